@@ -1,0 +1,56 @@
+import js from '@eslint/js';
+import { defineConfig, globalIgnores } from 'eslint/config';
+import globals from 'globals';
+import tseslint from 'typescript-eslint';
+
+const forbidImports = (...patterns) => ({ 'no-restricted-imports': ['error', { patterns }] });
+
+export default defineConfig(
+  globalIgnores(['**/dist', 'release', 'coverage', 'data']),
+  js.configs.recommended,
+  tseslint.configs.recommended,
+  { languageOptions: { globals: globals.node } },
+  {
+    files: ['src/**/*.{ts,tsx}'],
+    ignores: ['**/*.spec.ts'],
+    extends: [tseslint.configs.strictTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: {
+      '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
+      '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true }],
+      '@typescript-eslint/no-extraneous-class': ['error', { allowWithDecorator: true }],
+      '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
+      '@typescript-eslint/switch-exhaustiveness-check': [
+        'error',
+        { considerDefaultExhaustiveForUnions: true },
+      ],
+    },
+  },
+  {
+    files: ['test/**', '**/*.spec.ts'],
+    rules: { '@typescript-eslint/no-explicit-any': 'off' },
+  },
+  {
+    files: ['src/*.ts', 'src/cms/**'],
+    ignores: ['**/*.spec.ts'],
+    rules: forbidImports({
+      regex: '^(\\.\\.?/)+idempotency/(?!index\\.js$)',
+      message: 'The CMS uses the public surface of the module: idempotency/index.js.',
+    }),
+  },
+  {
+    files: ['src/idempotency/**'],
+    rules: forbidImports(
+      { regex: '/(cms|console)/', message: 'The module knows nothing of the CMS.' },
+      { regex: '^@nestjs/swagger', message: 'As a peer, Swagger breaks installs on Nest 11.' },
+    ),
+  },
+  {
+    files: ['src/idempotency/core/**'],
+    ignores: ['**/*.spec.ts'],
+    rules: forbidImports({
+      regex: '^(@nestjs/|express|ioredis)|/(cms|console|http|admin)/',
+      message: 'The core knows nothing of Nest, Express or Redis.',
+    }),
+  },
+);

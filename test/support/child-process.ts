@@ -1,0 +1,15 @@
+import { spawn, type ChildProcess } from 'node:child_process';
+
+/**
+ * Makes sure that `child` ends with this process, even one that is killed with SIGKILL: a shell
+ * waits on a pipe from this process, and signals the child when the pipe closes.
+ */
+export function endWithThisProcess(child: ChildProcess, signal: 'KILL' | 'QUIT' = 'KILL') {
+  const script = `read _; kill -${signal} ${child.pid}; kill -CONT ${child.pid}`;
+  const watchdog = spawn('sh', ['-c', script], {
+    stdio: ['pipe', 'ignore', 'ignore'],
+    detached: true,
+  });
+  watchdog.unref();
+  child.once('exit', () => watchdog.kill('SIGKILL'));
+}

@@ -1,0 +1,31 @@
+import type { Request } from 'express';
+import type { Role } from './roles.js';
+
+/** Who is asking, and in which tenant. It is the first argument of every service method. */
+export interface CallerContext {
+  readonly kind: 'user' | 'api_key';
+  /** The id of the user or of the API key. */
+  readonly userId: string;
+  /** The tenant acted in: every query is confined to it. */
+  readonly tenantId: string;
+  /** The tenant that the caller belongs to. Only a super admin can act in another. */
+  readonly homeTenantId: string;
+  readonly roles: readonly Role[];
+  /** The content types that an API key is limited to. Empty means all. */
+  readonly schemas: readonly string[];
+}
+
+type SignedInRequest = Request & { user?: CallerContext };
+
+/** The caller that the sign-in guard found; none on a public route. */
+export function contextOf(request: Request): CallerContext | undefined {
+  return (request as SignedInRequest).user;
+}
+
+export function attachContext(request: Request, context: CallerContext): void {
+  (request as SignedInRequest).user = context;
+}
+
+export function mayUseSchema({ schemas }: CallerContext, name: string): boolean {
+  return schemas.length === 0 || schemas.includes(name);
+}

@@ -1,0 +1,42 @@
+import type { Dialect, QueryResult } from 'kysely';
+
+export type EngineName = 'sqlite' | 'postgres';
+
+/** Below the 5 s within which the loser of a race for a key must have its answer. */
+export const LOCK_TIMEOUT_MS = 4_000;
+
+export interface Statement {
+  readonly sql: string;
+  readonly parameters: readonly unknown[];
+  /** May take minutes, so silence doesn't mean that the database has gone. */
+  readonly slow?: boolean;
+}
+
+export type Rows = QueryResult<unknown>;
+export type LockMode = 'exclusive' | 'shared';
+
+/** An open transaction. It owns a connection until `commit` or `rollback` has been called. */
+export interface Session {
+  query(statement: Statement): Promise<Rows>;
+  commit(): Promise<void>;
+  /** Never rejects: a connection that can't roll back is dropped, which does the same. */
+  rollback(): Promise<void>;
+}
+
+/** What differs between SQLite and PostgreSQL. Queries fail with a `DatabaseError`. */
+export interface Engine {
+  readonly name: EngineName;
+  readonly dialect: Omit<Dialect, 'createDriver'>;
+  /** Outside any transaction: sees committed rows only. */
+  read(statement: Statement): Promise<Rows>;
+  /** Outside any transaction: commits by itself. */
+  write(statement: Statement): Promise<Rows>;
+  begin(): Promise<Session>;
+  /** The statement that holds a named lock until its transaction ends. */
+  lockStatement(name: string, mode: LockMode): Statement;
+  close(): Promise<void>;
+}
+
+export function plain(sql: string): Statement {
+  return { sql, parameters: [] };
+}

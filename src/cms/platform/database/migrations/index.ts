@@ -1,0 +1,6 @@
+import type { Migration } from '../migration.js';
+import { tenants } from './tenants.migration.js';
+import { auditLog } from './audit-log.migration.js';
+
+/** Every migration, in the order in which they are applied. Add new ones at the end. */
+export const MIGRATIONS: readonly Migration[] = [tenants, auditLog];

@@ -1,0 +1,140 @@
+import { DatabaseError } from './database.error.js';
+import { plain, type Engine, type Rows, type Session, type Statement } from './engines/engine.js';
+
+/**
+ * A transaction, or a part of one that can be undone alone. It costs nothing until its first
+ * write. A part needs a savepoint only if something was written before it: otherwise it opens the
+ * session itself, and undoing it is a plain rollback.
+ */
+export class UnitOfWork {
+  private state: 'open' | 'kept' | 'undone' = 'open';
+  private session?: Promise<Session>;
+  private savepoint?: string;
+  private failure?: Error;
+  private lastStep: Promise<unknown> = Promise.resolve();
+  private readonly afterCommit: (() => void)[] = [];
+  private readonly depth: number;
+
+  constructor(
+    private readonly engine: Engine,
+    private readonly slow: boolean,
+    private readonly parent?: UnitOfWork,
+  ) {
+    this.depth = parent ? parent.depth + 1 : 0;
+  }
+
+  /** The unit that work begun under this one now belongs to; none once all is committed. */
+  get current(): UnitOfWork | undefined {
+    return this.state === 'kept' ? this.parent?.current : this;
+  }
+
+  /** Whether reads would see rows that are not committed. */
+  get hasWritten(): boolean {
+    return !this.undone && (this.session !== undefined || this.parent?.hasWritten === true);
+  }
+
+  private get undone(): boolean {
+    return this.state === 'undone' || this.parent?.undone === true;
+  }
+
+  /** Keeps what `work` wrote if it resolves, and undoes it if it, or any query in it, fails. */
+  async run<T>(work: (unit: UnitOfWork) => Promise<T>): Promise<T> {
+    let result: T;
+    try {
+      result = await work(this);
+      await this.settled();
+      this.assertUsable();
+    } catch (error) {
+      await this.undo();
+      throw error;
+    }
+    await this.keep();
+    return result;
+  }
+
+  nest<T>(work: (unit: UnitOfWork) => Promise<T>, slow: boolean): Promise<T> {
+    const part = new UnitOfWork(this.engine, slow || this.slow, this);
+    return this.inTurn(() => part.run(work));
+  }
+
+  query(statement: Statement): Promise<Rows> {
+    return this.inTurn(() => this.execute(statement));
+  }
+
+  onCommit(callback: () => void): void {
+    this.afterCommit.push(callback);
+  }
+
+  /** Savepoints form a stack, so parts and queries that are started together take turns. */
+  private inTurn<T>(step: () => Promise<T>): Promise<T> {
+    const result = this.lastStep.then(step);
+    this.lastStep = result.catch(() => undefined);
+    return result;
+  }
+
+  /** Waits for steps that the work started and didn't wait for itself. */
+  private async settled(): Promise<void> {
+    for (let last; last !== this.lastStep;) await (last = this.lastStep);
+  }
+
+  private async execute({ sql, parameters }: Statement): Promise<Rows> {
+    try {
+      this.assertUsable();
+      const session = await this.open();
+      this.assertUsable();
+      return await session.query({ sql, parameters, slow: this.slow });
+    } catch (error) {
+      // PostgreSQL refuses to go on after an error. Doing the same on SQLite keeps them alike.
+      this.failure ??= error as Error;
+      throw error;
+    }
+  }
+
+  private assertUsable(): void {
+    if (this.undone) throw new DatabaseError('other', 'the transaction has been rolled back');
+    if (this.state === 'kept') throw new DatabaseError('other', 'the transaction has ended');
+    if (this.failure) throw this.failure;
+    this.parent?.assertUsable();
+  }
+
+  private open(): Promise<Session> {
+    return (this.session ??= this.parent?.hasWritten
+      ? this.openSavepoint(this.parent)
+      : this.engine.begin());
+  }
+
+  private async openSavepoint(parent: UnitOfWork): Promise<Session> {
+    this.savepoint = `part_${this.depth}`;
+    await parent.execute(plain(`savepoint ${this.savepoint}`));
+    return parent.open();
+  }
+
+  private async keep(): Promise<void> {
+    this.state = 'kept';
+    if (this.parent) {
+      this.parent.afterCommit.push(...this.afterCommit);
+      if (this.savepoint) await this.parent.execute(plain(`release savepoint ${this.savepoint}`));
+      else this.parent.session ??= this.session;
+      return;
+    }
+    try {
+      await (await this.session)?.commit();
+    } catch (error) {
+      this.state = 'undone';
+      throw error;
+    }
+    for (const callback of this.afterCommit) callback();
+  }
+
+  private async undo(): Promise<void> {
+    this.state = 'undone';
+    const session = await this.session?.catch(() => undefined);
+    if (!this.savepoint) return session?.rollback();
+    try {
+      await this.parent?.execute(plain(`rollback to savepoint ${this.savepoint}`));
+      await this.parent?.execute(plain(`release savepoint ${this.savepoint}`));
+    } catch {
+      // The parent has noted the failure, and will roll back in its turn.
+    }
+  }
+}

@@ -1,0 +1,83 @@
+import { INDEX_LUA } from './index-lua.js';
+import { Script } from './script.js';
+
+/** A key's member, and its record up to the end of the label. */
+export type Row = [member: Buffer, record: Buffer];
+
+const TENANT_LUA = `${INDEX_LUA}
+-- Reads a record up to the end of its label, without loading a large answer.
+local function read_top(member)
+  local length = 256
+  repeat
+    local top = call('GETRANGE', record_prefix .. member, 0, length - 1)
+    local label_end = top:find('\\n', HEAD_BYTES + 1, true)
+    if label_end then return top:sub(1, label_end) end
+    length = length * 8
+  until #top < length / 8
+end
+
+-- The next further users of a key text, from a bound of ZRANGEBYLEX. '!' sorts just after a space.
+local function further_members(key, from)
+  return call('ZRANGEBYLEX', further, from, '(' .. key .. '!', 'LIMIT', 0, BATCH)
+end
+`;
+
+/** Gives the number of keys and of running ones, or null if there is more to sweep first. */
+export const COUNT = new Script<[total: number, running: number] | null>(`${TENANT_LUA}
+if not sweep(clock(), BATCH) then return end
+return {call('ZCARD', created), call('ZCARD', running)}
+`);
+
+/** Takes the first and the last rank. Gives null if there is more to sweep first. */
+export const LIST = new Script<[total: number, rows: Row[]] | null>(`${TENANT_LUA}
+if not sweep(clock(), BATCH) then return end
+local rows, complete = {}, true
+for _, member in ipairs(call('ZREVRANGE', created, ARGV[1], ARGV[2])) do
+  local top = read_top(member)
+  if top then
+    rows[#rows + 1] = {member, top}
+  else
+    -- Redis has evicted the record.
+    erase(member)
+    complete = false
+  end
+end
+return complete and {call('ZCARD', created), rows}
+`);
+
+/** Takes a user and a bound of creation. Gives that user's rows in one batch, and its last time. */
+export const WALK = new Script<[rows: Row[], lastCreated?: Buffer]>(`${TENANT_LUA}
+local user = ARGV[1] .. ' '
+local members = call('ZREVRANGEBYSCORE', created, ARGV[2], '-inf', 'LIMIT', 0, BATCH)
+local rows = {}
+for _, member in ipairs(members) do
+  if call('GETRANGE', record_prefix .. member, HEAD_BYTES, HEAD_BYTES + #user - 1) == user then
+    rows[#rows + 1] = {member, read_top(member)}
+  end
+end
+return {rows, members[BATCH] and call('ZSCORE', created, members[BATCH])}
+`);
+
+/** Takes a key text and a bound. Gives a batch of the members of its further users. */
+export const FURTHER_USERS = new Script<Buffer[]>(`${TENANT_LUA}
+return further_members(ARGV[1], ARGV[2])
+`);
+
+/** Takes a key text, and deletes a batch of its users' keys. Gives null if there may be more. */
+export const DELETE_KEY_TEXT = new Script<1 | null>(`${TENANT_LUA}
+local key = ARGV[1]
+local members = further_members(key, '[' .. key .. ' ')
+erase(key)
+for _, member in ipairs(members) do erase(member) end
+fit_indexes()
+return #members < BATCH
+`);
+
+/** Deletes a batch of the tenant's keys. Gives null if there may be more. */
+export const DELETE_TENANT = new Script<1 | null>(`${TENANT_LUA}
+local members = call('ZRANGE', created, 0, BATCH - 1)
+for _, member in ipairs(members) do erase(member) end
+if #members == BATCH then return end
+call('UNLINK', unpack(KEYS))
+return 1
+`);

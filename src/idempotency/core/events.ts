@@ -20,3 +20,16 @@ export type IdempotencyEvent =
       readonly durationMs: number;
       readonly failed: boolean;
     };
+
+/** Where the core tells the outside what happened. */
+export interface Reporter {
+  /** Whether anybody listens, so that an event nobody reads need not be made. */
+  readonly observed: boolean;
+  emit(event: IdempotencyEvent): void;
+  warn(message: string): void;
+}
+
+/** An error's own words, for a log line. */
+export function causeOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

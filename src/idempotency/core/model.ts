@@ -31,3 +31,8 @@ export interface KeySelector {
   readonly key: string;
   readonly userId?: string;
 }
+
+/** One text for a scoped key, which no other scoped key has. */
+export function scopeOf({ tenantId, userId, key }: ScopedKey): string {
+  return JSON.stringify([tenantId, userId, key]);
+}

@@ -1,0 +1,64 @@
+import {
+  Controller,
+  Delete,
+  Get,
+  Header,
+  HttpCode,
+  HttpStatus,
+  Param,
+  UseGuards,
+  VERSION_NEUTRAL,
+} from '@nestjs/common';
+import { targetOf } from '../http/attempts.js';
+import { SkipIdempotency } from '../http/decorators.js';
+import { adminError, type KeyRow, type Page, type ShownAnswer, type Stats } from './admin.dto.js';
+import { AdminGuard, Call } from './admin.guard.js';
+import { AdminService, type AdminCall } from './admin.service.js';
+
+const DEFAULT_PATH = 'api/admin/idempotency';
+
+@Controller({ path: DEFAULT_PATH, version: VERSION_NEUTRAL })
+@SkipIdempotency()
+@UseGuards(AdminGuard)
+export class IdempotencyAdminController {
+  constructor(private readonly admin: AdminService) {}
+
+  /** The path is an option, which is only known once the options' factory has run. */
+  static mountAt(path: string | false = DEFAULT_PATH): void {
+    Controller({ path: path === false ? [] : path, version: VERSION_NEUTRAL })(this);
+  }
+
+  @Get()
+  @Header('Cache-Control', 'no-store')
+  list(@Call() call: AdminCall): Promise<Page<KeyRow>> {
+    return this.admin.list(call);
+  }
+
+  @Get('stats')
+  @Header('Cache-Control', 'no-store')
+  stats(@Call() call: AdminCall): Promise<Stats | (KeyRow & ShownAnswer)> {
+    // Express matches paths in any letter case, and `Stats` is an ordinary key.
+    const [, word = 'stats'] = /(stats)\/?$/i.exec(targetOf(call.request).path) ?? [];
+    return word === 'stats' ? this.admin.stats(call) : this.admin.get(call, word);
+  }
+
+  @Get(':key')
+  @Header('Cache-Control', 'no-store')
+  get(@Call() call: AdminCall, @Param('key') key: string): Promise<KeyRow & ShownAnswer> {
+    return this.admin.get(call, key);
+  }
+
+  @Delete()
+  @HttpCode(HttpStatus.NO_CONTENT)
+  deleteByQuery(@Call() call: AdminCall): Promise<void> {
+    const { key } = call.query;
+    if (key === undefined) throw adminError(HttpStatus.BAD_REQUEST, 'key is required: add ?key=');
+    return this.admin.delete(call, key);
+  }
+
+  @Delete(':key')
+  @HttpCode(HttpStatus.NO_CONTENT)
+  delete(@Call() call: AdminCall, @Param('key') key: string): Promise<void> {
+    return this.admin.delete(call, key);
+  }
+}

@@ -1,0 +1,86 @@
+import {
+  createParamDecorator,
+  HttpStatus,
+  Inject,
+  Injectable,
+  type CanActivate,
+  type ExecutionContext,
+  type OnModuleInit,
+  type Type,
+} from '@nestjs/common';
+import { ModuleRef } from '@nestjs/core';
+import type { Request, Response } from 'express';
+import { isObservable, lastValueFrom } from 'rxjs';
+import { causeOf } from '../core/events.js';
+import type { Caller } from '../core/model.js';
+import { targetOf } from '../http/attempts.js';
+import { Callers } from '../http/callers.js';
+import { IDEMPOTENCY_OPTIONS } from '../idempotency.module-definition.js';
+import type { IdempotencyOptions } from '../idempotency.options.js';
+import { IdempotencySetupError } from '../setup.error.js';
+import { adminError, parseAdminQuery } from './admin.dto.js';
+import type { AdminCall } from './admin.service.js';
+
+const admitted = new WeakMap<Request, Caller>();
+
+/** The call that {@link AdminGuard} let in. */
+export const Call = createParamDecorator((_: unknown, context: ExecutionContext): AdminCall => {
+  const request = context.switchToHttp().getRequest<Request>();
+  const response = context.switchToHttp().getResponse<Response>();
+  const caller = admitted.get(request);
+  if (!caller) throw adminError(HttpStatus.UNAUTHORIZED, 'authentication required');
+  return { caller, request, response, query: parseAdminQuery(targetOf(request).query) };
+});
+
+/** Runs the host's `adminGuards`, then lets in only admins. Where nobody signs in, nobody passes. */
+@Injectable()
+export class AdminGuard implements CanActivate, OnModuleInit {
+  private hostGuards: CanActivate[] = [];
+
+  constructor(
+    @Inject(IDEMPOTENCY_OPTIONS) private readonly options: IdempotencyOptions,
+    private readonly callers: Callers,
+    private readonly moduleRef: ModuleRef,
+  ) {}
+
+  async onModuleInit(): Promise<void> {
+    const guards = (this.options.adminGuards ?? []).map(async (guard) =>
+      typeof guard === 'function' ? this.instanceOf(guard) : guard,
+    );
+    this.hostGuards = await Promise.all(guards);
+  }
+
+  async canActivate(context: ExecutionContext): Promise<boolean> {
+    const request = context.switchToHttp().getRequest<Request>();
+    const passed = await this.passesHostGuards(context);
+    const caller = this.callers.of(request);
+    if (!caller) throw adminError(HttpStatus.UNAUTHORIZED, 'authentication required');
+    if (!passed || !(await this.callers.isAdmin(request))) {
+      throw adminError(HttpStatus.FORBIDDEN, 'admin role required');
+    }
+    admitted.set(request, caller);
+    return true;
+  }
+
+  private async passesHostGuards(context: ExecutionContext): Promise<boolean> {
+    for (const guard of this.hostGuards) {
+      const result = await guard.canActivate(context);
+      if (!(isObservable(result) ? await lastValueFrom(result) : result)) return false;
+    }
+    return true;
+  }
+
+  /** The host's own instance if it has one, since that has its dependencies; else a new one. */
+  private async instanceOf(guard: Type<CanActivate>): Promise<CanActivate> {
+    try {
+      return this.moduleRef.get(guard, { strict: false });
+    } catch {
+      return this.moduleRef.create(guard).catch((error: unknown) => {
+        throw new IdempotencySetupError([
+          `adminGuards: ${guard.name} can't be made. List it in the providers of a module that has ` +
+            `its dependencies, in the default scope. (${causeOf(error).split('\n')[0] ?? ''})`,
+        ]);
+      });
+    }
+  }
+}

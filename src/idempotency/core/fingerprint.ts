@@ -1,0 +1,39 @@
+import type { Digester, Keyring } from './keyring.js';
+import type { Caller } from './model.js';
+import type { Parameters } from './parameters.js';
+
+const VERSION = '1';
+const NOT_COMPARED = '*';
+
+/** `<version>.<secret's id>.<query's digest>.<body's digest>` */
+export function fingerprintOf({ query, body }: Parameters, digester: Digester): string {
+  const queryDigest = query === '' ? '' : digester.digest('query', query);
+  const bodyDigest =
+    body.kind === 'too_large' ? NOT_COMPARED : digester.digest(body.kind, body.content);
+  return `${VERSION}.${digester.id}.${queryDigest}.${bodyDigest}`;
+}
+
+/** Compares parameters with a stored fingerprint, under the secret that made it. */
+export function compareParameters(
+  parameters: Parameters,
+  stored: string,
+  keyring: Keyring,
+): 'same' | 'different' | 'unreadable' {
+  const [version, secretId = '', storedQuery, storedBody] = stored.split('.');
+  const digester = keyring.digesterWithId(secretId);
+  if (version !== VERSION || !digester) return 'unreadable';
+  const [, , query, body] = fingerprintOf(parameters, digester).split('.');
+  const sameBody = body === storedBody || body === NOT_COMPARED || storedBody === NOT_COMPARED;
+  return query === storedQuery && sameBody ? 'same' : 'different';
+}
+
+/** The key of a request that sent none. */
+export function generateKey(
+  { tenantId, userId }: Caller,
+  { method, path }: { readonly method: string; readonly path: string },
+  parameters: Parameters,
+  digester: Digester,
+): string {
+  const request = [tenantId, userId, method, path, fingerprintOf(parameters, digester)];
+  return `auto-${digester.digest('key', JSON.stringify(request))}`;
+}

@@ -1,0 +1,43 @@
+import { isUtf8 } from 'node:buffer';
+
+export const MAX_KEY_LENGTH = 255;
+
+export type KeyReading =
+  | { readonly kind: 'key'; readonly key: string }
+  | { readonly kind: 'none' }
+  | { readonly kind: 'bad'; readonly code: 'key_too_long' | 'key_invalid' };
+
+const NON_ASCII = /[\x80-\xff]/;
+const CONTROL = /\p{Cc}/u;
+const QUOTED = /^"((?:[^"\\]|\\["\\])*)"$/;
+
+/** Reads the key from a request's `Idempotency-Key` headers, each as Node gives it: in Latin-1. */
+export function readKey(headers: readonly string[]): KeyReading {
+  const keys = headers.map((header) => unquote(decode(header))).filter((key) => key !== '');
+  const [key] = keys;
+  if (key === undefined) return { kind: 'none' };
+  if (keys.some(isTooLong)) return { kind: 'bad', code: 'key_too_long' };
+  if (hasControlCharacter(key) || keys.some((other) => other !== key)) {
+    return { kind: 'bad', code: 'key_invalid' };
+  }
+  return { kind: 'key', key };
+}
+
+export function hasControlCharacter(text: string): boolean {
+  return CONTROL.test(text);
+}
+
+function isTooLong(key: string): boolean {
+  return key.length > MAX_KEY_LENGTH && Array.from(key).length > MAX_KEY_LENGTH;
+}
+
+/** Bytes that aren't UTF-8 stay Latin-1, which is how `fetch` sends a key such as `café`. */
+function decode(header: string): string {
+  if (!NON_ASCII.test(header)) return header;
+  const bytes = Buffer.from(header, 'latin1');
+  return isUtf8(bytes) ? bytes.toString('utf8') : header;
+}
+
+function unquote(text: string): string {
+  return QUOTED.exec(text)?.[1]?.replace(/\\(.)/g, '$1') ?? text;
+}

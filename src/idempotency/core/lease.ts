@@ -1,0 +1,47 @@
+import type { Attempt } from './attempt.js';
+
+const RENEWALS_PER_TTL = 3;
+
+/** What this process knows of a claim that it won. Times are those of `performance.now()`. */
+export class Lease {
+  /** `removed` means that the claim vanished while it should have held: an admin deleted it. */
+  state: 'held' | 'in_doubt' | 'taken' | 'removed' = 'held';
+  warned = false;
+  renewAt: number;
+  private confirmedAt: number;
+
+  constructor(
+    readonly attempt: Attempt,
+    readonly owner: string,
+    readonly startedAt: number,
+  ) {
+    this.confirmedAt = startedAt;
+    this.renewAt = startedAt + this.renewalIntervalMs;
+  }
+
+  get renewalIntervalMs(): number {
+    return this.attempt.lockTtlMs / RENEWALS_PER_TTL;
+  }
+
+  get lost(): boolean {
+    return this.state === 'taken' || this.state === 'removed';
+  }
+
+  /** The store has granted a full lock TTL to a call that was sent at this time. */
+  confirm(sentAt: number): void {
+    if (this.lost) return;
+    this.state = 'held';
+    this.confirmedAt = sentAt;
+  }
+
+  /** A store call failed, so the store may have restarted without the claim. */
+  doubt(): void {
+    if (this.state === 'held') this.state = 'in_doubt';
+  }
+
+  /** Whether a missing claim is explained by a pause or an outage, rather than by an admin. */
+  mayHaveLapsed(now: number): boolean {
+    if (this.state !== 'held') return this.state !== 'removed';
+    return now - this.confirmedAt >= this.attempt.lockTtlMs;
+  }
+}

@@ -1,0 +1,102 @@
+import { EventEmitter } from 'node:events';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { Socket } from 'node:net';
+import type { Readable } from 'node:stream';
+
+type Listener = (...args: unknown[]) => void;
+
+/** The fields that Node sets on a response when its connection closes. */
+interface Closable {
+  destroyed: boolean;
+  _closed: boolean;
+  socket: Socket | null;
+}
+
+const LISTENER_METHODS = new Set<PropertyKey>([
+  'on',
+  'once',
+  'addListener',
+  'off',
+  'removeListener',
+]);
+
+/**
+ * Keeps a route from learning that its client has hung up, until its answer is recorded. Nest and
+ * Node's streams drop an observable or a stream as soon as the response or its socket closes, and
+ * then a write that has run would have no answer for the retry.
+ */
+export class HangUpShield implements ProxyHandler<Socket> {
+  /** The stream that is piped into the response, if one is. */
+  source?: Readable;
+  private raised = true;
+  private responseClosed = false;
+  private closeListeners?: EventEmitter;
+  private readonly socket: Socket;
+  private readonly standIn: Socket;
+
+  constructor(
+    private readonly request: IncomingMessage,
+    private readonly response: ServerResponse,
+    private readonly onHangUp: () => void,
+  ) {
+    this.socket = request.socket;
+    this.standIn = new Proxy(this.socket, this);
+    this.swapSocket(this.socket, this.standIn);
+    const emit = response.emit.bind(response);
+    response.emit = (event: string | symbol, ...args: unknown[]): boolean => {
+      if (event === 'pipe') this.source = args[0] as Readable;
+      if (event !== 'close') return emit(event, ...args);
+      if (this.raised) return this.hideClose();
+      if (this.socket.destroyed) this.closeListeners?.emit('close');
+      return emit(event, ...args);
+    };
+    if (response.destroyed) this.hideClose();
+  }
+
+  /** Gives the real socket back, for the answer to be written to. */
+  uncover(): void {
+    this.swapSocket(this.standIn, this.socket);
+  }
+
+  /** Lets a hang-up be known, also one that has happened meanwhile. */
+  lower(): void {
+    if (!this.raised) return;
+    this.raised = false;
+    if (!this.responseClosed) return;
+    this.setClosed(true);
+    this.response.emit('close');
+  }
+
+  /** The stand-in is the socket, except that it never seems to close. */
+  get(socket: Socket, name: PropertyKey): unknown {
+    if (this.raised && name === 'destroyed') return false;
+    if (this.raised && name === 'writable') return true;
+    const member: unknown = Reflect.get(socket, name);
+    if (typeof member !== 'function' || name === 'constructor') return member;
+    if (!LISTENER_METHODS.has(name)) return member.bind(socket);
+    return (event: string, listener: Listener): Socket => {
+      const hidden = event === 'close' || event === 'error';
+      const emitter = hidden ? (this.closeListeners ??= new EventEmitter()) : socket;
+      Reflect.apply(Reflect.get(emitter, name) as Listener, emitter, [event, listener]);
+      return this.standIn;
+    };
+  }
+
+  private hideClose(): boolean {
+    this.responseClosed = true;
+    this.setClosed(false);
+    this.onHangUp();
+    return false;
+  }
+
+  private setClosed(closed: boolean): void {
+    const response = this.response as unknown as Closable;
+    response.destroyed = response._closed = closed;
+  }
+
+  private swapSocket(from: Socket, to: Socket): void {
+    const response = this.response as unknown as Closable;
+    if (this.request.socket === from) this.request.socket = to;
+    if (response.socket === from) response.socket = to;
+  }
+}

@@ -1,0 +1,183 @@
+import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
+import type { Answer } from '../core/answer-codec.js';
+import { applyHead, headersToStore, restoreHeaders } from './response-headers.js';
+
+type Method = (this: ServerResponse, ...args: unknown[]) => unknown;
+type Callback = () => void;
+
+/** The parts of a response through which an answer leaves. */
+interface Outlet {
+  writeHead: Method;
+  flushHeaders: Method;
+  write: Method;
+  end: Method;
+  destroy: Method;
+}
+
+/**
+ * More than any stream's own buffer. A writer is only told to wait once this much is held, so
+ * that handing it on is sure to be followed by a real `drain`.
+ */
+const MIN_BYTES_BEFORE_WAITING = 128 * 1024;
+
+/**
+ * Holds back whatever is written to a response, by whatever means, until it is released.
+ * Middleware such as compression has wrapped the response earlier, so it sees a replay and a
+ * first answer alike, and its work is not recorded.
+ */
+export class ResponseRecorder {
+  private readonly outlet: Outlet;
+  private readonly headersBefore: OutgoingHttpHeaders;
+  private holding = true;
+  private begun = false;
+  private chunks: Buffer[] = [];
+  private size = 0;
+  private ended = false;
+  private broken = false;
+  private head?: { readonly status: number; readonly headers: OutgoingHttpHeaders };
+
+  /** `onRecorded` is called once: with the answer, or with nothing if it broke off. */
+  constructor(
+    private readonly response: ServerResponse,
+    private readonly maxBytes: number,
+    private readonly onRecorded: (answer: Answer | undefined) => void,
+  ) {
+    this.headersBefore = response.getHeaders();
+    const target = response as unknown as Outlet;
+    const { writeHead, flushHeaders, write, end, destroy } = target;
+    this.outlet = { writeHead, flushHeaders, write, end, destroy };
+    // These stay in place afterwards and step aside, since others may wrap them in turn.
+    target.writeHead = (...args) =>
+      this.holding ? this.writeHead(args) : writeHead.apply(response, args);
+    target.flushHeaders = () => (this.holding ? this.begin() : flushHeaders.call(response));
+    target.write = (...args) => (this.holding ? this.write(args) : write.apply(response, args));
+    target.end = (...args) => (this.holding ? this.end(args) : end.apply(response, args));
+    target.destroy = (error) => (this.holding ? this.destroy() : destroy.call(response, error));
+    Object.defineProperty(response, 'headersSent', {
+      configurable: true,
+      get: () => (this.holding ? this.begun : reallySent(response)),
+    });
+  }
+
+  /** Forgets an unfinished answer, so that an error can take its place whole. */
+  restart(): void {
+    if (this.head || !this.begun) return;
+    this.begun = false;
+    this.chunks = [];
+    this.size = 0;
+    for (const name of ['content-type', 'content-length', 'content-encoding']) {
+      this.response.removeHeader(name);
+    }
+  }
+
+  /** Marks what is held as broken: on release, the client's connection is cut instead. */
+  spoil(): void {
+    this.broken = true;
+  }
+
+  /** Sends what was held, and lets everything further through. */
+  release(): void {
+    if (!this.holding) return;
+    const { response, outlet, head, chunks } = this;
+    this.holding = false;
+    this.chunks = [];
+    if (this.broken) return void outlet.destroy.call(response);
+    if (head) {
+      response.statusCode = head.status;
+      restoreHeaders(response, head.headers);
+    }
+    if (this.ended) outlet.end.call(response, join(chunks));
+    else if (chunks.length > 0) outlet.write.call(response, join(chunks));
+    else if (this.begun) outlet.flushHeaders.call(response);
+  }
+
+  /** Drops what was held, and leaves the response as the route found it. */
+  discard(): void {
+    this.holding = false;
+    this.chunks = [];
+    this.response.statusMessage = '';
+    restoreHeaders(this.response, this.headersBefore);
+  }
+
+  private writeHead([status, ...rest]: unknown[]): ServerResponse {
+    if (!this.head) applyHead(this.response, status as number, rest);
+    this.begin();
+    return this.response;
+  }
+
+  private begin(): void {
+    this.begun = true;
+    // An event stream has no end to wait for.
+    if (String(this.response.getHeader('content-type')).startsWith('text/event-stream')) {
+      this.conclude(false);
+    }
+  }
+
+  private write(args: unknown[]): boolean {
+    if (this.ended) return false;
+    const [chunk, encoding] = args;
+    // A copy, since the writer may use its buffer again once it is called back.
+    this.hold(chunk instanceof Uint8Array ? Buffer.from(chunk) : toBuffer(chunk, encoding));
+    if (!this.begun) this.begin();
+    if (this.size > this.maxBytes) this.conclude(false);
+
+    const callback = args.find(isCallback);
+    const hasRoom = this.size <= Math.max(this.maxBytes, MIN_BYTES_BEFORE_WAITING);
+    if (callback && hasRoom) process.nextTick(callback);
+    else if (callback) this.response.once('drain', callback);
+    return hasRoom;
+  }
+
+  private end(args: unknown[]): ServerResponse {
+    const [chunk, encoding] = args;
+    const callback = args.find(isCallback);
+    if (callback) this.response.once('finish', callback);
+    if (this.ended) return this.response;
+    if (chunk && chunk !== callback) this.hold(toBuffer(chunk, encoding));
+    this.begun = this.ended = true;
+    this.conclude(this.size <= this.maxBytes);
+    return this.response;
+  }
+
+  private destroy(): ServerResponse {
+    if (this.ended || this.broken) return this.response;
+    this.broken = true;
+    if (!this.head) this.onRecorded(undefined);
+    return this.response;
+  }
+
+  private hold(chunk: Buffer): void {
+    this.chunks.push(chunk);
+    this.size += chunk.length;
+  }
+
+  private conclude(keep: boolean): void {
+    if (this.head || this.broken) return;
+    const status = this.response.statusCode;
+    this.head = { status, headers: this.response.getHeaders() };
+    if (!keep) return this.onRecorded({ status });
+    const body = join(this.chunks);
+    this.chunks = [body];
+    const headers = headersToStore(this.headersBefore, this.head.headers);
+    this.onRecorded({ status, content: { headers, body } });
+  }
+}
+
+function reallySent(response: ServerResponse): boolean {
+  return Reflect.get(Object.getPrototypeOf(response) as object, 'headersSent', response) as boolean;
+}
+
+function isCallback(value: unknown): value is Callback {
+  return typeof value === 'function';
+}
+
+function toBuffer(chunk: unknown, encoding: unknown): Buffer {
+  if (Buffer.isBuffer(chunk)) return chunk;
+  if (chunk instanceof Uint8Array) return Buffer.from(chunk);
+  if (typeof chunk !== 'string') throw new TypeError('A response takes only text or bytes');
+  return Buffer.from(chunk, typeof encoding === 'string' ? (encoding as BufferEncoding) : 'utf8');
+}
+
+function join(chunks: Buffer[]): Buffer {
+  return chunks.length === 1 && chunks[0] ? chunks[0] : Buffer.concat(chunks);
+}

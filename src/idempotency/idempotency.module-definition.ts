@@ -1,0 +1,11 @@
+import { ConfigurableModuleBuilder } from '@nestjs/common';
+import type { IdempotencyOptions } from './idempotency.options.js';
+
+export const { ConfigurableModuleClass, MODULE_OPTIONS_TOKEN: GIVEN_OPTIONS } =
+  new ConfigurableModuleBuilder<IdempotencyOptions>({ moduleName: 'Idempotency' })
+    .setClassMethodName('forRoot')
+    .setFactoryMethodName('createIdempotencyOptions')
+    .build();
+
+/** The options once they are checked; empty for the bare import. */
+export const IDEMPOTENCY_OPTIONS = Symbol('IdempotencyOptions');

@@ -1,0 +1,79 @@
+import type { IdempotencyOptions } from '../idempotency.options.js';
+import type { ReceiptLedger } from '../receipts/receipt-ledger.js';
+import { IdempotencySetupError } from '../setup.error.js';
+import type { IdempotencyStore } from '../stores/idempotency-store.js';
+import { SETTING_NAMES } from './catalog.js';
+import type { IdempotencySettings } from './settings.js';
+
+/** Says what an option must be, if it isn't. */
+type Check = (value: unknown) => string | undefined;
+
+const aFunction: Check = (value) => (typeof value === 'function' ? undefined : 'a function');
+
+function implementing<Port>(port: string, members: (keyof Port & string)[]): Check {
+  return (value) => {
+    if (typeof value !== 'object' || value === null) return `an instance of ${port}, not a class`;
+    const missing = members.filter((member) => !(member in value));
+    return missing.length > 0 ? `a whole ${port}; it has no ${missing.join(', ')}` : undefined;
+  };
+}
+
+const CHECKS: Record<Exclude<keyof IdempotencyOptions, keyof IdempotencySettings>, Check> = {
+  caller: aFunction,
+  isAdmin: aFunction,
+  mayReadAnswer: aFunction,
+  audit: aFunction,
+  liveSettings: aFunction,
+  adminPath: (value) =>
+    value === false || (typeof value === 'string' && /[^/\s]/.test(value))
+      ? undefined
+      : "a path such as 'admin/idempotency', or false",
+  adminGuards: (value) =>
+    Array.isArray(value) && value.every(isGuard)
+      ? undefined
+      : 'a list of guards, such as [JwtGuard]',
+  store: implementing<IdempotencyStore>('IdempotencyStore', [
+    'info',
+    'claim',
+    'renew',
+    'finish',
+    'release',
+    'peek',
+    'countReplay',
+    'list',
+    'count',
+    'find',
+    'delete',
+    'deleteTenant',
+    'ping',
+    'close',
+  ]),
+  receipts: implementing<ReceiptLedger>('ReceiptLedger', [
+    'transaction',
+    'insert',
+    'find',
+    'delete',
+    'purge',
+    'isLockTimeout',
+  ]),
+};
+
+/** Stops the boot on a misspelt or misshapen option, which would else fail on some later request. */
+export function checkOptions(options: IdempotencyOptions = {}): IdempotencyOptions {
+  const known: string[] = [...SETTING_NAMES, ...Object.keys(CHECKS)];
+  const problems = Object.entries(options).flatMap(([name, value]: [string, unknown]) => {
+    if (!known.includes(name)) {
+      return `IdempotencyModule has no option ${JSON.stringify(name)}. It has: ${known.join(', ')}`;
+    }
+    const check = (CHECKS as Partial<Record<string, Check>>)[name];
+    const expected = value === undefined ? undefined : check?.(value);
+    return expected === undefined ? [] : `IdempotencyModule's ${name} must be ${expected}`;
+  });
+  if (problems.length > 0) throw new IdempotencySetupError(problems);
+  return options;
+}
+
+function isGuard(guard: unknown): boolean {
+  const instance: unknown = typeof guard === 'function' ? guard.prototype : guard;
+  return typeof instance === 'object' && instance !== null && 'canActivate' in instance;
+}

@@ -1,0 +1,78 @@
+import type { IdempotencyOptions } from '../idempotency.options.js';
+import { IdempotencySetupError } from '../setup.error.js';
+import { CATALOG, problemWith, SETTING_NAMES, type SettingName } from './catalog.js';
+import type { LiveSettings } from './settings.js';
+
+/** Each setting as a value: durations in milliseconds. */
+export type SettingValues = {
+  readonly [Name in SettingName]: NonNullable<
+    ReturnType<(typeof CATALOG)[Name]['format']['parse']>
+  >;
+};
+
+export type LiveValues = Pick<SettingValues, keyof LiveSettings>;
+
+const LIVE_NAMES = ['autoMethods', 'dataTtl', 'lockTtl', 'autoGenerate'] as const;
+
+/** The settings in force: live values, over options, over the environment, over the defaults. */
+export class ResolvedSettings {
+  readonly atBoot: SettingValues;
+  private current: LiveValues;
+  private lastSeen: LiveSettings = {};
+
+  constructor(
+    private readonly options: IdempotencyOptions,
+    environment: (variable: string) => unknown,
+    private readonly warn: (message: string) => void,
+  ) {
+    const texts = SETTING_NAMES.map((name) => {
+      const { variable, default: fallback } = CATALOG[name];
+      const unused = name === 'redisUrl' && options.store !== undefined;
+      const given = unused ? '' : textOf(options[name]) || textOf(environment(variable));
+      return [name, given || fallback] as const;
+    });
+    const problems = texts.flatMap(([name, text]) => problemWith(name, text) ?? []);
+    const values = texts.map(([name, text]) => [name, CATALOG[name].format.parse(text)]);
+    const parsed = Object.fromEntries(values) as Partial<SettingValues>;
+    if (parsed.encrypt && parsed.secrets?.length === 0) {
+      problems.push('IDEMPOTENCY_ENCRYPT needs a secret: set IDEMPOTENCY_SECRETS too');
+    }
+    if (problems.length > 0) throw new IdempotencySetupError(problems);
+    this.current = this.atBoot = parsed as SettingValues;
+  }
+
+  /** Called for each request, so the host's values are only read again when they have changed. */
+  live(): LiveValues {
+    const given = this.options.liveSettings?.();
+    if (given && !sameSettings(given, this.lastSeen)) {
+      this.lastSeen = { ...given };
+      const values = LIVE_NAMES.map((name) => [name, this.liveValue(name, textOf(given[name]))]);
+      this.current = Object.fromEntries(values) as LiveValues;
+    }
+    return this.current;
+  }
+
+  private liveValue(name: keyof LiveSettings, text: string): unknown {
+    if (text === '') return this.atBoot[name];
+    const problem = problemWith(name, text);
+    if (problem === undefined) return CATALOG[name].format.parse(text);
+    this.warn(`A live setting is refused, and its last value stays: ${problem}`);
+    return this.current[name];
+  }
+}
+
+function sameSettings(a: LiveSettings, b: LiveSettings): boolean {
+  return (
+    a.dataTtl === b.dataTtl &&
+    a.lockTtl === b.lockTtl &&
+    a.autoGenerate === b.autoGenerate &&
+    (a.autoMethods === b.autoMethods || textOf(a.autoMethods) === textOf(b.autoMethods))
+  );
+}
+
+/** Options take the same road as variables, so both get the same checks and messages. */
+function textOf(value: unknown): string {
+  if (value === undefined || value === null) return '';
+  if (Array.isArray(value)) return value.join(',');
+  return typeof value === 'string' ? value.trim() : JSON.stringify(value);
+}

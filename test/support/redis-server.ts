@@ -3,7 +3,8 @@ import { once } from 'node:events';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { Redis, type RedisOptions } from 'ioredis';
+import { Redis } from 'ioredis';
+import type { Certificate } from './certificate.js';
 import { endWithThisProcess } from './child-process.js';
 import { freePort } from './network.js';
 import { requireProgram } from './system-packages.js';
@@ -15,8 +16,8 @@ export interface RedisServerOptions {
   args?: string[];
   /** Lines of its configuration file, which a Sentinel needs. */
   config?: string[];
-  /** What `command` needs to reach it, beyond the port and the password. */
-  client?: Pick<RedisOptions, 'tls' | 'username' | 'password'>;
+  /** With a certificate it speaks TLS only, to its peers too. */
+  tls?: Certificate;
 }
 
 /** A real Redis on a loopback port. It saves nothing, so it restarts empty. */
@@ -46,9 +47,9 @@ export class RedisServer {
   }
 
   get url() {
-    const { password } = this.options;
+    const { password, tls } = this.options;
     const credentials = password ? `:${encodeURIComponent(password)}@` : '';
-    return `redis://${credentials}127.0.0.1:${this.port}/0`;
+    return `${tls ? 'rediss' : 'redis'}://${credentials}127.0.0.1:${this.port}/0`;
   }
 
   get pid() {
@@ -65,7 +66,7 @@ export class RedisServer {
       enableReadyCheck: false,
       maxRetriesPerRequest: 0,
       retryStrategy: null,
-      ...this.options.client,
+      tls: this.options.tls && { ca: this.options.tls.pem },
     }).on('error', () => {});
     try {
       return await client.call(name, ...args);
@@ -98,14 +99,16 @@ export class RedisServer {
   /** Kills it if it runs, and starts it on the same port. */
   async restart() {
     await this.kill();
-    const { password, args = [] } = this.options;
+    const { password, tls, args = [] } = this.options;
     this.child = spawn(
       requireProgram('redis-server'),
       [
         join(this.folder, 'redis.conf'),
-        ...['--port', String(this.port), '--bind', '127.0.0.1', '--save', ''],
-        ...(password ? ['--requirepass', password] : []),
         ...args,
+        ...['--bind', '127.0.0.1'],
+        ...(args.includes('--sentinel') ? [] : ['--save', '']),
+        ...(tls ? tlsArguments(this.port, tls) : ['--port', String(this.port)]),
+        ...(password ? ['--requirepass', password] : []),
       ],
       { cwd: this.folder },
     );
@@ -118,6 +121,14 @@ export class RedisServer {
     await this.kill();
     rmSync(this.folder, { recursive: true, force: true });
   }
+}
+
+function tlsArguments(port: number, { file, keyFile }: Certificate) {
+  return [
+    ...['--port', '0', '--tls-port', String(port), '--tls-auth-clients', 'no'],
+    ...['--tls-cert-file', file, '--tls-key-file', keyFile, '--tls-ca-cert-file', file],
+    ...['--tls-replication', 'yes', '--tls-cluster', 'yes'],
+  ];
 }
 
 function untilListening(child: ChildProcess) {

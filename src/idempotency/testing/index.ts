@@ -1,0 +1,2 @@
+export type { ContractRunner } from './contract-runner.js';
+export { describeStoreContract, type StoreContractOptions } from './store-contract.js';

@@ -1,0 +1,68 @@
+import tls from 'node:tls';
+import { jest } from '@jest/globals';
+import { chooseStore, type StoreSettings } from '../../src/idempotency/stores/choose-store.js';
+import type { Certificate } from '../support/certificate.js';
+import type { RedisServer } from '../support/redis-server.js';
+
+/** Runs the boot factory, and keeps what it logs. */
+export async function choose(redisUrl: string, settings: Partial<StoreSettings> = {}) {
+  const logs: string[] = [];
+  const warnings: string[] = [];
+  const choice = await chooseStore(
+    { redisUrl, keyspace: 'idem', storeTimeoutMs: 20_000, memoryMaxBytes: 1e8, ...settings },
+    { log: (line) => logs.push(line), warn: (line) => warnings.push(line) },
+  );
+  return { choice, logs, warnings };
+}
+
+export async function openRedisStore(redisUrl: string, settings: Partial<StoreSettings> = {}) {
+  const { choice } = await choose(redisUrl, settings);
+  if (choice.kind === 'failed') throw new Error(choice.problem);
+  if (choice.store.info.backend !== 'redis') throw new Error(choice.store.info.reason);
+  return choice.store;
+}
+
+/** Does what NODE_EXTRA_CA_CERTS does, which Node reads only as it starts. */
+export function trust(certificate: Certificate) {
+  const { createSecureContext } = tls;
+  const ca = certificate.pem;
+  return jest
+    .spyOn(tls, 'createSecureContext')
+    .mockImplementation((options) => createSecureContext({ ...options, ca }));
+}
+
+const AGE_LUA = `
+local ms = tonumber(ARGV[1])
+for _, name in ipairs(redis.call('KEYS', '*')) do
+  local left, kind = redis.call('PTTL', name), redis.call('TYPE', name).ok
+  if left == -1 then return redis.error_reply(name .. ' never expires') end
+  if kind == 'string' then
+    local created, expires = struct.unpack('>dd', redis.call('GETRANGE', name, 7, 22))
+    redis.call('SETRANGE', name, 7, struct.pack('>dd', created - ms * 1000, expires - ms * 1000))
+  elseif kind == 'stream' then
+    local entries = redis.call('XRANGE', name, '-', '+')
+    redis.call('DEL', name)
+    for _, entry in ipairs(entries) do
+      local at, rest = entry[1]:match('(%d+)(.*)')
+      redis.call('XADD', name, string.format('%d', at - ms) .. rest, unpack(entry[2]))
+    end
+  elseif not name:find(':further$') then
+    for _, member in ipairs(redis.call('ZRANGE', name, 0, -1)) do
+      redis.call('ZINCRBY', name, -ms * 1000, member)
+    end
+  end
+  redis.call('PEXPIRE', name, left - ms)
+end`;
+
+/** Lets time pass at once. Redis's clock can't be set, so every time that it holds moves back. */
+export async function age(server: RedisServer, ms: number) {
+  await server.command('EVAL', AGE_LUA, 0, ms);
+}
+
+/** Runs `task` for 0 to `count` - 1, many at a time. */
+export async function times(count: number, task: (n: number) => Promise<unknown>) {
+  for (let first = 0; first < count; first += 500) {
+    const length = Math.min(500, count - first);
+    await Promise.all(Array.from({ length }, (_, n) => task(first + n)));
+  }
+}

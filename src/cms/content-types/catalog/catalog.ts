@@ -1,0 +1,55 @@
+import { ForbiddenException, Injectable, NotFoundException } from '@nestjs/common';
+import { mayUseSchema, type CallerContext } from '../../platform/context/caller-context.js';
+import { Database } from '../../platform/database/database.js';
+import { ReadCache } from '../../platform/database/read-cache.js';
+import type { ContentType } from '../content-type.model.js';
+import { ContentTypeRepository } from './content-type.repository.js';
+
+/** The only way from a type's name to its entries, so it confines callers to what is theirs. */
+@Injectable()
+export class Catalog {
+  private readonly recent: ReadCache<ContentType | undefined>;
+
+  constructor(
+    private readonly types: ContentTypeRepository,
+    database: Database,
+  ) {
+    this.recent = new ReadCache(database);
+  }
+
+  async get(context: CallerContext, name: string): Promise<ContentType> {
+    assertMayUse(context, name);
+    return found(await this.types.find(context.tenantId, name));
+  }
+
+  /** For writers: the type can't change until the transaction ends. */
+  async hold(context: CallerContext, name: string): Promise<ContentType> {
+    assertMayUse(context, name);
+    return found(await this.types.hold(context.tenantId, name));
+  }
+
+  /** Usually costs no query, and may be out of date: write only under `holdIfUnchanged`. */
+  async guess(context: CallerContext, name: string): Promise<ContentType> {
+    assertMayUse(context, name);
+    const { tenantId } = context;
+    return found(
+      await this.recent.get(`${tenantId}/${name}`, () => this.types.find(tenantId, name)),
+    );
+  }
+
+  /** Drops a guess that is known to be out of date. */
+  forget({ tenantId, name }: ContentType): void {
+    this.recent.invalidate(`${tenantId}/${name}`);
+  }
+}
+
+export function assertMayUse(context: CallerContext, name: string): void {
+  if (!mayUseSchema(context, name)) {
+    throw new ForbiddenException(`this API key may not use the content type ${name}`);
+  }
+}
+
+function found(type: ContentType | undefined): ContentType {
+  if (!type) throw new NotFoundException('content type not found');
+  return type;
+}

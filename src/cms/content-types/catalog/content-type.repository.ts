@@ -1,0 +1,126 @@
+import { Injectable } from '@nestjs/common';
+import { sql, type SelectQueryBuilder } from 'kysely';
+import { Database } from '../../platform/database/database.js';
+import type { Tables } from '../../platform/database/tables.js';
+import { NAME, type ContentType, type Definition } from '../content-type.model.js';
+
+interface ContentTypeRow {
+  id: string;
+  tenant_id: string;
+  name: string;
+  /** JSON: the definition, and the `format` that it is written in. */
+  definition: string;
+  stamp: string;
+  created_at: string;
+  updated_at: string;
+}
+
+declare module '../../platform/database/tables.js' {
+  interface Tables {
+    content_types: ContentTypeRow;
+  }
+}
+
+type TypeSelect<Row = object> = SelectQueryBuilder<Tables, 'content_types', Row>;
+
+const FORMAT = 1;
+
+/**
+ * Definitions, and the locks that keep them in step with their entries: whoever writes entries
+ * holds the type shared, and whoever changes the type holds it alone.
+ */
+@Injectable()
+export class ContentTypeRepository {
+  constructor(private readonly database: Database) {}
+
+  async list(tenantId: string): Promise<ContentType[]> {
+    const rows = await this.database.query
+      .selectFrom('content_types')
+      .selectAll()
+      .where('tenant_id', '=', tenantId)
+      .orderBy('name')
+      .execute();
+    return rows.map(toContentType);
+  }
+
+  find(tenantId: string, name: string): Promise<ContentType | undefined> {
+    return first(name, this.named(tenantId, name));
+  }
+
+  /** The latest definition, which then can't change until the transaction ends. */
+  hold(tenantId: string, name: string): Promise<ContentType | undefined> {
+    return first(name, this.held(tenantId, name));
+  }
+
+  /** A subquery that holds the type, and has a row only if the type is still as given. */
+  holdIfUnchanged({ tenantId, name, stamp }: ContentType): TypeSelect<{ id: string }> {
+    return this.held(tenantId, name).where('stamp', '=', stamp).select('id');
+  }
+
+  /** Waits for the type's writers and keeps out new ones. A tenant changes one type at a time. */
+  async lockForChange(tenantId: string, name: string): Promise<void> {
+    await this.database.lock(`content-types/${tenantId}`);
+    if (this.database.engine === 'sqlite') return;
+    const lock = sql`pg_advisory_xact_lock(${lockKey(tenantId, name)})`;
+    await this.database.query.selectNoFrom(lock.as('locked')).execute();
+  }
+
+  async save(type: ContentType): Promise<void> {
+    const { id, tenantId, stamp, createdAt, updatedAt, ...definition } = type;
+    const changes = {
+      definition: JSON.stringify({ format: FORMAT, definition }),
+      stamp,
+      updated_at: updatedAt,
+    };
+    await this.database.query
+      .insertInto('content_types')
+      .values({ id, tenant_id: tenantId, name: type.name, created_at: createdAt, ...changes })
+      .onConflict((conflict) => conflict.column('id').doUpdateSet(changes))
+      .execute();
+  }
+
+  async delete({ id }: ContentType): Promise<void> {
+    await this.database.query.deleteFrom('content_types').where('id', '=', id).execute();
+  }
+
+  private named(tenantId: string, name: string): TypeSelect {
+    return this.database.query
+      .selectFrom('content_types')
+      .where('tenant_id', '=', tenantId)
+      .where('name', '=', name);
+  }
+
+  /**
+   * PostgreSQL needs both locks. Only the advisory one has a fair queue, so that a stream of writers
+   * can't starve a change; only the row lock makes a query that has waited see that change.
+   */
+  private held(tenantId: string, name: string): TypeSelect {
+    const select = this.named(tenantId, name).forShare();
+    if (this.database.engine === 'sqlite') return select;
+    return select.where(
+      sql`pg_advisory_xact_lock_shared(${lockKey(tenantId, name)})`,
+      'is not',
+      null,
+    );
+  }
+}
+
+const lockKey = (tenantId: string, name: string): unknown =>
+  sql`hashtextextended(${`content-type/${tenantId}/${name}`}, 0)`;
+
+async function first(name: string, select: TypeSelect): Promise<ContentType | undefined> {
+  const row = NAME.test(name) ? await select.selectAll().executeTakeFirst() : undefined;
+  return row && toContentType(row);
+}
+
+function toContentType(row: ContentTypeRow): ContentType {
+  const { definition } = JSON.parse(row.definition) as { definition: Definition };
+  return {
+    ...definition,
+    id: row.id,
+    tenantId: row.tenant_id,
+    stamp: row.stamp,
+    createdAt: row.created_at,
+    updatedAt: row.updated_at,
+  };
+}

@@ -1,0 +1,94 @@
+export const VALUE_TYPES = [
+  'text',
+  'rich_text',
+  'email',
+  'url',
+  'number',
+  'boolean',
+  'date',
+  'datetime',
+  'json',
+  'uid',
+] as const;
+export const FIELD_TYPES = [...VALUE_TYPES, 'relation'] as const;
+export const RELATION_TYPES = ['belongs_to', 'many_to_many'] as const;
+export const RULE_NAMES = ['enum', 'min', 'max', 'range', 'email', 'url', 'regex'] as const;
+
+export type ValueType = (typeof VALUE_TYPES)[number];
+export type FieldType = (typeof FIELD_TYPES)[number];
+export type RelationType = (typeof RELATION_TYPES)[number];
+export type RuleName = (typeof RULE_NAMES)[number];
+
+export type Json = string | number | boolean | null | Json[] | { [member: string]: Json };
+
+export type Rule =
+  | { rule: 'enum'; params: { values: Json[] } }
+  | { rule: 'min'; params: { min: number } }
+  | { rule: 'max'; params: { max: number } }
+  | { rule: 'range'; params: { min: number; max: number } }
+  | { rule: 'regex'; params: { pattern: string } }
+  | { rule: 'email' | 'url'; params: Record<string, never> };
+
+interface FieldBase {
+  name: string;
+  required: boolean;
+  unique: boolean;
+  indexed: boolean;
+}
+
+export interface ValueField extends FieldBase {
+  field_type: ValueType;
+  default?: Json;
+  validation: Rule[];
+}
+
+export interface RelationField extends FieldBase {
+  field_type: 'relation';
+  relation_to: string;
+  relation_type: RelationType;
+}
+
+export type Field = ValueField | RelationField;
+
+/** What an admin says about a type. It is stored and answered in this shape. */
+export interface Definition {
+  name: string;
+  display_name: string;
+  fields: Field[];
+  with_draft_publish: boolean;
+  with_soft_delete: boolean;
+}
+
+export interface ContentType extends Definition {
+  id: string;
+  tenantId: string;
+  /** Random, and new with each change, so one that was rolled back never comes round again. */
+  stamp: string;
+  createdAt: string;
+  updatedAt: string;
+}
+
+/** The names of types and of fields. */
+export const NAME = /^[A-Za-z_][A-Za-z0-9_]{0,62}$/;
+
+/** The member of an entry's data that says whether it is a draft. */
+export const STATUS = '_status';
+
+export const isRelation = (field: Field): field is RelationField => field.field_type === 'relation';
+
+export const isValueField = (field: Field): field is ValueField => !isRelation(field);
+
+export const isBelongsTo = (
+  field: Field,
+): field is RelationField & { relation_type: 'belongs_to' } =>
+  isRelation(field) && field.relation_type === 'belongs_to';
+
+/** The name under which a `belongs_to` field is read. */
+export const idMemberOf = (field: RelationField): string => `${field.name}_id`;
+
+/** Finds a field by its name or, for `belongs_to`, by the name under which it is read. */
+export function findField({ fields }: Definition, name: string): Field | undefined {
+  return fields.find(
+    (field) => field.name === name || (isBelongsTo(field) && idMemberOf(field) === name),
+  );
+}

@@ -1,0 +1,115 @@
+import { Type } from 'class-transformer';
+import {
+  Allow,
+  ArrayMaxSize,
+  IsArray,
+  IsBoolean,
+  IsIn,
+  IsObject,
+  IsOptional,
+  IsString,
+  Matches,
+  MaxLength,
+  ValidateNested,
+} from 'class-validator';
+import {
+  FIELD_TYPES,
+  NAME,
+  RELATION_TYPES,
+  RULE_NAMES,
+  type FieldType,
+  type RelationType,
+  type RuleName,
+} from './content-type.model.js';
+
+export class RuleDto {
+  @IsIn(RULE_NAMES)
+  rule!: RuleName;
+
+  @IsOptional()
+  @IsObject()
+  params?: Record<string, unknown>;
+}
+
+export class FieldDto {
+  @Matches(NAME)
+  name!: string;
+
+  @IsIn(FIELD_TYPES)
+  field_type!: FieldType;
+
+  @IsOptional()
+  @IsBoolean()
+  required?: boolean;
+
+  @IsOptional()
+  @IsBoolean()
+  unique?: boolean;
+
+  /** Keeps filters on this field quick however many entries there are. */
+  @IsOptional()
+  @IsBoolean()
+  indexed?: boolean;
+
+  /** The value of a new entry that doesn't name this field. */
+  @Allow()
+  default?: unknown;
+
+  @IsOptional()
+  @IsArray()
+  @ArrayMaxSize(10)
+  @IsObject({ each: true })
+  @ValidateNested({ each: true })
+  @Type(() => RuleDto)
+  validation?: RuleDto[];
+
+  /** For a relation: the name of the type that it points to. */
+  @IsOptional()
+  @Matches(NAME)
+  relation_to?: string;
+
+  @IsOptional()
+  @IsIn(RELATION_TYPES)
+  relation_type?: RelationType;
+}
+
+export class DefineContentTypeDto {
+  @Matches(NAME)
+  name!: string;
+
+  @IsOptional()
+  @IsString()
+  @MaxLength(200)
+  display_name?: string;
+
+  @IsArray()
+  @ArrayMaxSize(200)
+  @IsObject({ each: true })
+  @ValidateNested({ each: true })
+  @Type(() => FieldDto)
+  fields!: FieldDto[];
+
+  @IsOptional()
+  @IsBoolean()
+  with_draft_publish?: boolean;
+
+  @IsOptional()
+  @IsBoolean()
+  with_soft_delete?: boolean;
+}
+
+export class ContentTypeDto {
+  id!: string;
+  name!: string;
+  display_name!: string;
+  fields!: FieldDto[];
+  with_draft_publish!: boolean;
+  with_soft_delete!: boolean;
+  created_at!: string;
+  updated_at!: string;
+}
+
+export class ContentTypeStatsDto {
+  /** How many entries the caller can read. */
+  rows!: number;
+}

@@ -1,0 +1,109 @@
+import { randomUUID } from 'node:crypto';
+import { ConflictException, Injectable } from '@nestjs/common';
+import { AuditLog } from '../audit/audit-log.js';
+import { visibleStates } from '../entries/entry.model.js';
+import { EntryRepository } from '../entries/storage/entry.repository.js';
+import { EntryAdapter } from '../entries/type-changes/entry-adapter.js';
+import type { CallerContext } from '../platform/context/caller-context.js';
+import { Database } from '../platform/database/database.js';
+import { newId, now } from '../platform/database/tables.js';
+import { Catalog } from './catalog/catalog.js';
+import { ContentTypeRepository } from './catalog/content-type.repository.js';
+import { isRelation, type ContentType, type Definition } from './content-type.model.js';
+import { Problems } from './values/problems.js';
+
+@Injectable()
+export class ContentTypesService {
+  constructor(
+    private readonly database: Database,
+    private readonly types: ContentTypeRepository,
+    private readonly catalog: Catalog,
+    private readonly entries: EntryRepository,
+    private readonly adapter: EntryAdapter,
+    private readonly audit: AuditLog,
+  ) {}
+
+  list(context: CallerContext): Promise<ContentType[]> {
+    return this.types.list(context.tenantId);
+  }
+
+  get(context: CallerContext, name: string): Promise<ContentType> {
+    return this.catalog.get(context, name);
+  }
+
+  async countEntries(context: CallerContext, name: string): Promise<number> {
+    return this.entries.count(await this.catalog.get(context, name), visibleStates(context));
+  }
+
+  /** Creates the type, or changes it if its entries can meet the change. */
+  define(context: CallerContext, definition: Definition): Promise<ContentType> {
+    return this.changing(context, definition.name, async (all) => {
+      assertTargetsExist(definition, all);
+      const before = all.find(({ name }) => name === definition.name);
+      const time = now();
+      const type: ContentType = {
+        ...definition,
+        id: before?.id ?? newId(),
+        tenantId: context.tenantId,
+        stamp: randomUUID(),
+        createdAt: before?.createdAt ?? time,
+        updatedAt: time,
+      };
+      if (before) await this.adapter.adapt(before, type);
+      await this.types.save(type);
+      await this.audit.record(context, before ? 'schema.update' : 'schema.create', type.name);
+      this.catalog.forget(type);
+      return type;
+    });
+  }
+
+  async delete(context: CallerContext, name: string): Promise<void> {
+    await this.catalog.get(context, name);
+    await this.changing(context, name, async (all) => {
+      const type = await this.catalog.get(context, name);
+      if (await this.entries.exist(type, visibleStates(context))) {
+        throw new ConflictException(`the content type ${name} still has entries`);
+      }
+      assertNotPointedTo(type, all);
+      await this.types.delete(type);
+      await this.audit.record(context, 'schema.delete', name);
+      this.catalog.forget(type);
+    });
+  }
+
+  /** Runs `work` while neither the tenant's types nor this type's entries can change under it. */
+  private changing<T>(
+    { tenantId }: CallerContext,
+    name: string,
+    work: (all: ContentType[]) => Promise<T>,
+  ): Promise<T> {
+    const locked = async (): Promise<T> => {
+      await this.types.lockForChange(tenantId, name);
+      return work(await this.types.list(tenantId));
+    };
+    return this.database.transaction(locked, { slow: true });
+  }
+}
+
+function assertTargetsExist(definition: Definition, all: ContentType[]): void {
+  const names = [definition, ...all].map(({ name }) => name);
+  const problems = new Problems();
+  definition.fields.forEach((field, at) => {
+    if (isRelation(field) && !names.includes(field.relation_to)) {
+      const reason = `names ${field.relation_to}, which is not a content type`;
+      problems.add(`fields.${at}.relation_to`, 'not_found', reason);
+    }
+  });
+  problems.throwIfAny();
+}
+
+function assertNotPointedTo(type: ContentType, all: ContentType[]): void {
+  for (const other of all.filter(({ id }) => id !== type.id)) {
+    const field = other.fields.filter(isRelation).find((f) => f.relation_to === type.name);
+    if (field) {
+      throw new ConflictException(
+        `the relation ${other.name}.${field.name} points to ${type.name}`,
+      );
+    }
+  }
+}

@@ -1,0 +1,59 @@
+import {
+  STATUS,
+  idMemberOf,
+  isBelongsTo,
+  type Definition,
+  type Field,
+} from '../content-type.model.js';
+import type { DefineContentTypeDto } from '../content-types.dto.js';
+import { PatternMatcher } from '../values/patterns.js';
+import { Problems } from '../values/problems.js';
+import { readValue } from '../values/value-types.js';
+import { readField } from './read-field.js';
+
+/** `id` and `_status` stand beside the fields in populated data; `__proto__` breaks clients. */
+const RESERVED_NAMES = ['id', STATUS, '__proto__'];
+const MAX_PATTERNS = 20;
+
+/** Turns a well-formed request into a definition that makes sense, or throws the 422. */
+export function readDefinition(input: DefineContentTypeDto): Definition {
+  const problems = new Problems();
+  const rules = input.fields.flatMap((field) => field.validation ?? []);
+  if (rules.filter(({ rule }) => rule === 'regex').length > MAX_PATTERNS) {
+    problems.add('fields', 'too_many', `must have at most ${MAX_PATTERNS} regex rules in all`);
+    problems.throwIfAny();
+  }
+
+  const displayName = input.display_name?.trim() ?? '';
+  problems.take('display_name', readValue('text', displayName));
+  const patterns = new PatternMatcher();
+  const fields = input.fields.map((field, at) =>
+    readField(field, problems.within(`fields.${at}.`), patterns),
+  );
+  checkNames(fields, problems);
+  problems.throwIfAny();
+
+  return {
+    name: input.name,
+    display_name: displayName === '' ? input.name : displayName,
+    fields,
+    with_draft_publish: input.with_draft_publish ?? false,
+    with_soft_delete: input.with_soft_delete ?? false,
+  };
+}
+
+function checkNames(fields: Field[], problems: Problems): void {
+  const idMembers = fields.filter(isBelongsTo).map(idMemberOf);
+  const seen = new Set<string>();
+  fields.forEach(({ name }, at) => {
+    const path = `fields.${at}.name`;
+    if (RESERVED_NAMES.includes(name)) {
+      problems.add(path, 'reserved', `can't be ${name}, which is reserved`);
+    } else if (seen.has(name)) {
+      problems.add(path, 'duplicate', `repeats the name ${name}`);
+    } else if (idMembers.includes(name)) {
+      problems.add(path, 'duplicate', `can't be ${name}: a relation is read under that name`);
+    }
+    seen.add(name);
+  });
+}

@@ -1,0 +1,73 @@
+import type { Field, RelationField, ValueField, ValueType } from '../content-type.model.js';
+import type { FieldDto } from '../content-types.dto.js';
+import { checkValue } from '../values/field-value.js';
+import type { PatternMatcher } from '../values/patterns.js';
+import type { Problems } from '../values/problems.js';
+import { readRule } from './rules.js';
+
+type Flags = Pick<Field, 'required' | 'unique' | 'indexed'>;
+
+/** Gives a field with every default spelled out. It is of use only if no problem was added. */
+export function readField(input: FieldDto, problems: Problems, patterns: PatternMatcher): Field {
+  return input.field_type === 'relation'
+    ? readRelation(input, problems)
+    : readValueField(input, input.field_type, problems, patterns);
+}
+
+function readValueField(
+  input: FieldDto,
+  type: ValueType,
+  problems: Problems,
+  patterns: PatternMatcher,
+): ValueField {
+  forbid(input, ['relation_to', 'relation_type'], type, problems);
+  if (type === 'json') forbid(input, ['indexed'], type, problems);
+
+  const validation = (input.validation ?? []).flatMap(
+    ({ rule, params }, at) =>
+      problems.take(`validation.${at}`, readRule(type, rule, params ?? {})) ?? [],
+  );
+  const field: ValueField = { name: input.name, field_type: type, ...flagsOf(input), validation };
+  if (isGiven(input.default)) {
+    field.default = problems.take('default', checkValue(field, input.default, patterns));
+  }
+  return field;
+}
+
+function readRelation(input: FieldDto, problems: Problems): RelationField {
+  for (const member of ['relation_to', 'relation_type'] as const) {
+    if (!input[member]) problems.add(member, 'required', 'is required for a relation');
+  }
+  forbid(input, ['default', 'validation'], 'relation', problems);
+  if (input.relation_type === 'many_to_many') {
+    forbid(input, ['required', 'unique'], 'many_to_many', problems);
+  }
+  return {
+    name: input.name,
+    field_type: 'relation',
+    ...flagsOf(input),
+    relation_to: input.relation_to ?? '',
+    relation_type: input.relation_type ?? 'belongs_to',
+  };
+}
+
+function flagsOf({ required, unique, indexed }: FieldDto): Flags {
+  return { required: required ?? false, unique: unique ?? false, indexed: indexed ?? false };
+}
+
+const isGiven = (value: unknown): boolean => value !== undefined && value !== null;
+
+/** Refuses members that would have no effect. A false flag or an empty list asks for none. */
+function forbid(
+  input: FieldDto,
+  members: (keyof FieldDto)[],
+  kind: string,
+  problems: Problems,
+): void {
+  for (const member of members) {
+    const value = input[member];
+    if (Array.isArray(value) ? value.length > 0 : isGiven(value) && value !== false) {
+      problems.add(member, 'not_allowed', `doesn't apply to a ${kind} field`);
+    }
+  }
+}

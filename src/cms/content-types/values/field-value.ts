@@ -1,0 +1,61 @@
+import type { Json, Rule, ValueField } from '../content-type.model.js';
+import { refuse, type Checked, type Refused } from './checked.js';
+import type { PatternMatcher } from './patterns.js';
+import { readValue } from './value-types.js';
+
+/** Checks a value other than null against a field's type and rules, and gives it as it is stored. */
+export function checkValue(
+  field: ValueField,
+  input: unknown,
+  patterns: PatternMatcher,
+): Checked<Json> {
+  const read = readValue(field.field_type, input);
+  if (read.kind === 'refused') return read;
+  for (const rule of field.validation) {
+    const refused = checkRule(rule, read.value, patterns);
+    if (refused) return refused;
+  }
+  return read;
+}
+
+function checkRule(
+  { rule, params }: Rule,
+  value: Json,
+  patterns: PatternMatcher,
+): Refused | undefined {
+  switch (rule) {
+    case 'enum':
+      return params.values.includes(value) ? undefined : refuse(rule, oneOf(params.values));
+    case 'min':
+    case 'max':
+    case 'range':
+      return checkBounds(rule, params, value);
+    case 'email':
+    case 'url': {
+      const read = readValue(rule, value);
+      return read.kind === 'refused' ? refuse(rule, read.reason) : undefined;
+    }
+    case 'regex':
+      return patterns.check(params.pattern, value as string);
+  }
+}
+
+function oneOf(values: Json[]): string {
+  const list = values.map((value) => JSON.stringify(value)).join(', ');
+  return `must be one of ${list.length > 300 ? `the ${values.length} values in its rule` : list}`;
+}
+
+/** Bounds hold a number's value, and a text's length in characters. */
+function checkBounds(
+  code: string,
+  { min = -Infinity, max = Infinity }: { min?: number; max?: number },
+  value: Json,
+): Refused | undefined {
+  const [size, unit] =
+    typeof value === 'string'
+      ? [Array.from(value).length, ' characters long']
+      : [Number(value), ''];
+  if (size < min) return refuse(code, `must be at least ${min}${unit}`);
+  if (size > max) return refuse(code, `must be at most ${max}${unit}`);
+  return undefined;
+}

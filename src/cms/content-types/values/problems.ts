@@ -1,0 +1,38 @@
+import { ValidationFailed, type FieldError } from '../../platform/errors/validation-failed.js';
+import type { Checked } from './checked.js';
+
+const MAX_REPORTED = 100;
+
+/** Gathers what is wrong with a request, so that one answer names every field. */
+export class Problems {
+  constructor(
+    private readonly prefix = '',
+    private readonly errors: FieldError[] = [],
+  ) {}
+
+  get any(): boolean {
+    return this.errors.length > 0;
+  }
+
+  /** A view that reports into the same list, with `prefix` before each name. */
+  within(prefix: string): Problems {
+    return new Problems(this.prefix + prefix, this.errors);
+  }
+
+  add(name: string, code: string, reason: string): void {
+    if (this.errors.length >= MAX_REPORTED) return;
+    const field = this.prefix + name;
+    this.errors.push({ field, message: `${field} ${reason}`, code });
+  }
+
+  /** The value, or undefined once its refusal has been noted. */
+  take<T>(name: string, checked: Checked<T>): T | undefined {
+    if (checked.kind === 'accepted') return checked.value;
+    this.add(name, checked.code, checked.reason);
+    return undefined;
+  }
+
+  throwIfAny(): void {
+    if (this.any) throw new ValidationFailed(this.errors);
+  }
+}

@@ -1,0 +1,64 @@
+import { isEmail } from 'class-validator';
+import type { Json, ValueType } from '../content-type.model.js';
+import { accept, refuse, type Checked } from './checked.js';
+import { isCalendarDate, toUtc } from './dates.js';
+import { findUnstorable } from './json.js';
+
+interface ValueReader {
+  expected: string;
+  /** The value as it is stored, or undefined if it is not of this type. */
+  read: (input: unknown) => Json | undefined;
+}
+
+const UID = /^[A-Za-z0-9_.~-]{1,255}$/;
+
+// The URL parser forgives white space and missing slashes, which a link made from the text won't.
+const isWebAddress = (text: string): boolean =>
+  /^https?:\/\/[^\s\p{Cc}]+$/iu.test(text) && URL.canParse(text);
+
+function textWhere(expected: string, test: (text: string) => boolean): ValueReader {
+  return {
+    expected,
+    read: (input) => (typeof input === 'string' && test(input) ? input : undefined),
+  };
+}
+
+const READERS: Record<ValueType, ValueReader> = {
+  text: textWhere('text', () => true),
+  rich_text: textWhere('text', () => true),
+  email: textWhere('an email address', (text) => isEmail(text)),
+  url: textWhere('an http or https URL', isWebAddress),
+  uid: textWhere('1 to 255 letters, digits and the characters _ . ~ -', (text) => UID.test(text)),
+  date: textWhere('a date such as 2030-01-31', isCalendarDate),
+  datetime: {
+    expected: 'a time such as 2030-01-31T09:30:00Z',
+    read: (input) => (typeof input === 'string' ? toUtc(input) : undefined),
+  },
+  number: {
+    expected: 'a number',
+    read: (input) => (typeof input === 'number' ? input : undefined),
+  },
+  boolean: {
+    expected: 'true or false',
+    read: (input) => (typeof input === 'boolean' ? input : undefined),
+  },
+  json: { expected: 'JSON', read: (input) => input as Json },
+};
+
+/** Checks a value other than null against a type, and gives it as it is stored. */
+export function readValue(type: ValueType, input: unknown): Checked<Json> {
+  const unstorable = findUnstorable(input);
+  if (unstorable) return unstorable;
+  const { read, expected } = READERS[type];
+  const value = read(input);
+  return value === undefined ? refuse('invalid_type', `must be ${expected}`) : accept(value);
+}
+
+/** The same for a value from a query string, where everything is text. */
+export function readValueFromText(type: ValueType, text: string): Checked<Json> {
+  if (type === 'number' && /^-?\d+(\.\d+)?(e[+-]?\d+)?$/i.test(text)) {
+    return readValue(type, Number(text));
+  }
+  if (type === 'boolean' && /^(true|false)$/.test(text)) return accept(text === 'true');
+  return readValue(type, text);
+}

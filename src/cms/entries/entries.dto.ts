@@ -1,0 +1,48 @@
+import { IntersectionType } from '@nestjs/swagger';
+import { IsOptional, IsString } from 'class-validator';
+import { PageQueryDto } from '../platform/paging/page.dto.js';
+
+export class WriteEntryDto {
+  /** Values by field name. */
+  data!: Record<string, unknown>;
+}
+
+export class BulkCreateDto {
+  /** The `data` of 1 to 1,000 entries. */
+  items!: Record<string, unknown>[];
+}
+
+export class PopulateQueryDto {
+  /** Relation fields whose entries are put in `data`, as a comma list. */
+  @IsOptional()
+  @IsString()
+  populate?: string;
+}
+
+export class EntryQueryDto extends IntersectionType(PageQueryDto, PopulateQueryDto) {}
+
+export class CursorQueryDto extends EntryQueryDto {
+  /** The `next_cursor` of the page before. */
+  @IsOptional()
+  @IsString()
+  cursor?: string;
+}
+
+export class EntryDto {
+  id!: string;
+  schema_name!: string;
+  /** Values by field name. */
+  data!: Record<string, unknown>;
+  created_at!: string;
+  updated_at!: string;
+}
+
+export class CursorPageDto {
+  data!: EntryDto[];
+  /** Null on the last page. */
+  next_cursor!: string | null;
+}
+
+export class EntryCountDto {
+  total!: number;
+}

@@ -1,0 +1,50 @@
+import { Module } from '@nestjs/common';
+import { CatalogModule } from '../content-types/catalog/catalog.module.js';
+import { EntryPresenter } from './reading/entry-presenter.js';
+import { EntryReader } from './reading/entry-reader.js';
+import { EntryReadsController } from './reading/entry-reads.controller.js';
+import { RelationsController } from './relations/relations.controller.js';
+import { RelationsService } from './relations/relations.service.js';
+import { RevisionsController } from './revisions/revisions.controller.js';
+import { RevisionsService } from './revisions/revisions.service.js';
+import { EntrySearch } from './storage/entry-search.js';
+import { EntryRepository } from './storage/entry.repository.js';
+import { LinkRepository } from './storage/link.repository.js';
+import { RelatedEntries } from './storage/related-entries.js';
+import { RevisionRepository } from './storage/revision.repository.js';
+import { ValueIndex } from './storage/value-index.js';
+import { EntryAdapter } from './type-changes/entry-adapter.js';
+import { EntryCreator } from './writing/entry-creator.js';
+import { EntryDeleter } from './writing/entry-deleter.js';
+import { EntryUpdater } from './writing/entry-updater.js';
+import { EntryWritesController } from './writing/entry-writes.controller.js';
+import { LinkTargets } from './writing/link-targets.js';
+
+@Module({
+  imports: [CatalogModule],
+  controllers: [
+    EntryReadsController,
+    EntryWritesController,
+    RelationsController,
+    RevisionsController,
+  ],
+  providers: [
+    EntryReader,
+    EntryPresenter,
+    EntryCreator,
+    EntryUpdater,
+    EntryDeleter,
+    LinkTargets,
+    RelationsService,
+    RevisionsService,
+    EntryAdapter,
+    EntryRepository,
+    EntrySearch,
+    LinkRepository,
+    RelatedEntries,
+    RevisionRepository,
+    ValueIndex,
+  ],
+  exports: [EntryAdapter, EntryRepository],
+})
+export class EntriesModule {}

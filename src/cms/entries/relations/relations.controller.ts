@@ -1,0 +1,38 @@
+import { Body, Controller, Get, HttpCode, HttpStatus, Param, Put, Query } from '@nestjs/common';
+import type { CallerContext } from '../../platform/context/caller-context.js';
+import { Context, RequireRole } from '../../platform/context/route.decorators.js';
+import { PageQueryDto } from '../../platform/paging/page.dto.js';
+import { ENTRY_ROUTES, EntryId } from '../entry-routes.js';
+import { RelatedEntriesDto, SetRelationDto } from './relations.dto.js';
+import { RelationsService } from './relations.service.js';
+
+@Controller(ENTRY_ROUTES)
+export class RelationsController {
+  constructor(private readonly relations: RelationsService) {}
+
+  /** Lists the entries that a relation field points to, in the order in which they were given. */
+  @Get(':id/relations/:field')
+  list(
+    @Context() context: CallerContext,
+    @Param('type') type: string,
+    @EntryId() id: string,
+    @Param('field') field: string,
+    @Query() query: PageQueryDto,
+  ): Promise<RelatedEntriesDto> {
+    return this.relations.list(context, { type, id, field }, query);
+  }
+
+  /** Sets the entries that a relation field points to. */
+  @Put(':id/relations/:field')
+  @RequireRole('editor')
+  @HttpCode(HttpStatus.NO_CONTENT)
+  set(
+    @Context() context: CallerContext,
+    @Param('type') type: string,
+    @EntryId() id: string,
+    @Param('field') field: string,
+    @Body() { ids }: SetRelationDto,
+  ): Promise<void> {
+    return this.relations.set(context, { type, id, field }, ids);
+  }
+}

@@ -1,0 +1,73 @@
+import { Injectable, NotFoundException } from '@nestjs/common';
+import { Catalog, assertMayUse } from '../../content-types/catalog/catalog.js';
+import { isBelongsTo } from '../../content-types/content-type.model.js';
+import type { ContentType, RelationField } from '../../content-types/content-type.model.js';
+import type { CallerContext } from '../../platform/context/caller-context.js';
+import { ValidationFailed } from '../../platform/errors/validation-failed.js';
+import type { PageQueryDto } from '../../platform/paging/page.dto.js';
+import { pageWindow } from '../../platform/paging/paging.js';
+import { MAX_LINKS, orNotFound, visibleStates } from '../entry.model.js';
+import { findRelation } from '../input/query.js';
+import { EntryPresenter } from '../reading/entry-presenter.js';
+import { RelatedSize } from '../reading/related-size.js';
+import { EntryRepository } from '../storage/entry.repository.js';
+import { RelatedEntries } from '../storage/related-entries.js';
+import { EntryUpdater, readChanges } from '../writing/entry-updater.js';
+import type { RelatedEntriesDto } from './relations.dto.js';
+
+/** One relation field of one entry. */
+export interface RelationAddress {
+  type: string;
+  id: string;
+  field: string;
+}
+
+@Injectable()
+export class RelationsService {
+  constructor(
+    private readonly catalog: Catalog,
+    private readonly entries: EntryRepository,
+    private readonly related: RelatedEntries,
+    private readonly presenter: EntryPresenter,
+    private readonly updater: EntryUpdater,
+  ) {}
+
+  async list(
+    context: CallerContext,
+    at: RelationAddress,
+    query: PageQueryDto,
+  ): Promise<RelatedEntriesDto> {
+    const type = await this.catalog.get(context, at.type);
+    const states = visibleStates(context);
+    orNotFound(await this.entries.find(type, at.id, states));
+    const field = relationOf(type, at.field);
+    const targetType = await this.catalog.get(context, field.relation_to);
+
+    const reach = { entryIds: [at.id], field, states };
+    const window = pageWindow(query, { usual: MAX_LINKS, most: MAX_LINKS });
+    const links = await this.related.links(reach);
+    new RelatedSize('limit').add(links.slice(window.offset, window.offset + window.limit));
+    const page = await this.related.page(reach, window);
+    return { data: await this.presenter.present(targetType, page), total: links.length };
+  }
+
+  async set(context: CallerContext, at: RelationAddress, ids: string[]): Promise<void> {
+    await this.updater.edit(context, at.type, at.id, (type, entry) => {
+      const field = relationOf(type, at.field);
+      assertMayUse(context, field.relation_to);
+      if (isBelongsTo(field) && ids.length > 1) {
+        const message = `ids must have at most one id, since ${field.name} is belongs_to`;
+        throw ValidationFailed.of('ids', 'too_long', message);
+      }
+      return readChanges(type, entry, {
+        [field.name]: isBelongsTo(field) ? (ids[0] ?? null) : ids,
+      });
+    });
+  }
+}
+
+function relationOf(type: ContentType, name: string): RelationField {
+  const field = findRelation(type, name);
+  if (!field) throw new NotFoundException('relation field not found');
+  return field;
+}

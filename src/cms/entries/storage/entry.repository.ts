@@ -1,0 +1,114 @@
+import { Injectable } from '@nestjs/common';
+import { sql, type SelectQueryBuilder } from 'kysely';
+import { ContentTypeRepository } from '../../content-types/catalog/content-type.repository.js';
+import type { ContentType } from '../../content-types/content-type.model.js';
+import { Database } from '../../platform/database/database.js';
+import { now, type Tables } from '../../platform/database/tables.js';
+import { STATUSES, type Entry, type Status } from '../entry.model.js';
+import { inBatches } from './batches.js';
+import { encodeValues, toEntry } from './entry.tables.js';
+
+type EntrySelect = SelectQueryBuilder<Tables, 'entries', object>;
+
+@Injectable()
+export class EntryRepository {
+  constructor(
+    private readonly database: Database,
+    private readonly types: ContentTypeRepository,
+  ) {}
+
+  find(type: ContentType, id: string, states: readonly Status[]): Promise<Entry | undefined> {
+    return first(this.of(type, states).where('id', '=', id));
+  }
+
+  /** Makes other writers of this entry wait, but not those who only point to it. */
+  lockForUpdate(type: ContentType, id: string): Promise<Entry | undefined> {
+    return first(this.of(type, STATUSES).where('id', '=', id).forNoKeyUpdate());
+  }
+
+  lockForDelete(type: ContentType, id: string): Promise<Entry | undefined> {
+    return first(this.of(type, STATUSES).where('id', '=', id).forUpdate());
+  }
+
+  /** Which of these ids name entries of a type. They can't be deleted until the transaction ends. */
+  async holdExisting(tenantId: string, typeName: string, ids: string[]): Promise<Set<string>> {
+    const typeId = this.database.query
+      .selectFrom('content_types')
+      .select('content_types.id')
+      .where('tenant_id', '=', tenantId)
+      .where('name', '=', typeName);
+    const existing = new Set<string>();
+    for (const batch of inBatches([...new Set(ids)].sort())) {
+      const rows = await this.database.query
+        .selectFrom('entries')
+        .select(['id', 'state', (row) => row('type_id', '=', typeId).as('fits')])
+        .where('id', 'in', batch)
+        .forKeyShare()
+        .execute();
+      for (const { id, state, fits } of rows) if (fits && state !== 'deleted') existing.add(id);
+    }
+    return existing;
+  }
+
+  async count(type: ContentType, states: readonly Status[]): Promise<number> {
+    const { total } = await this.of(type, states)
+      .select((row) => row.fn.countAll<number>().as('total'))
+      .executeTakeFirstOrThrow();
+    return total;
+  }
+
+  async exist(type: ContentType, states: readonly Status[]): Promise<boolean> {
+    return (await this.of(type, states).select('id').limit(1).execute()).length > 0;
+  }
+
+  /** Holds the type and inserts, in one statement. False, and nothing written, if it has changed. */
+  async insertIfUnchanged(type: ContentType, entries: Entry[]): Promise<boolean> {
+    const rows = entries.map(
+      ({ id, status, createdAt, values }) =>
+        sql`(${id}, ${status}, ${createdAt}, ${encodeValues(values)})`,
+    );
+    const { numAffectedRows } = await sql`
+      insert into entries (id, type_id, state, created_at, updated_at, data)
+      select column1, held.id, column2, column3, column3, column4
+      from ${this.types.holdIfUnchanged(type)} as held, (values ${sql.join(rows)}) as given
+    `.execute(this.database.query);
+    return Number(numAffectedRows) > 0;
+  }
+
+  async update({ id, status, version, values, updatedAt }: Entry): Promise<void> {
+    await this.database.query
+      .updateTable('entries')
+      .set({ state: status, version, data: encodeValues(values), updated_at: updatedAt })
+      .where('id', '=', id)
+      .execute();
+  }
+
+  /** Notes a change that is not in the entries' own rows. */
+  async touch(ids: string[]): Promise<void> {
+    const update = this.database.query.updateTable('entries').where('id', 'in', ids);
+    await update.set({ updated_at: now() }).execute();
+  }
+
+  async delete(type: ContentType, ids: string[]): Promise<void> {
+    const { query } = this.database;
+    const statement = type.with_soft_delete
+      ? query
+          .updateTable('entries')
+          .set({ state: 'deleted', updated_at: now() })
+          .where('id', 'in', ids)
+      : query.deleteFrom('entries').where('id', 'in', ids);
+    await statement.execute();
+  }
+
+  private of(type: ContentType, states: readonly Status[]): EntrySelect {
+    return this.database.query
+      .selectFrom('entries')
+      .where('type_id', '=', type.id)
+      .where('state', 'in', states);
+  }
+}
+
+async function first(select: EntrySelect): Promise<Entry | undefined> {
+  const row = await select.selectAll().executeTakeFirst();
+  return row && toEntry(row);
+}

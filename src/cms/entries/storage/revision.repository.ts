@@ -1,0 +1,47 @@
+import { Injectable } from '@nestjs/common';
+import { Database } from '../../platform/database/database.js';
+import { newId, now } from '../../platform/database/tables.js';
+import type { PageWindow } from '../../platform/paging/paging.js';
+import type { Entry, Status } from '../entry.model.js';
+import type { RevisionRow } from './entry.tables.js';
+
+@Injectable()
+export class RevisionRepository {
+  constructor(private readonly database: Database) {}
+
+  /** Keeps `data`, which is how the entry reads at its present version. */
+  async keep({ id, version, status }: Entry, data: object): Promise<void> {
+    await this.database.query
+      .insertInto('entry_revisions')
+      .values({
+        id: newId(),
+        entry_id: id,
+        version,
+        state: status,
+        created_at: now(),
+        data: JSON.stringify(data),
+      })
+      .execute();
+  }
+
+  list(entry: Entry, states: readonly Status[], window: PageWindow): Promise<RevisionRow[]> {
+    return this.database.query
+      .selectFrom('entry_revisions')
+      .selectAll()
+      .where('entry_id', '=', entry.id)
+      .where('state', 'in', states)
+      .orderBy('version', 'desc')
+      .limit(window.limit)
+      .offset(window.offset)
+      .execute();
+  }
+
+  find(entry: Entry, id: string): Promise<RevisionRow | undefined> {
+    return this.database.query
+      .selectFrom('entry_revisions')
+      .selectAll()
+      .where('entry_id', '=', entry.id)
+      .where('id', '=', id)
+      .executeTakeFirst();
+  }
+}

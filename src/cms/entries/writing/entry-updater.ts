@@ -1,0 +1,128 @@
+import { Injectable } from '@nestjs/common';
+import { AuditLog } from '../../audit/audit-log.js';
+import { Catalog } from '../../content-types/catalog/catalog.js';
+import { STATUS, isRelation, type ContentType } from '../../content-types/content-type.model.js';
+import { Problems } from '../../content-types/values/problems.js';
+import type { CallerContext } from '../../platform/context/caller-context.js';
+import { Database } from '../../platform/database/database.js';
+import { now } from '../../platform/database/tables.js';
+import { ValidationFailed } from '../../platform/errors/validation-failed.js';
+import type { EntryDto } from '../entries.dto.js';
+import { orNotFound, withChanges } from '../entry.model.js';
+import type { Entry, EntryInput, Links, Status } from '../entry.model.js';
+import { EntryInputReader, type Data } from '../input/entry-input.js';
+import { EntryPresenter } from '../reading/entry-presenter.js';
+import { EntryRepository } from '../storage/entry.repository.js';
+import { LinkRepository } from '../storage/link.repository.js';
+import { RevisionRepository } from '../storage/revision.repository.js';
+import { ValueIndex, valueRows } from '../storage/value-index.js';
+import { LinkTargets } from './link-targets.js';
+import { ValueTaken } from './value-taken.js';
+
+/** Says what to change, given the entry as it is once no one else can change it. */
+export type Edit = (type: ContentType, entry: Entry) => EntryInput | Promise<EntryInput>;
+
+@Injectable()
+export class EntryUpdater {
+  constructor(
+    private readonly database: Database,
+    private readonly catalog: Catalog,
+    private readonly entries: EntryRepository,
+    private readonly values: ValueIndex,
+    private readonly links: LinkRepository,
+    private readonly targets: LinkTargets,
+    private readonly revisions: RevisionRepository,
+    private readonly presenter: EntryPresenter,
+    private readonly audit: AuditLog,
+  ) {}
+
+  /** Changes the fields that `data` names. */
+  update(context: CallerContext, typeName: string, id: string, data: Data): Promise<EntryDto> {
+    return this.edit(context, typeName, id, (type, entry) => readChanges(type, entry, data));
+  }
+
+  /** Every update goes through here: it keeps a revision, applies the change and records it. */
+  edit(context: CallerContext, typeName: string, id: string, edit: Edit): Promise<EntryDto> {
+    return this.locked(context, typeName, id, async (type, entry) => {
+      const input = await edit(type, entry);
+      await this.revisions.keep(entry, (await this.presenter.presentOne(type, entry)).data);
+      await this.relink(context, type, entry, input.links);
+      await this.reindex(type, entry, input);
+      const updated: Entry = {
+        ...entry,
+        status: input.status ?? entry.status,
+        version: entry.version + 1,
+        values: withChanges(entry.values, input.values),
+        updatedAt: now(),
+      };
+      await this.entries.update(updated);
+      await this.audit.record(context, 'entry.update', id);
+      return this.presenter.presentOne(type, updated);
+    });
+  }
+
+  setStatus(context: CallerContext, typeName: string, id: string, status: Status): Promise<void> {
+    return this.locked(context, typeName, id, async (type, entry) => {
+      if (!type.with_draft_publish) {
+        const message = `${STATUS} can't be changed: ${type.name} is not defined with_draft_publish`;
+        throw ValidationFailed.of(STATUS, 'not_allowed', message);
+      }
+      if (entry.status === status) return;
+      await this.entries.update({ ...entry, status, updatedAt: now() });
+      await this.audit.record(
+        context,
+        status === 'draft' ? 'entry.unpublish' : 'entry.publish',
+        id,
+      );
+    });
+  }
+
+  private locked<T>(
+    context: CallerContext,
+    typeName: string,
+    id: string,
+    work: (type: ContentType, entry: Entry) => Promise<T>,
+  ): Promise<T> {
+    return this.database.transaction(async () => {
+      const type = await this.catalog.hold(context, typeName);
+      return work(type, orNotFound(await this.entries.lockForUpdate(type, id)));
+    });
+  }
+
+  private async relink(
+    context: CallerContext,
+    type: ContentType,
+    { id }: Entry,
+    links: Links,
+  ): Promise<void> {
+    const present = (await this.links.of([id], [...links.keys()]))(id);
+    const added: Links = new Map();
+    for (const [field, ids] of links) {
+      const known = new Set(present.get(field));
+      added.set(
+        field,
+        ids.filter((target) => !known.has(target)),
+      );
+    }
+    const problems = new Problems();
+    await this.targets.hold(context, type, [{ links: added, problems }]);
+    problems.throwIfAny();
+    await this.links.replace(id, links);
+  }
+
+  private async reindex(type: ContentType, { id }: Entry, input: EntryInput): Promise<void> {
+    const named = type.fields.filter((field) =>
+      isRelation(field) ? input.links.has(field) : input.values.has(field.name),
+    );
+    const taken = await this.values.replace(id, named, valueRows(type, named, id, input));
+    if (taken) throw new ValueTaken(taken.field);
+  }
+}
+
+/** Reads changes to an entry, or throws the 422. */
+export function readChanges(type: ContentType, entry: Entry, data: Data): EntryInput {
+  const problems = new Problems();
+  const input = new EntryInputReader(type, problems).readChanges(data, entry.values);
+  problems.throwIfAny();
+  return input;
+}

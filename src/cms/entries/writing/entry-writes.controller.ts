@@ -1,0 +1,115 @@
+import {
+  Body,
+  Controller,
+  Delete,
+  HttpCode,
+  HttpStatus,
+  Param,
+  Patch,
+  Post,
+  Put,
+  Res,
+} from '@nestjs/common';
+import { ApiBody } from '@nestjs/swagger';
+import type { Response } from 'express';
+import type { CallerContext } from '../../platform/context/caller-context.js';
+import { Context, RequireRole } from '../../platform/context/route.decorators.js';
+import { BulkCreateDto, EntryDto, WriteEntryDto } from '../entries.dto.js';
+import { ENTRY_ROUTES, EntryId } from '../entry-routes.js';
+import { DataPipe, ItemsPipe } from '../input/body.pipes.js';
+import type { Data } from '../input/entry-input.js';
+import { EntryCreator } from './entry-creator.js';
+import { EntryDeleter } from './entry-deleter.js';
+import { EntryUpdater } from './entry-updater.js';
+
+@Controller(ENTRY_ROUTES)
+@RequireRole('editor')
+export class EntryWritesController {
+  constructor(
+    private readonly creator: EntryCreator,
+    private readonly updater: EntryUpdater,
+    private readonly deleter: EntryDeleter,
+  ) {}
+
+  /** Creates an entry. */
+  @Post()
+  @ApiBody({ type: WriteEntryDto })
+  async create(
+    @Context() context: CallerContext,
+    @Param('type') type: string,
+    @Body('data', DataPipe) data: Data,
+    @Res({ passthrough: true }) response: Response,
+  ): Promise<EntryDto> {
+    const entry = await this.creator.createOne(context, type, data);
+    response.location(`${response.req.path.replace(/\/$/, '')}/${entry.id}`);
+    return entry;
+  }
+
+  /** Creates up to 1,000 entries, all or none. */
+  @Post('bulk')
+  @ApiBody({ type: BulkCreateDto })
+  bulk(
+    @Context() context: CallerContext,
+    @Param('type') type: string,
+    @Body('items', ItemsPipe) items: Data[],
+  ): Promise<EntryDto[]> {
+    return this.creator.createMany(context, type, items);
+  }
+
+  /** Changes the fields that `data` names. */
+  @Put(':id')
+  @ApiBody({ type: WriteEntryDto })
+  update(
+    @Context() context: CallerContext,
+    @Param('type') type: string,
+    @EntryId() id: string,
+    @Body('data', DataPipe) data: Data,
+  ): Promise<EntryDto> {
+    return this.updater.update(context, type, id, data);
+  }
+
+  /** The same as `PUT`. */
+  @Patch(':id')
+  @ApiBody({ type: WriteEntryDto })
+  patch(
+    @Context() context: CallerContext,
+    @Param('type') type: string,
+    @EntryId() id: string,
+    @Body('data', DataPipe) data: Data,
+  ): Promise<EntryDto> {
+    return this.update(context, type, id, data);
+  }
+
+  /** Deletes an entry, and those whose required relation points to it. */
+  @Delete(':id')
+  @HttpCode(HttpStatus.NO_CONTENT)
+  delete(
+    @Context() context: CallerContext,
+    @Param('type') type: string,
+    @EntryId() id: string,
+  ): Promise<void> {
+    return this.deleter.delete(context, type, id);
+  }
+
+  /** Shows an entry to viewers. */
+  @Put(':id/publish')
+  @HttpCode(HttpStatus.NO_CONTENT)
+  publish(
+    @Context() context: CallerContext,
+    @Param('type') type: string,
+    @EntryId() id: string,
+  ): Promise<void> {
+    return this.updater.setStatus(context, type, id, 'published');
+  }
+
+  /** Makes an entry a draft. */
+  @Put(':id/unpublish')
+  @HttpCode(HttpStatus.NO_CONTENT)
+  unpublish(
+    @Context() context: CallerContext,
+    @Param('type') type: string,
+    @EntryId() id: string,
+  ): Promise<void> {
+    return this.updater.setStatus(context, type, id, 'draft');
+  }
+}

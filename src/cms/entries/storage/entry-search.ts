@@ -70,14 +70,12 @@ export class EntrySearch {
       .where('type_id', '=', type.id)
       .where('state', '=', status)
       .where((row) => row.and(others.map((filter) => this.condition(filter))));
-    if (!leading) return query.selectFrom(entries.as('match')) as unknown as Matches;
+    if (!leading) return query.selectFrom(entries.as('match'));
 
     // As a scalar subquery, and not a join, the test leaves neither planner the choice of walking
     // the whole type, which both would take when their statistics are missing or old.
     const fits = entries.where('entries.id', '=', sql.ref<string>('match.id'));
-    return query
-      .selectFrom(this.lookUp(type, leading).as('match'))
-      .where(fits, 'is not', null) as unknown as Matches;
+    return query.selectFrom(this.lookUp(type, leading).as('match')).where(fits, 'is not', null);
   }
 
   private lookUp(type: ContentType, filter: Filter): Ids {

@@ -1,13 +1,14 @@
 import { Injectable } from '@nestjs/common';
-import type { Expression } from 'kysely';
+import type { SelectQueryBuilder } from 'kysely';
 import type { ContentType, RelationField } from '../../content-types/content-type.model.js';
 import { Database } from '../../platform/database/database.js';
+import type { Tables } from '../../platform/database/tables.js';
 import type { Links } from '../entry.model.js';
 import { inBatches } from './batches.js';
 import type { LinkRow } from './entry.tables.js';
 
 /** Entry ids, or a subquery that gives them. */
-export type EntryIds = string[] | Expression<{ id: string }>;
+export type EntryIds = string[] | SelectQueryBuilder<Tables, never, { id: string }>;
 
 export function linkRows(entryId: string, links: Links): LinkRow[] {
   return [...links].flatMap(([{ name }, ids]) =>

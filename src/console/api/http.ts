@@ -1,0 +1,82 @@
+export const ADMIN_API = '/api/admin';
+const TIMEOUT_MS = 60_000;
+
+export interface FieldError {
+  readonly field: string;
+  readonly message: string;
+}
+
+/** A request that failed. `status` is 0 when no answer arrived. */
+export class ApiError extends Error {
+  constructor(
+    readonly status: number,
+    message: string,
+    readonly fieldErrors: readonly FieldError[] = [],
+    readonly headers = new Headers(),
+  ) {
+    super(message);
+  }
+}
+
+export const hasStatus = (error: unknown, status: number): error is ApiError =>
+  error instanceof ApiError && error.status === status;
+
+/** The error as a sentence. */
+export function describeError(error: unknown): string {
+  const text = error instanceof Error ? error.message : String(error);
+  const sentence = text.replace(/^[a-z](?=[a-z]*\s)/, (letter) => letter.toUpperCase());
+  return /[.!?]$/.test(sentence) ? sentence : `${sentence}.`;
+}
+
+export interface Exchange {
+  readonly method?: 'GET' | 'POST' | 'PUT' | 'DELETE';
+  readonly query?: Readonly<Record<string, string | number | undefined>>;
+  readonly headers?: Readonly<Record<string, string>>;
+  readonly body?: unknown;
+}
+
+/** One JSON request, without credentials. Throws an `ApiError` unless it succeeds. */
+export async function send<Answer>(path: string, exchange: Exchange = {}): Promise<Answer> {
+  const { response, text } = await transfer(path, exchange);
+  if (!response.ok) throw toError(response, text);
+  return (text ? JSON.parse(text) : undefined) as Answer;
+}
+
+async function transfer(
+  path: string,
+  { method = 'GET', query = {}, headers, body }: Exchange,
+): Promise<{ response: Response; text: string }> {
+  const url = new URL(path, location.origin);
+  for (const [name, value] of Object.entries(query)) {
+    if (value !== undefined) url.searchParams.set(name, String(value));
+  }
+  try {
+    const response = await fetch(url, {
+      method,
+      headers: { 'Content-Type': 'application/json', ...headers },
+      body: body === undefined ? null : JSON.stringify(body),
+      cache: 'no-store',
+      signal: AbortSignal.timeout(TIMEOUT_MS),
+    });
+    return { response, text: await response.text() };
+  } catch {
+    throw new ApiError(0, 'The server did not answer. Check your connection and try again.');
+  }
+}
+
+function toError({ status, headers }: Response, text: string): ApiError {
+  const fallback = `The server answered with status ${status}.`;
+  try {
+    const body = JSON.parse(text) as {
+      error?: string;
+      message?: string;
+      errors?: FieldError[];
+      refused?: { key: string; reason: string }[];
+    };
+    const refused = body.refused?.map(({ key, reason }) => ({ field: key, message: reason }));
+    const message = body.message ?? body.error ?? fallback;
+    return new ApiError(status, message, body.errors ?? refused, headers);
+  } catch {
+    return new ApiError(status, fallback, [], headers);
+  }
+}

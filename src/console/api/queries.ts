@@ -1,0 +1,84 @@
+import {
+  keepPreviousData,
+  QueryClient,
+  useQuery,
+  type UseQueryResult,
+} from '@tanstack/react-query';
+import { usePaging, type Paging } from '../lib/use-paging.js';
+import { useWorkspace } from '../session/workspace.js';
+import { callApi } from './client.js';
+import { ApiError, type Exchange } from './http.js';
+import type { ApiKey, ContentType, Page, User } from './types.js';
+
+export type Query<Data> = UseQueryResult<Data>;
+
+export const queryClient = new QueryClient({
+  defaultOptions: {
+    queries: {
+      retry: (failures, error) => failures < 1 && error instanceof ApiError && error.status === 0,
+      // The server may be on this machine, where "offline" says nothing.
+      networkMode: 'always',
+    },
+    mutations: { networkMode: 'always' },
+  },
+});
+
+/** After a write: reads again what is on screen, and forgets the rest. */
+export async function reloadQueries(): Promise<void> {
+  queryClient.removeQueries({ type: 'inactive' });
+  await queryClient.invalidateQueries();
+}
+
+interface ReadOptions<Data> {
+  readonly query?: Exchange['query'];
+  readonly enabled?: boolean;
+  /** Reads outside the tenant being acted in, which may be the very one just deleted. */
+  readonly installWide?: boolean;
+  readonly refreshEveryMs?: number | ((data: Data | undefined) => number | false);
+  /** Shows the previous page while the next one loads. */
+  readonly paged?: boolean;
+}
+
+/** Reads from the Admin API, in the tenant being acted in. */
+export function useRead<Data>(path: string, options: ReadOptions<Data> = {}): Query<Data> {
+  const { api, tenantId } = useWorkspace();
+  const { query, enabled, refreshEveryMs, paged, installWide } = options;
+  return useQuery({
+    queryKey: [tenantId, path, query],
+    queryFn: () => (installWide ? callApi : api)<Data>(path, { query }),
+    enabled,
+    refetchInterval: ({ state }) =>
+      typeof refreshEveryMs === 'function' ? refreshEveryMs(state.data) : refreshEveryMs,
+    placeholderData: paged ? keepPreviousData : undefined,
+  });
+}
+
+/** Reads the page of a list that the URL names. Only the first page refreshes: later ones would keep shifting. */
+export function usePagedRead<Row>(
+  path: string,
+  options: ReadOptions<Page<Row>> = {},
+): { query: Query<Page<Row>>; paging: Paging } {
+  const paging = usePaging();
+  const { limit, offset } = paging;
+  const query = useRead(path, {
+    ...options,
+    query: { ...options.query, limit, offset },
+    refreshEveryMs: offset === 0 ? options.refreshEveryMs : undefined,
+    paged: true,
+  });
+  return { query, paging };
+}
+
+export const useContentTypes = (): Query<readonly ContentType[]> => useRead('/schemas');
+
+/** Gives the email or API key name behind a caller's id, where this tenant knows one. */
+export function useCallerNames(): (id: string) => string | undefined {
+  const { user } = useWorkspace();
+  const users = useRead<readonly User[]>('/users').data ?? [];
+  const apiKeys = useRead<Page<ApiKey>>('/api-keys', { query: { limit: 500 } }).data?.data ?? [];
+  const names = new Map([
+    ...[user, ...users].map(({ id, email }) => [id, email] as const),
+    ...apiKeys.map(({ id, name }) => [id, `${name} (API key)`] as const),
+  ]);
+  return (id) => names.get(id);
+}

@@ -1,0 +1,85 @@
+export interface Page<Row> {
+  readonly data: readonly Row[];
+  readonly total_count: number;
+}
+
+export type Role = 'viewer' | 'editor' | 'admin' | 'super_admin';
+
+export interface User {
+  readonly id: string;
+  readonly email: string;
+  readonly roles: readonly Role[];
+  readonly tenant_id: string;
+  readonly created_at: string;
+}
+
+export interface Tenant {
+  readonly id: string;
+  readonly slug: string;
+  readonly name: string;
+  readonly enabled: boolean;
+  readonly created_at: string;
+}
+
+export interface ApiKey {
+  readonly id: string;
+  readonly name: string;
+  readonly prefix: string;
+  readonly roles: readonly Role[];
+  readonly schemas: readonly string[];
+  readonly expires_at: string | null;
+  readonly revoked_at: string | null;
+  readonly created_at: string;
+}
+
+export const FIELD_TYPES = [
+  'text',
+  'rich_text',
+  'email',
+  'url',
+  'number',
+  'boolean',
+  'date',
+  'datetime',
+  'json',
+  'uid',
+  'relation',
+] as const;
+export type FieldType = (typeof FIELD_TYPES)[number];
+
+export interface ValidationRule {
+  readonly rule: 'enum' | 'min' | 'max' | 'range' | 'email' | 'url' | 'regex';
+  readonly params?: {
+    readonly values?: readonly unknown[];
+    readonly min?: number;
+    readonly max?: number;
+    readonly pattern?: string;
+  };
+}
+
+export interface FieldDefinition {
+  readonly name: string;
+  readonly field_type: FieldType;
+  readonly required?: boolean;
+  readonly unique?: boolean;
+  readonly indexed?: boolean;
+  readonly default?: unknown;
+  readonly validation?: readonly ValidationRule[];
+  readonly relation_to?: string;
+  readonly relation_type?: 'belongs_to' | 'many_to_many';
+}
+
+export interface ContentType {
+  readonly name: string;
+  readonly display_name?: string | null;
+  readonly fields: readonly FieldDefinition[];
+  readonly with_draft_publish?: boolean;
+  readonly with_soft_delete?: boolean;
+}
+
+export interface Entry {
+  readonly id: string;
+  readonly data: Readonly<Record<string, unknown>>;
+  readonly created_at: string;
+  readonly updated_at: string;
+}

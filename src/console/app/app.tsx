@@ -1,0 +1,68 @@
+import { CSPProvider } from '@base-ui/react/csp-provider';
+import { QueryClientProvider } from '@tanstack/react-query';
+import { lazy, Suspense, type ReactNode } from 'react';
+import { BrowserRouter, Navigate, Route, Routes, useLocation } from 'react-router';
+import { queryClient } from '../api/queries.js';
+import { useSignedInUserId } from '../session/session.js';
+import { WorkspaceProvider } from '../session/workspace-provider.js';
+import { useWorkspace } from '../session/workspace.js';
+import { Toasts } from '../ui/toasts.js';
+import { CrashBoundary, ForbiddenPage, NotFoundPage } from './dead-ends.js';
+import { PAGES, type PageRoute } from './pages.js';
+import { PATHS } from './paths.js';
+import { Shell } from './shell.js';
+
+const EntrancePage = lazy(() => import('../features/auth/entrance-page.js'));
+
+export function App(): ReactNode {
+  return (
+    <CSPProvider disableStyleElements>
+      <QueryClientProvider client={queryClient}>
+        {/* Without transitions a form is gone as soon as it has navigated, and can't be sent twice. */}
+        <BrowserRouter useTransitions={false}>
+          <CrashBoundary>
+            <Suspense>
+              <AppRoutes />
+            </Suspense>
+          </CrashBoundary>
+        </BrowserRouter>
+        <Toasts />
+      </QueryClientProvider>
+    </CSPProvider>
+  );
+}
+
+function AppRoutes(): ReactNode {
+  return (
+    <Routes>
+      <Route path={PATHS.signIn} element={<EntrancePage />} />
+      <Route path={PATHS.setup} element={<EntrancePage />} />
+      <Route element={<SignedIn />}>
+        <Route index element={<Home />} />
+        {PAGES.map((page) => (
+          <Route key={page.path} path={page.path} element={<Guarded {...page} />} />
+        ))}
+        <Route path="*" element={<NotFoundPage />} />
+      </Route>
+    </Routes>
+  );
+}
+
+function SignedIn(): ReactNode {
+  const userId = useSignedInUserId();
+  const { pathname, search } = useLocation();
+  if (!userId) return <Navigate to={PATHS.signIn} state={{ from: pathname + search }} replace />;
+  return (
+    <WorkspaceProvider key={userId}>
+      <Shell />
+    </WorkspaceProvider>
+  );
+}
+
+function Home(): ReactNode {
+  return <Navigate to={useWorkspace().can('admin') ? PATHS.idempotency : PATHS.entries} replace />;
+}
+
+function Guarded({ role, Component }: PageRoute): ReactNode {
+  return useWorkspace().can(role) ? <Component /> : <ForbiddenPage />;
+}

@@ -1,0 +1,100 @@
+import {
+  Blocks,
+  Building2,
+  FileText,
+  KeyRound,
+  Repeat2,
+  ScrollText,
+  Settings,
+  Users,
+  type LucideIcon,
+} from 'lucide-react';
+import { lazy, type ComponentType } from 'react';
+import type { Role } from '../api/types.js';
+import { PATHS } from './paths.js';
+
+export interface PageRoute {
+  readonly path: string;
+  /** The least role that may use it. */
+  readonly role: Role;
+  readonly Component: ComponentType;
+  /** Its place in the navigation, if it has one. */
+  readonly link?: { readonly section: string; readonly label: string; readonly icon: LucideIcon };
+}
+
+/** Every page behind the sign-in. Each is loaded when it is first opened. */
+export const PAGES: readonly PageRoute[] = [
+  {
+    path: PATHS.entries,
+    role: 'viewer',
+    link: { section: 'Content', label: 'Entries', icon: FileText },
+    Component: lazy(() => import('../features/entries/entries-page.js')),
+  },
+  {
+    path: `${PATHS.entries}/:type`,
+    role: 'viewer',
+    Component: lazy(() => import('../features/entries/entry-list-page.js')),
+  },
+  {
+    path: `${PATHS.entries}/:type/new`,
+    role: 'editor',
+    Component: lazy(() => import('../features/entries/new-entry-page.js')),
+  },
+  {
+    path: `${PATHS.entries}/:type/:id`,
+    role: 'viewer',
+    Component: lazy(() => import('../features/entries/entry-page.js')),
+  },
+  {
+    path: PATHS.contentTypes,
+    role: 'admin',
+    link: { section: 'Content', label: 'Content types', icon: Blocks },
+    Component: lazy(() => import('../features/content-types/content-types-page.js')),
+  },
+  {
+    path: `${PATHS.contentTypes}/new`,
+    role: 'admin',
+    Component: lazy(() => import('../features/content-types/new-type-page.js')),
+  },
+  {
+    path: `${PATHS.contentTypes}/:type/edit`,
+    role: 'admin',
+    Component: lazy(() => import('../features/content-types/edit-type-page.js')),
+  },
+  {
+    path: PATHS.users,
+    role: 'admin',
+    link: { section: 'Access', label: 'Users', icon: Users },
+    Component: lazy(() => import('../features/users/users-page.js')),
+  },
+  {
+    path: PATHS.apiKeys,
+    role: 'admin',
+    link: { section: 'Access', label: 'API keys', icon: KeyRound },
+    Component: lazy(() => import('../features/api-keys/api-keys-page.js')),
+  },
+  {
+    path: PATHS.tenants,
+    role: 'super_admin',
+    link: { section: 'Access', label: 'Tenants', icon: Building2 },
+    Component: lazy(() => import('../features/tenants/tenants-page.js')),
+  },
+  {
+    path: PATHS.idempotency,
+    role: 'admin',
+    link: { section: 'Insight › Observability', label: 'Idempotency', icon: Repeat2 },
+    Component: lazy(() => import('../features/idempotency/idempotency-page.js')),
+  },
+  {
+    path: PATHS.auditLog,
+    role: 'admin',
+    link: { section: 'Insight › Observability', label: 'Audit log', icon: ScrollText },
+    Component: lazy(() => import('../features/audit/audit-log-page.js')),
+  },
+  {
+    path: PATHS.settings,
+    role: 'super_admin',
+    link: { section: '', label: 'Settings', icon: Settings },
+    Component: lazy(() => import('../features/settings/settings-page.js')),
+  },
+];

@@ -1,0 +1,13 @@
+/** The server answers for the first segment of each: see src/cms/console. */
+export const PATHS = {
+  setup: '/setup',
+  signIn: '/sign-in',
+  entries: '/content/entries',
+  contentTypes: '/content/types',
+  users: '/access/users',
+  apiKeys: '/access/api-keys',
+  tenants: '/access/tenants',
+  idempotency: '/insight/observability/idempotency',
+  auditLog: '/insight/observability/audit-log',
+  settings: '/settings',
+} as const;

@@ -1,0 +1,95 @@
+import { LogOut, Monitor, Moon, Sun } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import { NavLink, useNavigate } from 'react-router';
+import { humanize } from '../lib/format.js';
+import { highestRole } from '../session/roles.js';
+import { signOut } from '../session/session.js';
+import { useWorkspace } from '../session/workspace.js';
+import { IconButton } from '../ui/button.js';
+import { PAGES } from './pages.js';
+import { PATHS } from './paths.js';
+import { applyTheme, savedTheme } from './theme.js';
+
+export function Sidebar({ onNavigate }: { onNavigate?: () => void }): ReactNode {
+  const { can } = useWorkspace();
+  const links = PAGES.flatMap(({ path, role, link }) =>
+    link && can(role) ? { path, ...link } : [],
+  );
+  const sections = [...new Set(links.map(({ section }) => section))];
+  return (
+    <div className="sidebar">
+      <TenantSwitcher />
+      <nav aria-label="Main">
+        {sections.map((name) => (
+          <div key={name} role="group" aria-label={name || undefined}>
+            {name && <p aria-hidden>{name}</p>}
+            {links
+              .filter(({ section }) => section === name)
+              .map(({ path, label, icon: Icon }) => (
+                <NavLink key={path} to={path} onClick={onNavigate}>
+                  <Icon />
+                  {label}
+                </NavLink>
+              ))}
+          </div>
+        ))}
+      </nav>
+      <Account />
+    </div>
+  );
+}
+
+function TenantSwitcher(): ReactNode {
+  const { tenants, tenantId, switchTenant } = useWorkspace();
+  const navigate = useNavigate();
+  if (tenants.length === 0) return null;
+
+  const choose = (id: string): void => {
+    // A page about one entry, type or key means nothing in another tenant.
+    const list = Object.values(PATHS).find((path) => location.pathname.startsWith(path));
+    void navigate(list ?? '/', { replace: true });
+    switchTenant(id);
+  };
+  return (
+    <select
+      className="input"
+      aria-label="Tenant"
+      value={tenantId}
+      onChange={({ target }) => choose(target.value)}
+    >
+      {tenants.map(({ id, name }) => (
+        <option key={id} value={id}>
+          {name}
+        </option>
+      ))}
+    </select>
+  );
+}
+
+const THEME_STEPS = {
+  system: { icon: Monitor, next: 'light' },
+  light: { icon: Sun, next: 'dark' },
+  dark: { icon: Moon, next: 'system' },
+} as const;
+
+function Account(): ReactNode {
+  const { user } = useWorkspace();
+  const [theme, setTheme] = useState(savedTheme);
+  const { icon, next } = THEME_STEPS[theme];
+  const changeTheme = (): void => {
+    applyTheme(next);
+    setTheme(next);
+  };
+  return (
+    <div className="account">
+      <div>
+        <span className="truncate" title={user.email}>
+          {user.email}
+        </span>
+        <span className="muted">{humanize(highestRole(user))}</span>
+      </div>
+      <IconButton label={`Theme: ${theme}. Switch to ${next}`} icon={icon} onClick={changeTheme} />
+      <IconButton label="Sign out" icon={LogOut} onClick={signOut} />
+    </div>
+  );
+}

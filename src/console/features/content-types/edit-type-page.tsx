@@ -1,0 +1,50 @@
+import { FileText, Trash2 } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { useNavigate } from 'react-router';
+import { route } from '../../api/client.js';
+import type { ContentType } from '../../api/types.js';
+import { PATHS } from '../../app/paths.js';
+import { useWorkspace } from '../../session/workspace.js';
+import { LinkButton } from '../../ui/button.js';
+import { ConfirmButton } from '../../ui/confirm.js';
+import { Page } from '../../ui/page.js';
+import { entriesPage, typeLabel } from '../entries/model.js';
+import { WithType } from '../entries/with-type.js';
+import { TypeForm, TYPES_TRAIL } from './type-form.js';
+
+export default function EditTypePage(): ReactNode {
+  return (
+    <WithType>
+      {(type) => (
+        <Page
+          title={typeLabel(type)}
+          trail={TYPES_TRAIL}
+          actions={<TypeActions type={type} />}
+          narrow
+        >
+          <TypeForm existing={type} />
+        </Page>
+      )}
+    </WithType>
+  );
+}
+
+function TypeActions({ type: { name } }: { type: ContentType }): ReactNode {
+  const { api } = useWorkspace();
+  const navigate = useNavigate();
+  return (
+    <>
+      <LinkButton icon={FileText} to={entriesPage(name)}>
+        View entries
+      </LinkButton>
+      <ConfirmButton
+        icon={Trash2}
+        action="Delete content type"
+        consequence="Its routes stop answering. A type that still has entries cannot be deleted."
+        perform={() => api(route`/schemas/${name}`, { method: 'DELETE' })}
+        doneMessage="Content type deleted"
+        leave={() => navigate(PATHS.contentTypes, { replace: true })}
+      />
+    </>
+  );
+}

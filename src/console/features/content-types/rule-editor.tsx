@@ -1,0 +1,92 @@
+import { Plus, X } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { useFieldArray, useWatch } from 'react-hook-form';
+import type { FieldType } from '../../api/types.js';
+import { SelectField, TextAreaField, TextField } from '../../forms/inputs.js';
+import { ValueField } from '../../forms/value-field.js';
+import { Button, IconButton } from '../../ui/button.js';
+import {
+  RULE_PARAMS,
+  rulesFor,
+  toRuleValues,
+  type ParamName,
+  type RuleName,
+  type TypeValues,
+} from './type-values.js';
+
+const RULE_LABELS: Record<RuleName, string> = {
+  min: 'At least',
+  max: 'At most',
+  range: 'Between',
+  enum: 'One of',
+  regex: 'Matches a pattern',
+  email: 'Is an email address',
+  url: 'Is a URL',
+};
+
+interface RuleEditorProps {
+  readonly path: `fields.${number}`;
+  readonly type: FieldType;
+  /** What follows the rules. It places the button that adds one. */
+  readonly children: (addRule: ReactNode) => ReactNode;
+}
+
+export function RuleEditor({ path, type, children }: RuleEditorProps): ReactNode {
+  const { fields, append, remove } = useFieldArray<TypeValues>({ name: `${path}.validation` });
+  if (rulesFor(type).length === 0) return children(null);
+  return (
+    <>
+      {fields.map(({ id }, index) => (
+        <div key={id} className="builder-rule">
+          <Rule path={`${path}.validation.${index}`} type={type} />
+          <IconButton label="Remove rule" icon={X} onClick={() => remove(index)} />
+        </div>
+      ))}
+      {children(
+        <Button variant="ghost" icon={Plus} onClick={() => append(toRuleValues({ rule: 'min' }))}>
+          Add rule
+        </Button>,
+      )}
+    </>
+  );
+}
+
+function Rule({ path, type }: { path: string; type: FieldType }): ReactNode {
+  const rule = useWatch<Record<string, RuleName>, string>({ name: `${path}.rule` });
+  const offered = [...new Set([...rulesFor(type), rule])];
+  return (
+    <div className="form-row">
+      <SelectField
+        name={`${path}.rule`}
+        label="Rule"
+        options={offered.map((name) => [name, RULE_LABELS[name]])}
+      />
+      {RULE_PARAMS[rule].map((param) => (
+        <Param key={param} name={`${path}.params.${param}`} param={param} type={type} />
+      ))}
+    </div>
+  );
+}
+
+function Param({
+  name,
+  param,
+  type,
+}: {
+  name: string;
+  param: ParamName;
+  type: FieldType;
+}): ReactNode {
+  if (param === 'values')
+    return <TextAreaField name={name} label="Values" hint="One a line." rows={3} required />;
+  if (param === 'pattern') return <TextField name={name} label="Pattern" mono required />;
+  const bound = param === 'min' ? 'Minimum' : 'Maximum';
+  return (
+    <ValueField
+      name={name}
+      type="number"
+      label={type === 'number' ? bound : `${bound} length`}
+      required
+    />
+  );
+}

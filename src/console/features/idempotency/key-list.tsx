@@ -1,0 +1,77 @@
+import { Search } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Link, useNavigate } from 'react-router';
+import { useCallerNames, usePagedRead } from '../../api/queries.js';
+import { formatCount } from '../../lib/format.js';
+import { Caller } from '../../ui/caller.js';
+import { Card } from '../../ui/page.js';
+import { PagedTable } from '../../ui/paged-table.js';
+import { SearchForm } from '../../ui/search-form.js';
+import type { Column } from '../../ui/table.js';
+import { RelativeTime } from '../../ui/time.js';
+import { FirstKey } from './first-key.js';
+import { AnswerStatus, KeyState } from './key-badges.js';
+import { REFRESH_MS, type KeyRow } from './model.js';
+import { useSelectedKey } from './use-selected-key.js';
+
+export function KeyList(): ReactNode {
+  const navigate = useNavigate();
+  const { linkTo } = useSelectedKey();
+  const nameOf = useCallerNames();
+  const list = usePagedRead<KeyRow>('/idempotency', { refreshEveryMs: REFRESH_MS });
+
+  const columns: Column<KeyRow>[] = [
+    {
+      title: 'Key',
+      kind: 'text',
+      cell: (row) => (
+        <Link className="link mono" to={linkTo(row)} title={row.key}>
+          <bdi>{row.key}</bdi>
+        </Link>
+      ),
+    },
+    {
+      title: 'User',
+      kind: 'text',
+      cell: (row) => <Caller id={row.user_id} name={nameOf(row.user_id)} />,
+    },
+    { title: 'Method', cell: (row) => <span className="mono muted">{row.method}</span> },
+    {
+      title: 'Path',
+      kind: 'text',
+      cell: (row) => (
+        <span className="mono" title={row.path}>
+          {row.path}
+        </span>
+      ),
+    },
+    { title: 'State', cell: (row) => <KeyState row={row} /> },
+    { title: 'Status', cell: (row) => <AnswerStatus row={row} /> },
+    { title: 'Replays', kind: 'number', cell: (row) => formatCount(row.replay_count) },
+    { title: 'Age', cell: (row) => <RelativeTime time={row.created_at} /> },
+    { title: 'Expires', cell: (row) => <RelativeTime time={row.expires_at} /> },
+  ];
+  const lookUp = (key: string): void => {
+    if (key) void navigate(linkTo({ key }));
+  };
+  const lookup = (
+    <SearchForm
+      label="Key to look up"
+      placeholder="Exact key"
+      button="Look up"
+      icon={Search}
+      onSearch={lookUp}
+    />
+  );
+  return (
+    <Card title="Stored keys" description="Newest first" actions={lookup}>
+      <PagedTable
+        label="Stored keys"
+        {...list}
+        columns={columns}
+        rowKey={(row) => `${row.user_id} ${row.key}`}
+        empty={<FirstKey />}
+      />
+    </Card>
+  );
+}

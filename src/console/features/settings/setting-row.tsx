@@ -1,0 +1,67 @@
+import { Pencil } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Form } from '../../forms/form.js';
+import { TextField } from '../../forms/inputs.js';
+import { useDraftForm } from '../../forms/use-draft-form.js';
+import { useWorkspace } from '../../session/workspace.js';
+import { Badge } from '../../ui/badge.js';
+import { DialogButton } from '../../ui/dialog-button.js';
+
+export interface Setting {
+  readonly key: string;
+  /** Null for a secret. */
+  readonly value: string | null;
+  readonly source: 'env' | 'saved' | 'default';
+  readonly live: boolean;
+  readonly description: string;
+}
+
+const SOURCES = {
+  env: <Badge tone="warning">Environment</Badge>,
+  saved: <Badge tone="info">Saved</Badge>,
+  default: <Badge>Default</Badge>,
+};
+
+export function SettingRow({ setting }: { setting: Setting }): ReactNode {
+  const { key, value, source, live, description } = setting;
+  return (
+    <li className="setting">
+      <div>
+        <code>
+          <strong>{key}</strong>
+        </code>
+        <p className="muted">{description}</p>
+      </div>
+      {value ? (
+        <code>{value}</code>
+      ) : (
+        <span className="muted">{value === null ? 'Secret, not shown' : 'Not set'}</span>
+      )}
+      <span>{SOURCES[source]}</span>
+      {live && source !== 'env' && (
+        <DialogButton title={`Change ${key}`} icon={Pencil}>
+          {(close) => <SettingForm setting={setting} onClose={close} />}
+        </DialogButton>
+      )}
+    </li>
+  );
+}
+
+function SettingForm({ setting, onClose }: { setting: Setting; onClose: () => void }): ReactNode {
+  const { api } = useWorkspace();
+  const controller = useDraftForm({
+    name: `setting.${setting.key}`,
+    initial: { value: setting.value ?? '' },
+    fieldFor: () => 'value',
+    save: ({ value }) =>
+      api('/config', { method: 'PUT', body: { values: { [setting.key]: value } } }),
+    doneMessage: 'Setting saved',
+    onSaved: onClose,
+  });
+  return (
+    <Form controller={controller} submitLabel="Save" onCancel={onClose}>
+      <p className="muted">{setting.description}</p>
+      <TextField name="value" label="Value" hint="Leave empty to go back to the default." mono />
+    </Form>
+  );
+}

@@ -1,0 +1,30 @@
+import type { FieldValues } from 'react-hook-form';
+import { tabStorage } from '../lib/storage.js';
+
+/** The fields of `values` that differ from `initial`. */
+export const changedFields = <Values extends FieldValues>(
+  values: Values,
+  initial: Values,
+): Partial<Values> =>
+  Object.fromEntries(
+    Object.entries(values).filter(
+      ([field, value]) => JSON.stringify(value) !== JSON.stringify(initial[field]),
+    ),
+  ) as Partial<Values>;
+
+/** Only changes are kept, so a restored draft doesn't undo what others did to the other fields. */
+export function saveDraft(name: string, changes: FieldValues, secretField?: string): void {
+  if (Object.keys(changes).length === 0) {
+    dropDraft(name);
+  } else if (secretField) {
+    tabStorage.write(name, { ...changes, [secretField]: undefined });
+    tabStorage.hold(name, changes);
+  } else {
+    tabStorage.write(name, changes);
+  }
+}
+
+export const readDraft = (name: string): FieldValues | undefined =>
+  tabStorage.read(name) as FieldValues | undefined;
+
+export const dropDraft = (name: string): void => tabStorage.remove(name);

@@ -1,0 +1,44 @@
+import './forms.css';
+import type { ReactNode } from 'react';
+import { FormProvider, type FieldValues } from 'react-hook-form';
+import { Button } from '../ui/button.js';
+import { Callout } from '../ui/callout.js';
+import type { FormController } from './use-submission.js';
+
+interface FormProps<Values extends FieldValues> {
+  readonly controller: FormController<Values>;
+  readonly submitLabel: string;
+  readonly onCancel?: () => void;
+  /** More buttons, before the submit button. */
+  readonly actions?: ReactNode;
+  readonly readOnly?: boolean;
+  readonly children: ReactNode;
+}
+
+export function Form<Values extends FieldValues>(props: FormProps<Values>): ReactNode {
+  const { form, onSubmit, pending, problem, discardDraft } = props.controller;
+  return (
+    <FormProvider {...form}>
+      <form className="form" noValidate onSubmit={onSubmit}>
+        {discardDraft && (
+          <Callout
+            tone="info"
+            title="Your unsaved changes were restored"
+            action={<Button onClick={discardDraft}>Discard</Button>}
+          />
+        )}
+        {props.children}
+        {problem && <Callout tone="danger" title={problem} />}
+        {!props.readOnly && (
+          <div className="form-actions">
+            {props.onCancel && <Button onClick={props.onCancel}>Cancel</Button>}
+            {props.actions}
+            <Button type="submit" variant="primary" pending={pending}>
+              {props.submitLabel}
+            </Button>
+          </div>
+        )}
+      </form>
+    </FormProvider>
+  );
+}

@@ -1,0 +1,50 @@
+import type { FieldType } from '../api/types.js';
+import { asText } from './format.js';
+
+const NUMBER = /^\s*[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?\s*$/i;
+
+/** Forms hold every value as text. This gives the text for a stored value. */
+export function toInput(type: FieldType, value: unknown): string {
+  if (value === null || value === undefined) return '';
+  if (type === 'json') return JSON.stringify(value, null, 2);
+  if (type === 'datetime' && typeof value === 'string') return toLocalTime(value);
+  return asText(value);
+}
+
+/** The value to send for text that `problemWith` accepts. Empty text clears the field. */
+export function fromInput(type: FieldType, text: string): unknown {
+  if (text === '') return null;
+  switch (type) {
+    case 'number':
+      return Number(text);
+    case 'boolean':
+      return text === 'true';
+    case 'json':
+      return JSON.parse(text);
+    case 'datetime':
+      return new Date(text).toISOString();
+    default:
+      return text;
+  }
+}
+
+/** Only what can't be sent at all. The server judges the rest. */
+export function problemWith(type: FieldType, text: string): string | undefined {
+  if (type === 'number') {
+    return NUMBER.test(text) && Number.isFinite(Number(text))
+      ? undefined
+      : 'Enter a number, such as 12.5.';
+  }
+  try {
+    fromInput(type, text);
+    return undefined;
+  } catch {
+    return type === 'json' ? 'This is not valid JSON.' : 'This is not a valid date and time.';
+  }
+}
+
+function toLocalTime(time: string): string {
+  const date = new Date(time);
+  if (Number.isNaN(date.getTime())) return '';
+  return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 19);
+}

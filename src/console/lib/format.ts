@@ -1,0 +1,38 @@
+const UNITS = [
+  ['d', 86_400_000],
+  ['h', 3_600_000],
+  ['m', 60_000],
+  ['s', 1000],
+] as const;
+
+export const formatCount = (count: number): string => count.toLocaleString('en');
+
+export const plural = (count: number, one: string, many = `${one}s`): string =>
+  `${formatCount(count)} ${count === 1 ? one : many}`;
+
+export const formatDateTime = (time: string): string =>
+  new Date(time).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'medium' });
+
+export const formatClock = (time: string): string =>
+  new Date(time).toLocaleTimeString(undefined, { timeStyle: 'short' });
+
+/** Such as "5m ago" or "in 23h". */
+export function formatRelative(time: string, now: number): string {
+  const distance = new Date(time).getTime() - now;
+  const [unit, size] = UNITS.find(([, ms]) => Math.abs(distance) >= ms) ?? [];
+  if (!size) return 'just now';
+  const amount = `${Math.floor(Math.abs(distance) / size)}${unit}`;
+  return distance < 0 ? `${amount} ago` : `in ${amount}`;
+}
+
+/** `rich_text` becomes "Rich text". */
+export function humanize(name: string): string {
+  const words = name.replaceAll('_', ' ').trim() || name;
+  return words.charAt(0).toUpperCase() + words.slice(1);
+}
+
+/** Text as it is, anything else as JSON, and nothing as ''. */
+export function asText(value: unknown): string {
+  if (value === null || value === undefined) return '';
+  return typeof value === 'string' ? value : JSON.stringify(value);
+}

@@ -1,0 +1,85 @@
+import { useMutation } from '@tanstack/react-query';
+import type { LucideIcon } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import { describeError } from '../api/http.js';
+import { reloadQueries } from '../api/queries.js';
+import { Button, IconButton } from './button.js';
+import { Callout } from './callout.js';
+import { Dialog } from './dialog.js';
+import { notify } from './toasts.js';
+
+interface Question {
+  /** What the confirming button says, such as "Delete user". */
+  readonly action: string;
+  readonly consequence: ReactNode;
+  /** Text to type first, for what destroys a great deal. */
+  readonly mustType?: string;
+  readonly perform: () => Promise<unknown>;
+  readonly doneMessage: string;
+  /** Leaves the page, for an action that removes what the page shows. */
+  readonly leave?: () => Promise<void> | void;
+}
+
+interface ConfirmButtonProps extends Question {
+  readonly icon: LucideIcon;
+  /** Makes it an icon button with this name. */
+  readonly iconLabel?: string;
+}
+
+/** A button that asks before it acts. */
+export function ConfirmButton({ icon, iconLabel, ...question }: ConfirmButtonProps): ReactNode {
+  const [asking, setAsking] = useState(false);
+  const button = { icon, onClick: () => setAsking(true) };
+  return (
+    <>
+      {iconLabel ? (
+        <IconButton label={iconLabel} {...button} />
+      ) : (
+        <Button {...button}>{question.action}</Button>
+      )}
+      {asking && <Confirmation {...question} onClose={() => setAsking(false)} />}
+    </>
+  );
+}
+
+function Confirmation(props: Question & { onClose: () => void }): ReactNode {
+  const { action, consequence, mustType = '', perform, doneMessage, leave, onClose } = props;
+  const [typed, setTyped] = useState('');
+  const { mutate, isPending, error } = useMutation({
+    mutationFn: perform,
+    onSuccess: async () => {
+      await leave?.();
+      await reloadQueries();
+      onClose();
+      notify(doneMessage);
+    },
+  });
+  return (
+    <Dialog kind="alert" title={`${action}?`} description={consequence} onClose={onClose}>
+      {mustType && (
+        <label className="field">
+          <span>
+            Type <code>{mustType}</code> to confirm
+          </span>
+          <input
+            className="input"
+            value={typed}
+            onChange={({ target }) => setTyped(target.value)}
+          />
+        </label>
+      )}
+      {error && <Callout tone="danger" title={describeError(error)} />}
+      <div className="dialog-actions">
+        <Button onClick={onClose}>Cancel</Button>
+        <Button
+          variant="danger"
+          pending={isPending}
+          disabled={typed !== mustType}
+          onClick={() => mutate()}
+        >
+          {action}
+        </Button>
+      </div>
+    </Dialog>
+  );
+}

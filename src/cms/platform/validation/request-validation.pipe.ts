@@ -17,12 +17,13 @@ export class RequestValidationPipe extends ValidationPipe {
 
   override async transform(value: unknown, metadata: ArgumentMetadata): Promise<unknown> {
     if (!this.toValidate(metadata)) return value;
-    if (value !== undefined && (typeof value !== 'object' || !value || Array.isArray(value))) {
-      throw ValidationFailed.of('body', 'invalid_type', 'the body must be a JSON object');
+    if (typeof value !== 'object' || value === null || Array.isArray(value)) {
+      const message = 'the body must be a JSON object, sent with Content-Type: application/json';
+      throw ValidationFailed.of('body', 'invalid_type', message);
     }
     const unstorable = findUnstorableText(value, '');
     if (unstorable) throw new ValidationFailed([unstorable]);
-    return (await super.transform(value ?? {}, metadata)) as unknown;
+    return (await super.transform(value, metadata)) as unknown;
   }
 }
 

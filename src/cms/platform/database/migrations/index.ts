@@ -1,6 +1,9 @@
 import type { Migration } from '../migration.js';
 import { tenants } from './tenants.migration.js';
+import { access } from './access.migration.js';
+import { settings } from './settings.migration.js';
+import { receipts } from './receipts.migration.js';
 import { auditLog } from './audit-log.migration.js';
 
 /** Every migration, in the order in which they are applied. Add new ones at the end. */
-export const MIGRATIONS: readonly Migration[] = [tenants, auditLog];
+export const MIGRATIONS: readonly Migration[] = [tenants, auditLog, access, settings, receipts];

@@ -1,0 +1,28 @@
+import { Module } from '@nestjs/common';
+import { ApiKeysModule } from './cms/api-keys/api-keys.module.js';
+import { AuditModule } from './cms/audit/audit.module.js';
+import { AuthModule } from './cms/auth/auth.module.js';
+import { whenEnabled } from './cms/platform/config/features.js';
+import { UnknownRouteModule } from './cms/platform/http/unknown-route.module.js';
+import { PlatformModule } from './cms/platform/platform.module.js';
+import { cmsIdempotencyOptions } from './cms/receipts/idempotency-options.js';
+import { SettingsModule } from './cms/settings/settings.module.js';
+import { TenantsModule } from './cms/tenants/tenants.module.js';
+import { UsersModule } from './cms/users/users.module.js';
+import { IdempotencyModule } from './idempotency/index.js';
+
+@Module({
+  imports: [
+    PlatformModule,
+    whenEnabled('idempotency', IdempotencyModule.forRootAsync(cmsIdempotencyOptions)),
+    AuthModule,
+    UsersModule,
+    TenantsModule,
+    ApiKeysModule,
+    SettingsModule,
+    AuditModule,
+    // Last, since it matches every path of both APIs.
+    UnknownRouteModule,
+  ],
+})
+export class AppModule {}

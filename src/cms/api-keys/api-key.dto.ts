@@ -1,0 +1,60 @@
+import {
+  ArrayMaxSize,
+  IsArray,
+  IsISO8601,
+  IsNotEmpty,
+  IsOptional,
+  IsRFC3339,
+  IsString,
+  Matches,
+  MaxLength,
+} from 'class-validator';
+import type { Role } from '../platform/context/roles.js';
+import { PageDto } from '../platform/paging/page.dto.js';
+import { IsRoleList } from '../platform/validation/is-role-list.js';
+
+const A_TIME = { message: 'expires_at must be a time with its zone, such as 2030-01-31T12:00:00Z' };
+
+export class CreateApiKeyDto {
+  @MaxLength(200)
+  @IsNotEmpty()
+  @IsString()
+  name!: string;
+
+  @IsRoleList()
+  roles!: Role[];
+
+  /** The content types that the key may use. Empty means all. */
+  @IsOptional()
+  @Matches(/^[A-Za-z_]\w{0,62}$/, { each: true, message: 'schemas must be names of content types' })
+  @ArrayMaxSize(1000)
+  @IsArray()
+  schemas?: string[];
+
+  @IsOptional()
+  @IsISO8601({ strict: true }, A_TIME)
+  @IsRFC3339(A_TIME)
+  expires_at?: string;
+}
+
+export class ApiKeyDto {
+  id!: string;
+  tenant_id!: string;
+  name!: string;
+  /** The start of the key, to tell it from others. */
+  prefix!: string;
+  roles!: Role[];
+  schemas!: string[];
+  expires_at!: string | null;
+  revoked_at!: string | null;
+  created_at!: string;
+}
+
+export class CreatedApiKeyDto extends ApiKeyDto {
+  /** What to send as `X-API-Key`. It is shown only here. */
+  raw_key!: string;
+}
+
+export class ApiKeyPageDto extends PageDto {
+  data!: ApiKeyDto[];
+}

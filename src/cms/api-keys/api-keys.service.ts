@@ -1,0 +1,72 @@
+import { Injectable, NotFoundException } from '@nestjs/common';
+import { AuditLog } from '../audit/audit-log.js';
+import type { CallerContext } from '../platform/context/caller-context.js';
+import { assertMayGrant } from '../platform/context/roles.js';
+import { Database } from '../platform/database/database.js';
+import { newId, now } from '../platform/database/tables.js';
+import { ValidationFailed } from '../platform/errors/validation-failed.js';
+import type { PageWindow } from '../platform/paging/paging.js';
+import { randomToken } from '../platform/secrets/tokens.js';
+import type { ApiKeyPageDto, CreateApiKeyDto, CreatedApiKeyDto } from './api-key.dto.js';
+import { ApiKeysRepository } from './api-keys.repository.js';
+
+/** Lets people, and scanners for leaked secrets, recognise a key. */
+const MARK = 'ow_';
+const SHOWN_CHARACTERS = MARK.length + 8;
+
+@Injectable()
+export class ApiKeysService {
+  constructor(
+    private readonly database: Database,
+    private readonly keys: ApiKeysRepository,
+    private readonly audit: AuditLog,
+  ) {}
+
+  list(context: CallerContext, window: PageWindow): Promise<ApiKeyPageDto> {
+    return this.keys.page(context.tenantId, window);
+  }
+
+  async create(context: CallerContext, wanted: CreateApiKeyDto): Promise<CreatedApiKeyDto> {
+    assertMayGrant(context, wanted.roles);
+    if (wanted.roles.includes('super_admin')) {
+      const message = 'roles must not hold super_admin: a key belongs to one tenant';
+      throw ValidationFailed.of('roles', 'invalid_value', message);
+    }
+    const rawKey = MARK + randomToken();
+    const key = {
+      id: newId(),
+      tenant_id: context.tenantId,
+      name: wanted.name,
+      prefix: rawKey.slice(0, SHOWN_CHARACTERS),
+      roles: wanted.roles,
+      schemas: wanted.schemas ?? [],
+      expires_at: wanted.expires_at ? futureTime(wanted.expires_at) : null,
+      revoked_at: null,
+      created_at: now(),
+    };
+    await this.database.transaction(async () => {
+      await this.keys.insert(key, rawKey);
+      await this.audit.record(context, 'api_key.create', key.id);
+    });
+    return { ...key, raw_key: rawKey };
+  }
+
+  /** Revokes a key, which stays listed, or deletes it. */
+  async end(context: CallerContext, id: string, how: 'revoke' | 'delete'): Promise<void> {
+    if (!(await this.keys.find(context.tenantId, id)))
+      throw new NotFoundException('API key not found');
+    await this.database.transaction(async () => {
+      if (await this.keys[how](id)) await this.audit.record(context, `api_key.${how}`, id);
+    });
+  }
+}
+
+function futureTime(text: string): string {
+  const time = new Date(text);
+  if (time.getTime() > Date.now() && time.getUTCFullYear() <= 9999) return time.toISOString();
+  throw ValidationFailed.of(
+    'expires_at',
+    'invalid_value',
+    'expires_at must be a time in the future',
+  );
+}

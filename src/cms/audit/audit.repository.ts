@@ -1,0 +1,45 @@
+import { Injectable } from '@nestjs/common';
+import { Database } from '../platform/database/database.js';
+import { newId, now } from '../platform/database/tables.js';
+import { fetchPage, type Page, type PageWindow } from '../platform/paging/paging.js';
+import type { Actor, AuditAction, AuditLog } from './audit-log.js';
+import type { AuditRecordDto } from './audit.dto.js';
+
+declare module '../platform/database/tables.js' {
+  interface Tables {
+    audit_log: AuditRecordDto;
+  }
+}
+
+/** Keeps an insert within both engines' limits on parameters. */
+const ROWS_AN_INSERT = 1_000;
+
+@Injectable()
+export class AuditRepository implements AuditLog {
+  constructor(private readonly database: Database) {}
+
+  async record(actor: Actor, action: AuditAction, ids: string | readonly string[]): Promise<void> {
+    const rows = [ids].flat().map((id) => ({
+      id: newId(),
+      tenant_id: actor.tenantId,
+      user_id: actor.userId,
+      action,
+      resource_type: action.slice(0, action.indexOf('.')),
+      resource_id: id,
+      created_at: now(),
+    }));
+    while (rows.length > 0) {
+      const batch = rows.splice(0, ROWS_AN_INSERT);
+      await this.database.query.insertInto('audit_log').values(batch).execute();
+    }
+  }
+
+  page(tenantId: string, window: PageWindow, action?: string): Promise<Page<AuditRecordDto>> {
+    const all = this.database.query
+      .selectFrom('audit_log')
+      .selectAll()
+      .where('tenant_id', '=', tenantId)
+      .orderBy('id', 'desc');
+    return fetchPage(action ? all.where('action', '=', action) : all, window, (row) => row);
+  }
+}

@@ -1,0 +1,88 @@
+import {
+  ForbiddenException,
+  Injectable,
+  NotFoundException,
+  UnauthorizedException,
+} from '@nestjs/common';
+import type { Request } from 'express';
+import { ApiKeysRepository } from '../api-keys/api-keys.repository.js';
+import type { CallerContext } from '../platform/context/caller-context.js';
+import { hasRole } from '../platform/context/roles.js';
+import { now } from '../platform/database/tables.js';
+import { apiOf, type Api } from '../platform/server/listeners.js';
+import type { TenantDto } from '../tenants/tenant.dto.js';
+import { TenantsRepository } from '../tenants/tenants.repository.js';
+import { UsersRepository } from '../users/users.repository.js';
+import { AccessTokens } from './access-tokens.js';
+
+type Identity = Omit<CallerContext, 'tenantId'>;
+
+/** Finds out who sent a request, and in which tenant. Its look-ups are cached for a moment. */
+@Injectable()
+export class Authenticator {
+  constructor(
+    private readonly tokens: AccessTokens,
+    private readonly users: UsersRepository,
+    private readonly apiKeys: ApiKeysRepository,
+    private readonly tenants: TenantsRepository,
+  ) {}
+
+  async authenticate(request: Request): Promise<CallerContext> {
+    const identity = await this.identify(request);
+    const home = await this.activeTenant(identity.homeTenantId);
+    const named = request.header('x-tenant-id')?.toLowerCase();
+    const atHome = !named || named === home.id || named === home.slug;
+    const tenant = atHome ? home : await this.visit(identity, named);
+    return { ...identity, tenantId: tenant.id };
+  }
+
+  /** The tenant that a user or a key belongs to, provided that it lets them in. */
+  async activeTenant(id: string): Promise<TenantDto> {
+    const tenant = await this.tenants.findCached(id);
+    if (!tenant) throw new UnauthorizedException('this account no longer exists');
+    return enabled(tenant);
+  }
+
+  private identify(request: Request): Promise<Identity> {
+    const api = apiOf(request);
+    const token = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? '')?.[1];
+    if (token) return this.userOf(token, api);
+
+    const rawKey = request.header('x-api-key');
+    if (!rawKey) throw new UnauthorizedException('sign in, and send Authorization: Bearer <token>');
+    if (api !== 'content') throw new UnauthorizedException('API keys work on the Content API only');
+    return this.apiKeyOf(rawKey);
+  }
+
+  private async userOf(token: string, api: Api): Promise<Identity> {
+    const user = await this.users.find(this.tokens.verify(token, api));
+    if (!user) throw new UnauthorizedException('this account no longer exists');
+    const { id: userId, tenant_id: homeTenantId, roles } = user;
+    return { kind: 'user', userId, homeTenantId, roles, schemas: [] };
+  }
+
+  private async apiKeyOf(rawKey: string): Promise<Identity> {
+    const key = await this.apiKeys.findByRawKey(rawKey);
+    if (!key) throw new UnauthorizedException('the API key is not valid');
+    if (key.revoked_at) throw new UnauthorizedException('the API key has been revoked');
+    if (key.expires_at && key.expires_at <= now()) {
+      throw new UnauthorizedException('the API key has expired');
+    }
+    const { id: userId, tenant_id: homeTenantId, roles, schemas } = key;
+    return { kind: 'api_key', userId, homeTenantId, roles, schemas };
+  }
+
+  private async visit(identity: Identity, slugOrId: string): Promise<TenantDto> {
+    if (!hasRole(identity, 'super_admin')) {
+      throw new ForbiddenException('X-Tenant-ID names a tenant that is not yours');
+    }
+    const tenant = await this.tenants.findCached(slugOrId);
+    if (!tenant) throw new NotFoundException('X-Tenant-ID names no tenant');
+    return enabled(tenant);
+  }
+}
+
+function enabled(tenant: TenantDto): TenantDto {
+  if (!tenant.enabled) throw new ForbiddenException('this tenant is disabled');
+  return tenant;
+}

@@ -1,0 +1,54 @@
+import { Body, Controller, Get, HttpCode, Post } from '@nestjs/common';
+import { SkipIdempotency } from '../../idempotency/index.js';
+import type { CallerContext } from '../platform/context/caller-context.js';
+import { Context, Public } from '../platform/context/route.decorators.js';
+import { UserDto } from '../users/user.dto.js';
+import { ContentTokenDto, CredentialsDto, RefreshTokenDto, SessionDto } from './auth.dto.js';
+import { SessionsService } from './sessions.service.js';
+
+@Controller('api')
+export class SessionsController {
+  constructor(private readonly sessions: SessionsService) {}
+
+  /** Signs in to both APIs. */
+  @Post('admin/auth/login')
+  @Public()
+  @SkipIdempotency()
+  @HttpCode(200)
+  signIn(@Body() body: CredentialsDto): Promise<SessionDto> {
+    return this.sessions.signIn(body);
+  }
+
+  /** Trades a refresh token for a new pair. */
+  @Post('admin/auth/refresh')
+  @Public()
+  @SkipIdempotency()
+  @HttpCode(200)
+  refresh(@Body() body: RefreshTokenDto): Promise<SessionDto> {
+    return this.sessions.refresh(body.refresh_token);
+  }
+
+  /** Spends a refresh token. The access token lasts until it expires. */
+  @Post('admin/auth/logout')
+  @Public()
+  @SkipIdempotency()
+  @HttpCode(204)
+  signOut(@Body() body: RefreshTokenDto): Promise<void> {
+    return this.sessions.signOut(body.refresh_token);
+  }
+
+  /** The signed-in user. */
+  @Get('admin/auth/me')
+  me(@Context() context: CallerContext): Promise<UserDto> {
+    return this.sessions.me(context);
+  }
+
+  /** Signs in to the Content API alone. */
+  @Post('v1/auth/token')
+  @Public()
+  @SkipIdempotency()
+  @HttpCode(200)
+  contentToken(@Body() body: CredentialsDto): Promise<ContentTokenDto> {
+    return this.sessions.contentToken(body);
+  }
+}

@@ -1,0 +1,64 @@
+import { Injectable, UnauthorizedException } from '@nestjs/common';
+import type { CallerContext } from '../platform/context/caller-context.js';
+import { Database } from '../platform/database/database.js';
+import { verifyPassword } from '../users/passwords.js';
+import type { UserDto } from '../users/user.dto.js';
+import { UsersRepository } from '../users/users.repository.js';
+import { AccessTokens } from './access-tokens.js';
+import type { ContentTokenDto, CredentialsDto, SessionDto } from './auth.dto.js';
+import { Authenticator } from './authenticator.js';
+import { RefreshTokensRepository } from './refresh-tokens.repository.js';
+
+@Injectable()
+export class SessionsService {
+  constructor(
+    private readonly database: Database,
+    private readonly users: UsersRepository,
+    private readonly authenticator: Authenticator,
+    private readonly accessTokens: AccessTokens,
+    private readonly refreshTokens: RefreshTokensRepository,
+  ) {}
+
+  async signIn(credentials: CredentialsDto): Promise<SessionDto> {
+    return this.open(await this.userWith(credentials));
+  }
+
+  async contentToken(credentials: CredentialsDto): Promise<ContentTokenDto> {
+    const user = await this.userWith(credentials);
+    const token = this.accessTokens.issue(user.id, ['content']);
+    return { token, expires_in: this.accessTokens.lifetimeSeconds };
+  }
+
+  async open(user: UserDto): Promise<SessionDto> {
+    const token = this.accessTokens.issue(user.id, ['admin', 'content']);
+    return { user, token, refresh_token: await this.refreshTokens.issue(user.id) };
+  }
+
+  refresh(refreshToken: string): Promise<SessionDto> {
+    return this.database.transaction(async () => {
+      const userId = await this.refreshTokens.spend(refreshToken);
+      const user = userId ? await this.users.find(userId) : undefined;
+      if (!user) throw new UnauthorizedException('the refresh token is unknown, spent or expired');
+      await this.authenticator.activeTenant(user.tenant_id);
+      return this.open(user);
+    });
+  }
+
+  async signOut(refreshToken: string): Promise<void> {
+    await this.refreshTokens.spend(refreshToken);
+  }
+
+  async me(context: CallerContext): Promise<UserDto> {
+    const user = await this.users.find(context.userId);
+    if (!user) throw new UnauthorizedException('this account no longer exists');
+    return user;
+  }
+
+  private async userWith({ email, password }: CredentialsDto): Promise<UserDto> {
+    const account = await this.users.findByEmail(email);
+    const matches = await verifyPassword(password, account?.passwordHash);
+    if (!account || !matches) throw new UnauthorizedException('wrong email or password');
+    await this.authenticator.activeTenant(account.user.tenant_id);
+    return account.user;
+  }
+}

@@ -1,0 +1,37 @@
+import type { DynamicModule, Type } from '@nestjs/common';
+import { ConditionalModule } from '@nestjs/config';
+import { splitList } from './setting-formats.js';
+
+const FEATURES = ['idempotency', 'audit', 'rate-limit'] as const;
+
+export type Feature = (typeof FEATURES)[number];
+
+/** Whether a feature starts, given the names in `LYEVE_PLUGINS`. */
+export function isEnabled(feature: Feature, listed: readonly string[]): boolean {
+  return listed.length === 0 || listed.some((name) => name.toLowerCase() === feature);
+}
+
+/** Imports a module only if its feature is enabled. Inject what it exports with `@Optional()`. */
+export function whenEnabled(
+  feature: Feature,
+  module: Type | DynamicModule,
+): Promise<DynamicModule> {
+  return ConditionalModule.registerWhen(
+    module,
+    (env) => isEnabled(feature, splitList(env.LYEVE_PLUGINS ?? '')),
+    { debug: false, timeout: 60_000 },
+  );
+}
+
+/** What an operator should be told about their `LYEVE_PLUGINS`. */
+export function featureWarnings(listed: readonly string[]): string[] {
+  const warnings = listed
+    .filter((name) => !FEATURES.some((feature) => feature === name.toLowerCase()))
+    .map((name) => `LYEVE_PLUGINS names "${name}", which is not one of ${FEATURES.join(', ')}`);
+  if (!isEnabled('idempotency', listed)) {
+    warnings.push(
+      'LYEVE_PLUGINS leaves out idempotency: Idempotency-Key is ignored, so a retry writes again',
+    );
+  }
+  return warnings;
+}

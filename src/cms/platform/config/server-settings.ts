@@ -1,0 +1,87 @@
+import * as formats from './setting-formats.js';
+
+export interface ServerSetting<T> {
+  readonly format: formats.Format<T>;
+  /** As the variable's text; empty when there is none. */
+  readonly default: string;
+  readonly description: string;
+  /** Its value is never shown, not even in an error. */
+  readonly secret?: boolean;
+}
+
+/** The server's own variables. Those of the idempotency module are described by the module. */
+export const SERVER_SETTINGS = {
+  ADMIN_LISTEN_ADDR: {
+    format: formats.listenAddress,
+    default: '0.0.0.0:3001',
+    description: 'Where the Admin API and the console listen',
+  },
+  API_LISTEN_ADDR: {
+    format: formats.listenAddress,
+    default: '0.0.0.0:3002',
+    description: 'Where the Content API listens',
+  },
+  DATABASE_URL: {
+    format: formats.databaseUrl,
+    default: 'sqlite:./data/onceward.db',
+    description: 'The database: a SQLite file or a PostgreSQL server',
+    secret: true,
+  },
+  DATABASE_MAX_CONNECTIONS: {
+    format: formats.wholeNumber(1, 10_000, 25),
+    default: '25',
+    description: 'The size of the PostgreSQL pool',
+  },
+  JWT_SECRET: {
+    format: formats.optional(formats.secretText),
+    default: '',
+    description: 'Signs access tokens. Unset, one is made and kept in the database',
+    secret: true,
+  },
+  JWT_EXPIRY_SECS: {
+    format: formats.wholeNumber(1, 31_536_000, 900),
+    default: '900',
+    description: 'How many seconds an access token lasts',
+  },
+  LYEVE_SETUP_TOKEN: {
+    format: formats.optional(formats.secretText),
+    default: '',
+    description: 'Allows the first user to be made. Unset, one is printed at boot',
+    secret: true,
+  },
+  LYEVE_PLUGINS: {
+    format: formats.listOf(formats.anyText),
+    default: '',
+    description: 'The features to start, of idempotency, audit and rate-limit. Unset, all',
+  },
+  CORS_ORIGINS: {
+    format: formats.listOf(formats.origin),
+    default: '',
+    description: 'The origins whose pages may call the APIs',
+  },
+  TRUSTED_PROXIES: {
+    format: formats.listOf(formats.network),
+    default: '',
+    description: 'The networks whose X-Forwarded-For counts',
+  },
+  MAX_BODY_BYTES: {
+    format: formats.wholeNumber(1, 268_435_456, 1_048_576),
+    default: '1048576',
+    description: 'The largest request body, in bytes',
+  },
+  SHUTDOWN_DRAIN: {
+    format: formats.pause,
+    default: process.stdout.isTTY ? '0s' : '5s',
+    description: 'How long new requests are still served after SIGTERM',
+  },
+  LOG_LEVEL: {
+    format: formats.oneOf('trace', 'debug', 'info', 'warn', 'error', 'fatal', 'silent'),
+    default: 'info',
+    description: 'The least severe messages that are logged',
+  },
+} satisfies Record<string, ServerSetting<unknown>>;
+
+export type ServerVariable = keyof typeof SERVER_SETTINGS;
+
+export type ValueOf<V extends ServerVariable> =
+  (typeof SERVER_SETTINGS)[V] extends ServerSetting<infer T> ? Exclude<T, undefined> : never;

@@ -1,0 +1,24 @@
+import { Injectable } from '@nestjs/common';
+import { HealthIndicatorService, type HealthIndicatorResult } from '@nestjs/terminus';
+import { Database } from '../database/database.js';
+import { settlesWithin } from '../server/settles-within.js';
+
+const TIMEOUT_MS = 2_000;
+
+@Injectable()
+export class DatabaseHealthIndicator {
+  constructor(
+    private readonly database: Database,
+    private readonly indicators: HealthIndicatorService,
+  ) {}
+
+  async check(): Promise<HealthIndicatorResult> {
+    const { query, engine } = this.database;
+    const indicator = this.indicators.check('database');
+    const ping = query.selectFrom('migrations').select('name').limit(1).execute();
+    const answered = await settlesWithin(ping, TIMEOUT_MS).catch(() => false);
+    return answered
+      ? indicator.up({ engine })
+      : indicator.down({ engine, message: 'the database is not answering' });
+  }
+}

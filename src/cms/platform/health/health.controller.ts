@@ -1,0 +1,42 @@
+import { Controller, Get, Optional, ServiceUnavailableException } from '@nestjs/common';
+import { HealthCheckService, type HealthCheckResult } from '@nestjs/terminus';
+import { IdempotencyHealthIndicator } from '../../../idempotency/index.js';
+import { Public } from '../context/route.decorators.js';
+import { Listeners } from '../server/listeners.js';
+import { DatabaseHealthIndicator } from './database.health.js';
+
+@Public()
+@Controller()
+export class HealthController {
+  constructor(
+    private readonly health: HealthCheckService,
+    private readonly listeners: Listeners,
+    private readonly database: DatabaseHealthIndicator,
+    @Optional() private readonly idempotency?: IdempotencyHealthIndicator,
+  ) {}
+
+  /** The process is alive. */
+  @Get('healthz')
+  alive(): Promise<HealthCheckResult> {
+    return this.health.check([]);
+  }
+
+  /** The process has started: the ports open only once migrations have run. */
+  @Get('startup')
+  started(): Promise<HealthCheckResult> {
+    return this.health.check([]);
+  }
+
+  /** The process should be sent requests. */
+  @Get('readyz')
+  async ready(): Promise<HealthCheckResult> {
+    const report = await this.health.check([
+      () => this.database.check(),
+      () => this.idempotency?.check() ?? {},
+    ]);
+    if (this.listeners.draining) {
+      throw new ServiceUnavailableException({ ...report, status: 'shutting_down' });
+    }
+    return report;
+  }
+}

@@ -1,0 +1,50 @@
+import { NotFoundException } from '@nestjs/common';
+import type { NestExpressApplication } from '@nestjs/platform-express';
+import type { RequestHandler } from 'express';
+import helmet from 'helmet';
+import { Config } from '../config/config.js';
+import { isProbe } from '../health/probe-paths.js';
+import { requestLog } from '../logging/request-log.js';
+import { ServerLogger } from '../logging/server-logger.js';
+import { apiOf } from '../server/listeners.js';
+import { corsFor } from './cors.js';
+import { limitBody, parseJsonBody } from './request-body.js';
+
+/** What every request passes, in order, before it reaches a guard. */
+export function configureHttp(app: NestExpressApplication): void {
+  const config = app.get(Config);
+  const maxBodyBytes = config.get('MAX_BODY_BYTES');
+
+  app.disable('x-powered-by').disable('etag');
+  app.set('trust proxy', config.get('TRUSTED_PROXIES').flat());
+
+  app.use(requestLog(app.get(ServerLogger).pino));
+  app.use(securityHeaders, noStore);
+  app.enableCors(corsFor(config.get('CORS_ORIGINS')));
+  app.use(confineToPort);
+  app.use(limitBody(maxBodyBytes));
+  app.useBodyParser('raw', { type: () => true, limit: maxBodyBytes });
+  app.use(parseJsonBody);
+}
+
+/** For JSON. A page sets a policy of its own, and HSTS is for whatever terminates TLS. */
+const securityHeaders = helmet({
+  contentSecurityPolicy: {
+    useDefaults: false,
+    directives: { defaultSrc: ["'none'"], frameAncestors: ["'none'"] },
+  },
+  strictTransportSecurity: false,
+});
+
+const noStore: RequestHandler = (_request, response, next) => {
+  response.setHeader('Cache-Control', 'no-store');
+  next();
+};
+
+/** Express matches paths in any letter case, so this does too. */
+const confineToPort: RequestHandler = (request, _response, next) => {
+  const owner = /^\/api\/v1(\/|$)/i.test(request.path) ? 'content' : 'admin';
+  if (owner === apiOf(request) || isProbe(request.path)) return next();
+  const served = owner === 'admin' ? 'Content API (/api/v1)' : 'Admin API (/api/admin)';
+  next(new NotFoundException(`no such route on this port, which serves the ${served}`));
+};

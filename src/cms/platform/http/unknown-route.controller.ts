@@ -1,0 +1,19 @@
+import { All, Controller, HttpCode, NotFoundException, Options, Req } from '@nestjs/common';
+import type { Request } from 'express';
+import { OptionalSignIn } from '../context/route.decorators.js';
+
+/** Interceptors run only for routes, and a used key must be refused on any path and method. */
+@OptionalSignIn()
+@Controller(['api/admin', 'api/v1'])
+export class UnknownRouteController {
+  @Options('{*path}')
+  @HttpCode(204)
+  options(): void {
+    // The answer is its headers.
+  }
+
+  @All('{*path}')
+  notFound(@Req() request: Request): never {
+    throw new NotFoundException(`no such route: ${request.method} ${request.path}`);
+  }
+}

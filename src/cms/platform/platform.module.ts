@@ -1,0 +1,46 @@
+import { Global, Module } from '@nestjs/common';
+import { ConfigModule, ConfigService } from '@nestjs/config';
+import { APP_FILTER, APP_PIPE } from '@nestjs/core';
+import { Config } from './config/config.js';
+import { envFileFault, parseEnvFile } from './config/env-file.js';
+import { DatabaseModule } from './database/database.module.js';
+import { BootError } from './errors/boot.error.js';
+import { ErrorFilter } from './errors/error.filter.js';
+import { HealthModule } from './health/health.module.js';
+import { ServerLogger } from './logging/server-logger.js';
+import { InstallSecrets } from './secrets/install-secrets.js';
+import { GracefulShutdown } from './server/graceful-shutdown.js';
+import { Listeners } from './server/listeners.js';
+import { RequestValidationPipe } from './validation/request-validation.pipe.js';
+
+const envFault = envFileFault();
+
+function readConfig(environment: ConfigService): Config {
+  if (envFault) throw new BootError([envFault]);
+  return new Config((variable) => environment.get<string>(variable));
+}
+
+/** What every feature stands on: settings, logs, the database, errors and the two listeners. */
+@Global()
+@Module({
+  imports: [
+    ConfigModule.forRoot({
+      isGlobal: true,
+      parser: parseEnvFile,
+      ignoreEnvFile: Boolean(envFault),
+    }),
+    DatabaseModule,
+    HealthModule,
+  ],
+  providers: [
+    { provide: Config, inject: [ConfigService], useFactory: readConfig },
+    { provide: APP_FILTER, useClass: ErrorFilter },
+    { provide: APP_PIPE, useClass: RequestValidationPipe },
+    ServerLogger,
+    InstallSecrets,
+    Listeners,
+    GracefulShutdown,
+  ],
+  exports: [Config, DatabaseModule, ServerLogger, InstallSecrets, Listeners],
+})
+export class PlatformModule {}

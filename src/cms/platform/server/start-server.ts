@@ -1,0 +1,54 @@
+import { Logger, type Type } from '@nestjs/common';
+import { NestFactory } from '@nestjs/core';
+import type { NestExpressApplication } from '@nestjs/platform-express';
+import { IdempotencySetupError } from '../../../idempotency/index.js';
+import { SetupNotice } from '../../auth/setup-notice.js';
+import { Config } from '../config/config.js';
+import { featureWarnings } from '../config/features.js';
+import { DatabaseError } from '../database/database.error.js';
+import { BootError } from '../errors/boot.error.js';
+import { configureHttp } from '../http/configure-http.js';
+import { ServerLogger } from '../logging/server-logger.js';
+import { GracefulShutdown } from './graceful-shutdown.js';
+import { Listeners } from './listeners.js';
+
+/** Serves until a signal stops it. If it can't start, it says why and exits with code 1. */
+export async function startServer(rootModule: Type): Promise<void> {
+  try {
+    await start(rootModule);
+  } catch (error) {
+    if (error instanceof BootError || error instanceof IdempotencySetupError) {
+      console.error(error.message);
+    } else if (error instanceof DatabaseError) {
+      console.error(`DATABASE_URL: ${error.message}`);
+    } else {
+      console.error(error);
+    }
+    process.exit(1);
+  }
+}
+
+async function start(rootModule: Type): Promise<void> {
+  // Logs are held back until the settings are known to be good, and with them Nest's stack traces.
+  const app = await NestFactory.create<NestExpressApplication>(rootModule, {
+    abortOnError: false,
+    bufferLogs: true,
+    autoFlushLogs: false,
+    bodyParser: false,
+  });
+  app.useLogger(app.get(ServerLogger));
+  configureHttp(app);
+  await app.init();
+
+  const listeners = app.get(Listeners);
+  const announceSetup = await app.get(SetupNotice).prepare();
+  await listeners.open(app.getHttpAdapter().getInstance());
+  app.get(GracefulShutdown).onSignals(app);
+
+  app.flushLogs();
+  const logger = new Logger('Server');
+  for (const warning of featureWarnings(app.get(Config).get('LYEVE_PLUGINS'))) logger.warn(warning);
+  logger.log(`Admin API and console: ${listeners.urlOf('admin')}`);
+  logger.log(`Content API: ${listeners.urlOf('content')}/api/v1`);
+  announceSetup?.(listeners.urlOf('admin'));
+}

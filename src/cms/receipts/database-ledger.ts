@@ -1,0 +1,142 @@
+import { Injectable } from '@nestjs/common';
+import type { KeySelector, Receipt, ReceiptLedger } from '../../idempotency/index.js';
+import { isDatabaseFault } from '../platform/database/database.error.js';
+import { Database } from '../platform/database/database.js';
+import { isStorable } from '../platform/validation/storable-text.js';
+
+/** Times are milliseconds since the epoch. */
+interface ReceiptRow {
+  tenant_id: string;
+  idempotency_key: string;
+  user_id: string;
+  method: string;
+  path: string;
+  fingerprint: string;
+  status: number;
+  payload: Buffer;
+  created_at: number;
+  expires_at: number;
+}
+
+declare module '../platform/database/tables.js' {
+  interface Tables {
+    receipts: ReceiptRow;
+  }
+}
+
+const IDENTITY = ['tenant_id', 'idempotency_key', 'user_id'] as const;
+const CONTENT = [
+  'method',
+  'path',
+  'fingerprint',
+  'status',
+  'payload',
+  'created_at',
+  'expires_at',
+] as const;
+
+/** Receipts in the CMS's own database, so that they commit with what the route wrote. */
+@Injectable()
+export class DatabaseLedger implements ReceiptLedger {
+  constructor(private readonly database: Database) {}
+
+  transaction<T>(work: () => Promise<T>): Promise<T> {
+    return this.database.transaction(work);
+  }
+
+  async insert(receipt: Receipt): Promise<boolean> {
+    const { numInsertedOrUpdatedRows } = await this.database.query
+      .insertInto('receipts')
+      .values(toRow(receipt))
+      .onConflict((conflict) =>
+        conflict
+          .columns(IDENTITY)
+          .doUpdateSet((row) =>
+            Object.fromEntries(CONTENT.map((c) => [c, row.ref(`excluded.${c}`)])),
+          )
+          .where('receipts.expires_at', '<=', Date.now()),
+      )
+      .executeTakeFirstOrThrow();
+    return numInsertedOrUpdatedRows === 1n;
+  }
+
+  async find(selector: KeySelector): Promise<Receipt[]> {
+    if (!canMatch(selector)) return [];
+    const rows = await this.database.query
+      .selectFrom('receipts')
+      .selectAll()
+      .where((row) => row.and(columnsOf(selector)))
+      .where('expires_at', '>', Date.now())
+      .execute();
+    return rows.map(toReceipt);
+  }
+
+  async delete(selector: KeySelector): Promise<void> {
+    if (!canMatch(selector)) return;
+    const receipts = this.database.query.deleteFrom('receipts');
+    await receipts.where((row) => row.and(columnsOf(selector))).execute();
+  }
+
+  async deleteTenant(tenantId: string): Promise<void> {
+    await this.database.query.deleteFrom('receipts').where('tenant_id', '=', tenantId).execute();
+  }
+
+  async purge(limit: number): Promise<number> {
+    const { query } = this.database;
+    // Skipping locked rows lets replicas purge side by side, and spares one that is being replaced.
+    const expired = query
+      .selectFrom('receipts')
+      .select(IDENTITY)
+      .where('expires_at', '<=', Date.now())
+      .orderBy('expires_at')
+      .limit(limit)
+      .forUpdate()
+      .skipLocked();
+    const { numDeletedRows } = await query
+      .deleteFrom('receipts')
+      .where((row) => row(row.refTuple(...IDENTITY), 'in', expired.$asTuple(...IDENTITY)))
+      .executeTakeFirstOrThrow();
+    return Number(numDeletedRows);
+  }
+
+  isLockTimeout(error: unknown): boolean {
+    return isDatabaseFault(error, 'lock_timeout');
+  }
+}
+
+/** An admin may ask for any text, but no receipt has one that the database would refuse. */
+function canMatch({ key, userId = '' }: KeySelector): boolean {
+  return isStorable(key) && isStorable(userId);
+}
+
+function columnsOf({ tenantId, key, userId }: KeySelector): Partial<ReceiptRow> {
+  return { tenant_id: tenantId, idempotency_key: key, user_id: userId };
+}
+
+function toRow(receipt: Receipt): ReceiptRow {
+  const { method, path, fingerprint, status, payload } = receipt;
+  return {
+    tenant_id: receipt.tenantId,
+    idempotency_key: receipt.key,
+    user_id: receipt.userId,
+    method,
+    path,
+    fingerprint,
+    status,
+    payload,
+    created_at: receipt.createdAt.getTime(),
+    expires_at: receipt.expiresAt.getTime(),
+  };
+}
+
+function toReceipt(row: ReceiptRow): Receipt {
+  const { tenant_id, idempotency_key, user_id, created_at, expires_at, ...content } = row;
+  return {
+    tenantId: tenant_id,
+    key: idempotency_key,
+    userId: user_id,
+    ...content,
+    createdAt: new Date(created_at),
+    expiresAt: new Date(expires_at),
+  };
+}

@@ -1,0 +1,41 @@
+import type { IdempotencyOptions } from '../../idempotency/index.js';
+import { AuditLog } from '../audit/audit-log.js';
+import { Config } from '../platform/config/config.js';
+import { splitList } from '../platform/config/setting-formats.js';
+import { contextOf } from '../platform/context/caller-context.js';
+import { hasRole } from '../platform/context/roles.js';
+import { InstallSecrets } from '../platform/secrets/install-secrets.js';
+import { SettingsModule } from '../settings/settings.module.js';
+import { SettingsService } from '../settings/settings.service.js';
+import { AnswerPrivacy } from './answer-privacy.js';
+import { DatabaseLedger } from './database-ledger.js';
+import { ReceiptsModule } from './receipts.module.js';
+
+/** All that the idempotency module is told about the CMS. */
+export const cmsIdempotencyOptions = {
+  imports: [ReceiptsModule, SettingsModule],
+  inject: [Config, InstallSecrets, SettingsService, DatabaseLedger, AnswerPrivacy, AuditLog],
+  useFactory: async (
+    config: Config,
+    secrets: InstallSecrets,
+    settings: SettingsService,
+    ledger: DatabaseLedger,
+    privacy: AnswerPrivacy,
+    audit: AuditLog,
+  ): Promise<IdempotencyOptions> => ({
+    caller(request) {
+      const context = contextOf(request);
+      return context && { tenantId: context.tenantId, userId: context.userId };
+    },
+    isAdmin: (request) => hasRole(contextOf(request) ?? { roles: [] }, 'admin'),
+    mayReadAnswer: (request, owner) => privacy.mayRead(contextOf(request), owner),
+    audit: ({ caller, action, key }) => audit.record(caller, action, key),
+    liveSettings: () => settings.live(),
+    // The install's own comes last: records made before the operator set theirs stay readable.
+    secrets: [
+      ...splitList(config.textOf('IDEMPOTENCY_SECRETS') ?? ''),
+      await secrets.get('idempotency'),
+    ],
+    receipts: ledger,
+  }),
+};

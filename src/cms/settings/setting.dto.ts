@@ -1,0 +1,38 @@
+import { IsObject } from 'class-validator';
+
+export type SettingSource = 'env' | 'saved' | 'default';
+
+export class SaveSettingsDto {
+  /** Text by the setting's name, in any letter case. An empty text clears the saved value. */
+  @IsObject()
+  values!: Record<string, unknown>;
+}
+
+export class SettingDto {
+  key!: string;
+  /** Null for a secret. */
+  value!: string | null;
+  source!: SettingSource;
+  /** Whether it can be changed without a restart. */
+  live!: boolean;
+  description!: string;
+}
+
+export class SettingListDto {
+  settings!: SettingDto[];
+}
+
+export class SavedSettingDto {
+  key!: string;
+  source!: SettingSource;
+}
+
+export class RefusedSettingDto {
+  key!: string;
+  reason!: string;
+}
+
+export class SaveOutcomeDto {
+  saved!: SavedSettingDto[];
+  refused!: RefusedSettingDto[];
+}

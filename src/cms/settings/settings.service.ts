@@ -1,0 +1,87 @@
+import { ConflictException, Injectable } from '@nestjs/common';
+import { IDEMPOTENCY_SETTINGS, type LiveSettings } from '../../idempotency/index.js';
+import { AuditLog } from '../audit/audit-log.js';
+import { ALL_SETTINGS, type Setting } from '../platform/config/all-settings.js';
+import { Config } from '../platform/config/config.js';
+import type { CallerContext } from '../platform/context/caller-context.js';
+import { Database } from '../platform/database/database.js';
+import { SavedSettings } from './saved-settings.js';
+import type { RefusedSettingDto, SaveOutcomeDto, SettingDto } from './setting.dto.js';
+
+/** The environment wins over a saved value, and a saved value over the default. */
+@Injectable()
+export class SettingsService {
+  private readonly liveByValues = new WeakMap<object, LiveSettings>();
+
+  constructor(
+    private readonly config: Config,
+    private readonly saved: SavedSettings,
+    private readonly database: Database,
+    private readonly audit: AuditLog,
+  ) {}
+
+  async list(): Promise<SettingDto[]> {
+    await this.saved.reload();
+    return ALL_SETTINGS.map((setting) => {
+      const { variable: key, live, description, secret } = setting;
+      const { value, source } = this.inForce(setting);
+      return { key, value: secret ? null : value, source, live, description };
+    });
+  }
+
+  /** The saved values that are in force, as the idempotency module asks for them on each request. */
+  live(): LiveSettings {
+    let live = this.liveByValues.get(this.saved.values);
+    if (!live) {
+      const saved = IDEMPOTENCY_SETTINGS.filter((each) => this.inForce(each).source === 'saved');
+      live = Object.fromEntries(saved.map((each) => [each.option, this.inForce(each).value]));
+      this.liveByValues.set(this.saved.values, live);
+    }
+    return live;
+  }
+
+  async save(context: CallerContext, values: Record<string, unknown>): Promise<SaveOutcomeDto> {
+    const accepted = new Map<string, string>();
+    const refused: RefusedSettingDto[] = [];
+    for (const [name, value] of Object.entries(values)) {
+      const key = name.toUpperCase();
+      const reason = this.reasonToRefuse(key, value);
+      if (reason) refused.push({ key, reason });
+      else accepted.set(key, String(value).trim());
+    }
+    if (accepted.size === 0) {
+      const error = `nothing was saved: ${refused[0]?.reason ?? 'no setting was named'}`;
+      throw new ConflictException({ error, saved: [], refused });
+    }
+
+    await this.database.transaction(async () => {
+      await this.database.lock('settings');
+      for (const [key, value] of accepted) await this.saved.save(key, value);
+      await this.audit.record(context, 'config.update', [...accepted.keys()]);
+    });
+    return {
+      saved: [...accepted].map(([key, value]) => ({ key, source: value ? 'saved' : 'default' })),
+      refused,
+    };
+  }
+
+  private inForce(setting: Setting): { value: string; source: SettingDto['source'] } {
+    const fromEnvironment = this.config.textOf(setting.variable);
+    if (fromEnvironment) return { value: fromEnvironment, source: 'env' };
+    // Another release, in a rolling update, may have saved what this one can't read.
+    const saved = setting.live ? this.saved.values.get(setting.variable) : undefined;
+    if (saved && !setting.check(saved)) return { value: saved, source: 'saved' };
+    return { value: setting.default, source: 'default' };
+  }
+
+  private reasonToRefuse(key: string, value: unknown): string | undefined {
+    const setting = ALL_SETTINGS.find(({ variable }) => variable === key);
+    if (!setting) return `${key} is an unknown setting`;
+    if (this.config.textOf(key))
+      return `${key} is set by the environment, which wins over a saved value`;
+    if (!setting.live) return `${key} needs a restart: set it in the environment`;
+    if (typeof value !== 'string')
+      return `${key} must be given as text, such as "${setting.default}"`;
+    return value.trim() ? setting.check(value.trim()) : undefined;
+  }
+}

@@ -1,0 +1,77 @@
+import { ConflictException, Injectable, Logger, NotFoundException, Optional } from '@nestjs/common';
+import { IdempotencyStore } from '../../idempotency/index.js';
+import { AuditLog } from '../audit/audit-log.js';
+import type { CallerContext } from '../platform/context/caller-context.js';
+import { isDatabaseFault } from '../platform/database/database.error.js';
+import { Database } from '../platform/database/database.js';
+import { messageOf } from '../platform/errors/boot.error.js';
+import type { PageWindow } from '../platform/paging/paging.js';
+import { LastSuperAdmin } from '../users/last-super-admin.js';
+import { TenantCleanup } from './tenant-cleanup.js';
+import type { CreateTenantDto, TenantDto, TenantPageDto, UpdateTenantDto } from './tenant.dto.js';
+import { TenantsRepository } from './tenants.repository.js';
+
+@Injectable()
+export class TenantsService {
+  private readonly logger = new Logger('Tenants');
+
+  constructor(
+    private readonly database: Database,
+    private readonly tenants: TenantsRepository,
+    private readonly cleanup: TenantCleanup,
+    private readonly lastSuperAdmin: LastSuperAdmin,
+    private readonly audit: AuditLog,
+    @Optional() private readonly keys?: IdempotencyStore,
+  ) {}
+
+  list(window: PageWindow): Promise<TenantPageDto> {
+    return this.tenants.page(window);
+  }
+
+  async get(id: string): Promise<TenantDto> {
+    return found(await this.tenants.find(id));
+  }
+
+  async create(context: CallerContext, wanted: CreateTenantDto): Promise<TenantDto> {
+    try {
+      return await this.database.transaction(async () => {
+        const tenant = await this.tenants.insert(wanted);
+        await this.audit.record(context, 'tenant.create', tenant.id);
+        return tenant;
+      });
+    } catch (error) {
+      if (!isDatabaseFault(error, 'unique')) throw error;
+      throw new ConflictException('a tenant with this slug already exists');
+    }
+  }
+
+  update(context: CallerContext, id: string, change: UpdateTenantDto): Promise<TenantDto> {
+    return this.lastSuperAdmin.survives(async () => {
+      const tenant = found(await this.tenants.update(id, change));
+      await this.audit.record(context, 'tenant.update', id);
+      return tenant;
+    });
+  }
+
+  async delete(context: CallerContext, id: string): Promise<void> {
+    // A tenant's own audit log goes with it.
+    const tenantId = context.tenantId === id ? context.homeTenantId : context.tenantId;
+    const remove = async (): Promise<void> => {
+      found(await this.tenants.find(id));
+      await this.audit.record({ ...context, tenantId }, 'tenant.delete', id);
+      await this.cleanup.run(id);
+      await this.tenants.delete(id);
+    };
+    await this.lastSuperAdmin.survives(remove, { slow: true });
+
+    // Ids are never used again, so keys that stay behind are out of everyone's reach.
+    await this.keys?.deleteTenant(id).catch((error: unknown) => {
+      this.logger.warn(`The keys of tenant ${id} are left to expire: ${messageOf(error)}`);
+    });
+  }
+}
+
+function found(tenant: TenantDto | undefined): TenantDto {
+  if (!tenant) throw new NotFoundException('tenant not found');
+  return tenant;
+}

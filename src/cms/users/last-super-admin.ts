@@ -1,0 +1,22 @@
+import { ConflictException, Injectable } from '@nestjs/common';
+import { Database, type TransactionOptions } from '../platform/database/database.js';
+import { UsersRepository } from './users.repository.js';
+
+/** Keeps the install from being left with nobody who can run it. */
+@Injectable()
+export class LastSuperAdmin {
+  constructor(
+    private readonly database: Database,
+    private readonly users: UsersRepository,
+  ) {}
+
+  /** Makes a change, one at a time across replicas, and undoes it if no super admin is left. */
+  survives<T>(change: () => Promise<T>, options?: TransactionOptions): Promise<T> {
+    return this.database.transaction(async () => {
+      await this.database.lock('super-admins');
+      const result = await change();
+      if (await this.users.hasActiveSuperAdmin()) return result;
+      throw new ConflictException('this would remove or lock out the last super admin');
+    }, options);
+  }
+}

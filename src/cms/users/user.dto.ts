@@ -1,0 +1,32 @@
+import { IsEmail, IsString, MaxLength, MinLength } from 'class-validator';
+import type { Role } from '../platform/context/roles.js';
+import { IsRoleList } from '../platform/validation/is-role-list.js';
+
+export class NewCredentialsDto {
+  /** Unique on the install, in any letter case. */
+  @IsEmail({ require_tld: false })
+  email!: string;
+
+  @MaxLength(1024)
+  @MinLength(12, { message: 'password must have at least 12 characters' })
+  @IsString()
+  password!: string;
+}
+
+export class CreateUserDto extends NewCredentialsDto {
+  @IsRoleList()
+  roles!: Role[];
+}
+
+export class SetRolesDto {
+  @IsRoleList()
+  roles!: Role[];
+}
+
+export class UserDto {
+  id!: string;
+  email!: string;
+  roles!: Role[];
+  tenant_id!: string;
+  created_at!: string;
+}

@@ -1,0 +1,136 @@
+import { Injectable } from '@nestjs/common';
+import type { Role } from '../platform/context/roles.js';
+import { Database } from '../platform/database/database.js';
+import { ReadCache } from '../platform/database/read-cache.js';
+import { newId, now, type Flag } from '../platform/database/tables.js';
+import type { UserDto } from './user.dto.js';
+
+interface UserRow {
+  id: string;
+  tenant_id: string;
+  email: string;
+  /** The email in lower case, which is what must be unique. */
+  email_key: string;
+  password_hash: string;
+  /** A JSON array. */
+  roles: string;
+  /** Stays set after a demotion: what they were answered meanwhile is still not for admins. */
+  ever_super_admin: Flag;
+  created_at: string;
+}
+
+declare module '../platform/database/tables.js' {
+  interface Tables {
+    users: UserRow;
+  }
+}
+
+export interface NewUser {
+  readonly tenantId: string;
+  readonly email: string;
+  readonly passwordHash: string;
+  readonly roles: readonly Role[];
+}
+
+@Injectable()
+export class UsersRepository {
+  private readonly cache: ReadCache<UserDto | undefined>;
+
+  constructor(private readonly database: Database) {
+    this.cache = new ReadCache(database);
+  }
+
+  /** In any tenant, and perhaps a moment old. */
+  find(id: string): Promise<UserDto | undefined> {
+    return this.cache.get(id, async () => {
+      const row = await this.rowWhere('id', id);
+      return row && toUser(row);
+    });
+  }
+
+  async findByEmail(email: string): Promise<{ user: UserDto; passwordHash: string } | undefined> {
+    const row = await this.rowWhere('email_key', emailKey(email));
+    return row && { user: toUser(row), passwordHash: row.password_hash };
+  }
+
+  /** False for a user who is unknown, too. */
+  async wasNeverSuperAdmin(id: string): Promise<boolean> {
+    return (await this.rowWhere('id', id))?.ever_super_admin === 0;
+  }
+
+  async list(tenantId: string): Promise<UserDto[]> {
+    const rows = await this.database.query
+      .selectFrom('users')
+      .selectAll()
+      .where('tenant_id', '=', tenantId)
+      .orderBy('id', 'desc')
+      .execute();
+    return rows.map(toUser);
+  }
+
+  async isEmpty(): Promise<boolean> {
+    return !(await this.database.query
+      .selectFrom('users')
+      .select('id')
+      .limit(1)
+      .executeTakeFirst());
+  }
+
+  /** Whether any super admin can still sign in. */
+  async hasActiveSuperAdmin(): Promise<boolean> {
+    const found = await this.database.query
+      .selectFrom('users')
+      .innerJoin('tenants', 'tenants.id', 'users.tenant_id')
+      .select('users.id')
+      .where('tenants.enabled', '=', 1)
+      .where('users.roles', 'like', '%"super_admin"%')
+      .limit(1)
+      .executeTakeFirst();
+    return found !== undefined;
+  }
+
+  async insert({ tenantId, email, passwordHash, roles }: NewUser): Promise<UserDto> {
+    const row: UserRow = {
+      id: newId(),
+      tenant_id: tenantId,
+      email,
+      email_key: emailKey(email),
+      password_hash: passwordHash,
+      roles: JSON.stringify(roles),
+      ever_super_admin: roles.includes('super_admin') ? 1 : 0,
+      created_at: now(),
+    };
+    await this.database.query.insertInto('users').values(row).execute();
+    return toUser(row);
+  }
+
+  async setRoles(id: string, roles: readonly Role[]): Promise<void> {
+    await this.database.query
+      .updateTable('users')
+      .set({
+        roles: JSON.stringify(roles),
+        ever_super_admin: roles.includes('super_admin') ? 1 : undefined,
+      })
+      .where('id', '=', id)
+      .execute();
+    this.cache.invalidate(id);
+  }
+
+  async delete(id: string): Promise<void> {
+    await this.database.query.deleteFrom('users').where('id', '=', id).execute();
+    this.cache.invalidate(id);
+  }
+
+  private rowWhere(column: 'id' | 'email_key', value: string): Promise<UserRow | undefined> {
+    const users = this.database.query.selectFrom('users').selectAll();
+    return users.where(column, '=', value).executeTakeFirst();
+  }
+}
+
+export function emailKey(email: string): string {
+  return email.trim().normalize('NFC').toLowerCase();
+}
+
+function toUser({ id, email, roles, tenant_id, created_at }: UserRow): UserDto {
+  return { id, email, roles: JSON.parse(roles) as Role[], tenant_id, created_at };
+}

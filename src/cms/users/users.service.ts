@@ -1,0 +1,79 @@
+import {
+  ConflictException,
+  ForbiddenException,
+  Injectable,
+  NotFoundException,
+} from '@nestjs/common';
+import { AuditLog } from '../audit/audit-log.js';
+import type { CallerContext } from '../platform/context/caller-context.js';
+import { assertMayGrant, hasRole, type Role } from '../platform/context/roles.js';
+import { isDatabaseFault } from '../platform/database/database.error.js';
+import { Database } from '../platform/database/database.js';
+import { LastSuperAdmin } from './last-super-admin.js';
+import { hashPassword } from './passwords.js';
+import type { CreateUserDto, UserDto } from './user.dto.js';
+import { UsersRepository } from './users.repository.js';
+
+@Injectable()
+export class UsersService {
+  constructor(
+    private readonly database: Database,
+    private readonly users: UsersRepository,
+    private readonly lastSuperAdmin: LastSuperAdmin,
+    private readonly audit: AuditLog,
+  ) {}
+
+  list(context: CallerContext): Promise<UserDto[]> {
+    return this.users.list(context.tenantId);
+  }
+
+  async create(
+    context: CallerContext,
+    { email, password, roles }: CreateUserDto,
+  ): Promise<UserDto> {
+    assertMayGrant(context, roles);
+    const passwordHash = await hashPassword(password);
+    try {
+      return await this.database.transaction(async () => {
+        const user = await this.users.insert({
+          tenantId: context.tenantId,
+          email,
+          passwordHash,
+          roles,
+        });
+        await this.audit.record(context, 'user.create', user.id);
+        return user;
+      });
+    } catch (error) {
+      if (!isDatabaseFault(error, 'unique')) throw error;
+      throw new ConflictException('a user with this email already exists');
+    }
+  }
+
+  setRoles(context: CallerContext, id: string, roles: Role[]): Promise<UserDto> {
+    assertMayGrant(context, roles);
+    return this.lastSuperAdmin.survives(async () => {
+      const user = await this.changeable(context, id);
+      await this.users.setRoles(id, roles);
+      await this.audit.record(context, 'user.update', id);
+      return { ...user, roles };
+    });
+  }
+
+  delete(context: CallerContext, id: string): Promise<void> {
+    return this.lastSuperAdmin.survives(async () => {
+      await this.changeable(context, id);
+      await this.users.delete(id);
+      await this.audit.record(context, 'user.delete', id);
+    });
+  }
+
+  private async changeable(context: CallerContext, id: string): Promise<UserDto> {
+    const user = await this.users.find(id);
+    if (user?.tenant_id !== context.tenantId) throw new NotFoundException('user not found');
+    if (hasRole(user, 'super_admin') && !hasRole(context, 'super_admin')) {
+      throw new ForbiddenException('only a super admin can change or delete a super admin');
+    }
+    return user;
+  }
+}

@@ -74,7 +74,7 @@ export const coreProviders: Provider[] = [
   {
     provide: IdempotencyRedis,
     inject: [BACKEND],
-    useFactory: ({ redis }: Backend): IdempotencyRedis => ({ client: redis }),
+    useFactory: ({ redis }: Backend) => new IdempotencyRedis(redis),
   },
   {
     provide: Keyring,

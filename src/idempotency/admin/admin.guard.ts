@@ -75,7 +75,7 @@ export class AdminGuard implements CanActivate, OnModuleInit {
     try {
       return this.moduleRef.get(guard, { strict: false });
     } catch {
-      return this.moduleRef.create(guard).catch((error: unknown) => {
+      return await this.moduleRef.create(guard).catch((error: unknown) => {
         throw new IdempotencySetupError([
           `adminGuards: ${guard.name} can't be made. List it in the providers of a module that has ` +
             `its dependencies, in the default scope. (${causeOf(error).split('\n')[0] ?? ''})`,

@@ -17,7 +17,7 @@ interface OpenApiResponse {
 interface Operation {
   [EXTENSION]?: RoutePolicy['keys'];
   parameters?: { in?: string; name?: string }[];
-  responses?: Record<string, OpenApiResponse>;
+  responses?: Partial<Record<string, OpenApiResponse>>;
 }
 
 const WRITE_METHODS = ['post', 'put', 'patch', 'delete'];
@@ -59,7 +59,7 @@ function describeOperation(operation: Operation, required: boolean): void {
 
   const responses = (operation.responses ??= {});
   for (const [status, response] of Object.entries(responses)) {
-    if (/^[23]/.test(status)) addHeader(response, 'Idempotency-Replayed', REPLAYED);
+    if (response && /^[23]/.test(status)) addHeader(response, 'Idempotency-Replayed', REPLAYED);
   }
   const codes = (Object.keys(REFUSALS) as RefusalCode[]).filter(
     (code) => required || code !== 'key_required',

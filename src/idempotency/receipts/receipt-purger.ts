@@ -30,7 +30,9 @@ export class ReceiptPurger {
 
   private schedule(delayMs: number): void {
     if (this.stopped) return;
-    this.timer = setTimeout(() => (this.batch = this.purgeBatch()), delayMs).unref();
+    this.timer = setTimeout(() => {
+      this.batch = this.purgeBatch();
+    }, delayMs).unref();
   }
 
   private async purgeBatch(): Promise<void> {

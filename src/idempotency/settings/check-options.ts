@@ -10,7 +10,7 @@ type Check = (value: unknown) => string | undefined;
 
 const aFunction: Check = (value) => (typeof value === 'function' ? undefined : 'a function');
 
-function implementing<Port>(port: string, members: (keyof Port & string)[]): Check {
+function implementing(port: string, members: string[]): Check {
   return (value) => {
     if (typeof value !== 'object' || value === null) return `an instance of ${port}, not a class`;
     const missing = members.filter((member) => !(member in value));
@@ -32,7 +32,7 @@ const CHECKS: Record<Exclude<keyof IdempotencyOptions, keyof IdempotencySettings
     Array.isArray(value) && value.every(isGuard)
       ? undefined
       : 'a list of guards, such as [JwtGuard]',
-  store: implementing<IdempotencyStore>('IdempotencyStore', [
+  store: implementing('IdempotencyStore', [
     'info',
     'claim',
     'renew',
@@ -47,15 +47,15 @@ const CHECKS: Record<Exclude<keyof IdempotencyOptions, keyof IdempotencySettings
     'deleteTenant',
     'ping',
     'close',
-  ]),
-  receipts: implementing<ReceiptLedger>('ReceiptLedger', [
+  ] satisfies (keyof IdempotencyStore)[]),
+  receipts: implementing('ReceiptLedger', [
     'transaction',
     'insert',
     'find',
     'delete',
     'purge',
     'isLockTimeout',
-  ]),
+  ] satisfies (keyof ReceiptLedger)[]),
 };
 
 /** Stops the boot on a misspelt or misshapen option, which would else fail on some later request. */

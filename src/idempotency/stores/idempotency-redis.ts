@@ -1,7 +1,12 @@
 import type { Cluster, Redis } from 'ioredis';
 
 /** Inject it to share the module's Redis connection, for a rate limiter say. Don't close it. */
-export abstract class IdempotencyRedis {
+export class IdempotencyRedis {
   /** Undefined unless the store is Redis. Its commands fail at once while Redis is away. */
-  abstract readonly client: Redis | Cluster | undefined;
+  readonly client: Redis | Cluster | undefined;
+
+  /** @internal */
+  constructor(client: Redis | Cluster | undefined) {
+    this.client = client;
+  }
 }

@@ -1,0 +1,154 @@
+import assert from 'node:assert/strict';
+import { randomUUID } from 'node:crypto';
+import type { Receipt, ReceiptLedger } from '../receipts/receipt-ledger.js';
+
+const HOUR_MS = 3_600_000;
+
+/** A ledger under test, with two tenants and two users that no other test has. */
+export class LedgerProbe {
+  readonly userId = randomUUID();
+  readonly otherUserId = randomUUID();
+
+  constructor(
+    readonly ledger: ReceiptLedger,
+    readonly tenantId: string,
+    readonly otherTenantId: string,
+  ) {}
+
+  receipt(changes: Partial<Receipt> = {}): Receipt {
+    return {
+      tenantId: this.tenantId,
+      userId: this.userId,
+      key: 'key',
+      method: 'POST',
+      path: '/orders',
+      fingerprint: '1...digest',
+      status: 201,
+      payload: Buffer.from('answer'),
+      createdAt: new Date(),
+      expiresAt: new Date(Date.now() + HOUR_MS),
+      ...changes,
+    };
+  }
+
+  commit(changes: Partial<Receipt> = {}): Promise<boolean> {
+    return this.ledger.transaction(() => this.ledger.insert(this.receipt(changes)));
+  }
+
+  /** The statuses of the receipts for a key text, which the tests use to tell receipts apart. */
+  async statuses(selector: Partial<Receipt> = {}): Promise<number[]> {
+    const found = await this.ledger.find({ tenantId: this.tenantId, key: 'key', ...selector });
+    return found.map(({ status }) => status).sort();
+  }
+}
+
+const expired = (): Partial<Receipt> => ({ expiresAt: new Date(Date.now() - HOUR_MS) });
+
+/** Plain values, since a test runner's sandbox may have a `Date` and a `Buffer` of its own. */
+function comparable(receipt: Receipt): unknown[] {
+  const { tenantId, userId, key, method, path, fingerprint, status, payload } = receipt;
+  const times = [receipt.createdAt.getTime(), receipt.expiresAt.getTime()];
+  return [tenantId, userId, key, method, path, fingerprint, status, payload.toString('hex'), times];
+}
+
+export const LEDGER_CASES: Record<string, (probe: LedgerProbe) => Promise<void>> = {
+  async 'gives back a committed receipt whole'(probe) {
+    const receipt = probe.receipt({
+      key: `'"; -- %_\\ é😀`.padEnd(255, '语'),
+      payload: Buffer.from(Array.from({ length: 100_000 }, (_, index) => index % 256)),
+    });
+    assert.equal(await probe.commit(receipt), true);
+    const { tenantId, userId, key } = receipt;
+    const found = await probe.ledger.find({ tenantId, userId, key });
+    assert.equal(JSON.stringify(found.map(comparable)), JSON.stringify([comparable(receipt)]));
+  },
+
+  async 'rolls back and rethrows the very error when the work rejects'(probe) {
+    const failure = new Error('the route failed');
+    const work = async (): Promise<never> => {
+      await probe.ledger.insert(probe.receipt());
+      throw failure;
+    };
+    await assert.rejects(probe.ledger.transaction(work), (error) => error === failure);
+    assert.equal((await probe.statuses()).join(), '');
+    assert.equal(await probe.commit(), true);
+  },
+
+  async 'refuses a write that arrives after its transaction has rolled back'(probe) {
+    let proceed = (): void => undefined;
+    const rolledBack = new Promise<void>((resolve) => (proceed = resolve));
+    let lateWrite = Promise.resolve(true);
+    const work = (): Promise<never> => {
+      lateWrite = rolledBack.then(() => probe.ledger.insert(probe.receipt()));
+      return Promise.reject(new Error('the route timed out'));
+    };
+    await assert.rejects(probe.ledger.transaction(work));
+    proceed();
+    await assert.rejects(lateWrite);
+    assert.equal((await probe.statuses()).join(), '');
+  },
+
+  async 'keeps the first receipt of a key'(probe) {
+    await probe.commit({ status: 201 });
+    assert.equal(await probe.commit({ status: 400 }), false);
+    assert.equal((await probe.statuses()).join(), '201');
+  },
+
+  async 'lets one of many concurrent transactions insert a key'(probe) {
+    const statuses = [200, 201, 202, 203, 204, 205, 206, 207];
+    const won = await Promise.all(statuses.map((status) => probe.commit({ status })));
+    assert.equal(won.filter(Boolean).length, 1);
+    assert.equal((await probe.statuses()).join(), String(statuses[won.indexOf(true)]));
+  },
+
+  async 'tells apart tenants, users, and keys that differ in case or spacing'(probe) {
+    const { userId, otherUserId, otherTenantId } = probe;
+    const receipts = [
+      { status: 200 },
+      { status: 201, userId: otherUserId },
+      { status: 202, tenantId: otherTenantId },
+      { status: 203, key: 'KEY' },
+      { status: 204, key: 'key ' },
+    ];
+    for (const receipt of receipts) assert.equal(await probe.commit(receipt), true);
+    assert.equal((await probe.statuses({ userId })).join(), '200');
+    assert.equal((await probe.statuses()).join(), '200,201');
+    assert.equal((await probe.statuses({ key: 'k%' })).join(), '');
+  },
+
+  async 'hides an expired receipt, and replaces it'(probe) {
+    await probe.commit({ status: 200, ...expired() });
+    assert.equal((await probe.statuses()).join(), '');
+    assert.equal(await probe.commit({ status: 201 }), true);
+    assert.equal((await probe.statuses()).join(), '201');
+  },
+
+  async "deletes one user's receipt or every user's, in one tenant"(probe) {
+    const { ledger, tenantId, userId, otherUserId, otherTenantId } = probe;
+    await probe.commit({ status: 200 });
+    await probe.commit({ status: 201, userId: otherUserId });
+    await probe.commit({ status: 202, tenantId: otherTenantId });
+    await ledger.transaction(() => ledger.delete({ tenantId, key: 'key', userId }));
+    assert.equal((await probe.statuses()).join(), '201');
+    await ledger.transaction(() => ledger.delete({ tenantId, key: 'key' }));
+    assert.equal((await probe.statuses()).join(), '');
+    assert.equal((await probe.statuses({ tenantId: otherTenantId })).join(), '202');
+  },
+
+  async 'purges only expired receipts, and no more than the limit at a time'(probe) {
+    while ((await probe.ledger.purge(1000)) > 0);
+    await probe.commit();
+    for (const key of ['a', 'b', 'c']) await probe.commit({ key, ...expired() });
+    assert.equal(await probe.ledger.purge(2), 2);
+    assert.equal(await probe.ledger.purge(2), 1);
+    assert.equal(await probe.ledger.purge(2), 0);
+    assert.equal((await probe.statuses()).join(), '201');
+  },
+
+  'takes no other error for a lock timeout'({ ledger }) {
+    for (const error of [new Error('other'), 'text', null, undefined, {}]) {
+      assert.equal(ledger.isLockTimeout(error), false);
+    }
+    return Promise.resolve();
+  },
+};

@@ -1,0 +1,139 @@
+import 'reflect-metadata';
+import { afterAll, beforeAll, describe, expect, it, jest } from '@jest/globals';
+import { Test, type TestingModule } from '@nestjs/testing';
+import { CompiledQuery } from 'kysely';
+import { AuditLog } from '../../src/cms/audit/audit-log.js';
+import { ContentTypesModule } from '../../src/cms/content-types/content-types.module.js';
+import { ContentTypesService } from '../../src/cms/content-types/content-types.service.js';
+import { readDefinition } from '../../src/cms/content-types/definition/read-definition.js';
+import { encodeCursor } from '../../src/cms/entries/input/cursor.js';
+import { EntryReader } from '../../src/cms/entries/reading/entry-reader.js';
+import { EntryCreator } from '../../src/cms/entries/writing/entry-creator.js';
+import { EntryDeleter } from '../../src/cms/entries/writing/entry-deleter.js';
+import { EntryUpdater } from '../../src/cms/entries/writing/entry-updater.js';
+import type { CallerContext } from '../../src/cms/platform/context/caller-context.js';
+import { Database } from '../../src/cms/platform/database/database.js';
+import { openEngine, parseDatabaseUrl } from '../../src/cms/platform/database/engines/open-engine.js';
+import { migrate } from '../../src/cms/platform/database/migrate.js';
+import { MIGRATIONS } from '../../src/cms/platform/database/migrations/index.js';
+import { DatabaseHost, ENGINES } from '../support/test-database.js';
+import { belongsTo, field, idsOf, manyToMany, times } from './support.js';
+
+const ENTRIES = 5000;
+const admin: CallerContext = { kind: 'user', userId: 'u', tenantId: 't', homeTenantId: 't', roles: ['admin'], schemas: [] };
+
+describe.each(ENGINES)('the queries behind entries on %s', (engine) => {
+  let host: DatabaseHost;
+  let database: Database;
+  let app: TestingModule;
+  let posts: string[];
+  let people: string[];
+
+  const define = (name: string, fields: any[]) => app.get(ContentTypesService).define(admin, readDefinition({ name, fields }));
+  const page = (query: object, filters = {}) => app.get(EntryReader).page(admin, 'post', query, filters);
+
+  async function queriesOf(work: () => Promise<unknown>) {
+    const execute = jest.spyOn(database as any, 'execute');
+    await work();
+    const queries = execute.mock.calls.map(([query]) => query as CompiledQuery);
+    execute.mockRestore();
+    return queries;
+  }
+
+  beforeAll(async () => {
+    host = await DatabaseHost.start(engine);
+    database = new Database(await openEngine(parseDatabaseUrl((await host.create()).url)!, 2));
+    await migrate(database, MIGRATIONS);
+    const tenant = { id: 't', slug: 'own', name: 'Own', enabled: 1, created_at: '', updated_at: '' };
+    await database.query.insertInto('tenants' as any).values(tenant).execute();
+    const providers = [
+      { provide: Database, useValue: database },
+      { provide: AuditLog, useValue: { record: async () => undefined } },
+    ];
+    const platform = { module: class Platform {}, global: true, providers, exports: providers };
+    app = await Test.createTestingModule({ imports: [platform, ContentTypesModule] }).compile();
+
+    const person = await define('person', [belongsTo('boss', { name: 'person' })]);
+    await define('post', [field('n', 'number', { unique: true }), field('even', 'boolean', { indexed: true }), belongsTo('author', person), manyToMany('fans', person)]);
+    const creator = app.get(EntryCreator);
+    people = idsOf(await creator.createMany(admin, 'person', times(1000, () => ({}))));
+    posts = [];
+    while (posts.length < ENTRIES) {
+      const items = people.map((id, at) => ({ n: posts.length + at, even: at % 2 === 0, author: id, fans: [id] }));
+      posts.push(...idsOf(await creator.createMany(admin, 'post', items)));
+    }
+  }, 300_000);
+
+  afterAll(async () => {
+    await database?.close();
+    await host?.stop();
+  });
+
+  it('are as many to populate 200 rows as to populate one', async () => {
+    const populated = (limit: number) =>
+      queriesOf(async () => {
+        const { data } = await page({ limit, populate: 'author,fans' });
+        const related = { author: { boss_id: null }, fans: [{ boss_id: null }] };
+        expect(data).toMatchObject(times(limit, () => ({ data: related })));
+      });
+    const { length } = await populated(1);
+    expect(length).toBeGreaterThan(0);
+    expect(await populated(200)).toHaveLength(length);
+  });
+
+  it('are one for a plain create, besides its audit record', async () => {
+    await define('plain', [field('title')]);
+    const create = () => app.get(EntryCreator).createOne(admin, 'plain', { title: 'a' });
+    await create();
+    // The cached definition may run out between two creates, but hardly before each of three.
+    const counts = [await queriesOf(create), await queriesOf(create), await queriesOf(create)];
+    expect(Math.min(...counts.map(({ length }) => length))).toBe(1);
+  });
+
+  it('never use a definition that was rolled back', async () => {
+    const create = () => app.get(EntryCreator).createOne(admin, 'undone', { added: 'a' });
+    await define('undone', []);
+    const undone = database.transaction(async () => {
+      await define('undone', [field('added')]);
+      await create();
+      throw new Error('undo');
+    });
+    await expect(undone).rejects.toThrow('undo');
+    await expect(create()).rejects.toMatchObject({ errors: [{ code: 'unknown_field' }] });
+  });
+
+  /** The steps of a query's plan that read a whole table or type. */
+  async function walksOf({ sql, parameters }: CompiledQuery): Promise<string[]> {
+    const explain = async (how: string) =>
+      (await database.query.executeQuery<any>(CompiledQuery.raw(`explain ${how} ${sql}`, [...parameters]))).rows;
+    if (engine === 'postgres') {
+      const steps = (await explain('(analyze, costs off, timing off)')).map((row) => row['QUERY PLAN']);
+      return steps.filter((step) => /(rows=|loops=|Filter: )\d{4}/.test(step));
+    }
+    const steps: string[] = (await explain('query plan')).map((row) => row.detail);
+    // Reading a type in the order of its index is fine where a limit ends it.
+    const isPage = /^select .* from \(select "match"."id" from \(select "entries"."id"/.test(sql);
+    return steps.filter((step) => /^SCAN entr/.test(step) || (!isPage && /entries_by_type \(type_id=\?( AND state=\?)?\)/.test(step)));
+  }
+
+  describe.each(['without', 'with'])('%s statistics', (statistics) => {
+    beforeAll(async () => {
+      if (statistics === 'with') await database.query.executeQuery(CompiledQuery.raw('analyze'));
+    });
+
+    it.each<[string, () => Promise<unknown>]>([
+      ['a read by id', () => app.get(EntryReader).get(admin, 'post', posts[2000]!)],
+      ['a first page', () => page({})],
+      ['a deep cursor page', () => page({ cursor: encodeCursor(posts[2000]!) })],
+      ['a filter on a rare value', () => page({}, { 'filters[n]': '7' })],
+      ['a filter on a common value', () => page({}, { 'filters[even]': 'true' })],
+      ['a filter on a relation', () => page({}, { 'filters[author]': people[7] })],
+      ['an update', () => app.get(EntryUpdater).update(admin, 'post', posts[1]!, { even: true, fans: [people[2]] })],
+      ['a delete', () => app.get(EntryDeleter).delete(admin, 'person', people.pop()!)],
+    ])('read only what they need for %s', async (_what, work) => {
+      const selects = (await queriesOf(work)).filter(({ sql }) => /^select.*"entr/.test(sql));
+      expect(selects).not.toEqual([]);
+      for (const query of selects) expect([query.sql, await walksOf(query)]).toEqual([query.sql, []]);
+    });
+  });
+});

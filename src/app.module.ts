@@ -2,6 +2,7 @@ import { Module } from '@nestjs/common';
 import { ApiKeysModule } from './cms/api-keys/api-keys.module.js';
 import { AuditModule } from './cms/audit/audit.module.js';
 import { AuthModule } from './cms/auth/auth.module.js';
+import { ContentTypesModule } from './cms/content-types/content-types.module.js';
 import { whenEnabled } from './cms/platform/config/features.js';
 import { UnknownRouteModule } from './cms/platform/http/unknown-route.module.js';
 import { PlatformModule } from './cms/platform/platform.module.js';
@@ -19,6 +20,7 @@ import { IdempotencyModule } from './idempotency/index.js';
     UsersModule,
     TenantsModule,
     ApiKeysModule,
+    ContentTypesModule,
     SettingsModule,
     AuditModule,
     // Last, since it matches every path of both APIs.

@@ -1,26 +1,51 @@
 import { describe, expect, it } from '@jest/globals';
 import { ok } from '../support/api-client.js';
 import { ENGINES, useCms } from '../support/cms-suite.js';
-import { SCHEMAS, TestType, belongsTo, expectConflict, expectRefused, field, manyToMany, statusOf, times } from './support.js';
+import {
+  SCHEMAS,
+  TestType,
+  belongsTo,
+  expectConflict,
+  expectRefused,
+  field,
+  manyToMany,
+  statusOf,
+  times,
+} from './support.js';
 
 const ruled = (type: string, rule: string, params: object, more = {}) =>
   field('a', type, { validation: [{ rule, params }], ...more });
 
 describe.each(ENGINES)('content types on %s', (engine) => {
   const suite = useCms(engine);
-  const define = (fields?: object[], options?: object) => TestType.define(suite.root, fields, options);
+  const define = (fields?: object[], options?: object) =>
+    TestType.define(suite.root, fields, options);
 
   it('answers with a definition that can be sent back', async () => {
     const { root } = suite;
     const answer = await root.post(SCHEMAS, { name: 'post', fields: [field('title')] });
     expect(answer).toMatchObject({
       status: 200,
-      body: { name: 'post', display_name: 'post', with_draft_publish: false, with_soft_delete: false },
+      body: {
+        name: 'post',
+        display_name: 'post',
+        with_draft_publish: false,
+        with_soft_delete: false,
+      },
     });
-    expect(answer.body.fields).toEqual([field('title', 'text', { required: false, unique: false, indexed: false, validation: [] })]);
+    expect(answer.body.fields).toEqual([
+      field('title', 'text', { required: false, unique: false, indexed: false, validation: [] }),
+    ]);
     const again = await ok(root.post(SCHEMAS, { ...answer.body, display_name: 'Posts' }));
-    expect(again).toEqual({ ...answer.body, display_name: 'Posts', updated_at: expect.any(String) });
-    expect([await ok(root.get(`${SCHEMAS}/post`)), await ok(root.get(SCHEMAS))]).toEqual([again, [again]]);
+    expect(again).toEqual({
+      ...answer.body,
+      display_name: 'Posts',
+      updated_at: expect.any(String),
+    });
+    expect([await ok(root.get(`${SCHEMAS}/post`)), await ok(root.get(SCHEMAS))]).toEqual([
+      again,
+      [again],
+    ]);
   });
 
   it.each<[object[], string]>([
@@ -59,7 +84,11 @@ describe.each(ENGINES)('content types on %s', (engine) => {
     await ok(type.delete(id));
     await expectConflict(remove(), new RegExp(`${pointer.name}.to points to`));
     await ok(pointer.change([]));
-    expect([await statusOf(remove()), await statusOf(remove()), await statusOf(type.post({}))]).toEqual([204, 404, 404]);
+    expect([
+      await statusOf(remove()),
+      await statusOf(remove()),
+      await statusOf(type.post({})),
+    ]).toEqual([204, 404, 404]);
   });
 
   it('keeps the values of a removed field', async () => {
@@ -80,10 +109,13 @@ describe.each(ENGINES)('content types on %s', (engine) => {
   });
 
   it('refuses a new unique over duplicates and changes nothing, and takes it once they are gone', async () => {
-    const type = await define([field('n', 'number', { indexed: true })], { with_draft_publish: true });
+    const type = await define([field('n', 'number', { indexed: true })], {
+      with_draft_publish: true,
+    });
     const twin = await type.add({ n: 599, _status: 'draft' });
     await type.addMany(times(600, (n) => ({ n })));
-    const makeUnique = () => type.change([field('n', 'number', { unique: true })], { with_draft_publish: true });
+    const makeUnique = () =>
+      type.change([field('n', 'number', { unique: true })], { with_draft_publish: true });
     const before = await ok(suite.root.get(`${SCHEMAS}/${type.name}`));
 
     await expectConflict(makeUnique(), new RegExp(`n can't be unique.*${twin}`));
@@ -100,9 +132,16 @@ describe.each(ENGINES)('content types on %s', (engine) => {
   it('gives a new required field its default, and refuses one without', async () => {
     const type = await define();
     const [empty, set] = [await type.add({ title: null }), await type.add({ title: 'own' })];
-    await expectConflict(type.change([field('title', 'text', { required: true })]), /title is required/);
-    await ok(type.change([field('title', 'text', { required: true, indexed: true, default: 'none' })]));
-    expect([await type.ids('?filters[title]=none'), await type.ids('?filters[title]=own')]).toEqual([[empty], [set]]);
+    await expectConflict(
+      type.change([field('title', 'text', { required: true })]),
+      /title is required/,
+    );
+    await ok(
+      type.change([field('title', 'text', { required: true, indexed: true, default: 'none' })]),
+    );
+    expect([await type.ids('?filters[title]=none'), await type.ids('?filters[title]=own')]).toEqual(
+      [[empty], [set]],
+    );
   });
 
   it("changes a field's type or rules only if every value fits", async () => {

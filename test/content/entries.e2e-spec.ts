@@ -2,7 +2,16 @@ import { randomBytes } from 'node:crypto';
 import { describe, expect, it } from '@jest/globals';
 import { ok } from '../support/api-client.js';
 import { ENGINES, useCms } from '../support/cms-suite.js';
-import { SCHEMAS, TestType, UNKNOWN_ID, expectRefused, field, idsOf, statusOf, times } from './support.js';
+import {
+  SCHEMAS,
+  TestType,
+  UNKNOWN_ID,
+  expectRefused,
+  field,
+  idsOf,
+  statusOf,
+  times,
+} from './support.js';
 
 const SAMPLES = {
   text: 'quote " slash \\ / tab \t \u0001 \u2028 é 😀',
@@ -18,31 +27,48 @@ const SAMPLES = {
 
 describe.each(ENGINES)('entries on %s', (engine) => {
   const suite = useCms(engine);
-  const define = (fields?: object[], options?: object) => TestType.define(suite.root, fields, options);
+  const define = (fields?: object[], options?: object) =>
+    TestType.define(suite.root, fields, options);
 
-  it.each(['/api/v1/content', '/api/admin/entries'])('are made, read, changed and deleted under %s', async (base) => {
-    const { root } = suite;
-    const { name } = await define([field('title'), field('body'), field('views', 'number', { default: 0 })]);
-    const created = await root.post(`${base}/${name}`, { data: { title: 'a', body: 'b' } });
-    const { id, created_at } = created.body;
-    const url = `${base}/${name}/${id}`;
-    expect(created).toMatchObject({ status: 201, headers: { location: url } });
-    const data = { title: 'a', body: 'b', views: 0 };
-    expect(created.body).toEqual({ id, schema_name: name, data, created_at, updated_at: created_at });
-    expect(await ok(root.get(url))).toEqual(created.body);
+  it.each(['/api/v1/content', '/api/admin/entries'])(
+    'are made, read, changed and deleted under %s',
+    async (base) => {
+      const { root } = suite;
+      const { name } = await define([
+        field('title'),
+        field('body'),
+        field('views', 'number', { default: 0 }),
+      ]);
+      const created = await root.post(`${base}/${name}`, { data: { title: 'a', body: 'b' } });
+      const { id, created_at } = created.body;
+      const url = `${base}/${name}/${id}`;
+      expect(created).toMatchObject({ status: 201, headers: { location: url } });
+      const data = { title: 'a', body: 'b', views: 0 };
+      expect(created.body).toEqual({
+        id,
+        schema_name: name,
+        data,
+        created_at,
+        updated_at: created_at,
+      });
+      expect(await ok(root.get(url))).toEqual(created.body);
 
-    await ok(root.put(url, { data: { title: 'c' } }));
-    const patched = await ok(root.patch(url, { data: { body: null } }));
-    expect(patched).toMatchObject({ created_at, data: { title: 'c', body: null, views: 0 } });
-    expect(await ok(root.get(`${base}/${name}`))).toEqual([patched]);
+      await ok(root.put(url, { data: { title: 'c' } }));
+      const patched = await ok(root.patch(url, { data: { body: null } }));
+      expect(patched).toMatchObject({ created_at, data: { title: 'c', body: null, views: 0 } });
+      expect(await ok(root.get(`${base}/${name}`))).toEqual([patched]);
 
-    expect(await statusOf(root.delete(url))).toBe(204);
-    expect([await statusOf(root.get(url)), await statusOf(root.delete(url))]).toEqual([404, 404]);
-    const audit = await ok(root.get('/api/admin/audit-log?limit=4'));
-    expect(audit.data).toMatchObject(
-      ['delete', 'update', 'update', 'create'].map((verb) => ({ action: `entry.${verb}`, resource_id: id })),
-    );
-  });
+      expect(await statusOf(root.delete(url))).toBe(204);
+      expect([await statusOf(root.get(url)), await statusOf(root.delete(url))]).toEqual([404, 404]);
+      const audit = await ok(root.get('/api/admin/audit-log?limit=4'));
+      expect(audit.data).toMatchObject(
+        ['delete', 'update', 'update', 'create'].map((verb) => ({
+          action: `entry.${verb}`,
+          resource_id: id,
+        })),
+      );
+    },
+  );
 
   it("answers 404 for an unknown type or id, and for another type's id", async () => {
     const [type, other] = [await define(), await define()];
@@ -55,11 +81,26 @@ describe.each(ENGINES)('entries on %s', (engine) => {
   });
 
   it('names every bad field at once, and writes nothing', async () => {
-    const type = await define([field('title', 'text', { required: true }), field('n', 'number'), field('day', 'date')]);
-    await expectRefused(type.post({ n: '1', day: '2023-02-29', other: 1 }), 422, 'n', 'day', 'other', 'title');
+    const type = await define([
+      field('title', 'text', { required: true }),
+      field('n', 'number'),
+      field('day', 'date'),
+    ]);
+    await expectRefused(
+      type.post({ n: '1', day: '2023-02-29', other: 1 }),
+      422,
+      'n',
+      'day',
+      'other',
+      'title',
+    );
     await expectRefused(type.post([]), 422, 'data');
     for (const number of ['1e999', '9007199254740993']) {
-      await expectRefused(suite.root.post(type.url, `{"data":{"title":"a","n":${number}}}`), 422, 'n');
+      await expectRefused(
+        suite.root.post(type.url, `{"data":{"title":"a","n":${number}}}`),
+        422,
+        'n',
+      );
     }
     expect(await type.count()).toBe(0);
     await expectRefused(type.put(await type.add({ title: 'a' }), { title: null }), 422, 'title');
@@ -73,9 +114,15 @@ describe.each(ENGINES)('entries on %s', (engine) => {
       field('select', 'json', { default: odd }),
     ]);
     await expectRefused(type.post({}), 422, 'constructor');
-    await expectRefused(type.post(JSON.parse('{"constructor":"a","__proto__":{}}')), 422, '__proto__');
+    await expectRefused(
+      type.post(JSON.parse('{"constructor":"a","__proto__":{}}')),
+      422,
+      '__proto__',
+    );
     const id = await type.add({ constructor: 'a' });
-    expect(JSON.stringify(await type.data(id))).toBe(JSON.stringify({ constructor: 'a', select: odd }));
+    expect(JSON.stringify(await type.data(id))).toBe(
+      JSON.stringify({ constructor: 'a', select: odd }),
+    );
     expect(await type.ids('?filters[constructor]=a')).toEqual([id]);
     expect(await type.ids('?filters[toString]=a')).toEqual([]);
   });
@@ -84,15 +131,23 @@ describe.each(ENGINES)('entries on %s', (engine) => {
     const type = await define(Object.keys(SAMPLES).map((name) => field(name, name, { indexed })));
     const [id] = await type.addMany([SAMPLES, { text: 'other', number: 1, boolean: true }, {}]);
     expect(await type.data(id!)).toEqual(SAMPLES);
-    const filters = Object.entries(SAMPLES).map(([name, value]) => `filters[${name}]=${encodeURIComponent(value)}`);
-    const respelled = ['filters[number]=0.00000015', 'filters[datetime]=2030-01-31T10:30:00%2B01:00'];
+    const filters = Object.entries(SAMPLES).map(
+      ([name, value]) => `filters[${name}]=${encodeURIComponent(value)}`,
+    );
+    const respelled = [
+      'filters[number]=0.00000015',
+      'filters[datetime]=2030-01-31T10:30:00%2B01:00',
+    ];
     for (const filter of [...filters, ...respelled, filters.join('&')]) {
       expect([filter, await type.ids(`?${filter}`)]).toEqual([filter, [id]]);
     }
     expect(await type.ids('?filters[text]=other&filters[boolean]=false')).toEqual([]);
 
     await ok(type.put(id!, { uid: 'moved' }));
-    expect([await type.count('?filters[uid]=a-slug'), await type.count('?filters[uid]=moved')]).toEqual([0, 1]);
+    expect([
+      await type.count('?filters[uid]=a-slug'),
+      await type.count('?filters[uid]=moved'),
+    ]).toEqual([0, 1]);
   });
 
   it.each([
@@ -123,7 +178,7 @@ describe.each(ENGINES)('entries on %s', (engine) => {
     const type = await define();
     const newestFirst = (await type.addMany(times(12, () => ({})))).reverse();
     const pages = [];
-    for (let cursor = ''; cursor !== null; ) {
+    for (let cursor = ''; cursor !== null;) {
       const page = await ok(type.get(`/cursor?limit=4&cursor=${cursor}`));
       pages.push(idsOf(page.data));
       await type.add();
@@ -136,14 +191,20 @@ describe.each(ENGINES)('entries on %s', (engine) => {
   it('creates all of a bulk or none', async () => {
     const type = await define([field('slug', 'uid', { unique: true })]);
     await expectRefused(type.bulk([{ slug: 'a' }, { slug: 1 }]), 422, 'items.1.slug');
-    await expectRefused(type.bulk([{ slug: 'a' }, { slug: 'b' }, { slug: 'a' }]), 409, 'items.2.slug');
+    await expectRefused(
+      type.bulk([{ slug: 'a' }, { slug: 'b' }, { slug: 'a' }]),
+      409,
+      'items.2.slug',
+    );
     await expectRefused(type.bulk(times(1001, () => ({}))), 422, 'items');
     expect(await type.count()).toBe(0);
     expect(await type.addMany([{ slug: 'a' }, {}, { slug: null }, { slug: null }])).toHaveLength(4);
   });
 
   it('keeps a value unique, however long, until its entry lets it go', async () => {
-    const type = await define([field('title', 'text', { unique: true })], { with_soft_delete: true });
+    const type = await define([field('title', 'text', { unique: true })], {
+      with_soft_delete: true,
+    });
     const title = randomBytes(100_000).toString('hex');
     const [first, second] = [await type.add({ title }), await type.add({ title: `${title}!` })];
     await expectRefused(type.post({ title }), 409, 'title');
@@ -155,12 +216,23 @@ describe.each(ENGINES)('entries on %s', (engine) => {
   });
 
   it('keeps a softly deleted entry in the database and out of every read', async () => {
-    const type = await define([field('title', 'text', { indexed: true })], { with_soft_delete: true });
+    const type = await define([field('title', 'text', { indexed: true })], {
+      with_soft_delete: true,
+    });
     const id = await type.add({ title: 'kept' });
     await ok(type.delete(id));
-    const answers = [type.get(`/${id}`), type.get(`/${id}/revisions`), type.put(id, {}), type.delete(id)];
+    const answers = [
+      type.get(`/${id}`),
+      type.get(`/${id}/revisions`),
+      type.put(id, {}),
+      type.delete(id),
+    ];
     expect(await Promise.all(answers.map(statusOf))).toEqual([404, 404, 404, 404]);
-    expect([await type.ids(), await type.ids('?filters[title]=kept'), await type.count()]).toEqual([[], [], 0]);
+    expect([await type.ids(), await type.ids('?filters[title]=kept'), await type.count()]).toEqual([
+      [],
+      [],
+      0,
+    ]);
     const rows = await suite.database.query(`select data from entries where id = '${id}'`);
     expect(rows).toEqual([{ data: '{"title":"kept"}' }]);
   });
@@ -171,10 +243,21 @@ describe.each(ENGINES)('entries on %s', (engine) => {
     await ok(type.put(id, { title: 'two', body: 'b' }));
     await ok(type.put(id, { title: 'three' }));
     const [second, first] = await ok(type.get(`/${id}/revisions`));
-    expect(first).toEqual({ id: first.id, entry_id: id, data: { title: 'one' }, created_at: expect.any(String) });
+    expect(first).toEqual({
+      id: first.id,
+      entry_id: id,
+      data: { title: 'one' },
+      created_at: expect.any(String),
+    });
 
-    expect((await ok(type.act(id, `revisions/${first.id}/restore`))).data).toEqual({ title: 'one' });
-    expect(await ok(type.get(`/${id}/revisions`))).toMatchObject([{ data: { title: 'three' } }, second, first]);
+    expect((await ok(type.act(id, `revisions/${first.id}/restore`))).data).toEqual({
+      title: 'one',
+    });
+    expect(await ok(type.get(`/${id}/revisions`))).toMatchObject([
+      { data: { title: 'three' } },
+      second,
+      first,
+    ]);
     expect(await statusOf(type.act(other, `revisions/${first.id}/restore`))).toBe(404);
     await ok(type.put(other, { title: 'two' }));
     await expectRefused(type.act(id, `revisions/${second.id}/restore`), 409, 'title');
@@ -191,7 +274,10 @@ describe.each(ENGINES)('entries on %s', (engine) => {
     const drafts = '?filters[_status]=draft';
     expect([await type.ids(), await type.ids(drafts)]).toEqual([[], [id]]);
     expect([await viewed.ids(drafts), await viewed.count(drafts)]).toEqual([[], 0]);
-    expect([await statusOf(viewed.get(`/${id}`)), await statusOf(viewed.get(`/${id}/revisions`))]).toEqual([404, 404]);
+    expect([
+      await statusOf(viewed.get(`/${id}`)),
+      await statusOf(viewed.get(`/${id}/revisions`)),
+    ]).toEqual([404, 404]);
     expect(await ok(viewer.get(`${SCHEMAS}/${type.name}/stats`))).toEqual({ rows: 0 });
 
     await ok(type.put(id, { title: 'secret' }));

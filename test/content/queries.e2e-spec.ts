@@ -13,14 +13,24 @@ import { EntryDeleter } from '../../src/cms/entries/writing/entry-deleter.js';
 import { EntryUpdater } from '../../src/cms/entries/writing/entry-updater.js';
 import type { CallerContext } from '../../src/cms/platform/context/caller-context.js';
 import { Database } from '../../src/cms/platform/database/database.js';
-import { openEngine, parseDatabaseUrl } from '../../src/cms/platform/database/engines/open-engine.js';
+import {
+  openEngine,
+  parseDatabaseUrl,
+} from '../../src/cms/platform/database/engines/open-engine.js';
 import { migrate } from '../../src/cms/platform/database/migrate.js';
 import { MIGRATIONS } from '../../src/cms/platform/database/migrations/index.js';
 import { DatabaseHost, ENGINES } from '../support/test-database.js';
 import { belongsTo, field, idsOf, manyToMany, times } from './support.js';
 
 const ENTRIES = 5000;
-const admin: CallerContext = { kind: 'user', userId: 'u', tenantId: 't', homeTenantId: 't', roles: ['admin'], schemas: [] };
+const admin: CallerContext = {
+  kind: 'user',
+  userId: 'u',
+  tenantId: 't',
+  homeTenantId: 't',
+  roles: ['admin'],
+  schemas: [],
+};
 
 describe.each(ENGINES)('the queries behind entries on %s', (engine) => {
   let host: DatabaseHost;
@@ -29,8 +39,10 @@ describe.each(ENGINES)('the queries behind entries on %s', (engine) => {
   let posts: string[];
   let people: string[];
 
-  const define = (name: string, fields: any[]) => app.get(ContentTypesService).define(admin, readDefinition({ name, fields }));
-  const page = (query: object, filters = {}) => app.get(EntryReader).page(admin, 'post', query, filters);
+  const define = (name: string, fields: any[]) =>
+    app.get(ContentTypesService).define(admin, readDefinition({ name, fields }));
+  const page = (query: object, filters = {}) =>
+    app.get(EntryReader).page(admin, 'post', query, filters);
 
   async function queriesOf(work: () => Promise<unknown>) {
     const execute = jest.spyOn(database as any, 'execute');
@@ -44,8 +56,18 @@ describe.each(ENGINES)('the queries behind entries on %s', (engine) => {
     host = await DatabaseHost.start(engine);
     database = new Database(await openEngine(parseDatabaseUrl((await host.create()).url)!, 2));
     await migrate(database, MIGRATIONS);
-    const tenant = { id: 't', slug: 'own', name: 'Own', enabled: 1, created_at: '', updated_at: '' };
-    await database.query.insertInto('tenants' as any).values(tenant).execute();
+    const tenant = {
+      id: 't',
+      slug: 'own',
+      name: 'Own',
+      enabled: 1,
+      created_at: '',
+      updated_at: '',
+    };
+    await database.query
+      .insertInto('tenants' as any)
+      .values(tenant)
+      .execute();
     const providers = [
       { provide: Database, useValue: database },
       { provide: AuditLog, useValue: { record: async () => undefined } },
@@ -54,12 +76,28 @@ describe.each(ENGINES)('the queries behind entries on %s', (engine) => {
     app = await Test.createTestingModule({ imports: [platform, ContentTypesModule] }).compile();
 
     const person = await define('person', [belongsTo('boss', { name: 'person' })]);
-    await define('post', [field('n', 'number', { unique: true }), field('even', 'boolean', { indexed: true }), belongsTo('author', person), manyToMany('fans', person)]);
+    await define('post', [
+      field('n', 'number', { unique: true }),
+      field('even', 'boolean', { indexed: true }),
+      belongsTo('author', person),
+      manyToMany('fans', person),
+    ]);
     const creator = app.get(EntryCreator);
-    people = idsOf(await creator.createMany(admin, 'person', times(1000, () => ({}))));
+    people = idsOf(
+      await creator.createMany(
+        admin,
+        'person',
+        times(1000, () => ({})),
+      ),
+    );
     posts = [];
     while (posts.length < ENTRIES) {
-      const items = people.map((id, at) => ({ n: posts.length + at, even: at % 2 === 0, author: id, fans: [id] }));
+      const items = people.map((id, at) => ({
+        n: posts.length + at,
+        even: at % 2 === 0,
+        author: id,
+        fans: [id],
+      }));
       posts.push(...idsOf(await creator.createMany(admin, 'post', items)));
     }
   }, 300_000);
@@ -105,15 +143,25 @@ describe.each(ENGINES)('the queries behind entries on %s', (engine) => {
   /** The steps of a query's plan that read a whole table or type. */
   async function walksOf({ sql, parameters }: CompiledQuery): Promise<string[]> {
     const explain = async (how: string) =>
-      (await database.query.executeQuery<any>(CompiledQuery.raw(`explain ${how} ${sql}`, [...parameters]))).rows;
+      (
+        await database.query.executeQuery<any>(
+          CompiledQuery.raw(`explain ${how} ${sql}`, [...parameters]),
+        )
+      ).rows;
     if (engine === 'postgres') {
-      const steps = (await explain('(analyze, costs off, timing off)')).map((row) => row['QUERY PLAN']);
+      const steps = (await explain('(analyze, costs off, timing off)')).map(
+        (row) => row['QUERY PLAN'],
+      );
       return steps.filter((step) => /(rows=|loops=|Filter: )\d{4}/.test(step));
     }
     const steps: string[] = (await explain('query plan')).map((row) => row.detail);
     // Reading a type in the order of its index is fine where a limit ends it.
     const isPage = /^select .* from \(select "match"."id" from \(select "entries"."id"/.test(sql);
-    return steps.filter((step) => /^SCAN entr/.test(step) || (!isPage && /entries_by_type \(type_id=\?( AND state=\?)?\)/.test(step)));
+    return steps.filter(
+      (step) =>
+        /^SCAN entr/.test(step) ||
+        (!isPage && /entries_by_type \(type_id=\?( AND state=\?)?\)/.test(step)),
+    );
   }
 
   describe.each(['without', 'with'])('%s statistics', (statistics) => {
@@ -128,12 +176,17 @@ describe.each(ENGINES)('the queries behind entries on %s', (engine) => {
       ['a filter on a rare value', () => page({}, { 'filters[n]': '7' })],
       ['a filter on a common value', () => page({}, { 'filters[even]': 'true' })],
       ['a filter on a relation', () => page({}, { 'filters[author]': people[7] })],
-      ['an update', () => app.get(EntryUpdater).update(admin, 'post', posts[1]!, { even: true, fans: [people[2]] })],
+      [
+        'an update',
+        () =>
+          app.get(EntryUpdater).update(admin, 'post', posts[1]!, { even: true, fans: [people[2]] }),
+      ],
       ['a delete', () => app.get(EntryDeleter).delete(admin, 'person', people.pop()!)],
     ])('read only what they need for %s', async (_what, work) => {
       const selects = (await queriesOf(work)).filter(({ sql }) => /^select.*"entr/.test(sql));
       expect(selects).not.toEqual([]);
-      for (const query of selects) expect([query.sql, await walksOf(query)]).toEqual([query.sql, []]);
+      for (const query of selects)
+        expect([query.sql, await walksOf(query)]).toEqual([query.sql, []]);
     });
   });
 });

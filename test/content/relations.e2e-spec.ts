@@ -1,15 +1,30 @@
 import { describe, expect, it } from '@jest/globals';
 import { ok } from '../support/api-client.js';
 import { ENGINES, useCms } from '../support/cms-suite.js';
-import { TestType, UNKNOWN_ID, belongsTo, expectRefused, field, idsOf, manyToMany, statusOf, times } from './support.js';
+import {
+  TestType,
+  UNKNOWN_ID,
+  belongsTo,
+  expectRefused,
+  field,
+  idsOf,
+  manyToMany,
+  statusOf,
+  times,
+} from './support.js';
 
 describe.each(ENGINES)('relations on %s', (engine) => {
   const suite = useCms(engine);
-  const define = (fields?: object[], options?: object) => TestType.define(suite.root, fields, options);
+  const define = (fields?: object[], options?: object) =>
+    TestType.define(suite.root, fields, options);
 
   async function blog(options = {}, authorOptions = {}) {
     const people = await define([field('name')], options);
-    const posts = await define([field('title'), belongsTo('author', people, authorOptions), manyToMany('fans', people)]);
+    const posts = await define([
+      field('title'),
+      belongsTo('author', people, authorOptions),
+      manyToMany('fans', people),
+    ]);
     const [ann, bob] = [await people.add({ name: 'Ann' }), await people.add({ name: 'Bob' })];
     return { people, posts, ann, bob };
   }
@@ -24,7 +39,9 @@ describe.each(ENGINES)('relations on %s', (engine) => {
     ]);
     expect(await posts.ids(`?filters[author_id]=${ann}`)).toEqual([id]);
 
-    expect((await ok(posts.put(id, { author: bob, author_id: ann }))).data).toEqual({ author_id: bob });
+    expect((await ok(posts.put(id, { author: bob, author_id: ann }))).data).toEqual({
+      author_id: bob,
+    });
     await ok(posts.act(id, 'relations/author', { ids: [] }));
     expect(await posts.data(id)).toEqual({ author_id: null });
     await expectRefused(posts.act(id, 'relations/author', { ids: [ann, bob] }), 422, 'ids');
@@ -57,7 +74,9 @@ describe.each(ENGINES)('relations on %s', (engine) => {
       await expectRefused(posts.post({ author: target }), 422, 'author');
       await expectRefused(posts.put(id, { title: 'new', fans: [target] }), 422, 'fans');
     }
-    expect(await ok(posts.get('?populate=fans'))).toMatchObject([{ data: { fans: [{ id: ann }] } }]);
+    expect(await ok(posts.get('?populate=fans'))).toMatchObject([
+      { data: { fans: [{ id: ann }] } },
+    ]);
     expect(await ok(posts.get(`/${id}/revisions`))).toEqual([]);
   });
 
@@ -66,19 +85,32 @@ describe.each(ENGINES)('relations on %s', (engine) => {
     const id = await posts.add({ title: 'old', author: ann, fans: [ann, bob] });
     await ok(posts.put(id, { title: 'new' }));
     await ok(people.delete(ann));
-    expect(await posts.data(id, '?populate=fans')).toEqual({ title: 'new', author_id: null, fans: [{ id: bob, name: 'Bob' }] });
+    expect(await posts.data(id, '?populate=fans')).toEqual({
+      title: 'new',
+      author_id: null,
+      fans: [{ id: bob, name: 'Bob' }],
+    });
 
     const [revision] = await ok(posts.get(`/${id}/revisions`));
-    expect((await ok(posts.act(id, `revisions/${revision.id}/restore`))).data).toEqual({ title: 'old', author_id: null });
+    expect((await ok(posts.act(id, `revisions/${revision.id}/restore`))).data).toEqual({
+      title: 'old',
+      author_id: null,
+    });
   });
 
   it('deletes all that requires a deleted entry, each in its own way, and records it', async () => {
     const { people, posts, ann, bob } = await blog({}, { required: true });
-    const comments = await define([belongsTo('post', posts, { required: true })], { with_soft_delete: true });
-    const [doomed, kept] = [await posts.add({ author: ann, fans: [ann] }), await posts.add({ author: bob })];
+    const comments = await define([belongsTo('post', posts, { required: true })], {
+      with_soft_delete: true,
+    });
+    const [doomed, kept] = [
+      await posts.add({ author: ann, fans: [ann] }),
+      await posts.add({ author: bob }),
+    ];
     for (const count of [1000, 100]) await comments.addMany(times(count, () => ({ post: doomed })));
     const keptComment = await comments.add({ post: kept });
-    const deletes = async () => (await ok(suite.root.get('/api/admin/audit-log?action=entry.delete'))).total;
+    const deletes = async () =>
+      (await ok(suite.root.get('/api/admin/audit-log?action=entry.delete'))).total;
     const before = await deletes();
 
     await ok(people.delete(ann));
@@ -109,16 +141,26 @@ describe.each(ENGINES)('relations on %s', (engine) => {
     const id = await posts.add({ author: ann, fans: [ann, bob] });
     await ok(people.act(ann, 'unpublish'));
     const viewed = posts.as(await suite.cms.addUser(suite.root, 'viewer'));
-    expect(await viewed.data(id, '?populate=author,fans')).toMatchObject({ author: null, fans: [{ id: bob }] });
-    expect(await ok(viewed.get(`/${id}/relations/fans`))).toMatchObject({ data: [{ id: bob }], total: 1 });
-    expect(await posts.data(id, '?populate=author')).toMatchObject({ author: { _status: 'draft' } });
+    expect(await viewed.data(id, '?populate=author,fans')).toMatchObject({
+      author: null,
+      fans: [{ id: bob }],
+    });
+    expect(await ok(viewed.get(`/${id}/relations/fans`))).toMatchObject({
+      data: [{ id: bob }],
+      total: 1,
+    });
+    expect(await posts.data(id, '?populate=author')).toMatchObject({
+      author: { _status: 'draft' },
+    });
   });
 
   it('confines an API key to its types, through relations too', async () => {
     const { people, posts, ann, bob } = await blog({}, { required: true });
     const id = await posts.add({ author: ann });
     const keyFor = async ({ name }: TestType) => {
-      const key = await ok(suite.root.post('/api/admin/api-keys', { name, roles: ['editor'], schemas: [name] }));
+      const key = await ok(
+        suite.root.post('/api/admin/api-keys', { name, roles: ['editor'], schemas: [name] }),
+      );
       return suite.cms.anonymous.with({ 'x-api-key': key.raw_key });
     };
     const [postsKey, peopleKey] = [await keyFor(posts), await keyFor(people)];

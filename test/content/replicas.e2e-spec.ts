@@ -40,14 +40,18 @@ describe.each(ENGINES)('two replicas on %s', (engine) => {
 
   it('let one of many writers have a unique value', async () => {
     const { either } = await define(unique);
-    const statuses = await Promise.all(times(20, (at) => statusOf(either(at).post({ title: 'a' }))));
+    const statuses = await Promise.all(
+      times(20, (at) => statusOf(either(at).post({ title: 'a' }))),
+    );
     expect(statuses.sort()).toEqual([201, ...times(19, () => 409)]);
   });
 
   it('do not deadlock over bulks that take the same values in opposite orders', async () => {
     const { here, there } = await define(unique);
     const items = times(1000, (at) => ({ title: `t${at}` }));
-    const statuses = await Promise.all([here.bulk(items), there.bulk(items.toReversed())].map(statusOf));
+    const statuses = await Promise.all(
+      [here.bulk(items), there.bulk(items.toReversed())].map(statusOf),
+    );
     expect(statuses.sort()).toEqual([201, 409]);
   });
 
@@ -58,7 +62,9 @@ describe.each(ENGINES)('two replicas on %s', (engine) => {
     await Promise.all(names.map((name, at) => ok(either(at).put(id, { [name]: name }))));
     expect(await here.data(id)).toEqual(Object.fromEntries(names.map((name) => [name, name])));
     const revisions: { data: object }[] = await ok(here.get(`/${id}/revisions`));
-    expect(revisions.map(({ data }) => Object.keys(data).length)).toEqual(times(20, (at) => 19 - at));
+    expect(revisions.map(({ data }) => Object.keys(data).length)).toEqual(
+      times(20, (at) => 19 - at),
+    );
   });
 
   it('index every entry that is written while the index is being added', async () => {
@@ -68,7 +74,9 @@ describe.each(ENGINES)('two replicas on %s', (engine) => {
       while (!changed) await there.add({ title: 'a' });
     });
     await eventually(async () => expect(await here.count()).toBeGreaterThan(20));
-    await ok(here.change([field('title', 'text', { indexed: true })])).finally(() => (changed = true));
+    await ok(here.change([field('title', 'text', { indexed: true })])).finally(
+      () => (changed = true),
+    );
     await Promise.all(writers);
     expect(await here.count('?filters[title]=a')).toBe(await here.count());
   });
@@ -77,10 +85,15 @@ describe.each(ENGINES)('two replicas on %s', (engine) => {
   if (engine !== 'postgres') return;
 
   /** Stops `first` just before it commits, starts `second`, and lets go once that has to wait too. */
-  async function overlap(first: () => Promise<unknown>, second: () => ReturnType<TestType['post']>) {
+  async function overlap(
+    first: () => Promise<unknown>,
+    second: () => ReturnType<TestType['post']>,
+  ) {
     const waiting = (count: number) =>
       eventually(async () => {
-        expect(await suite.database.query('select 1 from pg_locks where not granted')).toHaveLength(count);
+        expect(await suite.database.query('select 1 from pg_locks where not granted')).toHaveLength(
+          count,
+        );
       });
     const release = await suite.database.blockWrites('audit_log');
     const earlier = first();
@@ -94,21 +107,47 @@ describe.each(ENGINES)('two replicas on %s', (engine) => {
   it('refuse a new unique over a duplicate that was not yet committed', async () => {
     const { here, there } = await define();
     await there.add({ title: 'a' });
-    expect(await statusOf(overlap(() => there.add({ title: 'a' }), () => here.change(unique)))).toBe(409);
+    expect(
+      await statusOf(
+        overlap(
+          () => there.add({ title: 'a' }),
+          () => here.change(unique),
+        ),
+      ),
+    ).toBe(409);
   });
 
   it('hold a write that waited for a change to the new definition', async () => {
     const { here, there } = await define();
     await there.add({ title: 'a' });
-    await expectRefused(overlap(() => ok(here.change(unique)), () => there.post({ title: 'a' })), 409, 'title');
+    await expectRefused(
+      overlap(
+        () => ok(here.change(unique)),
+        () => there.post({ title: 'a' }),
+      ),
+      409,
+      'title',
+    );
   });
 
   it.each([false, true])('leave no entry pointing to a deleted one (softly: %s)', async (soft) => {
     const { here: parents } = await define([], { with_soft_delete: soft });
     const { there: children } = await define([belongsTo('parent', parents, { required: true })]);
     const [one, two] = [await parents.add(), await parents.add()];
-    await expectRefused(overlap(() => ok(parents.delete(one)), () => children.post({ parent: one })), 422, 'parent');
-    await ok(overlap(() => children.add({ parent: two }), () => parents.delete(two)));
+    await expectRefused(
+      overlap(
+        () => ok(parents.delete(one)),
+        () => children.post({ parent: one }),
+      ),
+      422,
+      'parent',
+    );
+    await ok(
+      overlap(
+        () => children.add({ parent: two }),
+        () => parents.delete(two),
+      ),
+    );
     expect(await children.count()).toBe(0);
   });
 
@@ -117,7 +156,12 @@ describe.each(ENGINES)('two replicas on %s', (engine) => {
     const { there: children } = await define([belongsTo('parent', parents, { required: true })]);
     const [one, two] = [await parents.add(), await parents.add()];
     const id = await children.add({ parent: one });
-    await ok(overlap(() => ok(children.put(id, { parent: two })), () => parents.delete(one)));
+    await ok(
+      overlap(
+        () => ok(children.put(id, { parent: two })),
+        () => parents.delete(one),
+      ),
+    );
     expect(await children.data(id)).toEqual({ parent_id: two });
   });
 });

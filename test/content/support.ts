@@ -4,7 +4,11 @@ import { ok, type Answer, type ApiClient } from '../support/api-client.js';
 export const SCHEMAS = '/api/admin/schemas';
 export const UNKNOWN_ID = '00000000-0000-4000-8000-000000000000';
 
-export const field = (name: string, field_type = 'text', more = {}) => ({ name, field_type, ...more });
+export const field = (name: string, field_type = 'text', more = {}) => ({
+  name,
+  field_type,
+  ...more,
+});
 
 export const belongsTo = (name: string, target: { name: string }, more = {}) =>
   field(name, 'relation', { relation_to: target.name, relation_type: 'belongs_to', ...more });
@@ -101,5 +105,8 @@ export async function expectRefused(pending: Promise<Answer>, status: number, ..
 }
 
 export async function expectConflict(pending: Promise<Answer>, reason: RegExp) {
-  expect(await pending).toMatchObject({ status: 409, body: { error: expect.stringMatching(reason) } });
+  expect(await pending).toMatchObject({
+    status: 409,
+    body: { error: expect.stringMatching(reason) },
+  });
 }

@@ -4,6 +4,14 @@ import { access } from './access.migration.js';
 import { settings } from './settings.migration.js';
 import { receipts } from './receipts.migration.js';
 import { auditLog } from './audit-log.migration.js';
+import { content } from './content.migration.js';
 
 /** Every migration, in the order in which they are applied. Add new ones at the end. */
-export const MIGRATIONS: readonly Migration[] = [tenants, auditLog, access, settings, receipts];
+export const MIGRATIONS: readonly Migration[] = [
+  tenants,
+  auditLog,
+  access,
+  settings,
+  receipts,
+  content,
+];

@@ -1,14 +1,14 @@
 import type { KeySelector, RequestDigest, ScopedKey } from '../../core/model.js';
-import type {
-  Claim,
-  ClaimRequest,
-  Completion,
+import {
   IdempotencyStore,
-  KeyCounts,
-  KeyPage,
-  KeyRecord,
-  ListQuery,
-  StoreInfo,
+  type Claim,
+  type ClaimRequest,
+  type Completion,
+  type KeyCounts,
+  type KeyPage,
+  type KeyRecord,
+  type ListQuery,
+  type StoreInfo,
 } from '../idempotency-store.js';
 import { EntryTable } from './entry-table.js';
 import { Entry } from './entry.js';
@@ -26,7 +26,7 @@ export interface MemoryStoreOptions {
 const FULL = 'the memory store is full of running keys';
 
 /** Keeps keys in this process, within a number of keys and a number of bytes. */
-export class MemoryStore implements IdempotencyStore {
+export class MemoryStore extends IdempotencyStore {
   readonly info: StoreInfo;
   private readonly table: EntryTable;
   private readonly now: () => number;
@@ -38,6 +38,7 @@ export class MemoryStore implements IdempotencyStore {
     degraded = false,
     now = (): number => Date.now(),
   }: MemoryStoreOptions = {}) {
+    super();
     this.info = { backend: 'memory', shared: false, reason, degraded };
     this.table = new EntryTable(maxKeys, maxBytes);
     this.now = now;

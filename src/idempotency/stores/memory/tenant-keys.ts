@@ -7,31 +7,39 @@ import type { Entry } from './entry.js';
 export class TenantKeys {
   readonly entries = new Chain<Entry>();
   inFlight = 0;
-  private readonly holdersByKey = new Map<string, Map<string, Entry>>();
+  /** Nearly every key text has one user, and a map of users would add 200 bytes to each. */
+  private readonly holdersByKey = new Map<string, Entry | Map<string, Entry>>();
 
   get({ key, userId }: ScopedKey): Entry | undefined {
-    return this.holdersByKey.get(key)?.get(userId);
+    const holders = this.holdersByKey.get(key);
+    if (holders instanceof Map) return holders.get(userId);
+    return holders?.userId === userId ? holders : undefined;
   }
 
   add(entry: Entry): void {
-    const holders = this.holdersByKey.get(entry.key) ?? new Map<string, Entry>();
-    this.holdersByKey.set(entry.key, holders.set(entry.userId, entry));
+    const holders = this.holdersByKey.get(entry.key);
+    if (holders) {
+      const byUser = holders instanceof Map ? holders : new Map([[holders.userId, holders]]);
+      this.holdersByKey.set(entry.key, byUser.set(entry.userId, entry));
+    } else {
+      this.holdersByKey.set(entry.key, entry);
+    }
     entry.tenantLink = this.entries.append(entry);
   }
 
   remove(entry: Entry): void {
     const holders = this.holdersByKey.get(entry.key);
-    if (holders?.size === 1) this.holdersByKey.delete(entry.key);
-    else holders?.delete(entry.userId);
+    if (holders instanceof Map && holders.size > 1) holders.delete(entry.userId);
+    else this.holdersByKey.delete(entry.key);
     if (entry.tenantLink) this.entries.remove(entry.tenantLink);
   }
 
   /** The selected entries, newest first. */
-  select({ key, userId }: KeySelector): Entry[] {
-    const holders = this.holdersByKey.get(key);
-    if (userId === undefined) return [...(holders?.values() ?? [])].reverse();
-    const entry = holders?.get(userId);
-    return entry ? [entry] : [];
+  select({ tenantId, key, userId }: KeySelector): Entry[] {
+    const found =
+      userId === undefined ? this.holdersByKey.get(key) : this.get({ tenantId, key, userId });
+    if (found instanceof Map) return [...found.values()].reverse();
+    return found ? [found] : [];
   }
 
   page({ userId, limit, offset }: ListQuery): KeyPage {

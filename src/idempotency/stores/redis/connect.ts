@@ -19,10 +19,9 @@ export interface ConnectOptions {
 const BOOT_TIMEOUT_MS = 5000;
 const ABSENT =
   /\bE(CONNREFUSED|NOENT|NOTFOUND|AI_AGAIN|ADDRNOTAVAIL|AFNOSUPPORT|(NET|HOST)UNREACH)\b/;
-const SILENT = /ETIMEDOUT|timed out|^timeout$/;
+const SILENT = /ETIMEDOUT|timed out|^timeout$|Connection is closed/;
 /** What ioredis says when it has given up on every node; the cause came in an earlier event. */
-const SUMMARY =
-  /^(Failed to refresh slots|None of startup nodes|All sentinels|Connection is closed)/;
+const SUMMARY = /Failed to refresh slots|None of startup nodes|All sentinels|Connection is closed/;
 
 /** Connects and checks that Redis will do the store's work. A failure leaves nothing open. */
 export async function connect(target: RedisTarget, options: ConnectOptions): Promise<Connection> {
@@ -96,9 +95,7 @@ function explain(message: string, nodeErrors: string[], target: RedisTarget): Co
   const details = SUMMARY.test(message) ? nodeErrors.filter((text) => !SUMMARY.test(text)) : [];
   // Of several nodes, one that answered says more than those that did not.
   const telling = details.find((text) => !ABSENT.test(text)) ?? details[0] ?? message;
-  const cause = telling.endsWith('invalid reply: null')
-    ? 'the Sentinels know no master of that name'
-    : redact(telling, target);
+  const cause = redact(telling, target);
   if (ABSENT.test(telling)) return { kind: 'absent', cause };
   return { kind: SILENT.test(telling) ? 'silent' : 'refused', cause };
 }

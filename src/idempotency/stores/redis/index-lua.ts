@@ -1,5 +1,11 @@
 import { HEAD_BYTES, HEAD_FORMAT, RECORD_VERSION } from './record.js';
 
+/** How every script begins. */
+export const BASE_LUA = `
+local call = redis.call
+local VERSION, HEAD, HEAD_BYTES = ${RECORD_VERSION}, '${HEAD_FORMAT}', ${HEAD_BYTES}
+`;
+
 /** How many keys a script handles at most, so that Redis soon serves its other clients again. */
 export const BATCH_SIZE = 500;
 
@@ -13,10 +19,8 @@ export const BATCH_SIZE = 500;
  * - `further` has the records of further users of a key text, by name.
  */
 export const INDEX_LUA = `
-local call = redis.call
 local created, running, queue, early, further = KEYS[1], KEYS[2], KEYS[3], KEYS[4], KEYS[5]
 local record_prefix = created:sub(1, -#'created' - 1) .. 'k:'
-local VERSION, HEAD, HEAD_BYTES = ${RECORD_VERSION}, '${HEAD_FORMAT}', ${HEAD_BYTES}
 local BATCH = ${BATCH_SIZE}
 -- Indexes live this much longer than their last key, so that few writes must prolong them.
 local SLACK_MS = 100
@@ -24,6 +28,11 @@ local SLACK_MS = 100
 local function clock()
   local time = call('TIME')
   return time[1] * 1000000 + time[2]
+end
+
+-- Redis would print the number as a float, which takes it several times as long.
+local function digits(number)
+  return string.format('%d', number)
 end
 
 local function queue_id(expires)

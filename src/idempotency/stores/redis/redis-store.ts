@@ -1,14 +1,14 @@
 import type { KeySelector, RequestDigest, ScopedKey } from '../../core/model.js';
-import type {
-  Claim,
-  ClaimRequest,
-  Completion,
+import {
   IdempotencyStore,
-  KeyCounts,
-  KeyPage,
-  KeyRecord,
-  ListQuery,
-  StoreInfo,
+  type Claim,
+  type ClaimRequest,
+  type Completion,
+  type KeyCounts,
+  type KeyPage,
+  type KeyRecord,
+  type ListQuery,
+  type StoreInfo,
 } from '../idempotency-store.js';
 import { closeClient, pingClient } from './client.js';
 import { escapeText } from './escaping.js';
@@ -28,7 +28,7 @@ export interface RedisStoreOptions {
 }
 
 /** Keeps keys in Redis, where each change to a key is one script. It owns its client. */
-export class RedisStore implements IdempotencyStore {
+export class RedisStore extends IdempotencyStore {
   readonly info: StoreInfo;
   private readonly keyspace: string;
   private readonly scripts: ScriptRunner;
@@ -37,13 +37,14 @@ export class RedisStore implements IdempotencyStore {
     private readonly client: RedisClient,
     { keyspace, timeoutMs, reason }: RedisStoreOptions,
   ) {
+    super();
     this.info = { backend: 'redis', shared: true, reason, degraded: false };
     this.keyspace = keyspace;
     this.scripts = new ScriptRunner(client, timeoutMs);
   }
 
   async claim(id: ScopedKey, bid: ClaimRequest): Promise<Claim> {
-    const args = [writeLabel(id.userId, bid.request), bid.owner, Math.ceil(bid.lockTtlMs)];
+    const args = [bid.owner, Math.ceil(bid.lockTtlMs), writeLabel(id.userId, bid.request)];
     const record = await this.onKey(keyScripts.CLAIM, id, args);
     if (!record) return { kind: 'won' };
     const { request, answer } = new RecordReader(record);
@@ -57,7 +58,7 @@ export class RedisStore implements IdempotencyStore {
   async finish(id: ScopedKey, completion: Completion): Promise<boolean> {
     const { owner, request, answer, ttlMs, evenIfFree } = completion;
     const label = writeLabel(id.userId, request);
-    const args = [label, owner, Math.ceil(ttlMs), answer.status, evenIfFree ? 1 : 0];
+    const args = [owner, Math.ceil(ttlMs), label, answer.status, evenIfFree ? 1 : 0];
     return (await this.onKey(keyScripts.FINISH, id, [...args, answer.payload])) === 1;
   }
 

@@ -33,7 +33,10 @@ class ScriptCommand extends Command {
     keys: string[],
     args: ScriptArgument[],
   ) {
-    super('evalsha', [script.sha, keys.length, ...keys, ...args]);
+    // Given the arguments, ioredis would flatten them, which costs more than all else that it does.
+    super('evalsha');
+    this.args = [script.sha, keys.length, ...keys, ...args];
+    this.stringifyArguments();
   }
 
   /** ioredis calls this just before it writes, which is when a Cluster has chosen the socket. */

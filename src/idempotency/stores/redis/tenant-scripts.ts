@@ -1,10 +1,10 @@
-import { INDEX_LUA } from './index-lua.js';
+import { BASE_LUA, INDEX_LUA } from './index-lua.js';
 import { Script } from './script.js';
 
 /** A key's member, and its record up to the end of the label. */
 export type Row = [member: Buffer, record: Buffer];
 
-const TENANT_LUA = `${INDEX_LUA}
+const TENANT_LUA = `${BASE_LUA}${INDEX_LUA}
 -- Reads a record up to the end of its label, without loading a large answer.
 local function read_top(member)
   local length = 256

@@ -1,0 +1,91 @@
+import { afterAll, afterEach, beforeAll, expect, it } from '@jest/globals';
+import { StoreProbe } from '../../src/idempotency/testing/store-probe.js';
+import { Certificate } from '../support/certificate.js';
+import type { RedisServer } from '../support/redis-server.js';
+import { startCluster, startSentinelGroup } from '../support/redis-topologies.js';
+import { eventually } from '../support/waiting.js';
+import { choose, openRedisStore, trust } from './support.js';
+
+const FAILOVER_MS = 60_000;
+const TEST_MS = 150_000;
+const tls = new Certificate();
+const access = { password: 'data-secret', tls };
+const cleanUp: (() => Promise<void>)[] = [];
+
+beforeAll(() => void trust(tls));
+afterAll(() => tls.remove());
+afterEach(async () => {
+  for (const step of cleanUp.splice(0).reverse()) await step();
+});
+
+async function open(url: string) {
+  const store = await openRedisStore(url, { storeTimeoutMs: 2000 });
+  cleanUp.push(() => store.close());
+  return store;
+}
+
+async function reasonFor(url: string) {
+  const { choice } = await choose(url);
+  return choice.kind === 'chosen' ? choice.store.info.reason : choice.problem;
+}
+
+/** A finished key and a running one both come through the loss of their master. */
+async function expectToSurvive(probe: StoreProbe, replica: RedisServer, lose: () => unknown) {
+  const running = probe.key('running');
+  await probe.save();
+  await probe.claim({ id: running });
+  await eventually(async () => expect(await replica.command('DBSIZE')).toBe(5));
+
+  await lose();
+  await expect(probe.claim()).rejects.toThrow();
+
+  // Service may come and go until every server has heard of the new master.
+  await eventually(async () => {
+    expect(await probe.claim()).toMatchObject({ kind: 'finished' });
+    await probe.finish({ id: running });
+    await probe.claim({ id: probe.key('after') });
+    expect(await probe.store.count(probe.tenantId)).toEqual({ completed: 2, inFlight: 1 });
+    await probe.store.ping();
+  }, FAILOVER_MS);
+}
+
+it.each(['kill', 'pause'] as const)(
+  'follows Sentinel to a new master, with passwords and TLS (%s)',
+  async (fault) => {
+    const group = await startSentinelGroup(access, 'watch-secret');
+    cleanUp.push(group.stop);
+    const { port } = group.sentinel;
+    const url = `rediss+sentinel://:data-secret@127.0.0.1:${port}/main?sentinel_password=watch-secret`;
+
+    expect(await reasonFor(url.replace('data-secret', 'x1'))).toMatch(/refused.*WRONGPASS/);
+    expect(await reasonFor(url.replace('watch-secret', 'x1'))).toMatch(/refused.*WRONGPASS/);
+    expect(await reasonFor(url.replace('main', 'typo'))).toContain('No such master');
+
+    const probe = new StoreProbe(await open(url));
+    await expectToSurvive(probe, group.replica, () => group.master[fault]());
+  },
+  TEST_MS,
+);
+
+it.each(['kill', 'pause'] as const)(
+  'follows a Cluster to a new master, with a password and TLS (%s)',
+  async (fault) => {
+    const cluster = await startCluster(access);
+    cleanUp.push(cluster.stop);
+    const [master] = cluster.masters;
+    const replica = await cluster.addReplica(master);
+    const url = `rediss+cluster://:data-secret@${cluster.hosts}`;
+
+    expect(await reasonFor(url.replace('data-secret', 'x1'))).toMatch(/refused.*WRONGPASS/);
+    expect(await reasonFor(master.url)).toContain('needs a redis+cluster:// URL');
+
+    const store = await open(url);
+    const probe = await eventually(async () => {
+      const candidate = new StoreProbe(store);
+      expect(await master.command('CLUSTER', 'KEYSLOT', candidate.tenantId)).toBeLessThan(5000);
+      return candidate;
+    });
+    await expectToSurvive(probe, replica, () => master[fault]());
+  },
+  TEST_MS,
+);

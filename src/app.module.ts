@@ -3,6 +3,8 @@ import { ApiKeysModule } from './cms/api-keys/api-keys.module.js';
 import { AuditModule } from './cms/audit/audit.module.js';
 import { AuthModule } from './cms/auth/auth.module.js';
 import { ContentTypesModule } from './cms/content-types/content-types.module.js';
+import { ConsoleModule } from './cms/console/console.module.js';
+import { IdempotencyActivityModule } from './cms/idempotency-activity/idempotency-activity.module.js';
 import { whenEnabled } from './cms/platform/config/features.js';
 import { UnknownRouteModule } from './cms/platform/http/unknown-route.module.js';
 import { PlatformModule } from './cms/platform/platform.module.js';
@@ -23,6 +25,8 @@ import { IdempotencyModule } from './idempotency/index.js';
     ContentTypesModule,
     SettingsModule,
     AuditModule,
+    whenEnabled('idempotency', IdempotencyActivityModule),
+    ConsoleModule,
     // Last, since it matches every path of both APIs.
     UnknownRouteModule,
   ],

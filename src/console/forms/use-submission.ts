@@ -32,8 +32,8 @@ export function useSubmission<Values extends FieldValues>(
   const report = (error: unknown): void => {
     const complaints = complaintsIn(error, options);
     const placed = complaints.filter(({ field }) => isInput(form.getValues(), field));
-    placed.forEach(({ field, message }, index) => {
-      const shown = { message: describeError(message) };
+    placed.forEach(({ field, serverField, message }, index) => {
+      const shown = { message: describeError(atItsField(message, serverField)) };
       form.setError(field as Path<Values>, shown, { shouldFocus: index === 0 });
     });
     const others = complaints.filter((complaint) => !placed.includes(complaint));
@@ -58,14 +58,27 @@ export function useSubmission<Values extends FieldValues>(
   return { form, onSubmit, pending, problem };
 }
 
+interface Complaint extends FieldError {
+  readonly serverField: string;
+}
+
+/** Under its input, "fields.2.name is taken" reads better as "This is taken". */
+const atItsField = (message: string, serverField: string): string =>
+  message.startsWith(`${serverField} `) ? `This${message.slice(serverField.length)}` : message;
+
 function complaintsIn<Values>(
   error: unknown,
   { fieldFor = (field) => field, blame }: SubmissionOptions<Values>,
-): FieldError[] {
+): Complaint[] {
   if (!(error instanceof ApiError) || error.headers.has('Idempotency-Error')) return [];
   const blamed = blame?.[error.status];
-  if (blamed && error.fieldErrors.length === 0) return [{ field: blamed, message: error.message }];
-  return error.fieldErrors.map(({ field, message }) => ({ field: fieldFor(field), message }));
+  if (blamed && error.fieldErrors.length === 0)
+    return [{ field: blamed, serverField: blamed, message: error.message }];
+  return error.fieldErrors.map(({ field, message }) => ({
+    field: fieldFor(field),
+    serverField: field,
+    message,
+  }));
 }
 
 /** Groups and lists of inputs have no place of their own for a message. */

@@ -33,7 +33,8 @@ interface RuleEditorProps {
 
 export function RuleEditor({ path, type, children }: RuleEditorProps): ReactNode {
   const { fields, append, remove } = useFieldArray<TypeValues>({ name: `${path}.validation` });
-  if (rulesFor(type).length === 0) return children(null);
+  const [usual] = rulesFor(type);
+  if (!usual) return children(null);
   return (
     <>
       {fields.map(({ id }, index) => (
@@ -43,7 +44,7 @@ export function RuleEditor({ path, type, children }: RuleEditorProps): ReactNode
         </div>
       ))}
       {children(
-        <Button variant="ghost" icon={Plus} onClick={() => append(toRuleValues({ rule: 'min' }))}>
+        <Button variant="ghost" icon={Plus} onClick={() => append(toRuleValues({ rule: usual }))}>
           Add rule
         </Button>,
       )}

@@ -29,6 +29,7 @@ export function TypeForm({ existing }: { existing?: ContentType }): ReactNode {
   const controller = useDraftForm({
     name: existing ? `type.${existing.name}` : 'new-type',
     initial: toTypeValues(existing ?? STARTER),
+    fieldFor: (field) => field.replace(/(\.validation\.\d+)$/, '$1.rule'),
     save: (values, create) => create('/schemas', toDefinition(values)),
     doneMessage: 'Content type saved',
     onSaved: leave,

@@ -44,14 +44,15 @@ export const RULE_PARAMS: Record<RuleName, readonly ParamName[]> = {
 /** The rules that mean something for a type of field. */
 export function rulesFor(type: FieldType): RuleName[] {
   if (type === 'number') return ['min', 'max', 'range', 'enum'];
-  const isText = ['text', 'rich_text', 'email', 'url', 'uid'].includes(type);
-  return isText ? ['min', 'max', 'range', 'enum', 'regex', 'email', 'url'] : [];
+  if (type === 'boolean' || type === 'date' || type === 'datetime') return ['enum'];
+  if (type === 'json' || type === 'relation') return [];
+  return ['min', 'max', 'range', 'enum', 'regex', 'email', 'url'];
 }
 
 export type Flag = 'required' | 'unique' | 'indexed';
 
 export function flagsFor(field: Pick<FieldValues, 'field_type' | 'relation_type'>): Flag[] {
-  if (field.field_type === 'json') return ['required'];
+  if (field.field_type === 'json') return ['required', 'unique'];
   if (field.field_type !== 'relation') return ['required', 'unique', 'indexed'];
   return field.relation_type === 'belongs_to' ? ['required', 'unique'] : [];
 }
@@ -112,7 +113,7 @@ function toRule({ rule, params }: RuleValues, type: FieldType): ValidationRule {
     values: params.values
       .split('\n')
       .filter(Boolean)
-      .map((line) => fromInput(type, line)),
+      .map((line) => (type === 'datetime' ? line : fromInput(type, line))),
     min: Number(params.min),
     max: Number(params.max),
     pattern: params.pattern,

@@ -3,7 +3,8 @@ import type { ReactNode } from 'react';
 import type { ContentType, Entry, FieldDefinition } from '../../api/types.js';
 import type { Option } from '../../forms/inputs.js';
 import { ValueField } from '../../forms/value-field.js';
-import { asText, humanize } from '../../lib/format.js';
+import { toInput } from '../../lib/field-values.js';
+import { humanize } from '../../lib/format.js';
 import { inputName, relatedEntries, valueOf } from './model.js';
 import { RelationField } from './relation-field.js';
 
@@ -48,8 +49,13 @@ export function EntryFields({ type, data = {}, readOnly }: EntryFieldsProps): Re
 }
 
 /** A saved value stays on offer even if the rule has since dropped it. */
-function choicesOf({ validation }: FieldDefinition, saved: unknown): Option[] | undefined {
+function choicesOf(
+  { field_type, validation }: FieldDefinition,
+  saved: unknown,
+): Option[] | undefined {
   const allowed = validation?.find(({ rule }) => rule === 'enum')?.params?.values;
   if (!allowed) return undefined;
-  return [...new Set([...allowed, saved].map(asText))].filter(Boolean).map((text) => [text, text]);
+  return [...new Set([...allowed, saved].map((value) => toInput(field_type, value)))]
+    .filter(Boolean)
+    .map((text) => [text, text]);
 }

@@ -87,7 +87,7 @@ function EntryLoader({ type }: { type: ContentType }): ReactNode {
               ]}
             />
           </Card>
-          {mayWrite && <Revisions {...props} />}
+          {mayWrite && <Revisions path={path} />}
         </div>
       </div>
     </Page>

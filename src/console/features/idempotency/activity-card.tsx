@@ -7,7 +7,6 @@ import { REFRESH_MS, type Activity } from './model.js';
 
 const COVERAGE = {
   all_instances: 'Requests a minute in this tenant, on all instances',
-  this_instance: 'Requests a minute in this tenant, on this instance only',
 };
 
 export function ActivityCard(): ReactNode {

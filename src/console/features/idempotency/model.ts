@@ -41,6 +41,6 @@ export interface Minute {
 }
 
 export interface Activity {
-  readonly covers: 'all_instances' | 'this_instance';
+  readonly covers: 'all_instances';
   readonly minutes: readonly Minute[];
 }

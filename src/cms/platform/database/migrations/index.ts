@@ -5,6 +5,7 @@ import { settings } from './settings.migration.js';
 import { receipts } from './receipts.migration.js';
 import { auditLog } from './audit-log.migration.js';
 import { content } from './content.migration.js';
+import { idempotencyActivity } from './idempotency-activity.migration.js';
 
 /** Every migration, in the order in which they are applied. Add new ones at the end. */
 export const MIGRATIONS: readonly Migration[] = [
@@ -14,4 +15,5 @@ export const MIGRATIONS: readonly Migration[] = [
   settings,
   receipts,
   content,
+  idempotencyActivity,
 ];

@@ -73,7 +73,7 @@ export class AdminGuard implements CanActivate, OnModuleInit {
   /** The host's own instance if it has one, since that has its dependencies; else a new one. */
   private async instanceOf(guard: Type<CanActivate>): Promise<CanActivate> {
     try {
-      return this.moduleRef.get(guard, { strict: false });
+      return this.moduleRef.get<CanActivate>(guard, { strict: false });
     } catch {
       return await this.moduleRef.create(guard).catch((error: unknown) => {
         throw new IdempotencySetupError([

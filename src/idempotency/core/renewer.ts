@@ -80,16 +80,15 @@ export class Renewer {
   private async renew(lease: Lease, sentAt: number): Promise<void> {
     const { owner } = lease;
     const { id, request, lockTtlMs } = lease.attempt;
-    if (await this.store.renew(id, owner, lockTtlMs)) return lease.confirm(sentAt);
-    if (!this.leases.has(lease)) return;
-    if (!lease.mayHaveLapsed(performance.now())) return this.reportLost(lease, 'removed');
-
-    // The request still runs, so take the key back before a retry finds it free.
-    const claim = await this.store.claim(id, { owner, request, lockTtlMs });
-    if (claim.kind === 'won' || (await this.store.renew(id, owner, lockTtlMs))) {
-      lease.confirm(sentAt);
-    } else if (this.leases.has(lease)) {
-      this.reportLost(lease, 'taken');
+    const renew = (): Promise<boolean> => this.store.renew(id, owner, lockTtlMs);
+    let held = await renew();
+    const lapsed = lease.mayHaveLapsed(performance.now());
+    if (!held && lapsed && this.leases.has(lease)) {
+      // The request still runs, so take the key back before a retry finds it free.
+      const claim = await this.store.claim(id, { owner, request, lockTtlMs });
+      held = claim.kind === 'won' || (await renew());
     }
+    if (held) lease.confirm(sentAt);
+    else if (this.leases.has(lease)) this.reportLost(lease, lapsed ? 'taken' : 'removed');
   }
 }

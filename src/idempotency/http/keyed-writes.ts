@@ -104,7 +104,8 @@ async function answerInsteadOfRoute(exchange: Exchange, result: Result): Promise
 async function answerAfterRoute({ request, response }: Exchange, verdict: Verdict): Promise<void> {
   if (verdict.kind === 'replay') {
     const decoding = decodeFor(request, verdict.content);
-    return sendReplay(response, verdict.status, decoding ? await decoding : verdict.content);
+    sendReplay(response, verdict.status, decoding ? await decoding : verdict.content);
+    return;
   }
   const refusal = prepareRefusal(response, verdict.refusal);
   response.status(refusal.getStatus()).type('json').json(refusal.getResponse());

@@ -38,7 +38,10 @@ export class ReceiptPurger {
   private async purgeBatch(): Promise<void> {
     try {
       const purged = await this.ledger.purge(BATCH_SIZE);
-      if (purged >= BATCH_SIZE) return this.schedule(PAUSE_BETWEEN_BATCHES_MS);
+      if (purged >= BATCH_SIZE) {
+        this.schedule(PAUSE_BETWEEN_BATCHES_MS);
+        return;
+      }
     } catch (error) {
       this.reporter.warn(`Expired receipts were not purged: ${causeOf(error)}`);
     }

@@ -107,7 +107,8 @@ export function problemWith(name: SettingName, text: string): string | undefined
   const { variable, format, secret }: Setting<unknown> = CATALOG[name];
   const value = text.trim();
   if (value === '') return undefined;
-  if (name === 'redisUrl') return redisUrlProblem(value);
+  const cause = name === 'redisUrl' ? redisUrlProblem(value) : undefined;
+  if (cause !== undefined) return `${variable} is not valid: ${cause}`;
   if (format.parse(value) !== undefined) return undefined;
   return `${variable} must be ${format.expected}${secret ? '' : `, not ${JSON.stringify(value)}`}`;
 }

@@ -1,0 +1,193 @@
+import { afterEach, describe, expect, it } from '@jest/globals';
+import { Controller, Get, Injectable, Module, Post, Put } from '@nestjs/common';
+import { ConfigModule } from '@nestjs/config';
+import { DocumentBuilder, SwaggerModule } from '@nestjs/swagger';
+import {
+  describeIdempotency,
+  IdempotencyKey,
+  IdempotencyModule,
+  Idempotent,
+  SkipIdempotency,
+  type LiveSettings,
+} from '../../src/idempotency/index.js';
+import { MemoryStore } from '../../src/idempotency/stores/memory/memory-store.js';
+import { expectRefusal, expectReplayOf } from './client.js';
+import { hostsOn, type Host } from './host.js';
+
+@Controller('orders')
+@Idempotent({ required: true, ttl: '7d' })
+class OrdersController {
+  @Put()
+  replace(@IdempotencyKey() key: string) {
+    return { key };
+  }
+
+  @Get()
+  list() {
+    return [];
+  }
+
+  @Post('quote')
+  @SkipIdempotency()
+  quote(@IdempotencyKey() key?: string) {
+    return { key };
+  }
+}
+
+@Injectable()
+class Passwords {
+  admin = 'sesame';
+}
+
+@Injectable()
+class PasswordGuard {
+  constructor(private readonly passwords: Passwords) {}
+
+  canActivate(context: any) {
+    const request = context.switchToHttp().getRequest();
+    if (request.headers.authorization === this.passwords.admin)
+      request.user = { sub: 1, role: 'admin' };
+    return request.user !== undefined;
+  }
+}
+
+async function lifetimeHours(host: Host, key: string) {
+  const { created_at, expires_at } = (await host.admin(`/${key}`)).json;
+  return Math.round((Date.parse(expires_at) - Date.parse(created_at)) / 3_600_000);
+}
+
+describe('setting the module up', () => {
+  const hosts = hostsOn('redis');
+  afterEach(() => void delete process.env.REDIS_URL);
+
+  it('works as a bare import, from the environment', async () => {
+    process.env.REDIS_URL = hosts.redis.url;
+    const host = await hosts.start({ module: IdempotencyModule });
+    expectReplayOf(await host.send({ key: 'bare' }), await host.send({ key: 'bare' }));
+    expect(await hosts.redis.command('KEYS', 'idem:*bare')).toHaveLength(1);
+  });
+
+  it("reads a host's ConfigService, and lets an option win over it", async () => {
+    const load = [() => ({ IDEMPOTENCY_AUTO_METHODS: 'PUT', IDEMPOTENCY_DATA_TTL: '1h' })];
+    const config = await ConfigModule.forRoot({ isGlobal: true, ignoreEnvFile: true, load });
+    const module = IdempotencyModule.forRootAsync({
+      useFactory: async () => ({ store: new MemoryStore(), dataTtl: '2h' }),
+    });
+    const host = await hosts.start({ module, imports: [config] });
+    await host.send({ method: 'PUT' });
+    expect(await lifetimeHours(host, 'K')).toBe(2);
+  });
+
+  it('follows live settings, and keeps the last good value of a bad one', async () => {
+    const live: LiveSettings = {};
+    const host = await hosts.start({ options: { liveSettings: () => live } });
+    const hours = [];
+    for (const [key, dataTtl] of Object.entries({ a: '3h', b: '30', c: '' })) {
+      live.dataTtl = dataTtl;
+      await host.send({ key });
+      hours.push(await lifetimeHours(host, key));
+    }
+    expect(hours).toEqual([3, 3, 24]);
+    expect(host.logs.filter((line) => line.includes('IDEMPOTENCY_DATA_TTL'))).toHaveLength(1);
+  });
+
+  it.each([
+    ...['0', '0s', '-1s', '30', 30, 'abc'].map((lockTtl) => [
+      { lockTtl },
+      /IDEMPOTENCY_LOCK_TTL .*such as 30s/,
+    ]),
+    [{ autoMethods: ['POST', 'GET'] }, /IDEMPOTENCY_AUTO_METHODS .*such as POST,PUT/],
+    [{ encrypt: true }, /IDEMPOTENCY_ENCRYPT needs a secret/],
+    [
+      { secrets: 'hunter2', keyspace: '{x}' },
+      /^IDEMPOTENCY_KEYSPACE .*\nIDEMPOTENCY_SECRETS (?!.*hunter2)/,
+    ],
+    [{ redisUrl: 'localhost' }, /REDIS_URL/],
+    [{ ttl: '1h' }, /no option "ttl"/],
+    [{ store: MemoryStore }, /store must be an instance/],
+    [{ receipts: { find() {} } }, /receipts must be a whole ReceiptLedger; it has no transaction/],
+    [{ adminGuards: [undefined] }, /adminGuards must be a list of guards/],
+    [{ adminGuards: [PasswordGuard] }, /PasswordGuard can't be made/],
+  ] as [any, RegExp][])('stops the boot on %j', async (options, message) => {
+    await expect(hosts.start({ options })).rejects.toThrow(message);
+  });
+
+  it('stops the boot when it is imported twice', async () => {
+    @Module({ imports: [IdempotencyModule.forRoot({ store: new MemoryStore() })] })
+    class FeatureModule {}
+    const start = hosts.start({ imports: [FeatureModule], options: { store: new MemoryStore() } });
+    await expect(start).rejects.toThrow('imported in more than one way');
+  });
+
+  it('follows the decorators', async () => {
+    const host = await hosts.start({ controllers: [OrdersController] });
+    const put = { method: 'PUT', path: '/orders' };
+    expectRefusal(await host.send({ ...put, key: undefined }), 400, 'key_required', {
+      error: 'idempotency key required',
+    });
+    const first = await host.send({ ...put, key: '"K"' });
+    expect(first.json).toEqual({ key: 'K' });
+    expectReplayOf(first, await host.send(put));
+    expect(await lifetimeHours(host, 'K')).toBe(7 * 24);
+    expect((await host.send({ method: 'GET', path: '/orders', key: undefined })).status).toBe(200);
+    expect((await host.send({ path: '/orders/quote' })).json).toEqual({});
+    expect(() => Idempotent({ ttl: '5' })).toThrow('such as 24h');
+  });
+
+  it('describes keys on the operations that honour them', async () => {
+    const host = await hosts.start({ controllers: [OrdersController] });
+    const document = SwaggerModule.createDocument(host.app, new DocumentBuilder().build());
+    const { paths } = describeIdempotency(describeIdempotency(document)) as any;
+    expect(paths['/orders'].put.parameters).toMatchObject([
+      { name: 'Idempotency-Key', required: true },
+      { name: 'Prefer' },
+    ]);
+    expect(Object.keys(paths['/orders'].put.responses)).toEqual([
+      '200',
+      '400',
+      '409',
+      '410',
+      '413',
+      '422',
+      '503',
+    ]);
+    expect(paths['/orders/quote'].post.parameters).toEqual([]);
+    expect(paths['/orders'].get.parameters).toEqual([]);
+  });
+
+  it('moves, guards or drops the admin routes', async () => {
+    const moved = await hosts.start({
+      providers: [Passwords, PasswordGuard],
+      options: { adminPath: 'ops/keys', adminGuards: [PasswordGuard] },
+    });
+    const stats = (authorization: string) =>
+      moved.send({
+        method: 'GET',
+        path: '/ops/keys/stats',
+        user: undefined,
+        headers: { authorization },
+      });
+    expect([(await stats('sesame')).status, (await stats('guess')).status]).toEqual([200, 401]);
+    expect((await moved.admin('/stats')).status).toBe(404);
+    const none = await hosts.start({ options: { adminPath: false } });
+    expect((await none.admin('/stats')).status).toBe(404);
+    expect((await none.send({ method: 'GET', path: '/stats', roles: 'admin' })).status).toBe(404);
+  });
+
+  it('warns once of a user without an id', async () => {
+    const host = await hosts.start({
+      configure: (app) =>
+        app.use((request: any, _: any, next: any) => ((request.user = { name: 'x' }), next())),
+    });
+    await host.send();
+    expect((await host.send()).replayed).toBeUndefined();
+    expect(host.logs.filter((line) => line.includes('caller(request)'))).toHaveLength(1);
+  });
+
+  it('runs nothing for a caller() that cannot say who it is', async () => {
+    const host = await hosts.start({
+      options: { caller: (async () => ({ tenantId: 't', userId: 'u' })) as any },
+    });
+    expect([(await host.send()).status, host.runs]).toEqual([500, 0]);
+  });
+});

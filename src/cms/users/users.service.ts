@@ -56,7 +56,7 @@ export class UsersService {
       const user = await this.changeable(context, id);
       await this.users.setRoles(id, roles);
       await this.audit.record(context, 'user.update', id);
-      return { ...user, roles };
+      return Object.assign({}, user, { roles });
     });
   }
 

@@ -44,7 +44,9 @@ const noStore: RequestHandler = (_request, response, next) => {
 /** Express matches paths in any letter case, so this does too. */
 const confineToPort: RequestHandler = (request, _response, next) => {
   const owner = /^\/api\/v1(\/|$)/i.test(request.path) ? 'content' : 'admin';
-  if (owner === apiOf(request) || isProbe(request.path)) return next();
-  const served = owner === 'admin' ? 'Content API (/api/v1)' : 'Admin API (/api/admin)';
-  next(new NotFoundException(`no such route on this port, which serves the ${served}`));
+  if (owner !== apiOf(request) && !isProbe(request.path)) {
+    const served = owner === 'admin' ? 'Content API (/api/v1)' : 'Admin API (/api/admin)';
+    throw new NotFoundException(`no such route on this port, which serves the ${served}`);
+  }
+  next();
 };

@@ -1,5 +1,30 @@
 #!/usr/bin/env node
-import { AppModule } from './app.module.js';
-import { startServer } from './cms/platform/server/start-server.js';
+import { parseCommand, USAGE } from './cms/cli/command-line.js';
+import { VERSION } from './cms/platform/version.js';
 
-await startServer(AppModule);
+// Each command loads only what it needs, so that `--help` doesn't wait for Nest.
+const command = parseCommand(process.argv.slice(2));
+
+switch (command.kind) {
+  case 'serve': {
+    const { AppModule } = await import('./app.module.js');
+    const { startServer } = await import('./cms/platform/server/start-server.js');
+    await startServer(AppModule);
+    break;
+  }
+  case 'reset-password':
+  case 'backup': {
+    const { runTask } = await import('./cms/cli/run-task.js');
+    process.exitCode = await runTask(command);
+    break;
+  }
+  case 'help':
+    console.log(USAGE);
+    break;
+  case 'version':
+    console.log(VERSION);
+    break;
+  case 'invalid':
+    console.error(`onceward: ${command.problem}\nRun "onceward --help" to see what it takes.`);
+    process.exitCode = 2;
+}

@@ -44,4 +44,8 @@ export class RefreshTokensRepository {
       .executeTakeFirst();
     return spent?.user_id;
   }
+
+  async spendAllOf(userId: string): Promise<void> {
+    await this.database.query.deleteFrom('refresh_tokens').where('user_id', '=', userId).execute();
+  }
 }

@@ -68,6 +68,17 @@ export class UsersRepository {
     return rows.map(toUser);
   }
 
+  /** In every tenant, oldest first. */
+  async superAdmins(): Promise<UserDto[]> {
+    const rows = await this.database.query
+      .selectFrom('users')
+      .selectAll()
+      .where('roles', 'like', '%"super_admin"%')
+      .orderBy('id')
+      .execute();
+    return rows.map(toUser);
+  }
+
   async isEmpty(): Promise<boolean> {
     return !(await this.database.query
       .selectFrom('users')
@@ -114,6 +125,11 @@ export class UsersRepository {
       .where('id', '=', id)
       .execute();
     this.cache.invalidate(id);
+  }
+
+  async setPassword(id: string, passwordHash: string): Promise<void> {
+    const users = this.database.query.updateTable('users');
+    await users.set({ password_hash: passwordHash }).where('id', '=', id).execute();
   }
 
   async delete(id: string): Promise<void> {

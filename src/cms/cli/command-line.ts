@@ -1,0 +1,53 @@
+export type Task =
+  | { readonly kind: 'reset-password'; readonly email?: string }
+  | { readonly kind: 'backup'; readonly file: string };
+
+export type Command =
+  | Task
+  | { readonly kind: 'serve' | 'help' | 'version' }
+  | { readonly kind: 'invalid'; readonly problem: string };
+
+export const USAGE = `Onceward: a headless CMS in which a write with an Idempotency-Key runs once.
+
+Usage:
+  onceward                         Serve the Admin API and the console on port 3001,
+                                   and the Content API on port 3002
+  onceward reset-password [email]  Give a super admin a new password, which is asked
+                                   for, or read from standard input
+  onceward backup <file>           Copy the SQLite database, also while it is in use
+
+Options:
+  -h, --help                       Show this text
+  -v, --version                    Show the version
+
+Settings come from the environment, and from .env in the working directory.
+The package's .env.example lists them all.`;
+
+const invalid = (problem: string): Command => ({ kind: 'invalid', problem });
+
+export function parseCommand(args: readonly string[]): Command {
+  if (args.includes('--help') || args.includes('-h')) return { kind: 'help' };
+  if (args.includes('--version') || args.includes('-v')) return { kind: 'version' };
+
+  // Its value is left out of the message, since it may be a password.
+  const option = args.find((arg) => arg.startsWith('-'))?.replace(/=.*/s, '');
+  if (option) return invalid(`unknown option ${JSON.stringify(option)}`);
+
+  const [name, operand, ...more] = args;
+  switch (name) {
+    case undefined:
+      return { kind: 'serve' };
+    case 'help':
+      return { kind: 'help' };
+    case 'reset-password':
+      return more.length === 0
+        ? { kind: name, email: operand }
+        : invalid('reset-password takes only an email, and asks for the password');
+    case 'backup':
+      return operand && more.length === 0
+        ? { kind: name, file: operand }
+        : invalid('backup takes one file name, as in "onceward backup copy.db"');
+    default:
+      return invalid(`unknown command ${JSON.stringify(name)}`);
+  }
+}

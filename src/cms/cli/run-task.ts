@@ -1,0 +1,41 @@
+import 'reflect-metadata';
+import { existsSync, readFileSync } from 'node:fs';
+import { Config } from '../platform/config/config.js';
+import { envFileFault, parseEnvFile } from '../platform/config/env-file.js';
+import { messageOf } from '../platform/errors/boot.error.js';
+import { backUp } from './backup.js';
+import type { Task } from './command-line.js';
+import { resetPassword } from './reset-password.js';
+
+/** Runs a task on the database that the server would use here, and gives the exit code. */
+export async function runTask(task: Task): Promise<number> {
+  try {
+    const config = readConfig();
+    assertDatabaseExists(config);
+    console.log(
+      task.kind === 'backup' ? backUp(config, task.file) : await resetPassword(config, task.email),
+    );
+    return 0;
+  } catch (error) {
+    console.error(messageOf(error));
+    return 1;
+  }
+}
+
+function readConfig(): Config {
+  const fault = envFileFault();
+  if (fault) throw new Error(fault);
+  const file = existsSync('.env') ? parseEnvFile(readFileSync('.env')) : {};
+  return new Config((variable) => process.env[variable] ?? file[variable]);
+}
+
+/** Opening a SQLite file would make it, and so hide that this is the wrong folder. */
+function assertDatabaseExists(config: Config): void {
+  const location = config.get('DATABASE_URL');
+  if (location.engine === 'sqlite' && !existsSync(location.path)) {
+    throw new Error(
+      `There is no database at ${location.path}. ` +
+        "Run this in the server's working directory, or set DATABASE_URL.",
+    );
+  }
+}

@@ -1,0 +1,30 @@
+import { expect, it } from '@jest/globals';
+import { runChaos } from './run.js';
+
+const PLAN = { seed: 'short', writes: 600, faults: 8, limitMs: 240_000 };
+const TEST_MS = 2 * PLAN.limitMs;
+
+it(
+  'commits each write once and gives it one answer, through kills, pauses and the loss of Redis',
+  async () => {
+    expect(await runChaos({ ...PLAN, ledger: true })).toMatchObject({
+      finished: true,
+      faults: { kill: 2, pause: 2, wipe: 2, restart: 2 },
+      keysHeld: 0,
+      findings: { duplicates: [], lost: [], severalAnswers: [], failed: [] },
+    });
+  },
+  TEST_MS,
+);
+
+it(
+  'finds duplicates in the same run without the ledger',
+  async () => {
+    const { finished, findings } = await runChaos({ ...PLAN, ledger: false });
+
+    expect(finished).toBe(true);
+    expect(findings.duplicates).not.toEqual([]);
+    expect(findings.severalAnswers).not.toEqual([]);
+  },
+  TEST_MS,
+);

@@ -145,9 +145,14 @@ export class RedisStore extends IdempotencyStore {
     const page = [];
     let total = 0;
     for (let bound = '+inf'; ;) {
-      const args = [escapeText(userId), bound];
-      const [rows, lastCreated] = await this.scripts.run(tenantScripts.WALK, indexes, args);
-      for (const row of rows) if (total++ >= offset && page.length < limit) page.push(row);
+      const args = [escapeText(userId), bound, offset - total, offset + limit - total];
+      const [matches, rows, lastCreated] = await this.scripts.run(
+        tenantScripts.WALK,
+        indexes,
+        args,
+      );
+      total += matches;
+      page.push(...rows);
       if (!lastCreated) return [total, page];
       bound = `(${lastCreated.toString()}`;
     }

@@ -45,17 +45,22 @@ end
 return complete and {call('ZCARD', created), rows}
 `);
 
-/** Takes a user and a bound of creation. Gives that user's rows in one batch, and its last time. */
-export const WALK = new Script<[rows: Row[], lastCreated?: Buffer]>(`${TENANT_LUA}
-local user = ARGV[1] .. ' '
+/**
+ * Walks one batch. Takes a user, a bound of creation, and which of that user's keys in the batch are
+ * wanted: after how many, and up to how many. Gives their number, those rows, and where it stopped.
+ */
+export const WALK = new Script<[matches: number, rows: Row[], lastCreated?: Buffer]>(`${TENANT_LUA}
+local user, after, up_to = ARGV[1] .. ' ', tonumber(ARGV[3]), tonumber(ARGV[4])
+local user_start, user_end = digits(HEAD_BYTES), digits(HEAD_BYTES + #user - 1)
 local members = call('ZREVRANGEBYSCORE', created, ARGV[2], '-inf', 'LIMIT', 0, BATCH)
-local rows = {}
+local matches, rows = 0, {}
 for _, member in ipairs(members) do
-  if call('GETRANGE', record_prefix .. member, HEAD_BYTES, HEAD_BYTES + #user - 1) == user then
-    rows[#rows + 1] = {member, read_top(member)}
+  if call('GETRANGE', record_prefix .. member, user_start, user_end) == user then
+    matches = matches + 1
+    if matches > after and matches <= up_to then rows[#rows + 1] = {member, read_top(member)} end
   end
 end
-return {rows, members[BATCH] and call('ZSCORE', created, members[BATCH])}
+return {matches, rows, members[BATCH] and call('ZSCORE', created, members[BATCH])}
 `);
 
 /** Takes a key text and a bound. Gives a batch of the members of its further users. */

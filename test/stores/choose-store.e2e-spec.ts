@@ -5,7 +5,7 @@ import { Certificate } from '../support/certificate.js';
 import { freePort } from '../support/network.js';
 import { RedisServer } from '../support/redis-server.js';
 import { eventually } from '../support/waiting.js';
-import { choose, trust } from './support.js';
+import { ACL_RULES, choose, trust } from './support.js';
 
 // The default address and remote names are tested in boot.e2e-spec.ts, where they can be redirected.
 
@@ -18,10 +18,9 @@ beforeAll(async () => {
   server = await RedisServer.start({ password: 'p@ss/word', args: ['--unixsocket', 'r.sock'] });
   secure = await RedisServer.start({ tls: certificate });
   address = `127.0.0.1:${server.port}`;
-  const commands = '+@scripting +@string +@sortedset +@stream +@keyspace +@connection +time +info';
   const addUser = (rules: string) => server.command('ACL', 'SETUSER', ...rules.split(' '));
-  await addUser(`app on >app-secret ~idem:* ${commands}`);
-  await addUser(`stranger on >app-secret ~other:* ${commands}`);
+  await addUser(`app on >app-secret ${ACL_RULES}`);
+  await addUser(`stranger on >app-secret ${ACL_RULES.replace('idem', 'other')}`);
 });
 afterAll(async () => {
   await Promise.all([server.stop(), secure.stop()]);

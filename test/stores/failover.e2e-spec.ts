@@ -1,10 +1,11 @@
 import { afterAll, afterEach, beforeAll, expect, it } from '@jest/globals';
+import type { IdempotencyStore } from '../../src/idempotency/stores/idempotency-store.js';
 import { StoreProbe } from '../../src/idempotency/testing/store-probe.js';
 import { Certificate } from '../support/certificate.js';
 import type { RedisServer } from '../support/redis-server.js';
 import { startCluster, startSentinelGroup } from '../support/redis-topologies.js';
 import { eventually } from '../support/waiting.js';
-import { choose, openRedisStore, trust } from './support.js';
+import { ACL_RULES, choose, openRedisStore, trust } from './support.js';
 
 const FAILOVER_MS = 60_000;
 const TEST_MS = 150_000;
@@ -27,6 +28,14 @@ async function open(url: string) {
 async function reasonFor(url: string) {
   const { choice } = await choose(url);
   return choice.kind === 'chosen' ? choice.store.info.reason : choice.problem;
+}
+
+function probeOnFirstShard(store: IdempotencyStore, node: RedisServer) {
+  return eventually(async () => {
+    const probe = new StoreProbe(store);
+    expect(await node.command('CLUSTER', 'KEYSLOT', probe.tenantId)).toBeLessThan(5000);
+    return probe;
+  });
 }
 
 /** A finished key and a running one both come through the loss of their master. */
@@ -79,13 +88,33 @@ it.each(['kill', 'pause'] as const)(
     expect(await reasonFor(url.replace('data-secret', 'x1'))).toMatch(/refused.*WRONGPASS/);
     expect(await reasonFor(master.url)).toContain('needs a redis+cluster:// URL');
 
-    const store = await open(url);
-    const probe = await eventually(async () => {
-      const candidate = new StoreProbe(store);
-      expect(await master.command('CLUSTER', 'KEYSLOT', candidate.tenantId)).toBeLessThan(5000);
-      return candidate;
-    });
+    const probe = await probeOnFirstShard(await open(url), master);
     await expectToSurvive(probe, replica, () => master[fault]());
   },
   TEST_MS,
 );
+
+it("never frees a key while a Cluster moves its tenant's slot, as an ACL user", async () => {
+  const cluster = await startCluster();
+  cleanUp.push(cluster.stop);
+  for (const master of cluster.masters) {
+    const rules = `app on >secret ${ACL_RULES} +cluster|slots +cluster|info`;
+    await master.command('ACL', 'SETUSER', ...rules.split(' '));
+  }
+  const [from, to] = cluster.masters;
+  const store = await open(`redis+cluster://app:secret@${cluster.hosts}`);
+  const probe = await probeOnFirstShard(store, from);
+  await probe.save();
+
+  const slot = await from.command('CLUSTER', 'KEYSLOT', probe.tenantId);
+  const toId = await to.command('CLUSTER', 'MYID');
+  await to.command('CLUSTER', 'SETSLOT', slot, 'IMPORTING', await from.command('CLUSTER', 'MYID'));
+  await from.command('CLUSTER', 'SETSLOT', slot, 'MIGRATING', toId);
+  for (const name of await from.command('KEYS', '*')) {
+    await from.command('MIGRATE', '127.0.0.1', to.port, name, 0, 20_000);
+    await expect(probe.claim()).rejects.toThrow('Too many Cluster redirections');
+  }
+  for (const master of [to, from]) await master.command('CLUSTER', 'SETSLOT', slot, 'NODE', toId);
+
+  expect(await eventually(() => probe.claim())).toMatchObject({ kind: 'finished' });
+});

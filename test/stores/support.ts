@@ -4,6 +4,10 @@ import { chooseStore, type StoreSettings } from '../../src/idempotency/stores/ch
 import type { Certificate } from '../support/certificate.js';
 import type { RedisServer } from '../support/redis-server.js';
 
+/** What docs/stores.md says that an ACL user needs. */
+export const ACL_RULES =
+  '~idem:* +@scripting +@string +@sortedset +@stream +@keyspace +@connection +time +info';
+
 /** Runs the boot factory, and keeps what it logs. */
 export async function choose(redisUrl: string, settings: Partial<StoreSettings> = {}) {
   const logs: string[] = [];

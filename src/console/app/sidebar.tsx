@@ -76,6 +76,12 @@ function Account(): ReactNode {
   const { user } = useWorkspace();
   const [theme, setTheme] = useState(savedTheme);
   const { icon, next } = THEME_STEPS[theme];
+  const navigate = useNavigate();
+  const leave = (): void => {
+    // Whoever signs in next starts on their own first page.
+    void navigate('/');
+    signOut();
+  };
   const changeTheme = (): void => {
     applyTheme(next);
     setTheme(next);
@@ -89,7 +95,7 @@ function Account(): ReactNode {
         <span className="muted">{humanize(highestRole(user))}</span>
       </div>
       <IconButton label={`Theme: ${theme}. Switch to ${next}`} icon={icon} onClick={changeTheme} />
-      <IconButton label="Sign out" icon={LogOut} onClick={signOut} />
+      <IconButton label="Sign out" icon={LogOut} onClick={leave} />
     </div>
   );
 }

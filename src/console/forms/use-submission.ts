@@ -44,6 +44,14 @@ export function useSubmission<Values extends FieldValues>(
   const onSubmit = (event: SyntheticEvent): void => {
     event.preventDefault();
     if (running.current) return;
+    // A date that is half typed reads as empty, and would be saved as that.
+    const inputs = [...event.currentTarget.querySelectorAll('input')];
+    const unfinished = inputs.find(({ validity }) => validity.badInput);
+    if (unfinished) {
+      const error = { message: 'Finish this, or clear it.' };
+      form.setError(unfinished.name as Path<Values>, error, { shouldFocus: true });
+      return;
+    }
     running.current = true;
     setPending(true);
     setProblem(undefined);

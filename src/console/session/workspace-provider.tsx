@@ -4,8 +4,10 @@ import { callApi } from '../api/client.js';
 import { queryClient } from '../api/queries.js';
 import type { Page, Tenant, User } from '../api/types.js';
 import { tabStorage } from '../lib/storage.js';
+import { Button } from '../ui/button.js';
 import { ErrorState, Loading } from '../ui/states.js';
 import { hasRole } from './roles.js';
+import { signOut } from './session.js';
 import { onTokensChange, readTokens } from './tokens.js';
 import { WorkspaceContext, type Workspace } from './workspace.js';
 
@@ -35,7 +37,18 @@ export function WorkspaceProvider({ children }: { children: ReactNode }): ReactN
 
   if (!account.data) {
     return (
-      <main className="splash">{account.error ? <ErrorState query={account} /> : <Loading />}</main>
+      <main className="splash">
+        {account.error ? (
+          <>
+            <ErrorState query={account} />
+            <Button variant="ghost" onClick={signOut}>
+              Sign out
+            </Button>
+          </>
+        ) : (
+          <Loading />
+        )}
+      </main>
     );
   }
   const { user, tenants } = account.data;

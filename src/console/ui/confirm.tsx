@@ -1,6 +1,7 @@
 import { useMutation } from '@tanstack/react-query';
 import type { LucideIcon } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
+import { flushSync } from 'react-dom';
 import { describeError } from '../api/http.js';
 import { reloadQueries } from '../api/queries.js';
 import { Button, IconButton } from './button.js';
@@ -48,7 +49,8 @@ function Confirmation(props: Question & { onClose: () => void }): ReactNode {
   const { mutate, isPending, error } = useMutation({
     mutationFn: perform,
     onSuccess: async () => {
-      await leave?.();
+      // At once, or the page would ask again for what has just been deleted.
+      flushSync(() => void leave?.());
       await reloadQueries();
       onClose();
       notify(doneMessage);

@@ -17,19 +17,17 @@ interface TableProps<Row> {
 
 /** Where it has too little room, each row becomes a card. */
 export function Table<Row>({ label, columns, rows, rowKey }: TableProps<Row>): ReactNode {
-  const textWidth = `${100 / columns.filter(({ kind }) => kind === 'text').length}%`;
+  // The first column names the row, and gets half as much room again as the other texts.
+  const shares = columns.map(({ kind }, index) => (kind === 'text' ? (index === 0 ? 3 : 2) : 0));
+  const whole = shares.reduce<number>((sum, share) => sum + share, 0);
+  const widths = shares.map((share) => (share ? `${(100 * share) / whole}%` : undefined));
   return (
-    <div className={columns.length > 6 ? 'table table-wide' : 'table'}>
+    <div className="table">
       <table aria-label={label}>
         <thead>
           <tr>
             {columns.map(({ title, kind }, index) => (
-              <th
-                key={index}
-                scope="col"
-                data-kind={kind}
-                style={kind === 'text' ? { width: textWidth } : undefined}
-              >
+              <th key={index} scope="col" data-kind={kind} style={{ width: widths[index] }}>
                 <span className={kind === 'actions' ? 'visually-hidden' : undefined}>{title}</span>
               </th>
             ))}

@@ -4,7 +4,7 @@ import type { ContentType, Entry, FieldDefinition } from '../../api/types.js';
 import type { Option } from '../../forms/inputs.js';
 import { ValueField } from '../../forms/value-field.js';
 import { toInput } from '../../lib/field-values.js';
-import { humanize } from '../../lib/format.js';
+import { asText, humanize } from '../../lib/format.js';
 import { inputName, relatedEntries, valueOf } from './model.js';
 import { RelationField } from './relation-field.js';
 
@@ -40,12 +40,17 @@ export function EntryFields({ type, data = {}, readOnly }: EntryFieldsProps): Re
       <ValueField
         key={field.name}
         {...common}
-        type={field.field_type}
+        type={inputType(field, valueOf(data, field.name))}
         hint={HINTS[field.field_type]}
         choices={choicesOf(field, valueOf(data, field.name))}
       />
     );
   });
+}
+
+/** A one-line input would drop the line breaks of a text that has some. */
+function inputType({ field_type }: FieldDefinition, saved: unknown): FieldDefinition['field_type'] {
+  return field_type === 'text' && asText(saved).includes('\n') ? 'rich_text' : field_type;
 }
 
 /** A saved value stays on offer even if the rule has since dropped it. */

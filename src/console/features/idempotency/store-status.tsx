@@ -1,7 +1,5 @@
-import { useQuery } from '@tanstack/react-query';
 import { ShieldAlert, ShieldCheck, ShieldX } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { send } from '../../api/http.js';
 import { humanize } from '../../lib/format.js';
 import type { Backend } from './model.js';
 
@@ -33,14 +31,9 @@ export function StoreStatus({ backend }: { backend: Backend }): ReactNode {
   );
 }
 
-/** The admin routes are down with the store, but the readiness probe still describes it. */
-export function UnreachableStore(): ReactNode {
-  const { data } = useQuery({
-    queryKey: ['readiness'],
-    queryFn: () => send<{ details?: { idempotency?: Backend } }>('/readyz'),
-  });
+export function UnreachableStore({ backend }: { backend: Backend | undefined }): ReactNode {
   return (
-    <Verdict tone="danger" title="The store is unreachable" backend={data?.details?.idempotency}>
+    <Verdict tone="danger" title="The store is unreachable" backend={backend}>
       Requests with a key are refused with 503 and nothing runs, so clients can retry later.{' '}
       <strong>Check that Redis is running and that this server can reach it.</strong> Service
       returns by itself, without a restart.

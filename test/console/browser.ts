@@ -1,0 +1,139 @@
+import { afterAll, afterEach, beforeAll, expect } from '@jest/globals';
+import axe from 'axe-core';
+import {
+  chromium,
+  type Browser,
+  type BrowserContext,
+  type BrowserContextOptions,
+  type Locator,
+  type Page,
+} from 'playwright-core';
+import { PASSWORD, ROOT_EMAIL } from '../support/cms-process.js';
+import { requireProgram } from '../support/system-packages.js';
+import { eventually } from '../support/waiting.js';
+
+export const IDEMPOTENCY_PAGE = '/insight/observability/idempotency';
+
+/** Leads to loopback, but is no secure context: no `randomUUID`, locks or clipboard API. */
+const PLAIN_HOST = 'console.test';
+
+export const onPlainHttp = (url: string) => url.replace('127.0.0.1', PLAIN_HOST);
+
+export const launchChromium = () =>
+  chromium.launch({
+    executablePath: requireProgram('chromium'),
+    args: [
+      '--disable-gpu',
+      '--disable-quic',
+      '--no-first-run',
+      '--disable-background-networking',
+      '--disable-component-update',
+      '--disable-sync',
+      '--no-proxy-server',
+      `--host-resolver-rules=MAP ${PLAIN_HOST} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1`,
+    ],
+  });
+
+/** One Chromium for the file. A test fails if a page logs an error that it did not expect. */
+export function useBrowser() {
+  let browser: Browser;
+  let contexts: BrowserContext[] = [];
+  let errors: string[] = [];
+  let expected: string[] = [];
+
+  beforeAll(async () => {
+    browser = await launchChromium();
+  }, 600_000);
+  afterAll(() => browser?.close());
+  afterEach(async () => {
+    const unexpected = errors.filter((error) => !expected.some((text) => error.includes(text)));
+    await Promise.all(contexts.map((context) => context.close()));
+    [contexts, errors, expected] = [[], [], []];
+    expect(unexpected).toEqual([]);
+  });
+
+  /** A new browser profile, with one blank tab. */
+  async function open(baseURL: string, options: BrowserContextOptions = {}) {
+    const context = await browser.newContext({
+      baseURL,
+      viewport: { width: 1440, height: 900 },
+      locale: 'en-US',
+      reducedMotion: 'reduce',
+      ...options,
+    });
+    contexts.push(context);
+    context.setDefaultTimeout(20_000);
+    context.on('weberror', (error) => errors.push(String(error.error().stack)));
+    context.on('console', (message) => {
+      if (message.type() === 'error') errors.push(`${message.text()} ${message.location().url}`);
+    });
+    context.on('request', (request) => {
+      const url = request.url();
+      if (url.startsWith('http') && !url.startsWith(`${baseURL}/`)) errors.push(`Asked for ${url}`);
+    });
+    return context.newPage();
+  }
+
+  return {
+    open,
+    async signedIn(
+      baseURL: string,
+      path: string,
+      { email = ROOT_EMAIL, ...options }: BrowserContextOptions & { email?: string } = {},
+    ) {
+      const page = await open(baseURL, options);
+      await page.goto(path);
+      await signIn(page, email);
+      return page;
+    },
+    /** Chromium logs every request that fails, also those that a test means to fail. */
+    expectFailures(...causes: (number | string)[]) {
+      expected.push(
+        ...causes.map((cause) => (typeof cause === 'number' ? `status of ${cause}` : cause)),
+      );
+    },
+  };
+}
+
+export async function signIn(page: Page, email = ROOT_EMAIL) {
+  await page.getByLabel('Email').fill(email);
+  await page.getByLabel('Password').fill(PASSWORD);
+  await button(page, 'Sign in').click();
+  await page.locator('#main').waitFor();
+}
+
+export const button = (within: Page | Locator, name: string) =>
+  within.getByRole('button', { name, exact: true });
+export const link = (within: Page | Locator, name: string) =>
+  within.getByRole('link', { name, exact: true });
+export const field = (within: Page | Locator, label: string) =>
+  within.getByLabel(label, { exact: true });
+export const row = (page: Page, hasText: string) => page.getByRole('row').filter({ hasText });
+
+/** Waits until the element's text, with its white space collapsed, contains or matches `text`. */
+export const shows = (element: Locator, text: string | RegExp) =>
+  eventually(async () => expect((await element.innerText()).replace(/\s+/g, ' ')).toMatch(text));
+
+/** Presses an action's button, and then the one of the same name that confirms it. */
+export async function confirm(page: Page, action: string, opener = action) {
+  await button(page, opener).click();
+  await button(page.getByRole('alertdialog'), action).click();
+  await page.getByRole('alertdialog').waitFor({ state: 'detached' });
+}
+
+/** The error that is announced with an input. */
+export async function errorAt(input: Locator) {
+  const notes = await input.getAttribute('aria-describedby');
+  return input.page().locator(`[id="${notes}"]`).getByRole('alert').innerText();
+}
+
+export async function seriousAxeFindings(page: Page, runOnly?: readonly string[]) {
+  const options = JSON.stringify({ runOnly, resultTypes: ['violations'] });
+  if (!(await page.evaluate('"axe" in window'))) await page.evaluate(axe.source);
+  const { violations } = await page.evaluate<axe.AxeResults>(`axe.run(${options})`);
+  return violations
+    .filter(({ impact }) => impact === 'serious' || impact === 'critical')
+    .flatMap(({ id, nodes }) =>
+      nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`),
+    );
+}

@@ -5,6 +5,7 @@ import { JwtModule, type JwtModuleOptions } from '@nestjs/jwt';
 import { ApiKeysModule } from '../api-keys/api-keys.module.js';
 import { Config } from '../platform/config/config.js';
 import { InstallSecrets } from '../platform/secrets/install-secrets.js';
+import { RateLimitModule } from '../rate-limit/rate-limit.module.js';
 import { UsersModule } from '../users/users.module.js';
 import { AccessTokens } from './access-tokens.js';
 import { AccessGuard } from './access.guard.js';
@@ -30,6 +31,7 @@ async function jwtOptions(config: Config, secrets: InstallSecrets): Promise<JwtM
     JwtModule.registerAsync({ inject: [Config, InstallSecrets], useFactory: jwtOptions }),
     UsersModule,
     ApiKeysModule,
+    RateLimitModule,
   ],
   controllers: [SetupController, SessionsController],
   providers: [

@@ -45,7 +45,7 @@ export class Authenticator {
 
   private identify(request: Request): Promise<Identity> {
     const api = apiOf(request);
-    const token = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? '')?.[1];
+    const token = bearerOf(request);
     if (token) return this.userOf(token, api);
 
     const rawKey = request.header('x-api-key');
@@ -80,6 +80,10 @@ export class Authenticator {
     if (!tenant) throw new NotFoundException('X-Tenant-ID names no tenant');
     return enabled(tenant);
   }
+}
+
+export function bearerOf(request: Request): string | undefined {
+  return /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? '')?.[1];
 }
 
 function enabled(tenant: TenantDto): TenantDto {

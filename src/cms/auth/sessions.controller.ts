@@ -1,22 +1,27 @@
-import { Body, Controller, Get, HttpCode, Post } from '@nestjs/common';
+import { Body, Controller, Get, HttpCode, Post, Req } from '@nestjs/common';
+import type { Request } from 'express';
 import { SkipIdempotency } from '../../idempotency/index.js';
 import type { CallerContext } from '../platform/context/caller-context.js';
 import { Context, Public } from '../platform/context/route.decorators.js';
+import { GuessLimit } from '../rate-limit/guess-limit.js';
 import { UserDto } from '../users/user.dto.js';
 import { ContentTokenDto, CredentialsDto, RefreshTokenDto, SessionDto } from './auth.dto.js';
 import { SessionsService } from './sessions.service.js';
 
 @Controller('api')
 export class SessionsController {
-  constructor(private readonly sessions: SessionsService) {}
+  constructor(
+    private readonly sessions: SessionsService,
+    private readonly guesses: GuessLimit,
+  ) {}
 
   /** Signs in to both APIs. */
   @Post('admin/auth/login')
   @Public()
   @SkipIdempotency()
   @HttpCode(200)
-  signIn(@Body() body: CredentialsDto): Promise<SessionDto> {
-    return this.sessions.signIn(body);
+  signIn(@Body() body: CredentialsDto, @Req() request: Request): Promise<SessionDto> {
+    return this.sessions.signIn(body, this.guesses.for(request));
   }
 
   /** Trades a refresh token for a new pair. */
@@ -48,7 +53,7 @@ export class SessionsController {
   @Public()
   @SkipIdempotency()
   @HttpCode(200)
-  contentToken(@Body() body: CredentialsDto): Promise<ContentTokenDto> {
-    return this.sessions.contentToken(body);
+  contentToken(@Body() body: CredentialsDto, @Req() request: Request): Promise<ContentTokenDto> {
+    return this.sessions.contentToken(body, this.guesses.for(request));
   }
 }

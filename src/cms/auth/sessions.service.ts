@@ -1,9 +1,10 @@
 import { Injectable, UnauthorizedException } from '@nestjs/common';
 import type { CallerContext } from '../platform/context/caller-context.js';
 import { Database } from '../platform/database/database.js';
+import type { Guess } from '../rate-limit/guess-limit.js';
 import { verifyPassword } from '../users/passwords.js';
 import type { UserDto } from '../users/user.dto.js';
-import { UsersRepository } from '../users/users.repository.js';
+import { emailKey, UsersRepository } from '../users/users.repository.js';
 import { AccessTokens } from './access-tokens.js';
 import type { ContentTokenDto, CredentialsDto, SessionDto } from './auth.dto.js';
 import { Authenticator } from './authenticator.js';
@@ -19,12 +20,12 @@ export class SessionsService {
     private readonly refreshTokens: RefreshTokensRepository,
   ) {}
 
-  async signIn(credentials: CredentialsDto): Promise<SessionDto> {
-    return this.open(await this.userWith(credentials));
+  async signIn(credentials: CredentialsDto, guess: Guess): Promise<SessionDto> {
+    return this.open(await this.userWith(credentials, guess));
   }
 
-  async contentToken(credentials: CredentialsDto): Promise<ContentTokenDto> {
-    const user = await this.userWith(credentials);
+  async contentToken(credentials: CredentialsDto, guess: Guess): Promise<ContentTokenDto> {
+    const user = await this.userWith(credentials, guess);
     const token = this.accessTokens.issue(user.id, ['content']);
     return { token, expires_in: this.accessTokens.lifetimeSeconds };
   }
@@ -54,9 +55,13 @@ export class SessionsService {
     return user;
   }
 
-  private async userWith({ email, password }: CredentialsDto): Promise<UserDto> {
+  private async userWith({ email, password }: CredentialsDto, guess: Guess): Promise<UserDto> {
     const account = await this.users.findByEmail(email);
-    const matches = await verifyPassword(password, account?.passwordHash);
+    const hash = account?.passwordHash;
+    // Guesses count against one password, so a reset lets its owner in at once.
+    const matches = await guess(`${emailKey(email)} ${hash ?? ''}`, () =>
+      verifyPassword(password, hash),
+    );
     if (!account || !matches) throw new UnauthorizedException('wrong email or password');
     await this.authenticator.activeTenant(account.user.tenant_id);
     return account.user;

@@ -4,6 +4,7 @@ import { Config } from '../platform/config/config.js';
 import { Database } from '../platform/database/database.js';
 import { InstallSecrets } from '../platform/secrets/install-secrets.js';
 import { sameToken } from '../platform/secrets/tokens.js';
+import type { Guess } from '../rate-limit/guess-limit.js';
 import { TenantsRepository } from '../tenants/tenants.repository.js';
 import { hashPassword } from '../users/passwords.js';
 import type { NewCredentialsDto } from '../users/user.dto.js';
@@ -34,9 +35,14 @@ export class SetupService {
     return this.config.get('LYEVE_SETUP_TOKEN') ?? this.secrets.get('setup');
   }
 
-  async complete({ email, password }: NewCredentialsDto, token: string): Promise<SessionDto> {
+  async complete(
+    { email, password }: NewCredentialsDto,
+    token: string,
+    guess: Guess,
+  ): Promise<SessionDto> {
     await this.assertNotDone();
-    if (!sameToken(token, await this.token())) {
+    const expected = await this.token();
+    if (!(await guess('setup', () => sameToken(token, expected)))) {
       throw new UnauthorizedException('the setup token is missing or wrong');
     }
     const passwordHash = await hashPassword(password);

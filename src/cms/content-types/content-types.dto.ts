@@ -1,3 +1,4 @@
+import { ApiPropertyOptional } from '@nestjs/swagger';
 import { Type } from 'class-transformer';
 import {
   Allow,
@@ -21,6 +22,14 @@ import {
   type RelationType,
   type RuleName,
 } from './content-type.model.js';
+
+const ANY_JSON = [
+  { type: 'string' },
+  { type: 'number' },
+  { type: 'boolean' },
+  { type: 'object' },
+  { type: 'array', items: {} },
+];
 
 export class RuleDto {
   @IsIn(RULE_NAMES)
@@ -52,6 +61,7 @@ export class FieldDto {
   indexed?: boolean;
 
   /** The value of a new entry that doesn't name this field. */
+  @ApiPropertyOptional({ oneOf: ANY_JSON })
   @Allow()
   default?: unknown;
 

@@ -3,7 +3,10 @@ import { IsOptional, IsString } from 'class-validator';
 import { PageQueryDto } from '../platform/paging/page.dto.js';
 
 export class WriteEntryDto {
-  /** Values by field name. */
+  /**
+   * Values by field name.
+   * @example { "title": "Launch post" }
+   */
   data!: Record<string, unknown>;
 }
 

@@ -24,6 +24,12 @@ export class Config {
     return setting.format.parse(this.textOf(variable) ?? setting.default) as ValueOf<V>;
   }
 
+  /** The text that the process started with: the environment's, or else the default. */
+  textInForce(variable: string): string {
+    const setting = ALL_SETTINGS.find((each) => each.variable === variable);
+    return this.textOf(variable) ?? setting?.default ?? '';
+  }
+
   /** What the environment or `.env` says; undefined if it is unset or empty. */
   textOf(variable: string): string | undefined {
     return this.texts.get(variable);

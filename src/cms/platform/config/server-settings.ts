@@ -69,6 +69,32 @@ export const SERVER_SETTINGS = {
     default: '1048576',
     description: 'The largest request body, in bytes',
   },
+  RATE_LIMIT_RPS: {
+    format: formats.rate,
+    default: '0',
+    description: 'How many requests a second each client address may send. With 0, any number',
+  },
+  RATE_LIMIT_BURST: {
+    format: formats.wholeNumber(0, 20_000, 100),
+    default: '0',
+    description: "How many of them may come at once. With 0, one second's worth",
+  },
+  MAX_REQUESTS_IN_FLIGHT: {
+    format: formats.wholeNumber(0, 1_000_000, 1000),
+    default: '1000',
+    description: 'Requests over this many at once get a 503. With 0, no load is shed at all',
+  },
+  MAX_EVENT_LOOP_LAG: {
+    format: formats.pause,
+    default: '1s',
+    description: 'How far a crowded process may fall behind before it sheds load. 0s is no limit',
+  },
+  METRICS_TOKEN: {
+    format: formats.optional(formats.bearerToken),
+    default: '',
+    description: 'The bearer token for /metrics. Unset, only super admins can read them',
+    secret: true,
+  },
   SHUTDOWN_DRAIN: {
     format: formats.pause,
     default: process.stdout.isTTY ? '0s' : '5s',

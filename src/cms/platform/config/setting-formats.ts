@@ -45,6 +45,16 @@ export function wholeNumber(least: number, most: number, example: number): Forma
   };
 }
 
+export const rate: Format<number> = {
+  expects: 'a number from 0 to 1000000 with at most two decimals, such as 50 or 0.5',
+  parse: (text) => (/^\d+(\.\d\d?)?$/.test(text) && +text <= 1_000_000 ? +text : undefined),
+};
+
+export const bearerToken: Format<string> = {
+  expects: 'ASCII text without spaces; `openssl rand -hex 32` makes a good one',
+  parse: (text) => (/^[!-~]+$/.test(text) ? text : undefined),
+};
+
 export function oneOf<const T extends string>(...choices: T[]): Format<T> {
   return {
     expects: `one of ${choices.join(', ')}`,

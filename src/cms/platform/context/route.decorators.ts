@@ -1,5 +1,6 @@
-import { createParamDecorator, SetMetadata } from '@nestjs/common';
-import type { CustomDecorator, ExecutionContext } from '@nestjs/common';
+import { applyDecorators, createParamDecorator, SetMetadata } from '@nestjs/common';
+import type { ExecutionContext } from '@nestjs/common';
+import { ApiExtension } from '@nestjs/swagger';
 import type { Request } from 'express';
 import { contextOf } from './caller-context.js';
 import type { Role } from './roles.js';
@@ -9,19 +10,26 @@ export const ROUTE_ACCESS = 'onceward:access';
 /** Who may use a route. One that doesn't say is open to every signed-in caller. */
 export type RouteAccess = Role | 'public' | 'optional';
 
+type RouteDecorator = ClassDecorator & MethodDecorator;
+
+/** One mark for the guard and for the API reference, so that they can't disagree. */
+function withAccess(access: RouteAccess): RouteDecorator {
+  return applyDecorators(SetMetadata(ROUTE_ACCESS, access), ApiExtension('x-access', access));
+}
+
 /** The route, or all of a controller's, needs no sign-in. */
-export function Public(): CustomDecorator {
-  return SetMetadata(ROUTE_ACCESS, 'public' satisfies RouteAccess);
+export function Public(): RouteDecorator {
+  return withAccess('public');
 }
 
 /** The route needs no sign-in, but a caller who has signed in is known to it. */
-export function OptionalSignIn(): CustomDecorator {
-  return SetMetadata(ROUTE_ACCESS, 'optional' satisfies RouteAccess);
+export function OptionalSignIn(): RouteDecorator {
+  return withAccess('optional');
 }
 
 /** The route needs this role or one above it. A route's own mark wins over its controller's. */
-export function RequireRole(role: Role): CustomDecorator {
-  return SetMetadata(ROUTE_ACCESS, role);
+export function RequireRole(role: Role): RouteDecorator {
+  return withAccess(role);
 }
 
 /** Injects the request's `CallerContext`. */

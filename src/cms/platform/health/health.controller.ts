@@ -1,4 +1,5 @@
 import { Controller, Get, Optional, ServiceUnavailableException } from '@nestjs/common';
+import { ApiServiceUnavailableResponse } from '@nestjs/swagger';
 import { HealthCheckService, type HealthCheckResult } from '@nestjs/terminus';
 import { IdempotencyHealthIndicator } from '../../../idempotency/index.js';
 import { Public } from '../context/route.decorators.js';
@@ -29,6 +30,9 @@ export class HealthController {
 
   /** The process should be sent requests. */
   @Get('readyz')
+  @ApiServiceUnavailableResponse({
+    description: 'The database is away, or the process is stopping.',
+  })
   async ready(): Promise<HealthCheckResult> {
     const report = await this.health.check([
       () => this.database.check(),

@@ -2,6 +2,9 @@ import { NotFoundException } from '@nestjs/common';
 import type { NestExpressApplication } from '@nestjs/platform-express';
 import type { RequestHandler } from 'express';
 import helmet from 'helmet';
+import { RequestMetrics } from '../../metrics/request-metrics.js';
+import { LoadShedder } from '../../overload/load-shedder.js';
+import { RequestLimit } from '../../rate-limit/request-limit.js';
 import { Config } from '../config/config.js';
 import { isProbe } from '../health/probe-paths.js';
 import { requestLog } from '../logging/request-log.js';
@@ -19,8 +22,13 @@ export function configureHttp(app: NestExpressApplication): void {
   app.set('trust proxy', config.get('TRUSTED_PROXIES').flat());
 
   app.use(requestLog(app.get(ServerLogger).pino));
+  app.use(app.get(RequestMetrics).middleware());
   app.use(securityHeaders, noStore);
   app.enableCors(corsFor(config.get('CORS_ORIGINS')));
+  // After CORS, so that a browser can read the refusal, and before anything is spent on the request.
+  for (const limit of [app.get(LoadShedder).middleware(), app.get(RequestLimit).middleware()]) {
+    if (limit) app.use(limit);
+  }
   app.use(confineToPort);
   app.use(limitBody(maxBodyBytes));
   app.useBodyParser('raw', { type: () => true, limit: maxBodyBytes });

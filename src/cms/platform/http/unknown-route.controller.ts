@@ -1,9 +1,11 @@
 import { All, Controller, HttpCode, NotFoundException, Options, Req } from '@nestjs/common';
+import { ApiExcludeController } from '@nestjs/swagger';
 import type { Request } from 'express';
 import { OptionalSignIn } from '../context/route.decorators.js';
 
 /** Interceptors run only for routes, and a used key must be refused on any path and method. */
 @OptionalSignIn()
+@ApiExcludeController()
 @Controller(['api/admin', 'api/v1'])
 export class UnknownRouteController {
   @Options('{*path}')

@@ -31,6 +31,7 @@ export class Listeners {
   };
   private readonly running = new Set<ServerResponse>();
   private isDraining = false;
+  private accepted = 0;
 
   constructor(private readonly config: Config) {}
 
@@ -41,6 +42,11 @@ export class Listeners {
   /** Requests on both ports that have not been answered, and whose client is still there. */
   get requestsInFlight(): number {
     return this.running.size;
+  }
+
+  /** On both ports, since the start. */
+  get connectionsAccepted(): number {
+    return this.accepted;
   }
 
   async open(application: RequestListener): Promise<void> {
@@ -81,6 +87,7 @@ export class Listeners {
       response.once('close', () => this.running.delete(response));
       application(request, response);
     });
+    server.on('connection', () => (this.accepted += 1));
     try {
       await once(server.listen({ ...address, backlog: 4096 }), 'listening');
       return undefined;

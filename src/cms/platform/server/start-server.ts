@@ -3,6 +3,7 @@ import { NestFactory } from '@nestjs/core';
 import type { NestExpressApplication } from '@nestjs/platform-express';
 import { IdempotencySetupError } from '../../../idempotency/index.js';
 import { SetupNotice } from '../../auth/setup-notice.js';
+import { ApiDescription } from '../../openapi/api-description.js';
 import { Config } from '../config/config.js';
 import { featureWarnings } from '../config/features.js';
 import { DatabaseError } from '../database/database.error.js';
@@ -38,6 +39,7 @@ async function start(rootModule: Type): Promise<void> {
   });
   app.useLogger(app.get(ServerLogger));
   configureHttp(app);
+  app.get(ApiDescription).describe(app);
   await app.init();
 
   const listeners = app.get(Listeners);

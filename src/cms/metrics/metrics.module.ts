@@ -1,0 +1,23 @@
+import { Module } from '@nestjs/common';
+import { collectDefaultMetrics, Registry } from 'prom-client';
+import { AuthModule } from '../auth/auth.module.js';
+import { IdempotencyMetrics } from './idempotency-metrics.js';
+import { MetricsController } from './metrics.controller.js';
+import { RequestMetrics } from './request-metrics.js';
+
+function createRegistry(): Registry {
+  const register = new Registry();
+  collectDefaultMetrics({ register });
+  return register;
+}
+
+@Module({
+  imports: [AuthModule],
+  controllers: [MetricsController],
+  providers: [
+    { provide: Registry, useFactory: createRegistry },
+    RequestMetrics,
+    IdempotencyMetrics,
+  ],
+})
+export class MetricsModule {}

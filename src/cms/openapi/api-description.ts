@@ -1,0 +1,42 @@
+import { Injectable, type INestApplication } from '@nestjs/common';
+import type { OpenAPIObject } from '@nestjs/swagger';
+import { describeIdempotency } from '../../idempotency/index.js';
+import { Config } from '../platform/config/config.js';
+import { isEnabled } from '../platform/config/features.js';
+import { splitList } from '../platform/config/setting-formats.js';
+import { Listeners } from '../platform/server/listeners.js';
+import { SettingsService } from '../settings/settings.service.js';
+import { buildDocument } from './build-document.js';
+
+/** The OpenAPI document. It is made when it is first asked for, so that start-up doesn't wait. */
+@Injectable()
+export class ApiDescription {
+  private app!: INestApplication;
+  private made?: { readonly methods: string; readonly document: OpenAPIObject };
+
+  constructor(
+    private readonly config: Config,
+    private readonly settings: SettingsService,
+    private readonly listeners: Listeners,
+  ) {}
+
+  /** Swagger reads the routes from the application itself, which can't be injected. */
+  describe(app: INestApplication): void {
+    this.app = app;
+  }
+
+  get document(): OpenAPIObject {
+    const methods = String(
+      this.settings.live().autoMethods ?? this.config.textInForce('IDEMPOTENCY_AUTO_METHODS'),
+    );
+    if (this.made?.methods !== methods) this.made = { methods, document: this.make(methods) };
+    return this.made.document;
+  }
+
+  private make(methods: string): OpenAPIObject {
+    const document = buildDocument(this.app, this.listeners.urlOf('content'));
+    return isEnabled('idempotency', this.config.get('LYEVE_PLUGINS'))
+      ? describeIdempotency(document, { methods: splitList(methods) })
+      : document;
+  }
+}

@@ -1,0 +1,52 @@
+import { isProbe } from '../platform/health/probe-paths.js';
+import { ErrorDto } from './openapi.dto.js';
+import { jsonAnswer, type Route } from './operations.js';
+
+const wholeNumber = (description: string): object => ({ description, schema: { type: 'integer' } });
+
+const RETRY = { 'Retry-After': wholeNumber('Seconds to wait before sending the request again.') };
+const RATE_LIMIT = {
+  ...RETRY,
+  'RateLimit-Limit': wholeNumber('How many requests a window allows.'),
+  'RateLimit-Remaining': wholeNumber('How many are left in this window.'),
+  'RateLimit-Reset': wholeNumber('Seconds until this window ends.'),
+};
+
+interface ErrorAnswer {
+  readonly status: number;
+  readonly meaning: string;
+  readonly headers?: object;
+  /** Absent for an answer that any route may give. */
+  readonly when?: (route: Route) => boolean;
+}
+
+const hasBody = ({ operation }: Route): boolean => operation.requestBody !== undefined;
+const hasInput = (route: Route): boolean =>
+  hasBody(route) || (route.operation.parameters ?? []).some((p) => 'in' in p && p.in === 'query');
+const checksCaller = (route: Route): boolean =>
+  hasBody(route) || (route.operation.security ?? []).length > 0;
+
+const ERRORS: readonly ErrorAnswer[] = [
+  { status: 400, meaning: "The request can't be read.", when: hasInput },
+  { status: 401, meaning: 'The credentials are missing, wrong or expired.', when: checksCaller },
+  { status: 403, meaning: 'The role or the tenant does not allow this.', when: checksCaller },
+  { status: 404, meaning: 'The path names nothing.', when: ({ path }) => path.includes('{') },
+  {
+    status: 409,
+    meaning: 'The change conflicts with what is stored.',
+    when: ({ method, path }) => method !== 'get' && !path.includes('/auth/'),
+  },
+  { status: 413, meaning: 'The body is larger than `MAX_BODY_BYTES`.', when: hasBody },
+  { status: 422, meaning: 'Validation failed, and `errors` names the fields.', when: hasInput },
+  { status: 429, meaning: 'Too many requests, or failed sign-ins.', headers: RATE_LIMIT },
+  { status: 503, meaning: 'The server is overloaded, or its database is away.', headers: RETRY },
+];
+
+/** Adds the errors that a route of its kind can give. */
+export function describeErrors(route: Route): void {
+  if (isProbe(route.path)) return;
+  for (const { status, meaning, headers, when } of ERRORS) {
+    if (when?.(route) === false) continue;
+    route.operation.responses[status] ??= jsonAnswer(meaning, ErrorDto, headers);
+  }
+}

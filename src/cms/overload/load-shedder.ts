@@ -1,0 +1,62 @@
+import { Injectable, Logger, Optional } from '@nestjs/common';
+import type { RequestHandler } from 'express';
+import { IdempotencyEvents } from '../../idempotency/index.js';
+import { Config } from '../platform/config/config.js';
+import { isProbe } from '../platform/health/probe-paths.js';
+import { Listeners } from '../platform/server/listeners.js';
+import { BusySpell } from './busy-spell.js';
+
+const OVERLOADED = { error: 'the server is overloaded; try again' };
+const WARN_EVERY_MS = 10_000;
+
+/** Refuses at once what the process could only answer late, so that the rest is answered in time. */
+@Injectable()
+export class LoadShedder {
+  private readonly logger = new Logger('Overload');
+  private readonly maxInFlight: number;
+  private readonly maxLagMs: number;
+  private readonly spell: BusySpell;
+  private warnedAt = -Infinity;
+
+  constructor(
+    config: Config,
+    private readonly listeners: Listeners,
+    @Optional() private readonly idempotency?: IdempotencyEvents,
+  ) {
+    this.maxInFlight = config.get('MAX_REQUESTS_IN_FLIGHT');
+    this.maxLagMs = config.get('MAX_EVENT_LOOP_LAG') || Infinity;
+    this.spell = new BusySpell(listeners);
+  }
+
+  /** Undefined if shedding is off. */
+  middleware(): RequestHandler | undefined {
+    if (this.maxInFlight === 0) return undefined;
+    return (request, response, next) => {
+      const passed = this.limitPassed();
+      // An overload is when the probes and the metrics are needed most.
+      if (!passed || isProbe(request.path) || request.path === '/metrics') {
+        this.spell.addRequest();
+        return next();
+      }
+      this.warn(passed);
+      response.status(503).setHeader('Retry-After', 1).json(OVERLOADED);
+    };
+  }
+
+  private limitPassed(): string | undefined {
+    // Both count this request. A keyed one goes on working after its client has hung up.
+    const keyed = (this.idempotency?.keysInFlight ?? 0) + 1;
+    if (Math.max(this.listeners.requestsInFlight, keyed) > this.maxInFlight) {
+      return 'MAX_REQUESTS_IN_FLIGHT';
+    }
+    // A few slow requests, or a burst on a slow machine, are no overload.
+    const isCrowded = this.spell.requests > this.maxInFlight / 2;
+    return isCrowded && this.spell.durationMs > this.maxLagMs ? 'MAX_EVENT_LOOP_LAG' : undefined;
+  }
+
+  private warn(setting: string): void {
+    if (performance.now() - this.warnedAt < WARN_EVERY_MS) return;
+    this.warnedAt = performance.now();
+    this.logger.warn(`Overloaded: requests over ${setting} are refused with 503`);
+  }
+}

@@ -1,0 +1,10 @@
+import { Module } from '@nestjs/common';
+import { Counters } from './counters.js';
+import { GuessLimit } from './guess-limit.js';
+import { RequestLimit } from './request-limit.js';
+
+@Module({
+  providers: [Counters, GuessLimit, RequestLimit],
+  exports: [GuessLimit],
+})
+export class RateLimitModule {}

@@ -69,6 +69,16 @@ describe.each(ENGINES)('content types on %s', (engine) => {
     await expectRefused(suite.root.post(SCHEMAS, { name: 'bad', fields }), 422, named);
   });
 
+  it('bounds the patterns and the defaults of a type', async () => {
+    const patterns = times(21, (at) => ({
+      ...ruled('text', 'regex', { pattern: 'a' }),
+      name: `f${at}`,
+    }));
+    for (const fields of [patterns, [field('a', 'text', { default: 'a'.repeat(33_000) })]]) {
+      await expectRefused(suite.root.post(SCHEMAS, { name: 'bad', fields }), 422, 'fields');
+    }
+  });
+
   it('applies rules to creates and updates, even with a pattern that would backtrack', async () => {
     const type = await define([ruled('text', 'regex', { pattern: '^(a+)+$' })]);
     await expectRefused(type.post({ a: `${'a'.repeat(5000)}!` }), 422, 'a');

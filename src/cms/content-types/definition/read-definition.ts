@@ -5,7 +5,7 @@ import {
   type Definition,
   type Field,
 } from '../content-type.model.js';
-import type { DefineContentTypeDto } from '../content-types.dto.js';
+import type { DefineContentTypeDto, FieldDto } from '../content-types.dto.js';
 import { PatternMatcher } from '../values/patterns.js';
 import { Problems } from '../values/problems.js';
 import { readValue } from '../values/value-types.js';
@@ -14,15 +14,14 @@ import { readField } from './read-field.js';
 /** `id` and `_status` stand beside the fields in populated data; `__proto__` breaks clients. */
 const RESERVED_NAMES = ['id', STATUS, '__proto__'];
 const MAX_PATTERNS = 20;
+/** A bulk of empty items copies the defaults a thousand times. */
+const MAX_DEFAULTS_KIB = 32;
 
 /** Turns a well-formed request into a definition that makes sense, or throws the 422. */
 export function readDefinition(input: DefineContentTypeDto): Definition {
   const problems = new Problems();
-  const rules = input.fields.flatMap((field) => field.validation ?? []);
-  if (rules.filter(({ rule }) => rule === 'regex').length > MAX_PATTERNS) {
-    problems.add('fields', 'too_many', `must have at most ${MAX_PATTERNS} regex rules in all`);
-    problems.throwIfAny();
-  }
+  checkTotals(input.fields, problems);
+  problems.throwIfAny();
 
   const displayName = input.display_name?.trim() ?? '';
   problems.take('display_name', readValue('text', displayName));
@@ -40,6 +39,21 @@ export function readDefinition(input: DefineContentTypeDto): Definition {
     with_draft_publish: input.with_draft_publish ?? false,
     with_soft_delete: input.with_soft_delete ?? false,
   };
+}
+
+function checkTotals(fields: FieldDto[], problems: Problems): void {
+  const rules = fields.flatMap((field) => field.validation ?? []);
+  if (rules.filter(({ rule }) => rule === 'regex').length > MAX_PATTERNS) {
+    problems.add('fields', 'too_long', `must have at most ${MAX_PATTERNS} regex rules in all`);
+  }
+  const defaults = JSON.stringify(fields.map((field) => field.default));
+  if (Buffer.byteLength(defaults) > MAX_DEFAULTS_KIB * 1024) {
+    problems.add(
+      'fields',
+      'too_long',
+      `must have at most ${MAX_DEFAULTS_KIB} KiB of defaults in all`,
+    );
+  }
 }
 
 function checkNames(fields: Field[], problems: Problems): void {

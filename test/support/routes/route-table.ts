@@ -1,0 +1,190 @@
+import { PASSWORD, SETUP_TOKEN } from '../cms-process.js';
+import type { Route } from './route.js';
+import type { Tenant } from './tenant.js';
+
+// Every route of the server. The access test fails while one is missing here, and both it and the
+// bad-input test try each row.
+
+function route(
+  name: string,
+  access: Route['access'],
+  status: number,
+  call?: Route['call'],
+  outsider?: number,
+): Route {
+  return { name, access, status, call, outsider };
+}
+
+/** A route that names something of one tenant, which no other can find. */
+const owned = (name: string, access: Route['access'], status: number, call: Route['call']) =>
+  route(name, access, status, call, 404);
+
+const PAGE = { limit: '10', offset: '0' };
+const paged = () => ({ query: PAGE });
+const signIn = (t: Tenant) => ({ body: t.credentials });
+const session = async (t: Tenant) => ({
+  body: { refresh_token: (await t.add('auth/login', t.credentials)).refresh_token },
+});
+
+const newUser = (t: Tenant) => ({
+  email: `${t.newName()}@example.com`,
+  password: PASSWORD,
+  roles: ['viewer'],
+});
+const newTenant = (t: Tenant) => ({ slug: t.newName(), name: 'Another' });
+const newApiKey = (t: Tenant) => ({
+  name: t.newName(),
+  roles: ['viewer'],
+  schemas: ['post'],
+  expires_at: '2999-01-01T00:00:00Z',
+});
+
+const posting = (make: (t: Tenant) => object) => (t: Tenant) => ({ body: make(t) });
+
+/** A call to something that is first made by posting to `path`. */
+const toNew = (path: string, make: (t: Tenant) => object, body?: object) => async (t: Tenant) => {
+  const { id, name } = await t.add(path, make(t));
+  return { params: path === 'schemas' ? { name } : { id }, body };
+};
+
+const PROCESS: Route[] = [
+  route('GET /healthz', 'public', 200),
+  route('GET /startup', 'public', 200),
+  route('GET /readyz', 'public', 200),
+  ...['/api/admin', '/api/v1'].flatMap((api) => [
+    route(`OPTIONS ${api}/{*path}`, 'public', 204, () => ({ params: { path: 'nothing' } })),
+    route(`ALL ${api}/{*path}`, 'public', 404, () => ({ params: { path: 'nothing' } })),
+  ]),
+];
+
+const SIGN_IN: Route[] = [
+  route('GET /api/admin/setup', 'public', 200),
+  route('POST /api/admin/setup', 'public', 409, (t) => ({
+    body: { ...t.credentials, setup_token: SETUP_TOKEN },
+  })),
+  route('POST /api/admin/auth/login', 'public', 200, signIn),
+  route('POST /api/admin/auth/refresh', 'public', 200, session),
+  route('POST /api/admin/auth/logout', 'public', 204, session),
+  route('GET /api/admin/auth/me', 'viewer', 200),
+  route('POST /api/v1/auth/token', 'public', 200, signIn),
+];
+
+const ACCESS: Route[] = [
+  route('GET /api/admin/users', 'admin', 200),
+  route('POST /api/admin/users', 'admin', 201, posting(newUser)),
+  owned(
+    'PUT /api/admin/users/:id/roles',
+    'admin',
+    200,
+    toNew('users', newUser, { roles: ['editor'] }),
+  ),
+  owned('DELETE /api/admin/users/:id', 'admin', 204, toNew('users', newUser)),
+  route('GET /api/admin/tenants', 'super_admin', 200, paged),
+  route('POST /api/admin/tenants', 'super_admin', 201, posting(newTenant)),
+  route('GET /api/admin/tenants/:id', 'super_admin', 200, (t) => ({ params: { id: t.id } })),
+  route(
+    'PUT /api/admin/tenants/:id',
+    'super_admin',
+    200,
+    toNew('tenants', newTenant, { name: 'New', enabled: false }),
+  ),
+  route('DELETE /api/admin/tenants/:id', 'super_admin', 204, toNew('tenants', newTenant)),
+  route('GET /api/admin/api-keys', 'admin', 200, paged),
+  route('POST /api/admin/api-keys', 'admin', 201, posting(newApiKey)),
+  owned('POST /api/admin/api-keys/:id/revoke', 'admin', 204, toNew('api-keys', newApiKey)),
+  owned('DELETE /api/admin/api-keys/:id', 'admin', 204, toNew('api-keys', newApiKey)),
+];
+
+const keyInPath = async (t: Tenant) => ({ params: { key: await t.usedKey() } });
+
+const OPERATIONS: Route[] = [
+  route('GET /api/admin/config', 'super_admin', 200),
+  route('PUT /api/admin/config', 'super_admin', 200, () => ({
+    body: { values: { IDEMPOTENCY_DATA_TTL: '12h' } },
+  })),
+  route('GET /api/admin/audit-log', 'admin', 200, () => ({
+    query: { ...PAGE, action: 'schema.create' },
+  })),
+  route('GET /api/admin/idempotency', 'admin', 200, async (t) => ({
+    query: { ...PAGE, key: await t.usedKey(), user_id: t.rootId },
+  })),
+  route('GET /api/admin/idempotency/stats', 'admin', 200),
+  owned('GET /api/admin/idempotency/:key', 'admin', 200, keyInPath),
+  route('DELETE /api/admin/idempotency/:key', 'admin', 204, keyInPath),
+  route('DELETE /api/admin/idempotency', 'admin', 204, async (t) => ({
+    query: { key: await t.usedKey() },
+  })),
+  route('GET /api/admin/idempotency-activity', 'admin', 200),
+];
+
+const definition = (t: Tenant) => t.definition();
+
+const CONTENT_TYPES: Route[] = [
+  route('GET /api/admin/schemas', 'viewer', 200),
+  route('POST /api/admin/schemas', 'admin', 200, posting(definition)),
+  owned('GET /api/admin/schemas/:name', 'viewer', 200, toNew('schemas', definition)),
+  owned('GET /api/admin/schemas/:name/stats', 'viewer', 200, toNew('schemas', definition)),
+  owned('DELETE /api/admin/schemas/:name', 'admin', 204, toNew('schemas', definition)),
+];
+
+function entryRoutes(base: string): Route[] {
+  const params = { type: 'post' };
+  const populate = 'author,fans';
+  const listing = (more: object) => async (t: Tenant) => {
+    await t.post();
+    const filters = {
+      'filters[title]': t.slug,
+      'filters[score]': '4',
+      'filters[_status]': 'published',
+    };
+    return { params, query: { ...filters, 'filters[author]': t.people[0]!, ...more } };
+  };
+  const onPost =
+    (query = {}) =>
+    async (t: Tenant) => ({ params: await t.post(), query });
+  const update = async (t: Tenant) => ({ params: await t.post(), body: { data: t.postData() } });
+  const relink = async (t: Tenant) => ({ params: await t.post(), body: { ids: t.people } });
+  return [
+    // Another tenant has a type of this name too, but can't point to this one's people.
+    route(`POST ${base}`, 'editor', 201, (t) => ({ params, body: { data: t.postData() } }), 422),
+    route(
+      `POST ${base}/bulk`,
+      'editor',
+      201,
+      (t) => ({ params, body: { items: [{ title: 'First' }, t.postData()] } }),
+      422,
+    ),
+    route(`GET ${base}`, 'viewer', 200, listing({ ...PAGE, populate })),
+    route(`GET ${base}/cursor`, 'viewer', 200, listing({ cursor: '', limit: '1', populate })),
+    route(`GET ${base}/count`, 'viewer', 200, listing({})),
+    owned(`GET ${base}/:id`, 'viewer', 200, onPost({ populate })),
+    owned(`PUT ${base}/:id`, 'editor', 200, update),
+    owned(`PATCH ${base}/:id`, 'editor', 200, update),
+    owned(`DELETE ${base}/:id`, 'editor', 204, onPost()),
+    owned(`PUT ${base}/:id/publish`, 'editor', 204, onPost()),
+    owned(`PUT ${base}/:id/unpublish`, 'editor', 204, onPost()),
+    owned(`GET ${base}/:id/revisions`, 'viewer', 200, onPost(PAGE)),
+    owned(`PUT ${base}/:id/revisions/:rid/restore`, 'editor', 200, onPost()),
+    owned(`GET ${base}/:id/relations/:field`, 'viewer', 200, onPost(PAGE)),
+    owned(`PUT ${base}/:id/relations/:field`, 'editor', 204, relink),
+  ];
+}
+
+export const ROUTES: Route[] = [
+  ...PROCESS,
+  ...SIGN_IN,
+  ...ACCESS,
+  ...OPERATIONS,
+  ...CONTENT_TYPES,
+  ...entryRoutes('/api/v1/content/:type'),
+  ...entryRoutes('/api/admin/entries/:type'),
+];
+
+/** The console's files. They are the same for everyone and read no data, so they aren't tried here. */
+export const STATIC_FILES = [
+  'GET /',
+  'GET /assets/:file',
+  ...['setup', 'sign-in', 'content', 'access', 'insight', 'settings'].map(
+    (page) => `GET /${page}{/*rest}`,
+  ),
+];

@@ -1,0 +1,37 @@
+import type { ApiClient } from '../api-client.js';
+import type { Tenant } from './tenant.js';
+
+export const ROLES = ['viewer', 'editor', 'admin', 'super_admin'] as const;
+
+export type Role = (typeof ROLES)[number];
+
+/** What a good request to a route carries. Values in `params` and `query` are already URL-encoded. */
+export interface Call {
+  params?: Record<string, string>;
+  query?: Record<string, string>;
+  body?: unknown;
+}
+
+export interface Route {
+  /** As Express has it, such as `GET /api/admin/users/:id`. */
+  name: string;
+  /** The least role that may use it. */
+  access: Role | 'public';
+  /** What a good request gets. */
+  status: number;
+  /** What an admin of another tenant gets for it, if that is neither `status` nor a matter of role. */
+  outsider?: number;
+  /** Makes whatever one good request needs, afresh if the request uses it up. */
+  call?: (tenant: Tenant) => Call | Promise<Call>;
+}
+
+export async function prepare(route: Route, tenant: Tenant): Promise<Call> {
+  return (await route.call?.(tenant)) ?? {};
+}
+
+export function send(client: ApiClient, { name }: Route, { params = {}, query = {}, body }: Call) {
+  const [method, pattern] = name.replace(/^ALL/, 'GET').split(' ') as [string, string];
+  const path = pattern.replace(/:(\w+)|\{\*(\w+)\}/g, (_, one, rest) => params[one ?? rest]!);
+  const search = Object.entries(query).map((pair) => pair.join('='));
+  return client.send(method, search.length > 0 ? `${path}?${search.join('&')}` : path, body);
+}

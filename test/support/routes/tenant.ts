@@ -1,0 +1,106 @@
+import { belongsTo, field, manyToMany } from '../../content/support.js';
+import { ok, type ApiClient } from '../api-client.js';
+import { PASSWORD } from '../cms-process.js';
+import type { CmsSuite } from '../cms-suite.js';
+
+const POST_FIELDS = [
+  field('title', 'text', {
+    required: true,
+    indexed: true,
+    validation: [{ rule: 'regex', params: { pattern: '^[^<]*$' } }],
+  }),
+  field('slug', 'uid', { unique: true }),
+  field('body', 'rich_text'),
+  field('score', 'number', { default: 1, validation: [{ rule: 'min', params: { min: -5 } }] }),
+  field('day', 'date'),
+  field('at', 'datetime'),
+  field('email', 'email'),
+  field('link', 'url'),
+  field('pinned', 'boolean'),
+  field('extra', 'json'),
+  belongsTo('author', { name: 'person' }),
+  manyToMany('fans', { name: 'person' }),
+];
+
+/** A tenant with things for routes to act on. Its slug is in every name, so a leak shows. */
+export class Tenant {
+  private made = 0;
+  private personId!: string;
+  rootId!: string;
+
+  private constructor(
+    readonly id: string,
+    readonly slug: string,
+    /** The super admin, acting in this tenant. */
+    readonly root: ApiClient,
+    readonly anonymous: ApiClient,
+  ) {}
+
+  static async create({ root, cms }: CmsSuite, slug: string) {
+    const { id } = await ok(root.post('/api/admin/tenants', { slug, name: slug }));
+    const tenant = new Tenant(id, slug, root.inTenant(slug), cms.anonymous);
+    await tenant.add('schemas', { name: 'person', display_name: slug, fields: [field('name')] });
+    await tenant.add('schemas', { ...tenant.definition(), name: 'post' });
+    tenant.personId = (await tenant.add('entries/person', { data: { name: slug } })).id;
+    await tenant.add('users', { ...tenant.credentials, roles: ['viewer'] });
+    tenant.rootId = (await ok(root.get('/api/admin/auth/me'))).id;
+    return tenant;
+  }
+
+  /** Those of a user who is never changed. */
+  get credentials() {
+    return { email: `${this.slug}@example.com`, password: PASSWORD };
+  }
+
+  get people() {
+    return [this.personId];
+  }
+
+  newName() {
+    return `${this.slug}_${++this.made}`;
+  }
+
+  /** Posts to a path under the Admin API, and gives the answer's body. */
+  add(path: string, body: object, key?: string) {
+    return ok(this.root.post(`/api/admin/${path}`, body, { key }));
+  }
+
+  definition() {
+    const options = { with_draft_publish: true, with_soft_delete: true };
+    return { name: this.newName(), display_name: this.slug, fields: POST_FIELDS, ...options };
+  }
+
+  postData() {
+    return {
+      title: this.slug,
+      slug: this.newName(),
+      body: '<p>Text</p>',
+      score: 3,
+      day: '2030-01-31',
+      at: '2030-01-31T09:30:00.000Z',
+      email: 'someone@example.com',
+      link: 'https://example.com/',
+      pinned: true,
+      extra: { list: [1] },
+      author: this.personId,
+      fans: this.people,
+      _status: 'published',
+    };
+  }
+
+  /** Makes a post that has a revision, and gives the parameters of its routes. */
+  async post() {
+    const { id } = await this.add('entries/post', { data: this.postData() });
+    const url = `/api/admin/entries/post/${id}`;
+    await ok(this.root.put(url, { data: { score: 4 } }));
+    const [revision] = await ok(this.root.get(`${url}/revisions`));
+    return { type: 'post', id, rid: revision.id, field: 'fans' };
+  }
+
+  /** Makes a keyed write, and gives its key. */
+  async usedKey() {
+    const key = this.newName();
+    await this.add('entries/person', { data: { name: key } }, key);
+    return key;
+  }
+}

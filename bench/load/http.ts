@@ -1,0 +1,37 @@
+export interface Answer {
+  readonly status: number;
+  /** The status line and the headers, as they were sent. */
+  readonly head: string;
+  readonly body: string;
+}
+
+export interface RequestParts {
+  readonly authorization: string;
+  readonly key?: string;
+  /** JSON in ASCII. */
+  readonly body?: string;
+}
+
+export function requestText(method: string, path: string, parts: RequestParts): string {
+  const { authorization, key, body } = parts;
+  let text = `${method} ${path} HTTP/1.1\r\nHost: bench\r\nAuthorization: ${authorization}\r\n`;
+  if (key !== undefined) text += `Idempotency-Key: ${key}\r\n`;
+  if (body === undefined) return `${text}\r\n`;
+  return `${text}Content-Type: application/json\r\nContent-Length: ${body.length}\r\n\r\n${body}`;
+}
+
+/** The answer in `received`, once all of it is there. */
+export function parseAnswer(received: string): Answer | undefined {
+  const headEnd = received.indexOf('\r\n\r\n');
+  if (headEnd < 0) return undefined;
+  const head = received.slice(0, headEnd);
+  const body = received.slice(headEnd + 4);
+  const length = Number(/\r\ncontent-length: (\d+)/i.exec(head)?.[1] ?? 0);
+  return body.length < length ? undefined : { status: Number(head.slice(9, 12)), head, body };
+}
+
+export function expectAnswer(answer: Answer, status: number, isRight = true): void {
+  if (answer.status === status && isRight) return;
+  const fault = answer.status === status ? 'the wrong content' : `a status other than ${status}`;
+  throw new Error(`An answer had ${fault}:\n${answer.head}\n\n${answer.body.slice(0, 400)}`);
+}

@@ -1,0 +1,67 @@
+import { parseOptions, USAGE, type Options, type PartName } from './options.js';
+import { cms } from './parts/cms/cms.js';
+import { overload } from './parts/cms/overload.js';
+import { scale } from './parts/cms/scale.js';
+import { soak } from './parts/cms/soak.js';
+import { cost } from './parts/cost/cost.js';
+import { stores } from './parts/stores/stores.js';
+import { stream } from './parts/stream.js';
+import { describeMachine } from './report/machine.js';
+import { print, progress } from './report/output.js';
+import { printTargets, type Target } from './report/targets.js';
+import { prepare } from './rig/prepare.js';
+import { Scope } from './rig/scope.js';
+
+type Part = (options: Options) => Promise<Target[]>;
+
+const RUN: Record<PartName, Part> = { cost, stores, stream, cms, scale, overload, soak };
+const QUICK_WARNING =
+  '**This is a --quick run. It shows that the tools work; its figures mean nothing.**';
+const EXIT = { met: 0, fault: 1, missed: 2, interrupted: 130 };
+
+async function run(options: Options): Promise<number> {
+  prepare(options);
+  print(describeMachine());
+  if (options.quick) print(QUICK_WARNING);
+
+  const targets: Target[] = [];
+  let faults = 0;
+  for (const part of options.parts) {
+    const started = Date.now();
+    print(`## ${part}`);
+    try {
+      targets.push(...(await RUN[part](options)));
+    } catch (error) {
+      faults++;
+      print(`**The part \`${part}\` failed:** ${messageOf(error)}`);
+    }
+    print(`(\`${part}\` took ${Math.round((Date.now() - started) / 1000)} s.)`);
+  }
+
+  print('## Targets');
+  printTargets(targets);
+  if (options.quick) print(QUICK_WARNING);
+  if (faults > 0) print(`**${faults} of the parts failed, and their targets are not listed.**`);
+  if (faults > 0) return EXIT.fault;
+  return options.quick || targets.every(({ met }) => met) ? EXIT.met : EXIT.missed;
+}
+
+function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+for (const signal of ['SIGINT', 'SIGTERM']) {
+  process.on(signal, () => {
+    progress('stopping the servers');
+    void Scope.closeAll().finally(() => process.exit(EXIT.interrupted));
+  });
+}
+
+try {
+  const options = parseOptions(process.argv.slice(2));
+  if (options.help) print(USAGE);
+  else process.exitCode = await run(options);
+} catch (error) {
+  console.error(`${messageOf(error)}\nSee: npm run bench -- --help`);
+  process.exitCode = EXIT.fault;
+}

@@ -1,0 +1,112 @@
+import { parseArgs } from 'node:util';
+import { ENGINES, type EngineName } from '../test/support/test-database.js';
+import { FORMS, type Form } from './server/protocol.js';
+
+export const PARTS = ['cost', 'stores', 'stream', 'cms', 'scale', 'overload', 'soak'] as const;
+export const WORKLOADS = ['no-key', 'first-use', 'replay'] as const;
+
+export type PartName = (typeof PARTS)[number];
+export type Workload = (typeof WORKLOADS)[number];
+
+export const USAGE = `Usage: npm run bench -- [part]... [options]
+
+Parts (all but the soak, if none is named):
+  cost      CPU a request beside a bare application and the peer; Redis round trips; the chart
+  stores    memory a key; list and stats at a million keys; the memory store when full
+  stream    memory while a 500 MB answer goes to a slow reader
+  cms       keyed against unkeyed creates; time to ready
+  scale     the CMS at 10,000 against 100,000 entries
+  overload  the CMS under four times the load that it can take
+  soak      ten minutes of mixed load, in which memory and tables must level off
+
+Options:
+  --rounds N          interleaved rounds of each comparison
+  --duration SECONDS  of one turn in a round; of the whole load in overload and soak
+  --warm-up SECONDS   for each form and workload (6)
+  --processes N       cost: fresh processes of each form, over which the rounds are spread (2)
+  --forms LIST        cost: ${FORMS.join(',')}
+  --workloads LIST    cost: ${WORKLOADS.join(',')}
+  --engines LIST      ${ENGINES.join(',')}
+  --cpu-prof          cost, stores, cms: after the rounds, profile each warm server under its load
+  --quick             only show that the tools work: the figures mean nothing
+  --no-build          use dist/ as it is
+
+Tables go to stdout as Markdown, progress to stderr. The exit code is 1 after a wrong answer or
+another fault, and 2 after a missed target.`;
+
+export interface Options {
+  readonly parts: readonly PartName[];
+  readonly forms: readonly Form[];
+  readonly workloads: readonly Workload[];
+  readonly engines: readonly EngineName[];
+  readonly rounds?: number;
+  readonly durationSeconds?: number;
+  readonly warmUpSeconds: number;
+  readonly processes: number;
+  readonly cpuProf: boolean;
+  readonly quick: boolean;
+  readonly build: boolean;
+  readonly help: boolean;
+}
+
+export function parseOptions(args: string[]): Options {
+  const text = { type: 'string' } as const;
+  const flag = { type: 'boolean', default: false } as const;
+  const { values, positionals } = parseArgs({
+    args,
+    allowPositionals: true,
+    options: {
+      rounds: text,
+      duration: text,
+      'warm-up': text,
+      processes: text,
+      forms: text,
+      workloads: text,
+      engines: text,
+      'cpu-prof': flag,
+      quick: flag,
+      'no-build': flag,
+      help: flag,
+    },
+  });
+  const { quick, help } = values;
+  const usualParts = PARTS.filter((part) => part !== 'soak');
+  return {
+    parts: positionals.length > 0 ? choose('A part', positionals, PARTS) : usualParts,
+    forms: choose('--forms', values.forms?.split(','), FORMS),
+    workloads: choose('--workloads', values.workloads?.split(','), WORKLOADS),
+    engines: choose('--engines', values.engines?.split(','), ENGINES),
+    rounds: wholeNumber('--rounds', values.rounds),
+    durationSeconds: seconds('--duration', values.duration),
+    warmUpSeconds: seconds('--warm-up', values['warm-up']) ?? (quick ? 0.3 : 6),
+    processes: wholeNumber('--processes', values.processes) ?? (quick ? 1 : 2),
+    cpuProf: values['cpu-prof'],
+    build: !values['no-build'],
+    quick,
+    help,
+  };
+}
+
+function choose<T extends string>(
+  what: string,
+  given: string[] | undefined,
+  known: readonly T[],
+): readonly T[] {
+  const unknown = given?.find((name) => !known.includes(name as T));
+  if (unknown !== undefined) {
+    throw new Error(`${what} must be one of ${known.join(', ')}, not "${unknown}"`);
+  }
+  return known.filter((name) => given?.includes(name) ?? true);
+}
+
+function wholeNumber(option: string, text: string | undefined): number | undefined {
+  if (text === undefined) return undefined;
+  if (/^[1-9]\d{0,3}$/.test(text)) return Number(text);
+  throw new Error(`${option} must be a whole number from 1 to 9999, not "${text}"`);
+}
+
+function seconds(option: string, text: string | undefined): number | undefined {
+  if (text === undefined) return undefined;
+  if (Number(text) > 0 && Number(text) <= 86_400) return Number(text);
+  throw new Error(`${option} must be a number of seconds up to 86400, such as 0.5, not "${text}"`);
+}

@@ -1,0 +1,88 @@
+import type { EngineName } from '../../../test/support/test-database.js';
+import { closedLoop, type Burst } from '../../load/closed-loop.js';
+import type { Options } from '../../options.js';
+import { print, printTable, progress, spread } from '../../report/output.js';
+import { pluck, ratios } from '../../report/statistics.js';
+import { judge, type Target } from '../../report/targets.js';
+import { ENGINE_LABELS, expectRows, startCms } from '../../rig/cms-server.js';
+import { creating } from '../../rig/posts.js';
+import { profile } from '../../rig/profile.js';
+import { startRedis } from '../../rig/redis.js';
+import { interleave, planOf, warmUp } from '../../rig/rounds.js';
+import { Scope } from '../../rig/scope.js';
+import { timeToReady } from './time-to-ready.js';
+
+const CONNECTIONS = 16;
+const USUAL_PLAN = { rounds: 16, seconds: 0.3 };
+const STORES = ['Redis', 'memory'] as const;
+
+interface Turn extends Burst {
+  readonly cpuMicros: number;
+}
+
+export async function cms(options: Options): Promise<Target[]> {
+  const rows = [];
+  const targets = [];
+  for (const engine of options.engines) {
+    for (const store of STORES) {
+      const setup = `${ENGINE_LABELS[engine]}, ${store} store`;
+      const [unkeyed = [], keyed = []] = await Scope.run((scope) =>
+        measure(scope, engine, store, options),
+      );
+      rows.push([setup, 'No key', ...cellsOf(unkeyed)], [setup, 'Key', ...cellsOf(keyed)]);
+      const byRound = ratios(pluck(keyed, 'perSecond'), pluck(unkeyed, 'perSecond'));
+      targets.push(
+        judge(`${setup}: keyed ÷ unkeyed creates a second`, byRound, { is: '≥', limit: 0.75 }),
+      );
+    }
+  }
+  const { rounds, seconds } = planOf(options, USUAL_PLAN);
+  print(
+    `Creates of a 1 KiB entry with one indexed field, over ${CONNECTIONS} connections, in ${rounds} ` +
+      `interleaved rounds of ${seconds} s. Commits are durable, and each keyed one has its receipt.`,
+  );
+  printTable(['Setup', 'Create', 'A second', 'Server CPU, µs', 'p99, ms'], rows);
+  return [...targets, ...(await timeToReady(options))];
+}
+
+/** Gives the unkeyed turns, then the keyed ones. */
+async function measure(
+  scope: Scope,
+  engine: EngineName,
+  store: (typeof STORES)[number],
+  options: Options,
+): Promise<Turn[][]> {
+  const label = `cms, ${engine}, ${store}`;
+  progress(`${label}: starting`);
+  const redis = store === 'Redis' ? await startRedis(scope) : undefined;
+  const server = await startCms(scope, engine, { redis });
+  const plan = planOf(options, USUAL_PLAN);
+  const made = { entries: 0, receipts: 0 };
+
+  async function turn(keyed: boolean, seconds = plan.seconds): Promise<Turn> {
+    const before = await server.probe.ask('usage');
+    const limit = { connections: CONNECTIONS, seconds };
+    const burst = await closedLoop(server.pool, limit, creating(server, keyed));
+    const after = await server.probe.ask('usage');
+    made.entries += burst.count;
+    if (keyed) made.receipts += burst.count;
+    return { ...burst, cpuMicros: (after.cpuMicros - before.cpuMicros) / burst.count };
+  }
+
+  // Both kinds warm the same process.
+  await warmUp(label, options.warmUpSeconds / 2, [false, true], turn);
+  const turns = await interleave(label, plan.rounds, [false, true], turn);
+  const name = `cms-${engine}-${store.toLowerCase()}-keyed`;
+  await profile(options, name, server.probe, (seconds) => turn(true, seconds));
+  await expectRows(server, 'entries', made.entries);
+  await expectRows(server, 'receipts', made.receipts);
+  return turns;
+}
+
+function cellsOf(turns: Turn[]): string[] {
+  return [
+    spread(pluck(turns, 'perSecond')),
+    spread(pluck(turns, 'cpuMicros')),
+    spread(pluck(turns, 'p99Ms'), 1),
+  ];
+}

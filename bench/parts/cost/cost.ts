@@ -1,0 +1,110 @@
+import { writeFileSync } from 'node:fs';
+import { WORKLOADS, type Options, type Workload } from '../../options.js';
+import { number, print, printTable, progress, spread } from '../../report/output.js';
+import { mean, pluck, ratios } from '../../report/statistics.js';
+import { judge, type Target } from '../../report/targets.js';
+import { FORM_LABELS, startOrdersApp, usesRedis } from '../../rig/orders-app.js';
+import { CONNECTIONS, OrdersLoad } from '../../rig/orders-load.js';
+import { outputFile } from '../../rig/paths.js';
+import { profile } from '../../rig/profile.js';
+import { interleave, planOf, warmUp, type Plan } from '../../rig/rounds.js';
+import { Scope } from '../../rig/scope.js';
+import { FORMS, type Form } from '../../server/protocol.js';
+import { WORKLOAD_LABELS, type Cell } from './cell.js';
+import { drawChart } from './chart.js';
+import { roundTrips } from './round-trips.js';
+
+const REPLAYED_KEYS = 2000;
+
+const COMPARISONS: { workload: Workload; ours: Form; other: Form; limit: number }[] = [
+  { workload: 'first-use', ours: 'redis', other: 'peer', limit: 1 },
+  { workload: 'replay', ours: 'redis', other: 'peer', limit: 0.8 },
+  { workload: 'no-key', ours: 'redis', other: 'noop', limit: 1.03 },
+  { workload: 'no-key', ours: 'memory', other: 'noop', limit: 1.03 },
+];
+
+export async function cost(options: Options): Promise<Target[]> {
+  const { rounds, seconds } = planOf(options, { rounds: 40, seconds: 0.2 });
+  const plan = { rounds: Math.ceil(rounds / options.processes), seconds };
+  const cells: Cell[] = [];
+  for (const workload of options.workloads) {
+    const row = options.forms
+      .filter((form) => workload === 'no-key' || (form !== 'bare' && form !== 'noop'))
+      .map((form) => ({ workload, form, turns: [] }));
+    // Two processes of the same code differ by a few percent, by their luck with the compiler.
+    for (let set = 1; set <= options.processes && row.length > 0; set++) {
+      const label = `cost, ${workload}, processes ${set} of ${options.processes}`;
+      const cpuProf = options.cpuProf && set === options.processes;
+      await Scope.run((scope) => measure(scope, label, row, plan, { ...options, cpuProf }));
+    }
+    cells.push(...row);
+  }
+
+  print(
+    `A 1 KiB JSON request and answer over ${CONNECTIONS} connections: ` +
+      `${plan.rounds * options.processes} interleaved rounds of ${seconds} s, spread over ` +
+      `${options.processes} fresh process(es) for each row, each warmed up for ` +
+      `${options.warmUpSeconds} s. CPU is user and system time a request.`,
+  );
+  printCells(cells);
+  saveChart(cells, options);
+  return [...compare(cells), ...(await roundTrips(options))];
+}
+
+async function measure(
+  scope: Scope,
+  label: string,
+  row: Cell[],
+  plan: Plan,
+  options: Options,
+): Promise<void> {
+  progress(`${label}: starting`);
+  const loads = [];
+  for (const { form, workload } of row) {
+    const load = new OrdersLoad(await startOrdersApp(scope, form), workload);
+    loads.push(await load.prepare(options.quick ? 100 : REPLAYED_KEYS));
+  }
+  await warmUp(label, options.warmUpSeconds, loads, (load, seconds) => load.run({ seconds }));
+  const turns = await interleave(label, plan.rounds, loads, (load) => load.run(plan));
+  row.forEach((cell, index) => cell.turns.push(...(turns[index] ?? [])));
+  for (const load of loads) {
+    const name = `cost-${load.workload}-${load.app.form}`;
+    await profile(options, name, load.app.probe, (seconds) => load.run({ seconds }));
+  }
+}
+
+function printCells(cells: Cell[]): void {
+  printTable(
+    ['Workload', 'Form', 'Server CPU, µs', 'Mean', 'Redis CPU, µs', 'Requests a second', 'p99, ms'],
+    cells.map(({ workload, form, turns }) => [
+      WORKLOAD_LABELS[workload],
+      FORM_LABELS[form],
+      spread(pluck(turns, 'cpuMicros')),
+      number(mean(pluck(turns, 'cpuMicros'))),
+      usesRedis(form) && workload !== 'no-key' ? spread(pluck(turns, 'redisCpuMicros')) : '',
+      spread(pluck(turns, 'perSecond')),
+      spread(pluck(turns, 'p99Ms'), 1),
+    ]),
+  );
+}
+
+function compare(cells: Cell[]): Target[] {
+  return COMPARISONS.flatMap(({ workload, ours, other, limit }) => {
+    const [top, bottom] = [ours, other].map(
+      (form) => cells.find((cell) => cell.workload === workload && cell.form === form)?.turns,
+    );
+    if (!top || !bottom) return [];
+    const name = `${WORKLOAD_LABELS[workload]}, CPU: ${FORM_LABELS[ours]} ÷ ${FORM_LABELS[other]}`;
+    const byRound = ratios(pluck(top, 'cpuMicros'), pluck(bottom, 'cpuMicros'));
+    return judge(name, byRound, { is: '≤', limit, digits: 3 });
+  });
+}
+
+/** Only a whole run may replace the chart in the docs. */
+function saveChart(cells: Cell[], { quick, forms, workloads, warmUpSeconds }: Options): void {
+  const hasAll = forms.length === FORMS.length && workloads.length === WORKLOADS.length;
+  const isWhole = hasAll && !quick && warmUpSeconds >= 6;
+  const path = isWhole ? 'docs/images/cost.svg' : 'bench/results/cost.svg';
+  writeFileSync(outputFile(path), drawChart(cells));
+  print(`The chart is in \`${path}\`.`);
+}

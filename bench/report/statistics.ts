@@ -1,0 +1,42 @@
+export function quantile(values: readonly number[], share: number): number {
+  const sorted = Float64Array.from(values).sort();
+  const position = (sorted.length - 1) * share;
+  const below = sorted[Math.floor(position)] ?? NaN;
+  const above = sorted[Math.ceil(position)] ?? NaN;
+  return below + (above - below) * (position % 1);
+}
+
+export function median(values: readonly number[]): number {
+  return quantile(values, 0.5);
+}
+
+export function mean(values: readonly number[]): number {
+  return values.reduce((sum, value) => sum + value, 0) / values.length;
+}
+
+/** About the 95% confidence interval of the median, from ranks alone. */
+export function medianInterval(values: readonly number[]): [low: number, high: number] {
+  const reach = Math.min(0.5, 0.98 / Math.sqrt(values.length));
+  return [quantile(values, 0.5 - reach), quantile(values, 0.5 + reach)];
+}
+
+/** One ratio for each round, so that what slowed both in that round cancels out. */
+export function ratios(tops: readonly number[], bottoms: readonly number[]): number[] {
+  return tops.map((top, round) => top / (bottoms[round] ?? NaN));
+}
+
+export function pluck<Name extends string>(
+  rows: readonly Record<Name, number>[] | undefined,
+  name: Name,
+): number[] {
+  return rows?.map((row) => row[name]) ?? [];
+}
+
+/**
+ * The mean of a series' last third ÷ that of its middle third; the first is its time to settle.
+ * A level series gives 1, and one that grows steadily from nothing gives 1.67.
+ */
+export function lateGrowth(series: readonly number[]): number {
+  const third = Math.floor(series.length / 3);
+  return mean(series.slice(-third)) / mean(series.slice(-2 * third, -third));
+}

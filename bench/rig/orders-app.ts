@@ -1,0 +1,81 @@
+import assert from 'node:assert/strict';
+import { fork } from 'node:child_process';
+import { once } from 'node:events';
+import { ApiClient, ok } from '../../test/support/api-client.js';
+import { endWithThisProcess } from '../../test/support/child-process.js';
+import { redirectEnv } from '../../test/support/redirect.js';
+import type { RedisServer } from '../../test/support/redis-server.js';
+import { Pool } from '../load/pool.js';
+import { TOKEN, type Form } from '../server/protocol.js';
+import { fromRoot } from './paths.js';
+import { ProbeClient } from './probe-client.js';
+import { startRedis } from './redis.js';
+import type { Scope } from './scope.js';
+
+export const ADMIN_PATH = '/api/admin/idempotency';
+
+const BOOT_TIMEOUT_MS = 60_000;
+/** The redirect hook refuses this address without sending a packet, so the module takes memory. */
+const NO_REDIS = 'redis://localhost:6379/0';
+
+export const FORM_LABELS: Record<Form, string> = {
+  bare: 'Bare',
+  noop: 'No-op interceptor',
+  peer: 'Peer, Redis',
+  redis: 'Onceward, Redis',
+  memory: 'Onceward, memory',
+};
+
+/** The small application, running in one of its forms. */
+export interface OrdersApp {
+  readonly form: Form;
+  readonly url: string;
+  readonly client: ApiClient;
+  readonly pool: Pool;
+  readonly probe: ProbeClient;
+  readonly redis?: RedisServer;
+}
+
+export function usesRedis(form: Form): boolean {
+  return form === 'peer' || form === 'redis';
+}
+
+/** A form that needs a Redis gets one of its own, unless it is given an address. */
+export async function startOrdersApp(
+  scope: Scope,
+  form: Form,
+  redisUrl?: string,
+): Promise<OrdersApp> {
+  const redis = usesRedis(form) && !redisUrl ? await startRedis(scope) : undefined;
+  const probe = scope.own(await ProbeClient.start());
+  const child = fork(fromRoot('bench/dist/main.js'), [form, redisUrl ?? redis?.url ?? NO_REDIS], {
+    execArgv: probe.nodeArgs,
+    env: { NODE_ENV: 'production', ...redirectEnv(), ...probe.env },
+    stdio: ['ignore', process.stderr, process.stderr, 'ipc'],
+  });
+  endWithThisProcess(child);
+  const exited = once(child, 'exit');
+  scope.own({ stop: () => child.kill('SIGKILL') && exited });
+
+  const listening = once(child, 'message', { signal: AbortSignal.timeout(BOOT_TIMEOUT_MS) });
+  const [url] = (await Promise.race([listening, exited])) as unknown[];
+  assert(typeof url === 'string', `The application did not start in the form "${form}"`);
+
+  const client = new ApiClient({ adminUrl: url, apiUrl: url }, { authorization: TOKEN });
+  if (form === 'redis' || form === 'memory') await expectStore(client, form);
+  return { form, url, client, probe, redis, pool: scope.own(new Pool(url)) };
+}
+
+export async function storeStats(admin: ApiClient): Promise<{ total: number; backend: string }> {
+  const stats = (await ok(admin.get(`${ADMIN_PATH}/stats`))) as {
+    total: number;
+    backend: { backend: string };
+  };
+  return { total: stats.total, backend: stats.backend.backend };
+}
+
+/** Without its Redis the module would go on in memory, and the wrong thing be measured. */
+export async function expectStore(admin: ApiClient, wanted: string): Promise<void> {
+  const { backend } = await storeStats(admin);
+  assert(backend === wanted, `The module chose the store "${backend}", not "${wanted}"`);
+}

@@ -1,0 +1,35 @@
+import { execFileSync } from 'node:child_process';
+import { statSync } from 'node:fs';
+import type { Options } from '../options.js';
+import { progress } from '../report/output.js';
+import { fromRoot } from './paths.js';
+
+const TIMEOUT_MS = 600_000;
+
+/** Compiles the servers, so that they run on plain Node, and installs the peer if it is needed. */
+export function prepare({ build, parts, forms }: Options): void {
+  progress('building');
+  if (build) execute('npm', ['run', 'build']);
+  execute(process.execPath, [
+    'node_modules/typescript/bin/tsc',
+    '-p',
+    'bench/tsconfig.server.json',
+  ]);
+
+  const needsPeer = parts.includes('stores') || (parts.includes('cost') && forms.includes('peer'));
+  const installedAt = changedAt('bench/peer/node_modules/.package-lock.json');
+  if (needsPeer && installedAt < changedAt('bench/peer/package-lock.json')) {
+    progress('installing the peer');
+    // It asks for Nest 9 or 10. Without that copy it finds ours, as every other form does.
+    execute('npm', ['ci', '--legacy-peer-deps', '--ignore-scripts', '--no-audit'], 'bench/peer');
+  }
+}
+
+function execute(program: string, args: string[], folder = ''): void {
+  const stdio = ['ignore' as const, process.stderr, process.stderr];
+  execFileSync(program, args, { cwd: fromRoot(folder), stdio, timeout: TIMEOUT_MS });
+}
+
+function changedAt(path: string): number {
+  return statSync(fromRoot(path), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+}

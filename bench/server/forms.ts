@@ -1,0 +1,56 @@
+import { createRequire } from 'node:module';
+import type { DynamicModule, ModuleMetadata, NestInterceptor, Type } from '@nestjs/common';
+import { APP_INTERCEPTOR } from '@nestjs/core';
+import type * as Onceward from '../../src/idempotency/index.js';
+import type { Form } from './protocol.js';
+import { STORE, StoreController } from './store.controller.js';
+
+interface Peer {
+  NodeIdempotencyModule: { forRootAsync(options: object): DynamicModule };
+  NodeIdempotencyInterceptor: Type<NestInterceptor>;
+}
+
+const BUILT_MODULE = new URL('../../dist/idempotency/index.js', import.meta.url);
+
+const noop: NestInterceptor = { intercept: (_context, next) => next.handle() };
+
+/** What each form adds to the application. It loads no library but its own. */
+export async function metadataOf(form: Form, redisUrl: string): Promise<ModuleMetadata> {
+  switch (form) {
+    case 'bare':
+      return {};
+    case 'noop':
+      return { providers: [{ provide: APP_INTERCEPTOR, useValue: noop }] };
+    case 'peer':
+      return withPeer(redisUrl);
+    case 'redis':
+    case 'memory':
+      return withOurs(redisUrl);
+  }
+}
+
+async function withOurs(redisUrl: string): Promise<ModuleMetadata> {
+  const ours = (await import(BUILT_MODULE.href)) as typeof Onceward;
+  return {
+    imports: [ours.IdempotencyModule.forRoot({ redisUrl })],
+    controllers: [StoreController],
+    providers: [{ provide: STORE, useExisting: ours.IdempotencyStore }],
+  };
+}
+
+function withPeer(url: string): ModuleMetadata {
+  const requireHere = createRequire(import.meta.url);
+  const requireInPeer = createRequire(new URL('../peer/package.json', import.meta.url));
+  const entry = requireInPeer.resolve('@node-idempotency/nestjs');
+  for (const name of ['@nestjs/common', '@nestjs/core', 'rxjs']) {
+    if (createRequire(entry).resolve(name) !== requireHere.resolve(name)) {
+      throw new Error(`The peer has its own copy of ${name}: delete bench/peer/node_modules`);
+    }
+  }
+  const peer = requireInPeer(entry) as Peer;
+  const storage = { adapter: 'redis', options: { url } };
+  return {
+    imports: [peer.NodeIdempotencyModule.forRootAsync({ storage })],
+    providers: [{ provide: APP_INTERCEPTOR, useExisting: peer.NodeIdempotencyInterceptor }],
+  };
+}

@@ -1,6 +1,5 @@
 import { Global, Inject, Module, type NestModule } from '@nestjs/common';
 import { APP_INTERCEPTOR, HttpAdapterHost, ModulesContainer } from '@nestjs/core';
-import { HealthIndicatorService } from '@nestjs/terminus';
 import { IdempotencyAdminController } from './admin/admin.controller.js';
 import { AdminService } from './admin/admin.service.js';
 import { IdempotencyHealthIndicator } from './health/idempotency.health.js';
@@ -30,7 +29,6 @@ import { IdempotencyStore } from './stores/idempotency-store.js';
     AdminService,
     Attempts,
     Callers,
-    HealthIndicatorService,
     IdempotencyHealthIndicator,
     IdempotencyLifecycle,
     KeyedWrites,

@@ -1,5 +1,5 @@
 import type { Provider } from '@nestjs/common';
-import { ConfigService } from '@nestjs/config';
+import { ModuleRef, ModulesContainer } from '@nestjs/core';
 import { Activity } from './activity.js';
 import { AnswerCodec } from './core/answer-codec.js';
 import { Engine } from './core/engine.js';
@@ -9,6 +9,7 @@ import { IdempotencyEvents } from './idempotency.events.js';
 import { GIVEN_OPTIONS, IDEMPOTENCY_OPTIONS } from './idempotency.module-definition.js';
 import type { IdempotencyOptions } from './idempotency.options.js';
 import { checkOptions } from './settings/check-options.js';
+import { findHostConfig } from './settings/host-config.js';
 import { ResolvedSettings } from './settings/resolved-settings.js';
 import { IdempotencySetupError } from './setup.error.js';
 import { chooseStore } from './stores/choose-store.js';
@@ -21,6 +22,20 @@ const BACKEND = Symbol('IdempotencyBackend');
 interface Backend {
   readonly store: IdempotencyStore;
   readonly redis?: IdempotencyRedis['client'];
+}
+
+async function resolveSettings(
+  options: IdempotencyOptions,
+  activity: Activity,
+  moduleRef: ModuleRef,
+  modules: ModulesContainer,
+): Promise<ResolvedSettings> {
+  const config = await findHostConfig(moduleRef, modules);
+  return new ResolvedSettings(
+    options,
+    (variable) => config?.get(variable) ?? process.env[variable],
+    (message) => activity.warn(message),
+  );
 }
 
 async function chooseBackend(
@@ -52,13 +67,8 @@ export const coreProviders: Provider[] = [
   },
   {
     provide: ResolvedSettings,
-    inject: [IDEMPOTENCY_OPTIONS, Activity, { token: ConfigService, optional: true }],
-    useFactory: (options: IdempotencyOptions, activity: Activity, config?: ConfigService) =>
-      new ResolvedSettings(
-        options,
-        (variable) => config?.get<unknown>(variable) ?? process.env[variable],
-        (message) => activity.warn(message),
-      ),
+    inject: [IDEMPOTENCY_OPTIONS, Activity, ModuleRef, ModulesContainer],
+    useFactory: resolveSettings,
   },
   {
     provide: BACKEND,

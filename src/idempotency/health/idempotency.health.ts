@@ -1,5 +1,7 @@
 import { Injectable } from '@nestjs/common';
-import { HealthIndicatorService, type HealthIndicatorResult } from '@nestjs/terminus';
+// eslint-disable-next-line @typescript-eslint/ban-ts-comment -- it is meant for the declaration file
+/** @ts-ignore Terminus is an optional peer, and a host without it must still type-check. */
+import type { HealthIndicatorResult } from '@nestjs/terminus';
 import { IdempotencyStore } from '../stores/idempotency-store.js';
 
 /**
@@ -12,10 +14,7 @@ import { IdempotencyStore } from '../stores/idempotency-store.js';
 @Injectable()
 export class IdempotencyHealthIndicator {
   /** @internal */
-  constructor(
-    private readonly store: IdempotencyStore,
-    private readonly indicators: HealthIndicatorService,
-  ) {}
+  constructor(private readonly store: IdempotencyStore) {}
 
   /** `ready` is false while the store is degraded or isn't answering. */
   async check(): Promise<HealthIndicatorResult<'idempotency'>> {
@@ -25,7 +24,8 @@ export class IdempotencyHealthIndicator {
       () => false,
     );
     const report = { ready: answering && !degraded, backend, shared, reason, degraded };
-    const indicator = this.indicators.check('idempotency');
+    const { HealthIndicatorService } = await import('@nestjs/terminus');
+    const indicator = new HealthIndicatorService().check('idempotency');
     // Terminus 11 has no state between up and down.
     const canDegrade = typeof indicator.degraded === 'function';
     return !report.ready && canDegrade ? indicator.degraded(report) : indicator.up(report);

@@ -1,7 +1,10 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { afterEach, describe, expect, it } from '@jest/globals';
 import { Controller, Get, Injectable, Module, Post, Put } from '@nestjs/common';
 import { ConfigModule } from '@nestjs/config';
+import { APP_INTERCEPTOR } from '@nestjs/core';
 import { DocumentBuilder, SwaggerModule } from '@nestjs/swagger';
+import { tap } from 'rxjs';
 import {
   describeIdempotency,
   IdempotencyKey,
@@ -76,6 +79,35 @@ describe('setting the module up', () => {
     const host = await hosts.start({ module, imports: [config] });
     await host.send({ method: 'PUT' });
     expect(await lifetimeHours(host, 'K')).toBe(2);
+  });
+
+  it('reads a ConfigService that is not global, once its values have arrived', async () => {
+    const load = [() => sleep(50, { IDEMPOTENCY_DATA_TTL: '3h' })];
+    const config = await ConfigModule.forRoot({ ignoreEnvFile: true, load });
+    const host = await hosts.start({ imports: [config] });
+    await host.send();
+    expect(await lifetimeHours(host, 'K')).toBe(3);
+  });
+
+  it('takes quietly what an outer interceptor does to the headers of a replay', async () => {
+    const intercept = (context: any, next: any) => {
+      const response = context.switchToHttp().getResponse();
+      const edit = () => response.appendHeader('Link', '</a>').removeHeader('X-Powered-By');
+      return next.handle().pipe(tap(edit));
+    };
+    const host = await hosts.start({
+      providers: [{ provide: APP_INTERCEPTOR, useValue: { intercept } }],
+    });
+    const [first, replay] = [await host.send(), await host.send()];
+    expectReplayOf(first, replay);
+    expect(replay.headers.link).toBe('</a>');
+    expect(host.logs.join()).not.toContain('Cannot');
+  });
+
+  it("marks each route of a controller for Swagger 11, which reads only a route's own marks", () => {
+    const markOf = (route: object) => Reflect.getMetadata('swagger/apiExtension', route);
+    expect(markOf(OrdersController.prototype.replace)).toEqual({ 'x-idempotency': 'required' });
+    expect(markOf(OrdersController.prototype.quote)).toEqual({ 'x-idempotency': 'ignored' });
   });
 
   it('follows live settings, and keeps the last good value of a bad one', async () => {

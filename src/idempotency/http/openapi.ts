@@ -23,8 +23,22 @@ interface Operation {
 const WRITE_METHODS = ['post', 'put', 'patch', 'delete'];
 
 export function markForOpenApi(holder: object, policy: RoutePolicy): void {
-  const extensions = Reflect.getOwnMetadata(SWAGGER_EXTENSIONS, holder) as object | undefined;
-  Reflect.defineMetadata(SWAGGER_EXTENSIONS, { ...extensions, [EXTENSION]: policy.keys }, holder);
+  const mark = { [EXTENSION]: policy.keys };
+  Reflect.defineMetadata(SWAGGER_EXTENSIONS, { ...extensionsOf(holder), ...mark }, holder);
+  // Swagger 11 doesn't look at a controller, so its routes are marked too, unless they already are.
+  for (const method of methodsOf(holder)) {
+    Reflect.defineMetadata(SWAGGER_EXTENSIONS, { ...mark, ...extensionsOf(method) }, method);
+  }
+}
+
+function extensionsOf(holder: object): object | undefined {
+  return Reflect.getOwnMetadata(SWAGGER_EXTENSIONS, holder) as object | undefined;
+}
+
+function methodsOf({ prototype = {} }: { prototype?: object }): object[] {
+  return Object.values(Object.getOwnPropertyDescriptors(prototype))
+    .map(({ value }): unknown => value)
+    .filter((value) => typeof value === 'function');
 }
 
 /**

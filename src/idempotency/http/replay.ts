@@ -54,6 +54,8 @@ function ignore(this: Response): Response {
 const MUTED = {
   status: ignore,
   setHeader: ignore,
+  appendHeader: ignore,
+  removeHeader: ignore,
   send: ignore,
   json: ignore,
   redirect: ignore,

@@ -1,0 +1,39 @@
+import { createHash, randomBytes } from 'node:crypto';
+import { Controller, Injectable, Post, UnauthorizedException } from '@nestjs/common';
+import type { CanActivate, ExecutionContext } from '@nestjs/common';
+import type { Request } from 'express';
+import { Database } from './database.js';
+
+export type CustomerRequest = Request & { user: { id: string } };
+
+const hashOf = (token: string): Buffer => createHash('sha256').update(token).digest();
+
+@Controller('customers')
+export class CustomersController {
+  constructor(private readonly database: Database) {}
+
+  @Post()
+  async signUp(): Promise<{ token: string }> {
+    const token = randomBytes(32).toString('hex');
+    await this.database.query('insert into customers (token_hash) values ($1)', [hashOf(token)]);
+    return { token };
+  }
+}
+
+/** Sets `request.user`, which is all that the module needs to know whose key it is. */
+@Injectable()
+export class CustomerGuard implements CanActivate {
+  constructor(private readonly database: Database) {}
+
+  async canActivate(context: ExecutionContext): Promise<boolean> {
+    const request = context.switchToHttp().getRequest<CustomerRequest>();
+    const token = request.headers.authorization?.replace(/^Bearer /i, '') ?? '';
+    const [customer] = await this.database.query<{ id: string }>(
+      'select id from customers where token_hash = $1',
+      [hashOf(token)],
+    );
+    if (!customer) throw new UnauthorizedException();
+    request.user = customer;
+    return true;
+  }
+}

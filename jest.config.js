@@ -1,6 +1,7 @@
 export default {
   roots: ['<rootDir>/src', '<rootDir>/test'],
   testRegex: '\\.(e2e-)?spec\\.ts$',
+  testPathIgnorePatterns: ['<rootDir>/test/package/'],
   testEnvironment: 'node',
   testTimeout: 60_000,
   extensionsToTreatAsEsm: ['.ts'],

@@ -1,0 +1,69 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, it } from '@jest/globals';
+import ts from 'typescript';
+import { readPage } from './support/pages.js';
+import { MODULE_FOLDER, MODULE_TARBALL, ROOT, run } from './support/project.js';
+
+const read = (path: string) => readFileSync(join(MODULE_FOLDER, path), 'utf8');
+
+function importedPackages() {
+  const files = readdirSync(MODULE_FOLDER, { recursive: true, encoding: 'utf8' });
+  const specifiers = files
+    .filter((file) => /\.(js|ts)$/.test(file))
+    .flatMap((file) => ts.preProcessFile(read(file), true, true).importedFiles)
+    .map(({ fileName }) => fileName)
+    .filter((name) => !/^(\.|node:)/.test(name));
+  const names = specifiers.map((name) => /^(@[^/]+\/)?[^/]+/.exec(name)![0]);
+  return new Set(names.map((name) => (name === 'express' ? '@types/express' : name)));
+}
+
+function exportsOf(entry: string) {
+  const file = join(MODULE_FOLDER, entry);
+  const program = ts.createProgram([file], { module: ts.ModuleKind.NodeNext, types: [] });
+  const checker = program.getTypeChecker();
+  const module = checker.getSymbolAtLocation(program.getSourceFile(file)!)!;
+  return checker.getExportsOfModule(module).map((alias) => ({
+    name: alias.name,
+    comment: ts.displayPartsToString(
+      checker.getAliasedSymbol(alias).getDocumentationComment(checker),
+    ),
+  }));
+}
+
+describe('the tarball of @onceward/nestjs', () => {
+  it('passes publint', async () => {
+    const output = await run(ROOT, 'node_modules/.bin/publint', ['--strict', MODULE_TARBALL]);
+    expect(output).toContain('All good');
+  });
+
+  it('has the right types in every resolution mode', async () => {
+    const output = await run(ROOT, 'node_modules/.bin/attw', [MODULE_TARBALL]);
+    expect(output).toContain('No problems found');
+  });
+
+  it('holds the two builds, a README and the licence, and no test', async () => {
+    const files = (await run(ROOT, 'tar', ['-tzf', MODULE_TARBALL])).trim().split('\n');
+    expect(new Set(files.map((file) => file.split('/')[1]))).toEqual(
+      new Set(['cjs', 'esm', 'LICENSE', 'package.json', 'README.md']),
+    );
+    expect(files.filter((file) => file.includes('.spec.'))).toEqual([]);
+  });
+
+  it('depends on just what it imports', () => {
+    const { dependencies, peerDependencies } = JSON.parse(read('package.json'));
+    const declared = Object.keys({ ...dependencies, ...peerDependencies });
+    expect(new Set(declared)).toEqual(importedPackages());
+  });
+
+  it.each(['esm/index.d.ts', 'esm/testing/index.d.ts'])(
+    'describes each export of %s, in a comment and in the reference',
+    (entry) => {
+      const reference = readPage('docs/module-reference.md');
+      const exported = exportsOf(entry);
+      expect(exported.length).toBeGreaterThan(0);
+      expect(exported.filter(({ comment }) => comment === '')).toEqual([]);
+      expect(exported.filter(({ name }) => !RegExp(`\\b${name}\\b`).test(reference))).toEqual([]);
+    },
+  );
+});

@@ -19,7 +19,7 @@ export async function runQuickstart(adminUrl: string, apiUrl: string, setupToken
     .replaceAll('localhost:3001', new URL(adminUrl).host)
     .replaceAll('localhost:3002', new URL(apiUrl).host)
     .replace('paste-it-here', setupToken);
-  const { stdout, stderr } = await promisify(execFile)('bash', ['-euc', script], {
+  const { stdout, stderr } = await promisify(execFile)('bash', ['--norc', '-euc', script], {
     env: { PATH: process.env.PATH },
   });
   assert.equal(stderr, '');

@@ -44,19 +44,11 @@ export class ErrorFilter implements ExceptionFilter {
 
 function answerTo(error: unknown): ErrorAnswer {
   if (error instanceof DatabaseError) return DATABASE_ANSWERS[error.fault];
-  if (!(error instanceof HttpException)) return clientFault(error) ?? INTERNAL;
+  if (!(error instanceof HttpException)) return INTERNAL;
 
   const body = error.getResponse();
   // Nest's own bodies carry `statusCode`. Any other was written for the wire, and goes as it is.
   if (typeof body === 'object' && !('statusCode' in body))
     return { status: error.getStatus(), body };
   return answer(error.getStatus(), error.message);
-}
-
-/** Express and its body reader mark what is the client's fault with a 4xx `status`. */
-function clientFault(error: unknown): ErrorAnswer | undefined {
-  if (!(error instanceof Error) || !('status' in error)) return undefined;
-  const status = Number(error.status);
-  if (!(status >= 400 && status < 500)) return undefined;
-  return answer(status, `the request can't be read: ${error.message}`);
 }

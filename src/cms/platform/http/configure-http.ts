@@ -11,7 +11,7 @@ import { requestLog } from '../logging/request-log.js';
 import { ServerLogger } from '../logging/server-logger.js';
 import { apiOf } from '../server/listeners.js';
 import { corsFor } from './cors.js';
-import { limitBody, parseJsonBody } from './request-body.js';
+import { explainUnreadableBody, limitBody, parseJsonBody } from './request-body.js';
 
 /** What every request passes, in order, before it reaches a guard. */
 export function configureHttp(app: NestExpressApplication): void {
@@ -32,7 +32,7 @@ export function configureHttp(app: NestExpressApplication): void {
   app.use(confineToPort);
   app.use(limitBody(maxBodyBytes));
   app.useBodyParser('raw', { type: () => true, limit: maxBodyBytes });
-  app.use(parseJsonBody);
+  app.use(explainUnreadableBody, parseJsonBody);
 }
 
 /** For JSON. A page sets a policy of its own, and HSTS is for whatever terminates TLS. */

@@ -1,6 +1,6 @@
-import { BadRequestException, UnsupportedMediaTypeException } from '@nestjs/common';
+import { BadRequestException, HttpException, UnsupportedMediaTypeException } from '@nestjs/common';
 import type { RawBodyRequest } from '@nestjs/common';
-import type { NextFunction, Request, RequestHandler, Response } from 'express';
+import type { ErrorRequestHandler, NextFunction, Request, RequestHandler, Response } from 'express';
 import { messageOf } from '../errors/boot.error.js';
 
 const MAX_DEPTH = 100;
@@ -25,6 +25,18 @@ export function limitBody(maxBytes: number): RequestHandler {
     next();
   };
 }
+
+/** Alone, the body reader's messages don't say what they are about: "incorrect header check". */
+export const explainUnreadableBody: ErrorRequestHandler = (
+  error: Error & { status?: number },
+  _request,
+  _response,
+  next,
+) => {
+  const { status = 500, message } = error;
+  if (error instanceof HttpException || status >= 500) next(error);
+  else next(new HttpException(`the request body can't be read: ${message}`, status));
+};
 
 /** Leaves the bytes in `rawBody`, to be fingerprinted, and the JSON, if it is JSON, in `body`. */
 export function parseJsonBody(

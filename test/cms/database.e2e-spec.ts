@@ -1,0 +1,220 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { afterAll, beforeAll, beforeEach, describe, expect, it } from '@jest/globals';
+import { sql } from 'kysely';
+import { Database } from '../../src/cms/platform/database/database.js';
+import {
+  openEngine,
+  parseDatabaseUrl,
+} from '../../src/cms/platform/database/engines/open-engine.js';
+import { migrate } from '../../src/cms/platform/database/migrate.js';
+import { MIGRATIONS } from '../../src/cms/platform/database/migrations/index.js';
+import { ReadCache } from '../../src/cms/platform/database/read-cache.js';
+import { DatabaseLedger } from '../../src/cms/receipts/database-ledger.js';
+import { describeLedgerContract } from '../../src/idempotency/testing/index.js';
+import { DatabaseHost, ENGINES, type TestDatabase } from '../support/test-database.js';
+import { Gate } from '../support/waiting.js';
+
+const POOL_SIZE = 2;
+const open = async (url: string) =>
+  new Database(await openEngine(parseDatabaseUrl(url)!, POOL_SIZE));
+const fail = () => Promise.reject(new Error('changed my mind'));
+
+const notes = {
+  name: 'notes',
+  async up({ db }) {
+    await sql`create table notes (text text primary key, parent text references notes (text))`.execute(
+      db,
+    );
+  },
+};
+
+describe.each(ENGINES)('the database on %s', (engine) => {
+  let host: DatabaseHost;
+  let outside: TestDatabase;
+  let database: Database;
+
+  const run = async (query) => (await query.execute(database.query)).rows;
+  const write = (text: string, parent: string | null = null) =>
+    run(sql`insert into notes values (${text}, ${parent})`);
+  const read = async () =>
+    (await run(sql`select text from notes order by text`)).map((row) => row.text);
+
+  beforeAll(async () => {
+    host = await DatabaseHost.start(engine);
+    outside = await host.create();
+    database = await open(outside.url);
+    await migrate(database, [...MIGRATIONS, notes]);
+  }, 300_000);
+  beforeEach(() => run(sql`delete from notes`));
+  afterAll(async () => {
+    await database.close();
+    await host.stop();
+  });
+
+  describeLedgerContract('DatabaseLedger', {
+    createLedger: () => new DatabaseLedger(database),
+    describe,
+    it,
+  });
+
+  it('shows a transaction its own rows, and nobody else until it commits', async () => {
+    await database.transaction(async () => {
+      await write('a');
+      expect(await read()).toEqual(['a']);
+      expect(await database.detached(read)).toEqual([]);
+    });
+    expect(await read()).toEqual(['a']);
+  });
+
+  it('holds nothing before its first write', async () => {
+    const gate = new Gate();
+    const waiting = Array.from({ length: POOL_SIZE * 3 }, (_, n) =>
+      database.transaction(async () => {
+        await read();
+        await gate.pass();
+        await write(`late ${n}`);
+      }),
+    );
+    await gate.reached;
+    await write('early');
+    gate.open();
+    await Promise.all(waiting);
+    expect(await read()).toHaveLength(POOL_SIZE * 3 + 1);
+  });
+
+  it.each([
+    ['after other writes', ['before']],
+    ['as the first write', []],
+  ])('undoes only the inner transaction that fails %s', async (_when, earlier) => {
+    await database.transaction(async () => {
+      for (const text of earlier) await write(text);
+      const twice = database.transaction(() => write('twin').then(() => write('twin')));
+      await expect(twice).rejects.toMatchObject({ fault: 'unique' });
+      await write('later');
+    });
+    expect(await read()).toEqual([...earlier, 'later']);
+  });
+
+  it('keeps inner transactions apart when they are started together', async () => {
+    await database.transaction(async () => {
+      await Promise.allSettled([
+        database.transaction(() => write('a')),
+        database.transaction(() => write('b').then(fail)),
+        write('c'),
+        database.transaction(() => database.transaction(() => write('d')).then(fail)),
+        database.transaction(() => database.transaction(() => write('e'))),
+      ]);
+    });
+    expect(await read()).toEqual(['a', 'c', 'e']);
+  });
+
+  it('undoes a finished inner transaction with the outer one, and drops its callbacks', async () => {
+    const called: string[] = [];
+    const inner = (text: string) =>
+      database.transaction(async () => {
+        await write(text);
+        database.afterCommit(() => called.push(text));
+      });
+
+    await expect(database.transaction(() => inner('lost').then(fail))).rejects.toThrow('my mind');
+    await database.transaction(() => inner('kept').then(() => expect(called).toEqual([])));
+    expect([await read(), called]).toEqual([['kept'], ['kept']]);
+  });
+
+  it('does not commit after a failed query, even one that was caught', async () => {
+    const swallowing = database.transaction(async () => {
+      await write('a');
+      await write('a').catch(() => undefined);
+    });
+    await expect(swallowing).rejects.toMatchObject({ fault: 'unique' });
+    expect(await read()).toEqual([]);
+  });
+
+  it('fails a write that comes after the rollback', async () => {
+    const gate = new Gate();
+    let late!: Promise<PromiseSettledResult<unknown>[]>;
+    const work = database.transaction(() => {
+      late = gate
+        .pass()
+        .then(() => Promise.allSettled([write('a'), database.transaction(() => write('b'))]));
+      return fail();
+    });
+    await expect(work).rejects.toThrow('my mind');
+    gate.open();
+
+    expect((await late).map(({ status }) => status)).toEqual(['rejected', 'rejected']);
+    expect(await read()).toEqual([]);
+  });
+
+  it('gives its connection back when it is rolled back while still beginning', async () => {
+    for (let round = 0; round <= POOL_SIZE; round++) {
+      const work = database.transaction(async () => {
+        void database.transaction(() => write('stray')).catch(() => undefined);
+        await Promise.resolve();
+        await fail();
+      });
+      await expect(work).rejects.toThrow('my mind');
+    }
+    await write('next');
+    expect(await read()).toEqual(['next']);
+  });
+
+  it('classifies faults alike on both engines, and can run the same statement again', async () => {
+    await expect(write('a', 'missing')).rejects.toMatchObject({ fault: 'foreign_key' });
+    await expect(write('a\0b')).rejects.toMatchObject({ fault: 'unstorable_text' });
+    const returning = (text) => run(sql`insert into notes (text) values (${text}) returning text`);
+    await returning('a');
+    await expect(returning('a')).rejects.toMatchObject({ fault: 'unique' });
+    expect(await returning('b')).toEqual([{ text: 'b' }]);
+    expect(await run(sql`select count(*) as total from notes`)).toEqual([{ total: 2 }]);
+  });
+
+  it('gives up on a lock that is held elsewhere, and meanwhile goes on reading', async () => {
+    const release = await outside.blockWrites('notes');
+    try {
+      let settled = false;
+      const blocked = write('a')
+        .catch((error) => error)
+        .finally(() => (settled = true));
+      await nextTurn();
+      expect([await read(), settled]).toEqual([[], false]);
+      expect(await blocked).toMatchObject({ fault: 'lock_timeout' });
+    } finally {
+      await release();
+    }
+    await write('a');
+  });
+
+  it('lets one holder of a named lock in at a time', async () => {
+    const append = () =>
+      database.transaction(async () => {
+        await database.lock('notes');
+        await write(String((await read()).length));
+      });
+    await Promise.all([append(), append(), append(), append()]);
+    expect(await read()).toEqual(['0', '1', '2', '3']);
+  });
+
+  it('never caches rows that are rolled back, and forgets on commit', async () => {
+    const cache = new ReadCache<string[]>(database);
+    const change = async () => {
+      await write('a');
+      cache.invalidate('all');
+      expect(await cache.get('all', read)).toEqual(['a']);
+      expect(await database.detached(() => cache.get('all', read))).toEqual([]);
+    };
+
+    await expect(database.transaction(() => change().then(fail))).rejects.toThrow('my mind');
+    expect(await cache.get('all', read)).toEqual([]);
+    await database.transaction(change);
+    expect(await cache.get('all', read)).toEqual(['a']);
+  });
+
+  it('applies migrations all or none, and each once', async () => {
+    const seed = { name: 'seed', up: () => write('seeded') };
+    await expect(migrate(database, [notes, seed, { name: 'bad', up: fail }])).rejects.toThrow();
+    expect(await read()).toEqual([]);
+    await Promise.all([migrate(database, [notes, seed]), migrate(database, [notes, seed])]);
+    expect(await read()).toEqual(['seeded']);
+  });
+});

@@ -32,6 +32,8 @@ export function parseAnswer(received: string): Answer | undefined {
 
 export function expectAnswer(answer: Answer, status: number, isRight = true): void {
   if (answer.status === status && isRight) return;
-  const fault = answer.status === status ? 'the wrong content' : `a status other than ${status}`;
-  throw new Error(`An answer had ${fault}:\n${answer.head}\n\n${answer.body.slice(0, 400)}`);
+  const fault =
+    answer.status === status ? 'the wrong content' : `status ${answer.status}, not ${status}`;
+  const headers = answer.head.split('\r\n').filter((line) => /^idempoten/i.test(line));
+  throw new Error([`An answer had ${fault}:`, ...headers, answer.body.slice(0, 400)].join('\n'));
 }

@@ -36,6 +36,7 @@ async function measure(scope: Scope, engine: EngineName, options: Options): Prom
   const client = new Client(server);
   await client.capacity(options.warmUpSeconds / 2);
   const before = await client.capacity(capacitySeconds);
+  assert(before > 0, 'The server made no entry even before the overload');
 
   progress(`overload, ${engine}: ${number(before * OVERLOAD)} requests a second`);
   const started = performance.now();
@@ -87,7 +88,7 @@ async function measure(scope: Scope, engine: EngineName, options: Options): Prom
   ];
 }
 
-/** Makes keyed creates, takes a 503 with `Retry-After` as an answer, and counts the 201s. */
+/** Makes keyed creates, names what came of each, and counts the 201s. */
 class Client {
   created = 0;
 
@@ -100,6 +101,7 @@ class Client {
       expectAnswer(answer, 503, /\r\nretry-after: /i.test(answer.head));
       return SHED;
     }
+    if (answer.status !== 201) return `${answer.status} ${answer.body}`;
     expectCreated(answer, post, true);
     this.created++;
     return CREATED;

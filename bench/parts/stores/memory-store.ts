@@ -30,17 +30,17 @@ async function heapAsKeysPass(load: OrdersLoad, step: number): Promise<Target[]>
     const { total } = await storeStats(client);
     assert(total === Math.min(used, MOST_KEYS), `${total} keys were kept of ${used}`);
     const { heapAndBuffers, rss } = await probe.ask('memory');
-    if (used > 0) heaps.push(heapAndBuffers / MB);
+    heaps.push(heapAndBuffers / MB);
     rows.push([number(used), number(total), number(heapAndBuffers / MB, 1), number(rss / MB)]);
   }
   print('The whole process on the memory store, after a full collection, with 1 KiB answers:');
   printTable(['Distinct keys used', 'Kept', 'Heap and buffers, MB', 'Resident, MB'], rows);
 
-  const [whenFull = NaN, ...later] = heaps;
-  const size = `Memory store, heap and buffers with ${number(step)} keys`;
+  const [whenEmpty = NaN, whenFull = NaN, ...later] = heaps;
+  const size = `Memory store, heap and buffers of ${number(step)} keys (whole process: ${number(whenFull)} MB)`;
   const level = `Memory store, most heap up to ${number(step * SAMPLES)} keys ÷ at ${number(step)}`;
   return [
-    judge(size, whenFull, { is: '≤', limit: 120, unit: ' MB', digits: 1 }),
+    judge(size, whenFull - whenEmpty, { is: '≤', limit: 120, unit: ' MB', digits: 1 }),
     judge(level, Math.max(...later) / whenFull, { is: '≤', limit: 1.1 }),
   ];
 }

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { EngineName } from '../../../test/support/test-database.js';
+import { closedLoop } from '../../load/closed-loop.js';
 import { openLoop } from '../../load/open-loop.js';
 import type { Options } from '../../options.js';
 import { countOthers, printOutcomes } from '../../report/outcomes.js';
@@ -12,7 +13,9 @@ import { indexEntries, redisBytes, redisKeys, startRedis } from '../../rig/redis
 import { Scope } from '../../rig/scope.js';
 import { REQUESTS_A_VISIT, VISIT, visiting } from './mixed-load.js';
 
-const VISITS_A_SECOND = 25;
+const MOST_VISITS_A_SECOND = 25;
+/** Of what a server can take alone. A soak must not turn into an overload on a slow machine. */
+const SHARE_OF_CAPACITY = 0.25;
 /** A prime, so that samples don't fall in step with the purging of receipts. */
 const SAMPLES = 181;
 const MOST_GROWTH = 1.05;
@@ -31,7 +34,10 @@ export function soak(options: Options): Promise<Target[]> {
     progress('soak: starting');
     const runs = [];
     for (const engine of options.engines) runs.push(await prepare(scope, engine, seconds));
-    return (await Promise.all(runs.map((run) => run()))).flat();
+    const results = runs.map((run) => run());
+    // One engine's failure must not stop the other's servers under it.
+    await Promise.allSettled(results);
+    return (await Promise.all(results)).flat();
   });
 }
 
@@ -40,9 +46,11 @@ async function prepare(
   engine: EngineName,
   seconds: number,
 ): Promise<() => Promise<Target[]>> {
-  const ttl = `${Math.max(3, Math.round(seconds / 30))}s`;
+  const ttl = `${Math.max(5, Math.round(seconds / 30))}s`;
   const redis = await startRedis(scope);
   const server = await startCms(scope, engine, { redis, env: { IDEMPOTENCY_DATA_TTL: ttl } });
+  const capacity = await closedLoop(server.pool, { connections: 2, seconds: 3 }, visiting(server));
+  const perSecond = Math.min(MOST_VISITS_A_SECOND, capacity.perSecond * SHARE_OF_CAPACITY);
   const gauges = Object.entries({
     'Heap and buffers, MB': async () => (await server.probe.ask('memory')).heapAndBuffers / MB,
     'Resident, MB': async () => (await server.probe.ask('memory')).rss / MB,
@@ -55,12 +63,12 @@ async function prepare(
 
   return async () => {
     const [outcomes] = await Promise.all([
-      openLoop(server.pool, { perSecond: VISITS_A_SECOND, seconds }, visiting(server)),
+      openLoop(server.pool, { perSecond, seconds }, visiting(server)),
       sample(gauges, seconds),
     ]);
     const name = ENGINE_LABELS[engine];
     print(
-      `${name} and Redis, for ${seconds} s with a TTL of ${ttl}: ${VISITS_A_SECOND} visits a ` +
+      `${name} and Redis, for ${seconds} s with a TTL of ${ttl}: ${number(perSecond, 1)} visits a ` +
         `second, of ${REQUESTS_A_VISIT} requests each. A series is level if the mean of its last ` +
         `third is at most ${MOST_GROWTH} times that of its middle third. The audit log keeps every ` +
         'row, so it must fail that test.',
@@ -76,7 +84,8 @@ async function prepare(
 async function sample(gauges: Gauge[], seconds: number): Promise<void> {
   const samples = Math.min(SAMPLES, Math.max(3, Math.floor(seconds / 1.1)));
   const started = performance.now();
-  for (let taken = 1; taken <= samples; taken++) {
+  const loadIsOn = (): boolean => performance.now() - started < seconds * 1000;
+  for (let taken = 1; taken <= samples && loadIsOn(); taken++) {
     await sleep(started + (taken * seconds * 1000) / samples - performance.now());
     progress('soak', taken, samples);
     for (const { read, series } of gauges) series.push(await read());

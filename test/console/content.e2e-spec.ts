@@ -89,7 +89,11 @@ describe('content in the console', () => {
     await button(page, 'Choose Author').click();
     await button(page, 'Editorial team').click();
     await button(page, 'Choose Tags').click();
-    for (const name of ['Releases', 'Payments', 'Done']) await button(page, name).click();
+    await button(page, 'Releases').click();
+    await field(page, 'Exact name').fill('Payments');
+    await page.keyboard.press('Enter');
+    await shows(field(page, 'Pages'), '1–1 of 1');
+    for (const name of ['Payments', 'Done']) await button(page, name).click();
     await page.getByRole('radio', { name: 'Draft' }).check();
     await button(page, 'Create entry').click();
     await shows(page.getByRole('region', { name: 'Details' }), 'Status Draft');
@@ -111,6 +115,9 @@ describe('content in the console', () => {
     expect(await field(page, 'Live at').inputValue()).toBe(typed['Live at']);
 
     await page.goto('/content/entries/post');
+    await field(page, 'Exact title').fill('Everything');
+    await button(page, 'Find').click();
+    await page.getByText('No entry matches').waitFor();
     await button(page, 'Drafts').click();
     await link(page, 'Everything').click();
     await button(page, 'Publish').click();

@@ -15,11 +15,13 @@ interface SearchFormProps {
 export function SearchForm(props: SearchFormProps): ReactNode {
   const { label, placeholder, button, icon, current = '', onSearch } = props;
   const [typed, setTyped] = useState({ over: current, text: current });
-  const text = typed.over === current ? typed.text : current;
+  if (typed.over !== current) setTyped({ over: current, text: current });
 
   const search = (event: SyntheticEvent): void => {
     event.preventDefault();
-    onSearch(text.trim());
+    // In a dialog, React would pass the event on to the form that opened it.
+    event.stopPropagation();
+    onSearch(typed.text.trim());
   };
   return (
     <form className="search-form" role="search" onSubmit={search}>
@@ -29,7 +31,7 @@ export function SearchForm(props: SearchFormProps): ReactNode {
         placeholder={placeholder}
         spellCheck={false}
         autoCapitalize="none"
-        value={text}
+        value={typed.text}
         onChange={({ target }) => setTyped({ over: current, text: target.value })}
       />
       <Button type="submit" icon={icon}>

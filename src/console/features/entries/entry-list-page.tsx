@@ -12,9 +12,9 @@ import { PagedTable } from '../../ui/paged-table.js';
 import { EmptyState } from '../../ui/states.js';
 import type { Column } from '../../ui/table.js';
 import { RelativeTime } from '../../ui/time.js';
+import { EntryFilters } from './entry-filters.js';
 import { ENTRIES_TRAIL, entriesPage, entryTitle, titleField, typeLabel, valueOf } from './model.js';
-import { StatusTabs } from './status-tabs.js';
-import { useEntries } from './use-entries.js';
+import { useEntries, type EntryFilter } from './use-entries.js';
 import { WithType } from './with-type.js';
 
 const MAX_FIELD_COLUMNS = 3;
@@ -26,17 +26,26 @@ export default function EntryListPage(): ReactNode {
 function EntryList({ type }: { type: ContentType }): ReactNode {
   const mayWrite = useWorkspace().can('editor');
   const [params, setParams] = useSearchParams();
-  const hasDrafts = mayWrite && type.with_draft_publish;
-  const drafts = Boolean(hasDrafts) && params.get('status') === 'draft';
+  const drafts = mayWrite && Boolean(type.with_draft_publish) && params.get('status') === 'draft';
+  const filter = { drafts, title: params.get('title') ?? '' };
+  const setFilter = (next: EntryFilter): void =>
+    setParams({
+      ...(next.drafts && { status: 'draft' }),
+      ...(next.title && { title: next.title }),
+    });
   const paging = usePaging();
-  const entries = useEntries(type.name, paging, drafts);
+  const entries = useEntries(type, paging, filter);
 
   const create = mayWrite && (
     <LinkButton variant="primary" icon={Plus} to={`${entriesPage(type.name)}/new`}>
       New entry
     </LinkButton>
   );
-  const empty = (
+  const empty = filter.title ? (
+    <EmptyState icon={FileText} title="No entry matches">
+      The whole text must be the same, in the same letter case.
+    </EmptyState>
+  ) : (
     <EmptyState icon={FileText} title={drafts ? 'No drafts' : 'No entries yet'}>
       {drafts
         ? 'Entries that are saved as drafts, or unpublished, appear here.'
@@ -45,9 +54,7 @@ function EntryList({ type }: { type: ContentType }): ReactNode {
   );
   return (
     <Page title={typeLabel(type)} trail={ENTRIES_TRAIL} actions={create}>
-      {hasDrafts && (
-        <StatusTabs drafts={drafts} onChange={(on) => setParams(on ? { status: 'draft' } : {})} />
-      )}
+      <EntryFilters type={type} filter={filter} onChange={setFilter} />
       <Card>
         <PagedTable
           label="Entries"

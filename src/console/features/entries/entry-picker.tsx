@@ -6,8 +6,8 @@ import { Dialog } from '../../ui/dialog.js';
 import { Card } from '../../ui/page.js';
 import { Pager } from '../../ui/pager.js';
 import { EmptyState, Loaded } from '../../ui/states.js';
+import { EntryFilters } from './entry-filters.js';
 import { entryTitle } from './model.js';
-import { StatusTabs } from './status-tabs.js';
 import { useEntries } from './use-entries.js';
 
 interface EntryPickerProps {
@@ -25,14 +25,16 @@ export function EntryPicker({
   onToggle,
   onClose,
 }: EntryPickerProps): ReactNode {
-  const [{ offset, drafts }, show] = useState({ offset: 0, drafts: false });
-  const paging = { limit: 10, offset, goTo: (to: number) => show({ offset: to, drafts }) };
-  const entries = useEntries(type.name, paging, drafts);
+  const [{ offset, filter }, show] = useState({ offset: 0, filter: { drafts: false, title: '' } });
+  const paging = { limit: 10, offset, goTo: (to: number) => show({ offset: to, filter }) };
+  const entries = useEntries(type, paging, filter);
   return (
     <Dialog title={title} onClose={onClose}>
-      {type.with_draft_publish && (
-        <StatusTabs drafts={drafts} onChange={(on) => show({ offset: 0, drafts: on })} />
-      )}
+      <EntryFilters
+        type={type}
+        filter={filter}
+        onChange={(next) => show({ offset: 0, filter: next })}
+      />
       <Card>
         <Loaded query={entries}>
           {({ data, total_count }) =>

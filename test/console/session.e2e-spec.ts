@@ -1,0 +1,135 @@
+import { beforeAll, describe, expect, it } from '@jest/globals';
+import type { Page } from 'playwright-core';
+import { PASSWORD, ROOT_EMAIL } from '../support/cms-process.js';
+import { useCms } from '../support/cms-suite.js';
+import { eventually, Gate } from '../support/waiting.js';
+import { button, field, link, onPlainHttp, row, shows, signIn, useBrowser } from './browser.js';
+import { addSampleContent } from './sample-content.js';
+
+const STORED = 'onceward.v1.session';
+const REFRESH = '**/api/admin/auth/refresh';
+
+const tokensOf = async (page: Page) =>
+  JSON.parse(await page.evaluate<string>(`localStorage['${STORED}']`));
+
+async function changeTokens(page: Page, change: object) {
+  const changed = JSON.stringify({ ...(await tokensOf(page)), ...change });
+  await page.evaluate(`localStorage['${STORED}'] = ${JSON.stringify(changed)}`);
+}
+
+describe('signing in to the console', () => {
+  const suite = useCms('sqlite');
+  const browser = useBrowser();
+
+  beforeAll(() => addSampleContent(suite.root));
+
+  it('refuses a wrong password, survives a reload, and ends on sign-out', async () => {
+    browser.expectFailures(401);
+    const page = await browser.open(suite.cms.adminUrl);
+    await page.goto('/access/users');
+    await field(page, 'Email').fill(ROOT_EMAIL);
+    await field(page, 'Password').fill('not-the-password');
+    await button(page, 'Sign in').click();
+    await shows(page.getByRole('alert'), 'Wrong email or password');
+
+    await signIn(page);
+    await page.reload();
+    await row(page, ROOT_EMAIL).waitFor();
+
+    const { refresh } = await tokensOf(page);
+    await Promise.all([page.waitForResponse('**/auth/logout'), button(page, 'Sign out').click()]);
+    await page.waitForURL('/sign-in');
+    const spent = await suite.cms.anonymous.post('/api/admin/auth/refresh', {
+      refresh_token: refresh,
+    });
+    expect(spent.status).toBe(401);
+  });
+
+  it('renews a token before the server has to refuse it', async () => {
+    const page = await browser.signedIn(suite.cms.adminUrl, '/content/types');
+    await row(page, 'Posts').waitFor();
+    const before = await tokensOf(page);
+    await page.clock.setFixedTime(Date.now() + 14 * 60_000);
+    await link(page, 'Users').click();
+    await row(page, ROOT_EMAIL).waitFor();
+    expect((await tokensOf(page)).refresh).not.toBe(before.refresh);
+  });
+
+  it('renews once for requests that are refused together', async () => {
+    browser.expectFailures(401);
+    const page = await browser.signedIn(suite.cms.adminUrl, '/content/types');
+    await row(page, 'Posts').waitFor();
+    let renewals = 0;
+    page.on('request', (request) => void (request.url().endsWith('/refresh') && renewals++));
+    await changeTokens(page, { access: 'no-longer-valid' });
+    await link(page, 'Audit log').click();
+    await row(page, 'setup.complete').waitFor();
+    expect(renewals).toBe(1);
+  });
+
+  it.each([
+    ['with locks', (url: string) => url, 1],
+    ['on plain http, without locks', onPlainHttp, 2],
+  ])('keeps two tabs signed in that renew at once, %s', async (_, origin, racing) => {
+    browser.expectFailures(401);
+    const first = await browser.signedIn(origin(suite.cms.adminUrl), '/access/users');
+    const context = first.context();
+    const tabs = [first, await context.newPage()];
+    await tabs[1]!.goto('/access/users');
+    for (const tab of tabs) await row(tab, ROOT_EMAIL).waitFor();
+
+    const gate = new Gate();
+    const statuses: number[] = [];
+    let held = 0;
+    await context.route(REFRESH, async (route) => {
+      held++;
+      await gate.pass();
+      await route.continue();
+    });
+    context.on('response', (response) => {
+      if (response.url().endsWith('/refresh')) statuses.push(response.status());
+    });
+    await changeTokens(first, { renewAt: 0 });
+    await tabs[1]!.waitForFunction(`JSON.parse(localStorage['${STORED}']).renewAt === 0`);
+    for (const tab of tabs) {
+      await link(tab, 'Content types').click();
+      await tab.getByRole('heading', { name: 'Content types' }).waitFor();
+    }
+    await eventually(() => expect(held).toBe(racing));
+    gate.open();
+
+    for (const tab of tabs) await row(tab, 'Posts').waitFor();
+    expect(statuses.filter((status) => status === 200)).toHaveLength(1);
+  });
+
+  it('keeps what was typed when the session ends', async () => {
+    browser.expectFailures(401);
+    const page = await browser.signedIn(suite.cms.adminUrl, '/content/entries/post/new');
+    await field(page, 'Title').fill('Written at length');
+    await changeTokens(page, { access: 'expired', refresh: 'expired' });
+    await button(page, 'Create entry').click();
+    await page.waitForURL('/sign-in');
+
+    await signIn(page);
+    expect(await field(page, 'Title').inputValue()).toBe('Written at length');
+    await button(page, 'Create entry').click();
+    await page.getByRole('heading', { name: 'Written at length' }).waitFor();
+  });
+
+  it('never writes a password to storage, and drops drafts on sign-out', async () => {
+    const page = await browser.signedIn(suite.cms.adminUrl, '/access/users');
+    const stored = () => page.evaluate<string>('JSON.stringify([sessionStorage, localStorage])');
+    await button(page, 'New user').click();
+    await field(page, 'Email').fill('new@example.com');
+    await field(page, 'Password').fill(PASSWORD);
+    await page.keyboard.press('Escape');
+    expect(await stored()).toContain('new@example.com');
+    expect(await stored()).not.toContain(PASSWORD);
+
+    await button(page, 'New user').click();
+    expect(await field(page, 'Password').inputValue()).toBe(PASSWORD);
+    await page.keyboard.press('Escape');
+    await button(page, 'Sign out').click();
+    expect(await stored()).not.toContain('new@example.com');
+  });
+});

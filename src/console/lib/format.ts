@@ -5,16 +5,17 @@ const UNITS = [
   ['s', 1000],
 ] as const;
 
+const DATE_TIME = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'medium' });
+const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: 'short' });
+
 export const formatCount = (count: number): string => count.toLocaleString('en');
 
 export const plural = (count: number, one: string, many = `${one}s`): string =>
   `${formatCount(count)} ${count === 1 ? one : many}`;
 
-export const formatDateTime = (time: string): string =>
-  new Date(time).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'medium' });
+export const formatDateTime = (time: string): string => DATE_TIME.format(new Date(time));
 
-export const formatClock = (time: string): string =>
-  new Date(time).toLocaleTimeString(undefined, { timeStyle: 'short' });
+export const formatClock = (time: string): string => CLOCK.format(new Date(time));
 
 /** Such as "5m ago" or "in 23h". */
 export function formatRelative(time: string, now: number): string {

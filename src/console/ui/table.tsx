@@ -6,6 +6,8 @@ export interface Column<Row> {
   readonly cell: (row: Row) => ReactNode;
   /** `text` shares the spare width and is cut short. The others are as wide as their content. */
   readonly kind?: 'text' | 'number' | 'actions';
+  /** A text column's part of the spare width, relative to the others'. */
+  readonly share?: number;
 }
 
 interface TableProps<Row> {
@@ -17,9 +19,8 @@ interface TableProps<Row> {
 
 /** Where it has too little room, each row becomes a card. */
 export function Table<Row>({ label, columns, rows, rowKey }: TableProps<Row>): ReactNode {
-  // The first column names the row, and gets half as much room again as the other texts.
-  const shares = columns.map(({ kind }, index) => (kind === 'text' ? (index === 0 ? 3 : 2) : 0));
-  const whole = shares.reduce<number>((sum, share) => sum + share, 0);
+  const shares = columns.map(({ kind, share = 1 }) => (kind === 'text' ? share : 0));
+  const whole = shares.reduce((sum, share) => sum + share, 0);
   const widths = shares.map((share) => (share ? `${(100 * share) / whole}%` : undefined));
   return (
     <div className="table">

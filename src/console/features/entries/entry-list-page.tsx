@@ -77,6 +77,7 @@ function columnsOf(type: ContentType): Column<Entry>[] {
   return [
     {
       title: title ? humanize(title.name) : 'ID',
+      share: 2,
       kind: 'text',
       cell: (entry) => (
         <Link className="link" to={`${entriesPage(type.name)}/${entry.id}`}>

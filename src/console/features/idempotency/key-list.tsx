@@ -23,6 +23,7 @@ export function KeyList(): ReactNode {
   const columns: Column<KeyRow>[] = [
     {
       title: 'Key',
+      share: 1.4,
       kind: 'text',
       cell: (row) => (
         <Link className="link mono" to={linkTo(row)} title={row.key}>
@@ -38,6 +39,7 @@ export function KeyList(): ReactNode {
     { title: 'Method', cell: (row) => <span className="mono muted">{row.method}</span> },
     {
       title: 'Path',
+      share: 1.3,
       kind: 'text',
       cell: (row) => (
         <span className="mono" title={row.path}>

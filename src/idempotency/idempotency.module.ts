@@ -1,4 +1,4 @@
-import { Global, Inject, Module, type NestModule } from '@nestjs/common';
+import { Global, Inject, Module } from '@nestjs/common';
 import { APP_INTERCEPTOR, HttpAdapterHost, ModulesContainer } from '@nestjs/core';
 import { IdempotencyAdminController } from './admin/admin.controller.js';
 import { AdminService } from './admin/admin.service.js';
@@ -35,7 +35,7 @@ import { IdempotencyStore } from './stores/idempotency-store.js';
   ],
   exports: [IdempotencyEvents, IdempotencyHealthIndicator, IdempotencyRedis, IdempotencyStore],
 })
-export class IdempotencyModule extends ConfigurableModuleClass implements NestModule {
+export class IdempotencyModule extends ConfigurableModuleClass {
   /** @internal */
   constructor(
     @Inject(IDEMPOTENCY_OPTIONS) private readonly options: IdempotencyOptions,

@@ -4,6 +4,7 @@ import { ADMIN_CASES } from './store-admin-cases.js';
 import { HOLDING_CASES } from './store-holding-cases.js';
 import { StoreProbe } from './store-probe.js';
 
+/** What {@link describeStoreContract} needs. */
 export interface StoreContractOptions extends ContractRunner {
   /** Called for each test, which closes the store afterwards. The store need not be empty. */
   readonly createStore: () => IdempotencyStore | Promise<IdempotencyStore>;

@@ -36,6 +36,7 @@ export function layOutNestProject(project: Project, version: NestVersion, more: 
       experimentalDecorators: true,
       emitDecoratorMetadata: true,
       skipLibCheck: true,
+      skipDefaultLibCheck: true,
       rootDir: 'src',
       outDir: 'dist',
     },

@@ -69,7 +69,10 @@ describe('every page of the console', () => {
 
   /** Checks the page in each look. With CONSOLE_SCREENSHOTS set to a folder, leaves pictures there. */
   async function flawsOf(page: Page, name: string) {
-    await page.waitForFunction('!document.querySelector(".skeleton")');
+    await page
+      .getByRole('status', { name: 'Loading', includeHidden: true })
+      .first()
+      .waitFor({ state: 'detached' });
     const folder = process.env.CONSOLE_SCREENSHOTS;
     const flaws = [];
     for (const { look, viewport, colorScheme, rules } of LOOKS) {

@@ -90,7 +90,7 @@ describe('signing in to the console', () => {
       if (response.url().endsWith('/refresh')) statuses.push(response.status());
     });
     await changeTokens(first, { renewAt: 0 });
-    await tabs[1]!.waitForFunction(`JSON.parse(localStorage['${STORED}']).renewAt === 0`);
+    await eventually(async () => expect((await tokensOf(tabs[1]!)).renewAt).toBe(0));
     for (const tab of tabs) {
       await link(tab, 'Content types').click();
       await tab.getByRole('heading', { name: 'Content types' }).waitFor();

@@ -115,6 +115,10 @@ const OPERATIONS: Route[] = [
     query: { key: await t.usedKey() },
   })),
   route('GET /api/admin/idempotency-activity', 'admin', 200),
+  route('GET /metrics', 'super_admin', 200),
+  route('GET /api/admin/openapi.json', 'public', 200),
+  route('GET /api/admin/docs', 'public', 200),
+  route('GET /api/admin/docs/:file', 'public', 200, () => ({ params: { file: 'start.js' } })),
 ];
 
 const definition = (t: Tenant) => t.definition();

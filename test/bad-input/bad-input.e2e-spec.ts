@@ -7,7 +7,7 @@ import { prepare, send, type Call, type Route } from '../support/routes/route.js
 import { NO_CHANGES, changesBetween, storedRows } from '../support/routes/stored-rows.js';
 import { Tenant } from '../support/routes/tenant.js';
 import type { EngineName } from '../support/test-database.js';
-import { spoil, spoilers, type Spoiled, type Spoiler } from './spoiling.js';
+import { certainSpoilers, spoil, spoilers, type Spoiled, type Spoiler } from './spoiling.js';
 
 /** Set these to search further than the suite has time for. */
 const SEED = Number(process.env.BAD_INPUT_SEED ?? 1);
@@ -26,20 +26,25 @@ class Target {
     return new Target(await Tenant.create(suite, 'own'), await storedRows(engine, suite.database));
   }
 
-  /** Sends one spoiled request, checks the answer, and gives what must be alike on both engines. */
-  async try(route: Route, spoiler: Spoiler) {
-    const writes = !/^(GET|OPTIONS|ALL) /.test(route.name);
+  /** With, for a route that writes, every stored row. */
+  async goodRequest(route: Route) {
     if (this.good?.route !== route) {
       const call = await prepare(route, this.tenant);
+      const writes = !/^(GET|OPTIONS|ALL) /.test(route.name);
       this.good = { route, call, rows: writes ? await this.readRows() : undefined };
     }
-    const { call, rows } = this.good;
+    return this.good;
+  }
+
+  /** Sends one spoiled request, checks the answer, and gives what must be alike on both engines. */
+  async try(route: Route, spoiler: Spoiler) {
+    const { call, rows } = await this.goodRequest(route);
     const spoiled = spoil(route, call, spoiler);
     const answer = await send(this.tenant.root, route, spoiled.call);
     try {
       if (answer.status < 400) {
         expectKeptAsSent(answer, spoiled, spoiler.json);
-        if (writes) this.good = undefined;
+        if (rows) this.good = undefined;
       } else {
         expectClearRefusal(answer, spoiled);
         if (rows) expect(changesBetween(rows, await this.readRows())).toEqual(NO_CHANGES);
@@ -100,10 +105,13 @@ describe('bad input', () => {
         );
         expect(postgres).toEqual(sqlite);
       });
+      const { call } = await targets[0]!.goodRequest(route);
+      const examples = certainSpoilers(call).map((spoiler): [Spoiler] => [spoiler]);
       // Requests change the servers, so a failure is reported as found rather than shrunk.
       await fc.assert(property, {
         seed: SEED * 1000 + route.at,
-        numRuns: runsFor(route) * EFFORT,
+        examples,
+        numRuns: examples.length + runsFor(route) * EFFORT,
         endOnFailure: true,
       });
     },

@@ -83,22 +83,35 @@ export interface Spoiled {
   replaced?: string[];
 }
 
+/** The places that a request has: those of its body first, then its path's and its query's. */
 export function spoil(route: Route, call: Call, spoiler: Spoiler): Spoiled {
   const { params = {}, query = {}, body } = call;
   const inPath = Object.keys(params).filter((name) =>
     new RegExp(`[:*]${name}\\b`).test(route.name),
   );
   const ways = [
+    ...placesIn(body).map(
+      ({ path }) =>
+        () =>
+          spoilBody(call, path, spoiler),
+    ),
     ...inPath.map((name) => () => ({
       call: { ...call, params: { ...params, [name]: spoiler.urlText } },
       names: [],
     })),
     ...[...Object.keys(query), 'unknown'].map((name) => () => spoilQuery(call, name, spoiler)),
-    ...(body === undefined ? [] : pathsIn(body)).map(
-      (path) => () => spoilBody(call, path, spoiler),
-    ),
   ];
   return ways[spoiler.place % ways.length]!();
+}
+
+/** What must not be left to chance: each text and number of a body, as one that can't be kept. */
+export function certainSpoilers({ body }: Call): Spoiler[] {
+  return placesIn(body).flatMap(({ value }, place) => {
+    const json = { string: JSON.stringify(`${value}\0`), number: '9007199254740993' }[
+      typeof value as string
+    ];
+    return json ? { place, json, how: 'replace' as const, name: '', urlText: '' } : [];
+  });
 }
 
 function spoilQuery(call: Call, name: string, { how, urlText }: Spoiler): Spoiled {
@@ -135,7 +148,8 @@ function spoilBody(call: Call, path: string[], { how, json, name }: Spoiler): Sp
   };
 }
 
-function pathsIn(value: unknown): string[][] {
+function placesIn(value: unknown, path: string[] = []): { path: string[]; value: unknown }[] {
+  if (value === undefined) return [];
   const members = typeof value === 'object' && value !== null ? Object.entries(value) : [];
-  return [[], ...members.flatMap(([key, member]) => pathsIn(member).map((path) => [key, ...path]))];
+  return [{ path, value }, ...members.flatMap(([key, member]) => placesIn(member, [...path, key]))];
 }

@@ -1,7 +1,11 @@
 import { readFileSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { brotliCompressSync, gzipSync } from 'node:zlib';
 import { defineConfig } from 'vite';
+
+// Vite would bundle React's development build for whoever installs with another NODE_ENV.
+process.env.NODE_ENV = 'production';
 
 /** Compresses once at build time, so that the server only has to pick a file. */
 const precompress = {
@@ -16,8 +20,20 @@ const precompress = {
   },
 };
 
+/** Vite lists the licences of bundled code only, and the fonts' licence must travel with them. */
+const fontLicenses = {
+  name: 'font-licenses',
+  generateBundle() {
+    const { resolve } = createRequire(import.meta.url);
+    for (const font of ['geist', 'geist-mono']) {
+      const source = readFileSync(resolve(`@fontsource-variable/${font}/LICENSE`));
+      this.emitFile({ type: 'asset', fileName: `license-${font}.txt`, source });
+    }
+  },
+};
+
 export default defineConfig({
-  plugins: [precompress],
+  plugins: [precompress, fontLicenses],
   publicDir: false,
   logLevel: 'warn',
   build: {

@@ -9,8 +9,6 @@ interface FormProps<Values extends FieldValues> {
   readonly controller: FormController<Values>;
   readonly submitLabel: string;
   readonly onCancel?: () => void;
-  /** More buttons, before the submit button. */
-  readonly actions?: ReactNode;
   readonly readOnly?: boolean;
   readonly children: ReactNode;
 }
@@ -28,11 +26,10 @@ export function Form<Values extends FieldValues>(props: FormProps<Values>): Reac
           />
         )}
         {props.children}
-        {problem && <Callout tone="danger" title={problem} />}
         {!props.readOnly && (
           <div className="form-actions">
+            {problem && <Callout tone="danger" title={problem} />}
             {props.onCancel && <Button onClick={props.onCancel}>Cancel</Button>}
-            {props.actions}
             <Button type="submit" variant="primary" pending={pending}>
               {props.submitLabel}
             </Button>

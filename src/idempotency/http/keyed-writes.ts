@@ -9,6 +9,7 @@ import type { Route } from '../core/route-outcome.js';
 import type { Verdict } from '../core/verdict.js';
 import type { Patience } from '../core/waiting-room.js';
 import { ResolvedSettings } from '../settings/resolved-settings.js';
+import { useDictionaryMode } from './dictionary-mode.js';
 import { prepareRefusal } from './idempotency.exception.js';
 import { decodeFor, mute, REPLAYED_HEADER, sendReplay } from './replay.js';
 import { isCutShort } from './request-body.js';
@@ -37,6 +38,7 @@ export class KeyedWrites {
 
   async serve(exchange: Exchange, attempt: Attempt): Promise<void> {
     const { request, response, next, subscriber } = exchange;
+    useDictionaryMode(response);
     let run: RouteRun | undefined;
     const route: Route = () => {
       if (subscriber.closed || isCutShort(request)) {

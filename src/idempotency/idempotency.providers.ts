@@ -1,3 +1,4 @@
+import type { EventEmitter } from 'node:events';
 import type { Provider } from '@nestjs/common';
 import { ModuleRef, ModulesContainer } from '@nestjs/core';
 import { Activity } from './activity.js';
@@ -99,9 +100,19 @@ export const coreProviders: Provider[] = [
   },
   {
     provide: KeyHolder,
-    inject: [IdempotencyStore, ResolvedSettings, Activity],
-    useFactory: (store: IdempotencyStore, { atBoot }: ResolvedSettings, activity: Activity) =>
-      new KeyHolder(store, atBoot.lockMaxAge, activity),
+    inject: [IdempotencyStore, BACKEND, ResolvedSettings, Activity],
+    useFactory: (
+      store: IdempotencyStore,
+      { redis }: Backend,
+      { atBoot }: ResolvedSettings,
+      activity: Activity,
+    ) => {
+      const holder = new KeyHolder(store, atBoot.lockMaxAge, activity);
+      const connection: EventEmitter | undefined = redis;
+      // A Cluster tells of a single lost server with the second event.
+      for (const event of ['close', '-node']) connection?.on(event, () => holder.doubtClaims());
+      return holder;
+    },
   },
   {
     provide: Engine,

@@ -207,10 +207,15 @@ describe.each(STORES)('answers, on the %s store', (store) => {
     incoming.destroy();
   });
 
-  it('stores no half of an answer', async () => {
+  it('stores no half of a stream that breaks, and does not run its handler again', async () => {
     const host = await hosts.start();
     host.handler = () => new StreamableFile(Readable.from(failing()));
     await expect(host.send()).rejects.toThrow('socket hang up');
+    expectRefusal(await host.send(), 410, 'answer_not_kept');
+  });
+
+  it('answers a whole 500 for a handler that throws half way, and frees the key', async () => {
+    const host = await hosts.start();
     host.handler = (_, response) => {
       response.write('half');
       throw new Error('broken');

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from '@jest/globals';
 import { APP_INTERCEPTOR } from '@nestjs/core';
-import { first, merge, mergeMap, Subject, take, throwError, timeout } from 'rxjs';
+import { first, merge, mergeMap, retry, Subject, take, throwError, timeout } from 'rxjs';
 import { IdempotencyEvents } from '../../src/idempotency/index.js';
 import { eventually, Gate } from '../support/waiting.js';
 import { expectRefusal, expectReplayOf } from './client.js';
@@ -18,9 +18,9 @@ const outer = (operator: any) => ({
   ],
 });
 
-function gated(host: Host, answer: () => unknown = () => 'done') {
+function gated(host: Host, answer: (response: any) => unknown = () => 'done') {
   const gate = new Gate();
-  host.handler = () => gate.pass().then(answer);
+  host.handler = (_, response) => gate.pass().then(() => answer(response));
   return gate;
 }
 
@@ -124,7 +124,7 @@ describe.each(STORES)('holding a key, on the %s store', (store) => {
   });
 
   describe('behind an interceptor that stops waiting', () => {
-    async function timedOut(answer: () => unknown) {
+    async function timedOut(answer: (response: any) => unknown) {
       const timeUp = new Subject<void>();
       const giveUp = (source: any) =>
         merge(source, timeUp.pipe(mergeMap(() => throwError(() => new Error('time is up'))))).pipe(
@@ -148,6 +148,19 @@ describe.each(STORES)('holding a key, on the %s store', (store) => {
       expect([retry.json.original_status, host.runs]).toEqual([201, 1]);
     });
 
+    it('takes a handler that then finds its client answered for one that succeeded', async () => {
+      const host = await timedOut((response) => response.json('done'));
+      expectRefusal(await host.send(patient), 410, 'answer_not_kept');
+    });
+
+    it('lets retry() run a failed handler again, and stores what came of that', async () => {
+      const host = await hosts.start(outer(retry(1)));
+      host.handler = () => (host.runs === 1 ? Promise.reject(new Error('broken')) : 'second');
+      const first = await host.send();
+      expect([first.status, first.text]).toEqual([201, 'second']);
+      expectReplayOf(first, await host.send());
+    });
+
     it('frees the key once the handler failed', async () => {
       const host = await timedOut(() => Promise.reject(new Error('broken')));
       host.handler = () => 'second';
@@ -158,6 +171,27 @@ describe.each(STORES)('holding a key, on the %s store', (store) => {
       const host = await hosts.start(outer(first()));
       expectReplayOf(await host.send(), await host.send());
     });
+  });
+
+  it.each([408, 503])("does not take a timeout middleware's %i for the route's", async (status) => {
+    const responses: any[] = [];
+    const remember = (_: any, response: any, next: any) => responses.push(response) && next();
+    const host = await hosts.start({ configure: (app) => app.use(remember) });
+    const gate = gated(host);
+    const first = host.send();
+    await gate.reached;
+    responses[0].status(status).send('time is up');
+    expect((await first).status).toBe(status);
+    expectRefusal(await host.send(), 409, 'in_progress');
+    gate.open();
+    expectRefusal(await host.send(patient), 410, 'answer_not_kept');
+  });
+
+  it("frees the key after a route's own 503", async () => {
+    const host = await hosts.start();
+    host.handler = async (_, response) => void response.sendStatus(host.runs === 1 ? 503 : 200);
+    const send = async () => (await host.send({ path: '/raw' })).status;
+    expect([await send(), await send()]).toEqual([503, 200]);
   });
 
   it('keeps the key held after a timeout() nearer to the handler', async () => {

@@ -126,6 +126,14 @@ describe('with Redis', () => {
     expect(host.runs).toBe(1);
   });
 
+  it('saves into a Redis that restarted empty while the route ran', async () => {
+    const host = await hosts.start();
+    const request = await running(host);
+    await hosts.redis.restart();
+    await untilReady(host);
+    expectReplayOf(await request.finish(), await host.send());
+  });
+
   it('takes back the key of a running request after an outage', async () => {
     const [host, other] = [await start({ lockTtl: '600ms' }), await hosts.start()];
     const request = await running(host);

@@ -1,5 +1,6 @@
 import { text } from 'node:stream/consumers';
 import { describe, expect, it } from '@jest/globals';
+import { BadRequestException } from '@nestjs/common';
 import { eventually } from '../support/waiting.js';
 import { expectRefusal, expectReplayOf, multipart, open, type Call } from './client.js';
 import { hostsOn, STORES } from './host.js';
@@ -88,6 +89,14 @@ describe.each(STORES)('parameters, on the %s store', (store) => {
     const body = 'x'.repeat(size);
     expect((await host.send({ key: 'whole', ...plain(body) })).json).toEqual({ length: size });
     expect((await host.send({ key: 'chunked', ...plain([body]) })).json).toEqual({ length: size });
+  });
+
+  it('stores the refusal of a route that stops reading a whole body', async () => {
+    const host = await hosts.start();
+    host.handler = async (request) => {
+      for await (const chunk of request) throw new BadRequestException(`bad line: ${chunk}`);
+    };
+    expectReplayOf(await host.send(plain('one')), await host.send(plain('one')));
   });
 
   it('stores no refusal of an upload that was cut short', async () => {

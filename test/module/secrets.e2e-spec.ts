@@ -1,5 +1,5 @@
 import { describe, expect, it } from '@jest/globals';
-import { Controller, Post } from '@nestjs/common';
+import { Controller, Post, Res } from '@nestjs/common';
 import { IdempotencyStore, Idempotent } from '../../src/idempotency/index.js';
 import { expectRefusal, expectReplayOf } from './client.js';
 import { hostsOn, STORES, type Host } from './host.js';
@@ -8,10 +8,12 @@ const OLD = 'o'.repeat(32);
 const NEW = 'n'.repeat(32);
 
 @Controller()
+@Idempotent({ secret: true })
 class TokenController {
   @Post('tokens')
-  @Idempotent({ secret: true })
-  create() {
+  @Idempotent({ required: true })
+  create(@Res({ passthrough: true }) response: any) {
+    response.location('/welcome?token=raw-token');
     return { token: 'raw-token' };
   }
 }
@@ -63,7 +65,9 @@ describe.each(STORES)('secrets, on the %s store', (store) => {
     const host = await hosts.start({ controllers: [TokenController], options: { secrets: OLD } });
     expectReplayOf(await host.send({ path: '/tokens' }), await host.send({ path: '/tokens' }));
     expect(await atRest(host)).not.toContain('raw-token');
-    expect((await host.admin('/K')).json).toMatchObject({ body: null, withheld: true });
+    const shown = await host.admin('/K');
+    expect(shown.json).toMatchObject({ body: null, withheld: true });
+    expect(shown.text).not.toContain('raw-token');
   });
 
   it('do not keep the answer of a secret route when there is none to seal it with', async () => {

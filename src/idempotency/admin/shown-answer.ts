@@ -14,8 +14,9 @@ export function showAnswer(decoded: DecodedAnswer | undefined, mayRead: boolean)
 
   const { headers, body } = decoded.content;
   if (withheld) {
-    // An ETag is a digest of the body, against which guesses could be checked.
-    return { ...NOTHING, headers: group(headers.filter(([name]) => name !== 'etag')), withheld };
+    // Any other header may give the secret away, as a redirect's address or an ETag can.
+    const harmless = headers.filter(([name]) => name === 'content-type');
+    return { ...NOTHING, headers: group(harmless), withheld };
   }
   const encoding = isUtf8(body) && !body.includes(0) ? 'utf8' : 'base64';
   return { headers: group(headers), body: body.toString(encoding), body_encoding: encoding };

@@ -61,10 +61,12 @@ export class Engine {
     }
   }
 
-  /** Whether the store or the ledger knows the key. Rejects if either is away. */
-  async isUsed(id: ScopedKey): Promise<boolean> {
+  /** The first of these keys that the store knows, or else the ledger. Rejects if it is away. */
+  async firstUsed(ids: readonly ScopedKey[]): Promise<ScopedKey | undefined> {
     const { store, ledger } = this.parts;
-    return (await store.peek(id)) !== undefined || (await ledger?.find(id))?.[0] !== undefined;
+    for (const id of ids) if (await store.peek(id)) return id;
+    for (const id of ids) if ((await ledger?.find(id))?.length) return id;
+    return undefined;
   }
 
   private async admit(attempt: Attempt): Promise<Lease | Verdict> {
@@ -82,12 +84,17 @@ export class Engine {
     const { holder, codec } = this.parts;
     const { id, request, secret, dataTtlMs } = lease.attempt;
     const outcome = await route();
+    const finish = (answer: Answer): Promise<void> => {
+      const stored = codec.encode(id, answer, secret);
+      return holder.finish(lease, { request, answer: stored, ttlMs: dataTtlMs, hasReceipt: false });
+    };
     if (outcome.kind === 'answered') {
-      const answer = codec.encode(id, outcome.answer, secret);
-      await holder.finish(lease, { request, answer, ttlMs: dataTtlMs, hasReceipt: false });
-      return { kind: 'ran', status: answer.status };
+      await finish(outcome.answer);
+      return { kind: 'ran', status: outcome.answer.status };
     }
-    if (mayStillBeRunning(outcome.error)) holder.letLapse(lease);
+    // Without a ledger nothing can undo the handler's work, so it must not be done again.
+    if (outcome.succeededWith !== undefined) await finish({ status: outcome.succeededWith });
+    else if (mayStillBeRunning(outcome.error)) holder.letLapse(lease);
     else await holder.free(lease);
     return { kind: 'ran', status: outcome.status };
   }

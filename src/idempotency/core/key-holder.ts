@@ -21,6 +21,7 @@ export interface FinishedUse {
 }
 
 const MAX_BACKLOG_KEYS = 10_000;
+const MAX_BACKLOG_BYTES = 64 * 1024 * 1024;
 
 /** Takes, keeps, finishes and frees keys in the store, and makes up for calls that fail. */
 export class KeyHolder {
@@ -30,6 +31,7 @@ export class KeyHolder {
   private readonly releases = new Backlog(MAX_BACKLOG_KEYS);
   private readonly ownerPrefix = randomBytes(9).toString('base64url');
   private claims = 0;
+  private unsavedBytes = 0;
 
   constructor(
     private readonly store: IdempotencyStore,
@@ -61,27 +63,17 @@ export class KeyHolder {
   }
 
   /** Never rejects: if the store fails, the key stays held and the save is retried. */
-  async finish(lease: Lease, { request, answer, ttlMs, hasReceipt }: FinishedUse): Promise<void> {
-    const { attempt, owner } = lease;
-    const now = performance.now();
-    const save = (): Promise<boolean> => {
-      const evenIfFree = !hasReceipt && lease.mayHaveLapsed(now);
-      return this.store.finish(attempt.id, { owner, request, answer, ttlMs, evenIfFree });
-    };
-    this.renewer.warnIfOutlived(lease, now);
+  async finish(lease: Lease, use: FinishedUse): Promise<void> {
+    this.renewer.warnIfOutlived(lease, performance.now());
     this.renewer.remove(lease);
     try {
-      if (!(await save())) this.renewer.reportLost(lease, 'taken');
+      if (!(await this.save(lease, use))) this.renewer.reportLost(lease, 'taken');
     } catch (error) {
-      this.reporter.emit({ type: 'save_failed', error, ...eventOf(attempt) });
+      this.reporter.emit({ type: 'save_failed', error, ...eventOf(lease.attempt) });
       this.reporter.warn(
-        `The answer to ${nameOf(attempt)} was not saved, and will be tried again: ${causeOf(error)}`,
+        `The answer to ${nameOf(lease.attempt)} was not saved, and will be tried again: ${causeOf(error)}`,
       );
-      lease.doubt();
-      lease.warned = true;
-      this.renewer.add(lease);
-      const done = (): void => this.renewer.remove(lease);
-      this.saves.add(attempt.id, { run: save, deadline: now + ttlMs, done });
+      this.saveLater(lease, use);
     }
   }
 
@@ -97,9 +89,47 @@ export class KeyHolder {
     this.renewer.remove(lease);
   }
 
+  /** The connection to the store broke, so it may come back without the claims that it had. */
+  doubtClaims(): void {
+    this.renewer.doubtAll();
+  }
+
   async close(): Promise<void> {
     this.renewer.close();
     await Promise.all([this.saves.close(), this.releases.close()]);
+  }
+
+  private save(
+    lease: Lease,
+    { request, answer, ttlMs, hasReceipt }: FinishedUse,
+  ): Promise<boolean> {
+    const { attempt, owner } = lease;
+    const evenIfFree = !hasReceipt && lease.mayHaveLapsed(performance.now());
+    return this.store.finish(attempt.id, { owner, request, answer, ttlMs, evenIfFree });
+  }
+
+  private saveLater(lease: Lease, use: FinishedUse): void {
+    const { id, lockTtlMs } = lease.attempt;
+    const { status, payload } = use.answer;
+    const fits = this.unsavedBytes + payload.length <= MAX_BACKLOG_BYTES;
+    // A receipt has the answer, and refills the store once the claim has lapsed.
+    if (!fits && use.hasReceipt) return;
+    // Past the budget only the fact that it ran is kept: a repeat gets 410, and no second run.
+    const answer = fits ? use.answer : { status, payload: Buffer.alloc(0) };
+    const unsaved = { ...use, answer };
+
+    lease.doubt();
+    lease.warned = true;
+    this.renewer.add(lease);
+    this.unsavedBytes += answer.payload.length;
+    this.saves.add(id, {
+      run: () => this.save(lease, unsaved),
+      deadline: performance.now() + (use.hasReceipt ? lockTtlMs : use.ttlMs),
+      done: () => {
+        this.renewer.remove(lease);
+        this.unsavedBytes -= answer.payload.length;
+      },
+    });
   }
 
   private async release({ id, lockTtlMs }: Attempt, owner: string): Promise<void> {

@@ -24,6 +24,10 @@ export class Renewer {
     this.leases.delete(lease);
   }
 
+  doubtAll(): void {
+    for (const lease of this.leases) lease.doubt();
+  }
+
   close(): void {
     clearTimeout(this.timer);
     this.leases.clear();

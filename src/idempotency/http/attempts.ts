@@ -3,7 +3,7 @@ import type { Request } from 'express';
 import type { Attempt } from '../core/attempt.js';
 import { Engine } from '../core/engine.js';
 import { fingerprintOf, generateKey } from '../core/fingerprint.js';
-import { Keyring } from '../core/keyring.js';
+import { Keyring, type Digester } from '../core/keyring.js';
 import type { Caller } from '../core/model.js';
 import type { ComparableBody, Parameters } from '../core/parameters.js';
 import type { Refusal } from '../core/refusal.js';
@@ -58,14 +58,18 @@ export class Attempts {
     if (body.kind === 'too_large') return { code: 'body_too_large' };
     const { path, query } = targetOf(request);
     const endpoint = { method: request.method, path };
+    const keyUnder = (digester: Digester): string =>
+      generateKey(caller, endpoint, { query, body }, digester);
+    const newest = keyUnder(this.keyring.digester);
+    const older = this.keyring.older.map(keyUnder);
+    if (older.length === 0) return newest;
     try {
-      for (const secret of this.keyring.older) {
-        const key = generateKey(caller, endpoint, { query, body }, secret);
-        if (await this.engine.isUsed({ ...caller, key })) return key;
-      }
+      const used = await this.engine.firstUsed(
+        [newest, ...older].map((key) => ({ ...caller, key })),
+      );
+      return used?.key ?? newest;
     } catch {
       return { code: 'store_unavailable' };
     }
-    return generateKey(caller, endpoint, { query, body }, this.keyring.digester);
   }
 }

@@ -22,7 +22,7 @@ export interface IdempotentOptions {
 
 /**
  * Honours keys on this route or controller, whatever `IDEMPOTENCY_AUTO_METHODS` says.
- * A route's own decorator replaces its controller's.
+ * A route's own decorator replaces its controller's, except that `secret` stays on.
  * For example, `@Idempotent({ required: true, ttl: '7d' })`.
  */
 export function Idempotent(options: IdempotentOptions = {}): ClassDecorator & MethodDecorator {

@@ -53,6 +53,10 @@ export class HangUpShield implements ProxyHandler<Socket> {
     if (response.destroyed) this.hideClose();
   }
 
+  get clientGone(): boolean {
+    return this.socket.destroyed;
+  }
+
   /** Gives the real socket back, for the answer to be written to. */
   uncover(): void {
     this.swapSocket(this.standIn, this.socket);

@@ -24,6 +24,14 @@ export interface Exchange {
   readonly subscriber: Subscriber<unknown>;
 }
 
+/** One pass of a request through the interceptor. Behind a `retry()` there are several. */
+interface Pass {
+  run?: RouteRun;
+  done?: Promise<void>;
+}
+
+const PASS = Symbol('idempotency pass');
+
 /** The status that proxies log for a request whose client left before it was taken up. */
 const CLIENT_CLOSED_REQUEST = 499;
 
@@ -36,16 +44,26 @@ export class KeyedWrites {
     private readonly activity: Activity,
   ) {}
 
-  async serve(exchange: Exchange, attempt: Attempt): Promise<void> {
-    const { request, response, next, subscriber } = exchange;
+  serve(exchange: Exchange, attempt: Attempt): Promise<void> {
+    const response: Response & { [PASS]?: Pass } = exchange.response;
+    const earlier = response[PASS];
     useDictionaryMode(response);
+    const pass: Pass = (response[PASS] = {});
+    const start = (): Promise<void> => this.execute(exchange, attempt, pass);
+    // A second pass would else be refused for the claim of the first, and that be stored.
+    earlier?.run?.makeWay();
+    return (pass.done = earlier?.done?.then(start, start) ?? start());
+  }
+
+  private async execute(exchange: Exchange, attempt: Attempt, pass: Pass): Promise<void> {
+    const { request, response, next, subscriber } = exchange;
     let run: RouteRun | undefined;
     const route: Route = () => {
       if (subscriber.closed || isCutShort(request)) {
         return Promise.resolve({ kind: 'failed', status: CLIENT_CLOSED_REQUEST });
       }
       putKeyInForce(request, attempt.id.key);
-      run = new RouteRun(request, response, this.settings.atBoot);
+      run = pass.run = new RouteRun(request, response, this.settings.atBoot);
       this.activity.keysInFlight++;
       response.setHeader(REPLAYED_HEADER, 'false');
       run.start(next, subscriber);

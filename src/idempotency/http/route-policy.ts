@@ -30,9 +30,11 @@ export class RoutePolicies {
   private read(controller: object, handler: object): RoutePolicy {
     const marked = (holder: object): RoutePolicy | undefined =>
       Reflect.getMetadata(ROUTE_POLICY, holder) as RoutePolicy | undefined;
+    const inherited = marked(controller) ?? UNMARKED;
+    const own = marked(handler) ?? inherited;
     const policy = Reflect.hasMetadata(SSE_METADATA, handler)
       ? IGNORED
-      : (marked(handler) ?? marked(controller) ?? UNMARKED);
+      : { ...own, secret: own.secret || inherited.secret };
     const policies = this.byController.get(controller) ?? new Map<object, RoutePolicy>();
     this.byController.set(controller, policies.set(handler, policy));
     return policy;

@@ -13,6 +13,7 @@ export interface RunLimits {
 }
 
 const SERVER_ERROR = 500;
+const TIMEOUT_STATUSES = [408, 503, 504];
 
 /**
  * One run of a route, from its handler's start until its answer is let go. It has its own
@@ -27,7 +28,8 @@ export class RouteRun {
   private readonly usualStatus: number;
   private handler: 'running' | 'emitting' | 'returned' | 'threw' = 'running';
   private error: unknown;
-  private abandoned = false;
+  /** Who has answered the client in the route's stead, if anybody has. */
+  private abandonedBy?: 'interceptor' | 'middleware';
   private answerTimer?: NodeJS.Timeout;
 
   constructor(
@@ -57,7 +59,8 @@ export class RouteRun {
       error: (error: unknown) => {
         this.error = error;
         this.recorder.restart();
-        this.settle('threw');
+        // A handler that only failed to answer a client who had been answered has done its work.
+        this.settle(this.abandonedBy && isSecondAnswer(error) ? 'returned' : 'threw');
         subscriber.error(error);
       },
       complete: () => {
@@ -76,16 +79,23 @@ export class RouteRun {
 
   /** Drops the route's answer, and has `send` write another if the client still awaits one. */
   async replace(send: () => void | Promise<void>): Promise<void> {
-    if (this.abandoned) return;
+    if (this.abandonedBy) return;
     this.shield.uncover();
     this.recorder.discard();
     await send();
     this.shield.lower();
   }
 
+  /** An outer interceptor, such as a `retry()`, is sending the request through once more. */
+  makeWay(): void {
+    if (this.concluded) return;
+    this.abandon();
+    if (this.handler === 'returned' || this.handler === 'threw') this.concludeUnanswered();
+  }
+
   private settle(handler: 'returned' | 'threw'): void {
     this.handler = handler;
-    if (this.abandoned) this.concludeUnanswered();
+    if (this.abandonedBy) this.concludeUnanswered();
   }
 
   /**
@@ -93,7 +103,7 @@ export class RouteRun {
    * That answer is not the route's: it goes straight out, and the key is held while the handler runs.
    */
   private abandon(): void {
-    this.abandoned = true;
+    this.abandonedBy ??= 'interceptor';
     this.recorder.restart();
     this.deliver();
   }
@@ -110,6 +120,8 @@ export class RouteRun {
   /** A handler that succeeded must not run again, even though there is nothing to replay. */
   private concludeUnanswered(): void {
     if (this.handler === 'threw') this.fail(SERVER_ERROR);
+    // The timeout may have been the route's own, so with a ledger nothing is committed.
+    else if (this.abandonedBy === 'middleware') this.fail(SERVER_ERROR, this.usualStatus);
     else this.finish({ kind: 'answered', answer: { status: this.usualStatus } });
   }
 
@@ -117,16 +129,30 @@ export class RouteRun {
     // Nest 11 ends the response when a stream fails, as if the answer were whole.
     if (!answer || (answer.status < 400 && this.shield.source?.errored)) {
       this.recorder.spoil();
-      return this.fail(SERVER_ERROR);
+      this.fail(SERVER_ERROR, this.handler === 'returned' ? this.usualStatus : undefined);
+    } else if (this.handler === 'running' && TIMEOUT_STATUSES.includes(answer.status)) {
+      setImmediate(() => this.onTimeoutAnswer(answer));
+    } else {
+      this.accept(answer);
     }
+  }
+
+  /** A handler returns right after its own answer. One that goes on was overtaken by middleware. */
+  private onTimeoutAnswer(answer: Answer): void {
+    if (this.handler !== 'running') return this.accept(answer);
+    this.abandonedBy = 'middleware';
+    this.deliver();
+  }
+
+  private accept(answer: Answer): void {
     // Refusing half of a body says nothing about the whole, which the retry will bring.
-    const failed = answer.status >= 500 || (answer.status >= 400 && isCutShort(this.request));
-    if (failed) this.fail(answer.status);
+    const refusedHalf = answer.status >= 400 && this.shield.clientGone && isCutShort(this.request);
+    if (answer.status >= 500 || refusedHalf) this.fail(answer.status);
     else this.finish({ kind: 'answered', answer, error: this.error });
   }
 
-  private fail(status: number): void {
-    this.finish({ kind: 'failed', status, error: this.error });
+  private fail(status: number, succeededWith?: number): void {
+    this.finish({ kind: 'failed', status, error: this.error, succeededWith });
   }
 
   private finish(outcome: RouteOutcome): void {
@@ -134,4 +160,8 @@ export class RouteRun {
     clearTimeout(this.answerTimer);
     this.conclude(outcome);
   }
+}
+
+function isSecondAnswer(error: unknown): boolean {
+  return (error as NodeJS.ErrnoException | undefined)?.code === 'ERR_HTTP_HEADERS_SENT';
 }

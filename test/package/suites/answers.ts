@@ -100,7 +100,7 @@ export function describeAnswers(host: Host) {
     it('never passes off a stream that broke as a whole answer', async () => {
       const request = app.request('breaks-once');
       await expect(request.send()).rejects.toThrow();
-      expect(await request.send()).toMatchObject({ text: 'one two', replayed: 'false' });
+      expect(await request.send()).toMatchObject({ status: 410 });
       await host.call('errors');
     });
 

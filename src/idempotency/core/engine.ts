@@ -75,9 +75,23 @@ export class Engine {
     if (acquired.kind === 'unavailable') return UNAVAILABLE;
 
     const verdict = this.judge(attempt, acquired);
+    if (acquired.kind === 'running' && verdict !== IN_PROGRESS) {
+      return (await this.judgeByReceipt(attempt)) ?? verdict;
+    }
     const counted = acquired.request.fingerprint === attempt.request.fingerprint;
     if (verdict.kind === 'replay' && !counted) this.countReplay(attempt.id);
     return verdict;
+  }
+
+  /**
+   * A claim says nothing final: the store may have lost the key to a request that misuses it, and
+   * the client whose write has committed must not be told that its own retry is the misuse.
+   */
+  private async judgeByReceipt(attempt: Attempt): Promise<Verdict | undefined> {
+    const { ledger } = this.parts;
+    const receipt = ledger && (await this.findReceipt(attempt, ledger));
+    if (receipt === 'unavailable') return UNAVAILABLE;
+    return receipt && this.judge(attempt, { request: receipt, answer: receipt });
   }
 
   private async run(lease: Lease, route: Route): Promise<Result> {

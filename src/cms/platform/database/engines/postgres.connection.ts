@@ -13,6 +13,7 @@ const FAULTS: Partial<Record<string, DatabaseFault>> = {
   '23503': 'foreign_key',
   '55P03': 'lock_timeout',
   '40P01': 'lock_timeout',
+  '57014': 'lock_timeout', // the statement timeout, which bounds a queue of locks
   '22021': 'unstorable_text',
   '22P05': 'unstorable_text',
   '25006': 'unavailable', // read-only, as after a failover

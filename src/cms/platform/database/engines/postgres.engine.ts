@@ -1,12 +1,14 @@
 import { PostgresAdapter, PostgresIntrospector, PostgresQueryCompiler } from 'kysely';
 import pg from 'pg';
-import { DatabaseError } from '../database.error.js';
-import { LOCK_TIMEOUT_MS, plain } from './engine.js';
+import { LOCK_TIMEOUT_MS } from './engine.js';
 import type { Engine, LockMode, Rows, Session, Statement } from './engine.js';
 import { PostgresConnection, SILENCE_TIMEOUT_MS } from './postgres.connection.js';
+import { PostgresSession } from './postgres.session.js';
 
 /** How long a paused process may keep its row locks. */
 const IDLE_IN_TRANSACTION_MS = 10_000;
+/** `lock_timeout` counts for each lock, and a statement that queues for a row waits for two. */
+const STATEMENT_TIMEOUT_MS = LOCK_TIMEOUT_MS + 500;
 
 export class PostgresEngine implements Engine {
   readonly name = 'postgres';
@@ -26,6 +28,7 @@ export class PostgresEngine implements Engine {
       idleTimeoutMillis: 60_000,
       keepAlive: true,
       lock_timeout: LOCK_TIMEOUT_MS,
+      statement_timeout: STATEMENT_TIMEOUT_MS,
       idle_in_transaction_session_timeout: IDLE_IN_TRANSACTION_MS,
       types: typesAsOnSqlite(),
     });
@@ -48,27 +51,7 @@ export class PostgresEngine implements Engine {
   }
 
   async begin(): Promise<Session> {
-    const connection = await PostgresConnection.from(this.pool);
-    const orDiscard = (sql: string): Promise<{ command: string }> =>
-      connection.query(plain(sql)).catch((error: unknown) => {
-        connection.release({ discard: true });
-        throw error;
-      });
-
-    await orDiscard('begin');
-    return {
-      query: (statement) => connection.query(statement),
-      async commit() {
-        const { command } = await orDiscard('commit');
-        connection.release();
-        if (command !== 'COMMIT') throw new DatabaseError('other', 'the commit was rolled back');
-      },
-      rollback: () =>
-        orDiscard('rollback').then(
-          () => connection.release(),
-          () => undefined,
-        ),
-    };
+    return PostgresSession.begin(await PostgresConnection.from(this.pool));
   }
 
   lockStatement(name: string, mode: LockMode): Statement {

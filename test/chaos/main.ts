@@ -3,7 +3,7 @@ import { parseArgs } from 'node:util';
 import { runChaos, type Report } from './run.js';
 
 const USAGE =
-  'npm run chaos -- [--seed 1] [--writes 20000] [--faults 200] [--minutes 30] [--only ledger|control]';
+  'npm run chaos -- [--seed 1] [--writes 20000] [--faults 200] [--minutes 60] [--only ledger|control]';
 const PROGRESS_EVERY_MS = 5000;
 
 function readArguments() {
@@ -12,7 +12,7 @@ function readArguments() {
       seed: { type: 'string', default: '1' },
       writes: { type: 'string', default: '20000' },
       faults: { type: 'string', default: '200' },
-      minutes: { type: 'string', default: '30' },
+      minutes: { type: 'string', default: '60' },
       only: { type: 'string' },
     },
   });

@@ -85,7 +85,7 @@ export class CmsProcess {
     return whole.filter((line) => line.startsWith('{')).map((line) => JSON.parse(line));
   }
 
-  async ready(timeoutMs = 60_000) {
+  async ready(timeoutMs = 180_000) {
     const deadline = Date.now() + timeoutMs;
     while (this.running && Date.now() < deadline) {
       const answer = await this.anonymous.get(`${this.apiUrl}/startup`).catch(() => undefined);

@@ -1,0 +1,27 @@
+// Preloaded into a server, which then pauses itself at the point that a request's key starts with.
+import { writeSync } from 'node:fs';
+import { DatabaseLedger } from '../../dist/cms/receipts/database-ledger.js';
+
+const halted = new Set();
+
+function haltAt(point, { key }) {
+  if (!key.startsWith(point) || halted.has(key)) return;
+  halted.add(key);
+  writeSync(1, `halted ${key}\n`);
+  process.kill(process.pid, 'SIGSTOP');
+}
+
+const { find, insert } = DatabaseLedger.prototype;
+Object.assign(DatabaseLedger.prototype, {
+  async find(selector) {
+    const receipts = await find.call(this, selector);
+    haltAt('before-route', selector);
+    return receipts;
+  },
+  async insert(receipt) {
+    haltAt('before-receipt', receipt);
+    const inserted = await insert.call(this, receipt);
+    haltAt('before-commit', receipt);
+    return inserted;
+  },
+});

@@ -12,8 +12,10 @@ export class WriterQueue {
     }
     return new Promise((resolve, reject) => {
       const admit = (): void => {
+        // At once: a waiter that gave up after its turn had come would never pass the turn on.
         clearTimeout(timer);
-        resolve();
+        // Queries are synchronous: without this turn, a long queue would starve sockets and timers.
+        setImmediate(resolve);
       };
       const timer = setTimeout(() => {
         this.waiting.delete(admit);
@@ -30,7 +32,6 @@ export class WriterQueue {
       return;
     }
     this.waiting.delete(next);
-    // Queries are synchronous: without this turn, a long queue would starve sockets and timers.
-    setImmediate(next);
+    next();
   }
 }

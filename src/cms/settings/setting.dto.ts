@@ -36,3 +36,7 @@ export class SaveOutcomeDto {
   saved!: SavedSettingDto[];
   refused!: RefusedSettingDto[];
 }
+
+export class NothingSavedDto extends SaveOutcomeDto {
+  error!: string;
+}

@@ -1,8 +1,9 @@
 import { Body, Controller, Get, Put } from '@nestjs/common';
+import { ApiConflictResponse } from '@nestjs/swagger';
 import { SkipIdempotency } from '../../idempotency/index.js';
 import type { CallerContext } from '../platform/context/caller-context.js';
 import { Context, RequireRole } from '../platform/context/route.decorators.js';
-import { SaveOutcomeDto, SaveSettingsDto, SettingListDto } from './setting.dto.js';
+import { NothingSavedDto, SaveOutcomeDto, SaveSettingsDto, SettingListDto } from './setting.dto.js';
 import { SettingsService } from './settings.service.js';
 
 /** It ignores keys, so that a setting can be put right while the store is away. */
@@ -20,6 +21,7 @@ export class SettingsController {
 
   /** Saves live settings. It is a 409 if none could be saved. */
   @Put()
+  @ApiConflictResponse({ description: 'Every value was refused.', type: NothingSavedDto })
   save(@Context() context: CallerContext, @Body() body: SaveSettingsDto): Promise<SaveOutcomeDto> {
     return this.settings.save(context, body.values);
   }

@@ -10,7 +10,7 @@ import {
   Put,
   Res,
 } from '@nestjs/common';
-import { ApiBody } from '@nestjs/swagger';
+import { ApiBody, ApiCreatedResponse } from '@nestjs/swagger';
 import type { Response } from 'express';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Context, RequireRole } from '../../platform/context/route.decorators.js';
@@ -33,6 +33,10 @@ export class EntryWritesController {
 
   /** Creates an entry. */
   @Post()
+  @ApiCreatedResponse({
+    type: EntryDto,
+    headers: { Location: { description: "The entry's path.", schema: { type: 'string' } } },
+  })
   @ApiBody({ type: WriteEntryDto })
   async create(
     @Context() context: CallerContext,

@@ -83,6 +83,26 @@ describe.each(ENGINES)('reset-password beside a running server on %s', (engine) 
     expect(log.data).toMatchObject([{ resource_id: user.id, tenant_id: user.tenant_id }]);
   });
 
+  it('leaves no session to a client that keeps signing in with the old password', async () => {
+    const tokens: string[] = [(await ok(signIn('a new pässword '))).refresh_token];
+    let resetting = true;
+    const keepSigningIn = async () => {
+      while (resetting) {
+        const { status, body } = await signIn('a new pässword ');
+        if (status !== 200) return;
+        tokens.push(body.refresh_token);
+      }
+    };
+    const clients = Promise.all([keepSigningIn(), keepSigningIn()]);
+    const { code } = await reset('a third password').finally(() => (resetting = false));
+    await clients;
+
+    expect(code).toBe(0);
+    const refresh = (index: number) =>
+      suite.cms.anonymous.post('/api/admin/auth/refresh', { refresh_token: tokens[index] });
+    expect(Object.keys(await tally(tokens.length, refresh))).toEqual(['401']);
+  });
+
   it('needs the email of a super admin when there are several', async () => {
     const other = await suite.cms.addUser(suite.root, 'super_admin');
     const editor = await suite.cms.addUser(suite.root, 'editor');

@@ -45,7 +45,14 @@ export class RefreshTokensRepository {
     return spent?.user_id;
   }
 
+  /** Makes `spendAllOf` wait for this transaction, so that it can't miss a token issued in it. */
+  holdOffResets(): Promise<void> {
+    return this.database.lock('refresh_tokens', 'shared');
+  }
+
+  /** Call it in the transaction that resets the user's password. */
   async spendAllOf(userId: string): Promise<void> {
+    await this.database.lock('refresh_tokens');
     await this.database.query.deleteFrom('refresh_tokens').where('user_id', '=', userId).execute();
   }
 }

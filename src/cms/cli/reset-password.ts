@@ -20,8 +20,8 @@ export async function resetPassword(config: Config, email: string | undefined): 
     const passwordHash = await hashPassword(password);
 
     await database.transaction(async () => {
-      await users.setPassword(user.id, passwordHash);
       await new RefreshTokensRepository(database).spendAllOf(user.id);
+      await users.setPassword(user.id, passwordHash);
       if (isEnabled('audit', config.get('LYEVE_PLUGINS'))) {
         const actor = { tenantId: user.tenant_id, userId: user.id };
         await new AuditRepository(database).record(actor, 'user.reset_password', user.id);

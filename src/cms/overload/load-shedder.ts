@@ -36,10 +36,11 @@ export class LoadShedder {
       // An overload is when the probes and the metrics are needed most.
       if (!passed || isProbe(request.path) || request.path === '/metrics') {
         this.spell.addRequest();
-        return next();
+        next();
+      } else {
+        this.warn(passed);
+        response.status(503).setHeader('Retry-After', 1).json(OVERLOADED);
       }
-      this.warn(passed);
-      response.status(503).setHeader('Retry-After', 1).json(OVERLOADED);
     };
   }
 

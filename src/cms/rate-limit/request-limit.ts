@@ -36,10 +36,11 @@ export class RequestLimit {
     const limit = this.config.get('RATE_LIMIT_BURST') || Math.ceil(rate);
     const counter = this.counters.create('requests', { limit, windowSeconds: limit / rate });
     return async (request, response, next) => {
-      if (isProbe(request.path)) return next();
-      const usage = await counter.count(clientAddress(request));
-      if (!usage.allowed) return next(tooMany('requests', response, usage));
-      showUsage(response, usage);
+      if (!isProbe(request.path)) {
+        const usage = await counter.count(clientAddress(request));
+        if (!usage.allowed) throw tooMany('requests', response, usage);
+        showUsage(response, usage);
+      }
       next();
     };
   }

@@ -32,6 +32,11 @@ export interface NewUser {
   readonly roles: readonly Role[];
 }
 
+export interface Account {
+  readonly user: UserDto;
+  readonly passwordHash: string;
+}
+
 @Injectable()
 export class UsersRepository {
   private readonly cache: ReadCache<UserDto | undefined>;
@@ -48,7 +53,7 @@ export class UsersRepository {
     });
   }
 
-  async findByEmail(email: string): Promise<{ user: UserDto; passwordHash: string } | undefined> {
+  async findByEmail(email: string): Promise<Account | undefined> {
     const row = await this.rowWhere('email_key', emailKey(email));
     return row && { user: toUser(row), passwordHash: row.password_hash };
   }

@@ -1,5 +1,4 @@
 // Preloaded into a server, which then pauses itself at the point that a request's key starts with.
-import { writeSync } from 'node:fs';
 import { DatabaseLedger } from '../../dist/cms/receipts/database-ledger.js';
 
 const halted = new Set();
@@ -7,7 +6,6 @@ const halted = new Set();
 function haltAt(point, { key }) {
   if (!key.startsWith(point) || halted.has(key)) return;
   halted.add(key);
-  writeSync(1, `halted ${key}\n`);
   process.kill(process.pid, 'SIGSTOP');
 }
 

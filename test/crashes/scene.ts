@@ -1,3 +1,5 @@
+import { execFileSync } from 'node:child_process';
+import { existsSync, readFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect } from '@jest/globals';
 import { ok, type Answer } from '../support/api-client.js';
 import type { CmsOptions, CmsProcess } from '../support/cms-process.js';
@@ -73,7 +75,8 @@ export class Write {
   async sendUntilHalted(cms: CmsProcess, ref = this.key) {
     const answer = this.send(cms, {}, ref);
     answer.catch(() => undefined);
-    await eventually(() => expect(cms.output).toContain(`halted ${this.key}`));
+    // A SIGCONT that came before the stop would be lost.
+    await eventually(() => expect(stateOf(cms.pid)).toBe('T'));
     return { answer };
   }
 
@@ -124,4 +127,11 @@ export const UNAVAILABLE = { status: 503, headers: { 'idempotency-error': 'store
 
 export function replayOf({ status, text, headers: { location } }: Answer) {
   return { status, text, headers: { ...REPLAYED.headers, ...(location && { location }) } };
+}
+
+/** The letter that `ps` shows for a process: `T` while it is stopped. */
+function stateOf(pid: number) {
+  const status = `/proc/${pid}/status`;
+  if (existsSync(status)) return /^State:\s+(\w)/m.exec(readFileSync(status, 'utf8'))?.[1];
+  return execFileSync('ps', ['-o', 'state=', '-p', String(pid)], { encoding: 'utf8' })[0];
 }

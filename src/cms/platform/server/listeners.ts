@@ -5,6 +5,7 @@ import type { AddressInfo, Socket } from 'node:net';
 import { Injectable } from '@nestjs/common';
 import { Config } from '../config/config.js';
 import { BootError, messageOf } from '../errors/boot.error.js';
+import { closeWithConnection } from './pipelined-responses.js';
 
 export type Api = 'admin' | 'content';
 
@@ -85,6 +86,7 @@ export class Listeners {
       if (this.isDraining) response.shouldKeepAlive = false;
       this.running.add(response);
       response.once('close', () => this.running.delete(response));
+      closeWithConnection(response, request.socket);
       application(request, response);
     });
     server.on('connection', () => (this.accepted += 1));

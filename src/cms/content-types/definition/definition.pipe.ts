@@ -2,6 +2,7 @@ import type { PipeTransform } from '@nestjs/common';
 import { RequestValidationPipe } from '../../platform/validation/request-validation.pipe.js';
 import type { Definition } from '../content-type.model.js';
 import { DefineContentTypeDto } from '../content-types.dto.js';
+import { isRecord } from '../values/json.js';
 import { readDefinition } from './read-definition.js';
 
 export class DefinitionPipe implements PipeTransform<unknown, Promise<Definition>> {
@@ -9,14 +10,36 @@ export class DefinitionPipe implements PipeTransform<unknown, Promise<Definition
 
   async transform(body: unknown): Promise<Definition> {
     const metadata = { type: 'body', metatype: DefineContentTypeDto } as const;
-    const input = (await this.shape.transform(
-      structuredClone(body),
-      metadata,
-    )) as DefineContentTypeDto;
-    // A default is any JSON, and Nest's pipe drops members named `constructor` or `__proto__`.
+    const input = (await this.shape.transform(outlineOf(body), metadata)) as DefineContentTypeDto;
     input.fields.forEach((field, at) => {
-      field.default = (body as DefineContentTypeDto).fields[at]?.default;
+      const given = (body as DefineContentTypeDto).fields[at];
+      field.default = given?.default;
+      field.validation?.forEach((rule, place) => {
+        rule.params = given?.validation?.[place]?.params;
+      });
     });
     return readDefinition(input);
   }
+}
+
+/**
+ * A definition without its defaults and its rules' parameters. They are free-form JSON, in which the
+ * DTO pipe would bound the members, and drop those named `constructor` or `__proto__`.
+ */
+function outlineOf(body: unknown): unknown {
+  if (!isRecord(body)) return body;
+  const fields = mapRecords(body.fields, (field) => ({
+    ...field,
+    default: undefined,
+    validation: mapRecords(field.validation, (rule) =>
+      isRecord(rule.params) ? { ...rule, params: {} } : rule,
+    ),
+  }));
+  return { ...body, fields };
+}
+
+/** Leaves whatever has another shape for the DTO pipe to refuse. */
+function mapRecords(list: unknown, change: (item: Record<string, unknown>) => object): unknown {
+  if (!Array.isArray(list)) return list;
+  return list.map((item: unknown) => (isRecord(item) ? change(item) : item));
 }

@@ -1,6 +1,7 @@
 import { Injectable, ValidationPipe } from '@nestjs/common';
 import type { ArgumentMetadata, ValidationError } from '@nestjs/common';
 import { ValidationFailed, type FieldError } from '../errors/validation-failed.js';
+import { findExcessMembers } from './excess-members.js';
 import { findUnstorableText } from './storable-text.js';
 
 /** Checks each argument whose type is a DTO class. Any other reaches its handler untouched. */
@@ -21,8 +22,8 @@ export class RequestValidationPipe extends ValidationPipe {
       const message = 'the body must be a JSON object, sent with Content-Type: application/json';
       throw ValidationFailed.of('body', 'invalid_type', message);
     }
-    const unstorable = findUnstorableText(value, '');
-    if (unstorable) throw new ValidationFailed([unstorable]);
+    const fault = findExcessMembers(value) ?? findUnstorableText(value, '');
+    if (fault) throw new ValidationFailed([fault]);
     return (await super.transform(value, metadata)) as unknown;
   }
 }

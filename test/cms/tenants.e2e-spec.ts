@@ -139,4 +139,18 @@ describe.each(ENGINES)('tenants on %s', (engine) => {
     const audited = await ok(suite.root.get('/api/admin/audit-log?action=tenant.delete'));
     expect(audited.data).toMatchObject([{ resource_id: id }]);
   });
+
+  it.each([undefined, 'k'])(
+    'records that a super admin deleted their own (key: %s)',
+    async (key) => {
+      const { id } = await create(`own-${key}`);
+      const leaver = await suite.cms.addUser(suite.root.inTenant(id), 'super_admin');
+      const me = await ok(leaver.get('/api/admin/auth/me'));
+
+      expect((await leaver.delete(`${TENANTS}/${id}`, { key })).status).toBe(204);
+
+      const audited = await ok(suite.root.get('/api/admin/audit-log?action=tenant.delete'));
+      expect(audited.data[0]).toMatchObject({ resource_id: id, user_id: me.id });
+    },
+  );
 });

@@ -54,13 +54,15 @@ export class TenantsService {
   }
 
   async delete(context: CallerContext, id: string): Promise<void> {
-    // A tenant's own audit log goes with it.
-    const tenantId = context.tenantId === id ? context.homeTenantId : context.tenantId;
     const remove = async (): Promise<void> => {
       found(await this.tenants.find(id));
-      await this.audit.record({ ...context, tenantId }, 'tenant.delete', id);
       await this.cleanup.run(id);
       await this.tenants.delete(id);
+      // A tenant's own audit log goes with it, so the record needs one that stays.
+      const tenantId =
+        [context.tenantId, context.homeTenantId].find((own) => own !== id) ??
+        (await this.lastSuperAdmin.survivorsTenant());
+      await this.audit.record({ ...context, tenantId }, 'tenant.delete', id);
     };
     await this.lastSuperAdmin.survives(remove, { slow: true });
 

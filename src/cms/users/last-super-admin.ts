@@ -15,8 +15,15 @@ export class LastSuperAdmin {
     return this.database.transaction(async () => {
       await this.database.lock('super-admins');
       const result = await change();
-      if (await this.users.hasActiveSuperAdmin()) return result;
-      throw new ConflictException('this would remove or lock out the last super admin');
+      await this.survivorsTenant();
+      return result;
     }, options);
+  }
+
+  /** The tenant of a super admin who is left. Within `survives`, it stays so until the commit. */
+  async survivorsTenant(): Promise<string> {
+    const tenantId = await this.users.activeSuperAdminTenant();
+    if (tenantId) return tenantId;
+    throw new ConflictException('this would remove or lock out the last super admin');
   }
 }

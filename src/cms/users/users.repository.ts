@@ -92,17 +92,18 @@ export class UsersRepository {
       .executeTakeFirst());
   }
 
-  /** Whether any super admin can still sign in. */
-  async hasActiveSuperAdmin(): Promise<boolean> {
+  /** The tenant of the oldest super admin who can still sign in, if there is one. */
+  async activeSuperAdminTenant(): Promise<string | undefined> {
     const found = await this.database.query
       .selectFrom('users')
       .innerJoin('tenants', 'tenants.id', 'users.tenant_id')
-      .select('users.id')
+      .select('users.tenant_id')
       .where('tenants.enabled', '=', 1)
       .where('users.roles', 'like', '%"super_admin"%')
+      .orderBy('users.id')
       .limit(1)
       .executeTakeFirst();
-    return found !== undefined;
+    return found?.tenant_id;
   }
 
   async insert({ tenantId, email, passwordHash, roles }: NewUser): Promise<UserDto> {

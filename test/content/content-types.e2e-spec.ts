@@ -50,13 +50,11 @@ describe.each(ENGINES)('content types on %s', (engine) => {
 
   it.each<[object[], string]>([
     [[field('1st')], 'fields.0.name'],
-    [[field('id')], 'fields.0.name'],
     [[field('_status')], 'fields.0.name'],
     [[field('__proto__')], 'fields.0.name'],
     [[field('a'), field('a')], 'fields.1.name'],
     [[field('a_id'), belongsTo('a', { name: 'bad' })], 'fields.0.name'],
     [[field('a', 'blob')], 'fields.0.field_type'],
-    [[field('a', 'json', { indexed: true })], 'fields.0.indexed'],
     [[belongsTo('a', { name: 'nowhere' })], 'fields.0.relation_to'],
     [[field('a', 'relation', { relation_to: 'bad' })], 'fields.0.relation_type'],
     [[{ ...manyToMany('a', { name: 'bad' }), required: true }], 'fields.0.required'],
@@ -186,5 +184,29 @@ describe.each(ENGINES)('content types on %s', (engine) => {
     await ok(type.delete(id));
     await ok(type.change([]));
     expect(await type.ids()).toEqual([]);
+  });
+
+  it('takes what has no effect: an index on json, and further params', async () => {
+    const type = new TestType(suite.root);
+    const { fields } = await ok(
+      type.change([
+        ruled('text', 'max', { max: 2, min: 9, message: 'short' }),
+        field('b', 'json', { indexed: true }),
+      ]),
+    );
+    expect(fields[0].validation).toEqual([{ rule: 'max', params: { max: 2 } }]);
+    const id = await type.add({ a: 'ab', b: [1] });
+    expect(
+      await suite.database.query(`select 1 from entry_values where entry_id = '${id}'`),
+    ).toEqual([]);
+  });
+
+  it('takes a field named id, which never hides the id of a populated entry', async () => {
+    const type = await define([field('id', 'number')]);
+    const pointer = await define([belongsTo('to', type)]);
+    const id = await type.add({ id: 7 });
+    expect([await type.data(id), await type.ids('?filters[id]=7')]).toEqual([{ id: 7 }, [id]]);
+    const { to } = await pointer.data(await pointer.add({ to: id }), '?populate=to');
+    expect(to).toEqual({ id, 'field:id': 7 });
   });
 });

@@ -214,4 +214,16 @@ describe.each(ENGINES)('entries on %s', (engine) => {
     await ok(type.put(second, { title }));
     await type.add({ title: `${title}!` });
   });
+
+  it('finds nothing for a text that a field could never hold', async () => {
+    const type = await define([
+      field('email', 'email', { unique: true }),
+      field('url', 'url'),
+      field('uid', 'uid'),
+    ]);
+    await type.add({ email: 'bob@example.com', url: 'https://example.com', uid: 'bob' });
+    for (const filter of ['[email]=bob', '[url]=example', '[uid]=b%20b', '[uid]=']) {
+      expect(await type.ids(`?filters${filter}`)).toEqual([]);
+    }
+  });
 });

@@ -10,6 +10,7 @@ export const VALUE_TYPES = [
   'json',
   'uid',
 ] as const;
+export const TEXT_TYPES: ValueType[] = ['text', 'rich_text', 'email', 'url', 'uid'];
 export const FIELD_TYPES = [...VALUE_TYPES, 'relation'] as const;
 export const RELATION_TYPES = ['belongs_to', 'many_to_many'] as const;
 export const RULE_NAMES = ['enum', 'min', 'max', 'range', 'email', 'url', 'regex'] as const;

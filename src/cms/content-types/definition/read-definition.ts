@@ -11,8 +11,8 @@ import { Problems } from '../values/problems.js';
 import { readValue } from '../values/value-types.js';
 import { readField } from './read-field.js';
 
-/** `id` and `_status` stand beside the fields in populated data; `__proto__` breaks clients. */
-const RESERVED_NAMES = ['id', STATUS, '__proto__'];
+/** A `_status` field could say `draft` of an entry that viewers see; `__proto__` breaks clients. */
+const RESERVED_NAMES = [STATUS, '__proto__'];
 const MAX_PATTERNS = 20;
 /** A bulk of empty items copies the defaults a thousand times. */
 const MAX_DEFAULTS_KIB = 32;

@@ -21,7 +21,6 @@ function readValueField(
   patterns: PatternMatcher,
 ): ValueField {
   forbid(input, ['relation_to', 'relation_type'], type, problems);
-  if (type === 'json') forbid(input, ['indexed'], type, problems);
 
   const validation = (input.validation ?? []).flatMap(
     ({ rule, params }, at) =>

@@ -1,35 +1,38 @@
-import type { Json, Rule, RuleName, ValueType } from '../content-type.model.js';
+import {
+  TEXT_TYPES,
+  type Json,
+  type Rule,
+  type RuleName,
+  type ValueType,
+} from '../content-type.model.js';
 import { accept, refuse, type Checked } from '../values/checked.js';
 import { findUnstorable } from '../values/json.js';
 import { compilePattern } from '../values/patterns.js';
 import { readValue } from '../values/value-types.js';
 
 const MAX_ENUM_VALUES = 1000;
-const TEXTS: ValueType[] = ['text', 'rich_text', 'email', 'url', 'uid'];
 
 const RULES: Record<RuleName, { fits: ValueType[]; takes: string[] }> = {
-  enum: { fits: [...TEXTS, 'number', 'boolean', 'date', 'datetime'], takes: ['values'] },
-  min: { fits: [...TEXTS, 'number'], takes: ['min'] },
-  max: { fits: [...TEXTS, 'number'], takes: ['max'] },
-  range: { fits: [...TEXTS, 'number'], takes: ['min', 'max'] },
-  email: { fits: TEXTS, takes: [] },
-  url: { fits: TEXTS, takes: [] },
-  regex: { fits: TEXTS, takes: ['pattern'] },
+  enum: { fits: [...TEXT_TYPES, 'number', 'boolean', 'date', 'datetime'], takes: ['values'] },
+  min: { fits: [...TEXT_TYPES, 'number'], takes: ['min'] },
+  max: { fits: [...TEXT_TYPES, 'number'], takes: ['max'] },
+  range: { fits: [...TEXT_TYPES, 'number'], takes: ['min', 'max'] },
+  email: { fits: TEXT_TYPES, takes: [] },
+  url: { fits: TEXT_TYPES, takes: [] },
+  regex: { fits: TEXT_TYPES, takes: ['pattern'] },
 };
 
 const badParams = (reason: string): Checked<never> => refuse('invalid_params', reason);
 
-/** Checks that a rule fits a field's type and has the parameters that it needs. */
+/** Checks that a rule fits a field's type and has the parameters that it needs. Drops others. */
 export function readRule(
   type: ValueType,
   rule: RuleName,
-  params: Record<string, unknown>,
+  given: Record<string, unknown>,
 ): Checked<Rule> {
   const { fits, takes } = RULES[rule];
   if (!fits.includes(type)) return refuse('invalid_rule', `can't apply ${rule} to a ${type} field`);
-  if (Object.keys(params).some((name) => !takes.includes(name))) {
-    return badParams(`takes ${takes.length > 0 ? `only ${takes.join(' and ')}` : 'no params'}`);
-  }
+  const params = Object.fromEntries(takes.map((name) => [name, given[name]]));
   const unstorable = findUnstorable(params);
   if (unstorable) return unstorable;
 

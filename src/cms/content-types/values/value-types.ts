@@ -1,5 +1,5 @@
 import { isEmail } from 'class-validator';
-import type { Json, ValueType } from '../content-type.model.js';
+import { TEXT_TYPES, type Json, type ValueType } from '../content-type.model.js';
 import { accept, refuse, type Checked } from './checked.js';
 import { isCalendarDate, toUtc } from './dates.js';
 import { findUnstorable } from './json.js';
@@ -54,8 +54,9 @@ export function readValue(type: ValueType, input: unknown): Checked<Json> {
   return value === undefined ? refuse('invalid_type', `must be ${expected}`) : accept(value);
 }
 
-/** The same for a value from a query string, where everything is text. */
+/** The same for a filter's value. Any text may be looked for, even one that no entry can hold. */
 export function readValueFromText(type: ValueType, text: string): Checked<Json> {
+  if (TEXT_TYPES.includes(type)) return readValue('text', text);
   if (type === 'number' && /^-?\d+(\.\d+)?(e[+-]?\d+)?$/i.test(text)) {
     return readValue(type, Number(text));
   }

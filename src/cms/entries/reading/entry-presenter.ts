@@ -7,7 +7,7 @@ import type { EntryDto } from '../entries.dto.js';
 import { visibleStates, type Entry } from '../entry.model.js';
 import { LinkRepository, type EntryIds } from '../storage/link.repository.js';
 import { RelatedEntries, type Reach, type SizedLink } from '../storage/related-entries.js';
-import { toEntryDto } from './entry-view.js';
+import { toEntryDto, toPopulated } from './entry-view.js';
 import { RelatedSize } from './related-size.js';
 
 /** Makes answers of entries, in a number of queries that doesn't depend on how many there are. */
@@ -62,7 +62,7 @@ export class EntryPresenter {
   ): Promise<Map<string, object[]>> {
     const entries = await this.related.targets(reach);
     const answers = await this.present(type, entries, this.related.targetIds(reach));
-    const targets = new Map(answers.map(({ id, data }) => [id, { id, ...data }]));
+    const targets = new Map(answers.map((answer) => [answer.id, toPopulated(answer)]));
     const byEntry = new Map(reach.entryIds.map((id): [string, object[]] => [id, []]));
     for (const link of links) {
       const target = targets.get(link.target_id);

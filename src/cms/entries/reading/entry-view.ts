@@ -18,3 +18,9 @@ export function toEntryDto(type: ContentType, entry: Entry, links: Links): Entry
     updated_at: entry.updatedAt,
   };
 }
+
+/** An entry inside another's data. A field named `id` gives way, to a name that no field can have. */
+export function toPopulated({ id, data }: EntryDto): object {
+  const { id: value, ...others } = data;
+  return { id, ...others, ...(value !== undefined && { 'field:id': value }) };
+}

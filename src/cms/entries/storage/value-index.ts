@@ -11,9 +11,9 @@ import type { ValueRow } from './entry.tables.js';
 /** Part of what is stored: a digest that is made in another way needs a migration. */
 const DIGEST_FORMAT = 1;
 
-/** Links have an index of their own, so a relation is here only to be unique. */
+/** Links have an index of their own and JSON is never filtered, so both are here only to be unique. */
 export const isInValueIndex = (field: Field): boolean =>
-  field.unique || (field.indexed && !isRelation(field));
+  field.unique || (field.indexed && !isRelation(field) && field.field_type !== 'json');
 
 /** Stands for one value of one field. It fits an index however long the value is. */
 export function digestOf(type: ContentType, field: Field, value: Json): string {

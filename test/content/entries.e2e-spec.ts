@@ -226,4 +226,16 @@ describe.each(ENGINES)('entries on %s', (engine) => {
       expect(await type.ids(`?filters${filter}`)).toEqual([]);
     }
   });
+
+  it('keeps a large number that survives as written, and refuses one that would not', async () => {
+    const type = await define([field('n', 'number'), field('j', 'json')]);
+    for (const n of [6.02e23, 1e20, -1e300]) {
+      const id = await type.add({ n, j: { a: [n] } });
+      expect(await type.data(id)).toEqual({ n, j: { a: [n] } });
+      expect(await type.ids(`?filters[n]=${encodeURIComponent(n)}`)).toEqual([id]);
+    }
+    const changed = '{"data":{"n":9007199254740993,"j":{"a":[100000000000000000001]}}}';
+    await expectRefused(suite.root.post(type.url, changed), 422, 'n', 'j');
+    await expectRefused(type.get('?filters[n]=9007199254740993'), 422, 'filters[n]');
+  });
 });

@@ -34,12 +34,12 @@ describe('value types', () => {
     ['uid', 'launch-post', 'accepted'],
     ['uid', 'launch post', 'invalid_type'],
     ['number', 2 ** 53 - 1, 'accepted'],
-    ['number', 2 ** 53, 'out_of_range'],
+    ['number', 6.02e23, 'accepted'],
     ['number', -Infinity, 'out_of_range'],
     ['number', '1', 'invalid_type'],
     ['boolean', 0, 'invalid_type'],
     ['json', { a: [false, null] }, 'accepted'],
-    ['json', { a: [2 ** 60] }, 'out_of_range'],
+    ['json', { a: [Infinity] }, 'out_of_range'],
     ['json', [{ '\udc00': 1 }], 'invalid_text'],
   ])('%s: %j is %s', (type, input, expected) => expect(outcome(type, input)).toBe(expected));
 });

@@ -2,6 +2,11 @@ import { isStorable } from '../../platform/validation/storable-text.js';
 import type { Json } from '../content-type.model.js';
 import { refuse, type Refused } from './checked.js';
 
+export const OUT_OF_RANGE = refuse(
+  'out_of_range',
+  'must not hold a number that a double would change: send it as text',
+);
+
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
@@ -11,10 +16,8 @@ export function findUnstorable(value: unknown): Refused | undefined {
   if (typeof value === 'string' && !isStorable(value)) {
     return refuse('invalid_text', 'must not contain a NUL character or half a surrogate pair');
   }
-  // Past this point the JSON parser may already have rounded an integer.
-  if (typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER) {
-    return refuse('out_of_range', `must not hold a number beyond ±${Number.MAX_SAFE_INTEGER}`);
-  }
+  // The body's parser makes every such number infinite.
+  if (typeof value === 'number' && !Number.isFinite(value)) return OUT_OF_RANGE;
   if (typeof value !== 'object' || value === null) return undefined;
   const parts: unknown[] = Array.isArray(value) ? value : Object.entries(value).flat();
   for (const part of parts) {

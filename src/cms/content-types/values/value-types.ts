@@ -1,8 +1,9 @@
 import { isEmail } from 'class-validator';
+import { isOutOfRange } from '../../platform/http/json-numbers.js';
 import { TEXT_TYPES, type Json, type ValueType } from '../content-type.model.js';
 import { accept, refuse, type Checked } from './checked.js';
 import { isCalendarDate, toUtc } from './dates.js';
-import { findUnstorable } from './json.js';
+import { OUT_OF_RANGE, findUnstorable } from './json.js';
 
 interface ValueReader {
   expected: string;
@@ -58,7 +59,7 @@ export function readValue(type: ValueType, input: unknown): Checked<Json> {
 export function readValueFromText(type: ValueType, text: string): Checked<Json> {
   if (TEXT_TYPES.includes(type)) return readValue('text', text);
   if (type === 'number' && /^-?\d+(\.\d+)?(e[+-]?\d+)?$/i.test(text)) {
-    return readValue(type, Number(text));
+    return isOutOfRange(text) ? OUT_OF_RANGE : accept(Number(text));
   }
   if (type === 'boolean' && /^(true|false)$/.test(text)) return accept(text === 'true');
   return readValue(type, text);

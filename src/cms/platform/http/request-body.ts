@@ -2,6 +2,7 @@ import { BadRequestException, HttpException, UnsupportedMediaTypeException } fro
 import type { RawBodyRequest } from '@nestjs/common';
 import type { ErrorRequestHandler, NextFunction, Request, RequestHandler, Response } from 'express';
 import { messageOf } from '../errors/boot.error.js';
+import { markOutOfRange } from './json-numbers.js';
 
 const MAX_DEPTH = 100;
 const JSON_TYPE = /^application\/([\w.-]+\+)?json\s*(;|$)/i;
@@ -77,7 +78,8 @@ function parseJson(text: string): unknown {
   if (isDeeperThan(MAX_DEPTH, value)) {
     throw new BadRequestException(`the request body is nested deeper than ${MAX_DEPTH} levels`);
   }
-  return value;
+  const marked = markOutOfRange(text);
+  return marked === text ? value : JSON.parse(marked);
 }
 
 function isDeeperThan(levels: number, value: unknown): boolean {

@@ -189,4 +189,24 @@ describe.each(ENGINES)('relations on %s', (engine) => {
     await expectRefused(posts.get('?limit=100&populate=author'), 422, 'populate');
     expect(await posts.ids('?limit=2&populate=author')).toHaveLength(2);
   });
+
+  it('restores the many_to_many links that still have a target, in their order', async () => {
+    const { people, posts, ann, bob } = await blog();
+    const gone = await people.add();
+    const id = await posts.add({ title: 'a', fans: [bob, gone, ann] });
+    const fans = async () => idsOf((await ok(posts.get(`/${id}/relations/fans`))).data);
+    await ok(posts.act(id, 'relations/fans', { ids: [] }));
+    await ok(people.delete(gone));
+    const [revision] = await ok(posts.get(`/${id}/revisions`));
+    expect(JSON.stringify(revision)).not.toContain(bob);
+
+    const key = { name: 'posts', roles: ['editor'], schemas: [posts.name] };
+    const { raw_key } = await ok(suite.root.post('/api/admin/api-keys', key));
+    const confined = posts.as(suite.cms.anonymous.with({ 'x-api-key': raw_key }));
+    await ok(confined.act(id, `revisions/${revision.id}/restore`));
+    expect(await fans()).toEqual([]);
+
+    await ok(posts.act(id, `revisions/${revision.id}/restore`));
+    expect(await fans()).toEqual([bob, ann]);
+  });
 });

@@ -1,8 +1,8 @@
 import { Injectable, NotFoundException } from '@nestjs/common';
 import { Catalog } from '../../content-types/catalog/catalog.js';
-import { idMemberOf, isBelongsTo, isValueField } from '../../content-types/content-type.model.js';
+import { isBelongsTo, isRelation, isValueField } from '../../content-types/content-type.model.js';
 import type { ContentType } from '../../content-types/content-type.model.js';
-import type { CallerContext } from '../../platform/context/caller-context.js';
+import { mayUseSchema, type CallerContext } from '../../platform/context/caller-context.js';
 import type { PageQueryDto } from '../../platform/paging/page.dto.js';
 import { pageWindow } from '../../platform/paging/paging.js';
 import type { EntryDto } from '../entries.dto.js';
@@ -11,6 +11,7 @@ import {
   visibleStates,
   type Entry,
   type EntryInput,
+  type Links,
   type Values,
 } from '../entry.model.js';
 import type { Data } from '../input/entry-input.js';
@@ -56,29 +57,48 @@ export class RevisionsService {
     id: string,
     revisionId: string,
   ): Promise<EntryDto> {
-    return this.updater.edit(context, typeName, id, async (type, entry) => {
+    return this.updater.edit(context, typeName, id, async (type, entry, links) => {
       const revision = await this.revisions.find(entry, revisionId);
       if (!revision) throw new NotFoundException('revision not found');
-      return this.changesBackTo(type, entry, decodeValues(revision.data));
+      const relations = await this.relationsBackTo(
+        context,
+        type,
+        links,
+        decodeValues(revision.links),
+      );
+      return this.changesBackTo(type, entry, decodeValues(revision.data), relations);
     });
+  }
+
+  /** Each relation's old targets that still exist. With none, a required one is left alone. */
+  private async relationsBackTo(
+    context: CallerContext,
+    type: ContentType,
+    present: Links,
+    old: Values,
+  ): Promise<Data> {
+    const data: Data = {};
+    for (const field of type.fields.filter(isRelation)) {
+      // These links are hidden from the caller, and a refusal would tell of them.
+      if (!isBelongsTo(field) && !mayUseSchema(context, field.relation_to)) continue;
+      const ids = (old.get(field.name) ?? []) as string[];
+      // Holding a target that is linked already would deadlock with whoever is deleting it.
+      const linked = new Set(present.get(field));
+      const others = ids.filter((target) => !linked.has(target));
+      const held = await this.entries.holdExisting(type.tenantId, field.relation_to, others);
+      const targets = ids.filter((target) => linked.has(target) || held.has(target));
+      if (targets.length === 0 && field.required) continue;
+      data[field.name] = isBelongsTo(field) ? (targets[0] ?? null) : targets;
+    }
+    return data;
   }
 
   /**
    * The type's present fields get their old values, under its present rules. Where there is none,
-   * or the entry pointed to is gone, an optional field is emptied and a required one is left alone.
+   * an optional field is emptied and a required one is left alone.
    */
-  private async changesBackTo(type: ContentType, entry: Entry, old: Values): Promise<EntryInput> {
-    const data: Data = {};
-    for (const field of type.fields.filter(isBelongsTo)) {
-      const id = old.get(idMemberOf(field));
-      const ids = typeof id === 'string' ? [id] : [];
-      const [target = null] = await this.entries.holdExisting(
-        type.tenantId,
-        field.relation_to,
-        ids,
-      );
-      if (target !== null || !field.required) data[field.name] = target;
-    }
+  private changesBackTo(type: ContentType, entry: Entry, old: Values, relations: Data): EntryInput {
+    const data = { ...relations };
     const unset: string[] = [];
     for (const { name, required } of type.fields.filter(isValueField)) {
       const value = old.get(name);

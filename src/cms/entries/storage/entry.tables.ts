@@ -35,6 +35,8 @@ export interface RevisionRow {
   version: number;
   state: Status;
   created_at: string;
+  /** A JSON object: the ids that each relation pointed to. It is for restoring, and never answered. */
+  links: string;
   /** A JSON object: the entry's `data` as it was answered. */
   data: string;
 }

@@ -2,15 +2,16 @@ import { Injectable } from '@nestjs/common';
 import { Database } from '../../platform/database/database.js';
 import { newId, now } from '../../platform/database/tables.js';
 import type { PageWindow } from '../../platform/paging/paging.js';
-import type { Entry, Status } from '../entry.model.js';
+import type { Entry, Links, Status } from '../entry.model.js';
 import type { RevisionRow } from './entry.tables.js';
 
 @Injectable()
 export class RevisionRepository {
   constructor(private readonly database: Database) {}
 
-  /** Keeps `data`, which is how the entry reads at its present version. */
-  async keep({ id, version, status }: Entry, data: object): Promise<void> {
+  /** Keeps how the entry reads at its present version, and what it points to. */
+  async keep({ id, version, status }: Entry, data: object, links: Links): Promise<void> {
+    const idsByName = Object.fromEntries([...links].map(([{ name }, ids]) => [name, ids]));
     await this.database.query
       .insertInto('entry_revisions')
       .values({
@@ -19,6 +20,7 @@ export class RevisionRepository {
         version,
         state: status,
         created_at: now(),
+        links: JSON.stringify(idsByName),
         data: JSON.stringify(data),
       })
       .execute();

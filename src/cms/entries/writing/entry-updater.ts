@@ -12,6 +12,7 @@ import { orNotFound, withChanges } from '../entry.model.js';
 import type { Entry, EntryInput, Links, Status } from '../entry.model.js';
 import { EntryInputReader, type Data } from '../input/entry-input.js';
 import { EntryPresenter } from '../reading/entry-presenter.js';
+import { toEntryDto } from '../reading/entry-view.js';
 import { EntryRepository } from '../storage/entry.repository.js';
 import { LinkRepository } from '../storage/link.repository.js';
 import { RevisionRepository } from '../storage/revision.repository.js';
@@ -20,7 +21,11 @@ import { LinkTargets } from './link-targets.js';
 import { ValueTaken } from './value-taken.js';
 
 /** Says what to change, given the entry as it is once no one else can change it. */
-export type Edit = (type: ContentType, entry: Entry) => EntryInput | Promise<EntryInput>;
+export type Edit = (
+  type: ContentType,
+  entry: Entry,
+  links: Links,
+) => EntryInput | Promise<EntryInput>;
 
 @Injectable()
 export class EntryUpdater {
@@ -44,9 +49,10 @@ export class EntryUpdater {
   /** Every update goes through here: it keeps a revision, applies the change and records it. */
   edit(context: CallerContext, typeName: string, id: string, edit: Edit): Promise<EntryDto> {
     return this.locked(context, typeName, id, async (type, entry) => {
-      const input = await edit(type, entry);
-      await this.revisions.keep(entry, (await this.presenter.presentOne(type, entry)).data);
-      await this.relink(context, type, entry, input.links);
+      const present = (await this.links.of([id], type.fields.filter(isRelation)))(id);
+      const input = await edit(type, entry, present);
+      await this.revisions.keep(entry, toEntryDto(type, entry, present).data, present);
+      await this.relink(context, type, entry, present, input.links);
       await this.reindex(type, entry, input);
       const updated: Entry = {
         ...entry,
@@ -93,9 +99,9 @@ export class EntryUpdater {
     context: CallerContext,
     type: ContentType,
     { id }: Entry,
+    present: Links,
     links: Links,
   ): Promise<void> {
-    const present = (await this.links.of([id], [...links.keys()]))(id);
     const added: Links = new Map();
     for (const [field, ids] of links) {
       const known = new Set(present.get(field));

@@ -54,6 +54,7 @@ export const content: Migration = {
         version integer not null,
         state ${key} not null,
         created_at ${key} not null,
+        links text not null,
         data text not null,
         primary key (entry_id, version)
       )`,

@@ -1,7 +1,7 @@
 import { describe, expect, it } from '@jest/globals';
 import { ok } from '../support/api-client.js';
 import { ENGINES, useCms } from '../support/cms-suite.js';
-import { SCHEMAS, TestType, expectRefused, field, statusOf } from './support.js';
+import { SCHEMAS, TestType, expectRefused, field, statusOf, times } from './support.js';
 
 describe.each(ENGINES)('soft delete, revisions and drafts on %s', (engine) => {
   const suite = useCms(engine);
@@ -84,5 +84,27 @@ describe.each(ENGINES)('soft delete, revisions and drafts on %s', (engine) => {
     const type = await define();
     await expectRefused(type.post({ _status: 'draft' }), 422, '_status');
     await expectRefused(type.act(await type.add(), 'unpublish'), 422, '_status');
+  });
+
+  it('refuses a page of entries or revisions that is too large, and serves a smaller one', async () => {
+    const type = await define();
+    const [id] = await type.addMany(times(9, () => ({ title: 'grow' })));
+    for (let made = 0; made < 9; made++) await ok(type.put(id!, {}));
+    const size = 8_000_000;
+    const text = engine === 'sqlite' ? `hex(zeroblob(${size / 2}))` : `repeat('0', ${size})`;
+
+    for (const [table, path] of [
+      ['entries', ''],
+      ['entry_revisions', `/${id}/revisions`],
+    ]) {
+      await suite.database.query(
+        `update ${table} set data = '{"title":"' || ${text} || '"}' where data = '{"title":"grow"}'`,
+      );
+      await expectRefused(type.get(path), 422, 'limit');
+      for (const query of ['limit=1', 'offset=8']) {
+        const page = await ok(type.get(`${path}?${query}`));
+        expect(page.map(({ data }) => data.title.length)).toEqual([size]);
+      }
+    }
   });
 });

@@ -49,7 +49,7 @@ export class EntryReader {
 
     // One more than the page holds tells whether it is the last.
     const found = visibleStates(context).includes(criteria.status)
-      ? await this.search.list(type, criteria, { limit: limit + 1, offset, before })
+      ? await this.search.page(type, criteria, { limit, offset, before })
       : [];
     const data = await this.presenter.present(type, found.slice(0, limit));
     await this.presenter.populate(context, data, populate);

@@ -1,7 +1,7 @@
 import { ValidationFailed } from '../../platform/errors/validation-failed.js';
+import { MAX_PAGE_MIB } from '../storage/page-size.js';
 import type { SizedLink } from '../storage/related-entries.js';
 
-const MAX_MIB = 64;
 /** About what an entry takes besides its data. */
 const BYTES_PER_LINK = 256;
 
@@ -14,8 +14,8 @@ export class RelatedSize {
 
   add(links: SizedLink[]): void {
     for (const link of links) this.bytes += link.bytes + BYTES_PER_LINK;
-    if (this.bytes <= MAX_MIB * 2 ** 20) return;
-    const message = `${this.parameter} asks for over ${MAX_MIB} MiB of related entries: use smaller pages`;
+    if (this.bytes <= MAX_PAGE_MIB * 2 ** 20) return;
+    const message = `${this.parameter} asks for over ${MAX_PAGE_MIB} MiB of related entries: use smaller pages`;
     throw ValidationFailed.of(this.parameter, 'too_long', message);
   }
 }

@@ -1,5 +1,11 @@
 import { Injectable } from '@nestjs/common';
-import { sql, type Expression, type SelectQueryBuilder, type SqlBool } from 'kysely';
+import {
+  sql,
+  type Expression,
+  type Selectable,
+  type SelectQueryBuilder,
+  type SqlBool,
+} from 'kysely';
 import type {
   ContentType,
   Json,
@@ -10,6 +16,7 @@ import { Database } from '../../platform/database/database.js';
 import type { Tables } from '../../platform/database/tables.js';
 import type { Entry, Status } from '../entry.model.js';
 import { toEntry } from './entry.tables.js';
+import { fetchWithinSize } from './page-size.js';
 import { digestOf, isInValueIndex } from './value-index.js';
 
 export type Filter =
@@ -29,6 +36,11 @@ export interface Slice {
 }
 
 type Matches = SelectQueryBuilder<{ match: { id: string } }, 'match', object>;
+type WithoutData = SelectQueryBuilder<
+  Tables & { page: { id: string } },
+  'page' | 'entries',
+  Omit<Selectable<Tables['entries']>, 'data'>
+>;
 type Ids = SelectQueryBuilder<Tables, never, { id: string }>;
 
 /** Lists entries, newest first. Ids sort by age, so every index here is already in that order. */
@@ -36,20 +48,15 @@ type Ids = SelectQueryBuilder<Tables, never, { id: string }>;
 export class EntrySearch {
   constructor(private readonly database: Database) {}
 
+  /** However large the entries are. */
   async list(type: ContentType, criteria: Criteria, slice: Slice): Promise<Entry[]> {
-    let ids = this.matches(type, criteria).select('match.id').orderBy('match.id', 'desc');
-    if (slice.before) ids = ids.where('match.id', '<', slice.before);
-    const rows = await this.database.query
-      .selectFrom(
-        ids
-          .limit(slice.limit)
-          .offset(slice.offset ?? 0)
-          .as('page'),
-      )
-      .innerJoin('entries', 'entries.id', 'page.id')
-      .selectAll('entries')
-      .orderBy('page.id', 'desc')
-      .execute();
+    return (await this.sliced(type, criteria, slice).select('data').execute()).map(toEntry);
+  }
+
+  /** A page that is small enough to answer, and after it the next entry, if there is one. */
+  async page(type: ContentType, criteria: Criteria, slice: Slice): Promise<Entry[]> {
+    const select = this.sliced(type, criteria, { ...slice, limit: slice.limit + 1 });
+    const rows = await fetchWithinSize(slice.limit, (data) => select.select(data).execute());
     return rows.map(toEntry);
   }
 
@@ -58,6 +65,21 @@ export class EntrySearch {
       .select((row) => row.fn.countAll<number>().as('total'))
       .executeTakeFirstOrThrow();
     return total;
+  }
+
+  private sliced(type: ContentType, criteria: Criteria, slice: Slice): WithoutData {
+    let ids = this.matches(type, criteria).select('match.id').orderBy('match.id', 'desc');
+    if (slice.before) ids = ids.where('match.id', '<', slice.before);
+    return this.database.query
+      .selectFrom(
+        ids
+          .limit(slice.limit)
+          .offset(slice.offset ?? 0)
+          .as('page'),
+      )
+      .innerJoin('entries', 'entries.id', 'page.id')
+      .select(['entries.id', 'type_id', 'state', 'version', 'created_at', 'updated_at'])
+      .orderBy('page.id', 'desc');
   }
 
   private matches(type: ContentType, { status, filters }: Criteria): Matches {

@@ -4,6 +4,9 @@ import { newId, now } from '../../platform/database/tables.js';
 import type { PageWindow } from '../../platform/paging/paging.js';
 import type { Entry, Links, Status } from '../entry.model.js';
 import type { RevisionRow } from './entry.tables.js';
+import { fetchWithinSize } from './page-size.js';
+
+type ListedRevision = Pick<RevisionRow, 'id' | 'entry_id' | 'created_at' | 'data'>;
 
 @Injectable()
 export class RevisionRepository {
@@ -26,16 +29,16 @@ export class RevisionRepository {
       .execute();
   }
 
-  list(entry: Entry, states: readonly Status[], window: PageWindow): Promise<RevisionRow[]> {
-    return this.database.query
+  list(entry: Entry, states: readonly Status[], window: PageWindow): Promise<ListedRevision[]> {
+    const select = this.database.query
       .selectFrom('entry_revisions')
-      .selectAll()
+      .select(['id', 'entry_id', 'created_at'])
       .where('entry_id', '=', entry.id)
       .where('state', 'in', states)
       .orderBy('version', 'desc')
       .limit(window.limit)
-      .offset(window.offset)
-      .execute();
+      .offset(window.offset);
+    return fetchWithinSize(window.limit, (data) => select.select(data).execute());
   }
 
   find(entry: Entry, id: string): Promise<RevisionRow | undefined> {

@@ -1,7 +1,9 @@
+import { isOutOfRange, markOutOfRange } from '../../shared/json-numbers.js';
 import type { FieldType } from '../api/types.js';
 import { asText } from './format.js';
 
 const NUMBER = /^\s*[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?\s*$/i;
+const WOULD_CHANGE = 'A number this large or small would not be kept as written.';
 
 /** Forms hold every value as text. This gives the text for a stored value. */
 export function toInput(type: FieldType, value: unknown): string {
@@ -31,13 +33,13 @@ export function fromInput(type: FieldType, text: string): unknown {
 /** Only what can't be sent at all. The server judges the rest. */
 export function problemWith(type: FieldType, text: string): string | undefined {
   if (type === 'number') {
-    return NUMBER.test(text) && Number.isFinite(Number(text))
-      ? undefined
-      : 'Enter a number, such as 12.5.';
+    if (!NUMBER.test(text)) return 'Enter a number, such as 12.5.';
+    return isOutOfRange(text) ? WOULD_CHANGE : undefined;
   }
   try {
     fromInput(type, text);
-    return undefined;
+    const list = `[${text}]`;
+    return type === 'json' && markOutOfRange(list) !== list ? WOULD_CHANGE : undefined;
   } catch {
     return type === 'json' ? 'This is not valid JSON.' : 'This is not a valid date and time.';
   }

@@ -1,5 +1,5 @@
 import { isEmail } from 'class-validator';
-import { isOutOfRange } from '../../platform/http/json-numbers.js';
+import { isOutOfRange } from '../../../shared/json-numbers.js';
 import { TEXT_TYPES, type Json, type ValueType } from '../content-type.model.js';
 import { accept, refuse, type Checked } from './checked.js';
 import { isCalendarDate, toUtc } from './dates.js';

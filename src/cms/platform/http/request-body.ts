@@ -2,7 +2,7 @@ import { BadRequestException, HttpException, UnsupportedMediaTypeException } fro
 import type { RawBodyRequest } from '@nestjs/common';
 import type { ErrorRequestHandler, NextFunction, Request, RequestHandler, Response } from 'express';
 import { messageOf } from '../errors/boot.error.js';
-import { markOutOfRange } from './json-numbers.js';
+import { markOutOfRange } from '../../../shared/json-numbers.js';
 
 const MAX_DEPTH = 100;
 const JSON_TYPE = /^application\/([\w.-]+\+)?json\s*(;|$)/i;

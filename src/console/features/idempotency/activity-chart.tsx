@@ -2,7 +2,7 @@ import './activity-chart.css';
 import { useParentSize } from '@visx/responsive';
 import { scaleBand, scaleLinear } from '@visx/scale';
 import { BarStack } from '@visx/shape';
-import { useState, type KeyboardEvent, type ReactNode } from 'react';
+import { memo, useState, type KeyboardEvent, type ReactNode } from 'react';
 import { formatClock, formatCount } from '../../lib/format.js';
 import type { Minute } from './model.js';
 
@@ -30,7 +30,12 @@ export function Legend({ minutes }: { minutes: readonly Minute[] }): ReactNode {
   );
 }
 
-export function ActivityChart({ minutes }: { minutes: readonly Minute[] }): ReactNode {
+/** Memoized: its 180 bars need no redrawing when the key list below turns a page. */
+export const ActivityChart = memo(function ActivityChart({
+  minutes,
+}: {
+  minutes: readonly Minute[];
+}): ReactNode {
   const { parentRef, width } = useParentSize({ debounceTime: 50 });
   const [pointedAt, pointAt] = useState<number>();
   const peak = Math.max(...minutes.map((m) => m.first_runs + m.replays + m.refusals));
@@ -122,4 +127,4 @@ export function ActivityChart({ minutes }: { minutes: readonly Minute[] }): Reac
       </div>
     </div>
   );
-}
+});

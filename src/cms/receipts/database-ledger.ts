@@ -1,7 +1,9 @@
 import { Injectable } from '@nestjs/common';
-import type { KeySelector, Receipt, ReceiptLedger } from '../../idempotency/index.js';
+import type { Compilable, CompiledQuery } from 'kysely';
+import type { KeySelector, Receipt, ReceiptLedger, ScopedKey } from '../../idempotency/index.js';
 import { isDatabaseFault } from '../platform/database/database.error.js';
 import { Database } from '../platform/database/database.js';
+import { precompile } from '../platform/database/precompile.js';
 import { isStorable } from '../platform/validation/storable-text.js';
 
 /** Times are milliseconds since the epoch. */
@@ -16,6 +18,10 @@ interface ReceiptRow {
   payload: Buffer;
   created_at: number;
   expires_at: number;
+}
+
+interface Now {
+  now: number;
 }
 
 declare module '../platform/database/tables.js' {
@@ -38,37 +44,33 @@ const CONTENT = [
 /** Receipts in the CMS's own database, so that they commit with what the route wrote. */
 @Injectable()
 export class DatabaseLedger implements ReceiptLedger {
-  constructor(private readonly database: Database) {}
+  // Every keyed write makes these two queries.
+  private readonly insertion: (values: ReceiptRow & Now) => CompiledQuery;
+  private readonly lookUp: (values: ScopedKey & Now) => CompiledQuery<ReceiptRow>;
+
+  constructor(private readonly database: Database) {
+    this.insertion = precompile((values: ReceiptRow & Now) => this.insertUnlessLive(values));
+    this.lookUp = precompile((values: ScopedKey & Now) => this.selectLive(values, values.now));
+  }
 
   transaction<T>(work: () => Promise<T>): Promise<T> {
     return this.database.transaction(work);
   }
 
   async insert(receipt: Receipt): Promise<boolean> {
-    const { numInsertedOrUpdatedRows } = await this.database.query
-      .insertInto('receipts')
-      .values(toRow(receipt))
-      .onConflict((conflict) =>
-        conflict
-          .columns(IDENTITY)
-          .doUpdateSet((row) =>
-            Object.fromEntries(CONTENT.map((c) => [c, row.ref(`excluded.${c}`)])),
-          )
-          .where('receipts.expires_at', '<=', Date.now()),
-      )
-      .executeTakeFirstOrThrow();
-    return numInsertedOrUpdatedRows === 1n;
+    const insertion = this.insertion({ ...toRow(receipt), now: Date.now() });
+    return (await this.database.query.executeQuery(insertion)).numAffectedRows === 1n;
   }
 
   async find(selector: KeySelector): Promise<Receipt[]> {
     if (!canMatch(selector)) return [];
-    const rows = await this.database.query
-      .selectFrom('receipts')
-      .selectAll()
-      .where((row) => row.and(columnsOf(selector)))
-      .where('expires_at', '>', Date.now())
-      .execute();
-    return rows.map(toReceipt);
+    const { tenantId, key, userId } = selector;
+    const now = Date.now();
+    const selection =
+      userId === undefined
+        ? this.selectLive(selector, now)
+        : this.lookUp({ tenantId, key, userId, now });
+    return (await this.database.query.executeQuery(selection)).rows.map(toReceipt);
   }
 
   async delete(selector: KeySelector): Promise<void> {
@@ -101,6 +103,29 @@ export class DatabaseLedger implements ReceiptLedger {
 
   isLockTimeout(error: unknown): boolean {
     return isDatabaseFault(error, 'lock_timeout');
+  }
+
+  private selectLive(selector: KeySelector, now: number): Compilable<ReceiptRow> {
+    return this.database.query
+      .selectFrom('receipts')
+      .selectAll()
+      .where((row) => row.and(columnsOf(selector)))
+      .where('expires_at', '>', now);
+  }
+
+  private insertUnlessLive(values: ReceiptRow & Now): Compilable {
+    const columns = [...IDENTITY, ...CONTENT];
+    return this.database.query
+      .insertInto('receipts')
+      .values(Object.fromEntries(columns.map((c) => [c, values[c]])) as unknown as ReceiptRow)
+      .onConflict((conflict) =>
+        conflict
+          .columns(IDENTITY)
+          .doUpdateSet((row) =>
+            Object.fromEntries(CONTENT.map((c) => [c, row.ref(`excluded.${c}`)])),
+          )
+          .where('receipts.expires_at', '<=', values.now),
+      );
   }
 }
 

@@ -1,9 +1,9 @@
 import {
   createCipheriv,
   createDecipheriv,
-  createHash,
   createHmac,
   createSecretKey,
+  hash,
   hkdfSync,
   randomBytes,
   type KeyObject,
@@ -23,7 +23,8 @@ export interface Digester {
 
 const PLAIN: Digester = {
   id: '',
-  digest: (label, content) => finish(createHash('sha256'), label, content),
+  digest: (label, content) =>
+    hash('sha256', labelled(label, content), 'base64url').slice(0, DIGEST_LENGTH),
 };
 
 /** One of `IDEMPOTENCY_SECRETS`, with a key of its own derived for each use. */
@@ -41,7 +42,8 @@ export class Secret implements Digester {
   }
 
   digest(label: string, content: string | Buffer): string {
-    return finish(createHmac('sha256', this.digestKey), label, content);
+    const hmac = createHmac('sha256', this.digestKey).update(labelled(label, content));
+    return hmac.digest('base64url').slice(0, DIGEST_LENGTH);
   }
 
   /** AES-256-GCM, as nonce, ciphertext and tag. It opens only with the same `boundTo`. */
@@ -95,12 +97,7 @@ export class Keyring {
   }
 }
 
-function finish(
-  hash: ReturnType<typeof createHash | typeof createHmac>,
-  label: string,
-  content: string | Buffer,
-): string {
-  if (typeof content === 'string') hash.update(`${label}:${content}`);
-  else hash.update(`${label}:`).update(content);
-  return hash.digest('base64url').slice(0, DIGEST_LENGTH);
+function labelled(label: string, content: string | Buffer): string | Buffer {
+  if (typeof content === 'string') return `${label}:${content}`;
+  return Buffer.concat([Buffer.from(`${label}:`), content]);
 }

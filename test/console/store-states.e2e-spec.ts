@@ -2,6 +2,7 @@ import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import { useCms } from '../support/cms-suite.js';
 import { freePort } from '../support/network.js';
 import { RedisServer } from '../support/redis-server.js';
+import { eventually } from '../support/waiting.js';
 import {
   button,
   field,
@@ -71,6 +72,7 @@ describe('what the Idempotency page says of the store', () => {
     await cms.kill();
     await button(page, 'Try again').waitFor();
     await shows(page.getByRole('main'), 'The server did not answer');
-    expect(await page.getByText('Retries are safe').count()).toBe(0);
+    // The chart and the store are asked apart, and either may be the first to fail.
+    await eventually(async () => expect(await page.getByText('Retries are safe').count()).toBe(0));
   });
 });

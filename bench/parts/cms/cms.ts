@@ -69,8 +69,8 @@ async function measure(
     return { ...burst, cpuMicros: (after.cpuMicros - before.cpuMicros) / burst.count };
   }
 
-  // Both kinds warm the same process.
-  await warmUp(label, options.warmUpSeconds / 2, [false, true], turn);
+  // At a few hundred requests a second, the compiler is at work for far longer than on a small app.
+  await warmUp(label, options.warmUpSeconds * 2, [false, true], turn);
   const turns = await interleave(label, plan.rounds, [false, true], turn);
   const name = `cms-${engine}-${store.toLowerCase()}-keyed`;
   await profile(options, name, server.probe, (seconds) => turn(true, seconds));

@@ -4,10 +4,11 @@ import { IdempotencyEvents } from '../../idempotency/index.js';
 import { Config } from '../platform/config/config.js';
 import { isProbe } from '../platform/health/probe-paths.js';
 import { Listeners } from '../platform/server/listeners.js';
-import { BusySpell } from './busy-spell.js';
+import { Pacer } from './pacer.js';
 
 const OVERLOADED = { error: 'the server is overloaded; try again' };
 const WARN_EVERY_MS = 10_000;
+const UNPACED_SHARE = 1 / 16;
 
 /** Refuses at once what the process could only answer late, so that the rest is answered in time. */
 @Injectable()
@@ -15,7 +16,7 @@ export class LoadShedder {
   private readonly logger = new Logger('Overload');
   private readonly maxInFlight: number;
   private readonly maxLagMs: number;
-  private readonly spell: BusySpell;
+  private readonly pacer: Pacer;
   private warnedAt = -Infinity;
 
   constructor(
@@ -25,7 +26,7 @@ export class LoadShedder {
   ) {
     this.maxInFlight = config.get('MAX_REQUESTS_IN_FLIGHT');
     this.maxLagMs = config.get('MAX_EVENT_LOOP_LAG') || Infinity;
-    this.spell = new BusySpell(listeners);
+    this.pacer = new Pacer(listeners, this.maxInFlight * UNPACED_SHARE);
   }
 
   /** Undefined if shedding is off. */
@@ -34,12 +35,15 @@ export class LoadShedder {
     return (request, response, next) => {
       const passed = this.limitPassed();
       // An overload is when the probes and the metrics are needed most.
-      if (!passed || isProbe(request.path) || request.path === '/metrics') {
-        this.spell.addRequest();
+      if (isProbe(request.path) || request.path === '/metrics') {
         next();
-      } else {
+      } else if (passed) {
         this.warn(passed);
         response.status(503).setHeader('Retry-After', 1).json(OVERLOADED);
+      } else {
+        this.pacer.admit(() => {
+          if (!request.socket.destroyed) next();
+        });
       }
     };
   }
@@ -51,8 +55,8 @@ export class LoadShedder {
       return 'MAX_REQUESTS_IN_FLIGHT';
     }
     // A few slow requests, or a burst on a slow machine, are no overload.
-    const isCrowded = this.spell.requests > this.maxInFlight / 2;
-    return isCrowded && this.spell.durationMs > this.maxLagMs ? 'MAX_EVENT_LOOP_LAG' : undefined;
+    const isCrowded = this.listeners.requestsInFlight > this.maxInFlight / 2;
+    return isCrowded && this.pacer.lagMs > this.maxLagMs ? 'MAX_EVENT_LOOP_LAG' : undefined;
   }
 
   private warn(setting: string): void {

@@ -58,7 +58,7 @@ export class DatabaseLedger implements ReceiptLedger {
   }
 
   async insert(receipt: Receipt): Promise<boolean> {
-    const insertion = this.insertion({ ...toRow(receipt), now: Date.now() });
+    const insertion = this.insertion(Object.assign(toRow(receipt), { now: Date.now() }));
     return (await this.database.query.executeQuery(insertion)).numAffectedRows === 1n;
   }
 

@@ -14,7 +14,8 @@ export interface Attempt {
 
 /** The members that every event about an attempt has. */
 export function eventOf({ id, request }: Attempt): ScopedKey & { method: string; path: string } {
-  return { ...id, method: request.method, path: request.path };
+  const { tenantId, userId, key } = id;
+  return { tenantId, userId, key, method: request.method, path: request.path };
 }
 
 /** Names an attempt in a log line. The path is the client's text, so it is quoted. */

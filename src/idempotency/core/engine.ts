@@ -175,10 +175,16 @@ export class Engine {
 
   private receipt({ id, request, secret, dataTtlMs }: Attempt, answer: Answer): Receipt {
     const now = Date.now();
+    const { status, payload } = this.parts.codec.encode(id, answer, secret);
     return {
-      ...id,
-      ...request,
-      ...this.parts.codec.encode(id, answer, secret),
+      tenantId: id.tenantId,
+      userId: id.userId,
+      key: id.key,
+      method: request.method,
+      path: request.path,
+      fingerprint: request.fingerprint,
+      status,
+      payload,
       createdAt: new Date(now),
       expiresAt: new Date(now + dataTtlMs),
     };

@@ -34,6 +34,7 @@ export class ResponseRecorder {
   private size = 0;
   private ended = false;
   private broken = false;
+  private answeredTwice = false;
   private head?: { readonly status: number; readonly headers: OutgoingHttpHeaders };
 
   /** `onRecorded` is called once: with the answer, or with nothing if it broke off. */
@@ -82,10 +83,8 @@ export class ResponseRecorder {
     this.holding = false;
     this.chunks = [];
     if (this.broken) return void outlet.destroy.call(response);
-    if (head) {
-      response.statusCode = head.status;
-      restoreHeaders(response, head.headers);
-    }
+    if (head) response.statusCode = head.status;
+    if (head && this.answeredTwice) restoreHeaders(response, head.headers);
     if (this.ended) outlet.end.call(response, join(chunks));
     else if (chunks.length > 0) outlet.write.call(response, join(chunks));
     else if (this.begun) outlet.flushHeaders.call(response);
@@ -132,6 +131,8 @@ export class ResponseRecorder {
     const [chunk, encoding] = args;
     const callback = args.find(isCallback);
     if (callback) this.response.once('finish', callback);
+    // Node would have refused a second answer its headers, since the first had been sent.
+    this.answeredTwice = this.ended;
     if (this.ended) return this.response;
     if (chunk && chunk !== callback) this.hold(toBuffer(chunk, encoding));
     this.begun = this.ended = true;

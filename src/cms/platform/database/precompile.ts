@@ -13,10 +13,12 @@ export function precompile<Values extends object, Row>(
   build: (values: Values) => Compilable<Row>,
 ): (values: Values) => CompiledQuery<Row> {
   const slots = new Proxy({} as Values, { get: (_, name) => new Slot(name) });
-  const compiled = build(slots).compile();
+  const { query, queryId, sql, parameters } = build(slots).compile();
   return (values) => ({
-    ...compiled,
-    parameters: compiled.parameters.map((parameter) =>
+    query,
+    queryId,
+    sql,
+    parameters: parameters.map((parameter) =>
       parameter instanceof Slot ? values[parameter.name as keyof Values] : parameter,
     ),
   });

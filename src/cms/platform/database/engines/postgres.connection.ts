@@ -44,16 +44,10 @@ export class PostgresConnection {
     }
   }
 
-  async query({ sql, parameters, slow }: Statement): Promise<Rows & { command: string }> {
+  async query(statement: Statement): Promise<Rows & { command: string }> {
     if (this.loss) throw this.loss;
-    const config = {
-      text: sql,
-      values: parameters as unknown[],
-      name: parameters.length > 0 ? this.nameOf(sql) : undefined,
-      query_timeout: slow ? SLOW_TIMEOUT_MS : SILENCE_TIMEOUT_MS,
-    };
     try {
-      const { command, rows, rowCount } = await this.client.query(config);
+      const { command, rows, rowCount } = await this.submit(statement);
       return { command, rows, numAffectedRows: BigInt(rowCount ?? 0) };
     } catch (error) {
       const classified = classify(error);
@@ -65,6 +59,18 @@ export class PostgresConnection {
   /** Gives the client back. One that is in doubt, or full of prepared statements, is closed. */
   release({ discard = false } = {}): void {
     this.client.release(discard || this.loss !== undefined || this.prepared.size > MAX_PREPARED);
+  }
+
+  /** Makes the query object itself: `pg` would copy a config member by member, at some cost. */
+  private submit({ sql, parameters, slow }: Statement): Promise<pg.QueryResult> {
+    return new Promise((resolve, reject) => {
+      const query = new pg.Query(sql, parameters as unknown[], (error, result) =>
+        error ? reject(error) : resolve(result),
+      );
+      const name = parameters.length > 0 ? this.nameOf(sql) : undefined;
+      const timeoutMs = slow ? SLOW_TIMEOUT_MS : SILENCE_TIMEOUT_MS;
+      this.client.query(Object.assign(query, { name, query_timeout: timeoutMs }));
+    });
   }
 
   private nameOf(sql: string): string {

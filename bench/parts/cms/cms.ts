@@ -72,8 +72,10 @@ async function measure(
   // At a few hundred requests a second, the compiler is at work for far longer than on a small app.
   await warmUp(label, options.warmUpSeconds * 2, [false, true], turn);
   const turns = await interleave(label, plan.rounds, [false, true], turn);
-  const name = `cms-${engine}-${store.toLowerCase()}-keyed`;
-  await profile(options, name, server.probe, (seconds) => turn(true, seconds));
+  for (const keyed of [false, true]) {
+    const name = `cms-${engine}-${store.toLowerCase()}-${keyed ? 'keyed' : 'unkeyed'}`;
+    await profile(options, name, server.probe, (seconds) => turn(keyed, seconds));
+  }
   await expectRows(server, 'entries', made.entries);
   await expectRows(server, 'receipts', made.receipts);
   return turns;

@@ -1,14 +1,19 @@
-import type { ServerResponse } from 'node:http';
+import { IncomingMessage, type ServerResponse } from 'node:http';
 
 /**
- * Makes properties cheap to add to a response, and changes nothing else.
+ * Makes properties cheap to add to a request or a response, and changes nothing else.
  *
- * Express gives each response a new prototype, after which V8 makes a new hidden class for every
- * property that is added to it, and no inline cache hits. Deleting an older property turns the
- * object into a hash table, which has neither cost. The recorder and the replay add several.
+ * Express gives each of them a new prototype, after which V8 makes a new hidden class for every
+ * property that is added, and no inline cache hits. Deleting an older property turns the object
+ * into a hash table, which has neither cost. Recording and replaying add several.
  */
-export function useDictionaryMode(response: ServerResponse): void {
-  const { sendDate } = response;
-  Reflect.deleteProperty(response, 'sendDate');
-  response.sendDate = sendDate;
+export function useDictionaryMode(message: IncomingMessage | ServerResponse): void {
+  if (message instanceof IncomingMessage) addAgain(message, 'httpVersion');
+  else addAgain(message, 'sendDate');
+}
+
+function addAgain<T extends object>(target: T, name: keyof T): void {
+  const value = target[name];
+  Reflect.deleteProperty(target, name);
+  target[name] = value;
 }

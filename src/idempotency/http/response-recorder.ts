@@ -19,6 +19,7 @@ interface Outlet {
  * that handing it on is sure to be followed by a real `drain`.
  */
 const MIN_BYTES_BEFORE_WAITING = 128 * 1024;
+const SENT: PropertyDescriptor = { value: true, configurable: true };
 
 /**
  * Holds back whatever is written to a response, by whatever means, until it is released.
@@ -54,16 +55,12 @@ export class ResponseRecorder {
     target.write = (...args) => (this.holding ? this.write(args) : write.apply(response, args));
     target.end = (...args) => (this.holding ? this.end(args) : end.apply(response, args));
     target.destroy = (error) => (this.holding ? this.destroy() : destroy.call(response, error));
-    Object.defineProperty(response, 'headersSent', {
-      configurable: true,
-      get: () => (this.holding ? this.begun : reallySent(response)),
-    });
   }
 
   /** Forgets an unfinished answer, so that an error can take its place whole. */
   restart(): void {
     if (this.head || !this.begun) return;
-    this.begun = false;
+    this.setBegun(false);
     this.chunks = [];
     this.size = 0;
     for (const name of ['content-type', 'content-length', 'content-encoding']) {
@@ -79,23 +76,34 @@ export class ResponseRecorder {
   /** Sends what was held, and lets everything further through. */
   release(): void {
     if (!this.holding) return;
-    const { response, outlet, head, chunks } = this;
-    this.holding = false;
-    this.chunks = [];
+    const { response, outlet, head, chunks, begun } = this;
+    this.stepAside();
     if (this.broken) return void outlet.destroy.call(response);
     if (head) response.statusCode = head.status;
     if (head && this.answeredTwice) restoreHeaders(response, head.headers);
     if (this.ended) outlet.end.call(response, join(chunks));
     else if (chunks.length > 0) outlet.write.call(response, join(chunks));
-    else if (this.begun) outlet.flushHeaders.call(response);
+    else if (begun) outlet.flushHeaders.call(response);
   }
 
   /** Drops what was held, and leaves the response as the route found it. */
   discard(): void {
-    this.holding = false;
-    this.chunks = [];
+    this.stepAside();
     this.response.statusMessage = '';
     restoreHeaders(this.response, this.headersBefore);
+  }
+
+  private stepAside(): void {
+    this.holding = false;
+    this.chunks = [];
+    this.setBegun(false);
+  }
+
+  /** Shadows `headersSent` with a value: a getter of ours would keep the request from young GC. */
+  private setBegun(begun: boolean): void {
+    this.begun = begun;
+    if (begun) Object.defineProperty(this.response, 'headersSent', SENT);
+    else Reflect.deleteProperty(this.response, 'headersSent');
   }
 
   private writeHead([status, ...rest]: unknown[]): ServerResponse {
@@ -105,7 +113,7 @@ export class ResponseRecorder {
   }
 
   private begin(): void {
-    this.begun = true;
+    this.setBegun(true);
     // An event stream has no end to wait for.
     if (String(this.response.getHeader('content-type')).startsWith('text/event-stream')) {
       this.conclude(false);
@@ -135,7 +143,8 @@ export class ResponseRecorder {
     this.answeredTwice = this.ended;
     if (this.ended) return this.response;
     if (chunk && chunk !== callback) this.hold(toBuffer(chunk, encoding));
-    this.begun = this.ended = true;
+    this.ended = true;
+    this.setBegun(true);
     this.conclude(this.size <= this.maxBytes);
     return this.response;
   }
@@ -162,10 +171,6 @@ export class ResponseRecorder {
     const headers = headersToStore(this.headersBefore, this.head.headers);
     this.onRecorded({ status, content: { headers, body } });
   }
-}
-
-function reallySent(response: ServerResponse): boolean {
-  return Reflect.get(Object.getPrototypeOf(response) as object, 'headersSent', response) as boolean;
 }
 
 function isCallback(value: unknown): value is Callback {

@@ -52,10 +52,25 @@ class ScriptCommand extends Command {
       socket.cork();
       setImmediate(uncork, socket);
     }
-    return super.toWritable(socket);
+    return encode(this.name, this.args as (string | Buffer)[]);
   }
 }
 
 function uncork(socket: Writable): void {
   socket.uncork();
+}
+
+/** Redis's protocol. Given one Buffer, ioredis would make another of each piece of text around it. */
+function encode(name: string, args: (string | Buffer)[]): string | Buffer {
+  const buffers: Buffer[] = [];
+  let text = `*${args.length + 1}\r\n$${name.length}\r\n${name}\r\n`;
+  for (const arg of args) {
+    if (typeof arg === 'string') {
+      text += `$${Buffer.byteLength(arg)}\r\n${arg}\r\n`;
+    } else {
+      buffers.push(Buffer.from(`${text}$${arg.length}\r\n`), arg);
+      text = '\r\n';
+    }
+  }
+  return buffers.length === 0 ? text : Buffer.concat([...buffers, Buffer.from(text)]);
 }

@@ -22,7 +22,7 @@ Parts (all but the soak, if none is named):
 Options:
   --rounds N          interleaved rounds of each comparison
   --duration SECONDS  of one turn in a round; of the whole load in overload and soak
-  --warm-up SECONDS   for each form and workload (6)
+  --warm-up SECONDS   for each form and workload (6); cost and cms take twice this
   --processes N       cost: fresh processes of each form, over which the rounds are spread (2)
   --forms LIST        cost: ${FORMS.join(',')}
   --workloads LIST    cost: ${WORKLOADS.join(',')}

@@ -1,6 +1,9 @@
 import type { Options } from '../options.js';
 import { progress } from '../report/output.js';
 
+/** Where CPU time is compared, warm-ups last this many times as long: the compiler's work counts. */
+export const LONG_WARM_UP = 2;
+
 export interface Plan {
   readonly rounds: number;
   /** Of one contender's turn. */

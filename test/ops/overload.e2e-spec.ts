@@ -42,9 +42,11 @@ describe('overload', () => {
   it('refuses what is over the limit before any work, and then recovers', async () => {
     const cms = await suite.replica({ env: { MAX_REQUESTS_IN_FLIGHT: '3' } });
     const root = suite.root.on(cms).with({ origin: ORIGIN });
-    const awaitingItsBody = 'POST /api/admin/auth/login HTTP/1.1\r\nContent-Length: 2';
+    const awaitingItsBody =
+      'POST /api/admin/auth/login HTTP/1.1\r\nContent-Length: 2\r\nExpect: 100-continue';
     const held = await Promise.all([1, 2, 3].map(() => begin(cms, awaitingItsBody)));
-    await eventually(async () => expect((await root.get(POSTS)).status).toBe(503));
+    await Promise.all(held.map((socket) => once(socket, 'data')));
+    expect((await root.get(POSTS)).status).toBe(503);
 
     expect(await root.post(POSTS, A_POST, { key: 'shed' })).toMatchObject({
       status: 503,

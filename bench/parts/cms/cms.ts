@@ -8,7 +8,7 @@ import { ENGINE_LABELS, expectRows, startCms } from '../../rig/cms-server.js';
 import { creating } from '../../rig/posts.js';
 import { profile } from '../../rig/profile.js';
 import { startRedis } from '../../rig/redis.js';
-import { interleave, planOf, warmUp } from '../../rig/rounds.js';
+import { interleave, LONG_WARM_UP, planOf, warmUp } from '../../rig/rounds.js';
 import { Scope } from '../../rig/scope.js';
 import { timeToReady } from './time-to-ready.js';
 
@@ -69,8 +69,7 @@ async function measure(
     return { ...burst, cpuMicros: (after.cpuMicros - before.cpuMicros) / burst.count };
   }
 
-  // At a few hundred requests a second, the compiler is at work for far longer than on a small app.
-  await warmUp(label, options.warmUpSeconds * 2, [false, true], turn);
+  await warmUp(label, options.warmUpSeconds * LONG_WARM_UP, [false, true], turn);
   const turns = await interleave(label, plan.rounds, [false, true], turn);
   for (const keyed of [false, true]) {
     const name = `cms-${engine}-${store.toLowerCase()}-${keyed ? 'keyed' : 'unkeyed'}`;

@@ -7,7 +7,7 @@ import { FORM_LABELS, startOrdersApp, usesRedis } from '../../rig/orders-app.js'
 import { CONNECTIONS, OrdersLoad } from '../../rig/orders-load.js';
 import { outputFile } from '../../rig/paths.js';
 import { profile } from '../../rig/profile.js';
-import { interleave, planOf, warmUp, type Plan } from '../../rig/rounds.js';
+import { interleave, LONG_WARM_UP, planOf, warmUp, type Plan } from '../../rig/rounds.js';
 import { Scope } from '../../rig/scope.js';
 import { FORMS, type Form } from '../../server/protocol.js';
 import { WORKLOAD_LABELS, type Cell } from './cell.js';
@@ -44,7 +44,7 @@ export async function cost(options: Options): Promise<Target[]> {
     `A 1 KiB JSON request and answer over ${CONNECTIONS} connections: ` +
       `${plan.rounds * options.processes} interleaved rounds of ${seconds} s, spread over ` +
       `${options.processes} fresh process(es) for each row, each warmed up for ` +
-      `${options.warmUpSeconds} s. CPU is user and system time a request.`,
+      `${options.warmUpSeconds * LONG_WARM_UP} s. CPU is user and system time a request.`,
   );
   printCells(cells);
   saveChart(cells, options);
@@ -64,7 +64,9 @@ async function measure(
     const load = new OrdersLoad(await startOrdersApp(scope, form), workload);
     loads.push(await load.prepare(options.quick ? 100 : REPLAYED_KEYS));
   }
-  await warmUp(label, options.warmUpSeconds, loads, (load, seconds) => load.run({ seconds }));
+  await warmUp(label, options.warmUpSeconds * LONG_WARM_UP, loads, (load, seconds) =>
+    load.run({ seconds }),
+  );
   const turns = await interleave(label, plan.rounds, loads, (load) => load.run(plan));
   row.forEach((cell, index) => cell.turns.push(...(turns[index] ?? [])));
   for (const load of loads) {

@@ -60,7 +60,17 @@ function growth(bytes: number, keyed: boolean): Promise<Memory> {
   });
 }
 
-async function download({ url, client }: OrdersApp, bytes: number, key?: string): Promise<void> {
+async function download(app: OrdersApp, bytes: number, key?: string): Promise<void> {
+  const response = await ask(app, bytes, key);
+  assert(response.statusCode === 201, `The download's status was ${response.statusCode ?? 0}`);
+  assert((await readSlowly(response)) === digestOfExport(bytes), 'The answer did not arrive whole');
+  if (!key) return;
+  const { statusCode = 0 } = (await ask(app, bytes, key)).resume();
+  assert(statusCode === 410, `The repeat of an answer that was not kept got ${statusCode}`);
+}
+
+/** On a new connection: a download outlasts the keep-alive of any other. */
+async function ask({ url }: OrdersApp, bytes: number, key?: string): Promise<IncomingMessage> {
   const headers = {
     authorization: TOKEN,
     'content-type': 'application/json',
@@ -71,11 +81,7 @@ async function download({ url, client }: OrdersApp, bytes: number, key?: string)
   const [response] = (await once(sent.end(JSON.stringify({ bytes })), 'response')) as [
     IncomingMessage,
   ];
-  assert(response.statusCode === 201, `The download's status was ${response.statusCode ?? 0}`);
-  assert((await readSlowly(response)) === digestOfExport(bytes), 'The answer did not arrive whole');
-  if (!key) return;
-  const { status } = await client.post('/exports', { bytes }, { key });
-  assert(status === 410, `The repeat of an answer that was not kept got ${status}, not 410`);
+  return response;
 }
 
 async function readSlowly(response: IncomingMessage): Promise<string> {

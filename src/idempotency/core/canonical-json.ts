@@ -2,6 +2,11 @@
 const MAYBE_INEXACT = /(?:^|[:,[])\s*-?(?:[\d.]{16}|[\d.]+[eE])/;
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 const NUMBER_PARTS = /^(-?)(\d+)(?:\.(\d+))?(?:[eE]([+-]?\d+))?$/;
+const LONE_SURROGATE = /\p{Surrogate}/u;
+
+/** Made once, since joining texts is most of the work, and most strings are short. */
+const STRING_OPENINGS = Array.from({ length: 256 }, (_, length) => stringOpening(length));
+const FEW_NAMES = 16;
 
 /**
  * One text for all JSON documents that mean the same, and for no other; undefined if it isn't JSON.
@@ -31,7 +36,8 @@ export function canonicalValue(values: unknown[], maxLength = Infinity): string 
     if (text.length > maxLength) return undefined;
     const value = pending.pop();
     if (typeof value === 'string') {
-      text += `"${value.length}:${value}`;
+      text += STRING_OPENINGS[value.length] ?? stringOpening(value.length);
+      text += value;
     } else if (typeof value !== 'object' || value === null) {
       text += `=${String(value)}`;
     } else if (Array.isArray(value)) {
@@ -41,13 +47,32 @@ export function canonicalValue(values: unknown[], maxLength = Infinity): string 
       text += '~';
       pending.push(Reflect.apply(value.toJSON, value, []));
     } else {
-      const names = Object.keys(value).sort();
+      const names = sortedNames(value);
       text += `{${names.length}`;
       for (const name of names) pending.push((value as Record<string, unknown>)[name], name);
     }
   }
-  // As UTF-8, all lone surrogates would be the same character.
-  return text.isWellFormed() ? text : `!${JSON.stringify(text)}`;
+  // As UTF-8, all lone surrogates would be the same character. The search also makes V8 join the
+  // text's pieces, which take several times its size.
+  return LONE_SURROGATE.test(text) ? `!${JSON.stringify(text)}` : text;
+}
+
+function stringOpening(length: number): string {
+  return `"${length}:`;
+}
+
+/** `sort()` allocates a kilobyte however short the list is, so a few are sorted by insertion. */
+function sortedNames(value: object): string[] {
+  const names = Object.keys(value);
+  if (names.length > FEW_NAMES) return names.sort();
+  for (const [index, name] of names.entries()) {
+    let place = index;
+    for (; place > 0 && name < (names[place - 1] as string); place--) {
+      names[place] = names[place - 1] as string;
+    }
+    names[place] = name;
+  }
+  return names;
 }
 
 function quoteInexactNumbers(json: string): string {

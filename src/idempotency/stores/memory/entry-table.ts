@@ -10,7 +10,9 @@ const NOT_KEPT = Buffer.alloc(0);
 /** Holds the memory store's entries within its limits, and keeps their indexes in step. */
 export class EntryTable {
   private readonly tenants = new Map<string, TenantKeys>();
-  private readonly byExpiry = new ExpiryHeap<Entry>();
+  // Apart, since in one heap each claim would climb past all answers, and then sink again.
+  private readonly claimsByExpiry = new ExpiryHeap<Entry>();
+  private readonly answersByExpiry = new ExpiryHeap<Entry>();
   private readonly finished = new Chain<Entry>();
   private runningBytes = 0;
   private finishedBytes = 0;
@@ -43,23 +45,25 @@ export class EntryTable {
     const tenant = this.tenants.get(entry.tenantId) ?? new TenantKeys();
     this.tenants.set(entry.tenantId, tenant);
     tenant.add(entry);
-    this.byExpiry.add(entry);
+    this.claimsByExpiry.add(entry);
     this.countRunning(entry, 1);
     return true;
   }
 
-  expireAt(entry: Entry, expiresAt: number): void {
+  renew(entry: Entry, expiresAt: number): void {
     entry.expiresAt = expiresAt;
-    this.byExpiry.reorder(entry);
+    this.claimsByExpiry.reorder(entry);
   }
 
   /** An answer that can't fit is left out. Its key is finished all the same, so it won't run again. */
   finish(entry: Entry, { request, answer, ttlMs }: Completion, now: number): void {
-    this.expireAt(entry, now + ttlMs);
+    this.claimsByExpiry.remove(entry);
     this.countRunning(entry, -1);
     const bytes = bytesWithoutAnswer(entry, request);
     const fits = this.makeRoom(0, bytes + answer.payload.length, now);
     entry.finish(request, fits ? answer : { status: answer.status, payload: NOT_KEPT });
+    entry.expiresAt = now + ttlMs;
+    this.answersByExpiry.add(entry);
     entry.finishedLink = this.finished.append(entry);
     this.finishedBytes += entry.bytes;
   }
@@ -67,11 +71,12 @@ export class EntryTable {
   remove(entry: Entry): void {
     if (entry.finishedLink) {
       this.finished.remove(entry.finishedLink);
+      this.answersByExpiry.remove(entry);
       this.finishedBytes -= entry.bytes;
     } else {
+      this.claimsByExpiry.remove(entry);
       this.countRunning(entry, -1);
     }
-    this.byExpiry.remove(entry);
     const tenant = this.tenants.get(entry.tenantId);
     tenant?.remove(entry);
     if (tenant?.entries.size === 0) this.tenants.delete(entry.tenantId);
@@ -87,7 +92,7 @@ export class EntryTable {
   private makeRoom(keys: number, bytes: number, now: number): boolean {
     const bytesLeft = this.maxBytes - bytes;
     while (
-      this.byExpiry.size + keys > this.maxKeys ||
+      this.claimsByExpiry.size + this.finished.size + keys > this.maxKeys ||
       this.runningBytes + this.finishedBytes > bytesLeft
     ) {
       if (this.dropExpired(now)) continue;
@@ -99,9 +104,8 @@ export class EntryTable {
   }
 
   private dropExpired(now: number): boolean {
-    const { soonest } = this.byExpiry;
-    if (!soonest || soonest.expiresAt > now) return false;
-    this.remove(soonest);
-    return true;
+    const entry = this.claimsByExpiry.expired(now) ?? this.answersByExpiry.expired(now);
+    if (entry) this.remove(entry);
+    return entry !== undefined;
   }
 }

@@ -4,22 +4,29 @@ import type { Link } from './chain.js';
 import type { Expiring } from './expiry-heap.js';
 
 /** About what V8 spends on an entry's objects and its places in the indexes. */
-const ENTRY_OVERHEAD_BYTES = 800;
+const ENTRY_OVERHEAD_BYTES = 600;
 
-/** One key in the memory store. It has an owner while its request runs, and then an answer. */
+/**
+ * One key in the memory store. It has an owner while its request runs, and then an answer.
+ * Its parts lie flat, since each full collection visits every object of every entry.
+ */
 export class Entry implements ScopedKey, Expiring {
   readonly tenantId: string;
   readonly userId: string;
   readonly key: string;
-  request: RequestDigest;
   owner: string | undefined;
-  answer: StoredAnswer | undefined = undefined;
   replayCount = 0;
   expiresAt: number;
 
   heapIndex = -1;
   tenantLink: Link<Entry> | undefined = undefined;
   finishedLink: Link<Entry> | undefined = undefined;
+
+  private method = '';
+  private path = '';
+  private fingerprint = '';
+  private status = 0;
+  private payload: ArrayBuffer | undefined = undefined;
 
   constructor(
     id: ScopedKey,
@@ -29,38 +36,50 @@ export class Entry implements ScopedKey, Expiring {
     this.tenantId = detach(id.tenantId);
     this.userId = detach(id.userId);
     this.key = detach(id.key);
-    this.request = detachRequest(bid.request);
     this.owner = bid.owner;
     this.expiresAt = createdAt + bid.lockTtlMs;
+    this.keepRequest(bid.request);
+  }
+
+  get request(): RequestDigest {
+    return { method: this.method, path: this.path, fingerprint: this.fingerprint };
+  }
+
+  get answer(): StoredAnswer | undefined {
+    return this.payload && { status: this.status, payload: Buffer.from(this.payload) };
   }
 
   get bytes(): number {
-    return bytesWithoutAnswer(this, this.request) + (this.answer?.payload.length ?? 0);
+    return bytesWithoutAnswer(this, this.request) + (this.payload?.byteLength ?? 0);
   }
 
   isFor({ method, path, fingerprint }: RequestDigest): boolean {
-    const own = this.request;
-    return own.fingerprint === fingerprint && own.path === path && own.method === method;
+    return this.fingerprint === fingerprint && this.path === path && this.method === method;
   }
 
   finish(request: RequestDigest, { status, payload }: StoredAnswer): void {
-    if (!this.isFor(request)) this.request = detachRequest(request);
-    // A small Buffer is a slice of a shared pool, all of which it would keep alive.
-    const copy = Buffer.allocUnsafeSlow(payload.length);
-    copy.set(payload);
-    this.answer = { status, payload: copy };
+    if (!this.isFor(request)) this.keepRequest(request);
+    this.status = status;
+    // A copy: a small Buffer is a slice of a shared pool, all of which it would keep alive.
+    this.payload = new Uint8Array(payload).buffer;
     this.owner = undefined;
   }
 
   toSummary(): KeySummary {
-    const { tenantId, userId, key, request, answer, replayCount, createdAt, expiresAt } = this;
-    const { method, path } = request;
+    const { tenantId, userId, key, method, path, replayCount, createdAt, expiresAt } = this;
     const summary = { tenantId, userId, key, method, path, replayCount, createdAt, expiresAt };
-    return answer ? { ...summary, status: answer.status } : summary;
+    return this.payload ? { ...summary, status: this.status } : summary;
   }
 
   toRecord(): KeyRecord {
-    return this.answer ? { ...this.toSummary(), answer: this.answer } : this.toSummary();
+    const { answer } = this;
+    return answer ? { ...this.toSummary(), answer } : this.toSummary();
+  }
+
+  private keepRequest({ method, path, fingerprint }: RequestDigest): void {
+    this.method = method;
+    this.path = detach(path);
+    this.fingerprint = detach(fingerprint);
   }
 }
 
@@ -71,11 +90,7 @@ export function bytesWithoutAnswer(id: ScopedKey, request: RequestDigest): numbe
   return ENTRY_OVERHEAD_BYTES + 2 * (idLength + requestLength);
 }
 
-function detachRequest({ method, path, fingerprint }: RequestDigest): RequestDigest {
-  return { method, path: detach(path), fingerprint: detach(fingerprint) };
-}
-
 /** Copies a text. In V8 a slice, such as a URL's path, keeps alive all that it was cut from. */
 function detach(text: string): string {
-  return ` ${text}`.slice(1);
+  return JSON.parse(JSON.stringify(text)) as string;
 }

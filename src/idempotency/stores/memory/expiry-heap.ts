@@ -12,8 +12,10 @@ export class ExpiryHeap<T extends Expiring> {
     return this.items.length;
   }
 
-  get soonest(): T | undefined {
-    return this.items[0];
+  /** The item that expired first, if any has. */
+  expired(now: number): T | undefined {
+    const [soonest] = this.items;
+    return soonest && soonest.expiresAt <= now ? soonest : undefined;
   }
 
   add(item: T): void {

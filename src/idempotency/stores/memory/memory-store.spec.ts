@@ -36,7 +36,7 @@ describe('a full memory store', () => {
     expect(await keys()).toEqual(['c', 'b', 'a', 'running']);
   });
 
-  it.each([{ maxKeys: 2 }, { maxBytes: 2500 }])(
+  it.each([{ maxKeys: 2 }, { maxBytes: 2000 }])(
     'refuses a new key while running ones fill %j',
     async (limit) => {
       const { clock, probe, claim } = setUp(limit);

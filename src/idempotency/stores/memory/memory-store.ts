@@ -61,7 +61,7 @@ export class MemoryStore extends IdempotencyStore {
     const now = this.now();
     const entry = this.table.get(id, now);
     if (entry?.owner !== owner) return Promise.resolve(false);
-    this.table.expireAt(entry, now + lockTtlMs);
+    this.table.renew(entry, now + lockTtlMs);
     return Promise.resolve(true);
   }
 

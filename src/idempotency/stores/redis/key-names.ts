@@ -1,29 +1,22 @@
 import type { ScopedKey } from '../../core/model.js';
 import { escapeText, unescapeText } from './escaping.js';
 
+const INDEXES = ['created', 'running', 'queue', 'early', 'further'];
+
 /**
  * Names one tenant's Redis keys. They share a hash tag, so a script may use them together on a
  * Cluster. A record is named by its `member`, which is also what the indexes hold: the key text for
  * the first user who sends it, and the key text, a space and the user for any further one.
  */
 export class KeyNames {
+  /** The first `KEYS` of every script. */
+  readonly indexes: readonly string[];
   private readonly prefix: string;
 
   constructor(keyspace: string, tenantId: string) {
     // An empty hash tag is no hash tag, and no escaped text is a lone `%`.
     this.prefix = `${keyspace}:{${escapeText(tenantId) || '%'}}:`;
-  }
-
-  /** The first `KEYS` of every script. */
-  indexes(): string[] {
-    const { prefix } = this;
-    return [
-      `${prefix}created`,
-      `${prefix}running`,
-      `${prefix}queue`,
-      `${prefix}early`,
-      `${prefix}further`,
-    ];
+    this.indexes = INDEXES.map((index) => this.prefix + index);
   }
 
   record(member: string): string {
@@ -33,9 +26,7 @@ export class KeyNames {
   /** The indexes, then the two names that the key's record may have. */
   forKey({ key, userId }: ScopedKey): string[] {
     const first = this.record(escapeText(key));
-    const names = this.indexes();
-    names.push(first, `${first} ${escapeText(userId)}`);
-    return names;
+    return [...this.indexes, first, `${first} ${escapeText(userId)}`];
   }
 }
 

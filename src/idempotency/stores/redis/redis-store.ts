@@ -27,11 +27,14 @@ export interface RedisStoreOptions {
   readonly reason: string;
 }
 
+const MAX_REMEMBERED_TENANTS = 1000;
+
 /** Keeps keys in Redis, where each change to a key is one script. It owns its client. */
 export class RedisStore extends IdempotencyStore {
   readonly info: StoreInfo;
   private readonly keyspace: string;
   private readonly scripts: ScriptRunner;
+  private readonly namesByTenant = new Map<string, KeyNames>();
 
   constructor(
     private readonly client: RedisClient,
@@ -76,7 +79,7 @@ export class RedisStore extends IdempotencyStore {
   }
 
   async list({ tenantId, userId, limit, offset }: ListQuery): Promise<KeyPage> {
-    const indexes = this.names(tenantId).indexes();
+    const { indexes } = this.names(tenantId);
     const ranks = limit > 0 ? [offset, offset + limit - 1] : [1, 0];
     const [total, rows] = await (userId === undefined
       ? this.scripts.runUntilDone(tenantScripts.LIST, indexes, ranks)
@@ -88,7 +91,7 @@ export class RedisStore extends IdempotencyStore {
   }
 
   async count(tenantId: string): Promise<KeyCounts> {
-    const indexes = this.names(tenantId).indexes();
+    const { indexes } = this.names(tenantId);
     const [total, inFlight] = await this.scripts.runUntilDone(tenantScripts.COUNT, indexes, []);
     return { completed: total - inFlight, inFlight };
   }
@@ -105,14 +108,14 @@ export class RedisStore extends IdempotencyStore {
   }
 
   async delete({ tenantId, key, userId }: KeySelector): Promise<void> {
-    const indexes = this.names(tenantId).indexes();
+    const { indexes } = this.names(tenantId);
     await (userId === undefined
       ? this.scripts.runUntilDone(tenantScripts.DELETE_KEY_TEXT, indexes, [escapeText(key)])
       : this.onKey(keyScripts.DELETE, { tenantId, userId, key }, []));
   }
 
   async deleteTenant(tenantId: string): Promise<void> {
-    const indexes = this.names(tenantId).indexes();
+    const { indexes } = this.names(tenantId);
     await this.scripts.runUntilDone(tenantScripts.DELETE_TENANT, indexes, []);
   }
 
@@ -125,7 +128,13 @@ export class RedisStore extends IdempotencyStore {
   }
 
   private names(tenantId: string): KeyNames {
-    return new KeyNames(this.keyspace, tenantId);
+    let names = this.namesByTenant.get(tenantId);
+    if (!names) {
+      if (this.namesByTenant.size >= MAX_REMEMBERED_TENANTS) this.namesByTenant.clear();
+      names = new KeyNames(this.keyspace, tenantId);
+      this.namesByTenant.set(tenantId, names);
+    }
+    return names;
   }
 
   private onKey<Reply>(
@@ -138,7 +147,7 @@ export class RedisStore extends IdempotencyStore {
 
   /** Users have no index of their own, so one user's page takes a walk over the tenant's. */
   private async walk(
-    indexes: string[],
+    indexes: readonly string[],
     userId: string,
     { limit, offset }: Pick<ListQuery, 'limit' | 'offset'>,
   ): Promise<[total: number, rows: tenantScripts.Row[]]> {
@@ -165,7 +174,7 @@ export class RedisStore extends IdempotencyStore {
     const records = [await read(key)];
     for (let bound = `[${key} `; ;) {
       const args = [key, bound];
-      const batch = await this.scripts.run(tenantScripts.FURTHER_USERS, names.indexes(), args);
+      const batch = await this.scripts.run(tenantScripts.FURTHER_USERS, names.indexes, args);
       const members = batch.map(String);
       records.push(...(await Promise.all(members.map(read))));
       const last = members[BATCH_SIZE - 1];

@@ -7,7 +7,7 @@ export class ScriptRunner {
     private readonly timeoutMs: number,
   ) {}
 
-  async run<Reply>(script: Script<Reply>, keys: string[], args: ScriptArgument[]): Promise<Reply> {
+  async run<Reply>(script: Script<Reply>, keys: readonly string[], args: ScriptArgument[]): Promise<Reply> {
     const sentAt = Date.now();
     try {
       return await script.run(this.client, keys, args);
@@ -22,7 +22,7 @@ export class ScriptRunner {
   /** Runs a script that works in batches, and gives null until it is done. */
   async runUntilDone<Reply>(
     script: Script<Reply | null>,
-    keys: string[],
+    keys: readonly string[],
     args: ScriptArgument[],
   ): Promise<Reply> {
     for (;;) {

@@ -15,7 +15,7 @@ export class Script<Reply> {
     this.sha = createHash('sha1').update(source).digest('hex');
   }
 
-  run(client: RedisClient, keys: string[], args: ScriptArgument[]): Promise<Reply> {
+  run(client: RedisClient, keys: readonly string[], args: ScriptArgument[]): Promise<Reply> {
     return client.sendCommand(new ScriptCommand(this, keys, args)) as Promise<Reply>;
   }
 
@@ -30,7 +30,7 @@ export class Script<Reply> {
 class ScriptCommand extends Command {
   constructor(
     private readonly script: Script<unknown>,
-    keys: string[],
+    keys: readonly string[],
     args: ScriptArgument[],
   ) {
     // Given the arguments, ioredis would flatten them, which costs more than all else that it does.

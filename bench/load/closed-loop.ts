@@ -13,6 +13,8 @@ export interface Limit {
 }
 
 export interface Burst {
+  readonly latenciesMs: readonly number[];
+  readonly seconds: number;
   readonly count: number;
   readonly perSecond: number;
   readonly p50Ms: number;
@@ -44,10 +46,16 @@ export async function closedLoop(pool: Pool, limit: Limit, operation: Operation)
   await Promise.all(Array.from({ length: limit.connections }, () => pool.use(keepSending)));
   const seconds = (performance.now() - started) / 1000;
   if (limit.seconds === undefined && left > 0) throw new Error('The server is too slow to measure');
+  return burstOf(latencies, seconds);
+}
+
+export function burstOf(latenciesMs: readonly number[], seconds: number): Burst {
   return {
-    count: latencies.length,
-    perSecond: latencies.length / seconds,
-    p50Ms: quantile(latencies, 0.5),
-    p99Ms: quantile(latencies, 0.99),
+    latenciesMs,
+    seconds,
+    count: latenciesMs.length,
+    perSecond: latenciesMs.length / seconds,
+    p50Ms: quantile(latenciesMs, 0.5),
+    p99Ms: quantile(latenciesMs, 0.99),
   };
 }

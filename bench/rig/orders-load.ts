@@ -1,22 +1,17 @@
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
-import { closedLoop, type Burst, type Limit, type Operation } from '../load/closed-loop.js';
+import { closedLoop, type Limit, type Operation } from '../load/closed-loop.js';
 import { expectAnswer, requestText } from '../load/http.js';
 import type { Workload } from '../options.js';
 import { ORDER_ID_DIGITS, TOKEN } from '../server/protocol.js';
 import type { OrdersApp } from './orders-app.js';
-import { redisCpuMicros } from './redis.js';
+import { takeTurn, type Turn } from './turns.js';
 
 export const CONNECTIONS = 32;
 
 const ORDER_BYTES = 1024;
 const ID_END = '{"id":"'.length + ORDER_ID_DIGITS;
 const [BEFORE_REFERENCE = '', AFTER_REFERENCE = ''] = orderTemplate();
-
-export interface Turn extends Burst {
-  readonly cpuMicros: number;
-  readonly redisCpuMicros: number;
-}
 
 /** Sends one workload to one application, and checks each answer and how often the handler ran. */
 export class OrdersLoad {
@@ -45,25 +40,16 @@ export class OrdersLoad {
     return this;
   }
 
-  /** CPU times are for one request. */
   async run(limit: Partial<Limit>): Promise<Turn> {
     const { pool, probe, redis, form } = this.app;
     const isReplay = this.workload === 'replay';
-    const redisBefore = redis ? await redisCpuMicros(redis) : 0;
-    const before = await probe.ask('usage');
     const operation = isReplay ? this.replay : this.create;
-    const burst = await closedLoop(pool, { connections: CONNECTIONS, ...limit }, operation);
-    const after = await probe.ask('usage');
-    const redisAfter = redis ? await redisCpuMicros(redis) : 0;
-
-    const runs = after.runs - before.runs;
-    const problem = `${form}, ${this.workload}: ${burst.count} requests ran the handler ${runs} times`;
-    assert(runs === (isReplay ? 0 : burst.count), problem);
-    return {
-      ...burst,
-      cpuMicros: (after.cpuMicros - before.cpuMicros) / burst.count,
-      redisCpuMicros: (redisAfter - redisBefore) / burst.count,
-    };
+    const turn = await takeTurn(probe, redis, () =>
+      closedLoop(pool, { connections: CONNECTIONS, ...limit }, operation),
+    );
+    const problem = `${form}, ${this.workload}: ${turn.count} requests ran the handler ${turn.runs} times`;
+    assert(turn.runs === (isReplay ? 0 : turn.count), problem);
+    return turn;
   }
 
   private readonly create: Operation<{ request: string; body: string }> = async (connection) => {

@@ -2,12 +2,13 @@ import { once } from 'node:events';
 import { createServer, type RequestListener } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { describe, expect, it } from '@jest/globals';
-import { closedLoop } from '../../bench/load/closed-loop.js';
+import { burstOf, closedLoop } from '../../bench/load/closed-loop.js';
 import { expectAnswer, parseAnswer, requestText } from '../../bench/load/http.js';
 import { openLoop } from '../../bench/load/open-loop.js';
 import { Pool } from '../../bench/load/pool.js';
 import { lateGrowth, quantile } from '../../bench/report/statistics.js';
 import { judge } from '../../bench/report/targets.js';
+import { addUp } from '../../bench/rig/turns.js';
 import { Gate } from '../support/waiting.js';
 
 const REQUEST = requestText('GET', '/', { authorization: 'none' });
@@ -68,6 +69,18 @@ describe('the load generator', () => {
 describe('the verdicts', () => {
   it('takes quantiles by value, between neighbours', () => {
     expect(quantile([10, 9, 100, 2], 0.5)).toBe(9.5);
+  });
+
+  it('weighs each turn of a round by its requests', () => {
+    const quick = { ...burstOf([1, 1, 1], 0.1), cpuMicros: 100, redisCpuMicros: 10, runs: 3 };
+    const slow = { ...burstOf([9], 0.4), cpuMicros: 500, redisCpuMicros: 50, runs: 1 };
+    expect(addUp([quick, slow])).toMatchObject({
+      perSecond: 8,
+      p50Ms: 1,
+      cpuMicros: 200,
+      redisCpuMicros: 20,
+      runs: 4,
+    });
   });
 
   it('tells a series that levels off from one that grows', () => {

@@ -1,5 +1,5 @@
 import type { EngineName } from '../../../test/support/test-database.js';
-import { closedLoop, type Burst } from '../../load/closed-loop.js';
+import { closedLoop } from '../../load/closed-loop.js';
 import type { Options } from '../../options.js';
 import { print, printTable, progress, spread } from '../../report/output.js';
 import { pluck, ratios } from '../../report/statistics.js';
@@ -8,17 +8,14 @@ import { ENGINE_LABELS, expectRows, startCms } from '../../rig/cms-server.js';
 import { creating } from '../../rig/posts.js';
 import { profile } from '../../rig/profile.js';
 import { startRedis } from '../../rig/redis.js';
-import { interleave, LONG_WARM_UP, planOf, warmUp } from '../../rig/rounds.js';
+import { LONG_WARM_UP, planOf, warmUp } from '../../rig/rounds.js';
 import { Scope } from '../../rig/scope.js';
+import { describeRounds, inRounds, takeTurn, type Turn } from '../../rig/turns.js';
 import { timeToReady } from './time-to-ready.js';
 
 const CONNECTIONS = 16;
-const USUAL_PLAN = { rounds: 16, seconds: 0.3 };
+const USUAL_PLAN = { rounds: 16, seconds: 0.2 };
 const STORES = ['Redis', 'memory'] as const;
-
-interface Turn extends Burst {
-  readonly cpuMicros: number;
-}
 
 export async function cms(options: Options): Promise<Target[]> {
   const rows = [];
@@ -36,10 +33,9 @@ export async function cms(options: Options): Promise<Target[]> {
       );
     }
   }
-  const { rounds, seconds } = planOf(options, USUAL_PLAN);
   print(
-    `Creates of a 1 KiB entry with one indexed field, over ${CONNECTIONS} connections, in ${rounds} ` +
-      `interleaved rounds of ${seconds} s. Commits are durable, and each keyed one has its receipt.`,
+    `Creates of a 1 KiB entry with one indexed field, over ${CONNECTIONS} connections, in ` +
+      `${describeRounds(planOf(options, USUAL_PLAN))}. Commits are durable, and each keyed one has its receipt.`,
   );
   printTable(['Setup', 'Create', 'A second', 'Server CPU, µs', 'p99, ms'], rows);
   return [...targets, ...(await timeToReady(options))];
@@ -60,17 +56,17 @@ async function measure(
   const made = { entries: 0, receipts: 0 };
 
   async function turn(keyed: boolean, seconds = plan.seconds): Promise<Turn> {
-    const before = await server.probe.ask('usage');
     const limit = { connections: CONNECTIONS, seconds };
-    const burst = await closedLoop(server.pool, limit, creating(server, keyed));
-    const after = await server.probe.ask('usage');
-    made.entries += burst.count;
-    if (keyed) made.receipts += burst.count;
-    return { ...burst, cpuMicros: (after.cpuMicros - before.cpuMicros) / burst.count };
+    const taken = await takeTurn(server.probe, redis, () =>
+      closedLoop(server.pool, limit, creating(server, keyed)),
+    );
+    made.entries += taken.count;
+    if (keyed) made.receipts += taken.count;
+    return taken;
   }
 
   await warmUp(label, options.warmUpSeconds * LONG_WARM_UP, [false, true], turn);
-  const turns = await interleave(label, plan.rounds, [false, true], turn);
+  const turns = await inRounds(label, plan.rounds, [false, true], turn);
   for (const keyed of [false, true]) {
     const name = `cms-${engine}-${store.toLowerCase()}-${keyed ? 'keyed' : 'unkeyed'}`;
     await profile(options, name, server.probe, (seconds) => turn(keyed, seconds));

@@ -1,8 +1,8 @@
 import type { Workload } from '../../options.js';
-import type { Turn } from '../../rig/orders-load.js';
+import type { Turn } from '../../rig/turns.js';
 import type { Form } from '../../server/protocol.js';
 
-/** One form under one workload, with a turn for each round. */
+/** One form under one workload, with its turns added up by round. */
 export interface Cell {
   readonly workload: Workload;
   readonly form: Form;

@@ -1,14 +1,15 @@
 import { writeFileSync } from 'node:fs';
 import { WORKLOADS, type Options, type Workload } from '../../options.js';
-import { number, print, printTable, progress, spread } from '../../report/output.js';
-import { mean, pluck, ratios } from '../../report/statistics.js';
+import { print, printTable, progress, spread } from '../../report/output.js';
+import { pluck, ratios } from '../../report/statistics.js';
 import { judge, type Target } from '../../report/targets.js';
 import { FORM_LABELS, startOrdersApp, usesRedis } from '../../rig/orders-app.js';
 import { CONNECTIONS, OrdersLoad } from '../../rig/orders-load.js';
 import { outputFile } from '../../rig/paths.js';
 import { profile } from '../../rig/profile.js';
-import { interleave, LONG_WARM_UP, planOf, warmUp, type Plan } from '../../rig/rounds.js';
+import { LONG_WARM_UP, planOf, warmUp, type Plan } from '../../rig/rounds.js';
 import { Scope } from '../../rig/scope.js';
+import { describeRounds, inRounds } from '../../rig/turns.js';
 import { FORMS, type Form } from '../../server/protocol.js';
 import { WORKLOAD_LABELS, type Cell } from './cell.js';
 import { drawChart } from './chart.js';
@@ -24,7 +25,7 @@ const COMPARISONS: { workload: Workload; ours: Form; other: Form; limit: number 
 ];
 
 export async function cost(options: Options): Promise<Target[]> {
-  const { rounds, seconds } = planOf(options, { rounds: 40, seconds: 0.2 });
+  const { rounds, seconds } = planOf(options, { rounds: 40, seconds: 0.1 });
   const plan = { rounds: Math.ceil(rounds / options.processes), seconds };
   const cells: Cell[] = [];
   for (const workload of options.workloads) {
@@ -42,7 +43,7 @@ export async function cost(options: Options): Promise<Target[]> {
 
   print(
     `A 1 KiB JSON request and answer over ${CONNECTIONS} connections: ` +
-      `${plan.rounds * options.processes} interleaved rounds of ${seconds} s, spread over ` +
+      `${describeRounds({ rounds: plan.rounds * options.processes, seconds })}, spread over ` +
       `${options.processes} fresh process(es) for each row, each warmed up for ` +
       `${options.warmUpSeconds * LONG_WARM_UP} s. CPU is user and system time a request.`,
   );
@@ -67,7 +68,7 @@ async function measure(
   await warmUp(label, options.warmUpSeconds * LONG_WARM_UP, loads, (load, seconds) =>
     load.run({ seconds }),
   );
-  const turns = await interleave(label, plan.rounds, loads, (load) => load.run(plan));
+  const turns = await inRounds(label, plan.rounds, loads, (load) => load.run(plan));
   row.forEach((cell, index) => cell.turns.push(...(turns[index] ?? [])));
   for (const load of loads) {
     const name = `cost-${load.workload}-${load.app.form}`;
@@ -77,12 +78,11 @@ async function measure(
 
 function printCells(cells: Cell[]): void {
   printTable(
-    ['Workload', 'Form', 'Server CPU, µs', 'Mean', 'Redis CPU, µs', 'Requests a second', 'p99, ms'],
+    ['Workload', 'Form', 'Server CPU, µs', 'Redis CPU, µs', 'Requests a second', 'p99, ms'],
     cells.map(({ workload, form, turns }) => [
       WORKLOAD_LABELS[workload],
       FORM_LABELS[form],
       spread(pluck(turns, 'cpuMicros')),
-      number(mean(pluck(turns, 'cpuMicros'))),
       usesRedis(form) && workload !== 'no-key' ? spread(pluck(turns, 'redisCpuMicros')) : '',
       spread(pluck(turns, 'perSecond')),
       spread(pluck(turns, 'p99Ms'), 1),

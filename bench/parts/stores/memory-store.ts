@@ -2,13 +2,14 @@ import assert from 'node:assert/strict';
 import { ok } from '../../../test/support/api-client.js';
 import type { Options } from '../../options.js';
 import { MB, number, print, printTable, progress, spread } from '../../report/output.js';
-import { mean, pluck, ratios } from '../../report/statistics.js';
+import { pluck, ratios } from '../../report/statistics.js';
 import { judge, type Target } from '../../report/targets.js';
 import { startOrdersApp, storeStats } from '../../rig/orders-app.js';
-import { OrdersLoad, type Turn } from '../../rig/orders-load.js';
+import { OrdersLoad } from '../../rig/orders-load.js';
 import { profile } from '../../rig/profile.js';
-import { interleave, planOf, warmUp } from '../../rig/rounds.js';
+import { LONG_WARM_UP, planOf, warmUp } from '../../rig/rounds.js';
 import type { Scope } from '../../rig/scope.js';
+import { describeRounds, inRounds, type Turn } from '../../rig/turns.js';
 
 const MOST_KEYS = 50_000;
 const SAMPLES = 10;
@@ -36,11 +37,11 @@ async function heapAsKeysPass(load: OrdersLoad, step: number): Promise<Target[]>
   print('The whole process on the memory store, after a full collection, with 1 KiB answers:');
   printTable(['Distinct keys used', 'Kept', 'Heap and buffers, MB', 'Resident, MB'], rows);
 
-  const [whenEmpty = NaN, whenFull = NaN, ...later] = heaps;
-  const size = `Memory store, heap and buffers of ${number(step)} keys (whole process: ${number(whenFull)} MB)`;
+  const [, whenFull = NaN, ...later] = heaps;
+  const size = `Memory store, the whole process's heap and buffers with ${number(step)} keys`;
   const level = `Memory store, most heap up to ${number(step * SAMPLES)} keys ÷ at ${number(step)}`;
   return [
-    judge(size, whenFull - whenEmpty, { is: '≤', limit: 120, unit: ' MB', digits: 1 }),
+    judge(size, whenFull, { is: '≤', limit: 120, unit: ' MB', digits: 1 }),
     judge(level, Math.max(...later) / whenFull, { is: '≤', limit: 1.1 }),
   ];
 }
@@ -50,22 +51,22 @@ async function fullAgainstEmpty(
   empty: OrdersLoad,
   options: Options,
 ): Promise<Target> {
-  const { rounds, seconds } = planOf(options, { rounds: 30, seconds: 0.25 });
+  const { rounds, seconds } = planOf(options, { rounds: 40, seconds: 0.1 });
   const label = 'stores, full against empty';
   const turn = async (load: OrdersLoad, length = seconds): Promise<Turn> => {
     if (load === empty) await ok(load.app.client.post('/store/empty'));
     return load.run({ seconds: length });
   };
-  await warmUp(label, options.warmUpSeconds, [full, empty], turn);
-  const turns = await interleave(label, rounds, [full, empty], turn);
+  await warmUp(label, options.warmUpSeconds * LONG_WARM_UP, [full, empty], turn);
+  const turns = await inRounds(label, rounds, [full, empty], turn);
   const [whenFull = [], whenEmpty = []] = turns.map((lane) => pluck(lane, 'cpuMicros'));
 
-  print(`A first use on the memory store, over ${rounds} interleaved rounds of ${seconds} s:`);
+  print(`A first use on the memory store, over ${describeRounds({ rounds, seconds })}:`);
   printTable(
-    ['Store', 'Server CPU, µs', 'Mean'],
+    ['Store', 'Server CPU, µs'],
     [
-      ['Full', spread(whenFull), number(mean(whenFull))],
-      ['Emptied before each turn', spread(whenEmpty), number(mean(whenEmpty))],
+      ['Full', spread(whenFull)],
+      ['Emptied before each turn', spread(whenEmpty)],
     ],
   );
   await profile(options, 'memory-store-full', full.app.probe, (length) => turn(full, length));

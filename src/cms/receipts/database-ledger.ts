@@ -59,7 +59,7 @@ export class DatabaseLedger implements ReceiptLedger {
 
   async insert(receipt: Receipt): Promise<boolean> {
     const insertion = this.insertion(Object.assign(toRow(receipt), { now: Date.now() }));
-    return (await this.database.query.executeQuery(insertion)).numAffectedRows === 1n;
+    return (await this.database.execute(insertion)).numAffectedRows === 1n;
   }
 
   async find(selector: KeySelector): Promise<Receipt[]> {
@@ -68,9 +68,9 @@ export class DatabaseLedger implements ReceiptLedger {
     const now = Date.now();
     const selection =
       userId === undefined
-        ? this.selectLive(selector, now)
+        ? this.selectLive(selector, now).compile()
         : this.lookUp({ tenantId, key, userId, now });
-    return (await this.database.query.executeQuery(selection)).rows.map(toReceipt);
+    return (await this.database.execute(selection)).rows.map(toReceipt);
   }
 
   async delete(selector: KeySelector): Promise<void> {

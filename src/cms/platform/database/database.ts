@@ -1,5 +1,5 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import type { CompiledQuery, Kysely } from 'kysely';
+import type { CompiledQuery, Kysely, QueryResult } from 'kysely';
 import type { Engine, EngineName, LockMode, Rows } from './engines/engine.js';
 import { createQueryBuilder, onlyReads } from './query-builder.js';
 import type { Tables } from './tables.js';
@@ -19,7 +19,7 @@ export class Database {
 
   constructor(private readonly driver: Engine) {
     this.engine = driver.name;
-    this.query = createQueryBuilder(driver, (query) => this.execute(query));
+    this.query = createQueryBuilder(driver, (query) => this.route(query));
   }
 
   /** Whether reads made here would see rows that are not committed. */
@@ -59,11 +59,16 @@ export class Database {
     return this.units.run(undefined, work);
   }
 
+  /** Runs a compiled query, without the promises that the builder would wrap around it. */
+  execute<Row>(query: CompiledQuery<Row>): Promise<QueryResult<Row>> {
+    return this.route(query) as Promise<QueryResult<Row>>;
+  }
+
   close(): Promise<void> {
     return this.driver.close();
   }
 
-  private execute(query: CompiledQuery): Promise<Rows> {
+  private route(query: CompiledQuery): Promise<Rows> {
     const { unit } = this;
     if (onlyReads(query)) return unit?.hasWritten ? unit.query(query) : this.driver.read(query);
     return unit ? unit.query(query) : this.driver.write(query);

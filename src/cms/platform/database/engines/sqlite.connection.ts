@@ -11,10 +11,15 @@ const FAULTS: readonly (readonly [RegExp, DatabaseFault])[] = [
   [/^SQLITE_(CANTOPEN|CORRUPT|FULL|IOERR|NOMEM|NOTADB|READONLY)/, 'unavailable'],
 ];
 
+interface Prepared {
+  readonly statement: Libsql.Statement;
+  readonly givesRows: boolean;
+}
+
 /** One connection to the file, and the only code that hands values to `libsql`. */
 export class SqliteConnection {
   private readonly db: Libsql.Database;
-  private readonly prepared = new Map<string, Libsql.Statement>();
+  private readonly prepared = new Map<string, Prepared>();
 
   /** The event loop stands still while SQLite waits, so `busyTimeoutMs` must be small. */
   constructor(path: string, busyTimeoutMs: number) {
@@ -37,8 +42,8 @@ export class SqliteConnection {
   query({ sql, parameters }: Statement): Rows {
     const values = parameters.map(toBindable);
     try {
-      const statement = this.prepare(sql);
-      if (statement.reader) return { rows: statement.all(values).map(withBuffers) };
+      const { statement, givesRows } = this.prepare(sql);
+      if (givesRows) return { rows: statement.all(values).map(withBuffers) };
       return { rows: [], numAffectedRows: BigInt(statement.run(values).changes) };
     } catch (error) {
       throw classify(error);
@@ -50,14 +55,15 @@ export class SqliteConnection {
     this.db.close();
   }
 
-  private prepare(sql: string): Libsql.Statement {
-    let statement = this.prepared.get(sql);
-    if (!statement) {
+  private prepare(sql: string): Prepared {
+    let prepared = this.prepared.get(sql);
+    if (!prepared) {
       if (this.prepared.size >= MAX_PREPARED) this.prepared.clear();
-      statement = this.db.prepare(sql);
-      this.prepared.set(sql, statement);
+      const statement = this.db.prepare(sql);
+      prepared = { statement, givesRows: statement.reader };
+      this.prepared.set(sql, prepared);
     }
-    return statement;
+    return prepared;
   }
 }
 

@@ -1,22 +1,9 @@
-export const VALUE_TYPES = [
-  'text',
-  'rich_text',
-  'email',
-  'url',
-  'number',
-  'boolean',
-  'date',
-  'datetime',
-  'json',
-  'uid',
-] as const;
+import type { ValueType } from '../../shared/field-types.js';
+
 export const TEXT_TYPES: ValueType[] = ['text', 'rich_text', 'email', 'url', 'uid'];
-export const FIELD_TYPES = [...VALUE_TYPES, 'relation'] as const;
 export const RELATION_TYPES = ['belongs_to', 'many_to_many'] as const;
 export const RULE_NAMES = ['enum', 'min', 'max', 'range', 'email', 'url', 'regex'] as const;
 
-export type ValueType = (typeof VALUE_TYPES)[number];
-export type FieldType = (typeof FIELD_TYPES)[number];
 export type RelationType = (typeof RELATION_TYPES)[number];
 export type RuleName = (typeof RULE_NAMES)[number];
 

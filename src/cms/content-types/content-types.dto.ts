@@ -13,12 +13,11 @@ import {
   MaxLength,
   ValidateNested,
 } from 'class-validator';
+import { FIELD_TYPES, type FieldType } from '../../shared/field-types.js';
 import {
-  FIELD_TYPES,
   NAME,
   RELATION_TYPES,
   RULE_NAMES,
-  type FieldType,
   type RelationType,
   type RuleName,
 } from './content-type.model.js';

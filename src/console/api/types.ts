@@ -1,3 +1,5 @@
+import type { FieldType } from '../../shared/field-types.js';
+
 export interface Page<Row> {
   readonly data: readonly Row[];
   readonly total_count: number;
@@ -31,21 +33,6 @@ export interface ApiKey {
   readonly revoked_at: string | null;
   readonly created_at: string;
 }
-
-export const FIELD_TYPES = [
-  'text',
-  'rich_text',
-  'email',
-  'url',
-  'number',
-  'boolean',
-  'date',
-  'datetime',
-  'json',
-  'uid',
-  'relation',
-] as const;
-export type FieldType = (typeof FIELD_TYPES)[number];
 
 export interface ValidationRule {
   readonly rule: 'enum' | 'min' | 'max' | 'range' | 'email' | 'url' | 'regex';

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { FieldType } from '../api/types.js';
+import type { FieldType } from '../../shared/field-types.js';
 import { problemWith } from '../lib/field-values.js';
 import type { FieldProps } from './field.js';
 import { SelectField, TextAreaField, TextField, type Option } from './inputs.js';

@@ -1,5 +1,5 @@
 import { isOutOfRange, markOutOfRange } from '../../shared/json-numbers.js';
-import type { FieldType } from '../api/types.js';
+import type { FieldType } from '../../shared/field-types.js';
 import { asText } from './format.js';
 
 const NUMBER = /^\s*[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?\s*$/i;

@@ -1,4 +1,5 @@
-import type { Field, RelationField, ValueField, ValueType } from '../content-type.model.js';
+import type { ValueType } from '../../../shared/field-types.js';
+import type { Field, RelationField, ValueField } from '../content-type.model.js';
 import type { FieldDto } from '../content-types.dto.js';
 import { checkValue } from '../values/field-value.js';
 import type { PatternMatcher } from '../values/patterns.js';

@@ -1,10 +1,5 @@
-import {
-  TEXT_TYPES,
-  type Json,
-  type Rule,
-  type RuleName,
-  type ValueType,
-} from '../content-type.model.js';
+import type { ValueType } from '../../../shared/field-types.js';
+import { TEXT_TYPES, type Json, type Rule, type RuleName } from '../content-type.model.js';
 import { accept, refuse, type Checked } from '../values/checked.js';
 import { findUnstorable } from '../values/json.js';
 import { compilePattern } from '../values/patterns.js';

@@ -1,5 +1,6 @@
 import { describe, expect, it } from '@jest/globals';
-import type { Rule, ValueType } from '../content-type.model.js';
+import type { ValueType } from '../../../shared/field-types.js';
+import type { Rule } from '../content-type.model.js';
 import { checkValue } from './field-value.js';
 import { compilePattern, PatternMatcher } from './patterns.js';
 

@@ -1,6 +1,7 @@
 import { isEmail } from 'class-validator';
 import { isOutOfRange } from '../../../shared/json-numbers.js';
-import { TEXT_TYPES, type Json, type ValueType } from '../content-type.model.js';
+import type { ValueType } from '../../../shared/field-types.js';
+import { TEXT_TYPES, type Json } from '../content-type.model.js';
 import { accept, refuse, type Checked } from './checked.js';
 import { isCalendarDate, toUtc } from './dates.js';
 import { OUT_OF_RANGE, findUnstorable } from './json.js';

@@ -1,7 +1,7 @@
 import { ArrowDown, ArrowUp, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useWatch } from 'react-hook-form';
-import { FIELD_TYPES, type FieldType } from '../../api/types.js';
+import { FIELD_TYPES, type FieldType } from '../../../shared/field-types.js';
 import { Choice, SelectField, TextField, type Option } from '../../forms/inputs.js';
 import { ValueField } from '../../forms/value-field.js';
 import { humanize } from '../../lib/format.js';

@@ -1,7 +1,7 @@
 import { Plus, X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useFieldArray, useWatch } from 'react-hook-form';
-import type { FieldType } from '../../api/types.js';
+import type { FieldType } from '../../../shared/field-types.js';
 import { SelectField, TextAreaField, TextField } from '../../forms/inputs.js';
 import { ValueField } from '../../forms/value-field.js';
 import { Button, IconButton } from '../../ui/button.js';

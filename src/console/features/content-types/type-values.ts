@@ -1,4 +1,5 @@
-import type { ContentType, FieldDefinition, FieldType, ValidationRule } from '../../api/types.js';
+import type { FieldType } from '../../../shared/field-types.js';
+import type { ContentType, FieldDefinition, ValidationRule } from '../../api/types.js';
 import { fromInput, toInput } from '../../lib/field-values.js';
 import { asText } from '../../lib/format.js';
 

@@ -1,0 +1,16 @@
+export const VALUE_TYPES = [
+  'text',
+  'rich_text',
+  'email',
+  'url',
+  'number',
+  'boolean',
+  'date',
+  'datetime',
+  'json',
+  'uid',
+] as const;
+export const FIELD_TYPES = [...VALUE_TYPES, 'relation'] as const;
+
+export type ValueType = (typeof VALUE_TYPES)[number];
+export type FieldType = (typeof FIELD_TYPES)[number];

@@ -23,7 +23,7 @@ Options:
   --rounds N          interleaved rounds of each comparison
   --duration SECONDS  of one turn in a round; of the whole load in overload and soak
   --warm-up SECONDS   for each form and workload (6); twice this where CPU is compared
-  --processes N       cost: fresh processes of each form, over which the rounds are spread (4)
+  --processes N       cost: fresh processes of each form, over which the rounds are spread (5)
   --forms LIST        cost: ${FORMS.join(',')}
   --workloads LIST    cost: ${WORKLOADS.join(',')}
   --engines LIST      ${ENGINES.join(',')}
@@ -79,7 +79,7 @@ export function parseOptions(args: string[]): Options {
     rounds: wholeNumber('--rounds', values.rounds),
     durationSeconds: seconds('--duration', values.duration),
     warmUpSeconds: seconds('--warm-up', values['warm-up']) ?? (quick ? 0.3 : 6),
-    processes: wholeNumber('--processes', values.processes) ?? (quick ? 1 : 4),
+    processes: wholeNumber('--processes', values.processes) ?? (quick ? 1 : 5),
     cpuProf: values['cpu-prof'],
     build: !values['no-build'],
     quick,

@@ -29,7 +29,8 @@ export interface Reporter {
   warn(message: string): void;
 }
 
-/** An error's own words, for a log line. */
+/** An error's own words, for a log line. A name with several addresses fails with only a code. */
 export function causeOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
+  const { message, code } = Object(error) as Partial<NodeJS.ErrnoException>;
+  return message || code || String(error);
 }

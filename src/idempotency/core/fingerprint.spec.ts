@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { describe, expect, it } from '@jest/globals';
 import fc from 'fast-check';
+import { canonicalValue } from './canonical-json.js';
 import { compareParameters, fingerprintOf, generateKey } from './fingerprint.js';
 import { Keyring } from './keyring.js';
 import { scopeOf } from './model.js';
@@ -97,6 +98,20 @@ describe('a fingerprint', () => {
     const under = (...secrets: string[]) =>
       fingerprintOf(parametersOf('{"password":"x"}'), new Keyring(secrets).digester).split('.')[3];
     expect(new Set([under(), under('a'.repeat(32)), under('b'.repeat(32))]).size).toBe(3);
+  });
+
+  it.each([3, 16, 17, 40])('puts %i names in the order of their code units', (count) => {
+    const names = fc.uniqueArray(fc.string({ unit: 'binary', maxLength: 2 }), {
+      minLength: count,
+      maxLength: count,
+    });
+    const inOrder = fc.property(names, (list) => {
+      const members = list.toSorted().map((name) => `"${name.length}:${name}=1`);
+      expect(canonicalValue([Object.fromEntries(list.map((name) => [name, 1]))])).toBe(
+        `{${count}${members.reverse().join('')}`,
+      );
+    });
+    fc.assert(inOrder, { ...seeded, numRuns: 50 });
   });
 
   it('of version 1 is still recognised', () => {

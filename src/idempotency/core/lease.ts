@@ -8,6 +8,8 @@ export class Lease {
   state: 'held' | 'in_doubt' | 'taken' | 'removed' = 'held';
   warned = false;
   renewAt: number;
+  /** Kept by the `LeaseList`. */
+  listIndex = 0;
   private confirmedAt: number;
 
   constructor(

@@ -1,11 +1,12 @@
 import type { IdempotencyStore } from '../stores/idempotency-store.js';
 import { eventOf, nameOf } from './attempt.js';
 import type { Reporter } from './events.js';
+import { LeaseList } from './lease-list.js';
 import type { Lease } from './lease.js';
 
 /** Keeps claims alive while their requests run. One timer serves them all. */
 export class Renewer {
-  private readonly leases = new Set<Lease>();
+  private readonly leases = new LeaseList();
   private timer?: NodeJS.Timeout;
   private wakeAt = Infinity;
 
@@ -25,7 +26,7 @@ export class Renewer {
   }
 
   doubtAll(): void {
-    for (const lease of this.leases) lease.doubt();
+    for (const lease of this.leases.all()) lease.doubt();
   }
 
   close(): void {
@@ -63,7 +64,7 @@ export class Renewer {
   private renewDue(): void {
     const now = performance.now();
     let next = Infinity;
-    for (const lease of this.leases) {
+    for (const lease of this.leases.all()) {
       this.warnIfOutlived(lease, now);
       const maxAgeMs = Math.max(this.maxAgeMs, lease.attempt.lockTtlMs);
       if (lease.lost || now - lease.startedAt > maxAgeMs) {

@@ -2,8 +2,14 @@ import { EventEmitter } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import type { Readable } from 'node:stream';
+import { Overlay } from './overlay.js';
 
 type Listener = (...args: unknown[]) => void;
+type Emission = [event: string | symbol, ...rest: unknown[]];
+
+interface Emitting {
+  emit: (...args: Emission) => boolean;
+}
 
 /** The fields that Node sets on a response when its connection closes. */
 interface Closable {
@@ -33,6 +39,7 @@ export class HangUpShield implements ProxyHandler<Socket> {
   private closeListeners?: EventEmitter;
   private readonly socket: Socket;
   private readonly standIn: Socket;
+  private readonly overlay: Overlay<Emitting>;
 
   constructor(
     private readonly request: IncomingMessage,
@@ -42,14 +49,7 @@ export class HangUpShield implements ProxyHandler<Socket> {
     this.socket = request.socket;
     this.standIn = new Proxy(this.socket, this);
     this.swapSocket(this.socket, this.standIn);
-    const emit = response.emit.bind(response);
-    response.emit = (event: string | symbol, ...args: unknown[]): boolean => {
-      if (event === 'pipe') this.source = args[0] as Readable;
-      if (event !== 'close') return emit(event, ...args);
-      if (this.raised) return this.hideClose();
-      if (this.socket.destroyed) this.closeListeners?.emit('close');
-      return emit(event, ...args);
-    };
+    this.overlay = new Overlay<Emitting>(response, { emit: (...args) => this.emit(args) });
     if (response.destroyed) this.hideClose();
   }
 
@@ -66,6 +66,7 @@ export class HangUpShield implements ProxyHandler<Socket> {
   lower(): void {
     if (!this.raised) return;
     this.raised = false;
+    if (!this.closeListeners) this.overlay.lift();
     if (!this.responseClosed) return;
     this.setClosed(true);
     this.response.emit('close');
@@ -80,10 +81,19 @@ export class HangUpShield implements ProxyHandler<Socket> {
     if (!LISTENER_METHODS.has(name)) return member.bind(socket);
     return (event: string, listener: Listener): Socket => {
       const hidden = event === 'close' || event === 'error';
-      const emitter = hidden ? (this.closeListeners ??= new EventEmitter()) : socket;
+      if (hidden && this.raised) this.closeListeners ??= new EventEmitter();
+      const emitter = (hidden && this.closeListeners) || socket;
       Reflect.apply(Reflect.get(emitter, name) as Listener, emitter, [event, listener]);
       return this.standIn;
     };
+  }
+
+  private emit(args: Emission): boolean {
+    const [event, subject] = args;
+    if (event === 'pipe') this.source = subject as Readable;
+    if (event === 'close' && this.raised) return this.hideClose();
+    if (event === 'close' && this.socket.destroyed) this.closeListeners?.emit('close');
+    return this.overlay.beneath.emit.apply(this.response, args);
   }
 
   private hideClose(): boolean {

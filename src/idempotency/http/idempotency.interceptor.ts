@@ -13,6 +13,7 @@ import type { Refusal } from '../core/refusal.js';
 import { ResolvedSettings } from '../settings/resolved-settings.js';
 import { Attempts, targetOf, type KeyedWrite } from './attempts.js';
 import { Callers } from './callers.js';
+import { useDictionaryMode } from './dictionary-mode.js';
 import { prepareRefusal, type IdempotencyException } from './idempotency.exception.js';
 import { KeyedWrites, type Exchange } from './keyed-writes.js';
 import { bodyOf } from './request-body.js';
@@ -49,6 +50,7 @@ export class IdempotencyInterceptor implements NestInterceptor {
     if (!needsKey && request.headers[KEY_HEADER] === undefined) return next.handle();
     if (!read && !listed && policy.keys === 'listed') return next.handle();
 
+    useDictionaryMode(request);
     const sent = sentKey(request);
     const caller = sent.kind === 'none' && !needsKey ? undefined : this.callers.of(request);
     if (!caller) return next.handle();

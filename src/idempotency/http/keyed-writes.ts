@@ -62,7 +62,6 @@ export class KeyedWrites {
       if (subscriber.closed || isCutShort(request)) {
         return Promise.resolve({ kind: 'failed', status: CLIENT_CLOSED_REQUEST });
       }
-      useDictionaryMode(request);
       putKeyInForce(request, attempt.id.key);
       run = pass.run = new RouteRun(request, response, this.settings.atBoot);
       this.activity.keysInFlight++;
@@ -84,6 +83,7 @@ export class KeyedWrites {
       request.socket.destroy();
     } finally {
       if (run) this.activity.keysInFlight--;
+      pass.run = undefined;
     }
   }
 

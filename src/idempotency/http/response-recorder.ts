@@ -1,5 +1,6 @@
 import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import type { Answer } from '../core/answer-codec.js';
+import { Overlay } from './overlay.js';
 import { applyHead, headersToStore, restoreHeaders } from './response-headers.js';
 
 type Method = (this: ServerResponse, ...args: unknown[]) => unknown;
@@ -27,7 +28,7 @@ const SENT: PropertyDescriptor = { value: true, configurable: true };
  * first answer alike, and its work is not recorded.
  */
 export class ResponseRecorder {
-  private readonly outlet: Outlet;
+  private readonly overlay: Overlay<Outlet>;
   private readonly headersBefore: OutgoingHttpHeaders;
   private holding = true;
   private begun = false;
@@ -45,16 +46,13 @@ export class ResponseRecorder {
     private readonly onRecorded: (answer: Answer | undefined) => void,
   ) {
     this.headersBefore = response.getHeaders();
-    const target = response as unknown as Outlet;
-    const { writeHead, flushHeaders, write, end, destroy } = target;
-    this.outlet = { writeHead, flushHeaders, write, end, destroy };
-    // These stay in place afterwards and step aside, since others may wrap them in turn.
-    target.writeHead = (...args) =>
-      this.holding ? this.writeHead(args) : writeHead.apply(response, args);
-    target.flushHeaders = () => (this.holding ? this.begin() : flushHeaders.call(response));
-    target.write = (...args) => (this.holding ? this.write(args) : write.apply(response, args));
-    target.end = (...args) => (this.holding ? this.end(args) : end.apply(response, args));
-    target.destroy = (error) => (this.holding ? this.destroy() : destroy.call(response, error));
+    this.overlay = new Overlay<Outlet>(response as unknown as Outlet, {
+      writeHead: (...args) => (this.holding ? this.writeHead(args) : this.pass('writeHead', args)),
+      flushHeaders: () => (this.holding ? this.begin() : this.pass('flushHeaders', [])),
+      write: (...args) => (this.holding ? this.write(args) : this.pass('write', args)),
+      end: (...args) => (this.holding ? this.end(args) : this.pass('end', args)),
+      destroy: (...args) => (this.holding ? this.destroy() : this.pass('destroy', args)),
+    });
   }
 
   /** Forgets an unfinished answer, so that an error can take its place whole. */
@@ -76,14 +74,14 @@ export class ResponseRecorder {
   /** Sends what was held, and lets everything further through. */
   release(): void {
     if (!this.holding) return;
-    const { response, outlet, head, chunks, begun } = this;
+    const { response, head, chunks, begun } = this;
     this.stepAside();
-    if (this.broken) return void outlet.destroy.call(response);
+    if (this.broken) return void this.pass('destroy', []);
     if (head) response.statusCode = head.status;
     if (head && this.answeredTwice) restoreHeaders(response, head.headers);
-    if (this.ended) outlet.end.call(response, join(chunks));
-    else if (chunks.length > 0) outlet.write.call(response, join(chunks));
-    else if (begun) outlet.flushHeaders.call(response);
+    if (this.ended) this.pass('end', [join(chunks)]);
+    else if (chunks.length > 0) this.pass('write', [join(chunks)]);
+    else if (begun) this.pass('flushHeaders', []);
   }
 
   /** Drops what was held, and leaves the response as the route found it. */
@@ -93,8 +91,13 @@ export class ResponseRecorder {
     restoreHeaders(this.response, this.headersBefore);
   }
 
+  private pass(method: keyof Outlet, args: unknown[]): unknown {
+    return this.overlay.beneath[method].apply(this.response, args);
+  }
+
   private stepAside(): void {
     this.holding = false;
+    this.overlay.lift();
     this.chunks = [];
     this.setBegun(false);
   }

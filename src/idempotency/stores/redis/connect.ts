@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import type { Redis } from 'ioredis';
+import { causeOf } from '../../core/events.js';
 import { createClient, mastersOf } from './client.js';
 import { KeyNames } from './key-names.js';
 import type { RedisTarget } from './redis-url.js';
@@ -27,7 +28,7 @@ const SUMMARY = /Failed to refresh slots|None of startup nodes|All sentinels|Con
 export async function connect(target: RedisTarget, options: ConnectOptions): Promise<Connection> {
   const client = createClient(target, options.timeoutMs);
   const nodeErrors: string[] = [];
-  const noteError = (error: unknown): void => void nodeErrors.push(messageOf(error));
+  const noteError = (error: unknown): void => void nodeErrors.push(causeOf(error));
   client.on('node error', noteError).on('sentinelError', noteError);
   const deadline = new AbortController();
   const timer = setTimeout(() => deadline.abort(), BOOT_TIMEOUT_MS);
@@ -44,7 +45,7 @@ export async function connect(target: RedisTarget, options: ConnectOptions): Pro
     if (deadline.signal.aborted) {
       return { kind: 'silent', cause: `no answer within ${BOOT_TIMEOUT_MS / 1000} s` };
     }
-    return explain(messageOf(error), nodeErrors, target);
+    return explain(causeOf(error), nodeErrors, target);
   } finally {
     clearTimeout(timer);
     client.off('node error', noteError).off('sentinelError', noteError);
@@ -62,7 +63,7 @@ async function inspectWhenReady(
       return await inspect(client, keyspace);
     } catch (error) {
       // The store's timeout may be shorter than a busy start allows.
-      if (signal.aborted || messageOf(error) !== 'Command timed out') throw error;
+      if (signal.aborted || causeOf(error) !== 'Command timed out') throw error;
     }
   }
 }
@@ -86,7 +87,7 @@ async function readInfo(master: Redis): Promise<string> {
   try {
     return await master.info();
   } catch (error) {
-    if (messageOf(error).startsWith('NOPERM')) return '';
+    if (causeOf(error).startsWith('NOPERM')) return '';
     throw error;
   }
 }
@@ -98,10 +99,4 @@ function explain(message: string, nodeErrors: string[], target: RedisTarget): Co
   const cause = redact(telling, target);
   if (ABSENT.test(telling)) return { kind: 'absent', cause };
   return { kind: SILENT.test(telling) ? 'silent' : 'refused', cause };
-}
-
-/** A name with several addresses fails with an error that has only a code. */
-function messageOf(error: unknown): string {
-  const { message, code } = error as NodeJS.ErrnoException;
-  return message || String(code);
 }

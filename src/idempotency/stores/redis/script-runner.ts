@@ -7,7 +7,11 @@ export class ScriptRunner {
     private readonly timeoutMs: number,
   ) {}
 
-  async run<Reply>(script: Script<Reply>, keys: readonly string[], args: ScriptArgument[]): Promise<Reply> {
+  async run<Reply>(
+    script: Script<Reply>,
+    keys: readonly string[],
+    args: ScriptArgument[],
+  ): Promise<Reply> {
     const sentAt = Date.now();
     try {
       return await script.run(this.client, keys, args);

@@ -19,7 +19,7 @@ export class Database {
 
   constructor(private readonly driver: Engine) {
     this.engine = driver.name;
-    this.query = createQueryBuilder(driver, (query) => this.route(query));
+    this.query = createQueryBuilder(driver, (query) => this.execute(query));
   }
 
   /** Whether reads made here would see rows that are not committed. */

@@ -1,6 +1,6 @@
 import type { Outcomes } from '../load/open-loop.js';
 import { number, printTable } from './output.js';
-import { quantile } from './statistics.js';
+import { quantile, sum } from './statistics.js';
 
 const MOST_ROWS = 12;
 
@@ -19,5 +19,5 @@ export function printOutcomes(outcomes: Outcomes): void {
 
 export function countOthers(outcomes: Outcomes, expected: readonly string[]): number {
   const others = [...outcomes].filter(([outcome]) => !expected.includes(outcome));
-  return others.reduce((sum, [, latencies]) => sum + latencies.length, 0);
+  return sum(others.map(([, latencies]) => latencies.length));
 }

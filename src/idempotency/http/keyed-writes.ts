@@ -83,6 +83,7 @@ export class KeyedWrites {
       request.socket.destroy();
     } finally {
       if (run) this.activity.keysInFlight--;
+      // The response outlives its answer, and would keep the run with all that it recorded.
       pass.run = undefined;
     }
   }

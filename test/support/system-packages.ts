@@ -12,6 +12,7 @@ const DEBIAN_PACKAGES = {
   pg_dump: 'postgresql',
   pg_restore: 'postgresql',
   psql: 'postgresql',
+  pgbouncer: 'pgbouncer',
   chromium: 'chromium',
   openssl: 'openssl',
   curl: 'curl',
@@ -37,7 +38,7 @@ export function requireProgram(program: Program): string {
 }
 
 function locate(program: string) {
-  return [...(process.env.PATH ?? '').split(delimiter), ...postgresqlFolders()]
+  return [...(process.env.PATH ?? '').split(delimiter), '/usr/sbin', ...postgresqlFolders()]
     .map((folder) => join(folder, program))
     .find((path) => existsSync(path));
 }

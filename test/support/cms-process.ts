@@ -21,6 +21,8 @@ export const ROOT_EMAIL = 'root@example.com';
 export interface CmsOptions {
   /** On top of the harness's own; `undefined` unsets one. Nothing else is inherited but `PATH`. */
   env?: Record<string, string | undefined>;
+  /** Another build's entry, such as `fromRelease('dist/main.js')`. */
+  main?: string;
   /** Flags for Node, such as `['--import', path]`. */
   nodeArgs?: string[];
   /** Arguments for the server. */
@@ -139,8 +141,8 @@ export class CmsProcess {
   }
 
   private spawn() {
-    const { env, nodeArgs = [], args = [], redirects } = this.options;
-    const child = spawn(process.execPath, [...nodeArgs, MAIN, ...args], {
+    const { env, main = MAIN, nodeArgs = [], args = [], redirects } = this.options;
+    const child = spawn(process.execPath, [...nodeArgs, main, ...args], {
       cwd: this.folder,
       stdio: ['ignore', 'pipe', 'pipe'],
       env: {

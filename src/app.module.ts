@@ -28,7 +28,7 @@ import { IdempotencyModule } from './idempotency/index.js';
     ApiKeysModule,
     ContentTypesModule,
     SettingsModule,
-    AuditModule,
+    whenEnabled('audit', AuditModule),
     whenEnabled('idempotency', IdempotencyActivityModule),
     RateLimitModule,
     OverloadModule,

@@ -2,7 +2,7 @@ import 'reflect-metadata';
 import { afterAll, beforeAll, describe, expect, it, jest } from '@jest/globals';
 import { Test, type TestingModule } from '@nestjs/testing';
 import { CompiledQuery } from 'kysely';
-import { AuditLog } from '../../src/cms/audit/audit-log.js';
+import { WriteEvents } from '../../src/cms/platform/events/write-events.js';
 import { ContentTypesModule } from '../../src/cms/content-types/content-types.module.js';
 import { ContentTypesService } from '../../src/cms/content-types/content-types.service.js';
 import { readDefinition } from '../../src/cms/content-types/definition/read-definition.js';
@@ -70,7 +70,7 @@ describe.each(ENGINES)('the queries behind entries on %s', (engine) => {
       .execute();
     const providers = [
       { provide: Database, useValue: database },
-      { provide: AuditLog, useValue: { record: async () => undefined } },
+      WriteEvents,
     ];
     const platform = { module: class Platform {}, global: true, providers, exports: providers };
     app = await Test.createTestingModule({ imports: [platform, ContentTypesModule] }).compile();

@@ -1,10 +1,10 @@
 import { Injectable, NotFoundException } from '@nestjs/common';
-import { AuditLog } from '../audit/audit-log.js';
 import type { CallerContext } from '../platform/context/caller-context.js';
 import { assertMayGrant } from '../platform/context/roles.js';
 import { Database } from '../platform/database/database.js';
 import { newId, now } from '../platform/database/tables.js';
 import { ValidationFailed } from '../platform/errors/validation-failed.js';
+import { WriteEvents } from '../platform/events/write-events.js';
 import type { PageWindow } from '../platform/paging/paging.js';
 import { randomToken } from '../platform/secrets/tokens.js';
 import type { ApiKeyPageDto, CreateApiKeyDto, CreatedApiKeyDto } from './api-key.dto.js';
@@ -19,7 +19,7 @@ export class ApiKeysService {
   constructor(
     private readonly database: Database,
     private readonly keys: ApiKeysRepository,
-    private readonly audit: AuditLog,
+    private readonly events: WriteEvents,
   ) {}
 
   list(context: CallerContext, window: PageWindow): Promise<ApiKeyPageDto> {
@@ -46,17 +46,18 @@ export class ApiKeysService {
     };
     await this.database.transaction(async () => {
       await this.keys.insert(key, rawKey);
-      await this.audit.record(context, 'api_key.create', key.id);
+      await this.events.emit({ action: 'api_key.create', actor: context, ids: [key.id], key });
     });
     return { ...key, raw_key: rawKey };
   }
 
   /** Revokes a key, which stays listed, or deletes it. */
   async end(context: CallerContext, id: string, how: 'revoke' | 'delete'): Promise<void> {
-    if (!(await this.keys.find(context.tenantId, id)))
-      throw new NotFoundException('API key not found');
+    const key = await this.keys.find(context.tenantId, id);
+if (!key)      throw new NotFoundException('API key not found');
     await this.database.transaction(async () => {
-      if (await this.keys[how](id)) await this.audit.record(context, `api_key.${how}`, id);
+      if (!(await this.keys[how](id))) return;
+await this.events.emit({ action: `api_key.${how}`, actor: context, ids: [id], key });
     });
   }
 }

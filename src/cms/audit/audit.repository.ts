@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { Database } from '../platform/database/database.js';
 import { newId, now } from '../platform/database/tables.js';
+import type { WriteEvent } from '../platform/events/write-events.js';
 import { fetchPage, type Page, type PageWindow } from '../platform/paging/paging.js';
-import type { Actor, AuditAction, AuditLog } from './audit-log.js';
 import type { AuditRecordDto } from './audit.dto.js';
 
 declare module '../platform/database/tables.js' {
@@ -15,11 +15,12 @@ declare module '../platform/database/tables.js' {
 const ROWS_AN_INSERT = 1_000;
 
 @Injectable()
-export class AuditRepository implements AuditLog {
+export class AuditRepository {
   constructor(private readonly database: Database) {}
 
-  async record(actor: Actor, action: AuditAction, ids: string | readonly string[]): Promise<void> {
-    const rows = [ids].flat().map((id) => ({
+  /** Adds a row for each id. */
+async record({ action, actor, ids }: WriteEvent): Promise<void> {
+    const rows = ids.map((id) => ({
       id: newId(),
       tenant_id: actor.tenantId,
       user_id: actor.userId,

@@ -1,7 +1,7 @@
 import { ConflictException, Injectable, UnauthorizedException } from '@nestjs/common';
-import { AuditLog } from '../audit/audit-log.js';
 import { Config } from '../platform/config/config.js';
 import { Database } from '../platform/database/database.js';
+import { WriteEvents } from '../platform/events/write-events.js';
 import { InstallSecrets } from '../platform/secrets/install-secrets.js';
 import { sameToken } from '../platform/secrets/tokens.js';
 import type { Guess } from '../rate-limit/guess-limit.js';
@@ -22,7 +22,7 @@ export class SetupService {
     private readonly tenants: TenantsRepository,
     private readonly users: UsersRepository,
     private readonly sessions: SessionsService,
-    private readonly audit: AuditLog,
+    private readonly events: WriteEvents,
   ) {}
 
   async status(): Promise<SetupStatusDto> {
@@ -57,7 +57,8 @@ export class SetupService {
         passwordHash,
         roles: ['super_admin'],
       });
-      await this.audit.record({ tenantId, userId: user.id }, 'setup.complete', user.id);
+      const actor = { tenantId, userId: user.id };
+await this.events.emit({ action: 'setup.complete', actor, ids: [user.id], user });
       return this.sessions.open(user);
     });
   }

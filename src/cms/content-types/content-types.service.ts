@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { ConflictException, Injectable } from '@nestjs/common';
-import { AuditLog } from '../audit/audit-log.js';
 import { visibleStates } from '../entries/entry.model.js';
 import { EntryRepository } from '../entries/storage/entry.repository.js';
 import { EntryAdapter } from '../entries/type-changes/entry-adapter.js';
 import type { CallerContext } from '../platform/context/caller-context.js';
 import { Database } from '../platform/database/database.js';
 import { newId, now } from '../platform/database/tables.js';
+import { WriteEvents } from '../platform/events/write-events.js';
 import { Catalog } from './catalog/catalog.js';
 import { ContentTypeRepository } from './catalog/content-type.repository.js';
 import { isRelation, type ContentType, type Definition } from './content-type.model.js';
@@ -20,7 +20,7 @@ export class ContentTypesService {
     private readonly catalog: Catalog,
     private readonly entries: EntryRepository,
     private readonly adapter: EntryAdapter,
-    private readonly audit: AuditLog,
+    private readonly events: WriteEvents,
   ) {}
 
   list(context: CallerContext): Promise<ContentType[]> {
@@ -51,7 +51,8 @@ export class ContentTypesService {
       };
       if (before) await this.adapter.adapt(before, type);
       await this.types.save(type);
-      await this.audit.record(context, before ? 'schema.update' : 'schema.create', type.name);
+      const write = { actor: context, ids: [type.name], type };
+await this.events.emit(before ? { action: 'schema.update', ...write, before } : { action: 'schema.create', ...write });
       this.catalog.forget(type);
       return type;
     });
@@ -66,7 +67,7 @@ export class ContentTypesService {
       }
       assertNotPointedTo(type, all);
       await this.types.delete(type);
-      await this.audit.record(context, 'schema.delete', name);
+      await this.events.emit({ action: 'schema.delete', actor: context, ids: [name], type });
       this.catalog.forget(type);
     });
   }

@@ -6,6 +6,7 @@ import { envFileFault, parseEnvFile } from './config/env-file.js';
 import { DatabaseModule } from './database/database.module.js';
 import { BootError } from './errors/boot.error.js';
 import { ErrorFilter } from './errors/error.filter.js';
+import { WriteEvents } from './events/write-events.js';
 import { HealthModule } from './health/health.module.js';
 import { ServerLogger } from './logging/server-logger.js';
 import { InstallSecrets } from './secrets/install-secrets.js';
@@ -20,7 +21,7 @@ function readConfig(environment: ConfigService): Config {
   return new Config((variable) => environment.get<string>(variable));
 }
 
-/** What every feature stands on: settings, logs, the database, errors and the two listeners. */
+/** What every feature stands on: settings, logs, the database, events, errors and the two listeners. */
 @Global()
 @Module({
   imports: [
@@ -38,9 +39,10 @@ function readConfig(environment: ConfigService): Config {
     { provide: APP_PIPE, useClass: RequestValidationPipe },
     ServerLogger,
     InstallSecrets,
+    WriteEvents,
     Listeners,
     GracefulShutdown,
   ],
-  exports: [Config, DatabaseModule, ServerLogger, InstallSecrets, Listeners],
+  exports: [Config, DatabaseModule, ServerLogger, InstallSecrets, WriteEvents, Listeners],
 })
 export class PlatformModule {}

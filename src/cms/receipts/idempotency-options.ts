@@ -1,9 +1,9 @@
 import type { IdempotencyOptions } from '../../idempotency/index.js';
-import { AuditLog } from '../audit/audit-log.js';
 import { Config } from '../platform/config/config.js';
 import { splitList } from '../platform/config/setting-formats.js';
 import { contextOf } from '../platform/context/caller-context.js';
 import { hasRole } from '../platform/context/roles.js';
+import { WriteEvents } from '../platform/events/write-events.js';
 import { InstallSecrets } from '../platform/secrets/install-secrets.js';
 import { SettingsModule } from '../settings/settings.module.js';
 import { SettingsService } from '../settings/settings.service.js';
@@ -14,14 +14,14 @@ import { ReceiptsModule } from './receipts.module.js';
 /** All that the idempotency module is told about the CMS. */
 export const cmsIdempotencyOptions = {
   imports: [ReceiptsModule, SettingsModule],
-  inject: [Config, InstallSecrets, SettingsService, DatabaseLedger, AnswerPrivacy, AuditLog],
+  inject: [Config, InstallSecrets, SettingsService, DatabaseLedger, AnswerPrivacy, WriteEvents],
   useFactory: async (
     config: Config,
     secrets: InstallSecrets,
     settings: SettingsService,
     ledger: DatabaseLedger,
     privacy: AnswerPrivacy,
-    audit: AuditLog,
+    events: WriteEvents,
   ): Promise<IdempotencyOptions> => ({
     caller(request) {
       const context = contextOf(request);
@@ -29,7 +29,7 @@ export const cmsIdempotencyOptions = {
     },
     isAdmin: (request) => hasRole(contextOf(request) ?? { roles: [] }, 'admin'),
     mayReadAnswer: (request, owner) => privacy.mayRead(contextOf(request), owner),
-    audit: ({ caller, action, key }) => audit.record(caller, action, key),
+    audit: ({ caller, action, key, userId }) => events.emit({ action, actor: caller, ids: [key], ownerId: userId }),
     liveSettings: () => settings.live(),
     // The install's own comes last: records made before the operator set theirs stay readable.
     secrets: [

@@ -1,10 +1,10 @@
 import { ConflictException, Injectable } from '@nestjs/common';
 import { IDEMPOTENCY_SETTINGS, type LiveSettings } from '../../idempotency/index.js';
-import { AuditLog } from '../audit/audit-log.js';
 import { ALL_SETTINGS, type Setting } from '../platform/config/all-settings.js';
 import { Config } from '../platform/config/config.js';
 import type { CallerContext } from '../platform/context/caller-context.js';
 import { Database } from '../platform/database/database.js';
+import { WriteEvents } from '../platform/events/write-events.js';
 import { SavedSettings } from './saved-settings.js';
 import type { RefusedSettingDto, SaveOutcomeDto, SettingDto } from './setting.dto.js';
 
@@ -17,7 +17,7 @@ export class SettingsService {
     private readonly config: Config,
     private readonly saved: SavedSettings,
     private readonly database: Database,
-    private readonly audit: AuditLog,
+    private readonly events: WriteEvents,
   ) {}
 
   async list(): Promise<SettingDto[]> {
@@ -57,7 +57,7 @@ export class SettingsService {
     await this.database.transaction(async () => {
       await this.database.lock('settings');
       for (const [key, value] of accepted) await this.saved.save(key, value);
-      await this.audit.record(context, 'config.update', [...accepted.keys()]);
+      await this.events.emit({ action: 'config.update', actor: context, ids: [...accepted.keys()], values: accepted });
     });
     return {
       saved: [...accepted].map(([key, value]) => ({ key, source: value ? 'saved' : 'default' })),

@@ -1,10 +1,10 @@
 import { ConflictException, Injectable, Logger, NotFoundException, Optional } from '@nestjs/common';
 import { IdempotencyStore } from '../../idempotency/index.js';
-import { AuditLog } from '../audit/audit-log.js';
 import type { CallerContext } from '../platform/context/caller-context.js';
 import { isDatabaseFault } from '../platform/database/database.error.js';
 import { Database } from '../platform/database/database.js';
 import { messageOf } from '../platform/errors/boot.error.js';
+import { WriteEvents } from '../platform/events/write-events.js';
 import type { PageWindow } from '../platform/paging/paging.js';
 import { LastSuperAdmin } from '../users/last-super-admin.js';
 import { TenantCleanup } from './tenant-cleanup.js';
@@ -20,7 +20,7 @@ export class TenantsService {
     private readonly tenants: TenantsRepository,
     private readonly cleanup: TenantCleanup,
     private readonly lastSuperAdmin: LastSuperAdmin,
-    private readonly audit: AuditLog,
+    private readonly events: WriteEvents,
     @Optional() private readonly keys?: IdempotencyStore,
   ) {}
 
@@ -36,7 +36,7 @@ export class TenantsService {
     try {
       return await this.database.transaction(async () => {
         const tenant = await this.tenants.insert(wanted);
-        await this.audit.record(context, 'tenant.create', tenant.id);
+        await this.events.emit({ action: 'tenant.create', actor: context, ids: [tenant.id], tenant });
         return tenant;
       });
     } catch (error) {
@@ -48,21 +48,22 @@ export class TenantsService {
   update(context: CallerContext, id: string, change: UpdateTenantDto): Promise<TenantDto> {
     return this.lastSuperAdmin.survives(async () => {
       const tenant = found(await this.tenants.update(id, change));
-      await this.audit.record(context, 'tenant.update', id);
+      await this.events.emit({ action: 'tenant.update', actor: context, ids: [id], tenant, change });
       return tenant;
     });
   }
 
   async delete(context: CallerContext, id: string): Promise<void> {
     const remove = async (): Promise<void> => {
-      found(await this.tenants.find(id));
+const tenant = found(await this.tenants.find(id));
       await this.cleanup.run(id);
       await this.tenants.delete(id);
       // A tenant's own audit log goes with it, so the record needs one that stays.
       const tenantId =
         [context.tenantId, context.homeTenantId].find((own) => own !== id) ??
         (await this.lastSuperAdmin.survivorsTenant());
-      await this.audit.record({ ...context, tenantId }, 'tenant.delete', id);
+      const actor = { ...context, tenantId };
+await this.events.emit({ action: 'tenant.delete', actor, ids: [id], tenant });
     };
     await this.lastSuperAdmin.survives(remove, { slow: true });
 

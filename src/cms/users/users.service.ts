@@ -4,11 +4,11 @@ import {
   Injectable,
   NotFoundException,
 } from '@nestjs/common';
-import { AuditLog } from '../audit/audit-log.js';
 import type { CallerContext } from '../platform/context/caller-context.js';
 import { assertMayGrant, hasRole, type Role } from '../platform/context/roles.js';
 import { isDatabaseFault } from '../platform/database/database.error.js';
 import { Database } from '../platform/database/database.js';
+import { WriteEvents } from '../platform/events/write-events.js';
 import { LastSuperAdmin } from './last-super-admin.js';
 import { hashPassword } from './passwords.js';
 import type { CreateUserDto, UserDto } from './user.dto.js';
@@ -20,7 +20,7 @@ export class UsersService {
     private readonly database: Database,
     private readonly users: UsersRepository,
     private readonly lastSuperAdmin: LastSuperAdmin,
-    private readonly audit: AuditLog,
+    private readonly events: WriteEvents,
   ) {}
 
   list(context: CallerContext): Promise<UserDto[]> {
@@ -41,7 +41,7 @@ export class UsersService {
           passwordHash,
           roles,
         });
-        await this.audit.record(context, 'user.create', user.id);
+        await this.events.emit({ action: 'user.create', actor: context, ids: [user.id], user });
         return user;
       });
     } catch (error) {
@@ -53,18 +53,19 @@ export class UsersService {
   setRoles(context: CallerContext, id: string, roles: Role[]): Promise<UserDto> {
     assertMayGrant(context, roles);
     return this.lastSuperAdmin.survives(async () => {
-      const user = await this.changeable(context, id);
-      await this.users.setRoles(id, roles);
-      await this.audit.record(context, 'user.update', id);
-      return Object.assign({}, user, { roles });
+      const before = await this.changeable(context, id);
+ await this.users.setRoles(id, roles);
+const user = Object.assign({}, before, { roles });
+      await this.events.emit({ action: 'user.update', actor: context, ids: [id], before, user });
+      return user;
     });
   }
 
   delete(context: CallerContext, id: string): Promise<void> {
     return this.lastSuperAdmin.survives(async () => {
-      await this.changeable(context, id);
+const user = await this.changeable(context, id);
       await this.users.delete(id);
-      await this.audit.record(context, 'user.delete', id);
+      await this.events.emit({ action: 'user.delete', actor: context, ids: [id], user });
     });
   }
 

@@ -1,12 +1,12 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import { AuditLog } from '../../audit/audit-log.js';
 import { Catalog } from '../../content-types/catalog/catalog.js';
 import type { ContentType } from '../../content-types/content-type.model.js';
 import { Problems } from '../../content-types/values/problems.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Database } from '../../platform/database/database.js';
 import { newId, now } from '../../platform/database/tables.js';
+import { WriteEvents } from '../../platform/events/write-events.js';
 import type { EntryDto } from '../entries.dto.js';
 import { withChanges, type Entry, type EntryInput } from '../entry.model.js';
 import { EntryInputReader, type Data } from '../input/entry-input.js';
@@ -39,7 +39,7 @@ export class EntryCreator {
     private readonly values: ValueIndex,
     private readonly links: LinkRepository,
     private readonly targets: LinkTargets,
-    private readonly audit: AuditLog,
+    private readonly events: WriteEvents,
   ) {}
 
   async createOne(context: CallerContext, typeName: string, data: Data): Promise<EntryDto> {
@@ -96,12 +96,10 @@ export class EntryCreator {
       const prefix = writes.find(({ entry }) => entry.id === taken.entry_id)?.prefix ?? '';
       throw new ValueTaken(prefix + taken.field);
     }
-    await this.audit.record(
-      context,
-      'entry.create',
-      writes.map(({ entry }) => entry.id),
-    );
-    return writes.map(({ entry, links }) => toEntryDto(type, entry, links));
+    const entries = writes.map(({ entry, links }) => toEntryDto(type, entry, links));
+const ids = entries.map(({ id }) => id);
+await this.events.emit({ action: 'entry.create', actor: context, ids, type, entries });
+return entries;
   }
 }
 

@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
-import { AuditLog } from '../../audit/audit-log.js';
 import { Catalog, assertMayUse } from '../../content-types/catalog/catalog.js';
 import { ContentTypeRepository } from '../../content-types/catalog/content-type.repository.js';
 import type { ContentType } from '../../content-types/content-type.model.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Database } from '../../platform/database/database.js';
+import { WriteEvents } from '../../platform/events/write-events.js';
 import { orNotFound } from '../entry.model.js';
 import { findRelation } from '../input/query.js';
 import { inBatches } from '../storage/batches.js';
@@ -27,7 +27,7 @@ export class EntryDeleter {
     private readonly entries: EntryRepository,
     private readonly values: ValueIndex,
     private readonly links: LinkRepository,
-    private readonly audit: AuditLog,
+    private readonly events: WriteEvents,
   ) {}
 
   /** Deletes an entry and all that require it, and clears every other link to them. */
@@ -42,7 +42,7 @@ export class EntryDeleter {
         queue.push(...(await this.detach(context, group, doomed)));
         if (group.type.with_soft_delete) await this.values.removeEntries(group.ids);
         await this.entries.delete(group.type, group.ids);
-        await this.audit.record(context, 'entry.delete', group.ids);
+        await this.events.emit({ action: 'entry.delete', actor: context, ...group });
       }
     });
   }
@@ -66,7 +66,7 @@ export class EntryDeleter {
           dependants.push({ type, ids });
         } else {
           await this.entries.touch(ids);
-          await this.audit.record(context, 'entry.unlink', ids);
+          await this.events.emit({ action: 'entry.unlink', actor: context, ids, type, field });
         }
       }
     }

@@ -1,5 +1,4 @@
 import { Injectable } from '@nestjs/common';
-import { AuditLog } from '../../audit/audit-log.js';
 import { Catalog } from '../../content-types/catalog/catalog.js';
 import { STATUS, isRelation, type ContentType } from '../../content-types/content-type.model.js';
 import { Problems } from '../../content-types/values/problems.js';
@@ -7,6 +6,7 @@ import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Database } from '../../platform/database/database.js';
 import { now } from '../../platform/database/tables.js';
 import { ValidationFailed } from '../../platform/errors/validation-failed.js';
+import { WriteEvents } from '../../platform/events/write-events.js';
 import type { EntryDto } from '../entries.dto.js';
 import { orNotFound, withChanges } from '../entry.model.js';
 import type { Entry, EntryInput, Links, Status } from '../entry.model.js';
@@ -38,7 +38,7 @@ export class EntryUpdater {
     private readonly targets: LinkTargets,
     private readonly revisions: RevisionRepository,
     private readonly presenter: EntryPresenter,
-    private readonly audit: AuditLog,
+    private readonly events: WriteEvents,
   ) {}
 
   /** Changes the fields that `data` names. */
@@ -46,12 +46,13 @@ export class EntryUpdater {
     return this.edit(context, typeName, id, (type, entry) => readChanges(type, entry, data));
   }
 
-  /** Every update goes through here: it keeps a revision, applies the change and records it. */
+  /** Every update goes through here: it keeps a revision, applies the change and emits it. */
   edit(context: CallerContext, typeName: string, id: string, edit: Edit): Promise<EntryDto> {
     return this.locked(context, typeName, id, async (type, entry) => {
       const present = (await this.links.of([id], type.fields.filter(isRelation)))(id);
       const input = await edit(type, entry, present);
-      await this.revisions.keep(entry, toEntryDto(type, entry, present).data, present);
+      const before = toEntryDto(type, entry, present);
+await this.revisions.keep(entry, before.data, present);
       await this.relink(context, type, entry, present, input.links);
       await this.reindex(type, entry, input);
       const updated: Entry = {
@@ -62,8 +63,9 @@ export class EntryUpdater {
         updatedAt: now(),
       };
       await this.entries.update(updated);
-      await this.audit.record(context, 'entry.update', id);
-      return this.presenter.presentOne(type, updated);
+      const after = await this.presenter.presentOne(type, updated);
+await this.events.emit({ action: 'entry.update', actor: context, ids: [id], type, before, entry: after });
+return after;
     });
   }
 
@@ -74,12 +76,10 @@ export class EntryUpdater {
         throw ValidationFailed.of(STATUS, 'not_allowed', message);
       }
       if (entry.status === status) return;
-      await this.entries.update({ ...entry, status, updatedAt: now() });
-      await this.audit.record(
-        context,
-        status === 'draft' ? 'entry.unpublish' : 'entry.publish',
-        id,
-      );
+      const updated: Entry = { ...entry, status, updatedAt: now() };
+await this.entries.update(updated);
+const action = status === 'draft' ? 'entry.unpublish' : 'entry.publish';
+await this.events.emit({ action, actor: context, ids: [id], type, entry: updated });
     });
   }
 

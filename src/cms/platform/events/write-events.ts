@@ -1,0 +1,49 @@
+import { Injectable } from '@nestjs/common';
+import type { CallerContext } from '../context/caller-context.js';
+
+/**
+ * What each action's event carries, by `<resource>.<verb>`. A feature declares its own in a
+ * `*.events.ts` file. Events hold what the writer has at hand, and never a secret.
+ */
+// eslint-disable-next-line @typescript-eslint/no-empty-object-type
+export interface Writes {}
+
+export type Action = keyof Writes;
+
+export type Actor = Pick<CallerContext, 'tenantId' | 'userId'>;
+
+export type WriteEvent<A extends Action = Action> = {
+  [Each in A]: {
+    readonly action: Each;
+    readonly actor: Actor;
+    /** What was written, by the id or name that the API knows it by. */
+    readonly ids: readonly string[];
+  } & Readonly<Writes[Each]>;
+}[A];
+
+export type Subscriber<A extends Action = Action> = (event: WriteEvent<A>) => void | Promise<void>;
+
+/**
+ * Tells features of each other's writes. Subscribers run one after another in the writer's
+ * transaction: what they write commits with it, and if one throws, the write is undone.
+ */
+@Injectable()
+export class WriteEvents {
+  private readonly subscribers: Subscriber[] = [];
+
+  onAny(subscriber: Subscriber): void {
+    this.subscribers.push(subscriber);
+  }
+
+  on<A extends Action>(actions: readonly A[], subscriber: Subscriber<A>): void {
+    const wanted = new Set<Action>(actions);
+    this.onAny((event) =>
+      wanted.has(event.action) ? subscriber(event as WriteEvent<A>) : undefined,
+    );
+  }
+
+  /** Await it inside the transaction that makes the change. */
+  async emit(event: WriteEvent): Promise<void> {
+    for (const subscriber of this.subscribers) await subscriber(event);
+  }
+}

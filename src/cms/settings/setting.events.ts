@@ -1,0 +1,8 @@
+/** The saved text of each setting, by name. An empty one goes back to its default. */
+export type SavedValues = ReadonlyMap<string, string>;
+
+declare module '../platform/events/write-events.js' {
+  interface Writes {
+'config.update': { values: SavedValues };
+  }
+}

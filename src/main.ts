@@ -7,9 +7,8 @@ const command = parseCommand(process.argv.slice(2));
 
 switch (command.kind) {
   case 'serve': {
-    const { AppModule } = await import('./app.module.js');
-    const { startServer } = await import('./cms/platform/server/start-server.js');
-    await startServer(AppModule);
+    const { startServer } = await import('./cms/bootstrap/start-server.js');
+    await startServer();
     break;
   }
   case 'reset-password':

@@ -1,22 +1,23 @@
-import { Logger, type Type } from '@nestjs/common';
+import { Logger } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import type { NestExpressApplication } from '@nestjs/platform-express';
-import { IdempotencySetupError } from '../../../idempotency/index.js';
-import { SetupNotice } from '../../auth/setup-notice.js';
-import { ApiDescription } from '../../openapi/api-description.js';
-import { Config } from '../config/config.js';
-import { featureWarnings } from '../config/features.js';
-import { DatabaseError } from '../database/database.error.js';
-import { BootError } from '../errors/boot.error.js';
-import { configureHttp } from '../http/configure-http.js';
-import { ServerLogger } from '../logging/server-logger.js';
-import { GracefulShutdown } from './graceful-shutdown.js';
-import { Listeners } from './listeners.js';
+import { IdempotencySetupError } from '../../idempotency/index.js';
+import { SetupNotice } from '../auth/setup-notice.js';
+import { ApiDescription } from '../openapi/api-description.js';
+import { Config } from '../platform/config/config.js';
+import { featureWarnings } from '../platform/config/features.js';
+import { DatabaseError } from '../platform/database/database.error.js';
+import { BootError } from '../platform/errors/boot.error.js';
+import { ServerLogger } from '../platform/logging/server-logger.js';
+import { GracefulShutdown } from '../platform/server/graceful-shutdown.js';
+import { Listeners } from '../platform/server/listeners.js';
+import { AppModule } from './app.module.js';
+import { configureHttp } from './configure-http.js';
 
 /** Serves until a signal stops it. If it can't start, it says why and exits with code 1. */
-export async function startServer(rootModule: Type): Promise<void> {
+export async function startServer(): Promise<void> {
   try {
-    await start(rootModule);
+    await start();
   } catch (error) {
     if (error instanceof BootError || error instanceof IdempotencySetupError) {
       console.error(error.message);
@@ -29,9 +30,9 @@ export async function startServer(rootModule: Type): Promise<void> {
   }
 }
 
-async function start(rootModule: Type): Promise<void> {
+async function start(): Promise<void> {
   // Logs are held back until the settings are known to be good, and with them Nest's stack traces.
-  const app = await NestFactory.create<NestExpressApplication>(rootModule, {
+  const app = await NestFactory.create<NestExpressApplication>(AppModule, {
     abortOnError: false,
     bufferLogs: true,
     autoFlushLogs: false,

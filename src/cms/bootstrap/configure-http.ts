@@ -2,16 +2,16 @@ import { NotFoundException } from '@nestjs/common';
 import type { NestExpressApplication } from '@nestjs/platform-express';
 import type { RequestHandler } from 'express';
 import helmet from 'helmet';
-import { RequestMetrics } from '../../metrics/request-metrics.js';
-import { LoadShedder } from '../../overload/load-shedder.js';
-import { RequestLimit } from '../../rate-limit/request-limit.js';
-import { Config } from '../config/config.js';
-import { isProbe } from '../health/probe-paths.js';
-import { requestLog } from '../logging/request-log.js';
-import { ServerLogger } from '../logging/server-logger.js';
-import { apiOf } from '../server/listeners.js';
-import { corsFor } from './cors.js';
-import { explainUnreadableBody, limitBody, parseJsonBody } from './request-body.js';
+import { RequestMetrics } from '../metrics/request-metrics.js';
+import { LoadShedder } from '../overload/load-shedder.js';
+import { RequestLimit } from '../rate-limit/request-limit.js';
+import { Config } from '../platform/config/config.js';
+import { isProbe } from '../platform/health/probe-paths.js';
+import { requestLog } from '../platform/logging/request-log.js';
+import { ServerLogger } from '../platform/logging/server-logger.js';
+import { apiOf } from '../platform/server/listeners.js';
+import { corsFor } from '../platform/http/cors.js';
+import { explainUnreadableBody, limitBody, parseJsonBody } from '../platform/http/request-body.js';
 
 /** What every request passes, in order, before it reaches a guard. */
 export function configureHttp(app: NestExpressApplication): void {

@@ -1,0 +1,42 @@
+import { Module } from '@nestjs/common';
+import { ApiKeysModule } from '../api-keys/api-keys.module.js';
+import { AuditModule } from '../audit/audit.module.js';
+import { AuthModule } from '../auth/auth.module.js';
+import { ContentTypesModule } from '../content-types/content-types.module.js';
+import { ConsoleModule } from '../console/console.module.js';
+import { IdempotencyActivityModule } from '../idempotency-activity/idempotency-activity.module.js';
+import { MetricsModule } from '../metrics/metrics.module.js';
+import { OpenApiModule } from '../openapi/openapi.module.js';
+import { OverloadModule } from '../overload/overload.module.js';
+import { whenEnabled } from '../platform/config/features.js';
+import { UnknownRouteModule } from '../platform/http/unknown-route.module.js';
+import { PlatformModule } from '../platform/platform.module.js';
+import { RateLimitModule } from '../rate-limit/rate-limit.module.js';
+import { cmsIdempotencyOptions } from '../receipts/idempotency-options.js';
+import { SettingsModule } from '../settings/settings.module.js';
+import { TenantsModule } from '../tenants/tenants.module.js';
+import { UsersModule } from '../users/users.module.js';
+import { IdempotencyModule } from '../../idempotency/index.js';
+
+@Module({
+  imports: [
+    PlatformModule,
+    whenEnabled('idempotency', IdempotencyModule.forRootAsync(cmsIdempotencyOptions)),
+    AuthModule,
+    UsersModule,
+    TenantsModule,
+    ApiKeysModule,
+    ContentTypesModule,
+    SettingsModule,
+    whenEnabled('audit', AuditModule),
+    whenEnabled('idempotency', IdempotencyActivityModule),
+    RateLimitModule,
+    OverloadModule,
+    MetricsModule,
+    OpenApiModule,
+    ConsoleModule,
+    // Last, since it matches every path of both APIs.
+    UnknownRouteModule,
+  ],
+})
+export class AppModule {}

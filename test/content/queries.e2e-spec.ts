@@ -68,10 +68,7 @@ describe.each(ENGINES)('the queries behind entries on %s', (engine) => {
       .insertInto('tenants' as any)
       .values(tenant)
       .execute();
-    const providers = [
-      { provide: Database, useValue: database },
-      WriteEvents,
-    ];
+    const providers = [{ provide: Database, useValue: database }, WriteEvents];
     const platform = { module: class Platform {}, global: true, providers, exports: providers };
     app = await Test.createTestingModule({ imports: [platform, ContentTypesModule] }).compile();
 

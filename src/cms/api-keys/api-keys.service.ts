@@ -54,10 +54,10 @@ export class ApiKeysService {
   /** Revokes a key, which stays listed, or deletes it. */
   async end(context: CallerContext, id: string, how: 'revoke' | 'delete'): Promise<void> {
     const key = await this.keys.find(context.tenantId, id);
-if (!key)      throw new NotFoundException('API key not found');
+    if (!key) throw new NotFoundException('API key not found');
     await this.database.transaction(async () => {
       if (!(await this.keys[how](id))) return;
-await this.events.emit({ action: `api_key.${how}`, actor: context, ids: [id], key });
+      await this.events.emit({ action: `api_key.${how}`, actor: context, ids: [id], key });
     });
   }
 }

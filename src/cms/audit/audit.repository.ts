@@ -19,7 +19,7 @@ export class AuditRepository {
   constructor(private readonly database: Database) {}
 
   /** Adds a row for each id. */
-async record({ action, actor, ids }: WriteEvent): Promise<void> {
+  async record({ action, actor, ids }: WriteEvent): Promise<void> {
     const rows = ids.map((id) => ({
       id: newId(),
       tenant_id: actor.tenantId,

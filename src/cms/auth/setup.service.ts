@@ -58,7 +58,7 @@ export class SetupService {
         roles: ['super_admin'],
       });
       const actor = { tenantId, userId: user.id };
-await this.events.emit({ action: 'setup.complete', actor, ids: [user.id], user });
+      await this.events.emit({ action: 'setup.complete', actor, ids: [user.id], user });
       return this.sessions.open(user);
     });
   }

@@ -24,7 +24,12 @@ export async function resetPassword(config: Config, email: string | undefined): 
       await users.setPassword(user.id, passwordHash);
       if (isEnabled('audit', config.get('LYEVE_PLUGINS'))) {
         const actor = { tenantId: user.tenant_id, userId: user.id };
-        await new AuditRepository(database).record({ action: 'user.reset_password', actor, ids: [user.id], user });
+        await new AuditRepository(database).record({
+          action: 'user.reset_password',
+          actor,
+          ids: [user.id],
+          user,
+        });
       }
     });
     return `${user.email} has a new password, and their refresh tokens no longer work.`;

@@ -52,7 +52,11 @@ export class ContentTypesService {
       if (before) await this.adapter.adapt(before, type);
       await this.types.save(type);
       const write = { actor: context, ids: [type.name], type };
-await this.events.emit(before ? { action: 'schema.update', ...write, before } : { action: 'schema.create', ...write });
+      await this.events.emit(
+        before
+          ? { action: 'schema.update', ...write, before }
+          : { action: 'schema.create', ...write },
+      );
       this.catalog.forget(type);
       return type;
     });

@@ -29,7 +29,8 @@ export const cmsIdempotencyOptions = {
     },
     isAdmin: (request) => hasRole(contextOf(request) ?? { roles: [] }, 'admin'),
     mayReadAnswer: (request, owner) => privacy.mayRead(contextOf(request), owner),
-    audit: ({ caller, action, key, userId }) => events.emit({ action, actor: caller, ids: [key], ownerId: userId }),
+    audit: ({ caller, action, key, userId }) =>
+      events.emit({ action, actor: caller, ids: [key], ownerId: userId }),
     liveSettings: () => settings.live(),
     // The install's own comes last: records made before the operator set theirs stay readable.
     secrets: [

@@ -5,6 +5,6 @@ export interface ForgottenKey {
 
 declare module '../platform/events/write-events.js' {
   interface Writes {
-'idempotency.delete': ForgottenKey;
+    'idempotency.delete': ForgottenKey;
   }
 }

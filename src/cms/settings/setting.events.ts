@@ -3,6 +3,6 @@ export type SavedValues = ReadonlyMap<string, string>;
 
 declare module '../platform/events/write-events.js' {
   interface Writes {
-'config.update': { values: SavedValues };
+    'config.update': { values: SavedValues };
   }
 }

@@ -57,7 +57,12 @@ export class SettingsService {
     await this.database.transaction(async () => {
       await this.database.lock('settings');
       for (const [key, value] of accepted) await this.saved.save(key, value);
-      await this.events.emit({ action: 'config.update', actor: context, ids: [...accepted.keys()], values: accepted });
+      await this.events.emit({
+        action: 'config.update',
+        actor: context,
+        ids: [...accepted.keys()],
+        values: accepted,
+      });
     });
     return {
       saved: [...accepted].map(([key, value]) => ({ key, source: value ? 'saved' : 'default' })),

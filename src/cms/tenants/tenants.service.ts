@@ -36,7 +36,12 @@ export class TenantsService {
     try {
       return await this.database.transaction(async () => {
         const tenant = await this.tenants.insert(wanted);
-        await this.events.emit({ action: 'tenant.create', actor: context, ids: [tenant.id], tenant });
+        await this.events.emit({
+          action: 'tenant.create',
+          actor: context,
+          ids: [tenant.id],
+          tenant,
+        });
         return tenant;
       });
     } catch (error) {
@@ -48,14 +53,20 @@ export class TenantsService {
   update(context: CallerContext, id: string, change: UpdateTenantDto): Promise<TenantDto> {
     return this.lastSuperAdmin.survives(async () => {
       const tenant = found(await this.tenants.update(id, change));
-      await this.events.emit({ action: 'tenant.update', actor: context, ids: [id], tenant, change });
+      await this.events.emit({
+        action: 'tenant.update',
+        actor: context,
+        ids: [id],
+        tenant,
+        change,
+      });
       return tenant;
     });
   }
 
   async delete(context: CallerContext, id: string): Promise<void> {
     const remove = async (): Promise<void> => {
-const tenant = found(await this.tenants.find(id));
+      const tenant = found(await this.tenants.find(id));
       await this.cleanup.run(id);
       await this.tenants.delete(id);
       // A tenant's own audit log goes with it, so the record needs one that stays.
@@ -63,7 +74,7 @@ const tenant = found(await this.tenants.find(id));
         [context.tenantId, context.homeTenantId].find((own) => own !== id) ??
         (await this.lastSuperAdmin.survivorsTenant());
       const actor = { ...context, tenantId };
-await this.events.emit({ action: 'tenant.delete', actor, ids: [id], tenant });
+      await this.events.emit({ action: 'tenant.delete', actor, ids: [id], tenant });
     };
     await this.lastSuperAdmin.survives(remove, { slow: true });
 

@@ -54,8 +54,8 @@ export class UsersService {
     assertMayGrant(context, roles);
     return this.lastSuperAdmin.survives(async () => {
       const before = await this.changeable(context, id);
- await this.users.setRoles(id, roles);
-const user = Object.assign({}, before, { roles });
+      await this.users.setRoles(id, roles);
+      const user = Object.assign({}, before, { roles });
       await this.events.emit({ action: 'user.update', actor: context, ids: [id], before, user });
       return user;
     });
@@ -63,7 +63,7 @@ const user = Object.assign({}, before, { roles });
 
   delete(context: CallerContext, id: string): Promise<void> {
     return this.lastSuperAdmin.survives(async () => {
-const user = await this.changeable(context, id);
+      const user = await this.changeable(context, id);
       await this.users.delete(id);
       await this.events.emit({ action: 'user.delete', actor: context, ids: [id], user });
     });

@@ -97,9 +97,9 @@ export class EntryCreator {
       throw new ValueTaken(prefix + taken.field);
     }
     const entries = writes.map(({ entry, links }) => toEntryDto(type, entry, links));
-const ids = entries.map(({ id }) => id);
-await this.events.emit({ action: 'entry.create', actor: context, ids, type, entries });
-return entries;
+    const ids = entries.map(({ id }) => id);
+    await this.events.emit({ action: 'entry.create', actor: context, ids, type, entries });
+    return entries;
   }
 }
 

@@ -52,7 +52,7 @@ export class EntryUpdater {
       const present = (await this.links.of([id], type.fields.filter(isRelation)))(id);
       const input = await edit(type, entry, present);
       const before = toEntryDto(type, entry, present);
-await this.revisions.keep(entry, before.data, present);
+      await this.revisions.keep(entry, before.data, present);
       await this.relink(context, type, entry, present, input.links);
       await this.reindex(type, entry, input);
       const updated: Entry = {
@@ -64,8 +64,15 @@ await this.revisions.keep(entry, before.data, present);
       };
       await this.entries.update(updated);
       const after = await this.presenter.presentOne(type, updated);
-await this.events.emit({ action: 'entry.update', actor: context, ids: [id], type, before, entry: after });
-return after;
+      await this.events.emit({
+        action: 'entry.update',
+        actor: context,
+        ids: [id],
+        type,
+        before,
+        entry: after,
+      });
+      return after;
     });
   }
 
@@ -77,9 +84,9 @@ return after;
       }
       if (entry.status === status) return;
       const updated: Entry = { ...entry, status, updatedAt: now() };
-await this.entries.update(updated);
-const action = status === 'draft' ? 'entry.unpublish' : 'entry.publish';
-await this.events.emit({ action, actor: context, ids: [id], type, entry: updated });
+      await this.entries.update(updated);
+      const action = status === 'draft' ? 'entry.unpublish' : 'entry.publish';
+      await this.events.emit({ action, actor: context, ids: [id], type, entry: updated });
     });
   }
 

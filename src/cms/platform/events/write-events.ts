@@ -12,14 +12,16 @@ export type Action = keyof Writes;
 
 export type Actor = Pick<CallerContext, 'tenantId' | 'userId'>;
 
-export type WriteEvent<A extends Action = Action> = {
-  [Each in A]: {
-    readonly action: Each;
+type AnyEvent = {
+  [A in Action]: {
+    readonly action: A;
     readonly actor: Actor;
     /** What was written, by the id or name that the API knows it by. */
     readonly ids: readonly string[];
-  } & Readonly<Writes[Each]>;
-}[A];
+  } & Readonly<Writes[A]>;
+}[Action];
+
+export type WriteEvent<A extends Action = Action> = Extract<AnyEvent, { action: A }>;
 
 export type Subscriber<A extends Action = Action> = (event: WriteEvent<A>) => void | Promise<void>;
 

@@ -1,15 +1,15 @@
-export { IdempotencyModule } from './idempotency.module.js';
-export type { IdempotencyAuditEvent, IdempotencyOptions } from './idempotency.options.js';
-export { IdempotencySetupError } from './setup.error.js';
+export { IdempotencyModule } from './nest/idempotency.module.js';
+export type { IdempotencyAuditEvent, IdempotencyOptions } from './settings/idempotency.options.js';
+export { IdempotencySetupError } from './settings/setup.error.js';
 
-export { IdempotencyKey, Idempotent, SkipIdempotency } from './http/decorators.js';
-export type { IdempotentOptions } from './http/decorators.js';
-export { IdempotencyException } from './http/idempotency.exception.js';
+export { IdempotencyKey, Idempotent, SkipIdempotency } from './nest/decorators.js';
+export type { IdempotentOptions } from './nest/decorators.js';
+export { IdempotencyException } from './transports/http/idempotency.exception.js';
 export type { RefusalCode } from './core/refusal.js';
-export { describeIdempotency } from './http/openapi.js';
+export { describeIdempotency } from './transports/http/openapi.js';
 
-export { IdempotencyHealthIndicator } from './health/idempotency.health.js';
-export { IdempotencyEvents } from './idempotency.events.js';
+export { IdempotencyHealthIndicator } from './nest/idempotency.health.js';
+export { IdempotencyEvents } from './nest/idempotency.events.js';
 export type { IdempotencyEvent } from './core/events.js';
 
 export { IDEMPOTENCY_SETTINGS } from './settings/catalog.js';
@@ -17,7 +17,7 @@ export { parseBoolean, parseDuration } from './settings/values.js';
 export type { IdempotencySettings, LiveSettings, SettingDescription } from './settings/settings.js';
 
 export { IdempotencyRedis } from './stores/idempotency-redis.js';
-export { IdempotencyStore } from './stores/idempotency-store.js';
+export { IdempotencyStore } from './ports/idempotency-store.js';
 export type {
   Claim,
   ClaimRequest,
@@ -28,7 +28,7 @@ export type {
   KeySummary,
   ListQuery,
   StoreInfo,
-} from './stores/idempotency-store.js';
-export { ReceiptLedger } from './receipts/receipt-ledger.js';
-export type { Receipt } from './receipts/receipt-ledger.js';
-export type { Caller, KeySelector, RequestDigest, ScopedKey, StoredAnswer } from './core/model.js';
+} from './ports/idempotency-store.js';
+export { ReceiptLedger } from './ports/receipt-ledger.js';
+export type { Receipt } from './ports/receipt-ledger.js';
+export type { Caller, KeySelector, RequestDigest, ScopedKey, StoredAnswer } from './ports/model.js';

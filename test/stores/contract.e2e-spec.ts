@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, it } from '@jest/globals';
-import type { IdempotencyStore } from '../../src/idempotency/stores/idempotency-store.js';
+import type { IdempotencyStore } from '../../src/idempotency/ports/idempotency-store.js';
 import { MemoryStore } from '../../src/idempotency/stores/memory/memory-store.js';
 import { describeStoreContract } from '../../src/idempotency/testing/store-contract.js';
 import { RedisServer } from '../support/redis-server.js';

@@ -1,5 +1,5 @@
 import { afterAll, afterEach, beforeAll, expect, it } from '@jest/globals';
-import type { IdempotencyStore } from '../../src/idempotency/stores/idempotency-store.js';
+import type { IdempotencyStore } from '../../src/idempotency/ports/idempotency-store.js';
 import { StoreProbe } from '../../src/idempotency/testing/store-probe.js';
 import { Certificate } from '../support/certificate.js';
 import type { RedisServer } from '../support/redis-server.js';

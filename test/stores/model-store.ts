@@ -3,12 +3,12 @@ import type {
   RequestDigest,
   ScopedKey,
   StoredAnswer,
-} from '../../src/idempotency/core/model.js';
+} from '../../src/idempotency/ports/model.js';
 import type {
   ClaimRequest,
   Completion,
   ListQuery,
-} from '../../src/idempotency/stores/idempotency-store.js';
+} from '../../src/idempotency/ports/idempotency-store.js';
 
 interface Row {
   id: ScopedKey;

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, it } from '@jest/globals';
 import fc from 'fast-check';
-import type { IdempotencyStore } from '../../src/idempotency/stores/idempotency-store.js';
+import type { IdempotencyStore } from '../../src/idempotency/ports/idempotency-store.js';
 import { MemoryStore } from '../../src/idempotency/stores/memory/memory-store.js';
 import {
   ANSWER,

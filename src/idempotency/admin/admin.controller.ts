@@ -9,8 +9,8 @@ import {
   UseGuards,
   VERSION_NEUTRAL,
 } from '@nestjs/common';
-import { targetOf } from '../http/attempts.js';
-import { SkipIdempotency } from '../http/decorators.js';
+import { targetOf } from '../transports/http/attempts.js';
+import { SkipIdempotency } from '../nest/decorators.js';
 import { adminError, type KeyRow, type Page, type ShownAnswer, type Stats } from './admin.dto.js';
 import { AdminGuard, Call } from './admin.guard.js';
 import { AdminService, type AdminCall } from './admin.service.js';

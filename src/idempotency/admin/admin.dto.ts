@@ -1,5 +1,5 @@
 import { HttpException, HttpStatus } from '@nestjs/common';
-import type { KeySummary, StoreInfo } from '../stores/idempotency-store.js';
+import type { KeySummary, StoreInfo } from '../ports/idempotency-store.js';
 
 export interface KeyRow {
   key: string;

@@ -12,12 +12,12 @@ import { ModuleRef } from '@nestjs/core';
 import type { Request, Response } from 'express';
 import { isObservable, lastValueFrom } from 'rxjs';
 import { causeOf } from '../core/events.js';
-import type { Caller } from '../core/model.js';
-import { targetOf } from '../http/attempts.js';
-import { Callers } from '../http/callers.js';
-import { IDEMPOTENCY_OPTIONS } from '../idempotency.module-definition.js';
-import type { IdempotencyOptions } from '../idempotency.options.js';
-import { IdempotencySetupError } from '../setup.error.js';
+import type { Caller } from '../ports/model.js';
+import { targetOf } from '../transports/http/attempts.js';
+import { Callers } from '../transports/http/callers.js';
+import { IDEMPOTENCY_OPTIONS } from '../nest/idempotency.module-definition.js';
+import type { IdempotencyOptions } from '../settings/idempotency.options.js';
+import { IdempotencySetupError } from '../settings/setup.error.js';
 import { adminError, parseAdminQuery } from './admin.dto.js';
 import type { AdminCall } from './admin.service.js';
 

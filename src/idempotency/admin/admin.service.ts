@@ -2,12 +2,12 @@ import { HttpStatus, Inject, Injectable } from '@nestjs/common';
 import type { Request, Response } from 'express';
 import { AnswerCodec } from '../core/answer-codec.js';
 import { hasControlCharacter } from '../core/key.js';
-import type { Caller, KeySelector } from '../core/model.js';
-import { prepareRefusal } from '../http/idempotency.exception.js';
-import { IDEMPOTENCY_OPTIONS } from '../idempotency.module-definition.js';
-import type { IdempotencyOptions } from '../idempotency.options.js';
-import type { Receipt } from '../receipts/receipt-ledger.js';
-import { IdempotencyStore, type KeyRecord } from '../stores/idempotency-store.js';
+import type { Caller, KeySelector } from '../ports/model.js';
+import { prepareRefusal } from '../transports/http/idempotency.exception.js';
+import { IDEMPOTENCY_OPTIONS } from '../nest/idempotency.module-definition.js';
+import type { IdempotencyOptions } from '../settings/idempotency.options.js';
+import type { Receipt } from '../ports/receipt-ledger.js';
+import { IdempotencyStore, type KeyRecord } from '../ports/idempotency-store.js';
 import {
   adminError,
   rowOf,

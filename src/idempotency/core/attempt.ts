@@ -1,4 +1,4 @@
-import type { RequestDigest, ScopedKey } from './model.js';
+import type { RequestDigest, ScopedKey } from '../ports/model.js';
 import type { Parameters } from './parameters.js';
 
 /** One request with a key, and the settings that held when it started. */

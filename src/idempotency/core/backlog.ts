@@ -1,4 +1,4 @@
-import { scopeOf, type ScopedKey } from './model.js';
+import { scopeOf, type ScopedKey } from '../ports/model.js';
 
 /** A store call that failed and is worth making again. Making it twice must do no harm. */
 export interface Chore {

@@ -1,13 +1,13 @@
-import type { Receipt, ReceiptLedger } from '../receipts/receipt-ledger.js';
-import { runWithReceipt } from '../receipts/run-with-receipt.js';
-import type { IdempotencyStore } from '../stores/idempotency-store.js';
+import type { Receipt, ReceiptLedger } from '../ports/receipt-ledger.js';
+import { runWithReceipt } from './run-with-receipt.js';
+import type { IdempotencyStore } from '../ports/idempotency-store.js';
 import type { Answer, AnswerCodec } from './answer-codec.js';
 import { nameOf, type Attempt } from './attempt.js';
 import { causeOf, type Reporter } from './events.js';
 import type { KeyHolder } from './key-holder.js';
 import type { Keyring } from './keyring.js';
 import type { Lease } from './lease.js';
-import type { ScopedKey } from './model.js';
+import type { ScopedKey } from '../ports/model.js';
 import type { Refusal } from './refusal.js';
 import type { Route } from './route-outcome.js';
 import {

@@ -1,4 +1,4 @@
-import type { ScopedKey } from './model.js';
+import type { ScopedKey } from '../ports/model.js';
 import type { RefusalCode } from './refusal.js';
 
 /** What became of one request with a key. */

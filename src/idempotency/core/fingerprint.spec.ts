@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { canonicalValue } from './canonical-json.js';
 import { compareParameters, fingerprintOf, generateKey } from './fingerprint.js';
 import { Keyring } from './keyring.js';
-import { scopeOf } from './model.js';
+import { scopeOf } from '../ports/model.js';
 import { comparableBody } from './parameters.js';
 
 const seeded = { seed: 20_261_225, numRuns: 500 };

@@ -1,5 +1,5 @@
 import type { Digester, Keyring } from './keyring.js';
-import type { Caller } from './model.js';
+import type { Caller } from '../ports/model.js';
 import type { Parameters } from './parameters.js';
 
 const VERSION = '1';

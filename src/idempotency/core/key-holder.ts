@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto';
-import type { Claim, IdempotencyStore } from '../stores/idempotency-store.js';
+import type { Claim, IdempotencyStore } from '../ports/idempotency-store.js';
 import { eventOf, nameOf, type Attempt } from './attempt.js';
 import { Backlog } from './backlog.js';
 import { causeOf, type Reporter } from './events.js';
 import { Lease } from './lease.js';
-import type { RequestDigest, StoredAnswer } from './model.js';
+import type { RequestDigest, StoredAnswer } from '../ports/model.js';
 import { Renewer } from './renewer.js';
 
 export type Acquisition =

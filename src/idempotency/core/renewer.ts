@@ -1,4 +1,4 @@
-import type { IdempotencyStore } from '../stores/idempotency-store.js';
+import type { IdempotencyStore } from '../ports/idempotency-store.js';
 import { eventOf, nameOf } from './attempt.js';
 import type { Reporter } from './events.js';
 import { LeaseList } from './lease-list.js';

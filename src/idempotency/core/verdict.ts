@@ -2,7 +2,7 @@ import type { AnswerCodec, AnswerContent } from './answer-codec.js';
 import type { Attempt } from './attempt.js';
 import { compareParameters } from './fingerprint.js';
 import type { Keyring } from './keyring.js';
-import type { RequestDigest, StoredAnswer } from './model.js';
+import type { RequestDigest, StoredAnswer } from '../ports/model.js';
 import type { Refusal } from './refusal.js';
 
 /** What a request gets in place of its own run. */

@@ -1,7 +1,7 @@
-import type { IdempotencyOptions } from '../idempotency.options.js';
-import type { ReceiptLedger } from '../receipts/receipt-ledger.js';
-import { IdempotencySetupError } from '../setup.error.js';
-import type { IdempotencyStore } from '../stores/idempotency-store.js';
+import type { IdempotencyOptions } from './idempotency.options.js';
+import type { ReceiptLedger } from '../ports/receipt-ledger.js';
+import { IdempotencySetupError } from './setup.error.js';
+import type { IdempotencyStore } from '../ports/idempotency-store.js';
 import { SETTING_NAMES } from './catalog.js';
 import type { IdempotencySettings } from './settings.js';
 

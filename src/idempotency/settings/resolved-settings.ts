@@ -1,5 +1,5 @@
-import type { IdempotencyOptions } from '../idempotency.options.js';
-import { IdempotencySetupError } from '../setup.error.js';
+import type { IdempotencyOptions } from './idempotency.options.js';
+import { IdempotencySetupError } from './setup.error.js';
 import { CATALOG, problemWith, SETTING_NAMES, type SettingName } from './catalog.js';
 import type { LiveSettings } from './settings.js';
 

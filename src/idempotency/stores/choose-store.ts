@@ -1,5 +1,5 @@
 import type { Cluster, Redis } from 'ioredis';
-import type { IdempotencyStore } from './idempotency-store.js';
+import type { IdempotencyStore } from '../ports/idempotency-store.js';
 import { MemoryStore } from './memory/memory-store.js';
 import { connect } from './redis/connect.js';
 import { RedisStore } from './redis/redis-store.js';

@@ -1,5 +1,5 @@
 import { causeOf, type Reporter } from '../core/events.js';
-import type { KeySelector, RequestDigest, ScopedKey } from '../core/model.js';
+import type { KeySelector, RequestDigest, ScopedKey } from '../ports/model.js';
 import {
   IdempotencyStore,
   type Claim,
@@ -10,7 +10,7 @@ import {
   type KeyRecord,
   type ListQuery,
   type StoreInfo,
-} from './idempotency-store.js';
+} from '../ports/idempotency-store.js';
 
 const WARNING_INTERVAL_MS = 10_000;
 

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
-import type { Receipt, ReceiptLedger } from '../receipts/receipt-ledger.js';
+import type { Receipt, ReceiptLedger } from '../ports/receipt-ledger.js';
 
 const HOUR_MS = 3_600_000;
 

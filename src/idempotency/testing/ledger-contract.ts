@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { ReceiptLedger } from '../receipts/receipt-ledger.js';
+import type { ReceiptLedger } from '../ports/receipt-ledger.js';
 import { resolveRunner, type ContractRunner } from './contract-runner.js';
 import { LEDGER_CASES, LedgerProbe } from './ledger-cases.js';
 

@@ -1,4 +1,4 @@
-import type { IdempotencyStore } from '../stores/idempotency-store.js';
+import type { IdempotencyStore } from '../ports/idempotency-store.js';
 import { resolveRunner, type ContractRunner } from './contract-runner.js';
 import { ADMIN_CASES } from './store-admin-cases.js';
 import { HOLDING_CASES } from './store-holding-cases.js';

@@ -1,13 +1,8 @@
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { RequestDigest, ScopedKey, StoredAnswer } from '../core/model.js';
-import type {
-  Claim,
-  Completion,
-  IdempotencyStore,
-  ListQuery,
-} from '../stores/idempotency-store.js';
+import type { RequestDigest, ScopedKey, StoredAnswer } from '../ports/model.js';
+import type { Claim, Completion, IdempotencyStore, ListQuery } from '../ports/idempotency-store.js';
 
 export const REQUEST: RequestDigest = { method: 'POST', path: '/orders', fingerprint: 'first' };
 export const OTHER_REQUEST: RequestDigest = { method: 'PUT', path: '/a b%', fingerprint: 'other' };

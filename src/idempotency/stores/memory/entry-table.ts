@@ -1,5 +1,5 @@
-import type { ScopedKey } from '../../core/model.js';
-import type { Completion } from '../idempotency-store.js';
+import type { ScopedKey } from '../../ports/model.js';
+import type { Completion } from '../../ports/idempotency-store.js';
 import { Chain } from './chain.js';
 import { bytesWithoutAnswer, type Entry } from './entry.js';
 import { ExpiryHeap } from './expiry-heap.js';

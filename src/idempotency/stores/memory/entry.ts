@@ -1,5 +1,5 @@
-import type { RequestDigest, ScopedKey, StoredAnswer } from '../../core/model.js';
-import type { ClaimRequest, KeyRecord, KeySummary } from '../idempotency-store.js';
+import type { RequestDigest, ScopedKey, StoredAnswer } from '../../ports/model.js';
+import type { ClaimRequest, KeyRecord, KeySummary } from '../../ports/idempotency-store.js';
 import type { Link } from './chain.js';
 import type { Expiring } from './expiry-heap.js';
 

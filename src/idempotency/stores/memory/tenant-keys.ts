@@ -1,5 +1,5 @@
-import type { KeySelector, ScopedKey } from '../../core/model.js';
-import type { KeyPage, ListQuery } from '../idempotency-store.js';
+import type { KeySelector, ScopedKey } from '../../ports/model.js';
+import type { KeyPage, ListQuery } from '../../ports/idempotency-store.js';
 import { Chain } from './chain.js';
 import type { Entry } from './entry.js';
 

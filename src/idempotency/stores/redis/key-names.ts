@@ -1,4 +1,4 @@
-import type { ScopedKey } from '../../core/model.js';
+import type { ScopedKey } from '../../ports/model.js';
 import { escapeText, unescapeText } from './escaping.js';
 
 const INDEXES = ['created', 'running', 'queue', 'early', 'further'];

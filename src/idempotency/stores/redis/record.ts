@@ -1,5 +1,5 @@
-import type { RequestDigest, StoredAnswer } from '../../core/model.js';
-import type { KeyRecord, KeySummary } from '../idempotency-store.js';
+import type { RequestDigest, StoredAnswer } from '../../ports/model.js';
+import type { KeyRecord, KeySummary } from '../../ports/idempotency-store.js';
 import { escapeText, unescapeText } from './escaping.js';
 
 /*

@@ -1,4 +1,4 @@
-import type { KeySelector, RequestDigest, ScopedKey } from '../../core/model.js';
+import type { KeySelector, RequestDigest, ScopedKey } from '../../ports/model.js';
 import {
   IdempotencyStore,
   type Claim,
@@ -9,7 +9,7 @@ import {
   type KeyRecord,
   type ListQuery,
   type StoreInfo,
-} from '../idempotency-store.js';
+} from '../../ports/idempotency-store.js';
 import { closeClient, pingClient } from './client.js';
 import { escapeText } from './escaping.js';
 import { BATCH_SIZE } from './index-lua.js';

@@ -1,9 +1,9 @@
 import type { CanActivate, Type } from '@nestjs/common';
 import type { Request } from 'express';
-import type { Caller } from './core/model.js';
-import type { ReceiptLedger } from './receipts/receipt-ledger.js';
-import type { IdempotencySettings, LiveSettings } from './settings/settings.js';
-import type { IdempotencyStore } from './stores/idempotency-store.js';
+import type { Caller } from '../ports/model.js';
+import type { ReceiptLedger } from '../ports/receipt-ledger.js';
+import type { IdempotencySettings, LiveSettings } from './settings.js';
+import type { IdempotencyStore } from '../ports/idempotency-store.js';
 
 /** An admin cleared a key. */
 export interface IdempotencyAuditEvent {

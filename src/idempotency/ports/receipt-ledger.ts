@@ -1,4 +1,4 @@
-import type { KeySelector, RequestDigest, ScopedKey } from '../core/model.js';
+import type { KeySelector, RequestDigest, ScopedKey } from './model.js';
 
 /** Proof that a key's write committed, with its answer. It is flat, so that it maps to one row. */
 export interface Receipt extends ScopedKey, RequestDigest {
@@ -30,7 +30,10 @@ export abstract class ReceiptLedger {
    */
   abstract insert(receipt: Receipt): Promise<boolean>;
 
-  /** The selected receipts that are committed and have not expired, in any order. */
+  /**
+   * The selected receipts that have not expired, in any order. Outside a transaction it sees only
+   * committed ones; inside one it should use that one's connection.
+   */
   abstract find(selector: KeySelector): Promise<Receipt[]>;
 
   /** Removes the selected receipts, in the current transaction. */
@@ -44,4 +47,17 @@ export abstract class ReceiptLedger {
    * be the other holder of this key. Such a request is refused with 409, and nothing is stored.
    */
   abstract isLockTimeout(error: unknown): boolean;
+
+  /**
+   * Runs `work` in a savepoint of the current transaction: if it rejects, its own writes are undone
+   * and the transaction goes on. Calls that overlap must take turns. Without this member, a nested
+   * `run` that fails fails the whole transaction.
+   */
+  savepoint?<T>(work: () => Promise<T>): Promise<T>;
+
+  /**
+   * Undefined outside a transaction. Inside one, the same promise on every call, which resolves
+   * once the outermost has ended, either way. With it, `run` can join a transaction of the host's own.
+   */
+  transactionEnd?(): Promise<void> | undefined;
 }

@@ -1,7 +1,7 @@
 import { promisify } from 'node:util';
 import { brotliDecompress, unzip } from 'node:zlib';
 import type { Request, Response } from 'express';
-import type { AnswerContent } from '../core/answer-codec.js';
+import type { AnswerContent } from '../../core/answer-codec.js';
 import { applyStoredHeaders } from './response-headers.js';
 
 export const REPLAYED_HEADER = 'Idempotency-Replayed';

@@ -1,5 +1,5 @@
 import type { Request } from 'express';
-import { readKey, type KeyReading } from '../core/key.js';
+import { readKey, type KeyReading } from '../../core/key.js';
 
 export const KEY_HEADER = 'idempotency-key';
 

@@ -1,5 +1,5 @@
 import { ConfigurableModuleBuilder } from '@nestjs/common';
-import type { IdempotencyOptions } from './idempotency.options.js';
+import type { IdempotencyOptions } from '../settings/idempotency.options.js';
 
 export const { ConfigurableModuleClass, MODULE_OPTIONS_TOKEN: GIVEN_OPTIONS } =
   new ConfigurableModuleBuilder<IdempotencyOptions>({ moduleName: 'Idempotency' })

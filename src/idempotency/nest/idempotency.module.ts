@@ -1,20 +1,20 @@
 import { Global, Inject, Module } from '@nestjs/common';
 import { APP_INTERCEPTOR, HttpAdapterHost, ModulesContainer } from '@nestjs/core';
-import { IdempotencyAdminController } from './admin/admin.controller.js';
-import { AdminService } from './admin/admin.service.js';
-import { IdempotencyHealthIndicator } from './health/idempotency.health.js';
-import { Attempts } from './http/attempts.js';
-import { Callers } from './http/callers.js';
-import { IdempotencyInterceptor } from './http/idempotency.interceptor.js';
-import { KeyedWrites } from './http/keyed-writes.js';
+import { IdempotencyAdminController } from '../admin/admin.controller.js';
+import { AdminService } from '../admin/admin.service.js';
+import { IdempotencyHealthIndicator } from './idempotency.health.js';
+import { Attempts } from '../transports/http/attempts.js';
+import { Callers } from '../transports/http/callers.js';
+import { IdempotencyInterceptor } from '../transports/http/idempotency.interceptor.js';
+import { KeyedWrites } from '../transports/http/keyed-writes.js';
 import { IdempotencyEvents } from './idempotency.events.js';
 import { IdempotencyLifecycle } from './idempotency.lifecycle.js';
 import { ConfigurableModuleClass, IDEMPOTENCY_OPTIONS } from './idempotency.module-definition.js';
-import type { IdempotencyOptions } from './idempotency.options.js';
+import type { IdempotencyOptions } from '../settings/idempotency.options.js';
 import { coreProviders } from './idempotency.providers.js';
-import { IdempotencySetupError } from './setup.error.js';
-import { IdempotencyRedis } from './stores/idempotency-redis.js';
-import { IdempotencyStore } from './stores/idempotency-store.js';
+import { IdempotencySetupError } from '../settings/setup.error.js';
+import { IdempotencyRedis } from '../stores/idempotency-redis.js';
+import { IdempotencyStore } from '../ports/idempotency-store.js';
 
 /**
  * Makes each write that carries an `Idempotency-Key` run once, on every route of the application.

@@ -1,5 +1,5 @@
 import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
-import type { Answer } from '../core/answer-codec.js';
+import type { Answer } from '../../core/answer-codec.js';
 import { Overlay } from './overlay.js';
 import { applyHead, headersToStore, restoreHeaders } from './response-headers.js';
 

@@ -1,13 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import type { Request } from 'express';
-import type { Attempt } from '../core/attempt.js';
-import { Engine } from '../core/engine.js';
-import { fingerprintOf, generateKey } from '../core/fingerprint.js';
-import { Keyring, type Digester } from '../core/keyring.js';
-import type { Caller } from '../core/model.js';
-import type { ComparableBody, Parameters } from '../core/parameters.js';
-import type { Refusal } from '../core/refusal.js';
-import type { LiveValues } from '../settings/resolved-settings.js';
+import type { Attempt } from '../../core/attempt.js';
+import { Engine } from '../../core/engine.js';
+import { fingerprintOf, generateKey } from '../../core/fingerprint.js';
+import { Keyring, type Digester } from '../../core/keyring.js';
+import type { Caller } from '../../ports/model.js';
+import type { ComparableBody, Parameters } from '../../core/parameters.js';
+import type { Refusal } from '../../core/refusal.js';
+import type { LiveValues } from '../../settings/resolved-settings.js';
 import type { RoutePolicy } from './route-policy.js';
 
 /** A write that honours keys, before its body has been looked at. */

@@ -1,6 +1,6 @@
-import type { Answer } from '../core/answer-codec.js';
-import type { Route } from '../core/route-outcome.js';
-import type { Receipt, ReceiptLedger } from './receipt-ledger.js';
+import type { Answer } from './answer-codec.js';
+import type { Route } from './route-outcome.js';
+import type { Receipt, ReceiptLedger } from '../ports/receipt-ledger.js';
 
 export type Commit =
   | { readonly kind: 'committed'; readonly receipt: Receipt }

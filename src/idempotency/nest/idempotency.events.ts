@@ -1,5 +1,5 @@
 import { Observable } from 'rxjs';
-import type { IdempotencyEvent } from './core/events.js';
+import type { IdempotencyEvent } from '../core/events.js';
 
 /**
  * What the module does, as it happens: inject it and subscribe, for metrics and logs.

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Logger } from '@nestjs/common';
 import { Subject } from 'rxjs';
-import type { IdempotencyEvent, Reporter } from './core/events.js';
+import type { IdempotencyEvent, Reporter } from '../core/events.js';
 import { IdempotencyEvents } from './idempotency.events.js';
 
 const IDLE_POLL_MS = 10;

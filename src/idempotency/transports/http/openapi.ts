@@ -1,5 +1,5 @@
-import { MAX_KEY_LENGTH } from '../core/key.js';
-import type { RefusalCode } from '../core/refusal.js';
+import { MAX_KEY_LENGTH } from '../../core/key.js';
+import type { RefusalCode } from '../../core/refusal.js';
 import { REFUSALS } from './idempotency.exception.js';
 import type { RoutePolicy } from './route-policy.js';
 

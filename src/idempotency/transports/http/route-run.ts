@@ -1,8 +1,8 @@
 import type { CallHandler } from '@nestjs/common';
 import type { Request, Response } from 'express';
 import type { Subscriber } from 'rxjs';
-import type { Answer } from '../core/answer-codec.js';
-import type { RouteOutcome } from '../core/route-outcome.js';
+import type { Answer } from '../../core/answer-codec.js';
+import type { RouteOutcome } from '../../core/route-outcome.js';
 import { HangUpShield } from './hang-up-shield.js';
 import { isCutShort } from './request-body.js';
 import { ResponseRecorder } from './response-recorder.js';

@@ -6,12 +6,12 @@ import {
   type OnApplicationShutdown,
 } from '@nestjs/common';
 import { Activity } from './activity.js';
-import { KeyHolder } from './core/key-holder.js';
+import { KeyHolder } from '../core/key-holder.js';
 import { IDEMPOTENCY_OPTIONS } from './idempotency.module-definition.js';
-import type { IdempotencyOptions } from './idempotency.options.js';
-import { ReceiptPurger } from './receipts/receipt-purger.js';
-import { ResolvedSettings } from './settings/resolved-settings.js';
-import { IdempotencyStore } from './stores/idempotency-store.js';
+import type { IdempotencyOptions } from '../settings/idempotency.options.js';
+import { ReceiptPurger } from '../core/receipt-purger.js';
+import { ResolvedSettings } from '../settings/resolved-settings.js';
+import { IdempotencyStore } from '../ports/idempotency-store.js';
 
 /** How long each step of a shutdown waits for keyed requests, whose clients may have gone. */
 const SHUTDOWN_WAIT_MS = 10_000;

@@ -1,5 +1,5 @@
 import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
-import type { HeaderLines } from '../core/answer-codec.js';
+import type { HeaderLines } from '../../core/answer-codec.js';
 
 const CREDENTIALS = [
   'authorization',

@@ -1,9 +1,9 @@
 import { Inject, Injectable } from '@nestjs/common';
 import type { Request } from 'express';
-import { Activity } from '../activity.js';
-import type { Caller } from '../core/model.js';
-import { IDEMPOTENCY_OPTIONS } from '../idempotency.module-definition.js';
-import type { IdempotencyOptions } from '../idempotency.options.js';
+import { Activity } from '../../nest/activity.js';
+import type { Caller } from '../../ports/model.js';
+import { IDEMPOTENCY_OPTIONS } from '../../nest/idempotency.module-definition.js';
+import type { IdempotencyOptions } from '../../settings/idempotency.options.js';
 
 type Members = Partial<Record<string, unknown>>;
 

@@ -2,10 +2,10 @@ import { createParamDecorator, type ExecutionContext } from '@nestjs/common';
 import type { Request } from 'express';
 import { retention } from '../settings/formats.js';
 import type { Duration } from '../settings/settings.js';
-import { IdempotencySetupError } from '../setup.error.js';
-import { markForOpenApi } from './openapi.js';
-import { keyInForce } from './request-key.js';
-import { ROUTE_POLICY, type RoutePolicy } from './route-policy.js';
+import { IdempotencySetupError } from '../settings/setup.error.js';
+import { markForOpenApi } from '../transports/http/openapi.js';
+import { keyInForce } from '../transports/http/request-key.js';
+import { ROUTE_POLICY, type RoutePolicy } from '../transports/http/route-policy.js';
 
 /** How one route, or each route of a controller, treats keys. */
 export interface IdempotentOptions {

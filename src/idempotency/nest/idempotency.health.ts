@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 // eslint-disable-next-line @typescript-eslint/ban-ts-comment -- it is meant for the declaration file
 /** @ts-ignore Terminus is an optional peer, and a host without it must still type-check. */
 import type { HealthIndicatorResult } from '@nestjs/terminus';
-import { IdempotencyStore } from '../stores/idempotency-store.js';
+import { IdempotencyStore } from '../ports/idempotency-store.js';
 
 /**
  * Reports on the store in a Terminus health check, under `idempotency`. It never fails the check,

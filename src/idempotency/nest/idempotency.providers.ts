@@ -2,21 +2,22 @@ import type { EventEmitter } from 'node:events';
 import type { Provider } from '@nestjs/common';
 import { ModuleRef, ModulesContainer } from '@nestjs/core';
 import { Activity } from './activity.js';
-import { AnswerCodec } from './core/answer-codec.js';
-import { Engine } from './core/engine.js';
-import { KeyHolder } from './core/key-holder.js';
-import { Keyring } from './core/keyring.js';
+import { AnswerCodec } from '../core/answer-codec.js';
+import { Engine } from '../core/engine.js';
+import { KeyHolder } from '../core/key-holder.js';
+import { Keyring } from '../core/keyring.js';
 import { IdempotencyEvents } from './idempotency.events.js';
 import { GIVEN_OPTIONS, IDEMPOTENCY_OPTIONS } from './idempotency.module-definition.js';
-import type { IdempotencyOptions } from './idempotency.options.js';
-import { checkOptions } from './settings/check-options.js';
-import { findHostConfig } from './settings/host-config.js';
-import { ResolvedSettings } from './settings/resolved-settings.js';
-import { IdempotencySetupError } from './setup.error.js';
-import { chooseStore } from './stores/choose-store.js';
-import { GuardedStore } from './stores/guarded-store.js';
-import { IdempotencyRedis } from './stores/idempotency-redis.js';
-import { IdempotencyStore } from './stores/idempotency-store.js';
+import type { IdempotencyOptions } from '../settings/idempotency.options.js';
+import { checkOptions } from '../settings/check-options.js';
+import { findHostConfig } from '../settings/host-config.js';
+import { ResolvedSettings } from '../settings/resolved-settings.js';
+import { IdempotencySetupError } from '../settings/setup.error.js';
+import { chooseStore } from '../stores/choose-store.js';
+import { GuardedStore } from '../stores/guarded-store.js';
+import { IdempotencyRedis } from '../stores/idempotency-redis.js';
+import { IdempotencyStore } from '../ports/idempotency-store.js';
+import { loadTracing, TRACING } from './tracing.js';
 
 const BACKEND = Symbol('IdempotencyBackend');
 
@@ -59,6 +60,7 @@ async function chooseBackend(
 
 /** Wires up the parts that know nothing of Nest. */
 export const coreProviders: Provider[] = [
+  { provide: TRACING, useFactory: loadTracing },
   Activity,
   { provide: IdempotencyEvents, useExisting: Activity },
   {

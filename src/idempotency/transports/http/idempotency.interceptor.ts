@@ -6,11 +6,11 @@ import {
 } from '@nestjs/common';
 import type { Request, Response } from 'express';
 import { Observable } from 'rxjs';
-import { Activity } from '../activity.js';
-import { Engine } from '../core/engine.js';
-import type { Caller } from '../core/model.js';
-import type { Refusal } from '../core/refusal.js';
-import { ResolvedSettings } from '../settings/resolved-settings.js';
+import { Activity } from '../../nest/activity.js';
+import { Engine } from '../../core/engine.js';
+import type { Caller } from '../../ports/model.js';
+import type { Refusal } from '../../core/refusal.js';
+import { ResolvedSettings } from '../../settings/resolved-settings.js';
 import { Attempts, targetOf, type KeyedWrite } from './attempts.js';
 import { Callers } from './callers.js';
 import { useDictionaryMode } from './dictionary-mode.js';

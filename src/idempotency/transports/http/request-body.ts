@@ -1,13 +1,13 @@
 import { BadRequestException, type RawBodyRequest } from '@nestjs/common';
 import type { Request } from 'express';
-import { canonicalValue } from '../core/canonical-json.js';
+import { canonicalValue } from '../../core/canonical-json.js';
 import {
   comparableBody,
   isJsonType,
   NO_BODY,
   TOO_LARGE,
   type ComparableBody,
-} from '../core/parameters.js';
+} from '../../core/parameters.js';
 
 /** How much longer than its source a parsed body's canonical text is allowed to be. */
 const MAX_CANONICAL_GROWTH = 16;

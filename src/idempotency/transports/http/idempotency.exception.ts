@@ -1,7 +1,7 @@
 import { HttpException } from '@nestjs/common';
 import type { Response } from 'express';
-import { MAX_KEY_LENGTH } from '../core/key.js';
-import type { Refusal, RefusalCode } from '../core/refusal.js';
+import { MAX_KEY_LENGTH } from '../../core/key.js';
+import type { Refusal, RefusalCode } from '../../core/refusal.js';
 
 interface RefusalAnswer {
   readonly status: number;

@@ -1,4 +1,4 @@
-import type { KeySelector, RequestDigest, ScopedKey, StoredAnswer } from '../core/model.js';
+import type { KeySelector, RequestDigest, ScopedKey, StoredAnswer } from './model.js';
 
 /** Which store holds the keys, and why. It never changes while the process runs. */
 export interface StoreInfo {

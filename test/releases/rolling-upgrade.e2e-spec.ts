@@ -1,0 +1,80 @@
+import { beforeAll, describe, expect, it } from '@jest/globals';
+import { IN_PROGRESS, RAN, replayOf, Scene } from '../crashes/scene.js';
+import { ok } from '../support/api-client.js';
+import type { CmsProcess } from '../support/cms-process.js';
+import { fromRelease, RELEASE } from '../support/release-build.js';
+
+describe(`replicas of ${RELEASE} and of this build, on one Redis and PostgreSQL`, () => {
+  const scene = new Scene('postgres', { main: fromRelease('dist/main.js') });
+  const { suite } = scene;
+  const replicas = {} as Record<string, CmsProcess>;
+
+  beforeAll(async () => {
+    replicas.old = suite.cms;
+    // It migrates the database under the old one.
+    replicas.new = await suite.replica({ main: undefined });
+  }, 300_000);
+
+  describe.each([
+    ['old', 'new'],
+    ['new', 'old'],
+  ])('a key that goes to the %s one, and then to the %s', (first, second) => {
+    it('is replayed from Redis, and from its receipt', async () => {
+      const write = scene.write();
+      const answer = await write.send(replicas[first]);
+      const fromRedis = await write.retry(replicas[second]);
+      await scene.redis.flushall();
+      await write.expectOnce(answer, fromRedis, await write.send(replicas[second]));
+      expect((await write.send(replicas[second], {}, 'another')).status).toBe(422);
+    });
+
+    it('is refused while it runs', async () => {
+      const write = scene.write();
+      const unblock = await suite.database.blockWrites('entries');
+      const running = write.send(replicas[first]);
+      await scene.untilBlocked(1);
+      const refusal = await write.send(replicas[second]).finally(unblock);
+      expect(refusal).toMatchObject(IN_PROGRESS);
+      await write.expectOnce(await running, await write.retry(replicas[second]));
+    });
+
+    it('commits once when Redis forgets the claim, and both run it', async () => {
+      const write = scene.write();
+      const unblock = await suite.database.blockWrites('entries');
+      const running = [write.send(replicas[first])];
+      await scene.untilBlocked(1);
+      await scene.redis.flushall();
+      running.push(write.send(replicas[second]));
+      await scene.untilBlocked(2).finally(unblock);
+      await Promise.all(running);
+      await write.expectOnce(
+        await write.retry(replicas[first]),
+        await write.retry(replicas[second]),
+      );
+    });
+
+    it.each([
+      ['a sealed answer', '/api/admin/api-keys', { name: 'importer', roles: ['editor'] }],
+      ['a small bulk', '/api/v1/content/order/bulk', { items: [{ ref: 'one' }] }],
+      [
+        'a bulk over 64 KiB',
+        '/api/v1/content/order/bulk',
+        { items: [{ ref: 'x'.repeat(80_000) }] },
+      ],
+    ])('is replayed with %s', async (_, path, body) => {
+      const options = { key: scene.newKey(), headers: { prefer: 'wait=10' } };
+      const answer = await suite.root.on(replicas[first]!).post(path, body, options);
+      expect(answer).toMatchObject({ status: 201, ...RAN });
+      const repeat = await suite.root.on(replicas[second]!).post(path, body, options);
+      expect(repeat).toMatchObject(replayOf(answer));
+    });
+
+    it("can be cleared by the other's admin", async () => {
+      const write = scene.write();
+      await write.send(replicas[first]);
+      await write.until('finished');
+      await ok(suite.root.on(replicas[second]!).delete(`/api/admin/idempotency/${write.key}`));
+      expect(await write.send(replicas[first])).toMatchObject(RAN);
+    });
+  });
+});

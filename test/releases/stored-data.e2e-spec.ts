@@ -1,0 +1,132 @@
+import { writeFileSync } from 'node:fs';
+import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
+import { ok } from '../support/api-client.js';
+import { CmsProcess, PASSWORD } from '../support/cms-process.js';
+import { RedisServer } from '../support/redis-server.js';
+import { RELEASE } from '../support/release-build.js';
+import { DatabaseHost, ENGINES, type TestDatabase } from '../support/test-database.js';
+import {
+  DATABASE_FILES,
+  OPERATOR_SECRET,
+  readFixture,
+  readRecording,
+  type Exchange,
+} from './recording.js';
+import { restoreRecords } from './redis-records.js';
+
+const KEYS = '/api/admin/idempotency';
+
+describe.each(ENGINES)(`what ${RELEASE} left in Redis and %s`, (engine) => {
+  const recording = readRecording(engine);
+  const { writes, reads } = recording;
+  const written = (key: string) => writes.find((write) => write.key === key)!;
+  let host: DatabaseHost;
+  let database: TestDatabase;
+  let redis: RedisServer;
+  let cms: CmsProcess;
+
+  const root = () => cms.anonymous.with(written('tenant').caller);
+  const send = ({ caller, method, path, body, key }: Exchange) =>
+    cms.anonymous.with(caller).send(method, path, body, { key });
+
+  beforeAll(async () => {
+    [host, redis] = await Promise.all([DatabaseHost.start(engine), RedisServer.start()]);
+    database = await host.create();
+    const content = readFixture(DATABASE_FILES[engine]);
+    if (engine === 'sqlite') writeFileSync(database.url.replace('sqlite:', ''), content);
+    else await database.query(content.toString());
+    cms = await CmsProcess.start({
+      nodeArgs: ['--import', new URL('set-clock.mjs', import.meta.url).href],
+      env: {
+        DATABASE_URL: database.url,
+        REDIS_URL: redis.url,
+        IDEMPOTENCY_SECRETS: OPERATOR_SECRET,
+        TEST_CLOCK_MS: String(recording.endedAt),
+      },
+    });
+  }, 300_000);
+  afterAll(() => Promise.all([cms?.stop(), redis?.stop(), host?.stop()]));
+
+  async function expectSameReads() {
+    for (const read of reads) {
+      const { path, answer } = read;
+      // An answer may have gained members, but no list an item.
+      expect({ path, ...(await send(read)) }).toMatchObject({
+        path,
+        status: answer.status,
+        body: answer.body,
+      });
+    }
+  }
+
+  function itReplaysEveryKey() {
+    it.each(writes)('replays $key on $path', async (write) => {
+      const { status, text, headers } = write.answer;
+      const replay = await send(write);
+      expect(replay).toMatchObject({ status, text, headers: { 'idempotency-replayed': 'true' } });
+      expect(replay.headers.location).toBe(headers.location);
+    });
+
+    it.each(['author', 'sealed', 'small-bulk'])('refuses %s with another body', async (key) => {
+      const { headers } = await send({ ...written(key), body: { items: [{}], data: {} } });
+      expect(headers['idempotency-error']).toBe('parameters_mismatch');
+    });
+
+    it('has written nothing again', expectSameReads);
+  }
+
+  it('is read as it was, with the tokens and API keys of then', expectSameReads);
+
+  it('keeps a saved setting', async () => {
+    const { settings } = await ok(root().get('/api/admin/config'));
+    const saved = { key: 'IDEMPOTENCY_DATA_TTL', value: '3650d', source: 'saved' };
+    expect(settings).toContainEqual(expect.objectContaining(saved));
+  });
+
+  it('signs a user in by password and by refresh token', async () => {
+    const { email, refreshToken } = recording.editor;
+    const sessions = [
+      await ok(cms.anonymous.post('/api/admin/auth/refresh', { refresh_token: refreshToken })),
+      await ok(cms.anonymous.post('/api/admin/auth/login', { email, password: PASSWORD })),
+    ];
+    expect(sessions).toMatchObject([{ user: { email } }, { user: { email } }]);
+  });
+
+  describe('from the receipts alone', itReplaysEveryKey);
+
+  describe("from Redis's records alone", () => {
+    beforeAll(async () => {
+      await database.query('delete from receipts returning status');
+      await redis.flushall();
+      await restoreRecords(redis.url, recording.redis, Date.now() - recording.endedAt);
+    });
+
+    it('lists and counts the keys', async () => {
+      const listed = recording.keys.map(({ key, user_id, path }) => ({ key, user_id, path }));
+      expect((await ok(root().get(KEYS))).data).toMatchObject(listed);
+      expect(await ok(root().get(`${KEYS}/stats`))).toMatchObject({ completed: listed.length });
+    });
+
+    itReplaysEveryKey();
+  });
+
+  describe('under new writes', () => {
+    it('keeps its unique values taken', async () => {
+      expect((await send({ ...written('author'), key: 'new' })).status).toBe(409);
+    });
+
+    it('restores a revision with its links', async () => {
+      const { id, data } = written('post').answer.body;
+      const post = `/api/v1/content/post/${id}`;
+      const first = (await ok(root().get(`${post}/revisions`))).at(-1);
+      expect((await ok(root().put(`${post}/revisions/${first.id}/restore`))).data).toEqual(data);
+      const tags = await ok(root().get(`${post}/relations/tags`));
+      expect(tags.data).toMatchObject([{ data: { label: 'Größe' } }, { data: { label: 'news' } }]);
+    });
+
+    it('runs a key again once an admin has cleared it', async () => {
+      await ok(root().delete(`${KEYS}/sealed`));
+      expect((await send(written('sealed'))).headers['idempotency-replayed']).toBe('false');
+    });
+  });
+});

@@ -7,7 +7,7 @@ import tseslint from 'typescript-eslint';
 const forbidImports = (...patterns) => ({ 'no-restricted-imports': ['error', { patterns }] });
 
 export default defineConfig(
-  globalIgnores(['**/dist', 'release', 'coverage', 'data']),
+  globalIgnores(['**/dist', 'release', 'coverage', 'data', 'test/releases/*/types']),
   js.configs.recommended,
   tseslint.configs.recommended,
   { languageOptions: { globals: globals.node } },

@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { afterAll, beforeAll, beforeEach, describe, expect, it } from '@jest/globals';
+import { afterAll, beforeAll, beforeEach, describe, expect, it, jest } from '@jest/globals';
+import { Logger } from '@nestjs/common';
 import { sql } from 'kysely';
 import { Database } from '../../src/cms/platform/database/database.js';
 import {
@@ -11,6 +12,7 @@ import { MIGRATIONS } from '../../src/cms/platform/database/migrations/index.js'
 import { ReadCache } from '../../src/cms/platform/database/read-cache.js';
 import { DatabaseLedger } from '../../src/cms/receipts/database-ledger.js';
 import { describeLedgerContract } from '../../src/idempotency/testing/index.js';
+import { LedgerProbe } from '../../src/idempotency/testing/ledger-cases.js';
 import { DatabaseHost, ENGINES, type TestDatabase } from '../support/test-database.js';
 import { Gate } from '../support/waiting.js';
 
@@ -130,20 +132,88 @@ describe.each(ENGINES)('the database on %s', (engine) => {
     expect(await read()).toEqual([]);
   });
 
-  it('fails a write that comes after the rollback', async () => {
+  it.each([
+    ['rollback', fail],
+    ['commit', () => write('in time')],
+    ['commit of nothing', async () => undefined],
+  ])('fails a write that comes after the %s, unless it is detached', async (_end, finish) => {
     const gate = new Gate();
     let late!: Promise<PromiseSettledResult<unknown>[]>;
     const work = database.transaction(() => {
       late = gate
         .pass()
-        .then(() => Promise.allSettled([write('a'), database.transaction(() => write('b'))]));
-      return fail();
+        .then(() =>
+          Promise.allSettled([
+            write('a'),
+            database.transaction(() => write('b')),
+            database.detached(() => write('meant')),
+            read(),
+          ]),
+        );
+      return finish();
     });
-    await expect(work).rejects.toThrow('my mind');
+    await work.catch(() => undefined);
+    const before = await read();
     gate.open();
 
-    expect((await late).map(({ status }) => status)).toEqual(['rejected', 'rejected']);
-    expect(await read()).toEqual([]);
+    expect((await late).map(({ status }) => status)).toEqual([
+      'rejected',
+      'rejected',
+      'fulfilled',
+      'fulfilled',
+    ]);
+    expect(await read()).toEqual([...before, 'meant']);
+  });
+
+  it('logs a callback that throws after the commit, and still calls the next', async () => {
+    const logged = jest.spyOn(Logger.prototype, 'error').mockImplementation(() => undefined);
+    const [failure, next] = [new Error('too late'), jest.fn()];
+    const work = database.transaction(async () => {
+      await write('a');
+      database.afterCommit(() => {
+        throw failure;
+      });
+      database.afterCommit(next);
+      return 'done';
+    });
+
+    expect([await work, await read()]).toEqual(['done', ['a']]);
+    expect([next.mock.calls.length, logged.mock.calls]).toEqual([1, [[failure]]]);
+    logged.mockRestore();
+  });
+
+  it.each([
+    ['commits', async () => undefined, ['a']],
+    ['rolls back', fail, []],
+  ])('tells a savepoint when the outermost transaction %s', async (_end, finish, rows) => {
+    const ledger = new DatabaseLedger(database);
+    const gate = new Gate();
+    let seenAtEnd: Promise<string[]> | undefined;
+    const work = ledger.transaction(async () => {
+      await ledger.savepoint(async () => {
+        await write('a');
+        void ledger.transactionEnd()!.then(() => (seenAtEnd = read()));
+      });
+      await gate.pass().then(finish);
+    });
+    await gate.reached;
+    expect([seenAtEnd, ledger.transactionEnd()]).toEqual([undefined, undefined]);
+    gate.open();
+    await work.catch(() => undefined);
+    expect(await seenAtEnd).toEqual(rows);
+  });
+
+  it('keeps receipts apart by any user id, an empty one too', async () => {
+    const ledger = new DatabaseLedger(database);
+    const probe = new LedgerProbe(ledger, 'tenant', 'other');
+    const userIds = ['', ' ', 'u', 'u\u001fstep\n"é😀"', 'x'.repeat(1500)];
+    for (const [n, userId] of userIds.entries()) await probe.commit({ userId, status: 200 + n });
+
+    await ledger.delete({ tenantId: 'tenant', key: 'key', userId: ' ' });
+    const found = await Promise.all(userIds.map((userId) => probe.statuses({ userId })));
+    expect(found).toEqual([[200], [], [202], [203], [204]]);
+    await ledger.delete({ tenantId: 'tenant', key: 'key', userId: '' });
+    expect(await probe.statuses()).toEqual([202, 203, 204]);
   });
 
   it('gives its connection back when it is rolled back while still beginning', async () => {

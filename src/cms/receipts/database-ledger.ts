@@ -57,6 +57,14 @@ export class DatabaseLedger implements ReceiptLedger {
     return this.database.transaction(work);
   }
 
+  savepoint<T>(work: () => Promise<T>): Promise<T> {
+    return this.database.transaction(work);
+  }
+
+  transactionEnd(): Promise<void> | undefined {
+    return this.database.transactionEnd();
+  }
+
   async insert(receipt: Receipt): Promise<boolean> {
     const insertion = this.insertion(Object.assign(toRow(receipt), { now: Date.now() }));
     return (await this.database.execute(insertion)).numAffectedRows === 1n;

@@ -36,6 +36,7 @@ export class Database {
    * is a savepoint. A failed query fails its transaction even if caught, so catch outside this call.
    *
    * It begins at the first write, `forUpdate()` or {@link lock}. Earlier reads hold nothing.
+   * A write that `work` leaves running fails once the transaction has ended, unless {@link detached}.
    */
   transaction<T>(work: () => Promise<T>, { slow = false }: TransactionOptions = {}): Promise<T> {
     const within = (unit: UnitOfWork): Promise<T> => this.units.run(unit, work);
@@ -48,7 +49,15 @@ export class Database {
     await this.unit.query(this.driver.lockStatement(name, mode));
   }
 
-  /** Calls back once the outermost transaction has committed; at once if there is none. */
+  /** Resolves once the outermost transaction has ended, either way. Undefined outside one. */
+  transactionEnd(): Promise<void> | undefined {
+    return this.unit?.whenEnded();
+  }
+
+  /**
+   * Calls back once the outermost transaction has committed, and only logs what that throws.
+   * Outside a transaction it calls back at once.
+   */
   afterCommit(callback: () => void): void {
     if (this.unit) this.unit.onCommit(callback);
     else callback();

@@ -11,11 +11,11 @@ declare module './tables.js' {
 }
 
 /** How long to wait for another replica that is migrating. */
-const PATIENCE_MS = 5 * 60_000;
+const MAX_WAIT_MS = 5 * 60_000;
 
 /** Applies the missing migrations, all or none, while replicas that start with us wait. */
 export async function migrate(database: Database, migrations: readonly Migration[]): Promise<void> {
-  const deadline = Date.now() + PATIENCE_MS;
+  const deadline = Date.now() + MAX_WAIT_MS;
   while (await isBehind(database, migrations)) {
     try {
       await database.transaction(() => applyMissing(database, migrations), { slow: true });

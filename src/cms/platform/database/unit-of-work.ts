@@ -1,5 +1,9 @@
+import { Logger } from '@nestjs/common';
 import { DatabaseError } from './database.error.js';
 import { plain, type Engine, type Rows, type Session, type Statement } from './engines/engine.js';
+
+const logger = new Logger('Database');
+const ENDED = Promise.resolve();
 
 /**
  * A transaction, or a part of one that can be undone alone. It costs nothing until its first
@@ -7,13 +11,16 @@ import { plain, type Engine, type Rows, type Session, type Statement } from './e
  * session itself, and undoing it is a plain rollback.
  */
 export class UnitOfWork {
-  private state: 'open' | 'kept' | 'undone' = 'open';
+  /** A part stays `kept`. The outermost unit is so only while it commits. */
+  private state: 'open' | 'kept' | 'committed' | 'undone' = 'open';
   private session?: Promise<Session>;
   private savepoint?: string;
   private failure?: Error;
   private lastStep: Promise<unknown> = Promise.resolve();
   private readonly afterCommit: (() => void)[] = [];
   private readonly depth: number;
+  private end?: Promise<void>;
+  private announceEnd?: () => void;
 
   constructor(
     private readonly engine: Engine,
@@ -23,14 +30,15 @@ export class UnitOfWork {
     this.depth = parent ? parent.depth + 1 : 0;
   }
 
-  /** The unit that work begun under this one now belongs to; none once all is committed. */
-  get current(): UnitOfWork | undefined {
-    return this.state === 'kept' ? this.parent?.current : this;
+  /** The unit that work begun under this one now belongs to. */
+  get current(): UnitOfWork {
+    return this.state === 'kept' && this.parent ? this.parent.current : this;
   }
 
   /** Whether reads would see rows that are not committed. */
   get hasWritten(): boolean {
-    return !this.undone && (this.session !== undefined || this.parent?.hasWritten === true);
+    if (this.state !== 'open' || this.undone) return false;
+    return this.session !== undefined || this.parent?.hasWritten === true;
   }
 
   private get undone(): boolean {
@@ -39,17 +47,22 @@ export class UnitOfWork {
 
   /** Keeps what `work` wrote if it resolves, and undoes it if it, or any query in it, fails. */
   async run<T>(work: (unit: UnitOfWork) => Promise<T>): Promise<T> {
-    let result: T;
     try {
-      result = await work(this);
-      await this.settled();
-      this.assertUsable();
-    } catch (error) {
-      await this.undo();
-      throw error;
+      let result: T;
+      try {
+        result = await work(this);
+        await this.settled();
+        this.assertUsable();
+      } catch (error) {
+        await this.undo();
+        throw error;
+      }
+      await this.keep();
+      return result;
+    } finally {
+      this.end ??= ENDED;
+      this.announceEnd?.();
     }
-    await this.keep();
-    return result;
   }
 
   nest<T>(work: (unit: UnitOfWork) => Promise<T>, slow: boolean): Promise<T> {
@@ -62,7 +75,14 @@ export class UnitOfWork {
   }
 
   onCommit(callback: () => void): void {
-    this.afterCommit.push(callback);
+    if (this.state === 'committed') callSafely(callback);
+    else this.afterCommit.push(callback);
+  }
+
+  /** Resolves once the outermost transaction has committed or rolled back. */
+  whenEnded(): Promise<void> {
+    if (this.parent) return this.parent.whenEnded();
+    return (this.end ??= new Promise((resolve) => (this.announceEnd = resolve)));
   }
 
   /** Savepoints form a stack, so parts and queries that are started together take turns. */
@@ -92,7 +112,7 @@ export class UnitOfWork {
 
   private assertUsable(): void {
     if (this.undone) throw new DatabaseError('other', 'the transaction has been rolled back');
-    if (this.state === 'kept') throw new DatabaseError('other', 'the transaction has ended');
+    if (this.state !== 'open') throw new DatabaseError('other', 'the transaction has ended');
     if (this.failure) throw this.failure;
     this.parent?.assertUsable();
   }
@@ -123,7 +143,8 @@ export class UnitOfWork {
       this.state = 'undone';
       throw error;
     }
-    for (const callback of this.afterCommit) callback();
+    this.state = 'committed';
+    this.afterCommit.forEach(callSafely);
   }
 
   private async undo(): Promise<void> {
@@ -136,5 +157,14 @@ export class UnitOfWork {
     } catch {
       // The parent has noted the failure, and will roll back in its turn.
     }
+  }
+}
+
+/** The commit stands whatever a callback does, so its caller must not be told of a failure. */
+function callSafely(callback: () => void): void {
+  try {
+    callback();
+  } catch (error) {
+    logger.error(error);
   }
 }

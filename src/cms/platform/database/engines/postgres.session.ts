@@ -7,7 +7,7 @@ const WAIT_MS = 250;
 
 /** A transaction whose waits for locks share one `LOCK_TIMEOUT_MS`, as on SQLite. */
 export class PostgresSession implements Session {
-  private patienceMs = LOCK_TIMEOUT_MS;
+  private lockTimeoutMs = LOCK_TIMEOUT_MS;
 
   private constructor(private readonly connection: PostgresConnection) {}
 
@@ -23,8 +23,8 @@ export class PostgresSession implements Session {
     const rows = await this.connection.query(statement);
     const tookMs = Math.round(performance.now() - startedAt);
     if (tookMs >= WAIT_MS) {
-      this.patienceMs = Math.max(WAIT_MS, this.patienceMs - tookMs);
-      await this.connection.query(plain(`set local lock_timeout = ${this.patienceMs}`));
+      this.lockTimeoutMs = Math.max(WAIT_MS, this.lockTimeoutMs - tookMs);
+      await this.connection.query(plain(`set local lock_timeout = ${this.lockTimeoutMs}`));
     }
     return rows;
   }

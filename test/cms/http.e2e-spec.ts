@@ -113,10 +113,10 @@ describe('the HTTP edge', () => {
   });
 
   it.each([
-    ['declared', { 'content-length': 1e9 }],
-    ['chunked', {}],
+    ['declared', () => ({ 'content-length': 1e9 })],
+    ['chunked', () => suite.root.headers],
   ])('answers 413 to a %s upload before it has ended', async (_how, headers) => {
-    const upload = request(suite.cms.adminUrl + TENANTS, { method: 'POST', headers });
+    const upload = request(suite.cms.adminUrl + TENANTS, { method: 'POST', headers: headers() });
     upload.write(' '.repeat(MAX_BODY_BYTES + 1));
     const [response] = await once(upload, 'response');
     upload.on('error', () => undefined).destroy();

@@ -1,6 +1,5 @@
 import { createSecretKey } from 'node:crypto';
 import { Module } from '@nestjs/common';
-import { APP_GUARD } from '@nestjs/core';
 import { JwtModule, type JwtModuleOptions } from '@nestjs/jwt';
 import { ApiKeysModule } from '../api-keys/api-keys.module.js';
 import { Config } from '../platform/config/config.js';
@@ -35,7 +34,7 @@ async function jwtOptions(config: Config, secrets: InstallSecrets): Promise<JwtM
   ],
   controllers: [SetupController, SessionsController],
   providers: [
-    { provide: APP_GUARD, useClass: AccessGuard },
+    AccessGuard,
     Authenticator,
     AccessTokens,
     RefreshTokensRepository,

@@ -2,8 +2,10 @@ import { NotFoundException } from '@nestjs/common';
 import type { NestExpressApplication } from '@nestjs/platform-express';
 import type { RequestHandler } from 'express';
 import helmet from 'helmet';
+import { AccessGuard } from '../auth/access.guard.js';
 import { RequestMetrics } from '../metrics/request-metrics.js';
 import { LoadShedder } from '../overload/load-shedder.js';
+import { UnsentAnswers } from '../overload/unsent-answers.js';
 import { RequestLimit } from '../rate-limit/request-limit.js';
 import { Config } from '../platform/config/config.js';
 import { isProbe } from '../platform/health/probe-paths.js';
@@ -11,28 +13,32 @@ import { requestLog } from '../platform/logging/request-log.js';
 import { ServerLogger } from '../platform/logging/server-logger.js';
 import { apiOf } from '../platform/server/listeners.js';
 import { corsFor } from '../platform/http/cors.js';
-import { explainUnreadableBody, limitBody, parseJsonBody } from '../platform/http/request-body.js';
+import { BodyGuard } from '../platform/http/body/body.guard.js';
+import { parseQueryString } from '../platform/http/query-string.js';
 
-/** What every request passes, in order, before it reaches a guard. */
+/** What every request passes, in order, before it reaches an interceptor. */
 export function configureHttp(app: NestExpressApplication): void {
   const config = app.get(Config);
-  const maxBodyBytes = config.get('MAX_BODY_BYTES');
+  const shedder = app.get(LoadShedder);
+  const unsent = app.get(UnsentAnswers);
+  const body = app.get(BodyGuard);
 
   app.disable('x-powered-by').disable('etag');
   app.set('trust proxy', config.get('TRUSTED_PROXIES').flat());
+  app.set('query parser', parseQueryString);
+  unsent.watch(app.getHttpAdapter().getInstance());
 
   app.use(requestLog(app.get(ServerLogger).pino));
   app.use(app.get(RequestMetrics).middleware());
   app.use(securityHeaders, noStore);
   app.enableCors(corsFor(config.get('CORS_ORIGINS')));
   // After CORS, so that a browser can read the refusal, and before anything is spent on the request.
-  for (const limit of [app.get(LoadShedder).middleware(), app.get(RequestLimit).middleware()]) {
+  for (const limit of [shedder.middleware(), app.get(RequestLimit).middleware()]) {
     if (limit) app.use(limit);
   }
-  app.use(confineToPort);
-  app.use(limitBody(maxBodyBytes));
-  app.useBodyParser('raw', { type: () => true, limit: maxBodyBytes });
-  app.use(explainUnreadableBody, parseJsonBody);
+  app.use(confineToPort, body.full.middleware());
+  // The body comes last: none is read for a caller who would be refused.
+  app.useGlobalGuards(app.get(AccessGuard), shedder, unsent, body);
 }
 
 /** For JSON. A page sets a policy of its own, and HSTS is for whatever terminates TLS. */

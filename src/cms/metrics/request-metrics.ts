@@ -19,6 +19,8 @@ export class RequestMetrics {
       labelNames: ['method', 'route', 'status'],
       registers,
     });
+    // An alert on the increase of shed requests would else miss the first of them.
+    for (const method of METHODS) this.requests.inc({ method, route: 'none', status: 503 }, 0);
     this.latency = new Histogram({
       name: 'onceward_http_request_duration_seconds',
       help: 'Time from the headers of a request to the end of its answer.',

@@ -36,7 +36,11 @@ const ERRORS: readonly ErrorAnswer[] = [
     meaning: 'The change conflicts with what is stored.',
     when: ({ method, path }) => method !== 'get' && !path.includes('/auth/'),
   },
-  { status: 413, meaning: 'The body is larger than `MAX_BODY_BYTES`.', when: hasBody },
+  {
+    status: 413,
+    meaning: 'The body is larger than `MAX_BODY_BYTES`, or than 32 KiB without sign-in.',
+    when: hasBody,
+  },
   { status: 422, meaning: 'Validation failed, and `errors` names the fields.', when: hasInput },
   { status: 429, meaning: 'Too many requests, or failed sign-ins.', headers: RATE_LIMIT },
   { status: 503, meaning: 'The server is overloaded, or its database is away.', headers: RETRY },

@@ -11,6 +11,8 @@ export class ErrorDto {
   error!: string;
   /** The fields at fault, if validation failed or a unique value is taken. */
   errors?: FieldErrorDto[];
+  /** With the 503 of an overload: the limit that was reached. */
+  limit?: string;
   /** With `Idempotency-Error: in_progress`. */
   message?: string;
   /** With `Idempotency-Error: endpoint_mismatch`. */

@@ -1,62 +1,103 @@
 import { Injectable, Logger, Optional } from '@nestjs/common';
-import type { RequestHandler } from 'express';
+import type { CanActivate, ExecutionContext } from '@nestjs/common';
+import type { Request, RequestHandler } from 'express';
 import { IdempotencyEvents } from '../../idempotency/index.js';
 import { Config } from '../platform/config/config.js';
+import { contextOf } from '../platform/context/caller-context.js';
+import { Overloaded, overloadedBy } from '../platform/errors/overloaded.js';
+import { clientOf } from '../platform/fairness/client.js';
+import { Shares } from '../platform/fairness/shares.js';
 import { isProbe } from '../platform/health/probe-paths.js';
+import { isRead } from '../platform/http/methods.js';
 import { Listeners } from '../platform/server/listeners.js';
+import { KnownCredentials } from './known-credentials.js';
 import { Pacer } from './pacer.js';
 
-const OVERLOADED = { error: 'the server is overloaded; try again' };
 const WARN_EVERY_MS = 10_000;
 const UNPACED_SHARE = 1 / 16;
 
-/** Refuses at once what the process could only answer late, so that the rest is answered in time. */
+/**
+ * Refuses at once what the process could only answer late, so that the rest is answered in time.
+ * Each request holds a place of its client's, so one that floods is the one to be refused.
+ */
 @Injectable()
-export class LoadShedder {
+export class LoadShedder implements CanActivate {
   private readonly logger = new Logger('Overload');
   private readonly maxInFlight: number;
   private readonly maxLagMs: number;
   private readonly pacer: Pacer;
+  private readonly places: Shares;
+  private readonly holders = new Map<Request, string>();
+  private readonly credentials = new KnownCredentials();
   private warnedAt = -Infinity;
 
   constructor(
     config: Config,
-    private readonly listeners: Listeners,
+    listeners: Listeners,
     @Optional() private readonly idempotency?: IdempotencyEvents,
   ) {
     this.maxInFlight = config.get('MAX_REQUESTS_IN_FLIGHT');
     this.maxLagMs = config.get('MAX_EVENT_LOOP_LAG') || Infinity;
     this.pacer = new Pacer(listeners, this.maxInFlight * UNPACED_SHARE);
+    this.places = new Shares(this.maxInFlight);
   }
 
-  /** Undefined if shedding is off. */
+  /** Gives a request its place as it arrives. Undefined if shedding is off. */
   middleware(): RequestHandler | undefined {
     if (this.maxInFlight === 0) return undefined;
     return (request, response, next) => {
-      const passed = this.limitPassed();
       // An overload is when the probes and the metrics are needed most.
-      if (isProbe(request.path) || request.path === '/metrics') {
-        next();
-      } else if (passed) {
-        this.warn(passed);
-        response.status(503).setHeader('Retry-After', 1).json(OVERLOADED);
-      } else {
-        this.pacer.admit(() => {
-          if (!request.socket.destroyed) next();
-        });
+      if (isRead(request) && (isProbe(request.path) || request.path === '/metrics')) return next();
+
+      const client = this.credentials.presumedClient(request);
+      const limit = this.limitPassed(client);
+      if (limit) {
+        this.warn(limit);
+        response.status(503).setHeader('Retry-After', 1).json(overloadedBy(limit));
+        return;
       }
+      this.hold(request, client);
+      response.once('close', () => this.release(request));
+      this.pacer.admit(client, () => {
+        if (!request.socket.destroyed) next();
+      });
     };
   }
 
-  private limitPassed(): string | undefined {
-    // Both count this request. A keyed one goes on working after its client has hung up.
-    const keyed = (this.idempotency?.keysInFlight ?? 0) + 1;
-    if (Math.max(this.listeners.requestsInFlight, keyed) > this.maxInFlight) {
-      return 'MAX_REQUESTS_IN_FLIGHT';
-    }
+  /** Once the caller is known, moves the place to its real client, if that is another. */
+  canActivate(host: ExecutionContext): true {
+    const request = host.switchToHttp().getRequest<Request>();
+    const presumed = this.holders.get(request);
+    if (presumed === undefined) return true;
+    const client = clientOf(request);
+    if (client === presumed) return true;
+
+    if (contextOf(request)) this.credentials.remember(request, client);
+    this.release(request);
+    if (!this.places.admits(client)) throw new Overloaded('MAX_REQUESTS_IN_FLIGHT');
+    this.hold(request, client);
+    return true;
+  }
+
+  private hold(request: Request, client: string): void {
+    this.holders.set(request, client);
+    this.places.take(client, 1);
+  }
+
+  private release(request: Request): void {
+    const client = this.holders.get(request);
+    if (client === undefined) return;
+    this.holders.delete(request);
+    this.places.giveBack(client, 1);
+  }
+
+  private limitPassed(client: string): string | undefined {
+    // A keyed request may go on working after its client has hung up.
+    const keyed = this.idempotency?.keysInFlight ?? 0;
+    if (!this.places.admits(client) || keyed >= this.maxInFlight) return 'MAX_REQUESTS_IN_FLIGHT';
     // A few slow requests, or a burst on a slow machine, are no overload.
-    const isCrowded = this.listeners.requestsInFlight > this.maxInFlight / 2;
-    return isCrowded && this.pacer.lagMs > this.maxLagMs ? 'MAX_EVENT_LOOP_LAG' : undefined;
+    const isCrowded = this.places.taken >= this.maxInFlight / 2;
+    return isCrowded && this.pacer.lagOf(client) > this.maxLagMs ? 'MAX_EVENT_LOOP_LAG' : undefined;
   }
 
   private warn(setting: string): void {

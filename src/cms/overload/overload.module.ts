@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { LoadShedder } from './load-shedder.js';
+import { UnsentAnswers } from './unsent-answers.js';
 
-@Module({ providers: [LoadShedder] })
+@Module({ providers: [LoadShedder, UnsentAnswers] })
 export class OverloadModule {}

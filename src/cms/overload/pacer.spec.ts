@@ -6,7 +6,7 @@ function paced(requestsInFlight: number, names: string[]) {
   const traffic = { connectionsAccepted: 0, requestsInFlight };
   const pacer = new Pacer(traffic, 2);
   const started: string[] = [];
-  for (const name of names) pacer.admit(() => started.push(name));
+  for (const name of names) pacer.admit(name[0]!, () => started.push(name));
   return { traffic, pacer, started };
 }
 
@@ -20,9 +20,16 @@ describe('Pacer', () => {
     expect(started).toEqual([]);
     await turn();
     expect(started).toEqual(['a']);
-    expect(pacer.lagMs).toBeGreaterThan(0);
+    expect(pacer.lagOf('b')).toBeGreaterThan(0);
     await turn();
-    expect([started, pacer.lagMs]).toEqual([['a', 'b'], 0]);
+    expect([started, pacer.lagOf('b')]).toEqual([['a', 'b'], 0]);
+  });
+
+  it("doesn't keep one client behind another's flood", async () => {
+    const { pacer, started } = paced(3, ['a1', 'a2', 'a3', 'b1']);
+    expect(pacer.lagOf('c')).toBe(0);
+    while (started.length < 4) await turn();
+    expect(started).toEqual(['a1', 'b1', 'a2', 'a3']);
   });
 
   it('lets connections go first, but not for ever', async () => {

@@ -1,3 +1,5 @@
+import { RoundRobin } from '../platform/fairness/round-robin.js';
+
 export interface Traffic {
   readonly connectionsAccepted: number;
   readonly requestsInFlight: number;
@@ -7,14 +9,14 @@ export interface Traffic {
 const MOST_TURNS_WITHOUT_A_START = 10;
 
 /**
- * Starts the requests of a busy process one at a time, in the order of their arrival.
+ * Starts the requests of a busy process one at a time, each client's in turn.
  *
  * A turn of the event loop accepts only one connection. If turns were long, the excess would queue
  * in the kernel, where it can be neither seen nor refused. So connections go first and turns stay
  * short, and the queue forms here.
  */
 export class Pacer {
-  private readonly line: { readonly start: () => void; readonly since: number }[] = [];
+  private readonly lines = new RoundRobin<{ readonly start: () => void; readonly since: number }>();
   private acceptedBefore = 0;
   private turnsWithoutAStart = 0;
 
@@ -24,16 +26,17 @@ export class Pacer {
     private readonly unpaced: number,
   ) {}
 
-  /** How long the first in line has waited. */
-  get lagMs(): number {
-    const [first] = this.line;
+  /** How long the first in this client's line has waited. */
+  lagOf(client: string): number {
+    const first = this.lines.firstOf(client);
     return first ? performance.now() - first.since : 0;
   }
 
-  admit(start: () => void): void {
-    const isCalm = this.line.length === 0 && this.traffic.requestsInFlight <= this.unpaced;
+  admit(client: string, start: () => void): void {
+    const isCalm = this.lines.isEmpty && this.traffic.requestsInFlight <= this.unpaced;
     if (isCalm && !this.isAccepting) return start();
-    if (this.line.push({ start, since: performance.now() }) === 1) setImmediate(this.takeTurn);
+    if (this.lines.isEmpty) setImmediate(this.takeTurn);
+    this.lines.push(client, { start, since: performance.now() });
   }
 
   private get isAccepting(): boolean {
@@ -43,8 +46,8 @@ export class Pacer {
   private readonly takeTurn = (): void => {
     const yields = this.isAccepting && ++this.turnsWithoutAStart < MOST_TURNS_WITHOUT_A_START;
     this.acceptedBefore = this.traffic.connectionsAccepted;
-    const next = yields ? undefined : this.line.shift();
-    if (this.line.length > 0) setImmediate(this.takeTurn);
+    const next = yields ? undefined : this.lines.shift();
+    if (!this.lines.isEmpty) setImmediate(this.takeTurn);
     if (!next) return;
     this.turnsWithoutAStart = 0;
     next.start();

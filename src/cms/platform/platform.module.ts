@@ -8,6 +8,7 @@ import { BootError } from './errors/boot.error.js';
 import { ErrorFilter } from './errors/error.filter.js';
 import { WriteEvents } from './events/write-events.js';
 import { HealthModule } from './health/health.module.js';
+import { BodyGuard } from './http/body/body.guard.js';
 import { ServerLogger } from './logging/server-logger.js';
 import { InstallSecrets } from './secrets/install-secrets.js';
 import { GracefulShutdown } from './server/graceful-shutdown.js';
@@ -41,6 +42,7 @@ function readConfig(environment: ConfigService): Config {
     InstallSecrets,
     WriteEvents,
     Listeners,
+    BodyGuard,
     GracefulShutdown,
   ],
   exports: [Config, DatabaseModule, ServerLogger, InstallSecrets, WriteEvents, Listeners],

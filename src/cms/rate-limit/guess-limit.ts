@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Request, Response } from 'express';
 import { hashToken } from '../platform/secrets/tokens.js';
-import { clientAddress } from './client-address.js';
+import { clientAddress } from '../platform/http/client-address.js';
 import type { Counter, Usage } from './counter.js';
 import { Counters } from './counters.js';
 import { tooMany } from './too-many-requests.js';

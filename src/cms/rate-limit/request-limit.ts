@@ -3,7 +3,7 @@ import type { RequestHandler } from 'express';
 import { Config } from '../platform/config/config.js';
 import { isEnabled } from '../platform/config/features.js';
 import { isProbe } from '../platform/health/probe-paths.js';
-import { clientAddress } from './client-address.js';
+import { clientAddress } from '../platform/http/client-address.js';
 import { Counters } from './counters.js';
 import { showUsage, tooMany } from './too-many-requests.js';
 

@@ -8,6 +8,8 @@ import { WriteEvents } from '../platform/events/write-events.js';
 import { SavedSettings } from './saved-settings.js';
 import type { RefusedSettingDto, SaveOutcomeDto, SettingDto } from './setting.dto.js';
 
+const MAX_LENGTH = 1000;
+
 /** The environment wins over a saved value, and a saved value over the default. */
 @Injectable()
 export class SettingsService {
@@ -87,6 +89,7 @@ export class SettingsService {
     if (!setting.live) return `${key} needs a restart: set it in the environment`;
     if (typeof value !== 'string')
       return `${key} must be given as text, such as "${setting.default}"`;
+    if (value.length > MAX_LENGTH) return `${key} must have at most ${MAX_LENGTH} characters`;
     return value.trim() ? setting.check(value.trim()) : undefined;
   }
 }

@@ -1,13 +1,18 @@
 import { randomBytes, scrypt, timingSafeEqual } from 'node:crypto';
+import { HashingQueue } from './hashing-queue.js';
 
 /** One of OWASP's settings for scrypt. Each hash names its own, so these can be raised. */
 const COST = { N: 2 ** 15, r: 8, p: 3 };
 const KEY_BYTES = 32;
+/** Sign-ins wait in one line, which the limit on failed ones keeps short. */
+const SIGN_INS = 'sign-ins';
 
-/** Gives `scrypt$N$r$p$salt$key`. */
-export async function hashPassword(password: string): Promise<string> {
+const queue = new HashingQueue();
+
+/** Gives `scrypt$N$r$p$salt$key`. `client` is the line to wait in, such as a tenant's id. */
+export async function hashPassword(password: string, client = SIGN_INS): Promise<string> {
   const salt = randomBytes(16).toString('base64url');
-  const key = await derive(password, salt, COST);
+  const key = await queue.run(client, () => derive(password, salt, COST));
   return ['scrypt', COST.N, COST.r, COST.p, salt, key.toString('base64url')].join('$');
 }
 
@@ -18,7 +23,8 @@ export async function verifyPassword(password: string, hash: string | undefined)
     return false;
   }
   const [, N, r, p, salt = '', key = ''] = hash.split('$');
-  const derived = await derive(password, salt, { N: Number(N), r: Number(r), p: Number(p) });
+  const cost = { N: Number(N), r: Number(r), p: Number(p) };
+  const derived = await queue.run(SIGN_INS, () => derive(password, salt, cost));
   return timingSafeEqual(derived, Buffer.from(key, 'base64url'));
 }
 

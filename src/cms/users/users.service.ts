@@ -32,7 +32,7 @@ export class UsersService {
     { email, password, roles }: CreateUserDto,
   ): Promise<UserDto> {
     assertMayGrant(context, roles);
-    const passwordHash = await hashPassword(password);
+    const passwordHash = await hashPassword(password, context.tenantId);
     try {
       return await this.database.transaction(async () => {
         const user = await this.users.insert({

@@ -69,6 +69,16 @@ export const SERVER_SETTINGS = {
     default: '1048576',
     description: 'The largest request body, in bytes',
   },
+  KEEP_ALIVE_TIMEOUT: {
+    format: formats.timeout,
+    default: '65s',
+    description: "How long an idle connection is kept. Set it above the load balancer's own",
+  },
+  STALL_TIMEOUT: {
+    format: formats.timeout,
+    default: '30s',
+    description: 'How long a client may send nothing of its request, or read nothing of its answer',
+  },
   RATE_LIMIT_RPS: {
     format: formats.rate,
     default: '0',
@@ -82,7 +92,7 @@ export const SERVER_SETTINGS = {
   MAX_REQUESTS_IN_FLIGHT: {
     format: formats.wholeNumber(0, 1_000_000, 1000),
     default: '1000',
-    description: 'Requests over this many at once get a 503. With 0, no load is shed at all',
+    description: 'Requests over this many at once get a 503. With 0, any number',
   },
   MAX_EVENT_LOOP_LAG: {
     format: formats.pause,

@@ -75,6 +75,14 @@ export const pause: Format<number> = {
   parse: (text) => (/^0+(ms|s|m|h)?$/.test(text) ? 0 : parseDuration(text)),
 };
 
+export const timeout: Format<number> = {
+  expects: 'a duration with its unit, above zero and at most 24d, such as 30s',
+  parse(text) {
+    const ms = parseDuration(text) ?? 0;
+    return ms > 0 && ms <= 24 * 86_400_000 ? ms : undefined;
+  },
+};
+
 export const databaseUrl: Format<DatabaseLocation> = {
   expects: 'a URL such as sqlite:./data/onceward.db or postgres://user:password@host:5432/name',
   parse: parseDatabaseUrl,

@@ -2,6 +2,7 @@ import { applyDecorators, createParamDecorator, SetMetadata } from '@nestjs/comm
 import type { ExecutionContext } from '@nestjs/common';
 import { ApiExtension } from '@nestjs/swagger';
 import type { Request } from 'express';
+import { BodyPolicy } from '../http/body/body-policy.js';
 import { contextOf } from './caller-context.js';
 import type { Role } from './roles.js';
 
@@ -17,9 +18,9 @@ function withAccess(access: RouteAccess): RouteDecorator {
   return applyDecorators(SetMetadata(ROUTE_ACCESS, access), ApiExtension('x-access', access));
 }
 
-/** The route, or all of a controller's, needs no sign-in. */
+/** The route, or all of a controller's, needs no sign-in, and so takes small bodies only. */
 export function Public(): RouteDecorator {
-  return withAccess('public');
+  return applyDecorators(withAccess('public'), BodyPolicy('small'));
 }
 
 /** The route needs no sign-in, but a caller who has signed in is known to it. */

@@ -5,14 +5,18 @@ import type { AddressInfo, Socket } from 'node:net';
 import { Injectable } from '@nestjs/common';
 import { Config } from '../config/config.js';
 import { BootError, messageOf } from '../errors/boot.error.js';
-import { closeWithConnection } from './pipelined-responses.js';
+import { Connections } from './connections.js';
+import {
+  answerToUnreadable,
+  HEADERS_TIMEOUT_MS,
+  REQUEST_TIMEOUT_MS,
+} from './unreadable-request.js';
 
 export type Api = 'admin' | 'content';
 
 const VARIABLES = { admin: 'ADMIN_LISTEN_ADDR', content: 'API_LISTEN_ADDR' } as const;
 
-/** Longer than the 60 s of common load balancers, so that they are the ones to hang up. */
-const KEEP_ALIVE_MS = 65_000;
+const CONNECTION_LIMITS = { idlePerAddress: 4096, pipelined: 128 };
 
 const contentSockets = new WeakSet<Socket>();
 
@@ -24,17 +28,18 @@ export function apiOf(request: IncomingMessage): Api {
 /** The two HTTP servers in front of the one application. */
 @Injectable()
 export class Listeners {
-  private readonly servers: Record<Api, Server> = {
-    admin: createServer({ keepAliveTimeout: KEEP_ALIVE_MS }),
-    content: createServer({ keepAliveTimeout: KEEP_ALIVE_MS }).on('connection', (socket) =>
-      contentSockets.add(socket),
-    ),
-  };
+  private readonly servers: Record<Api, Server>;
+  private readonly connections = new Connections(CONNECTION_LIMITS);
   private readonly running = new Set<ServerResponse>();
   private isDraining = false;
   private accepted = 0;
 
-  constructor(private readonly config: Config) {}
+  constructor(private readonly config: Config) {
+    this.servers = {
+      admin: this.createServer(),
+      content: this.createServer().on('connection', (socket) => contentSockets.add(socket)),
+    };
+  }
 
   get draining(): boolean {
     return this.isDraining;
@@ -79,17 +84,38 @@ export class Listeners {
     for (const server of Object.values(this.servers)) server.closeAllConnections();
   }
 
+  private createServer(): Server {
+    const server = createServer({
+      keepAliveTimeout: this.config.get('KEEP_ALIVE_TIMEOUT'),
+      headersTimeout: HEADERS_TIMEOUT_MS,
+      requestTimeout: REQUEST_TIMEOUT_MS,
+    });
+    // Their size is limited. Past a count Node would drop headers, a key among them, in silence.
+    server.maxHeadersCount = 0;
+    server.timeout = this.config.get('STALL_TIMEOUT');
+    server.on('connection', (socket) => {
+      this.accepted += 1;
+      this.connections.add(socket);
+    });
+    return server.on('clientError', (error, socket) => {
+      const mayAnswer = socket.writable && !this.connections.isAnswering(socket as Socket);
+      if (mayAnswer) socket.write(answerToUnreadable(error));
+      socket.destroy();
+    });
+  }
+
   /** Gives the fault, if there is one. */
   private async listen(api: Api, application: RequestListener): Promise<string | undefined> {
     const address = this.config.get(VARIABLES[api]);
-    const server = this.servers[api].on('request', (request, response) => {
+    const serve: RequestListener = (request, response) => {
+      if (!this.connections.begin(request.socket, response)) return;
       if (this.isDraining) response.shouldKeepAlive = false;
       this.running.add(response);
-      response.once('close', () => this.running.delete(response));
-      closeWithConnection(response, request.socket);
+      response.once('close', () => this.running.delete(response)).on('timeout', dropIfUnread);
       application(request, response);
-    });
-    server.on('connection', () => (this.accepted += 1));
+    };
+    // `100 Continue` is left to whoever reads the body, so that a refusal comes in its place.
+    const server = this.servers[api].on('request', serve).on('checkContinue', serve);
     try {
       await once(server.listen({ ...address, backlog: 4096 }), 'listening');
       return undefined;
@@ -99,4 +125,9 @@ export class Listeners {
       return `${VARIABLES[api]}: can't listen on ${address.host ?? ''}:${address.port}: ${cause}`;
     }
   }
+}
+
+/** A connection is also silent while its request runs, and that is not the client's doing. */
+function dropIfUnread(socket: Socket): void {
+  if (socket.writableLength > 0) socket.resetAndDestroy();
 }

@@ -1,0 +1,77 @@
+import { Injectable } from '@nestjs/common';
+import type { CanActivate, ExecutionContext, RawBodyRequest } from '@nestjs/common';
+import { Reflector } from '@nestjs/core';
+import type { Request, Response } from 'express';
+import { Config } from '../../config/config.js';
+import { contextOf } from '../../context/caller-context.js';
+import { clientOf } from '../../fairness/client.js';
+import { isRead } from '../methods.js';
+import { BodyBudget } from './body-budget.js';
+import { BodyPolicy, SMALL_BODY_BYTES } from './body-policy.js';
+import { decompressorFor } from './decompress.js';
+import { parseJsonBody } from './json-body.js';
+import { receive } from './receive.js';
+import { SizeLimit } from './size-limit.js';
+
+/** Up to this size a body is too cheap to be worth a wait. */
+const PARSED_AT_ONCE_BYTES = 8 * 1024;
+
+/**
+ * Leaves a write's bytes in `rawBody`, to be fingerprinted, and its JSON in `body`. It is a guard
+ * because only there is the caller known while interceptors and pipes have yet to run.
+ */
+@Injectable()
+export class BodyGuard implements CanActivate {
+  readonly full: SizeLimit;
+  private readonly small: SizeLimit;
+  private readonly stallMs: number;
+  private readonly budget: BodyBudget;
+
+  constructor(
+    config: Config,
+    private readonly reflector: Reflector,
+  ) {
+    this.full = new SizeLimit(config.get('MAX_BODY_BYTES'), 'MAX_BODY_BYTES');
+    const small = new SizeLimit(SMALL_BODY_BYTES, 'the limit of a route that needs no sign-in');
+    this.small = small.bytes < this.full.bytes ? small : this.full;
+    this.stallMs = config.get('STALL_TIMEOUT');
+    this.budget = new BodyBudget(this.full.bytes);
+  }
+
+  canActivate(host: ExecutionContext): true | Promise<true> {
+    const http = host.switchToHttp();
+    const request = http.getRequest<Request>();
+    if (isRead(request) || !hasBody(request)) return true;
+
+    const marked = this.reflector.getAllAndOverride<'full' | 'small' | 'none' | undefined>(
+      BodyPolicy,
+      [host.getHandler(), host.getClass()],
+    );
+    const policy = marked ?? (contextOf(request) ? 'full' : 'none');
+    return policy === 'none' || this.read(request, http.getResponse<Response>(), this[policy]);
+  }
+
+  private async read(
+    request: RawBodyRequest<Request>,
+    response: Response,
+    limit: SizeLimit,
+  ): Promise<true> {
+    limit.checkDeclared(request);
+    const decompress = decompressorFor(request.headers['content-encoding'], limit);
+    const account = this.budget.open(clientOf(request), response);
+    const { stallMs } = this;
+    const sent = await receive(request, response, { limit, stallMs, charge: account.charge });
+
+    const parse = (bytes: Buffer): void => {
+      request.rawBody = bytes;
+      request.body = parseJsonBody(bytes, request.headers['content-type']);
+    };
+    if (!decompress && sent.length <= PARSED_AT_ONCE_BYTES) parse(sent);
+    else await account.parseInTurn(async () => decompress?.(sent) ?? sent, parse);
+    return true;
+  }
+}
+
+function hasBody({ headers }: Request): boolean {
+  return headers['transfer-encoding'] !== undefined || Number(headers['content-length']) > 0;
+}

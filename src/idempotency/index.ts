@@ -32,3 +32,18 @@ export type {
 export { ReceiptLedger } from './ports/receipt-ledger.js';
 export type { Receipt } from './ports/receipt-ledger.js';
 export type { Caller, KeySelector, RequestDigest, ScopedKey, StoredAnswer } from './ports/model.js';
+
+export { Outbox } from './outbox/outbox.js';
+export type { DeadMessage, OutboxAddOptions } from './outbox/outbox.js';
+export { OutboxHandler } from './outbox/outbox-handler.js';
+export type { OutboxHandlerOptions, OutboxMessage } from './outbox/outbox-handler.js';
+export { OutboxTable } from './ports/outbox-table.js';
+export type {
+  DeadQuery,
+  DeadRow,
+  LeasedMessage,
+  MessageLease,
+  NewMessage,
+  OutboxCounts,
+  Settlement,
+} from './ports/outbox-table.js';

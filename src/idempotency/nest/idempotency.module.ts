@@ -11,6 +11,8 @@ import { IdempotencyEvents } from './idempotency.events.js';
 import { IdempotencyLifecycle } from './idempotency.lifecycle.js';
 import { ConfigurableModuleClass, IDEMPOTENCY_OPTIONS } from './idempotency.module-definition.js';
 import type { IdempotencyOptions } from '../settings/idempotency.options.js';
+import { Outbox } from '../outbox/outbox.js';
+import { outboxProviders } from './outbox.providers.js';
 import { coreProviders } from './idempotency.providers.js';
 import { IdempotencySetupError } from '../settings/setup.error.js';
 import { IdempotencyRedis } from '../stores/idempotency-redis.js';
@@ -25,6 +27,7 @@ import { IdempotencyStore } from '../ports/idempotency-store.js';
   controllers: [IdempotencyAdminController],
   providers: [
     ...coreProviders,
+    ...outboxProviders,
     { provide: APP_INTERCEPTOR, useClass: IdempotencyInterceptor },
     AdminService,
     Attempts,
@@ -33,7 +36,13 @@ import { IdempotencyStore } from '../ports/idempotency-store.js';
     IdempotencyLifecycle,
     KeyedWrites,
   ],
-  exports: [IdempotencyEvents, IdempotencyHealthIndicator, IdempotencyRedis, IdempotencyStore],
+  exports: [
+    IdempotencyEvents,
+    IdempotencyHealthIndicator,
+    IdempotencyRedis,
+    IdempotencyStore,
+    Outbox,
+  ],
 })
 export class IdempotencyModule extends ConfigurableModuleClass {
   /** @internal */

@@ -1,4 +1,5 @@
 import type { KeySelector, RequestDigest, ScopedKey } from './model.js';
+import type { OutboxTable } from './outbox-table.js';
 
 /** Proof that a key's write committed, with its answer. It is flat, so that it maps to one row. */
 export interface Receipt extends ScopedKey, RequestDigest {
@@ -16,6 +17,9 @@ export interface Receipt extends ScopedKey, RequestDigest {
  * check it with `describeLedgerContract` from `/testing`.
  */
 export abstract class ReceiptLedger {
+  /** Where messages wait, written in this ledger's transactions. `Outbox` needs it. */
+  declare readonly outbox?: OutboxTable;
+
   /**
    * Runs `work` in one transaction, which every query made under it joins (carry it in an
    * `AsyncLocalStorage`). Commits if `work` resolves; rolls back and rethrows if it rejects.

@@ -1,0 +1,75 @@
+import type { ModulesContainer } from '@nestjs/core';
+import { isObservable, lastValueFrom } from 'rxjs';
+import { IdempotencySetupError } from '../settings/setup.error.js';
+import { A_NAME, isName, mustBe, unknownOptions } from './names.js';
+import { declaredHandlers, type HandlerDeclaration, type OutboxMessage } from './outbox-handler.js';
+import type { Handler } from './topic-consumer.js';
+
+type Method = (message: OutboxMessage) => unknown;
+
+interface Found extends HandlerDeclaration {
+  /** `Class.method`. */
+  readonly name: string;
+  readonly instance: object;
+  readonly isSingleton: boolean;
+}
+
+/** Every `@OutboxHandler` of the application. One that could never run stops the boot. */
+export function findHandlers(modules: ModulesContainer, hasTable: boolean): Handler[] {
+  const found = declarationsIn(modules);
+  const problems = found.flatMap((one) =>
+    problemsWith(one, found, hasTable).map((text) => `@OutboxHandler on ${one.name}: ${text}`),
+  );
+  if (problems.length > 0) throw new IdempotencySetupError(problems);
+
+  return found.map(({ topic, options, instance, method }) => ({
+    ...options,
+    topic,
+    async handle(message) {
+      const value = await (Reflect.get(instance, method) as Method).call(instance, message);
+      // As from `HttpService`: it does nothing until it is subscribed to.
+      if (isObservable(value)) await lastValueFrom(value, { defaultValue: undefined });
+    },
+  }));
+}
+
+function declarationsIn(modules: ModulesContainer): Found[] {
+  // By instance, since an alias gives one instance a second token.
+  const singletons = new Map<object, boolean>();
+  for (const { providers, controllers } of modules.values()) {
+    for (const wrapper of [...providers.values(), ...controllers.values()]) {
+      const instance: unknown = wrapper.instance;
+      if (typeof instance !== 'object' || instance === null) continue;
+      singletons.set(instance, wrapper.isDependencyTreeStatic() && !wrapper.isTransient);
+    }
+  }
+  return [...singletons].flatMap(([instance, isSingleton]) =>
+    declaredHandlers(instance).map((declaration) => {
+      const name = `${instance.constructor.name}.${String(declaration.method)}`;
+      return { ...declaration, name, instance, isSingleton };
+    }),
+  );
+}
+
+function problemsWith(one: Found, all: readonly Found[], hasTable: boolean): string[] {
+  const { topic, options } = one;
+  const problems = unknownOptions('it', options, ['concurrency', 'attempts', 'retryDelayMs']);
+  if (!isName(topic)) problems.push(mustBe('its topic', A_NAME, topic));
+  for (const name of ['concurrency', 'attempts'] as const) {
+    const value = options[name];
+    if (value === undefined || (Number.isInteger(value) && value >= 1 && value <= 1e6)) continue;
+    problems.push(mustBe(name, 'a whole number from 1 to 1,000,000', value));
+  }
+  if (!['undefined', 'function'].includes(typeof options.retryDelayMs)) {
+    problems.push(mustBe('retryDelayMs', 'a function', options.retryDelayMs));
+  }
+  const first = all.find((other) => other.topic === topic) ?? one;
+  if (first !== one) {
+    problems.push(`${JSON.stringify(topic)} has a handler in ${first.name}, and a topic has one`);
+  }
+  if (!one.isSingleton) {
+    problems.push('its class is request-scoped or transient, and a message has no request');
+  }
+  if (!hasTable) problems.push("it needs a ledger with an outbox, such as PgLedger, as 'receipts'");
+  return problems;
+}

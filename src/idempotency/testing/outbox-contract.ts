@@ -1,0 +1,27 @@
+import type { ReceiptLedger } from '../ports/receipt-ledger.js';
+import { resolveRunner, type ContractRunner } from './contract-runner.js';
+import { OUTBOX_CASES } from './outbox-cases.js';
+import { OUTBOX_GROUP_CASES } from './outbox-group-cases.js';
+import { OutboxProbe } from './outbox-probe.js';
+
+/** What {@link describeOutboxContract} needs. */
+export interface OutboxContractOptions extends ContractRunner {
+  /** Called for each test. Its outbox need not be empty, and the tests leave messages in it. */
+  readonly createLedger: () => ReceiptLedger | Promise<ReceiptLedger>;
+}
+
+/**
+ * Declares the tests that the `outbox` of a `ReceiptLedger` must pass, in Jest, Vitest or
+ * `node:test`. Run them on the real database: they race its transactions.
+ *
+ * @example
+ * describeOutboxContract('MyLedger', { createLedger: () => new MyLedger(pool) });
+ */
+export function describeOutboxContract(name: string, options: OutboxContractOptions): void {
+  const { describe, it } = resolveRunner(options);
+  describe(`${name} as an OutboxTable`, () => {
+    for (const [title, check] of Object.entries({ ...OUTBOX_CASES, ...OUTBOX_GROUP_CASES })) {
+      it(title, async () => check(new OutboxProbe(await options.createLedger())));
+    }
+  });
+}

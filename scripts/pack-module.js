@@ -23,6 +23,8 @@ const OPTIONAL_PEERS = {
   '@nestjs/config': '^4 || ^12',
   '@nestjs/terminus': '^11 || ^12',
   '@types/express': '^4.17 || ^5',
+  '@types/pg': '^8.11',
+  pg: '^8.16',
 };
 
 function manifestOf({ version, license, engines, dependencies }) {
@@ -40,10 +42,11 @@ function manifestOf({ version, license, engines, dependencies }) {
     types: './cjs/index.d.ts',
     exports: {
       '.': entry('index.js'),
+      './pg': entry('pg/index.js'),
       './testing': entry('testing/index.js'),
       './package.json': './package.json',
     },
-    typesVersions: { '*': { testing: ['./cjs/testing/index.d.ts'] } },
+    typesVersions: { '*': { pg: ['./cjs/pg/index.d.ts'], testing: ['./cjs/testing/index.d.ts'] } },
     files: Object.keys(FORMATS),
     dependencies: { ioredis: dependencies.ioredis },
     peerDependencies: {

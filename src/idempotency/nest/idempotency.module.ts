@@ -13,6 +13,7 @@ import { ConfigurableModuleClass, IDEMPOTENCY_OPTIONS } from './idempotency.modu
 import type { IdempotencyOptions } from '../settings/idempotency.options.js';
 import { Outbox } from '../outbox/outbox.js';
 import { outboxProviders } from './outbox.providers.js';
+import { LedgerStarter } from './ledger-starter.js';
 import { coreProviders } from './idempotency.providers.js';
 import { IdempotencySetupError } from '../settings/setup.error.js';
 import { IdempotencyRedis } from '../stores/idempotency-redis.js';
@@ -34,6 +35,7 @@ import { IdempotencyStore } from '../ports/idempotency-store.js';
     Callers,
     IdempotencyHealthIndicator,
     IdempotencyLifecycle,
+    LedgerStarter,
     KeyedWrites,
   ],
   exports: [

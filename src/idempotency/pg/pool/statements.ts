@@ -1,0 +1,93 @@
+/** A statement, by what it does to the transaction around it. */
+export type Statement = { readonly text: string } & (
+  | { readonly kind: 'begin' | 'set_transaction'; readonly modes: string }
+  | { readonly kind: 'commit' | 'rollback'; readonly chain: boolean }
+  | { readonly kind: 'savepoint' | 'rollback_to' | 'two_phase' | 'listen' | 'other' }
+);
+
+/** What opens a comment or a quotation, or ends a statement. Words are matched to be skipped. */
+const TOKEN =
+  /--|\/\*|[eE]?'|"|;|\$(?:[a-zA-Z_\x80-\uffff][\w\x80-\uffff]*)?\$|[a-zA-Z_\x80-\uffff][\w$\x80-\uffff]*/g;
+const PLAINLY_DATA = /^\s*(?:select|insert|update|delete|with)\b[^;]*(?:;\s*)?$/i;
+
+/** The statements of a query if any is more than `other`. Most queries take one quick test. */
+export function controlIn(sql: string): Statement[] | undefined {
+  if (PLAINLY_DATA.test(sql)) return undefined;
+  const statements = split(sql).map(({ text, words }) => classify(text, words.join(' ')));
+  return statements.some(({ kind }) => kind !== 'other') ? statements : undefined;
+}
+
+/** False if it surely writes, or has an effect that a read-only transaction would let through. */
+export function mayOnlyRead(sql: string): boolean {
+  return /^[\s(]*(?:select|with|show)\b/i.test(sql) && !/pg_notify|pg_\w*advisory/i.test(sql);
+}
+
+/** Whether later statements on the same connection may depend on this one. */
+export function setsSessionState(sql: string): boolean {
+  return /^\s*(?:set\s+(?!local|transaction)|create\s+temp|select\s+(?:set_config|pg_(?:try_)?advisory_lock))/i.test(
+    sql,
+  );
+}
+
+function classify(text: string, words: string): Statement {
+  const [, verb, rest = ''] =
+    /^(begin|start|commit|end|rollback|abort)\b(?: work\b| transaction\b)? ?(.*)/.exec(words) ?? [];
+  if (/^(?:prepare transaction$|(?:commit|rollback) prepared\b)/.test(words)) {
+    return { text, kind: 'two_phase' };
+  }
+  if (verb === 'begin' || verb === 'start') return { text, kind: 'begin', modes: rest };
+  if (verb === 'rollback' && /^to\b/.test(rest)) return { text, kind: 'rollback_to' };
+  if (verb) {
+    const kind = verb === 'commit' || verb === 'end' ? 'commit' : 'rollback';
+    return { text, kind, chain: rest === 'and chain' };
+  }
+  const modes = /^set (?:local |session )?transaction (?!snapshot)(.*)/.exec(words)?.[1];
+  if (modes) return { text, kind: 'set_transaction', modes };
+  if (/^(?:savepoint|release)\b/.test(words)) return { text, kind: 'savepoint' };
+  return { text, kind: /^(?:un)?listen\b/.test(words) ? 'listen' : 'other' };
+}
+
+/** Splits at semicolons as PostgreSQL does. `words` are those outside comments and quotations. */
+function split(sql: string): { text: string; words: string[] }[] {
+  const statements = [];
+  const tokens = new RegExp(TOKEN);
+  let start = 0;
+  let words: string[] = [];
+  let inFunctionBody = false;
+  for (let match = tokens.exec(sql); match; match = tokens.exec(sql)) {
+    const [token] = match;
+    if (token === ';' && !inFunctionBody) {
+      statements.push({ text: sql.slice(start, match.index), words });
+      [start, words] = [tokens.lastIndex, []];
+    } else if (/^(?:--|\/\*|e?'|"|\$)/i.test(token)) {
+      tokens.lastIndex = endOf(token, sql, tokens.lastIndex);
+    } else {
+      const [previous, word] = [words.at(-1), token.toLowerCase()];
+      if (words[0] === 'create' && previous === 'begin' && word === 'atomic') inFunctionBody = true;
+      if ((previous === ';' || previous === 'atomic') && word === 'end') inFunctionBody = false;
+      words.push(word);
+    }
+  }
+  statements.push({ text: sql.slice(start), words });
+  return statements.filter((statement) => statement.words.length > 0);
+}
+
+/** The index after the comment or quotation that `opener` began. */
+function endOf(opener: string, sql: string, from: number): number {
+  const marks = marksOf(opener);
+  marks.lastIndex = from;
+  let depth = 1;
+  for (let match = marks.exec(sql); match; match = marks.exec(sql)) {
+    if (match[0] === '/*') depth++;
+    else if (match[1] !== undefined && --depth === 0) return marks.lastIndex;
+  }
+  return sql.length;
+}
+
+/** Finds the closer, as its first group, and whatever could be mistaken for it. */
+function marksOf(opener: string): RegExp {
+  if (opener === '--') return /([\r\n])/g;
+  if (opener === '/*') return /\/\*|(\*\/)/g;
+  if (/^e'/i.test(opener)) return /\\.|''|(')/gs;
+  return new RegExp(`(${opener.replaceAll('$', '\\$')})`, 'g');
+}

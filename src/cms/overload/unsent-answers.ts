@@ -19,14 +19,18 @@ export class UnsentAnswers implements CanActivate {
   private readonly ofReads = new Shares(128 * MIB, 4 * MIB);
   private readonly ofWrites = new Shares(64 * MIB, 4 * MIB);
 
-  /** Overrides `end` on the application's own prototype, as Express's guide to its API shows. */
+  /** Overrides the two ways to send bytes, on the prototype that Express offers for that. */
   watch({ response: prototype }: Express): void {
-    const end = Reflect.get(prototype, 'end') as (...args: unknown[]) => Response;
     const admits = this.admits.bind(this);
-    prototype.end = function (this: Response, ...args: unknown[]): Response {
-      if (admits(this, sizeOf(args[0]))) return end.apply(this, args);
-      return this.status(503).setHeader('Retry-After', 1).type('json').json(overloadedBy(LIMIT));
-    };
+    for (const name of ['write', 'end'] as const) {
+      const send = Reflect.get(prototype, name) as (...args: unknown[]) => unknown;
+      Reflect.set(prototype, name, function (this: Response, ...args: unknown[]): unknown {
+        if (admits(this, sizeOf(args[0]))) return send.apply(this, args);
+        this.status(503).setHeader('Retry-After', 1).type('json').json(overloadedBy(LIMIT));
+        // Tells a stream to write no more.
+        return name === 'write' ? false : this;
+      });
+    }
   }
 
   canActivate(host: ExecutionContext): true {
@@ -41,7 +45,11 @@ export class UnsentAnswers implements CanActivate {
     const shares = isRead(response.req) ? this.ofReads : this.ofWrites;
     if (shares === this.ofReads && !response.headersSent && !shares.admits(client)) return false;
     shares.take(client, bytes);
-    response.once('close', () => shares.giveBack(client, bytes));
+    const sent = (): void => {
+      response.off('drain', sent).off('close', sent);
+      shares.giveBack(client, bytes);
+    };
+    response.on('drain', sent).on('close', sent);
     return true;
   }
 }

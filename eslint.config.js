@@ -48,7 +48,7 @@ export default defineConfig(
     files: ['src/*.ts', 'src/cms/**'],
     ignores: ['**/*.spec.ts'],
     rules: forbidImports({
-      regex: '^(\\.\\.?/)+idempotency/(?!index\\.js$)',
+      regex: '^(\\.\\.?/)+idempotency/(?!(pg/)?index\\.js$|internal\\.js$)',
       message: 'The CMS uses the public surface of the module: idempotency/index.js.',
     }),
   },

@@ -1,9 +1,9 @@
 import { Injectable, type INestApplication } from '@nestjs/common';
 import type { OpenAPIObject } from '@nestjs/swagger';
 import { describeIdempotency } from '../../idempotency/index.js';
+import { parseList } from '../../idempotency/internal.js';
 import { Config } from '../platform/config/config.js';
 import { isEnabled } from '../platform/config/features.js';
-import { splitList } from '../platform/config/setting-formats.js';
 import { Listeners } from '../platform/server/listeners.js';
 import { SettingsService } from '../settings/settings.service.js';
 import { buildDocument } from './build-document.js';
@@ -36,7 +36,7 @@ export class ApiDescription {
   private make(methods: string): OpenAPIObject {
     const document = buildDocument(this.app, this.listeners.urlOf('content'));
     return isEnabled('idempotency', this.config.get('LYEVE_PLUGINS'))
-      ? describeIdempotency(document, { methods: splitList(methods) })
+      ? describeIdempotency(document, { methods: parseList(methods) })
       : document;
   }
 }

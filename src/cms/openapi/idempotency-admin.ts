@@ -1,9 +1,9 @@
-import type { OpenAPIObject } from '@nestjs/swagger';
+import { ApiProperty, type OpenAPIObject } from '@nestjs/swagger';
 import {
   IdempotencyKeyPageDto,
   IdempotencyStatsDto,
   StoredAnswerDto,
-} from './idempotency-admin.dto.js';
+} from '../../idempotency/internal.js';
 import { jsonAnswer, routesOf, type Operation, type Parameter } from './operations.js';
 
 const BASE = '/api/admin/idempotency';
@@ -15,6 +15,13 @@ export const IDEMPOTENCY_ADMIN_MODELS = [
 ];
 
 const text = { type: 'string' } as const;
+
+// The plugin can't describe a record, and the module can't import the decorator.
+ApiProperty({
+  type: 'object',
+  additionalProperties: { oneOf: [text, { type: 'array', items: text }] },
+})(StoredAnswerDto.prototype, 'headers');
+
 const query = (name: string, description: string, schema: object = text): Parameter => ({
   in: 'query',
   name,

@@ -1,6 +1,7 @@
 import { Logger } from '@nestjs/common';
+import { withTimeout } from '../../idempotency/internal.js';
 
-const PATIENCE_MS = 200;
+const TIMEOUT_MS = 200;
 const REST_MS = 1_000;
 
 /** Lets Redis help while it answers promptly, and keeps requests from waiting while it doesn't. */
@@ -23,19 +24,11 @@ export class RedisBreaker {
   }
 
   private async observe<T extends object>(pending: Promise<T>): Promise<T | undefined> {
-    const result = await promptly(pending);
+    const result = await withTimeout(pending, TIMEOUT_MS).catch(() => undefined);
     const wasAway = this.nextTrialAt !== undefined;
     if (result && wasAway) this.logger.log('Redis answers again: rate limits are shared');
     if (!result && !wasAway) this.logger.warn('Redis is away: rate limits count per process');
     this.nextTrialAt = result ? undefined : performance.now() + REST_MS;
     return result;
   }
-}
-
-function promptly<T>(pending: Promise<T>): Promise<T | undefined> {
-  return new Promise((resolve) => {
-    // If it is this process that was slow, the reply has arrived, and is read before the immediate.
-    const timer = setTimeout(() => setImmediate(resolve, undefined), PATIENCE_MS);
-    pending.then(resolve, () => resolve(undefined)).finally(() => clearTimeout(timer));
-  });
 }

@@ -1,6 +1,6 @@
 import type { IdempotencyOptions } from '../../idempotency/index.js';
+import { parseList } from '../../idempotency/internal.js';
 import { Config } from '../platform/config/config.js';
-import { splitList } from '../platform/config/setting-formats.js';
 import { contextOf } from '../platform/context/caller-context.js';
 import { hasRole } from '../platform/context/roles.js';
 import { WriteEvents } from '../platform/events/write-events.js';
@@ -34,7 +34,7 @@ export const cmsIdempotencyOptions = {
     liveSettings: () => settings.live(),
     // The install's own comes last: records made before the operator set theirs stay readable.
     secrets: [
-      ...splitList(config.textOf('IDEMPOTENCY_SECRETS') ?? ''),
+      ...parseList(config.textOf('IDEMPOTENCY_SECRETS') ?? ''),
       await secrets.get('idempotency'),
     ],
     receipts: ledger,

@@ -1,6 +1,7 @@
 import { ConflictException, Injectable } from '@nestjs/common';
 import { IDEMPOTENCY_SETTINGS, type LiveSettings } from '../../idempotency/index.js';
-import { ALL_SETTINGS, type Setting } from '../platform/config/all-settings.js';
+import type { DescribedSetting } from '../../idempotency/internal.js';
+import { ALL_SETTINGS } from '../platform/config/all-settings.js';
 import { Config } from '../platform/config/config.js';
 import type { CallerContext } from '../platform/context/caller-context.js';
 import { Database } from '../platform/database/database.js';
@@ -72,7 +73,7 @@ export class SettingsService {
     };
   }
 
-  private inForce(setting: Setting): { value: string; source: SettingDto['source'] } {
+  private inForce(setting: DescribedSetting): { value: string; source: SettingDto['source'] } {
     const fromEnvironment = this.config.textOf(setting.variable);
     if (fromEnvironment) return { value: fromEnvironment, source: 'env' };
     // Another release, in a rolling update, may have saved what this one can't read.

@@ -1,40 +1,16 @@
 import { HttpException, HttpStatus } from '@nestjs/common';
-import type { KeySummary, StoreInfo } from '../ports/idempotency-store.js';
+import type { KeySummary } from '../ports/idempotency-store.js';
+import type {
+  IdempotencyKeyDto,
+  IdempotencyKeyPageDto,
+  IdempotencyStatsDto,
+  StoredAnswerDto,
+} from './answers.dto.js';
 
-export interface KeyRow {
-  key: string;
-  user_id: string;
-  method: string;
-  path: string;
-  completed: boolean;
-  status_code: number | null;
-  replay_count: number;
-  created_at: string;
-  expires_at: string;
-}
-
-export interface ShownAnswer {
-  headers: Record<string, string | string[]>;
-  /** Null while the request runs, and if the answer is withheld or was not kept. */
-  body: string | null;
-  body_encoding: 'utf8' | 'base64';
-  withheld?: true;
-  kept?: false;
-}
-
-export interface Page<Row> {
-  data: Row[];
-  total_count: number;
-  limit: number;
-  offset: number;
-}
-
-export interface Stats {
-  total: number;
-  completed: number;
-  in_flight: number;
-  backend: StoreInfo;
-}
+export type KeyRow = IdempotencyKeyDto;
+export type ShownAnswer = Omit<StoredAnswerDto, keyof IdempotencyKeyDto>;
+export type Page<Row> = Omit<IdempotencyKeyPageDto, 'data'> & { data: Row[] };
+export type Stats = IdempotencyStatsDto;
 
 export interface AdminQuery {
   readonly limit: number;

@@ -1,15 +1,7 @@
 import { redisUrlProblem } from '../stores/redis/redis-url.js';
 import * as formats from './formats.js';
+import { describeSetting, problemWithText, type Setting } from './setting.js';
 import type { IdempotencySettings, SettingDescription } from './settings.js';
-
-export interface Setting<T> extends Omit<
-  SettingDescription,
-  'option' | 'check' | 'live' | 'secret'
-> {
-  readonly format: formats.Format<T>;
-  readonly live?: true;
-  readonly secret?: true;
-}
 
 export const CATALOG = {
   redisUrl: {
@@ -96,7 +88,7 @@ export const CATALOG = {
     description: 'Whether every stored answer is sealed',
     format: formats.boolean,
   },
-} as const satisfies Record<keyof IdempotencySettings, Setting<unknown>>;
+} as const satisfies Record<keyof IdempotencySettings, Setting<unknown> & { variable: string }>;
 
 export type SettingName = keyof typeof CATALOG;
 
@@ -104,25 +96,16 @@ export const SETTING_NAMES = Object.keys(CATALOG) as SettingName[];
 
 /** Says what is wrong with a setting's text, if anything is. Empty text means the default. */
 export function problemWith(name: SettingName, text: string): string | undefined {
-  const { variable, format, secret }: Setting<unknown> = CATALOG[name];
+  const setting = CATALOG[name];
   const value = text.trim();
-  if (value === '') return undefined;
-  const cause = name === 'redisUrl' ? redisUrlProblem(value) : undefined;
-  if (cause !== undefined) return `${variable} is not valid: ${cause}`;
-  if (format.parse(value) !== undefined) return undefined;
-  return `${variable} must be ${format.expected}${secret ? '' : `, not ${JSON.stringify(value)}`}`;
+  const cause = name === 'redisUrl' && value !== '' ? redisUrlProblem(value) : undefined;
+  if (cause !== undefined) return `${setting.variable} is not valid: ${cause}`;
+  return problemWithText(setting.variable, setting, value);
 }
 
 /** Every setting of the module, for a host that lists them or checks values ahead of it. */
-export const IDEMPOTENCY_SETTINGS: readonly SettingDescription[] = SETTING_NAMES.map((option) => {
-  const setting: Setting<unknown> = CATALOG[option];
-  return {
-    option,
-    variable: setting.variable,
-    default: setting.default,
-    description: setting.description,
-    live: setting.live ?? false,
-    secret: setting.secret ?? false,
-    check: (text) => problemWith(option, text),
-  };
-});
+export const IDEMPOTENCY_SETTINGS: readonly SettingDescription[] = SETTING_NAMES.map((option) => ({
+  option,
+  ...describeSetting(CATALOG[option].variable, CATALOG[option]),
+  check: (text) => problemWith(option, text),
+}));

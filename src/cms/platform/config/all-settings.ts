@@ -1,26 +1,9 @@
-import { IDEMPOTENCY_SETTINGS, type SettingDescription } from '../../../idempotency/index.js';
-import { SERVER_SETTINGS, type ServerSetting } from './server-settings.js';
-
-export type Setting = Omit<SettingDescription, 'option'>;
-
-function describe([variable, setting]: [string, ServerSetting<unknown>]): Setting {
-  const { format, description, secret = false } = setting;
-  return {
-    variable,
-    default: setting.default,
-    description,
-    secret,
-    live: false,
-    check(text) {
-      if (format.parse(text) !== undefined) return undefined;
-      const given = secret ? '' : ` (got ${JSON.stringify(text)})`;
-      return `${variable} must be ${format.expects}${given}`;
-    },
-  };
-}
+import { IDEMPOTENCY_SETTINGS } from '../../../idempotency/index.js';
+import { describeSetting, type DescribedSetting } from '../../../idempotency/internal.js';
+import { SERVER_SETTINGS } from './server-settings.js';
 
 /** Every variable that the server reads, for the check at boot and for the settings routes. */
-export const ALL_SETTINGS: readonly Setting[] = [
-  ...Object.entries(SERVER_SETTINGS).map(describe),
+export const ALL_SETTINGS: readonly DescribedSetting[] = [
+  ...Object.entries(SERVER_SETTINGS).map(([name, setting]) => describeSetting(name, setting)),
   ...IDEMPOTENCY_SETTINGS,
 ];

@@ -1,6 +1,6 @@
 import type { DynamicModule, Type } from '@nestjs/common';
 import { ConditionalModule } from '@nestjs/config';
-import { splitList } from './setting-formats.js';
+import { parseList } from '../../../idempotency/internal.js';
 
 const FEATURES = ['idempotency', 'audit', 'rate-limit'] as const;
 
@@ -18,7 +18,7 @@ export function whenEnabled(
 ): Promise<DynamicModule> {
   return ConditionalModule.registerWhen(
     module,
-    (env) => isEnabled(feature, splitList(env.LYEVE_PLUGINS ?? '')),
+    (env) => isEnabled(feature, parseList(env.LYEVE_PLUGINS ?? '')),
     { debug: false, timeout: 60_000 },
   );
 }

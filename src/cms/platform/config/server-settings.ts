@@ -1,13 +1,5 @@
+import { anyText, delay, type Setting } from '../../../idempotency/internal.js';
 import * as formats from './setting-formats.js';
-
-export interface ServerSetting<T> {
-  readonly format: formats.Format<T>;
-  /** As the variable's text; empty when there is none. */
-  readonly default: string;
-  readonly description: string;
-  /** Its value is never shown, not even in an error. */
-  readonly secret?: boolean;
-}
 
 /** The server's own variables. Those of the idempotency module are described by the module. */
 export const SERVER_SETTINGS = {
@@ -50,7 +42,7 @@ export const SERVER_SETTINGS = {
     secret: true,
   },
   LYEVE_PLUGINS: {
-    format: formats.listOf(formats.anyText),
+    format: formats.listOf(anyText),
     default: '',
     description: 'The features to start, of idempotency, audit and rate-limit. Unset, all',
   },
@@ -70,12 +62,12 @@ export const SERVER_SETTINGS = {
     description: 'The largest request body, in bytes',
   },
   KEEP_ALIVE_TIMEOUT: {
-    format: formats.timeout,
+    format: delay('65s'),
     default: '65s',
     description: "How long an idle connection is kept. Set it above the load balancer's own",
   },
   STALL_TIMEOUT: {
-    format: formats.timeout,
+    format: delay('30s'),
     default: '30s',
     description: 'How long a client may send nothing of its request, or read nothing of its answer',
   },
@@ -115,9 +107,9 @@ export const SERVER_SETTINGS = {
     default: 'info',
     description: 'The least severe messages that are logged',
   },
-} satisfies Record<string, ServerSetting<unknown>>;
+} satisfies Record<string, Setting<unknown>>;
 
 export type ServerVariable = keyof typeof SERVER_SETTINGS;
 
 export type ValueOf<V extends ServerVariable> =
-  (typeof SERVER_SETTINGS)[V] extends ServerSetting<infer T> ? Exclude<T, undefined> : never;
+  (typeof SERVER_SETTINGS)[V] extends Setting<infer T> ? Exclude<T, undefined> : never;

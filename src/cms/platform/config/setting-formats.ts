@@ -1,14 +1,7 @@
 import { isIP } from 'node:net';
 import { parseDuration } from '../../../idempotency/index.js';
+import { parseList, type Format } from '../../../idempotency/internal.js';
 import { parseDatabaseUrl, type DatabaseLocation } from '../database/engines/open-engine.js';
-
-/** How the text of a setting is read. */
-export interface Format<T> {
-  /** Completes "… must be", and shows a right value. */
-  readonly expects: string;
-  /** Undefined if the text is not valid. */
-  parse(text: string): T | undefined;
-}
 
 export interface ListenAddress {
   /** Absent for every interface. */
@@ -18,21 +11,14 @@ export interface ListenAddress {
 
 /** An empty text is `null`. */
 export function optional<T>(format: Format<T>): Format<T | null> {
-  return { expects: format.expects, parse: (text) => (text === '' ? null : format.parse(text)) };
-}
-
-export function splitList(text: string): string[] {
-  return text
-    .split(',')
-    .map((item) => item.trim())
-    .filter(Boolean);
+  return { expected: format.expected, parse: (text) => (text === '' ? null : format.parse(text)) };
 }
 
 export function listOf<T>(item: Format<T>): Format<T[]> {
   return {
-    expects: `a comma list of ${item.expects}`,
+    expected: `a comma list of ${item.expected}`,
     parse(text) {
-      const items = splitList(text).map((each) => item.parse(each));
+      const items = parseList(text).map((each) => item.parse(each));
       return items.every((each) => each !== undefined) ? items : undefined;
     },
   };
@@ -40,56 +26,46 @@ export function listOf<T>(item: Format<T>): Format<T[]> {
 
 export function wholeNumber(least: number, most: number, example: number): Format<number> {
   return {
-    expects: `a whole number from ${least} to ${most}, such as ${example}`,
+    expected: `a whole number from ${least} to ${most}, such as ${example}`,
     parse: (text) => (/^\d+$/.test(text) && +text >= least && +text <= most ? +text : undefined),
   };
 }
 
 export const rate: Format<number> = {
-  expects: 'a number from 0 to 1000000 with at most two decimals, such as 50 or 0.5',
+  expected: 'a number from 0 to 1000000 with at most two decimals, such as 50 or 0.5',
   parse: (text) => (/^\d+(\.\d\d?)?$/.test(text) && +text <= 1_000_000 ? +text : undefined),
 };
 
 export const bearerToken: Format<string> = {
-  expects: 'ASCII text without spaces; `openssl rand -hex 32` makes a good one',
+  expected: 'ASCII text without spaces; `openssl rand -hex 32` makes a good one',
   parse: (text) => (/^[!-~]+$/.test(text) ? text : undefined),
 };
 
 export function oneOf<const T extends string>(...choices: T[]): Format<T> {
   return {
-    expects: `one of ${choices.join(', ')}`,
+    expected: `one of ${choices.join(', ')}`,
     parse: (text) => choices.find((choice) => choice === text.toLowerCase()),
   };
 }
 
-export const anyText: Format<string> = { expects: 'names', parse: (text) => text };
-
 export const secretText: Format<string> = {
-  expects: 'at least 16 characters long; `openssl rand -hex 32` makes a good one',
+  expected: 'at least 16 characters long; `openssl rand -hex 32` makes a good one',
   parse: (text) => (text.length >= 16 ? text : undefined),
 };
 
 /** In milliseconds; zero is allowed. */
 export const pause: Format<number> = {
-  expects: 'a duration with its unit, such as 5s or 0s',
+  expected: 'a duration with its unit, such as 5s or 0s',
   parse: (text) => (/^0+(ms|s|m|h)?$/.test(text) ? 0 : parseDuration(text)),
 };
 
-export const timeout: Format<number> = {
-  expects: 'a duration with its unit, above zero and at most 24d, such as 30s',
-  parse(text) {
-    const ms = parseDuration(text) ?? 0;
-    return ms > 0 && ms <= 24 * 86_400_000 ? ms : undefined;
-  },
-};
-
 export const databaseUrl: Format<DatabaseLocation> = {
-  expects: 'a URL such as sqlite:./data/onceward.db or postgres://user:password@host:5432/name',
+  expected: 'a URL such as sqlite:./data/onceward.db or postgres://user:password@host:5432/name',
   parse: parseDatabaseUrl,
 };
 
 export const listenAddress: Format<ListenAddress> = {
-  expects: 'a host and a port, such as 0.0.0.0:3001 or [::1]:3001',
+  expected: 'a host and a port, such as 0.0.0.0:3001 or [::1]:3001',
   parse(text) {
     const [, ipv6, name, port] = /^(?:\[([\da-f:.]+)\]|([\w.-]*)):(\d{1,5})$/i.exec(text) ?? [];
     if (port === undefined || +port > 65_535) return undefined;
@@ -98,7 +74,7 @@ export const listenAddress: Format<ListenAddress> = {
 };
 
 export const origin: Format<string> = {
-  expects: 'origins, such as https://app.example.com',
+  expected: 'origins, such as https://app.example.com',
   parse(text) {
     if (text === '*') return text;
     if (!/^[a-z][\w+.-]*:\/\/[^/?#*@]+\/?$/i.test(text) || !URL.canParse(text)) return undefined;
@@ -108,7 +84,7 @@ export const origin: Format<string> = {
 };
 
 export const network: Format<string[]> = {
-  expects: 'addresses or CIDRs, such as 10.0.0.0/8',
+  expected: 'addresses or CIDRs, such as 10.0.0.0/8',
   parse(text) {
     const [, address = '', prefix] = /^([^/%]+)(?:\/(\d+))?$/.exec(text) ?? [];
     const family = isIP(address);

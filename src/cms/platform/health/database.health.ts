@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { HealthIndicatorService, type HealthIndicatorResult } from '@nestjs/terminus';
+import { withTimeout } from '../../../idempotency/internal.js';
 import { Database } from '../database/database.js';
-import { settlesWithin } from '../server/settles-within.js';
 
 const TIMEOUT_MS = 2_000;
 
@@ -16,7 +16,10 @@ export class DatabaseHealthIndicator {
     const { query, engine } = this.database;
     const indicator = this.indicators.check('database');
     const ping = query.selectFrom('migrations').select('name').limit(1).execute();
-    const answered = await settlesWithin(ping, TIMEOUT_MS).catch(() => false);
+    const answered = await withTimeout(ping, TIMEOUT_MS).then(
+      () => true,
+      () => false,
+    );
     return answered
       ? indicator.up({ engine })
       : indicator.down({ engine, message: 'the database is not answering' });

@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable, Logger, Optional, type INestApplication } from '@nestjs/common';
 import { IdempotencyEvents } from '../../../idempotency/index.js';
+import { withTimeout } from '../../../idempotency/internal.js';
 import { Config } from '../config/config.js';
+import { messageOf } from '../errors/boot.error.js';
 import { Listeners } from './listeners.js';
-import { settlesWithin } from './settles-within.js';
 
 const FINISH_WITHIN_MS = 60_000;
 const CLOSE_WITHIN_MS = 5_000;
@@ -41,8 +42,8 @@ export class GracefulShutdown {
     this.listeners.closeConnections();
 
     // A Redis or a database that has frozen must not keep the process alive.
-    await settlesWithin(app.close(), CLOSE_WITHIN_MS).catch((error: unknown) =>
-      this.logger.warn(error),
+    await withTimeout(app.close(), CLOSE_WITHIN_MS).catch((error: unknown) =>
+      this.logger.warn(`Not everything was closed: ${messageOf(error)}`),
     );
     this.logger.log('Stopped');
   }

@@ -1,5 +1,5 @@
-import { ApiProperty } from '@nestjs/swagger';
-import { PageDto } from '../platform/paging/page.dto.js';
+// The admin routes' answers. They are classes, and import nothing, so that Swagger's plugin can
+// describe them and a browser's code can be typed with them.
 
 export class IdempotencyKeyDto {
   key!: string;
@@ -16,14 +16,7 @@ export class IdempotencyKeyDto {
 }
 
 export class StoredAnswerDto extends IdempotencyKeyDto {
-  @ApiProperty({
-    type: 'object',
-    additionalProperties: {
-      oneOf: [{ type: 'string' }, { type: 'array', items: { type: 'string' } }],
-    },
-  })
-  headers!: object;
-
+  headers!: Record<string, string | string[]>;
   /** Null while the request runs, and if the answer is withheld or was not kept. */
   body!: string | null;
   body_encoding!: 'utf8' | 'base64';
@@ -33,13 +26,17 @@ export class StoredAnswerDto extends IdempotencyKeyDto {
   kept?: boolean;
 }
 
-export class IdempotencyKeyPageDto extends PageDto {
+export class IdempotencyKeyPageDto {
   /** With `?key=`, each row has its stored answer too. */
   data!: IdempotencyKeyDto[];
+  total_count!: number;
+  limit!: number;
+  offset!: number;
 }
 
 export class IdempotencyStoreDto {
-  backend!: 'redis' | 'memory';
+  /** Such as `redis` or `memory`. */
+  backend!: string;
   /** Whether other instances see the same keys. */
   shared!: boolean;
   reason!: string;

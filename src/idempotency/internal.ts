@@ -1,0 +1,6 @@
+// What the CMS in this repository borrows so as not to write it twice. The package doesn't export it.
+export * from './admin/answers.dto.js';
+export { withTimeout } from './core/timeout.js';
+export { anyText, delay, type Format } from './settings/formats.js';
+export { describeSetting, type DescribedSetting, type Setting } from './settings/setting.js';
+export { parseList } from './settings/values.js';

@@ -13,10 +13,10 @@ import { ReadCache } from '../../src/cms/platform/database/read-cache.js';
 import { DatabaseLedger } from '../../src/cms/receipts/database-ledger.js';
 import { describeLedgerContract } from '../../src/idempotency/testing/index.js';
 import { LedgerProbe } from '../../src/idempotency/testing/ledger-cases.js';
-import { DatabaseHost, ENGINES, type TestDatabase } from '../support/test-database.js';
+import { DatabaseHost, ENGINES_AND_POOLER, type TestDatabase } from '../support/test-database.js';
 import { Gate } from '../support/waiting.js';
 
-const POOL_SIZE = 2;
+const POOL_SIZE = 4;
 const open = async (url: string) =>
   new Database(await openEngine(parseDatabaseUrl(url)!, POOL_SIZE));
 const fail = () => Promise.reject(new Error('changed my mind'));
@@ -30,7 +30,7 @@ const notes = {
   },
 };
 
-describe.each(ENGINES)('the database on %s', (engine) => {
+describe.each(ENGINES_AND_POOLER)('the database on %s', (engine) => {
   let host: DatabaseHost;
   let outside: TestDatabase;
   let database: Database;

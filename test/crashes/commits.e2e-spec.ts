@@ -1,8 +1,8 @@
 import { describe, expect, it } from '@jest/globals';
-import { ENGINES } from '../support/cms-suite.js';
+import { ENGINES_AND_POOLER } from '../support/cms-suite.js';
 import { preload, RAN, replayOf, Scene, UNAVAILABLE } from './scene.js';
 
-describe.each(ENGINES)('what a keyed request commits, on %s', (engine) => {
+describe.each(ENGINES_AND_POOLER)('what a keyed request commits, on %s', (engine) => {
   const scene = new Scene(engine, { nodeArgs: preload('late-errors.mjs') });
   const query = (sql: string) => scene.suite.database.query(sql);
 

@@ -1,10 +1,10 @@
 import { afterEach, beforeAll, describe, expect, it } from '@jest/globals';
 import { ok } from '../support/api-client.js';
 import type { CmsProcess } from '../support/cms-process.js';
-import { ENGINES } from '../support/cms-suite.js';
+import { ENGINES_AND_POOLER } from '../support/cms-suite.js';
 import { IN_PROGRESS, preload, RAN, Scene, TYPES, Write, type HaltPoint } from './scene.js';
 
-describe.each(ENGINES)('a server that is paused past its claim, on %s', (engine) => {
+describe.each(ENGINES_AND_POOLER)('a server that is paused past its claim, on %s', (engine) => {
   const scene = new Scene(engine, { env: { IDEMPOTENCY_AUTO_METHODS: 'POST,PUT' } });
   const { suite } = scene;
   let sleeper: CmsProcess;
@@ -16,8 +16,8 @@ describe.each(ENGINES)('a server that is paused past its claim, on %s', (engine)
     });
   beforeAll(async () => {
     // However slow the machine, its locks last until the test wakes it.
-    const patience = engine === 'postgres' ? '?idle_in_transaction_session_timeout=600000' : '';
-    sleeper = await startSleeper(suite.database.url + patience);
+    const timeout = engine === 'sqlite' ? '' : '?idle_in_transaction_session_timeout=600000';
+    sleeper = await startSleeper(suite.database.url + timeout);
   });
   afterEach(() => sleeper.signal('SIGCONT'));
 
@@ -48,7 +48,7 @@ describe.each(ENGINES)('a server that is paused past its claim, on %s', (engine)
       const write = scene.write('before-commit', type);
       const wake = await pause(write);
       const loser = write.send();
-      await (engine === 'postgres' ? scene.untilBlocked(1) : write.until('held'));
+      await (engine === 'sqlite' ? write.until('held') : scene.untilBlocked(1));
 
       await write.expectOnce(await wake(), await loser, await write.send());
     });
@@ -63,7 +63,7 @@ describe.each(ENGINES)('a server that is paused past its claim, on %s', (engine)
     await write.expectOnce(await wake(), await write.send());
   });
 
-  if (engine !== 'postgres') return;
+  if (engine === 'sqlite') return;
 
   it("with its rows written but not its receipt, is stopped by its successor's", () =>
     expectToLose('before-receipt', 'order'));

@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, it } from '@jest/globals';
 import { ok } from '../support/api-client.js';
-import { ENGINES } from '../support/cms-suite.js';
+import { ENGINES_AND_POOLER } from '../support/cms-suite.js';
 import { ROUTES } from '../support/routes/route-table.js';
 import { prepare, send } from '../support/routes/route.js';
 import { changesBetween, NO_CHANGES, storedRows } from '../support/routes/stored-rows.js';
@@ -19,7 +19,7 @@ const DOOM = {
   postgres: `alter table receipts add check (idempotency_key not like 'doomed%')`,
 };
 
-describe.each(ENGINES)('every keyed write route, on %s', (engine) => {
+describe.each(ENGINES_AND_POOLER)('every keyed write route, on %s', (engine) => {
   const scene = new Scene(engine, { env: { IDEMPOTENCY_AUTO_METHODS: 'POST,PUT,PATCH,DELETE' } });
   const { suite } = scene;
   let tenant: Tenant;
@@ -27,8 +27,9 @@ describe.each(ENGINES)('every keyed write route, on %s', (engine) => {
 
   beforeAll(async () => {
     tenant = await Tenant.create(suite, 'writers');
-    readRows = await storedRows(engine, suite.database);
-    await suite.database.query(DOOM[engine]);
+    const dialect = engine === 'sqlite' ? engine : 'postgres';
+    readRows = await storedRows(dialect, suite.database);
+    await suite.database.query(DOOM[dialect]);
   });
 
   it.each(WRITES)('commits with its receipt or not at all: $name', async (route) => {

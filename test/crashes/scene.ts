@@ -5,7 +5,7 @@ import { ok, type Answer } from '../support/api-client.js';
 import type { CmsOptions, CmsProcess } from '../support/cms-process.js';
 import { useCms, type CmsSuite } from '../support/cms-suite.js';
 import { RedisServer } from '../support/redis-server.js';
-import type { EngineName } from '../support/test-database.js';
+import type { EngineOrPooler } from '../support/test-database.js';
 import { eventually } from '../support/waiting.js';
 
 export const KEYS = '/api/admin/idempotency';
@@ -28,7 +28,7 @@ export class Scene {
   private keys = 0;
 
   /** Call it in a `describe`: it adds the hooks that start and stop everything. */
-  constructor(engine: EngineName, { env, ...options }: CmsOptions = {}) {
+  constructor(engine: EngineOrPooler, { env, ...options }: CmsOptions = {}) {
     beforeAll(async () => void (this.redis = await RedisServer.start()));
     this.suite = useCms(engine, () => ({ ...options, env: { REDIS_URL: this.redis.url, ...env } }));
     beforeAll(async () => {

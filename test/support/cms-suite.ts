@@ -1,9 +1,9 @@
 import { afterAll, beforeAll } from '@jest/globals';
 import type { ApiClient } from './api-client.js';
 import { CmsProcess, type CmsOptions } from './cms-process.js';
-import { DatabaseHost, type EngineName, type TestDatabase } from './test-database.js';
+import { DatabaseHost, type EngineOrPooler, type TestDatabase } from './test-database.js';
 
-export { ENGINES } from './test-database.js';
+export { ENGINES, ENGINES_AND_POOLER } from './test-database.js';
 
 const BOOT_TIMEOUT_MS = 300_000;
 
@@ -22,7 +22,7 @@ export interface CmsSuite {
  * `describe.each(ENGINES)('users on %s', (engine) => { const suite = useCms(engine); … })`.
  * Its members exist once the tests run.
  */
-export function useCms(engine: EngineName, options: CmsOptions | (() => CmsOptions) = {}) {
+export function useCms(engine: EngineOrPooler, options: CmsOptions | (() => CmsOptions) = {}) {
   const processes: CmsProcess[] = [];
   const suite = {
     async replica(own: CmsOptions = {}) {

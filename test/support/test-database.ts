@@ -3,11 +3,16 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import Libsql from 'libsql';
 import pg from 'pg';
+import { PgBouncer } from './pgbouncer.js';
 import { PostgresServer, queryPostgres, type PostgresOptions } from './postgres-server.js';
 
 export const ENGINES = ['sqlite', 'postgres'] as const;
 
+/** With PostgreSQL behind PgBouncer too, for what depends on sessions and transactions. */
+export const ENGINES_AND_POOLER = [...ENGINES, 'pgbouncer'] as const;
+
 export type EngineName = (typeof ENGINES)[number];
+export type EngineOrPooler = (typeof ENGINES_AND_POOLER)[number];
 
 /** A database for one CMS or several, which a test can also reach behind their backs. */
 export interface TestDatabase {
@@ -23,20 +28,28 @@ export class DatabaseHost {
   private readonly folder = mkdtempSync(join(tmpdir(), 'onceward-databases-'));
   private files = 0;
 
-  private constructor(readonly postgres?: PostgresServer) {}
+  private constructor(
+    readonly postgres?: PostgresServer,
+    private readonly pooler?: PgBouncer,
+  ) {}
 
-  static async start(engine: EngineName, options?: PostgresOptions) {
+  static async start(engine: EngineOrPooler, options?: PostgresOptions) {
+    if (engine === 'sqlite') return new DatabaseHost();
+    const postgres = await PostgresServer.start(options);
     return new DatabaseHost(
-      engine === 'postgres' ? await PostgresServer.start(options) : undefined,
+      postgres,
+      engine === 'pgbouncer' ? await PgBouncer.start(postgres) : undefined,
     );
   }
 
   async create(): Promise<TestDatabase> {
-    if (this.postgres) return onPostgres(await this.postgres.createDatabase());
-    return onSqlite(join(this.folder, `${++this.files}.db`));
+    if (!this.postgres) return onSqlite(join(this.folder, `${++this.files}.db`));
+    const url = await this.postgres.createDatabase();
+    return { ...onPostgres(url), url: this.pooler?.urlOf(url) ?? url };
   }
 
   async stop() {
+    await this.pooler?.stop();
     await this.postgres?.stop();
     rmSync(this.folder, { recursive: true, force: true });
   }

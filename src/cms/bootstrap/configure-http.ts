@@ -8,6 +8,8 @@ import { LoadShedder } from '../overload/load-shedder.js';
 import { UnsentAnswers } from '../overload/unsent-answers.js';
 import { RequestLimit } from '../rate-limit/request-limit.js';
 import { Config } from '../platform/config/config.js';
+import { Database } from '../platform/database/database.js';
+import { tenantShare } from '../platform/database/tenant-share.js';
 import { isProbe } from '../platform/health/probe-paths.js';
 import { requestLog } from '../platform/logging/request-log.js';
 import { ServerLogger } from '../platform/logging/server-logger.js';
@@ -36,7 +38,7 @@ export function configureHttp(app: NestExpressApplication): void {
   for (const limit of [shedder.middleware(), app.get(RequestLimit).middleware()]) {
     if (limit) app.use(limit);
   }
-  app.use(confineToPort, body.full.middleware());
+  app.use(confineToPort, body.full.middleware(), tenantShare(app.get(Database)));
   // The body comes last: none is read for a caller who would be refused.
   app.useGlobalGuards(app.get(AccessGuard), shedder, unsent, body);
 }

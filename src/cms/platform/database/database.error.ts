@@ -1,5 +1,11 @@
 export type DatabaseFault =
-  'unique' | 'foreign_key' | 'lock_timeout' | 'unavailable' | 'unstorable_text' | 'other';
+  | 'unique'
+  | 'foreign_key'
+  | 'lock_timeout'
+  | 'unavailable'
+  | 'unstorable_text'
+  | 'unencodable_text'
+  | 'other';
 
 /** A failed query, classified the same way on both engines. */
 export class DatabaseError extends Error {

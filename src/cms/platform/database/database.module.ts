@@ -1,6 +1,7 @@
 import { Module, type OnApplicationShutdown } from '@nestjs/common';
 import { Config } from '../config/config.js';
 import { BootError, messageOf } from '../errors/boot.error.js';
+import { checkEncoding } from './check-encoding.js';
 import { Database } from './database.js';
 import { openEngine } from './engines/open-engine.js';
 import { migrate } from './migrate.js';
@@ -12,6 +13,7 @@ export async function openDatabase(config: Config): Promise<Database> {
   try {
     const engine = await openEngine(location, config.get('DATABASE_MAX_CONNECTIONS'));
     const database = new Database(engine);
+    await checkEncoding(database);
     await migrate(database, MIGRATIONS);
     return database;
   } catch (error) {

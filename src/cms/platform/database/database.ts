@@ -1,21 +1,39 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import type { CompiledQuery, Kysely, QueryResult } from 'kysely';
-import type { Engine, EngineName, LockMode, Rows } from './engines/engine.js';
+import { plain } from './engines/engine.js';
+import type { Engine, EngineName, LockMode, Rows, Usage } from './engines/engine.js';
 import { createQueryBuilder, onlyReads } from './query-builder.js';
 import type { Tables } from './tables.js';
 import { UnitOfWork } from './unit-of-work.js';
 
 export interface TransactionOptions {
-  /** Its queries may take minutes, as building an index or deleting a tenant can. */
+  /**
+   * Its queries may take minutes, as building an index or deleting a tenant can. On SQLite they run
+   * on a worker thread, provided that no transaction around this one has written yet.
+   */
   readonly slow?: boolean;
 }
+
+/** What the queries of one asynchronous context have in common. */
+interface Scope {
+  readonly tenant: () => string;
+  readonly slow: boolean;
+  readonly unit?: UnitOfWork;
+}
+
+/** The work of no request: the boot, and timers. */
+const BACKGROUND: Scope = { tenant: () => 'background', slow: false };
+
+/** Of a table, so that it fails where the schema is gone. */
+const PING = plain('select name from migrations limit 1');
 
 /** The database, on either engine. */
 export class Database {
   /** The query builder. Each query joins the transaction that it is run under, if any. */
   readonly query: Kysely<Tables>;
   readonly engine: EngineName;
-  private readonly units = new AsyncLocalStorage<UnitOfWork | undefined>();
+  private readonly scopes = new AsyncLocalStorage<Scope>();
+  private pinging?: Promise<unknown>;
 
   constructor(private readonly driver: Engine) {
     this.engine = driver.name;
@@ -27,8 +45,33 @@ export class Database {
     return this.unit?.hasWritten === true;
   }
 
+  private get scope(): Scope {
+    return this.scopes.getStore() ?? BACKGROUND;
+  }
+
   private get unit(): UnitOfWork | undefined {
-    return this.units.getStore()?.current;
+    return this.scope.unit?.current;
+  }
+
+  /**
+   * Runs `work` outside any transaction, with its queries counted against a tenant's share of the
+   * connections. `tenant` is asked at each query, since a request starts before its caller is known.
+   */
+  forTenant<T>(tenant: () => string, work: () => T): T {
+    return this.scopes.run({ tenant, slow: false }, work);
+  }
+
+  /**
+   * Marks reads whose cost grows with the data. Few run at once, and on SQLite they run on worker
+   * threads. In a transaction that has written they are that transaction's, like any other query.
+   */
+  scan<T>(reads: () => Promise<T>): Promise<T> {
+    return this.scopes.run({ ...this.scope, slow: true }, reads);
+  }
+
+  /** Resolves if the database answers. It waits behind no other query. */
+  async ping(): Promise<void> {
+    await (this.pinging ??= this.driver.probe(PING).finally(() => (this.pinging = undefined)));
   }
 
   /**
@@ -39,8 +82,11 @@ export class Database {
    * A write that `work` leaves running fails once the transaction has ended, unless {@link detached}.
    */
   transaction<T>(work: () => Promise<T>, { slow = false }: TransactionOptions = {}): Promise<T> {
-    const within = (unit: UnitOfWork): Promise<T> => this.units.run(unit, work);
-    return this.unit?.nest(within, slow) ?? new UnitOfWork(this.driver, slow).run(within);
+    const { tenant, slow: slowAlready } = this.scope;
+    const usage: Usage = { tenant: tenant(), slow: slow || slowAlready };
+    const within = (unit: UnitOfWork): Promise<T> =>
+      this.scopes.run({ tenant, slow: usage.slow, unit }, work);
+    return this.unit?.nest(within, usage) ?? new UnitOfWork(this.driver, usage).run(within);
   }
 
   /** Holds a named lock, across replicas, until the current transaction ends. */
@@ -65,7 +111,7 @@ export class Database {
 
   /** Runs `work` apart from the current transaction. One that has written must not wait for it. */
   detached<T>(work: () => T): T {
-    return this.units.run(undefined, work);
+    return this.forTenant(this.scope.tenant, work);
   }
 
   /** Runs a compiled query, without the promises that the builder would wrap around it. */
@@ -79,7 +125,10 @@ export class Database {
 
   private route(query: CompiledQuery): Promise<Rows> {
     const { unit } = this;
-    if (onlyReads(query)) return unit?.hasWritten ? unit.query(query) : this.driver.read(query);
-    return unit ? unit.query(query) : this.driver.write(query);
+    const reads = onlyReads(query);
+    if (unit && (unit.hasWritten || !reads)) return unit.query(query);
+    const { tenant, slow } = this.scope;
+    const usage: Usage = { tenant: tenant(), slow };
+    return reads ? this.driver.read(query, usage) : this.driver.write(query, usage);
   }
 }

@@ -5,6 +5,9 @@ import type { Database } from './database.js';
 const MAX_AGE_MS = 2_000;
 const MAX_ENTRIES = 10_000;
 
+/** Many requests wait for one look-up, so it must not wait in the line of the one that asked first. */
+const lookUps = (): string => 'look-ups';
+
 /** Remembers look-ups for a moment. It only ever holds committed data, and never a miss. */
 export class ReadCache<V> {
   private readonly entries = new LRUCache<string, Promise<V>>({
@@ -21,7 +24,7 @@ export class ReadCache<V> {
     const known = this.entries.get(key);
     if (known) return known;
 
-    const entry = this.database.detached(load);
+    const entry = this.database.forTenant(lookUps, load);
     const forget = (): void => {
       if (this.entries.peek(key) === entry) this.entries.delete(key);
     };

@@ -1,6 +1,7 @@
 import { Logger } from '@nestjs/common';
 import { DatabaseError } from './database.error.js';
-import { plain, type Engine, type Rows, type Session, type Statement } from './engines/engine.js';
+import { plain } from './engines/engine.js';
+import type { Engine, Rows, Session, Statement, Usage } from './engines/engine.js';
 
 const logger = new Logger('Database');
 const ENDED = Promise.resolve();
@@ -24,7 +25,7 @@ export class UnitOfWork {
 
   constructor(
     private readonly engine: Engine,
-    private readonly slow: boolean,
+    private readonly usage: Usage,
     private readonly parent?: UnitOfWork,
   ) {
     this.depth = parent ? parent.depth + 1 : 0;
@@ -65,8 +66,8 @@ export class UnitOfWork {
     }
   }
 
-  nest<T>(work: (unit: UnitOfWork) => Promise<T>, slow: boolean): Promise<T> {
-    const part = new UnitOfWork(this.engine, slow || this.slow, this);
+  nest<T>(work: (unit: UnitOfWork) => Promise<T>, usage: Usage): Promise<T> {
+    const part = new UnitOfWork(this.engine, usage, this);
     return this.inTurn(() => part.run(work));
   }
 
@@ -102,7 +103,7 @@ export class UnitOfWork {
       this.assertUsable();
       const session = await this.open();
       this.assertUsable();
-      return await session.query({ sql, parameters, slow: this.slow });
+      return await session.query({ sql, parameters, slow: this.usage.slow });
     } catch (error) {
       // PostgreSQL refuses to go on after an error. Doing the same on SQLite keeps them alike.
       this.failure ??= error as Error;
@@ -120,7 +121,7 @@ export class UnitOfWork {
   private open(): Promise<Session> {
     return (this.session ??= this.parent?.hasWritten
       ? this.openSavepoint(this.parent)
-      : this.engine.begin());
+      : this.engine.begin(this.usage));
   }
 
   private async openSavepoint(parent: UnitOfWork): Promise<Session> {

@@ -18,6 +18,7 @@ const DATABASE_ANSWERS: Record<DatabaseFault, ErrorAnswer> = {
   lock_timeout: answer(503, 'the database is busy; try again'),
   unavailable: answer(503, 'the database is unavailable'),
   unstorable_text: answer(400, 'text must not contain a NUL character'),
+  unencodable_text: answer(400, "text holds a character that the database's encoding lacks"),
   other: INTERNAL,
 };
 

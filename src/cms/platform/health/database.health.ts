@@ -13,10 +13,9 @@ export class DatabaseHealthIndicator {
   ) {}
 
   async check(): Promise<HealthIndicatorResult> {
-    const { query, engine } = this.database;
+    const { engine } = this.database;
     const indicator = this.indicators.check('database');
-    const ping = query.selectFrom('migrations').select('name').limit(1).execute();
-    const answered = await withTimeout(ping, TIMEOUT_MS).then(
+    const answered = await withTimeout(this.database.ping(), TIMEOUT_MS).then(
       () => true,
       () => false,
     );

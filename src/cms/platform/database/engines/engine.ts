@@ -5,6 +5,17 @@ export type EngineName = 'sqlite' | 'postgres';
 /** Below the 5 s within which the loser of a race for a key must have its answer. */
 export const LOCK_TIMEOUT_MS = 4_000;
 
+/** How long a scan may wait behind others, each of which can take seconds. */
+export const SCAN_WAIT_MS = 30_000;
+
+/** Who wants a connection, and for what. */
+export interface Usage {
+  /** Whose share it counts against. */
+  readonly tenant: string;
+  /** Its cost grows with the data. */
+  readonly slow: boolean;
+}
+
 export interface Statement {
   readonly sql: string;
   readonly parameters: readonly unknown[];
@@ -28,10 +39,12 @@ export interface Engine {
   readonly name: EngineName;
   readonly dialect: Omit<Dialect, 'createDriver'>;
   /** Outside any transaction: sees committed rows only. */
-  read(statement: Statement): Promise<Rows>;
+  read(statement: Statement, usage: Usage): Promise<Rows>;
   /** Outside any transaction: commits by itself. */
-  write(statement: Statement): Promise<Rows>;
-  begin(): Promise<Session>;
+  write(statement: Statement, usage: Usage): Promise<Rows>;
+  begin(usage: Usage): Promise<Session>;
+  /** A read that waits in no line. Make one at a time. */
+  probe(statement: Statement): Promise<Rows>;
   /** The statement that holds a named lock until its transaction ends. */
   lockStatement(name: string, mode: LockMode): Statement;
   close(): Promise<void>;
@@ -39,4 +52,14 @@ export interface Engine {
 
 export function plain(sql: string): Statement {
   return { sql, parameters: [] };
+}
+
+/** Ends a new transaction after one statement. */
+export async function runAlone(session: Session, statement: Statement): Promise<Rows> {
+  const rows = await session.query(statement).catch(async (error: unknown) => {
+    await session.rollback();
+    throw error;
+  });
+  await session.commit();
+  return rows;
 }

@@ -1,47 +1,68 @@
+import { hash } from 'node:crypto';
 import pg from 'pg';
-import { DatabaseError, type DatabaseFault } from '../database.error.js';
-import type { Rows, Statement } from './engine.js';
+import type { DatabaseError } from '../database.error.js';
+import { plain, type Rows, type Statement } from './engine.js';
+import type { Release } from './fair-queue.js';
+import { classify, unavailable } from './postgres.errors.js';
+import type { Timeouts } from './postgres.url.js';
 
 /** Longer than a wait for a lock. A server that is silent for this long counts as gone. */
 export const SILENCE_TIMEOUT_MS = 6_000;
 const SLOW_TIMEOUT_MS = 30 * 60_000;
 const MAX_PREPARED = 500;
 
-/** By SQLSTATE, or by its two-character class. */
-const FAULTS: Partial<Record<string, DatabaseFault>> = {
-  '23505': 'unique',
-  '23503': 'foreign_key',
-  '55P03': 'lock_timeout',
-  '40P01': 'lock_timeout',
-  '57014': 'lock_timeout', // the statement timeout, which bounds a queue of locks
-  '22021': 'unstorable_text',
-  '22P05': 'unstorable_text',
-  '25006': 'unavailable', // read-only, as after a failover
-  '25P03': 'unavailable', // idle in a transaction for too long
-  '0A000': 'unavailable', // a migration changed the columns under a prepared statement
-  '08': 'unavailable',
-  '53': 'unavailable',
-  '57': 'unavailable',
-  '58': 'unavailable',
-};
+/** Named, whatever the database's default: a query that has waited for a lock must see the change. */
+const ISOLATION = 'read committed';
 
-/** A client that is checked out of the pool. */
+/** What is known of a client for as long as it lives. */
+interface ClientState {
+  readonly begin: Statement;
+  /** The names of its prepared statements, by their SQL. None are made behind a pooler. */
+  readonly prepared?: Map<string, string>;
+}
+
+const states = new WeakMap<pg.PoolClient, ClientState>();
+
+/**
+ * A client that is checked out of the pool. Behind a pooler such as PgBouncer, each transaction may
+ * run in another session of the server, so nothing is left in one: no setting and no statement.
+ */
 export class PostgresConnection {
-  private static readonly preparedOn = new WeakMap<pg.PoolClient, Map<string, string>>();
-  private readonly prepared: Map<string, string>;
+  private state?: ClientState;
   private loss?: DatabaseError;
 
-  private constructor(private readonly client: pg.PoolClient) {
-    this.prepared = PostgresConnection.preparedOn.get(client) ?? new Map<string, string>();
-    PostgresConnection.preparedOn.set(client, this.prepared);
+  private constructor(
+    private readonly client: pg.PoolClient,
+    private readonly onRelease?: Release,
+  ) {
+    this.state = states.get(client);
   }
 
-  static async from(pool: pg.Pool): Promise<PostgresConnection> {
+  /** `onRelease` is called once the client is back in the pool, or if none could be had. */
+  static async from(
+    pool: pg.Pool,
+    timeouts: Timeouts,
+    onRelease?: Release,
+  ): Promise<PostgresConnection> {
+    let connection: PostgresConnection | undefined;
     try {
-      return new PostgresConnection(await pool.connect());
+      connection = new PostgresConnection(await pool.connect(), onRelease);
+      connection.state ??= await connection.setUp(timeouts);
+      return connection;
     } catch (error) {
-      throw new DatabaseError('unavailable', describe(error));
+      if (connection) connection.release({ discard: true });
+      else onRelease?.();
+      throw unavailable(error);
     }
+  }
+
+  /** Whether the time-outs hold outside a transaction too. */
+  get ownsSession(): boolean {
+    return this.state?.prepared !== undefined;
+  }
+
+  begin(): Promise<unknown> {
+    return this.query(this.state!.begin);
   }
 
   async query(statement: Statement): Promise<Rows & { command: string }> {
@@ -58,7 +79,33 @@ export class PostgresConnection {
 
   /** Gives the client back. One that is in doubt, or full of prepared statements, is closed. */
   release({ discard = false } = {}): void {
-    this.client.release(discard || this.loss !== undefined || this.prepared.size > MAX_PREPARED);
+    const isFull = (this.state?.prepared?.size ?? 0) > MAX_PREPARED;
+    this.client.release(discard || this.loss !== undefined || isFull);
+    this.onRelease?.();
+  }
+
+  /**
+   * A server greets a client with the id of the process that serves it, for cancelling queries.
+   * A pooler greets before it has picked a process, and so has to make an id up.
+   */
+  private async setUp(timeouts: Timeouts): Promise<ClientState> {
+    const { processID } = this.client as pg.PoolClient & { processID: number | null };
+    const { rows } = await this.query(plain('select pg_backend_pid() as pid'));
+    const set = (scope: string, settings: Timeouts): string =>
+      Object.entries(settings)
+        .map(([name, value]) => `set ${scope} ${name} = ${pg.escapeLiteral(value)}`)
+        .join('; ');
+
+    const begin = `begin isolation level ${ISOLATION}`;
+    let state: ClientState = { begin: plain(`${begin}; ${set('local', timeouts)}`) };
+    if ((rows[0] as { pid: number }).pid === processID) {
+      await this.query(
+        plain(set('session', { ...timeouts, default_transaction_isolation: ISOLATION })),
+      );
+      state = { begin: plain(begin), prepared: new Map() };
+    }
+    states.set(this.client, state);
+    return state;
   }
 
   /** Makes the query object itself: `pg` would copy a config member by member, at some cost. */
@@ -73,23 +120,10 @@ export class PostgresConnection {
     });
   }
 
-  private nameOf(sql: string): string {
-    const name = this.prepared.get(sql) ?? `s${this.prepared.size}`;
-    this.prepared.set(sql, name);
-    return name;
+  /** A digest of the SQL, so that a name means one statement in any session that it may reach. */
+  private nameOf(sql: string): string | undefined {
+    const prepared = this.state?.prepared;
+    if (prepared && !prepared.has(sql)) prepared.set(sql, hash('sha256', sql, 'base64url'));
+    return prepared?.get(sql);
   }
-}
-
-function classify(error: unknown): DatabaseError {
-  // Whatever the server didn't say itself is a broken socket or a timeout.
-  if (!(error instanceof pg.DatabaseError))
-    return new DatabaseError('unavailable', describe(error));
-  const code = error.code ?? '';
-  const fault = FAULTS[code] ?? FAULTS[code.slice(0, 2)] ?? 'other';
-  return new DatabaseError(fault, error.message, error.constraint);
-}
-
-function describe(error: unknown): string {
-  if (error instanceof AggregateError) return describe(error.errors[0]);
-  return error instanceof Error ? error.message : String(error);
 }

@@ -1,14 +1,11 @@
 import { PostgresAdapter, PostgresIntrospector, PostgresQueryCompiler } from 'kysely';
 import pg from 'pg';
-import { LOCK_TIMEOUT_MS } from './engine.js';
-import type { Engine, LockMode, Rows, Session, Statement } from './engine.js';
+import { runAlone, SCAN_WAIT_MS } from './engine.js';
+import type { Engine, LockMode, Rows, Session, Statement, Usage } from './engine.js';
+import { FairQueue } from './fair-queue.js';
 import { PostgresConnection, SILENCE_TIMEOUT_MS } from './postgres.connection.js';
 import { PostgresSession } from './postgres.session.js';
-
-/** How long a paused process may keep its row locks. */
-const IDLE_IN_TRANSACTION_MS = 10_000;
-/** `lock_timeout` counts for each lock, and a statement that queues for a row waits for two. */
-const STATEMENT_TIMEOUT_MS = LOCK_TIMEOUT_MS + 500;
+import { splitTimeouts, type Timeouts } from './postgres.url.js';
 
 export class PostgresEngine implements Engine {
   readonly name = 'postgres';
@@ -18,18 +15,36 @@ export class PostgresEngine implements Engine {
     createQueryCompiler: () => new PostgresQueryCompiler(),
   };
   private readonly pool: pg.Pool;
+  private readonly timeouts: Timeouts;
+  private readonly connections: FairQueue;
+  private readonly scans: FairQueue;
 
   constructor(url: string, maxConnections: number) {
+    // The pool has one more, for the probe, so that nobody ever waits in the pool's own line.
+    const places = Math.max(1, maxConnections - 1);
+    this.connections = new FairQueue({
+      places,
+      timeoutMs: SILENCE_TIMEOUT_MS,
+      what: 'a connection',
+      fault: 'unavailable',
+    });
+    // Scans compete for the server's cores, so more of them at once only slows everybody down.
+    this.scans = new FairQueue({
+      places: Math.max(2, Math.ceil(places / 3)),
+      timeoutMs: SCAN_WAIT_MS,
+      what: 'other scans',
+      fault: 'unavailable',
+    });
+
+    const { connectionString, timeouts } = splitTimeouts(url);
+    this.timeouts = timeouts;
     this.pool = new pg.Pool({
-      connectionString: url,
-      max: maxConnections,
+      connectionString,
+      max: places + 1,
       application_name: 'onceward',
       connectionTimeoutMillis: SILENCE_TIMEOUT_MS,
       idleTimeoutMillis: 60_000,
       keepAlive: true,
-      lock_timeout: LOCK_TIMEOUT_MS,
-      statement_timeout: STATEMENT_TIMEOUT_MS,
-      idle_in_transaction_session_timeout: IDLE_IN_TRANSACTION_MS,
       types: typesAsOnSqlite(),
     });
     // Unheard, a lost connection would end the process. The next query on it reports the loss.
@@ -37,21 +52,21 @@ export class PostgresEngine implements Engine {
     this.pool.on('error', ignore).on('connect', (client) => client.on('error', ignore));
   }
 
-  async read(statement: Statement): Promise<Rows> {
-    const connection = await PostgresConnection.from(this.pool);
-    try {
-      return await connection.query(statement);
-    } finally {
-      connection.release();
-    }
+  read(statement: Statement, usage: Usage): Promise<Rows> {
+    if (!usage.slow) return this.write(statement, usage);
+    return this.scans.run(usage.tenant, () => this.write(statement, usage));
   }
 
-  write(statement: Statement): Promise<Rows> {
-    return this.read(statement);
+  async write(statement: Statement, usage: Usage): Promise<Rows> {
+    return queryOnce(await this.connect(usage), statement);
   }
 
-  async begin(): Promise<Session> {
-    return PostgresSession.begin(await PostgresConnection.from(this.pool));
+  async begin(usage: Usage): Promise<Session> {
+    return PostgresSession.begin(await this.connect(usage));
+  }
+
+  async probe(statement: Statement): Promise<Rows> {
+    return queryOnce(await PostgresConnection.from(this.pool, this.timeouts), statement);
   }
 
   lockStatement(name: string, mode: LockMode): Statement {
@@ -61,6 +76,21 @@ export class PostgresEngine implements Engine {
 
   close(): Promise<void> {
     return this.pool.end();
+  }
+
+  private async connect({ tenant }: Usage): Promise<PostgresConnection> {
+    const release = await this.connections.acquire(tenant);
+    return PostgresConnection.from(this.pool, this.timeouts, release);
+  }
+}
+
+/** Runs a statement and gives the connection back. Behind a pooler, time-outs need a transaction. */
+async function queryOnce(connection: PostgresConnection, statement: Statement): Promise<Rows> {
+  if (!connection.ownsSession) return runAlone(await PostgresSession.begin(connection), statement);
+  try {
+    return await connection.query(statement);
+  } finally {
+    connection.release();
   }
 }
 

@@ -13,7 +13,7 @@ export class PostgresSession implements Session {
 
   static async begin(connection: PostgresConnection): Promise<PostgresSession> {
     const session = new PostgresSession(connection);
-    await session.orDiscard('begin');
+    await session.orDiscard(connection.begin());
     return session;
   }
 
@@ -30,13 +30,13 @@ export class PostgresSession implements Session {
   }
 
   async commit(): Promise<void> {
-    const { command } = await this.orDiscard('commit');
+    const { command } = await this.orDiscard(this.connection.query(plain('commit')));
     this.connection.release();
     if (command !== 'COMMIT') throw new DatabaseError('other', 'the commit was rolled back');
   }
 
   rollback(): Promise<void> {
-    return this.orDiscard('rollback').then(
+    return this.orDiscard(this.connection.query(plain('rollback'))).then(
       () => this.connection.release(),
       () => undefined,
     );
@@ -51,8 +51,8 @@ export class PostgresSession implements Session {
     return this.connection.query(statement);
   }
 
-  private orDiscard(sql: string): Promise<{ command: string }> {
-    return this.connection.query(plain(sql)).catch((error: unknown) => {
+  private orDiscard<T>(step: Promise<T>): Promise<T> {
+    return step.catch((error: unknown) => {
       this.connection.release({ discard: true });
       throw error;
     });

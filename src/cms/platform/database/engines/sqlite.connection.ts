@@ -1,6 +1,9 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isUint8Array } from 'node:util/types';
 import Libsql from 'libsql';
-import { DatabaseError, type DatabaseFault } from '../database.error.js';
-import type { Rows, Statement } from './engine.js';
+import { LRUCache } from 'lru-cache';
+import { DatabaseError, isDatabaseFault, type DatabaseFault } from '../database.error.js';
+import { LOCK_TIMEOUT_MS, type Rows, type Statement } from './engine.js';
 
 const MAX_PREPARED = 500;
 
@@ -19,27 +22,42 @@ interface Prepared {
 /** One connection to the file, and the only code that hands values to `libsql`. */
 export class SqliteConnection {
   private readonly db: Libsql.Database;
-  private readonly prepared = new Map<string, Prepared>();
+  private readonly prepared = new LRUCache<string, Prepared>({ max: MAX_PREPARED });
 
-  /** The event loop stands still while SQLite waits, so `busyTimeoutMs` must be small. */
+  /** The thread stands still while SQLite waits, so on the main one `busyTimeoutMs` must be 0. */
   constructor(path: string, busyTimeoutMs: number) {
     this.db = new Libsql(path);
     this.exec(`pragma busy_timeout = ${busyTimeoutMs}`);
   }
 
-  get inTransaction(): boolean {
-    return this.db.inTransaction;
+  /** `libsql` panics at any use of a closed connection. */
+  assertOpen(): void {
+    if (!this.db.open) throw new DatabaseError('unavailable', 'the database has been closed');
   }
 
-  exec(sql: string): void {
+  prepareToWrite(): void {
+    this.exec('pragma journal_mode = wal; pragma synchronous = full; pragma foreign_keys = on');
+  }
+
+  begin(): void {
+    this.exec('begin immediate');
+  }
+
+  /** Leaves no transaction open, even if it fails. */
+  commit(): void {
     try {
-      this.db.exec(sql);
-    } catch (error) {
-      throw classify(error);
+      this.exec('commit');
+    } finally {
+      this.rollback();
     }
   }
 
+  rollback(): void {
+    if (this.db.open && this.db.inTransaction) this.exec('rollback');
+  }
+
   query({ sql, parameters }: Statement): Rows {
+    this.assertOpen();
     const values = parameters.map(toBindable);
     try {
       const { statement, givesRows } = this.prepare(sql);
@@ -50,20 +68,47 @@ export class SqliteConnection {
     }
   }
 
-  close(): void {
+  /** Rolls back first, since `libsql` keeps its locks until the last statement is collected. */
+  close({ checkpoint = false } = {}): void {
+    if (!this.db.open) return;
+    this.rollback();
+    if (checkpoint) this.exec('pragma wal_checkpoint(truncate)');
     this.prepared.clear();
     this.db.close();
+  }
+
+  private exec(sql: string): void {
+    this.assertOpen();
+    try {
+      this.db.exec(sql);
+    } catch (error) {
+      throw classify(error);
+    }
   }
 
   private prepare(sql: string): Prepared {
     let prepared = this.prepared.get(sql);
     if (!prepared) {
-      if (this.prepared.size >= MAX_PREPARED) this.prepared.clear();
       const statement = this.db.prepare(sql);
       prepared = { statement, givesRows: statement.reader };
       this.prepared.set(sql, prepared);
     }
     return prepared;
+  }
+}
+
+/** Waits for another process's lock without blocking the event loop, as `busy_timeout` would. */
+export async function whenNotBusy<T>(
+  attempt: () => T | Promise<T>,
+  deadline = Date.now() + LOCK_TIMEOUT_MS,
+): Promise<T> {
+  for (;;) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (!isDatabaseFault(error, 'lock_timeout') || Date.now() >= deadline) throw error;
+      await sleep(1 + Math.random() * 4);
+    }
   }
 }
 
@@ -77,11 +122,12 @@ function toBindable(value: unknown): unknown {
   // Every number would be bound as a real, and 1 would become the text "1.0".
   if (typeof value === 'number') return Number.isSafeInteger(value) ? BigInt(value) : value;
   if (value === null || value === undefined) return null;
-  if (Buffer.isBuffer(value)) return value;
+  if (isUint8Array(value)) return value;
   throw new DatabaseError('other', `a value of type ${typeof value} can't be bound`);
 }
 
-function withBuffers(row: unknown): unknown {
+/** Bytes come from `libsql` as an `ArrayBuffer`, and from another thread as a `Uint8Array`. */
+export function withBuffers(row: unknown): unknown {
   const columns = row as Record<string, unknown>;
   for (const name in columns) {
     const value = columns[name];

@@ -1,0 +1,96 @@
+import { DatabaseError, type DatabaseFault } from '../database.error.js';
+
+/** A tenant holds at most three places for each one that it leaves to others. */
+const HELD_PER_SPARE = 3;
+
+export interface FairQueueOptions {
+  /** How many holders there may be at once. */
+  readonly places: number;
+  readonly timeoutMs: number;
+  /** Completes "timed out waiting for …". */
+  readonly what: string;
+  readonly fault: DatabaseFault;
+}
+
+/** Gives a place back. Call it once. */
+export type Release = () => void;
+
+/**
+ * Shares a few places, such as connections, among tenants. Each tenant waits in a line of its own
+ * and the lines are served in turn. The last free place only goes to a tenant that has none.
+ */
+export class FairQueue {
+  private free: number;
+  private readonly held = new Map<string, number>();
+  /** In the order of their turns. None is empty. */
+  private readonly lines = new Map<string, Set<() => void>>();
+
+  constructor(private readonly options: FairQueueOptions) {
+    this.free = options.places;
+  }
+
+  acquire(tenant: string): Promise<Release> {
+    if (this.mayTake(tenant)) return Promise.resolve(this.take(tenant));
+
+    const { timeoutMs, what, fault } = this.options;
+    const line = this.lines.get(tenant) ?? new Set();
+    this.lines.set(tenant, line);
+    return new Promise((resolve, reject) => {
+      const leave = (): void => {
+        clearTimeout(timer);
+        line.delete(admit);
+        if (line.size === 0) this.lines.delete(tenant);
+      };
+      const admit = (): void => {
+        leave();
+        resolve(this.take(tenant));
+      };
+      const timer = setTimeout(() => {
+        leave();
+        reject(new DatabaseError(fault, `timed out waiting for ${what}`));
+      }, timeoutMs);
+      line.add(admit);
+    });
+  }
+
+  async run<T>(tenant: string, work: () => Promise<T>): Promise<T> {
+    const release = await this.acquire(tenant);
+    try {
+      return await work();
+    } finally {
+      release();
+    }
+  }
+
+  private mayTake(tenant: string): boolean {
+    const held = this.held.get(tenant);
+    return held === undefined ? this.free > 0 : held < HELD_PER_SPARE * (this.free - 1);
+  }
+
+  private take(tenant: string): Release {
+    this.count(tenant, 1);
+    return () => {
+      this.count(tenant, -1);
+      this.serve();
+    };
+  }
+
+  private count(tenant: string, change: 1 | -1): void {
+    const held = (this.held.get(tenant) ?? 0) + change;
+    if (held === 0) this.held.delete(tenant);
+    else this.held.set(tenant, held);
+    this.free -= change;
+  }
+
+  /** A line that is served moves to the back, where this same loop meets it again. */
+  private serve(): void {
+    for (const [tenant, line] of this.lines) {
+      if (this.free === 0) return;
+      if (!this.mayTake(tenant)) continue;
+      this.lines.delete(tenant);
+      this.lines.set(tenant, line);
+      const [admit] = line;
+      admit?.();
+    }
+  }
+}

@@ -1,0 +1,97 @@
+import { LOCK_TIMEOUT_MS, plain, type Session, type Usage } from './engine.js';
+import { FairQueue, type Release } from './fair-queue.js';
+import { SqliteConnection, whenNotBusy } from './sqlite.connection.js';
+import { SqliteThread } from './sqlite.thread.js';
+import { QUERIES_MS, WRITERS_MS, TimeSlice } from './time-slice.js';
+
+/** SQLite's own threshold, in pages, at which a commit copies the log into the main file. */
+const CHECKPOINT_PAGES = 1_000;
+
+/**
+ * Runs one write transaction at a time: an ordinary one on the main thread, which is quickest, and
+ * a slow one on a thread, from its first statement to its commit.
+ */
+export class SqliteWriter {
+  private readonly queue = new FairQueue({
+    places: 1,
+    timeoutMs: LOCK_TIMEOUT_MS,
+    what: 'the writer before us',
+    fault: 'lock_timeout',
+  });
+  private readonly slice = new TimeSlice();
+  private thread?: SqliteThread;
+  /** Whoever commits next may have to copy a slow transaction's log, so that is the thread's job. */
+  private logIsLong = false;
+
+  private constructor(
+    private readonly path: string,
+    private readonly connection: SqliteConnection,
+  ) {}
+
+  static async open(path: string): Promise<SqliteWriter> {
+    const connection = new SqliteConnection(path, 0);
+    await whenNotBusy(() => connection.prepareToWrite());
+    return new SqliteWriter(path, connection);
+  }
+
+  async begin({ tenant, slow }: Usage): Promise<Session> {
+    const deadline = Date.now() + LOCK_TIMEOUT_MS;
+    const release = await this.queue.acquire(tenant);
+    try {
+      return await (slow || this.logIsLong
+        ? this.beginOnThread(deadline, release)
+        : this.beginHere(deadline, release));
+    } catch (error) {
+      release();
+      throw error;
+    }
+  }
+
+  async close(): Promise<void> {
+    await this.thread?.close();
+    // Leaves everything in the main file, so that a copy of it alone is whole.
+    this.connection.close({ checkpoint: true });
+  }
+
+  private async beginHere(deadline: number, release: Release): Promise<Session> {
+    const { connection, slice } = this;
+    await slice.run(WRITERS_MS, () => whenNotBusy(() => connection.begin(), deadline));
+    return {
+      query: (statement) => slice.run(QUERIES_MS, () => connection.query(statement)),
+      commit: () => promised(() => connection.commit()).finally(release),
+      rollback: () => quietly(() => connection.rollback()).then(release),
+    };
+  }
+
+  private async beginOnThread(deadline: number, release: Release): Promise<Session> {
+    this.connection.assertOpen();
+    if (!this.thread || this.thread.isLost) this.thread = new SqliteThread(this.path);
+    const { thread } = this;
+    await whenNotBusy(() => thread.begin(), deadline);
+    return {
+      query: (statement) => thread.query(statement),
+      commit: () =>
+        thread
+          .commit()
+          .then(() => quietly(() => this.checkpoint(thread)))
+          .finally(release),
+      rollback: () => quietly(() => thread.rollback()).then(release),
+    };
+  }
+
+  /** A scan that began before the commit keeps SQLite from copying the log until it is over. */
+  private async checkpoint(thread: SqliteThread): Promise<void> {
+    const { rows } = await thread.query(plain('pragma wal_checkpoint(passive)'));
+    const { log, checkpointed } = rows[0] as { log: number; checkpointed: number };
+    this.logIsLong = log - checkpointed > CHECKPOINT_PAGES;
+  }
+}
+
+function promised<T>(work: () => T | Promise<T>): Promise<T> {
+  return new Promise((resolve) => resolve(work()));
+}
+
+/** For what comes after the outcome is settled, and can't change it. */
+function quietly(work: () => void | Promise<void>): Promise<void> {
+  return promised(work).catch(() => undefined);
+}

@@ -159,6 +159,11 @@ describe('a client that asks for too much', () => {
   });
 
   describe('by holding on', () => {
+    it('can be alerted on from the first refusal, since the series starts at 0', async () => {
+      const { text } = await suite.root.get('/metrics');
+      expect(text).toContain('requests_total{method="PUT",route="none",status="503"} 0');
+    });
+
     it.each([
       ['a tenant', TENANTS, () => noisy.headers],
       ['an address', LOGIN, () => ({})],
@@ -207,7 +212,7 @@ describe('a client that asks for too much', () => {
     });
   });
 
-  describe('time', () => {
+  describe('by stalling', () => {
     let cms: CmsProcess;
     beforeAll(async () => {
       cms = await suite.replica({ env: { STALL_TIMEOUT: '500ms', KEEP_ALIVE_TIMEOUT: '620s' } });

@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { describe, expect, it } from '@jest/globals';
 import { WriteEvents } from './write-events.js';
 
 const event = (action: string): any => ({ action, actor: {}, ids: ['1'] });

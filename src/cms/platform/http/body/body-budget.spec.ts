@@ -1,0 +1,46 @@
+import { EventEmitter } from 'node:events';
+import { describe, expect, it } from '@jest/globals';
+import { BodyBudget } from './body-budget.js';
+
+const MIB = 2 ** 20;
+
+function open(budget: BodyBudget, client: string) {
+  const response = new EventEmitter();
+  return { ...budget.open(client, response as any), close: () => response.emit('close') };
+}
+
+describe('BodyBudget', () => {
+  it("refuses a client's bytes past four fifths of 128 MiB, until it lets some go", () => {
+    const budget = new BodyBudget(MIB);
+    const uploads = Array.from({ length: 110 }, () => open(budget, 'a'));
+    const refusals = uploads.map(({ charge }) => charge(MIB));
+
+    expect(refusals.findIndex(Boolean)).toBe(103);
+    expect(refusals[103]).toMatchObject({ status: 503, response: { limit: 'bodies in memory' } });
+    expect(open(budget, 'b').charge(MIB)).toBeUndefined();
+    uploads.slice(0, 3).forEach(({ close }) => close());
+    expect(open(budget, 'a').charge(MIB)).toBeUndefined();
+  });
+
+  it('parses for others while a client waits, and not for one that has left', async () => {
+    const budget = new BodyBudget(MIB);
+    const parsed: string[] = [];
+    const send = (name: string) => {
+      const account = open(budget, name[0]!);
+      const done = account.parseInTurn(
+        async () => Buffer.alloc(MIB),
+        () => parsed.push(name),
+      );
+      return { ...account, done };
+    };
+    const sent = ['a1', 'a2', 'a3', 'a4', 'a5', 'a6', 'a7'].map(send);
+    await sent[4]!.done;
+    const other = send('b1');
+    await other.done;
+
+    [other, sent[5]!, sent[0]!].forEach(({ close }) => close());
+    await expect(sent[5]!.done).rejects.toThrow('ended before');
+    await sent[6]!.done;
+    expect(parsed).toEqual(['a1', 'a2', 'a3', 'a4', 'a5', 'b1', 'a7']);
+  });
+});

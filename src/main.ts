@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { exitOnSignals } from './cms/bootstrap/boot-signals.js';
 import { parseCommand, USAGE } from './cms/cli/command-line.js';
 import { VERSION } from './cms/platform/version.js';
 
@@ -7,8 +8,9 @@ const command = parseCommand(process.argv.slice(2));
 
 switch (command.kind) {
   case 'serve': {
+    const started = exitOnSignals();
     const { startServer } = await import('./cms/bootstrap/start-server.js');
-    await startServer();
+    await startServer(started);
     break;
   }
   case 'reset-password':

@@ -1,5 +1,7 @@
 import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
 import { statSync } from 'node:fs';
+import { createServer, type AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, describe, expect, it } from '@jest/globals';
 import { ok } from '../support/api-client.js';
@@ -77,6 +79,33 @@ describe('the first start', () => {
     expect((Date.parse(row.expires_at) - Date.parse(row.created_at)) / 3_600_000).toBeCloseTo(1, 1);
   });
 
+  it('names its database, and warns of what was probably meant otherwise', async () => {
+    const text = 'DATABSE_URL=sqlite:other.db\nJWT_SECRET=sixteen-letters-and#hunter2\n';
+    const cms = await start({ files: { '.env': text }, env: { log_level: 'warn' } });
+
+    await eventually(() => expect(cms.output).toMatch(/Database: SQLite, in \S+data.onceward\.db/));
+    expect(cms.output).toMatch(/DATABSE_URL is not a setting.*Did you mean DATABASE_URL/);
+    expect(cms.output).toMatch(/log_level is not a setting.*Did you mean LOG_LEVEL/);
+    expect(cms.output).toContain('.env, line 2: JWT_SECRET ends at its #');
+    expect(cms.output).not.toMatch(/sixteen|hunter2/);
+  });
+
+  it('ends cleanly on SIGTERM while it waits for its database', async () => {
+    const silent = createServer().listen(0, '127.0.0.1');
+    await once(silent, 'listening');
+    const { port } = silent.address() as AddressInfo;
+    const connected = once(silent, 'connection');
+    const cms = await launch({ env: { DATABASE_URL: `postgres://me@127.0.0.1:${port}/cms` } });
+    const [socket] = await connected;
+    socket.on('error', () => undefined);
+
+    // A process that the signal's default action ends, as it doesn't end PID 1, has no exit code.
+    const code = await cms.kill('SIGTERM');
+    socket.destroy();
+    silent.close();
+    expect([code, cms.output]).toEqual([0, 'SIGTERM: stopped while starting\n']);
+  });
+
   it('leaves out the features that LYEVE_PLUGINS does not list', async () => {
     const cms = await start({ files: { '.env': 'LYEVE_PLUGINS=rate-limit, telepathy' } });
     const root = await cms.setUp();
@@ -136,6 +165,15 @@ describe('a start that fails', () => {
     };
     expect(await faultsOf(options)).toEqual([
       expect.stringMatching(/^DATABASE_URL: .*notes\.txt.*not a database/),
+    ]);
+  });
+
+  it('says that a secret is short because a # has cut it', async () => {
+    expect(
+      await faultsOf({ files: { '.env': 'JWT_SECRET=short#but-long-enough-with-this' } }),
+    ).toEqual([
+      expect.stringContaining('JWT_SECRET ends at its #'),
+      expect.stringContaining('JWT_SECRET must be at least 16'),
     ]);
   });
 

@@ -5,6 +5,7 @@ import { IdempotencySetupError } from '../../idempotency/index.js';
 import { SetupNotice } from '../auth/setup-notice.js';
 import { ApiDescription } from '../openapi/api-description.js';
 import { Config } from '../platform/config/config.js';
+import { environmentWarnings } from '../platform/config/env-file.js';
 import { featureWarnings } from '../platform/config/features.js';
 import { DatabaseError } from '../platform/database/database.error.js';
 import { BootError } from '../platform/errors/boot.error.js';
@@ -13,12 +14,15 @@ import { GracefulShutdown } from '../platform/server/graceful-shutdown.js';
 import { Listeners } from '../platform/server/listeners.js';
 import { AppModule } from './app.module.js';
 import { configureHttp } from './configure-http.js';
+import { databaseName } from './database-name.js';
 
 /** Serves until a signal stops it. If it can't start, it says why and exits with code 1. */
-export async function startServer(): Promise<void> {
+export async function startServer(onListening: () => void): Promise<void> {
   try {
-    await start();
+    await start(onListening);
   } catch (error) {
+    // A misspelt name or a value that was cut short is often the cause.
+    for (const warning of environmentWarnings()) console.error(warning);
     if (error instanceof BootError || error instanceof IdempotencySetupError) {
       console.error(error.message);
     } else if (error instanceof DatabaseError) {
@@ -30,7 +34,7 @@ export async function startServer(): Promise<void> {
   }
 }
 
-async function start(): Promise<void> {
+async function start(onListening: () => void): Promise<void> {
   // Logs are held back until the settings are known to be good, and with them Nest's stack traces.
   const app = await NestFactory.create<NestExpressApplication>(AppModule, {
     abortOnError: false,
@@ -47,10 +51,14 @@ async function start(): Promise<void> {
   const announceSetup = await app.get(SetupNotice).prepare();
   await listeners.open(app.getHttpAdapter().getInstance());
   app.get(GracefulShutdown).onSignals(app);
+  onListening();
 
   app.flushLogs();
   const logger = new Logger('Server');
-  for (const warning of featureWarnings(app.get(Config).get('LYEVE_PLUGINS'))) logger.warn(warning);
+  const config = app.get(Config);
+  const warnings = [...environmentWarnings(), ...featureWarnings(config.get('LYEVE_PLUGINS'))];
+  for (const warning of warnings) logger.warn(warning);
+  logger.log(`Database: ${databaseName(config.get('DATABASE_URL'))}`);
   logger.log(`Admin API and console: ${listeners.urlOf('admin')}`);
   logger.log(`Content API: ${listeners.urlOf('content')}/api/v1`);
   announceSetup?.(listeners.urlOf('admin'));

@@ -1,7 +1,7 @@
 import 'reflect-metadata';
 import { existsSync, readFileSync } from 'node:fs';
 import { Config } from '../platform/config/config.js';
-import { envFileFault, parseEnvFile } from '../platform/config/env-file.js';
+import { envFileFault, environmentWarnings, parseEnvFile } from '../platform/config/env-file.js';
 import { messageOf } from '../platform/errors/boot.error.js';
 import { backUp } from './backup.js';
 import type { Task } from './command-line.js';
@@ -25,6 +25,7 @@ export async function runTask(task: Task): Promise<number> {
 function readConfig(): Config {
   const fault = envFileFault();
   if (fault) throw new Error(fault);
+  for (const warning of environmentWarnings()) console.error(warning);
   const file = existsSync('.env') ? parseEnvFile(readFileSync('.env')) : {};
   return new Config((variable) => process.env[variable] ?? file[variable]);
 }

@@ -1,6 +1,7 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { parse } from 'dotenv';
 import { messageOf } from '../errors/boot.error.js';
+import { misreadLines, nearMisses } from './env-warnings.js';
 
 /** Why `.env` can't be used, if it is there and can't. `ConfigModule` would throw a stack trace. */
 export function envFileFault(): string | undefined {
@@ -16,7 +17,17 @@ export function envFileFault(): string | undefined {
 
 /** Reads a `.env` file however it was saved. PowerShell writes UTF-16, and Notepad adds a BOM. */
 export function parseEnvFile(bytes: Buffer): Record<string, string> {
-  return parse(new TextDecoder(encodingOf(bytes)).decode(bytes));
+  return parse(decode(bytes));
+}
+
+/** What in the environment or in `.env` is probably not read as it was meant. */
+export function environmentWarnings(): string[] {
+  const text = existsSync('.env') && !envFileFault() ? decode(readFileSync('.env')) : '';
+  return [...nearMisses({ ...parse(text), ...process.env }), ...misreadLines(text)];
+}
+
+function decode(bytes: Buffer): string {
+  return new TextDecoder(encodingOf(bytes)).decode(bytes);
 }
 
 /** The file starts with a byte order mark or with ASCII, so its first two bytes tell. */

@@ -3,8 +3,7 @@ import { defineConfig, globalIgnores } from 'eslint/config';
 import reactHooks from 'eslint-plugin-react-hooks';
 import globals from 'globals';
 import tseslint from 'typescript-eslint';
-
-const forbidImports = (...patterns) => ({ 'no-restricted-imports': ['error', { patterns }] });
+import { importDirection } from './eslint.layers.js';
 
 export default defineConfig(
   globalIgnores(['**/dist', 'release', 'coverage', 'data', 'test/releases/*/types']),
@@ -35,36 +34,15 @@ export default defineConfig(
   {
     files: ['src/console/**/*.{ts,tsx}'],
     extends: [reactHooks.configs.flat.recommended],
-    rules: forbidImports({
-      regex: '^(\\.\\./)+(cms/|idempotency/index)',
-      message: 'The console is built on the Admin API alone.',
-    }),
   },
   {
     files: ['test/**', '**/*.spec.ts'],
     rules: { '@typescript-eslint/no-explicit-any': 'off' },
   },
   {
-    files: ['src/*.ts', 'src/cms/**'],
+    files: ['src/**/*.{ts,tsx}'],
     ignores: ['**/*.spec.ts'],
-    rules: forbidImports({
-      regex: '^(\\.\\.?/)+idempotency/(?!(pg/)?index\\.js$|internal\\.js$)',
-      message: 'The CMS uses the public surface of the module: idempotency/index.js.',
-    }),
-  },
-  {
-    files: ['src/idempotency/**'],
-    rules: forbidImports(
-      { regex: '/(cms|console)/', message: 'The module knows nothing of the CMS.' },
-      { regex: '^@nestjs/swagger', message: 'As a peer, Swagger breaks installs on Nest 11.' },
-    ),
-  },
-  {
-    files: ['src/idempotency/core/**'],
-    ignores: ['**/*.spec.ts'],
-    rules: forbidImports({
-      regex: '^(@nestjs/|express|ioredis)|/(cms|console|http|admin)/',
-      message: 'The core knows nothing of Nest, Express or Redis.',
-    }),
+    plugins: { layers: { rules: { 'import-direction': importDirection } } },
+    rules: { 'layers/import-direction': 'error' },
   },
 );

@@ -4,3 +4,5 @@ export { withTimeout } from './core/timeout.js';
 export { anyText, delay, type Format } from './settings/formats.js';
 export { describeSetting, type DescribedSetting, type Setting } from './settings/setting.js';
 export { parseList } from './settings/values.js';
+export { outboxSchemaV1 } from './pg/outbox-schema.js';
+export { PgOutboxTable } from './pg/pg-outbox-table.js';

@@ -72,7 +72,8 @@ describe('metrics', () => {
   });
 
   it('are each in the manual', async () => {
-    const names = (text: string) => new Set(text.match(/onceward_\w+?(total|seconds|flight)\b/g));
+    const names = (text: string) =>
+      new Set(text.match(/onceward_\w+?(total|seconds|flight|messages)\b/g));
     expect(names(readFileSync('docs/operations.md', 'utf8'))).toEqual(names((await scrape()).text));
   });
 });

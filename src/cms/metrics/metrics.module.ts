@@ -3,6 +3,7 @@ import { collectDefaultMetrics, Registry } from 'prom-client';
 import { AuthModule } from '../auth/auth.module.js';
 import { IdempotencyMetrics } from './idempotency-metrics.js';
 import { MetricsController } from './metrics.controller.js';
+import { OutboxMetrics } from './outbox-metrics.js';
 import { RequestMetrics } from './request-metrics.js';
 
 function createRegistry(): Registry {
@@ -18,6 +19,7 @@ function createRegistry(): Registry {
     { provide: Registry, useFactory: createRegistry },
     RequestMetrics,
     IdempotencyMetrics,
+    OutboxMetrics,
   ],
 })
 export class MetricsModule {}

@@ -1,6 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import type { Compilable, CompiledQuery } from 'kysely';
-import type { KeySelector, Receipt, ReceiptLedger, ScopedKey } from '../../idempotency/index.js';
+import type {
+  KeySelector,
+  OutboxTable,
+  Receipt,
+  ReceiptLedger,
+  ScopedKey,
+} from '../../idempotency/index.js';
+import { outboxTableOf } from '../outbox/outbox-table.js';
 import { isDatabaseFault } from '../platform/database/database.error.js';
 import { Database } from '../platform/database/database.js';
 import { precompile } from '../platform/database/precompile.js';
@@ -44,11 +51,13 @@ const CONTENT = [
 /** Receipts in the CMS's own database, so that they commit with what the route wrote. */
 @Injectable()
 export class DatabaseLedger implements ReceiptLedger {
+  readonly outbox: OutboxTable;
   // Every keyed write makes these two queries.
   private readonly insertion: (values: ReceiptRow & Now) => CompiledQuery;
   private readonly lookUp: (values: ScopedKey & Now) => CompiledQuery<ReceiptRow>;
 
   constructor(private readonly database: Database) {
+    this.outbox = outboxTableOf(database);
     this.insertion = precompile((values: ReceiptRow & Now) => this.insertUnlessLive(values));
     this.lookUp = precompile((values: ScopedKey & Now) => this.selectLive(values, values.now));
   }

@@ -1,10 +1,12 @@
 import type pg from 'pg';
 import type { KeySelector } from '../ports/model.js';
 import { LIFECYCLE, type LedgerLifecycle } from '../ports/ledger-lifecycle.js';
+import type { OutboxTable } from '../ports/outbox-table.js';
 import type { Receipt, ReceiptLedger } from '../ports/receipt-ledger.js';
 import { PgDatabase } from './database.js';
 import { isContention, PgLedgerError } from './errors.js';
 import { resolveSettings, type PgLedgerOptions } from './options.js';
+import { PgOutboxTable } from './pg-outbox-table.js';
 import { driverFor } from './pool/driver.js';
 import { ReceiptTable } from './receipt-table.js';
 import { schemaSql } from './schema.js';
@@ -22,6 +24,8 @@ export class PgLedger implements ReceiptLedger {
   readonly pool: pg.Pool;
   /** For TypeORM's `driver` option: `pg`, with {@link pool} as its only pool. */
   readonly driver: object;
+  /** The table behind `Outbox`, which is what an application uses. */
+  readonly outbox: OutboxTable;
   private readonly database: PgDatabase;
   private readonly receipts: ReceiptTable;
 
@@ -41,6 +45,10 @@ export class PgLedger implements ReceiptLedger {
   constructor(config: pg.PoolConfig = {}, options: PgLedgerOptions = {}) {
     this.database = new PgDatabase(config, resolveSettings(config, options));
     this.receipts = new ReceiptTable(this.database);
+    this.outbox = new PgOutboxTable(
+      async (sql, values) => (await this.database.query(sql, values)).rows,
+      `${this.database.schema}.outbox`,
+    );
     this.pool = this.database.pool;
     this.driver = driverFor(this.pool);
   }

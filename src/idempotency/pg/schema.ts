@@ -1,6 +1,7 @@
 import type pg from 'pg';
 import { hasCode, PgLedgerError } from './errors.js';
 import type { Settings } from './options.js';
+import { OUTBOX_MIGRATION } from './outbox-schema.js';
 import { RECEIPTS_MIGRATION } from './receipt-table.js';
 
 /** One change to the ledger's tables. Once released, it never changes: add another. */
@@ -10,7 +11,7 @@ export interface Migration {
   sql(schema: string): string;
 }
 
-const MIGRATIONS: readonly Migration[] = [RECEIPTS_MIGRATION];
+const MIGRATIONS: readonly Migration[] = [RECEIPTS_MIGRATION, OUTBOX_MIGRATION];
 
 const UNDEFINED_TABLE = '42P01';
 const INSUFFICIENT_PRIVILEGE = '42501';

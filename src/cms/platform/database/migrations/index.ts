@@ -6,6 +6,7 @@ import { receipts } from './receipts.migration.js';
 import { auditLog } from './audit-log.migration.js';
 import { content } from './content.migration.js';
 import { idempotencyActivity } from './idempotency-activity.migration.js';
+import { outbox } from './outbox.migration.js';
 
 /** Every migration, in the order in which they are applied. Add new ones at the end. */
 export const MIGRATIONS: readonly Migration[] = [
@@ -16,4 +17,5 @@ export const MIGRATIONS: readonly Migration[] = [
   receipts,
   content,
   idempotencyActivity,
+  outbox,
 ];

@@ -1,0 +1,177 @@
+import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
+import { Database } from '../../src/cms/platform/database/database.js';
+import { openEngine } from '../../src/cms/platform/database/engines/open-engine.js';
+import { parseDatabaseUrl } from '../../src/cms/platform/database/engines/open-engine.js';
+import { migrate } from '../../src/cms/platform/database/migrate.js';
+import { MIGRATIONS } from '../../src/cms/platform/database/migrations/index.js';
+import { DatabaseLedger } from '../../src/cms/receipts/database-ledger.js';
+import { PgLedger } from '../../src/idempotency/pg/index.js';
+import type { ReceiptLedger } from '../../src/idempotency/index.js';
+import { describeOutboxContract } from '../../src/idempotency/testing/index.js';
+import { OutboxProbe } from '../../src/idempotency/testing/outbox-probe.js';
+import { PgBouncer } from '../support/pgbouncer.js';
+import { queryPostgres } from '../support/postgres-server.js';
+import { DatabaseHost } from '../support/test-database.js';
+import { eventually, Gate } from '../support/waiting.js';
+import { handlerOf, startApplication } from './application.js';
+
+let postgres: DatabaseHost;
+let sqlite: DatabaseHost;
+let bouncer: PgBouncer;
+const opened: { close(): Promise<void> }[] = [];
+
+beforeAll(async () => {
+  [postgres, sqlite] = [await DatabaseHost.start('postgres'), await DatabaseHost.start('sqlite')];
+  bouncer = await PgBouncer.start(postgres.postgres!);
+});
+afterAll(async () => {
+  for (const resource of opened) await resource.close();
+  await bouncer.stop();
+  await Promise.all([postgres.stop(), sqlite.stop()]);
+});
+
+function pgLedger(connectionString: string, options = {}) {
+  const ledger = new PgLedger({ connectionString }, options);
+  opened.push(ledger);
+  return ledger;
+}
+
+async function cmsLedger(url: string) {
+  const database = new Database(await openEngine(parseDatabaseUrl(url)!, 5));
+  opened.push(database);
+  await migrate(database, MIGRATIONS);
+  return new DatabaseLedger(database);
+}
+
+const newUrl = async (host = postgres) => (await host.create()).url;
+
+describe.each<[string, () => Promise<ReceiptLedger>]>([
+  ['PgLedger', async () => pgLedger(await newUrl())],
+  ['PgLedger behind PgBouncer', async () => pgLedger(bouncer.urlOf(await newUrl()))],
+  ['the CMS on PostgreSQL', async () => cmsLedger(await newUrl())],
+  ['the CMS on SQLite', async () => cmsLedger(await newUrl(sqlite))],
+])('%s', (name, open) => {
+  let ledger: ReceiptLedger;
+  beforeAll(async () => void (ledger = await open()));
+
+  describeOutboxContract(name, { createLedger: () => ledger, describe, it });
+
+  it('keeps no message of a savepoint that rolled back, and its group goes on', async () => {
+    const probe = new OutboxProbe(ledger);
+    const { group } = probe;
+    await ledger.transaction(async () => {
+      await ledger.savepoint!(() =>
+        probe.add('undone', { group }).then(() => Promise.reject(new Error())),
+      ).catch(() => undefined);
+      await ledger.savepoint!(() => probe.add('in a savepoint', { group }));
+      await probe.add('last', { group, at: new Date(0) });
+      await probe.add('far off', { at: new Date(8.64e15) });
+    });
+    expect(await probe.line(2)).toEqual(['in a savepoint', 'last']);
+    expect(await probe.counts()).toEqual([0, 1, 0]);
+  });
+
+  it('relays after the commit and outside any transaction, and a shutdown waits', async () => {
+    const gate = new Gate();
+    const seen: unknown[] = [];
+    const handler = handlerOf('mail', async ({ payload }) => {
+      await gate.pass();
+      seen.push([payload, ledger.transactionEnd!(), (await outbox.count('mail')).pending]);
+    });
+    const { app, outbox } = await startApplication({ receipts: ledger }, [handler]);
+    await ledger.transaction(() => outbox.add('mail', 'receipt'));
+    await gate.reached;
+    const closed = app.close();
+    setTimeout(gate.open, 100);
+    await closed;
+    expect(seen).toEqual([['receipt', undefined, 1]]);
+    const again = await startApplication({ receipts: ledger });
+    expect(await again.outbox.count('mail')).toMatchObject({ pending: 0 });
+    await again.app.close();
+  });
+});
+
+describe('on PostgreSQL', () => {
+  const TABLE = 'onceward_ledger.outbox';
+
+  it('an open transaction holds up neither a writer nor the relay of its group', async () => {
+    const probe = new OutboxProbe(pgLedger(await newUrl()));
+    const gate = new Gate();
+    const slow = probe.ledger.transaction(async () => {
+      await probe.add('slow', { group: probe.group });
+      await gate.pass();
+    });
+    await gate.reached;
+    await probe.add('quick', { group: probe.group });
+    expect(await probe.line(1)).toEqual(['quick']);
+    gate.open();
+    await slow;
+    expect(await probe.line(1)).toEqual(['slow']);
+  });
+
+  it.each(['repeatable read', 'serializable'])(
+    'a writer with an old snapshot strands nothing, at %s',
+    async (isolation) => {
+      const probe = new OutboxProbe(pgLedger(await newUrl(), { isolation }));
+      const { group, ledger } = probe;
+      const commitAfter = async (meanwhile: () => Promise<unknown>) => {
+        const gate = new Gate();
+        const commit = ledger.transaction(() =>
+          probe.add('late', { group }).then(() => gate.pass()),
+        );
+        await gate.reached;
+        await meanwhile();
+        gate.open();
+        return commit;
+      };
+      await probe.add('first', { group });
+      await commitAfter(() => probe.line(1));
+      const refusal = await commitAfter(() => probe.add('quick', { group })).catch(
+        (error) => error,
+      );
+      expect(ledger.isLockTimeout(refusal)).toBe(true);
+      expect(await probe.line(2)).toEqual(['late', 'quick']);
+    },
+  );
+
+  it('a group goes on after its first message is deleted by hand, and leaves no row', async () => {
+    const url = await newUrl();
+    const probe = new OutboxProbe(pgLedger(url));
+    for (const body of ['a', 'b', 'c']) await probe.add(body, { group: probe.group });
+    await queryPostgres(url, `delete from ${TABLE} where body = 'a'`);
+    expect(await probe.line(2)).toEqual(['b', 'c']);
+    expect(await queryPostgres(url, `select from ${TABLE}_groups`)).toEqual([]);
+  });
+
+  it('one commit can write to more groups than PostgreSQL has room for locks', async () => {
+    const url = await newUrl();
+    const probe = new OutboxProbe(pgLedger(url));
+    await probe.counts();
+    await queryPostgres(
+      url,
+      `insert into ${TABLE} (id, topic, group_name, body, not_before, added_by)
+       select gen_random_uuid(), 't', n::text, '', now(), pg_current_xact_id()
+       from generate_series(1, 20000) n`,
+    );
+    const due = await queryPostgres(url, `select count(due_at)::int from ${TABLE}`);
+    expect(due).toEqual([{ count: 20_000 }]);
+  });
+
+  it('three relays handle each message once, and each group in order', async () => {
+    const url = await newUrl();
+    const seen = new Map<string, number[]>([0, 1, 2, 3, 4].map((n) => [`group ${n}`, []]));
+    const handler = handlerOf('t', ({ group, payload }) => seen.get(group!)!.push(payload));
+    const replicas = await Promise.all(
+      [1, 2, 3].map(() => startApplication({ receipts: pgLedger(url) }, [handler])),
+    );
+    const numbers = Array.from({ length: 30 }, (_, n) => n);
+    await Promise.all(
+      [...seen.keys()].map(async (group) => {
+        for (const n of numbers) await replicas[n % 3]!.outbox.add('t', n, { group });
+      }),
+    );
+    await eventually(async () => expect((await replicas[0]!.outbox.count()).pending).toBe(0));
+    await Promise.all(replicas.map(({ app }) => app.close()));
+    expect([...seen.values()]).toEqual(Array(seen.size).fill(numbers));
+  });
+});

@@ -14,11 +14,14 @@ const MAX_PREPARED = 500;
 /** Named, whatever the database's default: a query that has waited for a lock must see the change. */
 const ISOLATION = 'read committed';
 
+const BEGIN = `begin isolation level ${ISOLATION}`;
+
 /** What is known of a client for as long as it lives. */
 interface ClientState {
-  readonly begin: Statement;
-  /** The names of its prepared statements, by their SQL. None are made behind a pooler. */
-  readonly prepared?: Map<string, string>;
+  /** Whether it reaches the server itself, and so keeps one session. */
+  readonly isDirect: boolean;
+  /** The names of its prepared statements, by their SQL. */
+  readonly prepared: Map<string, string>;
 }
 
 const states = new WeakMap<pg.PoolClient, ClientState>();
@@ -33,6 +36,7 @@ export class PostgresConnection {
 
   private constructor(
     private readonly client: pg.PoolClient,
+    private readonly timeouts: Timeouts,
     private readonly onRelease?: Release,
   ) {
     this.state = states.get(client);
@@ -46,8 +50,8 @@ export class PostgresConnection {
   ): Promise<PostgresConnection> {
     let connection: PostgresConnection | undefined;
     try {
-      connection = new PostgresConnection(await pool.connect(), onRelease);
-      connection.state ??= await connection.setUp(timeouts);
+      connection = new PostgresConnection(await pool.connect(), timeouts, onRelease);
+      connection.state ??= await connection.setUp();
       return connection;
     } catch (error) {
       if (connection) connection.release({ discard: true });
@@ -58,11 +62,11 @@ export class PostgresConnection {
 
   /** Whether the time-outs hold outside a transaction too. */
   get ownsSession(): boolean {
-    return this.state?.prepared !== undefined;
+    return this.state?.isDirect === true;
   }
 
   begin(): Promise<unknown> {
-    return this.query(this.state!.begin);
+    return this.query(plain(this.ownsSession ? BEGIN : `${BEGIN}; ${set('local', this.timeouts)}`));
   }
 
   async query(statement: Statement): Promise<Rows & { command: string }> {
@@ -79,7 +83,7 @@ export class PostgresConnection {
 
   /** Gives the client back. One that is in doubt, or full of prepared statements, is closed. */
   release({ discard = false } = {}): void {
-    const isFull = (this.state?.prepared?.size ?? 0) > MAX_PREPARED;
+    const isFull = (this.state?.prepared.size ?? 0) > MAX_PREPARED;
     this.client.release(discard || this.loss !== undefined || isFull);
     this.onRelease?.();
   }
@@ -88,22 +92,15 @@ export class PostgresConnection {
    * A server greets a client with the id of the process that serves it, for cancelling queries.
    * A pooler greets before it has picked a process, and so has to make an id up.
    */
-  private async setUp(timeouts: Timeouts): Promise<ClientState> {
+  private async setUp(): Promise<ClientState> {
     const { processID } = this.client as pg.PoolClient & { processID: number | null };
     const { rows } = await this.query(plain('select pg_backend_pid() as pid'));
-    const set = (scope: string, settings: Timeouts): string =>
-      Object.entries(settings)
-        .map(([name, value]) => `set ${scope} ${name} = ${pg.escapeLiteral(value)}`)
-        .join('; ');
-
-    const begin = `begin isolation level ${ISOLATION}`;
-    let state: ClientState = { begin: plain(`${begin}; ${set('local', timeouts)}`) };
-    if ((rows[0] as { pid: number }).pid === processID) {
-      await this.query(
-        plain(set('session', { ...timeouts, default_transaction_isolation: ISOLATION })),
-      );
-      state = { begin: plain(begin), prepared: new Map() };
+    const isDirect = (rows[0] as { pid: number }).pid === processID;
+    if (isDirect) {
+      const settings = { ...this.timeouts, default_transaction_isolation: ISOLATION };
+      await this.query(plain(set('session', settings)));
     }
+    const state = { isDirect, prepared: new Map<string, string>() };
     states.set(this.client, state);
     return state;
   }
@@ -122,8 +119,15 @@ export class PostgresConnection {
 
   /** A digest of the SQL, so that a name means one statement in any session that it may reach. */
   private nameOf(sql: string): string | undefined {
-    const prepared = this.state?.prepared;
-    if (prepared && !prepared.has(sql)) prepared.set(sql, hash('sha256', sql, 'base64url'));
-    return prepared?.get(sql);
+    if (!this.state?.isDirect) return undefined;
+    const { prepared } = this.state;
+    if (!prepared.has(sql)) prepared.set(sql, hash('sha256', sql, 'base64url'));
+    return prepared.get(sql);
   }
+}
+
+function set(scope: 'local' | 'session', settings: Readonly<Record<string, string>>): string {
+  return Object.entries(settings)
+    .map(([name, value]) => `set ${scope} ${name} = ${pg.escapeLiteral(value)}`)
+    .join('; ');
 }

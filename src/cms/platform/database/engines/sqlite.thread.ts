@@ -36,7 +36,7 @@ export class SqliteThread {
   }
 
   async query({ sql, parameters }: Statement): Promise<Rows> {
-    const result = (await this.send({ sql, parameters }))!;
+    const result = await this.send({ sql, parameters });
     result.rows.forEach(withBuffers);
     return result;
   }
@@ -59,15 +59,16 @@ export class SqliteThread {
     return this.exited;
   }
 
-  private async send(command: Command): Promise<Rows | undefined> {
-    const { rows, failure } =
+  private async send(command: Command): Promise<Rows> {
+    const reply =
       this.loss ??
       (await new Promise<Reply>((resolve) => {
         this.worker.postMessage(command);
         this.awaited.push(resolve);
       }));
-    if (failure) throw new DatabaseError(failure.fault, failure.message, failure.constraint);
-    return rows;
+    if ('rows' in reply) return reply;
+    const { fault, message, constraint } = reply.failure;
+    throw new DatabaseError(fault, message, constraint);
   }
 
   private lose(reason: string): void {

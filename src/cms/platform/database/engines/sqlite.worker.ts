@@ -12,15 +12,14 @@ export interface Setup {
 
 export type Command = Statement | 'begin' | 'commit' | 'rollback' | 'close';
 
-export interface Reply {
-  readonly rows?: Rows;
-  readonly failure?: Pick<DatabaseError, 'fault' | 'message' | 'constraint'>;
-}
+export type Reply =
+  Rows | { readonly failure: Pick<DatabaseError, 'fault' | 'message' | 'constraint'> };
 
 /** Only this thread stands still meanwhile. The engine tries again until its own deadline. */
 const BUSY_TIMEOUT_MS = 250;
 
-const port = parentPort!;
+if (!parentPort) throw new Error('This file runs only on a worker thread');
+const port = parentPort;
 const { path, exitFlag } = workerData as Setup;
 const guard = new ExitGuard(exitFlag);
 const connection = new SqliteConnection(path, BUSY_TIMEOUT_MS);
@@ -29,9 +28,9 @@ guard.leave();
 
 function obey(command: Command): Reply {
   try {
-    if (typeof command !== 'string') return { rows: connection.query(command) };
+    if (typeof command !== 'string') return connection.query(command);
     connection[command]();
-    return {};
+    return { rows: [] };
   } catch (error) {
     const { fault, message, constraint } = error as DatabaseError;
     return { failure: { fault, message, constraint } };

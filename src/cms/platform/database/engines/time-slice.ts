@@ -21,7 +21,7 @@ export class TimeSlice {
   }
 
   /** Runs `work` in this turn if there is time left in it, or else in the next. */
-  async run<T>(limitMs: number, work: () => T): Promise<T> {
+  async run<T>(limitMs: number, work: () => T | Promise<T>): Promise<T> {
     if (this.exceeds(limitMs)) await nextTurn();
     return work();
   }

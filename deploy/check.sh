@@ -23,7 +23,13 @@ echo 'kubectl kustomize: ok'
 # On a copy, so that a real .env is neither needed nor read.
 copy=$(mktemp -d)
 trap 'rm -rf "$copy"' EXIT
-cp compose.yaml "$copy"
-echo 'POSTGRES_PASSWORD=only-for-this-check' >"$copy/.env"
-"${compose[@]}" --file "$copy/compose.yaml" config --quiet
+cp compose.yaml defaults.env "$copy"
+printf '%s\n' POSTGRES_PASSWORD=only-for-this-check SHUTDOWN_DRAIN=7s >"$copy/.env"
+config=$("${compose[@]}" --file "$copy/compose.yaml" config)
+for setting in 'SHUTDOWN_DRAIN: 7s' 'REDIS_URL: redis://redis:6379/0'; do
+  grep -qF "$setting" <<<"$config" || {
+    echo "Compose does not give the server $setting" >&2
+    exit 1
+  }
+done
 echo 'compose config: ok'

@@ -17,14 +17,11 @@ services:
     build: { context: .., dockerfile: deploy/Dockerfile }
     deploy: { replicas: 2 }
     restart: unless-stopped
+    # No setting goes under `environment`, which would override .env.
+    env_file: [defaults.env, .env]
     environment:
-      DATABASE_URL: postgres://onceward:${POSTGRES_PASSWORD:?put it in deploy/.env}@postgres:5432/onceward
-      REDIS_URL: redis://redis:6379/0
-      # Only the proxy can be reached from outside, and it replaces X-Forwarded-For.
-      TRUSTED_PROXIES: 10.0.0.0/8,172.16.0.0/12,192.168.0.0/16
-      SHUTDOWN_DRAIN: 5s
-    # Any other setting goes in this file too.
-    env_file: .env
+      # For a DATABASE_URL that has no password of its own.
+      PGPASSWORD: ${POSTGRES_PASSWORD:?put it in deploy/.env}
     # The drain, then 60 s for running requests, then 5 s to disconnect.
     stop_grace_period: 75s
     read_only: true

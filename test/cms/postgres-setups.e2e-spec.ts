@@ -1,4 +1,4 @@
-import { chmodSync, chownSync } from 'node:fs';
+import { chmodSync, chownSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { afterAll, describe, expect, it } from '@jest/globals';
 import { ok } from '../support/api-client.js';
@@ -56,6 +56,21 @@ it('takes concurrent updates where transactions are serializable by default', as
     root.put(`${NOTES}/${id}`, { data: { text: `${n}` } }),
   );
   expect((await Promise.all(updates)).map(({ status }) => status)).toEqual(Array(8).fill(200));
+});
+
+it('takes the password from PGPASSWORD, as Compose gives it', async () => {
+  const { url, query } = await suite.host.create();
+  const PGPASSWORD = 'p@ss/w#rd';
+  await query(`create role guarded superuser login password '${PGPASSWORD}'`);
+  const [{ hba_file: rules }] = await query('show hba_file');
+  writeFileSync(rules, `host all guarded all scram-sha-256\n${readFileSync(rules, 'utf8')}`);
+  await query('select pg_reload_conf()');
+  const DATABASE_URL = url.replace('onceward@', 'guarded@');
+  await eventually(() =>
+    expect(queryPostgres(DATABASE_URL, 'select 1')).rejects.toThrow('password'),
+  );
+
+  await suite.replica({ env: { DATABASE_URL, PGPASSWORD } });
 });
 
 describe('a LATIN1 database', () => {

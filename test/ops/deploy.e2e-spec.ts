@@ -2,6 +2,7 @@ import { execFile } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
+import { parse as parseEnv } from 'dotenv';
 import { parse } from 'yaml';
 import { ALL_SETTINGS } from '../../src/cms/platform/config/all-settings.js';
 import { Config } from '../../src/cms/platform/config/config.js';
@@ -11,6 +12,7 @@ const read = (file: string) => readFileSync(`deploy/${file}`, 'utf8');
 
 const dockerfile = read('Dockerfile');
 const { services } = parse(read('compose.yaml'));
+const composeSettings = parseEnv(read('defaults.env'));
 const kustomization = parse(read('kubernetes/kustomization.yaml'));
 const resources = kustomization.resources.map((file: string) => parse(read(`kubernetes/${file}`)));
 const specOf = (kind: string) => resources.find((each: any) => each.kind === kind).spec;
@@ -73,24 +75,25 @@ describe('the deployment files', () => {
   });
 
   it('leave the server time to stop', () => {
-    const { stop_grace_period, environment } = services.onceward;
+    const { stop_grace_period } = services.onceward;
     expect(pod.spec.terminationGracePeriodSeconds).toBeGreaterThan(secondsToStop(podSettings));
-    expect(parseInt(stop_grace_period)).toBeGreaterThan(
-      secondsToStop({ ...environment, DATABASE_URL: '' }),
-    );
+    expect(parseInt(stop_grace_period)).toBeGreaterThan(secondsToStop(composeSettings));
   });
 
   it('set only settings that exist, and no secret in the clear', () => {
     const byReference = container.env.filter((each: any) => each.valueFrom.secretKeyRef);
-    const names = [
-      ...Object.keys(services.onceward.environment),
-      ...byReference.map((each: any) => each.name),
-    ];
+    const names = [...Object.keys(composeSettings), ...byReference.map((each: any) => each.name)];
     const open = ALL_SETTINGS.filter(({ secret }) => !secret);
     expect(ALL_SETTINGS.map(({ variable }) => variable)).toEqual(expect.arrayContaining(names));
     expect(open.map(({ variable }) => variable)).toEqual(
       expect.arrayContaining(Object.keys(podSettings)),
     );
+  });
+
+  it("let Compose's .env have the last word on every setting", () => {
+    const { env_file, environment } = services.onceward;
+    expect(env_file).toEqual(['defaults.env', '.env']);
+    expect(ALL_SETTINGS.filter(({ variable }) => variable in environment)).toEqual([]);
   });
 
   it('copy into the image only files that exist, and that the build context lets in', () => {

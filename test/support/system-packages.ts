@@ -13,6 +13,7 @@ const DEBIAN_PACKAGES = {
   pg_restore: 'postgresql',
   psql: 'postgresql',
   pgbouncer: 'pgbouncer',
+  nginx: 'nginx-light',
   chromium: 'chromium',
   openssl: 'openssl',
   curl: 'curl',

@@ -41,6 +41,7 @@ export class AuditRepository {
       .selectAll()
       .where('tenant_id', '=', tenantId)
       .orderBy('id', 'desc');
-    return fetchPage(action ? all.where('action', '=', action) : all, window, (row) => row);
+    const chosen = action ? all.where('action', '=', action) : all;
+    return this.database.scan(() => fetchPage(chosen, window, (row) => row));
   }
 }

@@ -16,6 +16,9 @@ export { IDEMPOTENCY_SETTINGS } from './settings/catalog.js';
 export { parseBoolean, parseDuration } from './settings/values.js';
 export type { IdempotencySettings, LiveSettings, SettingDescription } from './settings/settings.js';
 
+export { redisStore } from './stores/redis/host-store.js';
+export { keysTableSql } from './ports/store-database.js';
+export type { StoreDatabase } from './ports/store-database.js';
 export { IdempotencyRedis } from './stores/idempotency-redis.js';
 export { IdempotencyStore } from './ports/idempotency-store.js';
 export type {

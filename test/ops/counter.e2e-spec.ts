@@ -28,7 +28,7 @@ async function counterOn(url: string, quota: Quota = { limit: 3, windowSeconds: 
   if (choice.kind !== 'chosen' || !choice.redis) throw new Error(`No Redis at ${url}`);
   cleanUp.push(() => choice.store.close());
   const breaker = new RedisBreaker();
-  return new Counter(quota, { client: choice.redis, keyPrefix: 'idem:rate:test', breaker });
+  return new Counter(quota, { client: choice.redis.client, keyPrefix: 'idem:rate:test', breaker });
 }
 
 const TOPOLOGIES: Record<string, () => Promise<string>> = {

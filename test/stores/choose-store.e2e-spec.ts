@@ -126,6 +126,29 @@ describe('a local address', () => {
   });
 });
 
+describe('a store that is asked for by name', () => {
+  it('is memory, whatever Redis there is', async () => {
+    const { choice, logs } = await choose(server.url, { store: 'memory' });
+    expect(choice).toMatchObject({ store: { info: { backend: 'memory', degraded: false } } });
+    expect(logs).toEqual(['Idempotency store: memory (the memory store was asked for)']);
+  });
+
+  it('is Redis or none, even at a local address', async () => {
+    const { choice } = await choose(`redis://127.0.0.1:${await freePort()}`, { store: 'redis' });
+    const problem = expect.stringMatching(/^REDIS_URL can't be used: no Redis.*ECONNREFUSED/);
+    expect(choice).toEqual({ kind: 'failed', problem });
+  });
+
+  it('is not the database without a ledger that offers one', async () => {
+    const problemWith = async (ledger: any) => {
+      const { choice } = await choose('', { store: 'database', ledger });
+      return choice.kind === 'failed' && choice.problem;
+    };
+    expect(await problemWith(undefined)).toMatch(/^IDEMPOTENCY_STORE=database.*no ledger/);
+    expect(await problemWith({})).toMatch(/PostgreSQL, and this ledger offers none/);
+  });
+});
+
 it('fails on a URL that is not valid, in one line without its password', async () => {
   const { choice, logs } = await choose('redis://:hunter2@127.0.0.1:port');
   expect(choice).toEqual({

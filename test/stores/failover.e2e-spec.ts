@@ -98,7 +98,7 @@ it("never frees a key while a Cluster moves its tenant's slot, as an ACL user", 
   const cluster = await startCluster();
   cleanUp.push(cluster.stop);
   for (const master of cluster.masters) {
-    const rules = `app on >secret ${ACL_RULES} +cluster|slots +cluster|info`;
+    const rules = `app on >secret ${ACL_RULES} +cluster|slots +cluster|info +asking`;
     await master.command('ACL', 'SETUSER', ...rules.split(' '));
   }
   const [from, to] = cluster.masters;

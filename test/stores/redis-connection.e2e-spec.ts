@@ -53,6 +53,9 @@ it('goes on when Redis drops its scripts', async () => {
 });
 
 it('times out on a frozen Redis, and a release behind the claim frees the key', async () => {
+  // Redis has the release's script, and not the claim's.
+  await server.command('SCRIPT', 'FLUSH');
+  await probe.store.release(probe.id, OWNER);
   server.pause();
   await expect(probe.claim()).rejects.toThrow('timed out');
   await expect(probe.store.release(probe.id, OWNER)).rejects.toThrow('timed out');

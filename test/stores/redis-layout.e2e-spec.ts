@@ -53,7 +53,7 @@ describe('a record', () => {
     expect(await server.command('GET', named('k:key'))).toBe('\x02future');
   });
 
-  it('is named by keyspace, tenant and key text, and by its user if that is a further one', async () => {
+  it('is named by keyspace, tenant and key, and by its user if another had the key first', async () => {
     await probe.save(probe.key('a {key}', 'ann'));
     await probe.claim({ id: probe.key('a {key}', 'bob') });
     const record = 'k:a%0020%007bkey%007d';
@@ -124,7 +124,7 @@ describe('the indexes', () => {
     expect(await probe.page()).toEqual([['user/kept'], 1]);
   });
 
-  it('serve more users of one key text, and more keys of one user, than one batch', async () => {
+  it('serve more users of one key, and more keys of one user, than one batch', async () => {
     const { store, tenantId } = probe;
     await times(1100, (n) => probe.save(probe.key('1', `user-${n}`)));
     await times(1100, (n) => probe.claim({ id: probe.key(`own-${n}`) }));
@@ -142,11 +142,16 @@ describe('the indexes', () => {
 describe('a Redis that is out of memory', () => {
   afterEach(() => server.command('CONFIG', 'SET', 'maxmemory', '0'));
 
-  it('refuses new keys, and still saves and replays those that it has', async () => {
+  it('refuses new keys, and still renews, saves and replays those that it has', async () => {
     await probe.claim();
     await server.command('CONFIG', 'SET', 'maxmemory', '1');
 
     await expect(probe.claim({ id: probe.key('new') })).rejects.toThrow('OOM');
+    expect(await probe.store.renew(probe.id, OWNER, 3 * LONG_MS)).toBe(true);
+    for (const name of ['k:key', 'running', 'created']) {
+      expect(await server.command('PTTL', named(name))).toBeGreaterThan(2 * LONG_MS);
+    }
+    expect(await count()).toEqual({ completed: 0, inFlight: 1 });
     expect(await probe.finish()).toBe(true);
     expect(await probe.claim()).toMatchObject({ kind: 'finished', request: REQUEST });
     expect(await count()).toEqual({ completed: 1, inFlight: 0 });

@@ -1,19 +1,34 @@
+import { readFileSync } from 'node:fs';
 import tls from 'node:tls';
-import { jest } from '@jest/globals';
-import { chooseStore, type StoreSettings } from '../../src/idempotency/stores/choose-store.js';
+import { afterEach, jest } from '@jest/globals';
+import type { PgLedger } from '../../src/idempotency/pg/index.js';
+import { chooseStore } from '../../src/idempotency/stores/choose-store.js';
+import type { DatabaseStore } from '../../src/idempotency/stores/database/database-store.js';
+import type { StoreSettings } from '../../src/idempotency/stores/store-choice.js';
 import type { Certificate } from '../support/certificate.js';
 import type { RedisServer } from '../support/redis-server.js';
 
 /** What docs/stores.md says that an ACL user needs. */
-export const ACL_RULES =
-  '~idem:* +@scripting +@string +@sortedset +@stream +@keyspace +@connection +time +info';
+export const ACL_RULES = /^ACL SETUSER onceward on >\S+ (.+)$/m.exec(
+  readFileSync('docs/stores.md', 'utf8'),
+)![1]!;
+
+const SETTINGS = {
+  store: 'auto',
+  keyspace: 'idem',
+  storeTimeoutMs: 20_000,
+  memoryMaxBytes: 1e8,
+} as const;
 
 /** Runs the boot factory, and keeps what it logs. */
-export async function choose(redisUrl: string, settings: Partial<StoreSettings> = {}) {
+export async function choose(
+  redisUrl: string,
+  settings: Partial<StoreSettings> = {},
+  warnings: string[] = [],
+) {
   const logs: string[] = [];
-  const warnings: string[] = [];
   const choice = await chooseStore(
-    { redisUrl, keyspace: 'idem', storeTimeoutMs: 20_000, memoryMaxBytes: 1e8, ...settings },
+    { ...SETTINGS, redisUrl, ...settings },
     { log: (line) => logs.push(line), warn: (line) => warnings.push(line) },
   );
   return { choice, logs, warnings };
@@ -24,6 +39,23 @@ export async function openRedisStore(redisUrl: string, settings: Partial<StoreSe
   if (choice.kind === 'failed') throw new Error(choice.problem);
   if (choice.store.info.backend !== 'redis') throw new Error(choice.store.info.reason);
   return choice.store;
+}
+
+export async function openDatabaseStore(ledger: PgLedger) {
+  const { choice } = await choose('', { store: 'database', ledger });
+  if (choice.kind === 'failed') throw new Error(choice.problem);
+  return choice.store as DatabaseStore;
+}
+
+export const SILENT: any = { observed: false, emit() {}, warn() {} };
+
+/** Gives a way to have something undone after the test, the latest first. */
+export function cleanUpAfterEach() {
+  const steps: (() => unknown)[] = [];
+  afterEach(async () => {
+    for (const step of steps.splice(0).reverse()) await step();
+  });
+  return (step: () => unknown) => void steps.push(step);
 }
 
 /** Does what NODE_EXTRA_CA_CERTS does, which Node reads only as it starts. */

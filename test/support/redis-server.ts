@@ -10,6 +10,8 @@ import { freePort } from './network.js';
 import { requireProgram } from './system-packages.js';
 
 export interface RedisServerOptions {
+  /** The path of another server, such as Valkey. */
+  program?: string;
   port?: number;
   password?: string;
   /** More arguments for `redis-server`, such as `['--maxmemory-policy', 'allkeys-lru']`. */
@@ -101,7 +103,7 @@ export class RedisServer {
     await this.kill();
     const { password, tls, args = [] } = this.options;
     this.child = spawn(
-      requireProgram('redis-server'),
+      this.options.program ?? requireProgram('redis-server'),
       [
         join(this.folder, 'redis.conf'),
         ...args,

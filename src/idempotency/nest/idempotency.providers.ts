@@ -1,4 +1,3 @@
-import type { EventEmitter } from 'node:events';
 import type { Provider } from '@nestjs/common';
 import { ModuleRef, ModulesContainer } from '@nestjs/core';
 import { Activity } from './activity.js';
@@ -12,19 +11,10 @@ import type { IdempotencyOptions } from '../settings/idempotency.options.js';
 import { checkOptions } from '../settings/check-options.js';
 import { findHostConfig } from '../settings/host-config.js';
 import { ResolvedSettings } from '../settings/resolved-settings.js';
-import { IdempotencySetupError } from '../settings/setup.error.js';
-import { chooseStore } from '../stores/choose-store.js';
-import { GuardedStore } from '../stores/guarded-store.js';
-import { IdempotencyRedis } from '../stores/idempotency-redis.js';
+import type { ChosenStore } from '../stores/store-choice.js';
+import { CHOSEN_STORE, storeProviders } from './store.providers.js';
 import { IdempotencyStore } from '../ports/idempotency-store.js';
 import { loadTracing, TRACING } from './tracing.js';
-
-const BACKEND = Symbol('IdempotencyBackend');
-
-interface Backend {
-  readonly store: IdempotencyStore;
-  readonly redis?: IdempotencyRedis['client'];
-}
 
 async function resolveSettings(
   options: IdempotencyOptions,
@@ -38,24 +28,6 @@ async function resolveSettings(
     (variable) => config?.get(variable) ?? process.env[variable],
     (message) => activity.warn(message),
   );
-}
-
-async function chooseBackend(
-  { store }: IdempotencyOptions,
-  { atBoot }: ResolvedSettings,
-  activity: Activity,
-): Promise<Backend> {
-  if (store) {
-    activity.log(`Idempotency store: ${store.info.backend} (${store.info.reason})`);
-    return { store };
-  }
-  const { redisUrl, keyspace, storeTimeout: storeTimeoutMs, memoryMaxBytes } = atBoot;
-  const choice = await chooseStore(
-    { redisUrl, keyspace, storeTimeoutMs, memoryMaxBytes },
-    activity,
-  );
-  if (choice.kind === 'failed') throw new IdempotencySetupError([choice.problem]);
-  return choice;
 }
 
 /** Wires up the parts that know nothing of Nest. */
@@ -73,22 +45,7 @@ export const coreProviders: Provider[] = [
     inject: [IDEMPOTENCY_OPTIONS, Activity, ModuleRef, ModulesContainer],
     useFactory: resolveSettings,
   },
-  {
-    provide: BACKEND,
-    inject: [IDEMPOTENCY_OPTIONS, ResolvedSettings, Activity],
-    useFactory: chooseBackend,
-  },
-  {
-    provide: IdempotencyStore,
-    inject: [BACKEND, ResolvedSettings, Activity],
-    useFactory: ({ store }: Backend, { atBoot }: ResolvedSettings, activity: Activity) =>
-      new GuardedStore(store, atBoot.storeTimeout, activity),
-  },
-  {
-    provide: IdempotencyRedis,
-    inject: [BACKEND],
-    useFactory: ({ redis }: Backend) => new IdempotencyRedis(redis),
-  },
+  ...storeProviders,
   {
     provide: Keyring,
     inject: [ResolvedSettings],
@@ -102,17 +59,15 @@ export const coreProviders: Provider[] = [
   },
   {
     provide: KeyHolder,
-    inject: [IdempotencyStore, BACKEND, ResolvedSettings, Activity],
+    inject: [IdempotencyStore, CHOSEN_STORE, ResolvedSettings, Activity],
     useFactory: (
       store: IdempotencyStore,
-      { redis }: Backend,
+      { redis }: ChosenStore,
       { atBoot }: ResolvedSettings,
       activity: Activity,
     ) => {
       const holder = new KeyHolder(store, atBoot.lockMaxAge, activity);
-      const connection: EventEmitter | undefined = redis;
-      // A Cluster tells of a single lost server with the second event.
-      for (const event of ['close', '-node']) connection?.on(event, () => holder.doubtClaims());
+      redis?.onDisconnect(() => holder.doubtClaims());
       return holder;
     },
   },

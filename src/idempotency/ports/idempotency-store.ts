@@ -2,7 +2,7 @@ import type { KeySelector, RequestDigest, ScopedKey, StoredAnswer } from './mode
 
 /** Which store holds the keys, and why. It never changes while the process runs. */
 export interface StoreInfo {
-  /** `redis`, `memory`, or the name of a host's own store. */
+  /** `redis`, `memory`, `database`, or the name of a host's own store. */
   readonly backend: string;
   /** Whether other instances see the same keys. */
   readonly shared: boolean;
@@ -11,7 +11,7 @@ export interface StoreInfo {
   readonly degraded: boolean;
 }
 
-/** A bid for a key. */
+/** What a request brings to claim a key. */
 export interface ClaimRequest {
   /** A short ASCII token that no other claim has. */
   readonly owner: string;
@@ -19,7 +19,7 @@ export interface ClaimRequest {
   readonly lockTtlMs: number;
 }
 
-/** What came of a bid: the key was free, is held by another request, or has its answer. */
+/** What came of a claim: the key was free, is held by another request, or has its answer. */
 export type Claim =
   | { readonly kind: 'won' }
   | { readonly kind: 'running'; readonly request: RequestDigest }
@@ -85,9 +85,9 @@ export abstract class IdempotencyStore {
 
   /**
    * Takes the key if it is free, or else says who has it. Finding a finished key with exactly the
-   * bid's method, path and fingerprint counts one replay, so that a replay is a single call.
+   * claim's method, path and fingerprint counts one replay, so that a replay is a single call.
    */
-  abstract claim(id: ScopedKey, bid: ClaimRequest): Promise<Claim>;
+  abstract claim(id: ScopedKey, claim: ClaimRequest): Promise<Claim>;
 
   /** Makes the claim last `lockTtlMs` from now. False, and no change, unless `owner` holds it. */
   abstract renew(id: ScopedKey, owner: string, lockTtlMs: number): Promise<boolean>;
@@ -121,6 +121,12 @@ export abstract class IdempotencyStore {
 
   /** Resolves if the store is answering. */
   abstract ping(): Promise<void>;
+
+  /**
+   * Resolves if a new key could be claimed, which a full or read-only store that answers can't do.
+   * The health indicator prefers it to `ping`, and shows its error's message to whoever asks.
+   */
+  probe?(): Promise<void>;
 
   /** Lets go of connections and timers. Called once, when the application shuts down. */
   abstract close(): Promise<void>;

@@ -1,5 +1,6 @@
 import type { KeySelector, RequestDigest, ScopedKey } from './model.js';
 import type { OutboxTable } from './outbox-table.js';
+import type { StoreDatabase } from './store-database.js';
 
 /** Proof that a key's write committed, with its answer. It is flat, so that it maps to one row. */
 export interface Receipt extends ScopedKey, RequestDigest {
@@ -51,6 +52,9 @@ export abstract class ReceiptLedger {
    * be the other holder of this key. Such a request is refused with 409, and nothing is stored.
    */
   abstract isLockTimeout(error: unknown): boolean;
+
+  /** What `store: 'database'` needs, if the ledger is on PostgreSQL. A rejection stops the boot. */
+  storeDatabase?(): Promise<StoreDatabase>;
 
   /**
    * Runs `work` in a savepoint of the current transaction: if it rejects, its own writes are undone

@@ -1,9 +1,17 @@
+import { DEFAULT_KEYSPACE } from '../stores/redis/key-names.js';
 import { redisUrlProblem } from '../stores/redis/redis-url.js';
+import { STORE_NAMES } from '../stores/store-choice.js';
 import * as formats from './formats.js';
 import { describeSetting, problemWithText, type Setting } from './setting.js';
 import type { IdempotencySettings, SettingDescription } from './settings.js';
 
 export const CATALOG = {
+  store: {
+    variable: 'IDEMPOTENCY_STORE',
+    default: 'auto',
+    description: 'Where keys are held: auto, redis, memory or database',
+    format: formats.oneOf(STORE_NAMES),
+  },
   redisUrl: {
     variable: 'REDIS_URL',
     default: 'redis://localhost:6379/0',
@@ -41,7 +49,7 @@ export const CATALOG = {
   },
   keyspace: {
     variable: 'IDEMPOTENCY_KEYSPACE',
-    default: 'idem',
+    default: DEFAULT_KEYSPACE,
     description: 'The prefix of every Redis key that the module writes',
     format: formats.keyspace,
   },

@@ -18,7 +18,27 @@ function implementing(port: string, members: string[]): Check {
   };
 }
 
-const CHECKS: Record<Exclude<keyof IdempotencyOptions, keyof IdempotencySettings>, Check> = {
+const aStore = implementing('IdempotencyStore', [
+  'info',
+  'claim',
+  'renew',
+  'finish',
+  'release',
+  'peek',
+  'countReplay',
+  'list',
+  'count',
+  'find',
+  'delete',
+  'deleteTenant',
+  'ping',
+  'close',
+] satisfies (keyof IdempotencyStore)[]);
+
+const CHECKS: Record<
+  Exclude<keyof IdempotencyOptions, keyof IdempotencySettings> | 'store',
+  Check
+> = {
   caller: aFunction,
   isAdmin: aFunction,
   mayReadAnswer: aFunction,
@@ -32,22 +52,11 @@ const CHECKS: Record<Exclude<keyof IdempotencyOptions, keyof IdempotencySettings
     Array.isArray(value) && value.every(isGuard)
       ? undefined
       : 'a list of guards, such as [JwtGuard]',
-  store: implementing('IdempotencyStore', [
-    'info',
-    'claim',
-    'renew',
-    'finish',
-    'release',
-    'peek',
-    'countReplay',
-    'list',
-    'count',
-    'find',
-    'delete',
-    'deleteTenant',
-    'ping',
-    'close',
-  ] satisfies (keyof IdempotencyStore)[]),
+  store(value) {
+    if (typeof value === 'string') return undefined; // A name is checked as a setting.
+    const isClient = typeof value === 'object' && value !== null && 'isCluster' in value;
+    return isClient ? 'redisStore(client), not the client itself' : aStore(value);
+  },
   receipts: implementing('ReceiptLedger', [
     'transaction',
     'insert',
@@ -60,7 +69,7 @@ const CHECKS: Record<Exclude<keyof IdempotencyOptions, keyof IdempotencySettings
 
 /** Stops the boot on a misspelt or misshapen option, which would else fail on some later request. */
 export function checkOptions(options: IdempotencyOptions = {}): IdempotencyOptions {
-  const known: string[] = [...SETTING_NAMES, ...Object.keys(CHECKS)];
+  const known = [...new Set([...SETTING_NAMES, ...Object.keys(CHECKS)])];
   const problems = Object.entries(options).flatMap(([name, value]: [string, unknown]) => {
     if (!known.includes(name)) {
       return `IdempotencyModule has no option ${JSON.stringify(name)}. It has: ${known.join(', ')}`;

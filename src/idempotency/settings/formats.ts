@@ -56,4 +56,9 @@ export const secrets: Format<readonly string[]> = {
   },
 };
 
+export const oneOf = <Word extends string>(words: readonly Word[]): Format<Word> => ({
+  expected: `one of ${words.join(', ')}`,
+  parse: (text) => words.find((word) => word === text.toLowerCase()),
+});
+
 export const anyText: Format<string> = { expected: 'text', parse: (text) => text };

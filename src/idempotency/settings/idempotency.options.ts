@@ -3,7 +3,6 @@ import type { Request } from 'express';
 import type { Caller } from '../ports/model.js';
 import type { ReceiptLedger } from '../ports/receipt-ledger.js';
 import type { IdempotencySettings, LiveSettings } from './settings.js';
-import type { IdempotencyStore } from '../ports/idempotency-store.js';
 
 /** An admin cleared a key. */
 export interface IdempotencyAuditEvent {
@@ -35,8 +34,6 @@ export interface IdempotencyOptions extends IdempotencySettings {
   audit?(event: IdempotencyAuditEvent): void | Promise<void>;
   /** Values that win over all others. It is called for each request, so return them from memory. */
   liveSettings?(): LiveSettings;
-  /** The host's own store, in place of the one that `REDIS_URL` would pick. */
-  store?: IdempotencyStore;
   /** The host's ledger, with which a write commits at most once through any crash. */
   receipts?: ReceiptLedger;
 }

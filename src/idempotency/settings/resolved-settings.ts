@@ -25,12 +25,13 @@ export class ResolvedSettings {
     environment: (variable: string) => unknown,
     private readonly warn: (message: string) => void,
   ) {
-    const texts = SETTING_NAMES.map((name) => {
-      const { variable, default: fallback } = CATALOG[name];
-      const unused = name === 'redisUrl' && options.store !== undefined;
-      const given = unused ? '' : textOf(options[name]) || textOf(environment(variable));
-      return [name, given || fallback] as const;
-    });
+    const given = (name: SettingName): string =>
+      textOf(options[name]) || textOf(environment(CATALOG[name].variable));
+    const unused = unusedSettings(options.store, given);
+    const texts = SETTING_NAMES.map(
+      (name) =>
+        [name, (unused.includes(name) ? '' : given(name)) || CATALOG[name].default] as const,
+    );
     const problems = texts.flatMap(([name, text]) => problemWith(name, text) ?? []);
     const values = texts.map(([name, text]) => [name, CATALOG[name].format.parse(text)]);
     const parsed = Object.fromEntries(values) as Partial<SettingValues>;
@@ -59,6 +60,15 @@ export class ResolvedSettings {
     this.warn(`A live setting is refused, and its last value stays: ${problem}`);
     return this.current[name];
   }
+}
+
+/** `REDIS_URL` may be meant for something else in a host that keeps its keys elsewhere. */
+function unusedSettings(
+  store: IdempotencyOptions['store'],
+  given: (name: SettingName) => string,
+): SettingName[] {
+  if (typeof store === 'object') return ['store', 'redisUrl'];
+  return ['memory', 'database'].includes(given('store').toLowerCase()) ? ['redisUrl'] : [];
 }
 
 function sameSettings(a: LiveSettings, b: LiveSettings): boolean {

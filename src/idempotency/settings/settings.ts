@@ -1,3 +1,6 @@
+import type { IdempotencyStore } from '../ports/idempotency-store.js';
+import type { StoreName } from '../stores/store-choice.js';
+
 /** A length of time with its unit: `500ms`, `30s`, `1.5h`, `1h30m`, `7d`. */
 export type Duration = string;
 
@@ -15,6 +18,11 @@ export interface LiveSettings {
 
 /** Every setting. One given here wins over its environment variable. */
 export interface IdempotencySettings extends LiveSettings {
+  /**
+   * `IDEMPOTENCY_STORE`: where keys are held. Default `auto`. It may also be `redisStore(client)`,
+   * or a store of the host's own.
+   */
+  store?: StoreName | IdempotencyStore;
   /** `REDIS_URL`: the shared store. Default `redis://localhost:6379/0`. */
   redisUrl?: string;
   /** `IDEMPOTENCY_KEYSPACE`: the prefix of every Redis key. Default `idem`. */

@@ -1,77 +1,37 @@
-import type { Cluster, Redis } from 'ioredis';
-import type { IdempotencyStore } from '../ports/idempotency-store.js';
+import { openDatabase } from './database/open-database.js';
 import { MemoryStore } from './memory/memory-store.js';
-import { connect } from './redis/connect.js';
-import { RedisStore } from './redis/redis-store.js';
-import { parseRedisUrl } from './redis/redis-url.js';
-import { addressOf, isDefaultAddress, isLocal } from './redis/target.js';
+import { HostRedisStore } from './redis/host-store.js';
+import { openHostClient, openRedisUrl } from './redis/open-redis.js';
+import type { StoreChoice, StoreLogger, StoreSettings } from './store-choice.js';
 
-export interface StoreSettings {
-  readonly redisUrl: string;
-  readonly keyspace: string;
-  readonly storeTimeoutMs: number;
-  readonly memoryMaxBytes: number;
-}
-
-export interface StoreLogger {
-  log(message: string): void;
-  warn(message: string): void;
-}
-
-/** The store for the life of the process, or the one line that says why it must not start. */
-export type StoreChoice =
-  | { readonly kind: 'chosen'; readonly store: IdempotencyStore; readonly redis?: Redis | Cluster }
-  | { readonly kind: 'failed'; readonly problem: string };
-
-/**
- * Takes Redis if it answers. Memory stands in for a local one only: a remote Redis is there to be
- * shared, and an instance that went on alone would run the others' requests a second time.
- */
+/** Opens the store that the settings ask for, and says in one line which it is. */
 export async function chooseStore(
-  { redisUrl, keyspace, storeTimeoutMs: timeoutMs, memoryMaxBytes }: StoreSettings,
+  settings: StoreSettings,
   logger: StoreLogger,
 ): Promise<StoreChoice> {
-  const url = parseRedisUrl(redisUrl);
-  if (url.kind === 'invalid') {
-    return { kind: 'failed', problem: `REDIS_URL is not valid: ${url.problem}` };
-  }
-
-  const { target } = url;
-  const address = addressOf(target);
-  const connection = await connect(target, { keyspace, timeoutMs });
-  if (connection.kind === 'connected') {
-    const { client, evictionPolicy } = connection;
-    const reason = `Redis answered at ${address}`;
-    const store = announce(new RedisStore(client, { keyspace, timeoutMs, reason }), logger);
-    if (evictionPolicy) logger.warn(evictionWarning(evictionPolicy));
-    return { kind: 'chosen', store, redis: client };
-  }
-
-  const { kind, cause } = connection;
-  const silence = `no Redis answered at ${address}`;
-  const refusal = `Redis at ${address} refused the connection: ${cause}`;
-  if (!isLocal(target)) {
-    const problem = kind === 'refused' ? refusal : `${silence}: ${cause}`;
-    return { kind: 'failed', problem: `REDIS_URL can't be used: ${problem}` };
-  }
-
-  const degraded = kind !== 'absent' || !isDefaultAddress(target);
-  const fault = kind === 'refused' ? refusal : silence;
-  const reason = degraded ? fault : 'no Redis answered on the default local address';
-  const store = new MemoryStore({ maxBytes: memoryMaxBytes, reason, degraded });
-  return { kind: 'chosen', store: announce(store, logger) };
-}
-
-function announce(store: IdempotencyStore, logger: StoreLogger): IdempotencyStore {
-  const { backend, reason, degraded } = store.info;
+  const choice = await open(settings, logger);
+  if (choice.kind === 'failed') return choice;
+  const { backend, reason, degraded } = choice.store.info;
   if (degraded) logger.warn(`Idempotency store: ${backend}, degraded (${reason})`);
   else logger.log(`Idempotency store: ${backend} (${reason})`);
-  return store;
+  for (const warning of choice.warnings ?? []) logger.warn(warning);
+  return choice;
 }
 
-function evictionWarning(policy: string): string {
-  return (
-    `Redis has maxmemory-policy ${policy}, so it may evict idempotency keys and let a request ` +
-    'run again. Set it to noeviction.'
-  );
+async function open(settings: StoreSettings, logger: StoreLogger): Promise<StoreChoice> {
+  const { store } = settings;
+  switch (store) {
+    case 'auto':
+    case 'redis':
+      return openRedisUrl(settings, logger);
+    case 'memory':
+      return { kind: 'chosen', store: new MemoryStore({ maxBytes: settings.memoryMaxBytes }) };
+    case 'database':
+      return openDatabase(settings, logger);
+    default:
+      // `redisStore` was called before the keyspace was known.
+      return store instanceof HostRedisStore
+        ? openHostClient(store.link.client, settings.keyspace)
+        : { kind: 'chosen', store };
+  }
 }

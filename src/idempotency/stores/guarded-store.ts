@@ -1,4 +1,5 @@
 import { causeOf, type Reporter } from '../core/events.js';
+import { withTimeout } from '../core/timeout.js';
 import type { KeySelector, RequestDigest, ScopedKey } from '../ports/model.js';
 import {
   IdempotencyStore,
@@ -14,9 +15,13 @@ import {
 
 const WARNING_INTERVAL_MS = 10_000;
 
+const ignore = (): void => undefined;
+
 /** Any store, with a time limit on each call, its latency reported and its failures logged. */
 export class GuardedStore extends IdempotencyStore {
   private warnedAt = -Infinity;
+  /** Claims that ran out of time and may yet be carried out, by owner. */
+  private readonly overdue = new Map<string, Promise<Claim>>();
 
   constructor(
     private readonly store: IdempotencyStore,
@@ -30,8 +35,18 @@ export class GuardedStore extends IdempotencyStore {
     return this.store.info;
   }
 
-  claim(id: ScopedKey, bid: ClaimRequest): Promise<Claim> {
-    return this.guard('claim', () => this.store.claim(id, bid));
+  claim(id: ScopedKey, claim: ClaimRequest): Promise<Claim> {
+    let call: Promise<Claim> | undefined;
+    return this.guard(
+      'claim',
+      () => (call = this.store.claim(id, claim)),
+      () => {
+        if (!call) return;
+        const forget = (): void => void this.overdue.delete(claim.owner);
+        this.overdue.set(claim.owner, call);
+        call.then(forget, forget);
+      },
+    );
   }
 
   renew(id: ScopedKey, owner: string, lockTtlMs: number): Promise<boolean> {
@@ -43,7 +58,12 @@ export class GuardedStore extends IdempotencyStore {
   }
 
   release(id: ScopedKey, owner: string): Promise<boolean> {
-    return this.guard('release', () => this.store.release(id, owner));
+    const release = (): Promise<boolean> =>
+      this.guard('release', () => this.store.release(id, owner));
+    // Over several connections a release can overtake its claim, so another follows the claim.
+    this.overdue.get(owner)?.then(release).catch(ignore);
+    this.overdue.delete(owner);
+    return release();
   }
 
   peek(id: ScopedKey): Promise<RequestDigest | undefined> {
@@ -79,38 +99,37 @@ export class GuardedStore extends IdempotencyStore {
     return this.guard('ping', () => this.store.ping());
   }
 
+  override probe(): Promise<void> {
+    const probe = this.store.probe?.bind(this.store);
+    if (probe) return this.guard('ping', probe);
+    // The error of a ping is meant for the log alone.
+    return this.ping().catch(() => Promise.reject(new Error('the store does not answer')));
+  }
+
   close(): Promise<void> {
     return this.store.close();
   }
 
-  private guard<T>(operation: string, call: () => Promise<T>): Promise<T> {
+  private async guard<T>(
+    operation: string,
+    call: () => Promise<T>,
+    onFailure?: () => void,
+  ): Promise<T> {
     const startedAt = performance.now();
-    return new Promise<T>((resolve, reject) => {
-      const result = call();
-      let timer: NodeJS.Timeout | undefined;
-      const settle = (failed: boolean): boolean => {
-        if (!timer) return false;
-        clearTimeout(timer);
-        timer = undefined;
-        if (this.reporter.observed) {
-          const durationMs = performance.now() - startedAt;
-          this.reporter.emit({ type: 'store_call', operation, durationMs, failed });
-        }
-        return true;
-      };
-      const fail = (error: unknown): void => {
-        if (!settle(true)) return;
-        this.warn(operation, error);
-        reject(error instanceof Error ? error : new Error(causeOf(error)));
-      };
-      timer = setTimeout(() => {
-        // After a stall of this process the reply may be waiting, unread: give it one turn.
-        setImmediate(fail, new Error(`no answer within ${this.timeoutMs} ms`));
-      }, this.timeoutMs);
-      result.then((value) => {
-        if (settle(false)) resolve(value);
-      }, fail);
-    });
+    let failed = false;
+    try {
+      return await withTimeout(call(), this.timeoutMs);
+    } catch (error) {
+      failed = true;
+      onFailure?.();
+      this.warn(operation, error);
+      throw error;
+    } finally {
+      if (this.reporter.observed) {
+        const durationMs = performance.now() - startedAt;
+        this.reporter.emit({ type: 'store_call', operation, durationMs, failed });
+      }
+    }
   }
 
   private warn(operation: string, error: unknown): void {

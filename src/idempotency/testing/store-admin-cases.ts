@@ -71,7 +71,7 @@ export const ADMIN_CASES: StoreCases = {
     assertSame(await probe.page(), [['user/running', 'user/kept'], 2]);
   },
 
-  async "finds and deletes one key text, for one user or for all of the tenant's"(probe) {
+  async "finds and deletes one key, for one user or for all of the tenant's"(probe) {
     const { store, tenantId } = probe;
     const holders = async (userId?: string): Promise<string[]> =>
       (await store.find({ tenantId, key: 'key', userId })).map((record) => record.userId);

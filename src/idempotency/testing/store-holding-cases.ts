@@ -17,16 +17,16 @@ const FINISHED = { kind: 'finished', request: REQUEST, answer: ANSWER };
 
 /** The life of one key. */
 export const HOLDING_CASES: StoreCases = {
-  async 'gives a free key to its first bid, and tells the next whose it is'(probe) {
+  async 'gives a free key to its first claim, and tells the next whose it is'(probe) {
     assert.equal(await probe.store.peek(probe.id), undefined);
     assertSame(await probe.claim(), WON);
     assertSame(await probe.claim({ owner: 'next', request: OTHER_REQUEST }), RUNNING);
     assertSame(await probe.store.peek(probe.id), REQUEST);
   },
 
-  async 'lets exactly one of many simultaneous bids win'(probe) {
-    const bids = Array.from({ length: 50 }, (_, n) => probe.claim({ owner: `owner-${n}` }));
-    const winners = (await Promise.all(bids)).filter(({ kind }) => kind === 'won');
+  async 'lets exactly one of many simultaneous claims win'(probe) {
+    const claims = Array.from({ length: 50 }, (_, n) => probe.claim({ owner: `owner-${n}` }));
+    const winners = (await Promise.all(claims)).filter(({ kind }) => kind === 'won');
     assert.equal(winners.length, 1);
   },
 
@@ -153,6 +153,7 @@ export const HOLDING_CASES: StoreCases = {
 
   async 'says what it is, and answers a ping'({ store }) {
     await store.ping();
+    await store.probe?.();
     assert.ok(store.info.backend && store.info.reason);
   },
 };

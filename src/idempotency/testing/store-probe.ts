@@ -14,7 +14,7 @@ export const OWNER = 'owner';
 export const LONG_MS = 600_000;
 export const SHORT_MS = 30;
 
-const PATIENCE_MS = 4000;
+const EXPIRY_WAIT_MS = 4000;
 
 /** One check of the contract, by its name. */
 export type StoreCases = Record<string, (probe: StoreProbe) => Promise<void>>;
@@ -63,7 +63,7 @@ export class StoreProbe {
   }
 
   async untilExpired(id = this.id): Promise<void> {
-    const deadline = Date.now() + PATIENCE_MS;
+    const deadline = Date.now() + EXPIRY_WAIT_MS;
     while (await this.store.peek(id)) {
       assert.ok(Date.now() < deadline, 'the key did not expire');
       await sleep(10);

@@ -30,15 +30,15 @@ export class Entry implements ScopedKey, Expiring {
 
   constructor(
     id: ScopedKey,
-    bid: ClaimRequest,
+    claim: ClaimRequest,
     readonly createdAt: number,
   ) {
     this.tenantId = detach(id.tenantId);
     this.userId = detach(id.userId);
     this.key = detach(id.key);
-    this.owner = bid.owner;
-    this.expiresAt = createdAt + bid.lockTtlMs;
-    this.keepRequest(bid.request);
+    this.owner = claim.owner;
+    this.expiresAt = createdAt + claim.lockTtlMs;
+    this.keepRequest(claim.request);
   }
 
   get request(): RequestDigest {

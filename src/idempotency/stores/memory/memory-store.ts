@@ -44,16 +44,16 @@ export class MemoryStore extends IdempotencyStore {
     this.now = now;
   }
 
-  claim(id: ScopedKey, bid: ClaimRequest): Promise<Claim> {
+  claim(id: ScopedKey, claim: ClaimRequest): Promise<Claim> {
     const now = this.now();
     const entry = this.table.get(id, now);
     if (!entry) {
-      const added = this.table.add(new Entry(id, bid, now), now);
+      const added = this.table.add(new Entry(id, claim, now), now);
       return added ? Promise.resolve({ kind: 'won' }) : Promise.reject(new Error(FULL));
     }
     const { request, answer } = entry;
     if (!answer) return Promise.resolve({ kind: 'running', request });
-    if (entry.isFor(bid.request)) entry.replayCount++;
+    if (entry.isFor(claim.request)) entry.replayCount++;
     return Promise.resolve({ kind: 'finished', request, answer });
   }
 

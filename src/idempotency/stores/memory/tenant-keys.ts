@@ -3,11 +3,11 @@ import type { KeyPage, ListQuery } from '../../ports/idempotency-store.js';
 import { Chain } from './chain.js';
 import type { Entry } from './entry.js';
 
-/** One tenant's entries, by key text and user, and in the order of their creation. */
+/** One tenant's entries, by key and user, and in the order of their creation. */
 export class TenantKeys {
   readonly entries = new Chain<Entry>();
   inFlight = 0;
-  /** Nearly every key text has one user, and a map of users would add 200 bytes to each. */
+  /** Nearly every key has one user, and a map of users would add 200 bytes to each. */
   private readonly holdersByKey = new Map<string, Entry | Map<string, Entry>>();
 
   get({ key, userId }: ScopedKey): Entry | undefined {

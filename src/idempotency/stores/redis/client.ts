@@ -1,11 +1,12 @@
-import { isIP } from 'node:net';
 import { Cluster, Redis, type RedisOptions } from 'ioredis';
+import type { RedisClient } from './link.js';
 import type { RedisTarget } from './redis-url.js';
-import type { RedisClient } from './script.js';
+import { sentinelTlsFor, tlsFor } from './server-name.js';
 
 const CONNECT_TIMEOUT_MS = 3000;
 const MIN_SILENCE_MS = 15_000;
 const SLOTS_REFRESH_MS = 5000;
+const NODE_RETRIES = 5;
 
 const retryDelay = (attempt: number): number => Math.min(attempt * 50, 500);
 const ignore = (): void => undefined;
@@ -30,7 +31,8 @@ export function createClient(target: RedisTarget, timeoutMs: number): RedisClien
     commandTimeout: timeoutMs,
     connectTimeout: CONNECT_TIMEOUT_MS,
     disconnectTimeout: 100,
-    maxLoadingRetryTime: 250,
+    // It needs INFO, and would hide from the boot and the health check that Redis is loading.
+    enableReadyCheck: false,
     // Only for a host that has vanished. A Redis that stalls keeps its connection, and so still
     // gets the release that follows a claim.
     socketTimeout: Math.max(MIN_SILENCE_MS, 3 * timeoutMs),
@@ -44,9 +46,7 @@ export function createClient(target: RedisTarget, timeoutMs: number): RedisClien
       return createRedis({ ...options, path: target.path });
     case 'server': {
       const [{ host, port }] = target.nodes;
-      // Hosted servers are often told apart by SNI, which Node does not send by itself.
-      const tls = options.tls && (isIP(host) ? {} : { servername: host });
-      return createRedis({ ...options, host, port, tls });
+      return createRedis({ ...options, host, port, tls: tlsFor(target, host) });
     }
     case 'sentinel':
       return createSentinelClient(target, options, timeoutMs);
@@ -77,8 +77,7 @@ function createSentinelClient(
     name: target.master,
     sentinelUsername: target.sentinel.username,
     sentinelPassword: target.sentinel.password,
-    sentinelTLS: target.tls ? {} : undefined,
-    enableTLSForSentinelMode: target.tls,
+    ...(target.tls && sentinelTlsFor(target)),
     sentinelCommandTimeout: Math.min(Math.max(timeoutMs, 1000), CONNECT_TIMEOUT_MS),
     sentinelRetryStrategy: (attempt) => (hasConnected ? retryDelay(attempt) : null),
     sentinelReconnectStrategy: retryDelay,
@@ -97,29 +96,14 @@ function createCluster(target: RedisTarget & { kind: 'cluster' }, options: Clien
     maxRedirections: 5,
     slotsRefreshInterval: SLOTS_REFRESH_MS,
     clusterRetryStrategy: retryDelay,
+    // Not for ever: only once every node is given up are the names in the URL looked up again.
+    clusterNodeRetryStrategy: (attempt) => (attempt <= NODE_RETRIES ? retryDelay(attempt) : null),
     // Certificates are made out to names, which ioredis would replace with addresses.
     dnsLookup: (hostname, done) => done(null, hostname),
   });
   return cluster.on('error', ignore).on('+node', (node: Redis) => {
+    node.options.tls = tlsFor(target, node.options.host ?? '');
     // A node that connects at its first command refuses the others until it is ready.
     if (node.status === 'wait') node.connect().catch(ignore);
   });
-}
-
-/** The servers that take writes. */
-export function mastersOf(client: RedisClient): Redis[] {
-  return client instanceof Cluster ? client.nodes('master') : [client];
-}
-
-export async function pingClient(client: RedisClient): Promise<void> {
-  if (client instanceof Cluster && !(await client.cluster('INFO')).includes('cluster_state:ok')) {
-    throw new Error('the Redis Cluster is down');
-  }
-  await Promise.all(mastersOf(client).map((master) => master.ping()));
-}
-
-/** Waits for the replies that are due, unless Redis is away, and disconnects. */
-export async function closeClient(client: RedisClient): Promise<void> {
-  await Promise.allSettled(mastersOf(client).map((master) => master.ping()));
-  client.disconnect();
 }

@@ -16,10 +16,10 @@ export const BATCH_SIZE = 500;
  * - Each key is in one of three more, by its expiry. `running` has the claims. `queue` has the
  *   answers that expire after all before them, as nearly all do: it is a stream, whose entries take
  *   a third of a sorted set's memory. `early` has the other answers.
- * - `further` has the records of further users of a key text, by name.
+ * - `qualified` has the members that name their user, by name.
  */
 export const INDEX_LUA = `
-local created, running, queue, early, further = KEYS[1], KEYS[2], KEYS[3], KEYS[4], KEYS[5]
+local created, running, queue, early, qualified = KEYS[1], KEYS[2], KEYS[3], KEYS[4], KEYS[5]
 local record_prefix = created:sub(1, -#'created' - 1) .. 'k:'
 local BATCH = ${BATCH_SIZE}
 -- Indexes live this much longer than their last key, so that few writes must prolong them.
@@ -58,7 +58,7 @@ end
 local function unlist(member)
   call('UNLINK', record_prefix .. member)
   call('ZREM', created, member)
-  call('ZREM', further, member)
+  call('ZREM', qualified, member)
 end
 
 -- Removes a key before its time. Follow it with fit_indexes.

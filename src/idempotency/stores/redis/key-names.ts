@@ -1,12 +1,15 @@
 import type { ScopedKey } from '../../ports/model.js';
 import { escapeText, unescapeText } from './escaping.js';
 
+export const DEFAULT_KEYSPACE = 'idem';
+
+/** `further` is Redis's name for the index of qualified members. */
 const INDEXES = ['created', 'running', 'queue', 'early', 'further'];
 
 /**
  * Names one tenant's Redis keys. They share a hash tag, so a script may use them together on a
- * Cluster. A record is named by its `member`, which is also what the indexes hold: the key text for
- * the first user who sends it, and the key text, a space and the user for any further one.
+ * Cluster. A record is named by its `member`, which is also what the indexes hold: the bare key
+ * for the first user who sends it, and for any other the key qualified by a space and the user.
  */
 export class KeyNames {
   /** The first `KEYS` of every script. */
@@ -25,8 +28,8 @@ export class KeyNames {
 
   /** The indexes, then the two names that the key's record may have. */
   forKey({ key, userId }: ScopedKey): string[] {
-    const first = this.record(escapeText(key));
-    return [...this.indexes, first, `${first} ${escapeText(userId)}`];
+    const bare = this.record(escapeText(key));
+    return [...this.indexes, bare, `${bare} ${escapeText(userId)}`];
   }
 }
 

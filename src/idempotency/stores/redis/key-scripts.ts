@@ -1,18 +1,18 @@
 import { BASE_LUA, INDEX_LUA } from './index-lua.js';
 import { HEAD_OFFSET } from './record.js';
-import { Script } from './script.js';
+import { Script, type Integer } from './script.js';
 
 /** Finds one user's key: its `record`, if it has one, and the `name` that it has or would get. */
 const FIND_LUA = `${BASE_LUA}
-local first_name, further_name = KEYS[6], KEYS[7]
-local first, record = unpack(call('MGET', first_name, further_name))
-local name = (first or record) and further_name or first_name
-if name == further_name and (record or first):byte() ~= VERSION then
+local bare_name, qualified_name = KEYS[6], KEYS[7]
+local bare, record = unpack(call('MGET', bare_name, qualified_name))
+local name = (bare or record) and qualified_name or bare_name
+if name == qualified_name and (record or bare):byte() ~= VERSION then
   return redis.error_reply('ERR a record in Redis has an unknown version')
 end
-if first and not record then
-  local user = further_name:sub(#first_name + 2) .. ' '
-  if first:sub(HEAD_BYTES + 1, HEAD_BYTES + #user) == user then name, record = first_name, first end
+if bare and not record then
+  local user = qualified_name:sub(#bare_name + 2) .. ' '
+  if bare:sub(HEAD_BYTES + 1, HEAD_BYTES + #user) == user then name, record = bare_name, bare end
 end
 
 local _, status, replays, created_at, label_end
@@ -45,7 +45,7 @@ local function write(new_status, label, tail, ttl_ms)
     -- About one new key in 13 clears away the expired ones, many more than 13 at a time.
     if now % 13 == 0 then sweep(now, 100) end
     call('ZADD', created, digits(now), member)
-    if name == further_name then call('ZADD', further, '0', member) end
+    if name == qualified_name then call('ZADD', qualified, '0', member) end
   end
   return expires
 end
@@ -54,7 +54,7 @@ end
 local function cover(index, ttl_ms, life_ms)
   if life_ms <= tonumber(ttl_ms) then return fit_indexes() end
   call('PEXPIRE', index, digits(life_ms))
-  if name == further_name then call('PEXPIRE', further, life_ms) end
+  if name == qualified_name then call('PEXPIRE', qualified, life_ms) end
 end
 
 local function hold(label, owner, ttl_ms)
@@ -62,6 +62,9 @@ local function hold(label, owner, ttl_ms)
   cover(running, ttl_ms, call('PTTL', created))
 end
 `;
+
+/** Must be the first write: it takes no memory, and a full Redis lets a script that has written go on. */
+const UNLIST_CLAIM_LUA = `call('ZREM', running, member)`;
 
 /** Takes the owner, the lock TTL and the label. Gives the record in the way, or null for a win. */
 export const CLAIM = new Script<Buffer | null>(`${FIND_LUA}
@@ -75,18 +78,18 @@ hold(label, owner, ttl_ms)
 `);
 
 /** Takes the owner and the lock TTL. */
-export const RENEW = new Script<0 | 1>(`${FIND_LUA}${REQUIRE_OWNER_LUA}${WRITE_LUA}
+export const RENEW = new Script<Integer>(`${FIND_LUA}${REQUIRE_OWNER_LUA}${WRITE_LUA}
+${UNLIST_CLAIM_LUA}
 hold(record:sub(HEAD_BYTES + 1, label_end), ARGV[1], ARGV[2])
 return 1
 `);
 
 /** Takes the owner, the TTL, the label, the status, whether a free key will do, and the payload. */
-export const FINISH = new Script<0 | 1>(`${FIND_LUA}
+export const FINISH = new Script<Integer>(`${FIND_LUA}
 local _, ttl_ms, label, new_status, even_if_free, payload = unpack(ARGV)
 if record or even_if_free ~= '1' then ${REQUIRE_OWNER_LUA} end
 ${WRITE_LUA}
--- This comes first: a Redis that is out of memory lets a script go on once it has written.
-call('ZREM', running, member)
+${UNLIST_CLAIM_LUA}
 local expires = write(tonumber(new_status), label, payload, ttl_ms)
 local life_ms = call('PTTL', created)
 local is_last = life_ms <= ttl_ms + SLACK_MS
@@ -100,7 +103,7 @@ return 1
 `);
 
 /** Takes the owner. */
-export const RELEASE = new Script<0 | 1>(`${FIND_LUA}${REQUIRE_OWNER_LUA}${WRITE_LUA}
+export const RELEASE = new Script<Integer>(`${FIND_LUA}${REQUIRE_OWNER_LUA}${WRITE_LUA}
 erase(member)
 fit_indexes()
 return 1

@@ -13,6 +13,7 @@ export const HEAD_OFFSET = { status: 1, replays: 3, created: 7, expires: 15 } as
 export const HEAD_BYTES = 23;
 
 const NEWLINE = 0x0a;
+const LABEL_PARTS = 4;
 
 export function writeLabel(userId: string, { method, path, fingerprint }: RequestDigest): string {
   const request = `${escapeText(method)} ${escapeText(path)} ${escapeText(fingerprint)}`;
@@ -28,10 +29,9 @@ export class RecordReader {
   constructor(private readonly bytes: Buffer) {
     if (bytes[0] !== RECORD_VERSION) throw new Error('a record in Redis has an unknown version');
     this.labelEnd = bytes.indexOf(NEWLINE, HEAD_BYTES);
-    const [userId = '', method = '', path = '', fingerprint = ''] = bytes
-      .toString('utf8', HEAD_BYTES, this.labelEnd)
-      .split(' ')
-      .map(unescapeText);
+    const label = bytes.toString('utf8', HEAD_BYTES, this.labelEnd).split(' ');
+    if (label.length !== LABEL_PARTS) throw new Error('a record in Redis is damaged');
+    const [userId = '', method = '', path = '', fingerprint = ''] = label.map(unescapeText);
     this.userId = userId;
     this.request = { method, path, fingerprint };
   }
@@ -39,6 +39,11 @@ export class RecordReader {
   get answer(): StoredAnswer | undefined {
     const status = this.bytes.readUInt16BE(HEAD_OFFSET.status);
     return status === 0 ? undefined : { status, payload: this.bytes.subarray(this.labelEnd + 1) };
+  }
+
+  /** Undefined once the key is finished. */
+  get owner(): string | undefined {
+    return this.answer ? undefined : this.bytes.toString('utf8', this.labelEnd + 1);
   }
 
   get createdMicros(): number {

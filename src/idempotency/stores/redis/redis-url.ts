@@ -10,8 +10,15 @@ export interface Credentials {
   readonly password?: string;
 }
 
+interface Transport {
+  readonly tls: boolean;
+  /** The name that every server is asked for and checked against, in place of its own. */
+  readonly serverName?: string;
+}
+
 /** Where Redis is and how to get in. */
-export type RedisTarget = Credentials & { readonly db: number; readonly tls: boolean } & (
+export type RedisTarget = Credentials &
+  Transport & { readonly db: number } & (
     | { readonly kind: 'server'; readonly nodes: [Address] }
     | { readonly kind: 'cluster'; readonly nodes: Address[] }
     | { readonly kind: 'socket'; readonly path: string }
@@ -34,6 +41,8 @@ const SCHEME = /^(unix|rediss?(?:\+(?:sentinel|cluster))?):\/\//i;
 const PARTS = /^(?:(?<userinfo>[^/?#]*)@)?(?<hosts>[^/?#@]*)(?<path>[^?#]*)(?:\?(?<query>[^#]*))?$/;
 const ADDRESS = /^(?:\[(?<ipv6>[^\]]+)\]|(?<name>[\w.-]+))(?::(?<port>\d+))?$/;
 const ENCODING_ADVICE = 'a password must have its @ / ? # % and spaces percent-encoded';
+
+type QueryOptions = Partial<Record<string, string>>;
 
 class UrlProblem extends Error {}
 
@@ -69,12 +78,14 @@ function readTarget(url: string): RedisTarget {
   }
   if (`${path}${query}`.includes('@')) fail(`it has an @ after its host; ${ENCODING_ADVICE}`);
 
+  const tlsOptions = common.tls ? ['tls_servername'] : [];
   if (scheme.endsWith('+sentinel')) {
     const [, master, ...rest] = path.split('/');
     if (!master) fail('it must name the master, as in redis+sentinel://host:26379/mymaster');
-    const options = readQuery(query, ['sentinel_username', 'sentinel_password']);
+    const options = readQuery(query, ['sentinel_username', 'sentinel_password', ...tlsOptions]);
     return {
       ...common,
+      ...readServerName(options),
       kind: 'sentinel',
       nodes: hosts.split(',').map((host) => readAddress(host, DEFAULT_SENTINEL_PORT)),
       master: decode(master),
@@ -83,15 +94,15 @@ function readTarget(url: string): RedisTarget {
     };
   }
 
-  readQuery(query, []);
+  const named = { ...common, ...readServerName(readQuery(query, tlsOptions)) };
   const db = readDatabase(path.slice(1));
   if (scheme.endsWith('+cluster')) {
     if (db !== 0) fail('a Cluster has only database 0');
     const nodes = hosts.split(',').map((host) => readAddress(host, DEFAULT_PORT));
-    return { ...common, kind: 'cluster', nodes, db };
+    return { ...named, kind: 'cluster', nodes, db };
   }
   if (hosts.includes(',')) fail('several hosts need redis+sentinel:// or redis+cluster://');
-  return { ...common, kind: 'server', nodes: [readAddress(hosts, DEFAULT_PORT)], db };
+  return { ...named, kind: 'server', nodes: [readAddress(hosts, DEFAULT_PORT)], db };
 }
 
 function readCredentials(userinfo: string): Credentials {
@@ -108,11 +119,21 @@ function readCredentials(userinfo: string): Credentials {
 function readAddress(text: string, defaultPort: number): Address {
   const { ipv6, name, port: digits } = ADDRESS.exec(text)?.groups ?? {};
   const host = ipv6 ?? name;
-  const isValid = ipv6 ? isIPv6(ipv6) : name && (isIPv4(name) || /[^\d.]/.test(name));
+  const isValid = ipv6 ? isIPv6(ipv6) : name && (isIPv4(name) || isHostName(name));
   if (!host || !isValid) fail('a host must read like redis.example.com:6379 or [::1]:6379');
   const port = Number(digits ?? defaultPort);
   if (port < 1 || port > 65_535) fail('a port must be from 1 to 65535');
   return { host: host.toLowerCase(), port };
+}
+
+function readServerName({ tls_servername: name }: QueryOptions): Pick<Transport, 'serverName'> {
+  if (name === undefined) return {};
+  if (!isHostName(name)) fail('tls_servername must be a name, such as redis.example.com');
+  return { serverName: name.toLowerCase() };
+}
+
+function isHostName(text: string): boolean {
+  return /^[\w.-]+$/.test(text) && /[^\d.]/.test(text);
 }
 
 function readDatabase(text = ''): number {
@@ -121,7 +142,7 @@ function readDatabase(text = ''): number {
 }
 
 /** Not `URLSearchParams`, which would turn a password's `+` into a space. */
-function readQuery(query: string, known: string[]): Partial<Record<string, string>> {
+function readQuery(query: string, known: string[]): QueryOptions {
   const options: Record<string, string> = {};
   for (const pair of query.split('&').filter(Boolean)) {
     const [name = '', ...value] = pair.split('=');

@@ -1,5 +1,5 @@
 import { BASE_LUA, INDEX_LUA } from './index-lua.js';
-import { Script } from './script.js';
+import { Script, type Integer } from './script.js';
 
 /** A key's member, and its record up to the end of the label. */
 export type Row = [member: Buffer, record: Buffer];
@@ -16,20 +16,20 @@ local function read_top(member)
   until #top < length / 8
 end
 
--- The next further users of a key text, from a bound of ZRANGEBYLEX. '!' sorts just after a space.
-local function further_members(key, from)
-  return call('ZRANGEBYLEX', further, from, '(' .. key .. '!', 'LIMIT', 0, BATCH)
+-- The next qualified members of a key, from a bound of ZRANGEBYLEX. '!' sorts just after a space.
+local function qualified_members(key, from)
+  return call('ZRANGEBYLEX', qualified, from, '(' .. key .. '!', 'LIMIT', 0, BATCH)
 end
 `;
 
 /** Gives the number of keys and of running ones, or null if there is more to sweep first. */
-export const COUNT = new Script<[total: number, running: number] | null>(`${TENANT_LUA}
+export const COUNT = new Script<[total: Integer, running: Integer] | null>(`${TENANT_LUA}
 if not sweep(clock(), BATCH) then return end
 return {call('ZCARD', created), call('ZCARD', running)}
 `);
 
 /** Takes the first and the last rank. Gives null if there is more to sweep first. */
-export const LIST = new Script<[total: number, rows: Row[]] | null>(`${TENANT_LUA}
+export const LIST = new Script<[total: Integer, rows: Row[]] | null>(`${TENANT_LUA}
 if not sweep(clock(), BATCH) then return end
 local rows, complete = {}, true
 for _, member in ipairs(call('ZREVRANGE', created, ARGV[1], ARGV[2])) do
@@ -49,7 +49,7 @@ return complete and {call('ZCARD', created), rows}
  * Walks one batch. Takes a user, a bound of creation, and which of that user's keys in the batch are
  * wanted: after how many, and up to how many. Gives their number, those rows, and where it stopped.
  */
-export const WALK = new Script<[matches: number, rows: Row[], lastCreated?: Buffer]>(`${TENANT_LUA}
+export const WALK = new Script<[matches: Integer, rows: Row[], lastCreated?: Buffer]>(`${TENANT_LUA}
 local user, after, up_to = ARGV[1] .. ' ', tonumber(ARGV[3]), tonumber(ARGV[4])
 local user_start, user_end = digits(HEAD_BYTES), digits(HEAD_BYTES + #user - 1)
 local members = call('ZREVRANGEBYSCORE', created, ARGV[2], '-inf', 'LIMIT', 0, BATCH)
@@ -63,15 +63,18 @@ end
 return {matches, rows, members[BATCH] and call('ZSCORE', created, members[BATCH])}
 `);
 
-/** Takes a key text and a bound. Gives a batch of the members of its further users. */
-export const FURTHER_USERS = new Script<Buffer[]>(`${TENANT_LUA}
-return further_members(ARGV[1], ARGV[2])
+/** Takes a key and a bound. Gives a batch of its qualified members. */
+export const QUALIFIED_MEMBERS = new Script<Buffer[]>(`${TENANT_LUA}
+return qualified_members(ARGV[1], ARGV[2])
 `);
 
-/** Takes a key text, and deletes a batch of its users' keys. Gives null if there may be more. */
-export const DELETE_KEY_TEXT = new Script<1 | null>(`${TENANT_LUA}
+/** Takes the name of a record as its one key. */
+export const READ_MEMBER = new Script<Buffer | null>(`return redis.call('MGET', KEYS[1])[1]`);
+
+/** Takes a key, and deletes a batch of its users' keys. Gives null if there may be more. */
+export const DELETE_FOR_ALL_USERS = new Script<1 | null>(`${TENANT_LUA}
 local key = ARGV[1]
-local members = further_members(key, '[' .. key .. ' ')
+local members = qualified_members(key, '[' .. key .. ' ')
 erase(key)
 for _, member in ipairs(members) do erase(member) end
 fit_indexes()

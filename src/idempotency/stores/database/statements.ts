@@ -1,0 +1,171 @@
+import type { StoreDatabase } from '../../ports/store-database.js';
+import { ROW_VERSION } from './key-row.js';
+
+/** How many keys a statement removes at most, so that it holds their locks only briefly. */
+export const BATCH_SIZE = 1000;
+
+const ID = 'tenant_id, idempotency_key, user_id';
+const CONTENT = 'version, method, path, fingerprint, owner, status, payload';
+const STATE = 'replay_count, created_at, expires_at';
+const SUMMARY = `version, idempotency_key, user_id, method, path, fingerprint, status, replay_count,
+  floor(extract(epoch from created_at) * 1000)::float8 as created_ms,
+  floor(extract(epoch from expires_at) * 1000)::float8 as expires_ms`;
+
+const THE_KEY = 'k.tenant_id = $1 and k.idempotency_key = $2 and k.user_id = $3';
+const SELECTED =
+  'k.tenant_id = $1 and k.idempotency_key = $2 and ($3::text is null or k.user_id = $3)';
+const UNEXPIRED = 'k.expires_at > now()';
+const HELD = `${THE_KEY} and k.owner = $4 and ${UNEXPIRED}`;
+
+const fromNow = (ms: string): string => `now() + ${ms}::float8 * interval '1 millisecond'`;
+
+/**
+ * Every statement of the store. One about a key takes its tenant, key and user first, then its
+ * owner, the time to live, and the request's method, path and fingerprint, as far as it needs them.
+ *
+ * A finished key whose receipt has the same answer keeps no payload, and lasts only while that
+ * receipt does. Receipts are read without a lock, so no statement waits for a request's transaction.
+ */
+export class Statements {
+  private readonly keys: string;
+  private readonly receipts: string;
+
+  constructor({ keysTable, receiptsTable }: StoreDatabase) {
+    this.keys = keysTable;
+    this.receipts = receiptsTable;
+  }
+
+  /** Gives the key in the way, or a row with no version for a win, or nothing after a lost race. */
+  get claim(): string {
+    return `
+      with taken as (${this.select(THE_KEY)}),
+      counted as (
+        update ${this.keys} k set replay_count = k.replay_count + 1
+        where ${THE_KEY} and k.status is not null and exists (select from taken)
+          and (k.method, k.path, k.fingerprint) = ($6, $7, $8)
+      ),
+      won as (${this.insertIfFree('$4, null, null', 'not exists (select from taken)')})
+      select taken.* from taken full join won on true`;
+  }
+
+  get renew(): string {
+    return `update ${this.keys} k set expires_at = ${fromNow('$5')} where ${HELD} returning 1`;
+  }
+
+  /** Also takes the status, the payload, and whether a free key will do. */
+  get finish(): string {
+    return `
+      with answer as (
+        select case when not exists (
+          select from ${this.receipts} k
+          where ${THE_KEY} and k.fingerprint = $8 and k.status = $9::int and k.payload = $10::bytea
+        ) then $10 end as payload
+      ),
+      held as (
+        update ${this.keys} k
+        set owner = null, method = $6, path = $7, fingerprint = $8, status = $9,
+          payload = (select payload from answer), expires_at = ${fromNow('$5')}
+        where ${HELD} returning 1
+      ),
+      free as (${this.insertIfFree(
+        'null, $9, (select payload from answer)',
+        '$11::boolean and not exists (select from held)',
+      )})
+      select from held union all select from free`;
+  }
+
+  get release(): string {
+    return `delete from ${this.keys} k where ${HELD} returning 1`;
+  }
+
+  get peek(): string {
+    return `select ${SUMMARY} from ${this.keys} k where ${THE_KEY} and ${this.isLive}`;
+  }
+
+  get countReplay(): string {
+    return `
+      update ${this.keys} k set replay_count = k.replay_count + 1
+      where ${THE_KEY} and k.status is not null and ${UNEXPIRED}`;
+  }
+
+  /** The user may be null, for all of them. */
+  get find(): string {
+    return `${this.select(SELECTED)} order by created_at desc`;
+  }
+
+  get delete(): string {
+    return `delete from ${this.keys} k where ${SELECTED}`;
+  }
+
+  /** Takes a tenant, a user or null, a limit and an offset. An empty page is a row with no version. */
+  get list(): string {
+    const listed = `${this.keys} k
+      where k.tenant_id = $1 and ($2::text is null or k.user_id = $2) and ${UNEXPIRED}`;
+    return `
+      select total, page.* from (select count(*) as total from ${listed}) counted
+      left join (
+        select ${SUMMARY}, created_at from ${listed} order by created_at desc limit $3 offset $4
+      ) page on true
+      order by created_at desc`;
+  }
+
+  get count(): string {
+    return `
+      select count(status) as completed, count(owner) as running
+      from ${this.keys} k where k.tenant_id = $1 and ${UNEXPIRED}`;
+  }
+
+  get deleteTenant(): string {
+    return this.deleteBatch('tenant_id = $1', 'for update');
+  }
+
+  /** Skipping locked rows lets replicas purge side by side, and spares a key that is being claimed. */
+  get purge(): string {
+    return this.deleteBatch('expires_at <= now() order by expires_at', 'for update skip locked');
+  }
+
+  /** Changes nothing, but needs all that a claim needs: the tables, the grants and a primary. */
+  get probe(): string {
+    return `
+      with added as (insert into ${this.keys} (tenant_id) select '' where false),
+      changed as (update ${this.keys} set owner = null where false),
+      removed as (delete from ${this.keys} where false)
+      ${this.select('false')}`;
+  }
+
+  private get itsReceipt(): string {
+    return `${this.receipts} r
+      where r.tenant_id = k.tenant_id and r.idempotency_key = k.idempotency_key
+        and r.user_id = k.user_id and r.fingerprint = k.fingerprint and r.status = k.status`;
+  }
+
+  private get isLive(): string {
+    // `offset 0` keeps the planner from hashing every receipt, which it may find cheap while they are few.
+    return `(${UNEXPIRED} and (k.status is null or k.payload is not null
+      or exists (select from ${this.itsReceipt} offset 0)))`;
+  }
+
+  private select(condition: string): string {
+    return `
+      select ${SUMMARY}, coalesce(k.payload, (select r.payload from ${this.itsReceipt})) as payload
+      from ${this.keys} k where ${condition} and ${this.isLive}`;
+  }
+
+  private insertIfFree(ownerStatusPayload: string, condition: string): string {
+    const columns = `${CONTENT}, ${STATE}`;
+    return `
+      insert into ${this.keys} as k (${ID}, ${columns})
+      select $1, $2, $3, ${ROW_VERSION}, $6, $7, $8, ${ownerStatusPayload}, 0, now(), ${fromNow('$5')}
+      where ${condition}
+      on conflict (${ID}) do update set (${columns}) = (${columns.replace(/\w+/g, 'excluded.$&')})
+      where not ${this.isLive}
+      returning 1`;
+  }
+
+  private deleteBatch(condition: string, lock: string): string {
+    return `
+      delete from ${this.keys} where (${ID}) in (
+        select ${ID} from ${this.keys} where ${condition} limit ${BATCH_SIZE} ${lock}
+      ) returning 1`;
+  }
+}

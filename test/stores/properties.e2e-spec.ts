@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, expect, it } from '@jest/globals';
 import fc from 'fast-check';
 import type { IdempotencyStore } from '../../src/idempotency/ports/idempotency-store.js';
+import { PgLedger } from '../../src/idempotency/pg/index.js';
 import { MemoryStore } from '../../src/idempotency/stores/memory/memory-store.js';
 import {
   ANSWER,
@@ -8,23 +9,32 @@ import {
   OTHER_REQUEST,
   REQUEST,
 } from '../../src/idempotency/testing/store-probe.js';
+import { PostgresServer } from '../support/postgres-server.js';
 import { RedisServer } from '../support/redis-server.js';
 import { ModelStore } from './model-store.js';
-import { age, openRedisStore } from './support.js';
+import { age, openDatabaseStore, openRedisStore } from './support.js';
 
 /** Time moves in whole hours, beside which the time that a run really takes is nothing. */
 const HOUR = 3_600_000;
+const AGE_SQL = `update onceward_ledger.keys
+  set created_at = created_at - $1::interval, expires_at = expires_at - $1::interval`;
 
 let server: RedisServer;
 let redis: IdempotencyStore;
+let postgres: PostgresServer;
+let ledger: PgLedger;
+let database: IdempotencyStore;
 
 beforeAll(async () => {
   server = await RedisServer.start();
   redis = await openRedisStore(server.url);
+  postgres = await PostgresServer.start();
+  ledger = new PgLedger({ connectionString: await postgres.createDatabase() });
+  database = await openDatabaseStore(ledger);
 });
 afterAll(async () => {
-  await redis.close();
-  await server.stop();
+  await Promise.all([redis.close(), database.close(), ledger.close()]);
+  await Promise.all([server.stop(), postgres.stop()]);
 });
 
 const hours = (max: number) => fc.integer({ min: 1, max }).map((count) => count * HOUR);
@@ -73,9 +83,10 @@ async function resultOf(store: any, method: string, args: unknown[], now: number
   return JSON.parse(JSON.stringify([await store[method](...args)], inHours));
 }
 
-it('gives the same results in memory, in Redis and in a model, whatever is done', async () => {
+it('gives the same results in memory, Redis, PostgreSQL and a model, whatever is done', async () => {
   const property = fc.asyncProperty(steps, async (calls) => {
     await server.flushall();
+    await ledger.pool.query('delete from onceward_ledger.keys');
     const model = new ModelStore();
     const memory = new MemoryStore({ now: () => model.now });
 
@@ -83,11 +94,13 @@ it('gives the same results in memory, in Redis and in a model, whatever is done'
       if (method === 'pass') {
         model.pass(args[0] as number);
         await age(server, args[0] as number);
+        await ledger.pool.query(AGE_SQL, [`${args[0]} milliseconds`]);
         continue;
       }
       const expected = await resultOf(model, method, args, model.now);
       expect(await resultOf(memory, method, args, model.now)).toEqual(expected);
       expect(await resultOf(redis, method, args, Date.now())).toEqual(expected);
+      expect(await resultOf(database, method, args, Date.now())).toEqual(expected);
     }
 
     await age(server, 9 * HOUR);
@@ -98,6 +111,7 @@ it('gives the same results in memory, in Redis and in a model, whatever is done'
 
 const awkward = fc.constantFrom(
   ...[':', '{', '}', '}:k:', ' ', '!', '%', '%0020', '\0', '\n', 'a', '\ud800', '\udc00', '\ufffd'],
+  ...['\uffff', '\uffff0000'],
 );
 const pieces = fc.array(
   fc.oneof(
@@ -120,10 +134,10 @@ function cuts(texts: string[]) {
   return ids;
 }
 
-it.each(['memory', 'redis'])(
+it.each(['memory', 'redis', 'database'] as const)(
   'lets no texts of tenant, user and key collide in %s',
   async (name) => {
-    const store = name === 'redis' ? redis : new MemoryStore();
+    const store = { memory: new MemoryStore(), redis, database }[name];
     await server.flushall();
     const texts = fc.sample(pieces, { seed: 7, numRuns: 300 });
     const ids = new Map(texts.flatMap(cuts).map((id) => [JSON.stringify(id), id]));
@@ -131,10 +145,10 @@ it.each(['memory', 'redis'])(
 
     const all = [...ids.values()];
     const requestOf = (id: (typeof all)[number]) => ({ ...REQUEST, path: id.key + id.userId });
-    const claims = all.map((id) =>
-      store.claim(id, { owner: 'x', request: requestOf(id), lockTtlMs: LONG_MS }),
-    );
-    expect(await Promise.all(claims)).toEqual(all.map(() => ({ kind: 'won' })));
+    for (const id of all) {
+      const claim = { owner: 'x', request: requestOf(id), lockTtlMs: LONG_MS };
+      expect(await store.claim(id, claim)).toEqual({ kind: 'won' });
+    }
 
     for (const [tenantId, own] of groupByTenant(all)) {
       const { keys } = await store.list({ tenantId, limit: all.length, offset: 0 });

@@ -6,6 +6,7 @@ import type {
   Receipt,
   ReceiptLedger,
   ScopedKey,
+  StoreDatabase,
 } from '../../idempotency/index.js';
 import { outboxTableOf } from '../outbox/outbox-table.js';
 import { isDatabaseFault } from '../platform/database/database.error.js';
@@ -47,6 +48,11 @@ const CONTENT = [
   'created_at',
   'expires_at',
 ] as const;
+
+/** A claim would wait for SQLite's one writer, which the request that holds the key may have. */
+const NEEDS_POSTGRESQL =
+  'it needs PostgreSQL, and DATABASE_URL names SQLite. Use memory, with which receipts still ' +
+  'make each write commit once';
 
 /** Receipts in the CMS's own database, so that they commit with what the route wrote. */
 @Injectable()
@@ -120,6 +126,13 @@ export class DatabaseLedger implements ReceiptLedger {
 
   isLockTimeout(error: unknown): boolean {
     return isDatabaseFault(error, 'lock_timeout');
+  }
+
+  storeDatabase(): Promise<StoreDatabase> {
+    const { createPool } = this.database;
+    return createPool
+      ? Promise.resolve({ keysTable: 'idempotency_keys', receiptsTable: 'receipts', createPool })
+      : Promise.reject(new Error(NEEDS_POSTGRESQL));
   }
 
   private selectLive(selector: KeySelector, now: number): Compilable<ReceiptRow> {

@@ -3,6 +3,7 @@ import type { KeySelector } from '../ports/model.js';
 import { LIFECYCLE, type LedgerLifecycle } from '../ports/ledger-lifecycle.js';
 import type { OutboxTable } from '../ports/outbox-table.js';
 import type { Receipt, ReceiptLedger } from '../ports/receipt-ledger.js';
+import type { StoreDatabase } from '../ports/store-database.js';
 import { PgDatabase } from './database.js';
 import { isContention, PgLedgerError } from './errors.js';
 import { resolveSettings, type PgLedgerOptions } from './options.js';
@@ -10,6 +11,7 @@ import { PgOutboxTable } from './pg-outbox-table.js';
 import { driverFor } from './pool/driver.js';
 import { ReceiptTable } from './receipt-table.js';
 import { schemaSql } from './schema.js';
+import { storeDatabaseOf } from './store-database.js';
 
 /**
  * A ledger in PostgreSQL, with a pool for the application. Whatever goes through that pool during
@@ -111,5 +113,9 @@ export class PgLedger implements ReceiptLedger {
 
   isLockTimeout(error: unknown): boolean {
     return isContention(error);
+  }
+
+  storeDatabase(): Promise<StoreDatabase> {
+    return storeDatabaseOf(this.database, this.receipts.table);
   }
 }

@@ -3,6 +3,7 @@ import { hasCode, PgLedgerError } from './errors.js';
 import type { Settings } from './options.js';
 import { OUTBOX_MIGRATION } from './outbox-schema.js';
 import { RECEIPTS_MIGRATION } from './receipt-table.js';
+import { KEYS_MIGRATION } from './store-database.js';
 
 /** One change to the ledger's tables. Once released, it never changes: add another. */
 export interface Migration {
@@ -11,7 +12,7 @@ export interface Migration {
   sql(schema: string): string;
 }
 
-const MIGRATIONS: readonly Migration[] = [RECEIPTS_MIGRATION, OUTBOX_MIGRATION];
+const MIGRATIONS: readonly Migration[] = [RECEIPTS_MIGRATION, OUTBOX_MIGRATION, KEYS_MIGRATION];
 
 const UNDEFINED_TABLE = '42P01';
 const INSUFFICIENT_PRIVILEGE = '42501';

@@ -32,11 +32,13 @@ export class Database {
   /** The query builder. Each query joins the transaction that it is run under, if any. */
   readonly query: Kysely<Tables>;
   readonly engine: EngineName;
+  readonly createPool: Engine['createPool'];
   private readonly scopes = new AsyncLocalStorage<Scope>();
   private pinging?: Promise<unknown>;
 
   constructor(private readonly driver: Engine) {
     this.engine = driver.name;
+    this.createPool = driver.createPool;
     this.query = createQueryBuilder(driver, (query) => this.execute(query));
   }
 

@@ -1,4 +1,5 @@
 import type { Dialect, QueryResult } from 'kysely';
+import type { Pool, PoolConfig } from 'pg';
 
 export type EngineName = 'sqlite' | 'postgres';
 
@@ -47,6 +48,8 @@ export interface Engine {
   probe(statement: Statement): Promise<Rows>;
   /** The statement that holds a named lock until its transaction ends. */
   lockStatement(name: string, mode: LockMode): Statement;
+  /** On PostgreSQL, a further plain pool to the same database. Whoever asks for it ends it. */
+  readonly createPool?: (limits: PoolConfig) => Pool;
   close(): Promise<void>;
 }
 

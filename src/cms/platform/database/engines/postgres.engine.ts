@@ -14,6 +14,7 @@ export class PostgresEngine implements Engine {
     createIntrospector: (db) => new PostgresIntrospector(db),
     createQueryCompiler: () => new PostgresQueryCompiler(),
   };
+  readonly createPool: (limits: pg.PoolConfig) => pg.Pool;
   private readonly pool: pg.Pool;
   private readonly timeouts: Timeouts;
   private readonly connections: FairQueue;
@@ -38,10 +39,10 @@ export class PostgresEngine implements Engine {
 
     const { connectionString, timeouts } = splitTimeouts(url);
     this.timeouts = timeouts;
-    this.pool = new pg.Pool({
-      connectionString,
+    this.createPool = (limits): pg.Pool =>
+      new pg.Pool({ connectionString, application_name: 'onceward', ...limits });
+    this.pool = this.createPool({
       max: places + 1,
-      application_name: 'onceward',
       connectionTimeoutMillis: SILENCE_TIMEOUT_MS,
       idleTimeoutMillis: 60_000,
       keepAlive: true,

@@ -7,6 +7,7 @@ import { auditLog } from './audit-log.migration.js';
 import { content } from './content.migration.js';
 import { idempotencyActivity } from './idempotency-activity.migration.js';
 import { outbox } from './outbox.migration.js';
+import { idempotencyKeys } from './idempotency-keys.migration.js';
 
 /** Every migration, in the order in which they are applied. Add new ones at the end. */
 export const MIGRATIONS: readonly Migration[] = [
@@ -18,4 +19,5 @@ export const MIGRATIONS: readonly Migration[] = [
   content,
   idempotencyActivity,
   outbox,
+  idempotencyKeys,
 ];

@@ -1,57 +1,10 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import { afterEach, beforeEach, describe, expect, it, jest } from '@jest/globals';
-import { writeEnvelope } from '../../src/idempotency/outbox/envelope.js';
-import { MessageTracer } from '../../src/idempotency/outbox/message-tracer.js';
-import { Relay } from '../../src/idempotency/outbox/relay.js';
-import { TopicConsumer, type Handler } from '../../src/idempotency/outbox/topic-consumer.js';
+import { describe, expect, it, jest } from '@jest/globals';
 import { Gate } from '../support/waiting.js';
-import { MemoryOutboxTable } from './memory-outbox-table.js';
+import { add, fail, never, noting, pass, start, table, warnings } from './fake-clock.js';
+import { HOUR, MOMENT, POLL, TTL, useFakeClock } from './fake-clock.js';
 
-const TTL = 30_000;
-const POLL = 1000;
-const HOUR = 3_600_000;
-/** Long enough for the relay's turns, each of which takes a fake millisecond at most. */
-const MOMENT = 20;
-
-let table: MemoryOutboxTable;
-let warnings: string[];
-let added: number;
-
-const pass = (ms = MOMENT) => jest.advanceTimersByTimeAsync(ms);
-const fail = () => Promise.reject(new Error('no luck'));
-const never = () => new Promise<void>(() => undefined);
-
-function start(...handlers: (Partial<Handler> & Pick<Handler, 'handle'>)[]) {
-  const warn = (text: string) => void warnings.push(text);
-  const consumers = handlers.map(
-    (handler) => new TopicConsumer({ topic: 'a', ...handler }, new MessageTracer(undefined), warn),
-  );
-  return Relay.start({ table, consumers, leaseTtlMs: () => TTL, warn });
-}
-
-function add(payload: unknown = 'hello', more = {}) {
-  const body = writeEnvelope('a', { payload });
-  return table.add({ id: `id${++added}`, topic: 'a', body, ...more });
-}
-
-/** A handler that notes its calls. */
-function noting(act: (message: any) => Promise<unknown> | void = () => undefined) {
-  const calls: any[] = [];
-  const handle = async (message) => {
-    calls.push({ ...message, at: Date.now() });
-    await act(message);
-  };
-  return { calls, handle, payloads: () => calls.map(({ payload }) => payload) };
-}
-
-beforeEach(() => {
-  jest.useFakeTimers({ now: 0 });
-  [table, warnings, added] = [new MemoryOutboxTable(), [], 0];
-});
-afterEach(() => {
-  jest.useRealTimers();
-  jest.restoreAllMocks();
-});
+useFakeClock();
 
 describe('finding messages', () => {
   it('takes one at once when woken, and else at the next poll', async () => {
@@ -175,73 +128,6 @@ describe('leases', () => {
     await pass();
     expect(calls).toHaveLength(runs);
     expect(table.dead).toMatchObject(dead);
-  });
-});
-
-describe('failures', () => {
-  it.each([
-    [0, 1],
-    [1, 0.5],
-  ])('wait twice as long each time, up to an hour, then are dead (draw %i)', async (draw, part) => {
-    jest.spyOn(Math, 'random').mockReturnValue(draw);
-    const consumer = new TopicConsumer(
-      { topic: 'a', handle: fail },
-      new MessageTracer(undefined),
-      () => undefined,
-    );
-    const after = (attempt: number) =>
-      consumer.consume({ id: 'i', topic: 'a', body: '{"v":1}', attempt }, { id: 'i', owner: 'o' });
-    expect(await Promise.all([1, 2, 3, 19, 20].map(after))).toMatchObject([
-      ...[1000, 2000, 4000, HOUR].map((ms) => ({ kind: 'retry', delayMs: ms * part })),
-      { kind: 'dead', error: 'no luck' },
-    ]);
-  });
-
-  it("wait as long as the handler's retryDelayMs says", async () => {
-    await add();
-    const { handle, calls } = noting(() => Promise.reject({ message: 'busy', retryAfter: 20_000 }));
-    start({ handle, attempts: 3, retryDelayMs: (n, error: any) => n * error.retryAfter });
-    await pass(100_000);
-    expect(calls.map(({ attempt, at }) => [attempt, Math.round(at / 10_000)])).toEqual([
-      [1, 0],
-      [2, 2],
-      [3, 6],
-    ]);
-    expect(table.dead).toMatchObject([{ id: 'id1', error: 'busy' }]);
-    expect(warnings.at(-1)).toBe('Message id1 of "a" is dead after attempt 3: "busy"');
-  });
-
-  it.each([() => NaN, () => -1, () => '5s' as any, () => JSON.parse('{')])(
-    'wait the default time, with a warning, if retryDelayMs is %s',
-    async (retryDelayMs) => {
-      await add();
-      const { handle, calls } = noting(fail);
-      start({ handle, attempts: 2, retryDelayMs });
-      await pass(3 * POLL);
-      expect(calls).toHaveLength(2);
-      expect(warnings[1]).toContain('The retryDelayMs of "a" failed');
-    },
-  );
-
-  it.each([
-    [new Error('a\0b\ud800'), 'a\ufffdb\ufffd'],
-    [new Error('x'.repeat(5000)), 'x'.repeat(2000)],
-    [undefined, 'undefined'],
-    [Object.create(null), 'a value that is no Error was thrown'],
-  ])('are kept as text that a database takes (%#)', async (thrown, error) => {
-    await add();
-    start({ handle: () => Promise.reject(thrown), attempts: 1 });
-    await pass();
-    expect(table.dead).toMatchObject([{ error }]);
-  });
-
-  it('include a format from a later release, which no handler is given', async () => {
-    await add('', { body: '{"v":2}' });
-    const { handle, calls } = noting();
-    start({ handle });
-    await pass();
-    expect([calls, table.rows.length]).toEqual([[], 1]);
-    expect(warnings[0]).toContain('has format 2, and this release reads format 1');
   });
 });
 

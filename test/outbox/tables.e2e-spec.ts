@@ -6,6 +6,7 @@ import { migrate } from '../../src/cms/platform/database/migrate.js';
 import { MIGRATIONS } from '../../src/cms/platform/database/migrations/index.js';
 import { DatabaseLedger } from '../../src/cms/receipts/database-ledger.js';
 import { PgLedger } from '../../src/idempotency/pg/index.js';
+import { PgOutboxTable } from '../../src/idempotency/pg/pg-outbox-table.js';
 import type { ReceiptLedger } from '../../src/idempotency/index.js';
 import { describeOutboxContract } from '../../src/idempotency/testing/index.js';
 import { OutboxProbe } from '../../src/idempotency/testing/outbox-probe.js';
@@ -143,18 +144,39 @@ describe('on PostgreSQL', () => {
     expect(await queryPostgres(url, `select from ${TABLE}_groups`)).toEqual([]);
   });
 
-  it('one commit can write to more groups than PostgreSQL has room for locks', async () => {
+  /** One commit of 20,000 messages, whose group is an expression of their number `n`. */
+  async function commitMany(group: string) {
     const url = await newUrl();
-    const probe = new OutboxProbe(pgLedger(url));
-    await probe.counts();
+    await queryPostgres(url, PgLedger.sql());
     await queryPostgres(
       url,
       `insert into ${TABLE} (id, topic, group_name, body, not_before, added_by)
-       select gen_random_uuid(), 't', n::text, '', now(), pg_current_xact_id()
+       select gen_random_uuid(), 't', ${group}, '', now(), pg_current_xact_id()
        from generate_series(1, 20000) n`,
     );
-    const due = await queryPostgres(url, `select count(due_at)::int from ${TABLE}`);
-    expect(due).toEqual([{ count: 20_000 }]);
+    return url;
+  }
+
+  it('one commit can write to 20,000 groups', async () => {
+    const due = await queryPostgres(await commitMany('n'), `select count(due_at) from ${TABLE}`);
+    expect(due).toEqual([{ count: '20000' }]);
+  });
+
+  it('a lease reads none of the pages that a long line fills', async () => {
+    const url = await commitMany("'one line'");
+    let plan: any;
+    const explaining = new PgOutboxTable(async (sql, values) => {
+      const rows = await queryPostgres(
+        url,
+        `explain (analyze, buffers, format json) ${sql}`,
+        values,
+      );
+      plan = rows[0]['QUERY PLAN'][0].Plan;
+      return [];
+    }, TABLE);
+    await explaining.lease(new Map([['t', 10]]), crypto.randomUUID(), 1000);
+    expect(plan['Actual Rows']).toBe(1);
+    expect(plan['Shared Hit Blocks'] + plan['Shared Read Blocks']).toBeLessThan(100);
   });
 
   it('three relays handle each message once, and each group in order', async () => {

@@ -104,7 +104,9 @@ export class SqliteOutboxTable implements OutboxTable {
         fn.min('not_before').as('since'),
         sql<number>`(select count(*) from outbox_dead where ${ofTopic(topic)})`.as('dead'),
       ]);
-    const { pending, total, since, dead } = await counts.executeTakeFirstOrThrow();
+    const { pending, total, since, dead } = await this.database.scan(() =>
+      counts.executeTakeFirstOrThrow(),
+    );
     const pendingSince = pending > 0 ? new Date(since) : undefined;
     return { pending, scheduled: total - pending, dead, pendingSince };
   }

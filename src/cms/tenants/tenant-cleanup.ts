@@ -7,7 +7,7 @@ type Step = (tenantId: string) => Promise<void>;
 export class TenantCleanup {
   private readonly steps: Step[] = [];
 
-  /** The step runs in the deleting transaction, while the tenant's rows still exist. */
+  /** The step runs in the deleting transaction, once the tenant's content is gone. */
   add(step: Step): void {
     this.steps.push(step);
   }

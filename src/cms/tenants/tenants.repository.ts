@@ -4,6 +4,7 @@ import { Database } from '../platform/database/database.js';
 import { ReadCache } from '../platform/database/read-cache.js';
 import { newId, now, type Flag } from '../platform/database/tables.js';
 import { fetchPage, type Page, type PageWindow } from '../platform/paging/paging.js';
+import { tenantLock } from './tenant-lock.js';
 import type { CreateTenantDto, TenantDto, UpdateTenantDto } from './tenant.dto.js';
 
 type TenantRow = Omit<TenantDto, 'enabled'> & { enabled: Flag };
@@ -13,6 +14,12 @@ declare module '../platform/database/tables.js' {
     tenants: TenantRow;
   }
 }
+
+const LARGE_TABLES = ['content_types', 'audit_log'] as const;
+/** A writer locks such a row and then the tenant's, so a deletion must do so in the same order. */
+const LOCKED_BEFORE_TENANT = ['users', 'api_keys', 'idempotency_activity'] as const;
+
+type TenantTable = (typeof LARGE_TABLES | typeof LOCKED_BEFORE_TENANT)[number];
 
 @Injectable()
 export class TenantsRepository {
@@ -60,10 +67,26 @@ export class TenantsRepository {
     return row && toTenant(row);
   }
 
-  /** Foreign keys take the tenant's rows with it. */
+  /** Waits for the writers of its content, keeps out new ones, and deletes what can be large. */
+  async empty(id: string): Promise<void> {
+    await this.database.lock(tenantLock(id));
+    await this.deleteFrom(LARGE_TABLES, id);
+  }
+
+  /** Foreign keys take the rest of the tenant's rows with it. */
   async delete(id: string): Promise<void> {
-    await this.database.query.deleteFrom('tenants').where('id', '=', id).execute();
+    const { query } = this.database;
+    const users = query.selectFrom('users').select('id').where('tenant_id', '=', id);
+    await query.deleteFrom('refresh_tokens').where('user_id', 'in', users).execute();
+    await this.deleteFrom(LOCKED_BEFORE_TENANT, id);
+    await query.deleteFrom('tenants').where('id', '=', id).execute();
     this.cache.invalidate();
+  }
+
+  private async deleteFrom(tables: readonly TenantTable[], id: string): Promise<void> {
+    for (const table of tables) {
+      await this.database.query.deleteFrom(table).where('tenant_id', '=', id).execute();
+    }
   }
 }
 

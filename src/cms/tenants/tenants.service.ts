@@ -67,7 +67,6 @@ export class TenantsService {
   async delete(context: CallerContext, id: string): Promise<void> {
     const remove = async (): Promise<void> => {
       const tenant = found(await this.tenants.find(id));
-      await this.cleanup.run(id);
       await this.tenants.delete(id);
       // A tenant's own audit log goes with it, so the record needs one that stays.
       const tenantId =
@@ -76,7 +75,13 @@ export class TenantsService {
       const actor = { ...context, tenantId };
       await this.events.emit({ action: 'tenant.delete', actor, ids: [id], tenant });
     };
-    await this.lastSuperAdmin.survives(remove, { slow: true });
+    const emptyAndRemove = async (): Promise<void> => {
+      // This comes first because `survives` holds up changes to users in every tenant.
+      await this.tenants.empty(id);
+      await this.cleanup.run(id);
+      await this.lastSuperAdmin.survives(remove);
+    };
+    await this.database.transaction(emptyAndRemove, { slow: true });
 
     // Ids are never used again, so keys that stay behind are out of everyone's reach.
     await this.keys?.deleteTenant(id).catch((error: unknown) => {

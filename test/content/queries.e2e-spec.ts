@@ -11,6 +11,7 @@ import { EntryReader } from '../../src/cms/entries/reading/entry-reader.js';
 import { EntryCreator } from '../../src/cms/entries/writing/entry-creator.js';
 import { EntryDeleter } from '../../src/cms/entries/writing/entry-deleter.js';
 import { EntryUpdater } from '../../src/cms/entries/writing/entry-updater.js';
+import { Config } from '../../src/cms/platform/config/config.js';
 import type { CallerContext } from '../../src/cms/platform/context/caller-context.js';
 import { Database } from '../../src/cms/platform/database/database.js';
 import {
@@ -39,8 +40,8 @@ describe.each(ENGINES)('the queries behind entries on %s', (engine) => {
   let posts: string[];
   let people: string[];
 
-  const define = (name: string, fields: any[]) =>
-    app.get(ContentTypesService).define(admin, readDefinition({ name, fields }));
+  const define = async (name: string, fields: any[]) =>
+    app.get(ContentTypesService).define(admin, await readDefinition({ name, fields }));
   const page = (query: object, filters = {}) =>
     app.get(EntryReader).page(admin, 'post', query, filters);
 
@@ -68,7 +69,11 @@ describe.each(ENGINES)('the queries behind entries on %s', (engine) => {
       .insertInto('tenants' as any)
       .values(tenant)
       .execute();
-    const providers = [{ provide: Database, useValue: database }, WriteEvents];
+    const providers = [
+      { provide: Database, useValue: database },
+      { provide: Config, useValue: { get: () => 2 ** 20 } },
+      WriteEvents,
+    ];
     const platform = { module: class Platform {}, global: true, providers, exports: providers };
     app = await Test.createTestingModule({ imports: [platform, ContentTypesModule] }).compile();
 
@@ -109,7 +114,9 @@ describe.each(ENGINES)('the queries behind entries on %s', (engine) => {
       queriesOf(async () => {
         const { data } = await page({ limit, populate: 'author,fans' });
         const related = { author: { boss_id: null }, fans: [{ boss_id: null }] };
-        expect(data).toMatchObject(times(limit, () => ({ data: related })));
+        expect(JSON.parse(JSON.stringify(data))).toMatchObject(
+          times(limit, () => ({ data: related })),
+        );
       });
     const { length } = await populated(1);
     expect(length).toBeGreaterThan(0);

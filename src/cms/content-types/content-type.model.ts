@@ -74,9 +74,21 @@ export const isBelongsTo = (
 /** The name under which a `belongs_to` field is read. */
 export const idMemberOf = (field: RelationField): string => `${field.name}_id`;
 
+const fieldIndexes = new WeakMap<Definition, Map<string, Field>>();
+
 /** Finds a field by its name or, for `belongs_to`, by the name under which it is read. */
-export function findField({ fields }: Definition, name: string): Field | undefined {
-  return fields.find(
-    (field) => field.name === name || (isBelongsTo(field) && idMemberOf(field) === name),
-  );
+export function findField(type: Definition, name: string): Field | undefined {
+  let byName = fieldIndexes.get(type);
+  if (!byName) {
+    byName = new Map(type.fields.map((field) => [field.name, field]));
+    for (const field of type.fields.filter(isBelongsTo)) byName.set(idMemberOf(field), field);
+    fieldIndexes.set(type, byName);
+  }
+  return byName.get(name);
+}
+
+/** The defaults of those fields that have one, as JSON text by name. */
+export function defaultsOf(fields: Field[]): Map<string, string> {
+  const defaulted = fields.filter(isValueField).filter((field) => field.default !== undefined);
+  return new Map(defaulted.map((field) => [field.name, JSON.stringify(field.default)]));
 }

@@ -6,11 +6,15 @@ import { EntryAdapter } from '../entries/type-changes/entry-adapter.js';
 import type { CallerContext } from '../platform/context/caller-context.js';
 import { Database } from '../platform/database/database.js';
 import { newId, now } from '../platform/database/tables.js';
+import { ValidationFailed } from '../platform/errors/validation-failed.js';
 import { WriteEvents } from '../platform/events/write-events.js';
 import { Catalog } from './catalog/catalog.js';
 import { ContentTypeRepository } from './catalog/content-type.repository.js';
 import { isRelation, type ContentType, type Definition } from './content-type.model.js';
 import { Problems } from './values/problems.js';
+
+/** A change, a cascade and the list of types each read all of a tenant's definitions. */
+const MAX_DEFINITIONS_MIB = 8;
 
 @Injectable()
 export class ContentTypesService {
@@ -39,6 +43,7 @@ export class ContentTypesService {
   define(context: CallerContext, definition: Definition): Promise<ContentType> {
     return this.changing(context, definition.name, async (all) => {
       assertTargetsExist(definition, all);
+      assertFitsTenant(definition, all);
       const before = all.find(({ name }) => name === definition.name);
       const time = now();
       const type: ContentType = {
@@ -57,7 +62,7 @@ export class ContentTypesService {
           ? { action: 'schema.update', ...write, before }
           : { action: 'schema.create', ...write },
       );
-      this.catalog.forget(type);
+      this.catalog.invalidate(type);
       return type;
     });
   }
@@ -72,7 +77,7 @@ export class ContentTypesService {
       assertNotPointedTo(type, all);
       await this.types.delete(type);
       await this.events.emit({ action: 'schema.delete', actor: context, ids: [name], type });
-      this.catalog.forget(type);
+      this.catalog.invalidate(type);
     });
   }
 
@@ -100,6 +105,16 @@ function assertTargetsExist(definition: Definition, all: ContentType[]): void {
     }
   });
   problems.throwIfAny();
+}
+
+/** A change that doesn't add to the total always fits. */
+function assertFitsTenant(definition: Definition, all: ContentType[]): void {
+  const bytesOf = (types: Definition[]): number =>
+    types.reduce((sum, { fields }) => sum + Buffer.byteLength(JSON.stringify(fields)), 0);
+  const growth = bytesOf([definition]) - bytesOf(all.filter((t) => t.name === definition.name));
+  if (growth <= 0 || bytesOf(all) + growth <= MAX_DEFINITIONS_MIB * 2 ** 20) return;
+  const message = `fields would take the tenant's definitions over ${MAX_DEFINITIONS_MIB} MiB in all`;
+  throw ValidationFailed.of('fields', 'too_long', message);
 }
 
 function assertNotPointedTo(type: ContentType, all: ContentType[]): void {

@@ -1,6 +1,7 @@
-import { IntersectionType } from '@nestjs/swagger';
+import { ApiProperty, IntersectionType } from '@nestjs/swagger';
 import { IsOptional, IsString } from 'class-validator';
 import { PageQueryDto } from '../platform/paging/page.dto.js';
+import type { JsonText } from './json/json-text.js';
 
 export class WriteEntryDto {
   /**
@@ -35,7 +36,8 @@ export class EntryDto {
   id!: string;
   schema_name!: string;
   /** Values by field name. */
-  data!: Record<string, unknown>;
+  @ApiProperty({ type: 'object', additionalProperties: true })
+  data!: JsonText;
   created_at!: string;
   updated_at!: string;
 }

@@ -3,17 +3,20 @@ import { CatalogModule } from '../content-types/catalog/catalog.module.js';
 import { EntryPresenter } from './reading/entry-presenter.js';
 import { EntryReader } from './reading/entry-reader.js';
 import { EntryReadsController } from './reading/entry-reads.controller.js';
+import { ReadBudget } from './reading/read-budget.js';
 import { RelationsController } from './relations/relations.controller.js';
 import { RelationsService } from './relations/relations.service.js';
 import { RevisionsController } from './revisions/revisions.controller.js';
 import { RevisionsService } from './revisions/revisions.service.js';
 import { EntrySearch } from './storage/entry-search.js';
 import { EntryRepository } from './storage/entry.repository.js';
+import { IncomingLinks } from './storage/incoming-links.js';
 import { LinkRepository } from './storage/link.repository.js';
 import { RelatedEntries } from './storage/related-entries.js';
 import { RevisionRepository } from './storage/revision.repository.js';
 import { ValueIndex } from './storage/value-index.js';
 import { EntryAdapter } from './type-changes/entry-adapter.js';
+import { EntryRewrites } from './type-changes/entry-rewrites.js';
 import { EntryCreator } from './writing/entry-creator.js';
 import { EntryDeleter } from './writing/entry-deleter.js';
 import { EntryUpdater } from './writing/entry-updater.js';
@@ -31,6 +34,7 @@ import { LinkTargets } from './writing/link-targets.js';
   providers: [
     EntryReader,
     EntryPresenter,
+    ReadBudget,
     EntryCreator,
     EntryUpdater,
     EntryDeleter,
@@ -38,9 +42,11 @@ import { LinkTargets } from './writing/link-targets.js';
     RelationsService,
     RevisionsService,
     EntryAdapter,
+    EntryRewrites,
     EntryRepository,
     EntrySearch,
     LinkRepository,
+    IncomingLinks,
     RelatedEntries,
     RevisionRepository,
     ValueIndex,

@@ -8,13 +8,13 @@ import { ContentTypeRepository } from './content-type.repository.js';
 /** The only way from a type's name to its entries, so it confines callers to what is theirs. */
 @Injectable()
 export class Catalog {
-  private readonly recent: ReadCache<ContentType | undefined>;
+  private readonly cache: ReadCache<ContentType | undefined>;
 
   constructor(
     private readonly types: ContentTypeRepository,
     database: Database,
   ) {
-    this.recent = new ReadCache(database);
+    this.cache = new ReadCache(database);
   }
 
   async get(context: CallerContext, name: string): Promise<ContentType> {
@@ -29,17 +29,17 @@ export class Catalog {
   }
 
   /** Usually costs no query, and may be out of date: write only under `holdIfUnchanged`. */
-  async guess(context: CallerContext, name: string): Promise<ContentType> {
+  async getCached(context: CallerContext, name: string): Promise<ContentType> {
     assertMayUse(context, name);
     const { tenantId } = context;
     return found(
-      await this.recent.get(`${tenantId}/${name}`, () => this.types.find(tenantId, name)),
+      await this.cache.get(`${tenantId}/${name}`, () => this.types.find(tenantId, name)),
     );
   }
 
-  /** Drops a guess that is known to be out of date. */
-  forget({ tenantId, name }: ContentType): void {
-    this.recent.invalidate(`${tenantId}/${name}`);
+  /** Drops a cached definition that is known to be out of date. */
+  invalidate({ tenantId, name }: ContentType): void {
+    this.cache.invalidate(`${tenantId}/${name}`);
   }
 }
 

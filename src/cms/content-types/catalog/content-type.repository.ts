@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { sql, type SelectQueryBuilder } from 'kysely';
 import { Database } from '../../platform/database/database.js';
 import type { Tables } from '../../platform/database/tables.js';
+import { tenantLock } from '../../tenants/tenant-lock.js';
 import { NAME, type ContentType, type Definition } from '../content-type.model.js';
 
 interface ContentTypeRow {
@@ -57,12 +58,17 @@ export class ContentTypeRepository {
     return this.held(tenantId, name).where('stamp', '=', stamp).select('id');
   }
 
-  /** Waits for the type's writers and keeps out new ones. A tenant changes one type at a time. */
+  /** A tenant changes one type at a time. */
   async lockForChange(tenantId: string, name: string): Promise<void> {
+    await this.database.lock(tenantLock(tenantId), 'shared');
     await this.database.lock(`content-types/${tenantId}`);
-    if (this.database.engine === 'sqlite') return;
-    const lock = sql`pg_advisory_xact_lock(${lockKey(tenantId, name)})`;
-    await this.database.query.selectNoFrom(lock.as('locked')).execute();
+    await this.database.lock(typeLock(tenantId, name));
+  }
+
+  /** Waits for the type's writers and keeps out new ones. Lock several in the order of their names. */
+  async lockOutWriters(tenantId: string, name: string): Promise<void> {
+    await this.database.lock(tenantLock(tenantId), 'shared');
+    await this.database.lock(typeLock(tenantId, name));
   }
 
   async save(type: ContentType): Promise<void> {
@@ -91,22 +97,24 @@ export class ContentTypeRepository {
   }
 
   /**
-   * PostgreSQL needs both locks. Only the advisory one has a fair queue, so that a stream of writers
+   * PostgreSQL needs both kinds of lock. Only an advisory one has a fair queue, so that a stream of writers
    * can't starve a change; only the row lock makes a query that has waited see that change.
    */
   private held(tenantId: string, name: string): TypeSelect {
     const select = this.named(tenantId, name).forShare();
     if (this.database.engine === 'sqlite') return select;
+    // `case` fixes the order in which they are taken.
     return select.where(
-      sql`pg_advisory_xact_lock_shared(${lockKey(tenantId, name)})`,
-      'is not',
-      null,
+      sql<boolean>`case when ${takeShared(tenantLock(tenantId))} then ${takeShared(typeLock(tenantId, name))} end`,
     );
   }
 }
 
-const lockKey = (tenantId: string, name: string): unknown =>
-  sql`hashtextextended(${`content-type/${tenantId}/${name}`}, 0)`;
+const typeLock = (tenantId: string, name: string): string => `content-type/${tenantId}/${name}`;
+
+/** As `Database.lock` takes it, but within another statement. */
+const takeShared = (lock: string): unknown =>
+  sql`pg_advisory_xact_lock_shared(hashtextextended(${lock}, 0)) is not null`;
 
 async function first(name: string, select: TypeSelect): Promise<ContentType | undefined> {
   const row = NAME.test(name) ? await select.selectAll().executeTakeFirst() : undefined;

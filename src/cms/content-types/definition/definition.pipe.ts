@@ -5,6 +5,9 @@ import { DefineContentTypeDto } from '../content-types.dto.js';
 import { isRecord } from '../values/json.js';
 import { readDefinition } from './read-definition.js';
 
+/** The DTO pipe refuses a request of more values than this, by counting them. */
+const MAX_OUTLINED = 10_000;
+
 export class DefinitionPipe implements PipeTransform<unknown, Promise<Definition>> {
   private readonly shape = new RequestValidationPipe();
 
@@ -40,6 +43,6 @@ function outlineOf(body: unknown): unknown {
 
 /** Leaves whatever has another shape for the DTO pipe to refuse. */
 function mapRecords(list: unknown, change: (item: Record<string, unknown>) => object): unknown {
-  if (!Array.isArray(list)) return list;
+  if (!Array.isArray(list) || list.length > MAX_OUTLINED) return list;
   return list.map((item: unknown) => (isRecord(item) ? change(item) : item));
 }

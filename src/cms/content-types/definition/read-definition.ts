@@ -1,3 +1,4 @@
+import { Yielder } from '../../platform/yielder.js';
 import {
   STATUS,
   idMemberOf,
@@ -6,7 +7,7 @@ import {
   type Field,
 } from '../content-type.model.js';
 import type { DefineContentTypeDto, FieldDto } from '../content-types.dto.js';
-import { PatternMatcher } from '../values/patterns.js';
+import { PatternMatcher } from '../patterns/patterns.js';
 import { Problems } from '../values/problems.js';
 import { readValue } from '../values/value-types.js';
 import { readField } from './read-field.js';
@@ -18,17 +19,18 @@ const MAX_PATTERNS = 20;
 const MAX_DEFAULTS_KIB = 32;
 
 /** Turns a well-formed request into a definition that makes sense, or throws the 422. */
-export function readDefinition(input: DefineContentTypeDto): Definition {
+export async function readDefinition(input: DefineContentTypeDto): Promise<Definition> {
   const problems = new Problems();
   checkTotals(input.fields, problems);
   problems.throwIfAny();
 
   const displayName = input.display_name?.trim() ?? '';
   problems.take('display_name', readValue('text', displayName));
-  const patterns = new PatternMatcher();
-  const fields = input.fields.map((field, at) =>
-    readField(field, problems.within(`fields.${at}.`), patterns),
-  );
+  const effort = { patterns: new PatternMatcher(), yielder: new Yielder() };
+  const fields: Field[] = [];
+  for (const [at, field] of input.fields.entries()) {
+    fields.push(await readField(field, problems.within(`fields.${at}.`), effort));
+  }
   checkNames(fields, problems);
   problems.throwIfAny();
 

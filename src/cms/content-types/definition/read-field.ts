@@ -1,35 +1,49 @@
 import type { ValueType } from '../../../shared/field-types.js';
-import type { Field, RelationField, ValueField } from '../content-type.model.js';
+import type { Yielder } from '../../platform/yielder.js';
+import type { Field, Json, RelationField, Rule, ValueField } from '../content-type.model.js';
 import type { FieldDto } from '../content-types.dto.js';
+import type { PatternMatcher } from '../patterns/patterns.js';
 import { checkValue } from '../values/field-value.js';
-import type { PatternMatcher } from '../values/patterns.js';
 import type { Problems } from '../values/problems.js';
 import { readRule } from './rules.js';
 
 type Flags = Pick<Field, 'required' | 'unique' | 'indexed'>;
 
-/** Gives a field with every default spelled out. It is of use only if no problem was added. */
-export function readField(input: FieldDto, problems: Problems, patterns: PatternMatcher): Field {
-  return input.field_type === 'relation'
-    ? readRelation(input, problems)
-    : readValueField(input, input.field_type, problems, patterns);
+/** What the fields of one definition share while they are read. */
+export interface Effort {
+  patterns: PatternMatcher;
+  yielder: Yielder;
 }
 
-function readValueField(
+/** Gives a field with every default spelled out. It is of use only if no problem was added. */
+export async function readField(
+  input: FieldDto,
+  problems: Problems,
+  effort: Effort,
+): Promise<Field> {
+  return input.field_type === 'relation'
+    ? readRelation(input, problems)
+    : readValueField(input, input.field_type, problems, effort);
+}
+
+async function readValueField(
   input: FieldDto,
   type: ValueType,
   problems: Problems,
-  patterns: PatternMatcher,
-): ValueField {
+  { patterns, yielder }: Effort,
+): Promise<ValueField> {
   forbid(input, ['relation_to', 'relation_type'], type, problems);
 
-  const validation = (input.validation ?? []).flatMap(
-    ({ rule, params }, at) =>
-      problems.take(`validation.${at}`, readRule(type, rule, params ?? {})) ?? [],
-  );
+  const validation: Rule[] = [];
+  for (const [at, { rule, params }] of (input.validation ?? []).entries()) {
+    const read = problems.take(`validation.${at}`, await readRule(type, rule, params ?? {}));
+    if (read) validation.push(read);
+    await yielder.yieldIfDue();
+  }
   const field: ValueField = { name: input.name, field_type: type, ...flagsOf(input), validation };
   if (isGiven(input.default)) {
-    field.default = problems.take('default', checkValue(field, input.default, patterns));
+    const json = problems.take('default', await checkValue(field, input.default, patterns));
+    if (json !== undefined) field.default = JSON.parse(json) as Json;
   }
   return field;
 }

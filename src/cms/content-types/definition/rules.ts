@@ -1,8 +1,8 @@
 import type { ValueType } from '../../../shared/field-types.js';
 import { TEXT_TYPES, type Json, type Rule, type RuleName } from '../content-type.model.js';
+import { measurePattern } from '../patterns/patterns.js';
 import { accept, refuse, type Checked } from '../values/checked.js';
 import { findUnstorable } from '../values/json.js';
-import { compilePattern } from '../values/patterns.js';
 import { readValue } from '../values/value-types.js';
 
 const MAX_ENUM_VALUES = 1000;
@@ -20,11 +20,11 @@ const RULES: Record<RuleName, { fits: ValueType[]; takes: string[] }> = {
 const badParams = (reason: string): Checked<never> => refuse('invalid_params', reason);
 
 /** Checks that a rule fits a field's type and has the parameters that it needs. Drops others. */
-export function readRule(
+export async function readRule(
   type: ValueType,
   rule: RuleName,
   given: Record<string, unknown>,
-): Checked<Rule> {
+): Promise<Checked<Rule>> {
   const { fits, takes } = RULES[rule];
   if (!fits.includes(type)) return refuse('invalid_rule', `can't apply ${rule} to a ${type} field`);
   const params = Object.fromEntries(takes.map((name) => [name, given[name]]));
@@ -58,10 +58,10 @@ function readEnum(type: ValueType, inputs: unknown): Checked<Rule> {
   return accept({ rule: 'enum', params: { values } });
 }
 
-function readRegex(pattern: unknown): Checked<Rule> {
+async function readRegex(pattern: unknown): Promise<Checked<Rule>> {
   if (typeof pattern !== 'string') return badParams('needs text as params.pattern');
-  const program = compilePattern(pattern);
-  return program.kind === 'refused'
-    ? refuse(program.code, `has a pattern that ${program.reason}`)
+  const size = await measurePattern(pattern);
+  return size.kind === 'refused'
+    ? refuse(size.code, `has a pattern that ${size.reason}`)
     : accept({ rule: 'regex', params: { pattern } });
 }

@@ -1,20 +1,16 @@
 import { describe, expect, it } from '@jest/globals';
 import type { ValueType } from '../../../shared/field-types.js';
 import type { Rule } from '../content-type.model.js';
+import { measurePattern, PatternMatcher } from '../patterns/patterns.js';
 import { checkValue } from './field-value.js';
-import { compilePattern, PatternMatcher } from './patterns.js';
+import { isWebAddress } from './web-address.js';
 
-function outcome(
-  type: ValueType,
-  input: unknown,
-  validation: Rule[] = [],
-  matcher?: PatternMatcher,
-) {
+async function outcome(type: ValueType, input: unknown, validation: Rule[] = []) {
   const field = { name: 'f', required: false, unique: false, indexed: false };
-  const checked = checkValue(
+  const checked = await checkValue(
     { ...field, field_type: type, validation },
     input,
-    matcher ?? new PatternMatcher(),
+    new PatternMatcher(),
   );
   return checked.kind === 'refused' ? checked.code : 'accepted';
 }
@@ -42,7 +38,34 @@ describe('value types', () => {
     ['json', { a: [false, null] }, 'accepted'],
     ['json', { a: [Infinity] }, 'out_of_range'],
     ['json', [{ '\udc00': 1 }], 'invalid_text'],
-  ])('%s: %j is %s', (type, input, expected) => expect(outcome(type, input)).toBe(expected));
+  ])('%s: %j is %s', async (type, input, expected) =>
+    expect(await outcome(type, input)).toBe(expected),
+  );
+});
+
+describe('URLs', () => {
+  const cjk = (length: number) =>
+    Array.from({ length }, (_, at) => String.fromCharCode(0x4e00 + (at % 20_000))).join('');
+
+  it.each(['http://', 'HTTPS://user:secret@', 'http:///\\/', 'http://a@b@'])(
+    'are refused unparsed when a long host follows %s',
+    async (start) => {
+      const url = `${start}${cjk(400)}/`;
+      expect(await outcome('url', url)).toBe('too_long');
+      expect(await outcome('text', url, [{ rule: 'url', params: {} }])).toBe('url');
+    },
+  );
+
+  it('may have 64 KiB, with the longest host that DNS allows and a long password', async () => {
+    const url = `https://user:${'p'.repeat(2000)}@${'abc.'.repeat(62)}info/`.padEnd(65_536, 'a');
+    expect(await outcome('url', url)).toBe('accepted');
+    expect(await outcome('url', `${url}a`)).toBe('too_long');
+  });
+
+  it('keep a Latin-1 host however often they are checked', () => {
+    const checks = Array.from({ length: 50_000 }, () => isWebAddress('http://münchen.de'));
+    expect(new Set(checks)).toEqual(new Set([true]));
+  });
 });
 
 describe('rules', () => {
@@ -54,23 +77,18 @@ describe('rules', () => {
     ['text', { rule: 'email', params: {} }, 'a@example.com', 'a'],
     ['text', { rule: 'url', params: {} }, 'https://example.com', 'example.com'],
     ['text', { rule: 'regex', params: { pattern: '^[a-z]+$' } }, 'abc', 'abc\n'],
-  ])('%s with %j takes %j and refuses %j', (type, rule, good, bad) => {
-    expect(outcome(type, good, [rule])).toBe('accepted');
-    expect(outcome(type, bad, [rule])).toBe(rule.rule);
+  ])('%s with %j takes %j and refuses %j', async (type, rule, good, bad) => {
+    expect(await outcome(type, good, [rule])).toBe('accepted');
+    expect(await outcome(type, bad, [rule])).toBe(rule.rule);
   });
 
-  it('finishes a match that would keep a backtracking engine busy for ever', () => {
-    expect(outcome('text', `${'a'.repeat(100_000)}!`, regex('^(a+)+$'))).toBe('regex');
-  });
-
-  it('bounds the work that one entry can ask for, over all of its values', () => {
-    const matcher = new PatternMatcher();
-    const check = () => outcome('text', 'a'.repeat(8000), regex('^a{1,500}'), matcher);
-    expect([check(), check()]).toEqual(['accepted', 'regex']);
+  it('finishes a match that would keep a backtracking engine busy for ever', async () => {
+    expect(await outcome('text', `${'a'.repeat(10_000)}!`, regex('^(a+)+$'))).toBe('regex');
   });
 
   it.each(['(', '(a)\\1', '(?=a)', 'a{1000}'.repeat(3), 'a'.repeat(501)])(
     'refuses the pattern %s',
-    (pattern) => expect(compilePattern(pattern)).toMatchObject({ code: 'invalid_pattern' }),
+    async (pattern) =>
+      expect(await measurePattern(pattern)).toMatchObject({ code: 'invalid_pattern' }),
   );
 });

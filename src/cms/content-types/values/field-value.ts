@@ -1,28 +1,39 @@
 import type { Json, Rule, ValueField } from '../content-type.model.js';
-import { refuse, type Checked, type Refused } from './checked.js';
-import type { PatternMatcher } from './patterns.js';
+import type { PatternMatcher } from '../patterns/patterns.js';
+import { accept, refuse, type Checked, type Refused } from './checked.js';
+import { isComposite } from './json.js';
 import { readValue } from './value-types.js';
 
-/** Checks a value other than null against a field's type and rules, and gives it as it is stored. */
-export function checkValue(
+/** Checks a value other than null against a field's type and rules. Gives the JSON text to store. */
+export async function checkValue(
   field: ValueField,
   input: unknown,
   patterns: PatternMatcher,
-): Checked<Json> {
+): Promise<Checked<string>> {
   const read = readValue(field.field_type, input);
   if (read.kind === 'refused') return read;
   for (const rule of field.validation) {
-    const refused = checkRule(rule, read.value, patterns);
+    const refused = await checkRule(rule, read.value, patterns);
     if (refused) return refused;
   }
-  return read;
+  return accept(JSON.stringify(read.value));
+}
+
+/** The same for a value that is stored already. An object or a list is never parsed. */
+export async function checkStoredValue(
+  field: ValueField,
+  json: string,
+  patterns: PatternMatcher,
+): Promise<Checked<string>> {
+  if (field.field_type === 'json') return accept(json);
+  return checkValue(field, isComposite(json) ? {} : JSON.parse(json), patterns);
 }
 
 function checkRule(
   { rule, params }: Rule,
   value: Json,
   patterns: PatternMatcher,
-): Refused | undefined {
+): Refused | undefined | Promise<Refused | undefined> {
   switch (rule) {
     case 'enum':
       return params.values.includes(value) ? undefined : refuse(rule, oneOf(params.values));
@@ -52,10 +63,14 @@ function checkBounds(
   value: Json,
 ): Refused | undefined {
   const [size, unit] =
-    typeof value === 'string'
-      ? [Array.from(value).length, ' characters long']
-      : [Number(value), ''];
+    typeof value === 'string' ? [countCharacters(value), ' characters long'] : [Number(value), ''];
   if (size < min) return refuse(code, `must be at least ${min}${unit}`);
   if (size > max) return refuse(code, `must be at most ${max}${unit}`);
   return undefined;
+}
+
+function countCharacters(text: string): number {
+  let count = 0;
+  for (let at = 0; at < text.length; at += (text.codePointAt(at) ?? 0) > 0xffff ? 2 : 1) count++;
+  return count;
 }

@@ -1,5 +1,4 @@
 import { isStorable } from '../../platform/validation/storable-text.js';
-import type { Json } from '../content-type.model.js';
 import { refuse, type Refused } from './checked.js';
 
 export const OUT_OF_RANGE = refuse(
@@ -19,19 +18,35 @@ export function findUnstorable(value: unknown): Refused | undefined {
   // The body's parser makes every such number infinite.
   if (typeof value === 'number' && !Number.isFinite(value)) return OUT_OF_RANGE;
   if (typeof value !== 'object' || value === null) return undefined;
-  const parts: unknown[] = Array.isArray(value) ? value : Object.entries(value).flat();
-  for (const part of parts) {
-    const refused = findUnstorable(part);
+  if (Array.isArray(value)) {
+    for (const item of value) {
+      const refused = findUnstorable(item);
+      if (refused) return refused;
+    }
+    return undefined;
+  }
+  for (const name in value) {
+    const refused = findUnstorable(name) ?? findUnstorable(value[name as keyof object]);
     if (refused) return refused;
   }
   return undefined;
 }
 
-/** The same text for values that differ only in the order of their members. */
-export function canonical(value: Json): string {
-  return JSON.stringify(value, (_name, part: unknown) =>
-    isRecord(part)
-      ? Object.fromEntries(Object.entries(part).sort(([a], [b]) => (a < b ? -1 : 1)))
-      : part,
-  );
+/** Whether a member, given as JSON text, is there and not null. */
+export const hasValue = (json: string | undefined): json is string =>
+  json !== undefined && json !== 'null';
+
+export const isComposite = (json: string): boolean => json.startsWith('{') || json.startsWith('[');
+
+/** The same text for JSON texts that differ only in the order of their members. */
+export function canonical(json: string): string {
+  return isComposite(json) ? JSON.stringify(sortMembers(JSON.parse(json))) : json;
+}
+
+function sortMembers(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(sortMembers);
+  if (!isRecord(value)) return value;
+  const names = Object.keys(value).sort();
+  if (names.length === 0) return value;
+  return Object.fromEntries(names.map((name) => [name, sortMembers(value[name])]));
 }

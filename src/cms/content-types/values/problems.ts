@@ -14,13 +14,18 @@ export class Problems {
     return this.errors.length > 0;
   }
 
+  /** Whether further problems would go unreported, so that looking for them is a waste. */
+  get isFull(): boolean {
+    return this.errors.length >= MAX_REPORTED;
+  }
+
   /** A view that reports into the same list, with `prefix` before each name. */
   within(prefix: string): Problems {
     return new Problems(this.prefix + prefix, this.errors);
   }
 
   add(name: string, code: string, reason: string): void {
-    if (this.errors.length >= MAX_REPORTED) return;
+    if (this.isFull) return;
     const field = this.prefix + name;
     this.errors.push({ field, message: `${field} ${reason}`, code });
   }

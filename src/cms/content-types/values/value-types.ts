@@ -5,6 +5,7 @@ import { TEXT_TYPES, type Json } from '../content-type.model.js';
 import { accept, refuse, type Checked } from './checked.js';
 import { isCalendarDate, toUtc } from './dates.js';
 import { OUT_OF_RANGE, findUnstorable } from './json.js';
+import { findExcessInUrl, isWebAddress } from './web-address.js';
 
 interface ValueReader {
   expected: string;
@@ -14,10 +15,6 @@ interface ValueReader {
 
 const UID = /^[A-Za-z0-9_.~-]{1,255}$/;
 
-// The URL parser forgives white space and missing slashes, which a link made from the text won't.
-const isWebAddress = (text: string): boolean =>
-  /^https?:\/\/[^\s\p{Cc}]+$/iu.test(text) && URL.canParse(text);
-
 function textWhere(expected: string, test: (text: string) => boolean): ValueReader {
   return {
     expected,
@@ -25,6 +22,7 @@ function textWhere(expected: string, test: (text: string) => boolean): ValueRead
   };
 }
 
+/** Only `url` needs a bound of its own: the other tests stop within a few hundred characters. */
 const READERS: Record<ValueType, ValueReader> = {
   text: textWhere('text', () => true),
   rich_text: textWhere('text', () => true),
@@ -49,8 +47,9 @@ const READERS: Record<ValueType, ValueReader> = {
 
 /** Checks a value other than null against a type, and gives it as it is stored. */
 export function readValue(type: ValueType, input: unknown): Checked<Json> {
-  const unstorable = findUnstorable(input);
-  if (unstorable) return unstorable;
+  const excess = type === 'url' && typeof input === 'string' ? findExcessInUrl(input) : undefined;
+  const refused = excess ?? findUnstorable(input);
+  if (refused) return refused;
   const { read, expected } = READERS[type];
   const value = read(input);
   return value === undefined ? refuse('invalid_type', `must be ${expected}`) : accept(value);

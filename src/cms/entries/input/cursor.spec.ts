@@ -1,4 +1,5 @@
 import { describe, expect, it } from '@jest/globals';
+import fc from 'fast-check';
 import { decodeCursor, encodeCursor } from './cursor.js';
 
 const ID = '01900000-0000-7000-8000-000000000000';
@@ -14,4 +15,38 @@ describe('cursors', () => {
     (cursor) =>
       expect(() => decodeCursor(cursor)).toThrow(expect.objectContaining({ status: 422 })),
   );
+
+  it('give back any id', () => {
+    fc.assert(
+      fc.property(fc.uuid(), (id) => decodeCursor(encodeCursor(id)) === id),
+      { seed: 1 },
+    );
+  });
+
+  it('give the one id that they spell, or a 422 that names the parameter', () => {
+    const anyText = fc.string({ unit: 'binary' });
+    const edited = fc
+      .tuple(fc.uuid().map(encodeCursor), fc.nat(52), fc.nat(2), fc.string({ maxLength: 2 }))
+      .map(([cursor, at, cut, text]) => cursor.slice(0, at) + text + cursor.slice(at + cut));
+    const encoded = anyText.map(encodeCursor);
+    const long = anyText.map((text) => CURSOR + text.repeat(10_000));
+    const kinds = new Set<string>();
+    fc.assert(
+      fc.property(fc.oneof(anyText, edited, encoded, long), (cursor) => {
+        let id: string;
+        try {
+          id = decodeCursor(cursor);
+        } catch (error) {
+          expect(error).toMatchObject({ status: 422, errors: [{ field: 'cursor' }] });
+          kinds.add('refused');
+          return;
+        }
+        expect(id).toMatch(/^[\da-f-]{36}$/);
+        expect(encodeCursor(id)).toBe(cursor);
+        kinds.add('read');
+      }),
+      { seed: 1, numRuns: 1000 },
+    );
+    expect(kinds.size).toBe(2);
+  });
 });

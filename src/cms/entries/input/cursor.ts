@@ -2,6 +2,7 @@ import { ValidationFailed } from '../../platform/errors/validation-failed.js';
 import { readId } from './ids.js';
 
 const FORMAT = '1:';
+const MAX_LENGTH = 64;
 
 /** A cursor names the last entry of its page, and works after that entry is gone. */
 export function encodeCursor(entryId: string): string {
@@ -9,7 +10,8 @@ export function encodeCursor(entryId: string): string {
 }
 
 export function decodeCursor(cursor: string): string {
-  const id = readId(Buffer.from(cursor, 'base64url').toString().slice(FORMAT.length));
+  const decoded = Buffer.from(cursor.slice(0, MAX_LENGTH), 'base64url').toString();
+  const id = readId(decoded.slice(FORMAT.length));
   if (id.kind === 'accepted' && encodeCursor(id.value) === cursor) return id.value;
   throw ValidationFailed.of('cursor', 'invalid_value', 'cursor must be the next_cursor of a page');
 }

@@ -5,13 +5,15 @@ import {
   isBelongsTo,
   isRelation,
 } from '../../content-types/content-type.model.js';
-import type { Definition, Field, Json } from '../../content-types/content-type.model.js';
+import type { Definition, Field } from '../../content-types/content-type.model.js';
+import { PatternMatcher } from '../../content-types/patterns/patterns.js';
 import { accept, refuse, type Checked } from '../../content-types/values/checked.js';
 import { checkValue } from '../../content-types/values/field-value.js';
 import { canonical } from '../../content-types/values/json.js';
-import { PatternMatcher } from '../../content-types/values/patterns.js';
 import type { Problems } from '../../content-types/values/problems.js';
-import { STATUSES, type EntryInput, type Status, type Values } from '../entry.model.js';
+import { Yielder } from '../../platform/yielder.js';
+import { STATUSES, type EntryInput, type Status } from '../entry.model.js';
+import type { Members } from '../json/members.js';
 import { readId, readIds } from './ids.js';
 
 export type Data = Record<string, unknown>;
@@ -20,50 +22,53 @@ const REQUIRED = refuse('required', 'is required');
 
 /** Checks one entry's `data` against its type. The input is of use only if no problem was added. */
 export class EntryInputReader {
-  readonly patterns = new PatternMatcher();
+  private readonly patterns = new PatternMatcher();
   private readonly input: EntryInput = { values: new Map(), links: new Map() };
 
   constructor(
     private readonly type: Definition,
     private readonly problems: Problems,
+    private readonly yielder = new Yielder(),
   ) {}
 
-  /** For a new entry: fields that aren't named get their default, and required ones need a value. */
-  readWhole(data: Data): EntryInput {
-    this.readChanges(data, new Map());
+  /** For a new entry: a required field needs a value or a default. Defaults aren't filled in. */
+  async readWhole(data: Data): Promise<EntryInput> {
+    await this.readChanges(data, new Map());
     for (const field of this.type.fields) {
-      const named = isBelongsTo(field) ? [field.name, idMemberOf(field)] : [field.name];
-      if (named.some((name) => Object.hasOwn(data, name))) continue;
-      if (!isRelation(field) && field.default !== undefined) {
-        this.input.values.set(field.name, field.default);
-      } else if (field.required) {
+      if (!field.required || (!isRelation(field) && field.default !== undefined)) continue;
+      const names = isBelongsTo(field) ? [field.name, idMemberOf(field)] : [field.name];
+      if (!names.some((name) => Object.hasOwn(data, name)))
         this.problems.take(field.name, REQUIRED);
-      }
     }
     return this.input;
   }
 
-  readChanges(data: Data, current: Values): EntryInput {
-    for (const [name, value] of Object.entries(data)) {
+  async readChanges(data: Data, current: Members): Promise<EntryInput> {
+    for (const name of Object.keys(data)) {
+      if (this.problems.isFull) break;
+      const value = data[name];
       const field = findField(this.type, name);
       if (field) {
         // Data that was read, edited and sent back has the old `<field>_id` beside the new `<field>`.
-        if (name === field.name || !Object.hasOwn(data, field.name)) this.readField(field, value);
+        if (name === field.name || !Object.hasOwn(data, field.name))
+          await this.readField(field, value);
       } else if (name === STATUS && this.type.with_draft_publish) {
         this.input.status = this.problems.take(name, readStatus(value));
       } else {
         this.readUnknown(name, value, current.get(name));
       }
+      await this.yielder.yieldIfDue();
     }
     return this.input;
   }
 
-  private readField(field: Field, given: unknown): void {
+  private async readField(field: Field, given: unknown): Promise<void> {
     const { problems, input } = this;
     if (given === null && field.required) {
       problems.take(field.name, REQUIRED);
     } else if (!isRelation(field)) {
-      const checked = given === null ? accept(null) : checkValue(field, given, this.patterns);
+      const checked =
+        given === null ? accept('null') : await checkValue(field, given, this.patterns);
       input.values.set(field.name, problems.take(field.name, checked));
     } else if (given === null) {
       input.links.set(field, []);
@@ -76,14 +81,18 @@ export class EntryInputReader {
   }
 
   /** The value of a removed field may be sent back as it is, or erased with null. */
-  private readUnknown(name: string, given: unknown, kept: Json | undefined): void {
+  private readUnknown(name: string, given: unknown, kept: string | undefined): void {
     if (kept !== undefined && given === null) {
       this.input.values.set(name, undefined);
-    } else if (kept === undefined || canonical(kept) !== canonical(given as Json)) {
+    } else if (kept === undefined || !isSameJson(kept, JSON.stringify(given))) {
       this.problems.take(name, unknownField(this.type));
     }
   }
 }
+
+/** Lengths first, so that no more is parsed than was sent. */
+const isSameJson = (a: string, b: string): boolean =>
+  a === b || (a.length === b.length && canonical(a) === canonical(b));
 
 export const unknownField = (type: Definition): Checked<never> =>
   refuse('unknown_field', `is not a field of ${type.name}`);

@@ -12,9 +12,9 @@ export function readId(given: unknown): Checked<string> {
 
 /** An id that is given twice counts once, at its first place. */
 export function readIds(given: unknown): Checked<string[]> {
-  if (!Array.isArray(given) || !given.every(isId)) {
-    return refuse('invalid_type', "must be a list of entries' ids");
-  }
+  const notIds = refuse('invalid_type', "must be a list of entries' ids");
+  if (!Array.isArray(given)) return notIds;
   if (given.length > MAX_LINKS) return refuse('too_long', `must have at most ${MAX_LINKS} ids`);
+  if (!given.every(isId)) return notIds;
   return accept([...new Set(given.map((id) => id.toLowerCase()))]);
 }

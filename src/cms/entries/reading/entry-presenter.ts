@@ -3,14 +3,18 @@ import { Catalog } from '../../content-types/catalog/catalog.js';
 import { isBelongsTo } from '../../content-types/content-type.model.js';
 import type { ContentType, RelationField } from '../../content-types/content-type.model.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
+import { Yielder } from '../../platform/yielder.js';
 import type { EntryDto } from '../entries.dto.js';
 import { visibleStates, type Entry } from '../entry.model.js';
-import { LinkRepository, type EntryIds } from '../storage/link.repository.js';
-import { RelatedEntries, type Reach, type SizedLink } from '../storage/related-entries.js';
+import type { JsonText } from '../json/json-text.js';
+import { LinkRepository, entriesPerQuery } from '../storage/link.repository.js';
+import { inGroupsOf } from '../storage/batches.js';
+import type { Reserve } from '../storage/page-size.js';
+import { RelatedEntries, type Reach } from '../storage/related-entries.js';
 import { toEntryDto, toPopulated } from './entry-view.js';
 import { RelatedSize } from './related-size.js';
 
-/** Makes answers of entries, in a number of queries that doesn't depend on how many there are. */
+/** Makes answers of entries. Its queries are for batches, never for single rows. */
 @Injectable()
 export class EntryPresenter {
   constructor(
@@ -19,13 +23,21 @@ export class EntryPresenter {
     private readonly related: RelatedEntries,
   ) {}
 
-  async present(
-    type: ContentType,
-    entries: Entry[],
-    ids: EntryIds = entries.map(({ id }) => id),
-  ): Promise<EntryDto[]> {
-    const linksOf = await this.links.of(ids, type.fields.filter(isBelongsTo));
-    return entries.map((entry) => toEntryDto(type, entry, linksOf(entry.id)));
+  async present(type: ContentType, entries: Entry[]): Promise<EntryDto[]> {
+    const fields = type.fields.filter(isBelongsTo);
+    const answers: EntryDto[] = [];
+    const yielder = new Yielder();
+    for (const group of inGroupsOf(entriesPerQuery(fields), entries)) {
+      const linksOf = await this.links.of(
+        group.map(({ id }) => id),
+        fields,
+      );
+      for (const entry of group) {
+        answers.push(toEntryDto(type, entry, linksOf(entry.id)));
+        await yielder.yieldIfDue();
+      }
+    }
+    return answers;
   }
 
   async presentOne(type: ContentType, entry: Entry): Promise<EntryDto> {
@@ -38,19 +50,18 @@ export class EntryPresenter {
     context: CallerContext,
     answers: EntryDto[],
     fields: RelationField[],
+    reserve: Reserve,
   ): Promise<void> {
     const entryIds = answers.map(({ id }) => id);
-    const size = new RelatedSize('populate');
+    const size = new RelatedSize('populate', reserve);
     for (const field of fields) {
       const targetType = await this.catalog.get(context, field.relation_to);
       if (entryIds.length === 0) continue;
       const reach = { entryIds, field, states: visibleStates(context) };
-      const links = await this.related.links(reach);
-      size.add(links);
-      const targetsOf = await this.targetsByEntry(targetType, reach, links);
-      for (const { id, data } of answers) {
-        const targets = targetsOf.get(id) ?? [];
-        data[field.name] = isBelongsTo(field) ? (targets[0] ?? null) : targets;
+      const targetsOf = await this.targetsByEntry(targetType, reach, size);
+      for (const answer of answers) {
+        const targets = targetsOf.get(answer.id) ?? [];
+        answer.data = answer.data.plus(field.name, isBelongsTo(field) ? targets[0] : targets);
       }
     }
   }
@@ -58,15 +69,24 @@ export class EntryPresenter {
   private async targetsByEntry(
     type: ContentType,
     reach: Reach,
-    links: SizedLink[],
-  ): Promise<Map<string, object[]>> {
-    const entries = await this.related.targets(reach);
-    const answers = await this.present(type, entries, this.related.targetIds(reach));
-    const targets = new Map(answers.map((answer) => [answer.id, toPopulated(answer)]));
-    const byEntry = new Map(reach.entryIds.map((id): [string, object[]] => [id, []]));
-    for (const link of links) {
-      const target = targets.get(link.target_id);
-      if (target) byEntry.get(link.entry_id)?.push(target);
+    size: RelatedSize,
+  ): Promise<Map<string, JsonText[]>> {
+    const byEntry = new Map(reach.entryIds.map((id): [string, JsonText[]] => [id, []]));
+    const targets = new Map<string, JsonText>();
+    const yielder = new Yielder();
+    for await (const links of this.related.links(reach)) {
+      size.add(type, links);
+      const unread = links.filter(({ target_id }) => !targets.has(target_id));
+      const entries = await this.related.targets(unread, reach.states);
+      for (const answer of await this.present(type, entries)) {
+        targets.set(answer.id, toPopulated(answer));
+        await yielder.yieldIfDue();
+      }
+      for (const link of links) {
+        const target = targets.get(link.target_id);
+        if (target) byEntry.get(link.entry_id)?.push(target);
+      }
+      await yielder.yieldIfDue();
     }
     return byEntry;
   }

@@ -9,6 +9,7 @@ import { readCriteria, readPopulate, type QueryParameters } from '../input/query
 import { EntrySearch } from '../storage/entry-search.js';
 import { EntryRepository } from '../storage/entry.repository.js';
 import { EntryPresenter } from './entry-presenter.js';
+import { ReadBudget } from './read-budget.js';
 
 const PAGE_SIZES = { usual: 25, most: 200 };
 
@@ -19,6 +20,7 @@ export class EntryReader {
     private readonly entries: EntryRepository,
     private readonly search: EntrySearch,
     private readonly presenter: EntryPresenter,
+    private readonly budget: ReadBudget,
   ) {}
 
   async get(
@@ -28,10 +30,13 @@ export class EntryReader {
     populate?: string,
   ): Promise<EntryDto> {
     const type = await this.catalog.get(context, typeName);
-    const entry = orNotFound(await this.entries.find(type, id, visibleStates(context)));
-    const answer = await this.presenter.presentOne(type, entry);
-    await this.presenter.populate(context, [answer], readPopulate(type, populate));
-    return answer;
+    return this.budget.run(context.tenantId, async (reserve) => {
+      const entry = orNotFound(await this.entries.find(type, id, visibleStates(context)));
+      reserve(entry.data.length);
+      const answer = await this.presenter.presentOne(type, entry);
+      await this.presenter.populate(context, [answer], readPopulate(type, populate), reserve);
+      return answer;
+    });
   }
 
   /** A page, newest first, from an offset or from a cursor. */
@@ -47,14 +52,14 @@ export class EntryReader {
     const before = query.cursor ? decodeCursor(query.cursor) : undefined;
     const { limit, offset } = pageWindow(query, PAGE_SIZES);
 
-    // One more than the page holds tells whether it is the last.
-    const found = visibleStates(context).includes(criteria.status)
-      ? await this.search.page(type, criteria, { limit, offset, before })
-      : [];
-    const data = await this.presenter.present(type, found.slice(0, limit));
-    await this.presenter.populate(context, data, populate);
-    const last = data.at(-1);
-    return { data, next_cursor: last && found.length > limit ? encodeCursor(last.id) : null };
+    return this.budget.run(context.tenantId, async (reserve) => {
+      const { entries, continuesAfter } = visibleStates(context).includes(criteria.status)
+        ? await this.search.page(type, criteria, { limit, offset, before }, reserve)
+        : { entries: [] };
+      const data = await this.presenter.present(type, entries);
+      await this.presenter.populate(context, data, populate, reserve);
+      return { data, next_cursor: continuesAfter ? encodeCursor(continuesAfter) : null };
+    });
   }
 
   async count(

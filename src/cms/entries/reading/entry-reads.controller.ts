@@ -1,4 +1,4 @@
-import { Controller, Get, Param, Query } from '@nestjs/common';
+import { Controller, Get, Param, Query, UseInterceptors } from '@nestjs/common';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Context } from '../../platform/context/route.decorators.js';
 import {
@@ -10,10 +10,12 @@ import {
   PopulateQueryDto,
 } from '../entries.dto.js';
 import { ApiFilters, ENTRY_ROUTES, EntryId } from '../entry-routes.js';
+import { JsonTextInterceptor } from '../json/json-text.interceptor.js';
 import type { QueryParameters } from '../input/query.js';
 import { EntryReader } from './entry-reader.js';
 
 @Controller(ENTRY_ROUTES)
+@UseInterceptors(JsonTextInterceptor)
 export class EntryReadsController {
   constructor(private readonly reader: EntryReader) {}
 

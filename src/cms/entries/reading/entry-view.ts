@@ -2,25 +2,30 @@ import { STATUS, idMemberOf, isBelongsTo } from '../../content-types/content-typ
 import type { ContentType } from '../../content-types/content-type.model.js';
 import type { EntryDto } from '../entries.dto.js';
 import type { Entry, Links } from '../entry.model.js';
+import { JsonText } from '../json/json-text.js';
+import { joinMembers, splitMembers, withMembers, type Members } from '../json/members.js';
 
 /** An entry as it is answered. `links` must hold its `belongs_to` fields that are set. */
 export function toEntryDto(type: ContentType, entry: Entry, links: Links): EntryDto {
-  const data: Record<string, unknown> = Object.fromEntries(entry.values);
+  const added: Members = new Map();
   for (const field of type.fields.filter(isBelongsTo)) {
-    data[idMemberOf(field)] = links.get(field)?.[0] ?? null;
+    added.set(idMemberOf(field), JSON.stringify(links.get(field)?.[0] ?? null));
   }
-  if (type.with_draft_publish) data[STATUS] = entry.status;
+  if (type.with_draft_publish) added.set(STATUS, JSON.stringify(entry.status));
   return {
     id: entry.id,
     schema_name: type.name,
-    data,
+    data: new JsonText(withMembers(entry.data, added)),
     created_at: entry.createdAt,
     updated_at: entry.updatedAt,
   };
 }
 
 /** An entry inside another's data. A field named `id` gives way, to a name that no field can have. */
-export function toPopulated({ id, data }: EntryDto): object {
-  const { id: value, ...others } = data;
-  return { id, ...others, ...(value !== undefined && { 'field:id': value }) };
+export function toPopulated({ id, data }: EntryDto): JsonText {
+  const members = splitMembers(data.toString());
+  const field = members.get('id');
+  members.delete('id');
+  if (field !== undefined) members.set('field:id', field);
+  return new JsonText(joinMembers(new Map([['id', JSON.stringify(id)], ...members])));
 }

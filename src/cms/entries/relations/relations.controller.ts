@@ -1,12 +1,24 @@
-import { Body, Controller, Get, HttpCode, HttpStatus, Param, Put, Query } from '@nestjs/common';
+import {
+  Body,
+  Controller,
+  Get,
+  HttpCode,
+  HttpStatus,
+  Param,
+  Put,
+  Query,
+  UseInterceptors,
+} from '@nestjs/common';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Context, RequireRole } from '../../platform/context/route.decorators.js';
 import { PageQueryDto } from '../../platform/paging/page.dto.js';
 import { ENTRY_ROUTES, EntryId } from '../entry-routes.js';
+import { JsonTextInterceptor } from '../json/json-text.interceptor.js';
 import { RelatedEntriesDto, SetRelationDto } from './relations.dto.js';
 import { RelationsService } from './relations.service.js';
 
 @Controller(ENTRY_ROUTES)
+@UseInterceptors(JsonTextInterceptor)
 export class RelationsController {
   constructor(private readonly relations: RelationsService) {}
 

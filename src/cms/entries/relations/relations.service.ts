@@ -9,6 +9,7 @@ import { pageWindow } from '../../platform/paging/paging.js';
 import { MAX_LINKS, orNotFound, visibleStates } from '../entry.model.js';
 import { findRelation } from '../input/query.js';
 import { EntryPresenter } from '../reading/entry-presenter.js';
+import { ReadBudget } from '../reading/read-budget.js';
 import { RelatedSize } from '../reading/related-size.js';
 import { EntryRepository } from '../storage/entry.repository.js';
 import { RelatedEntries } from '../storage/related-entries.js';
@@ -30,6 +31,7 @@ export class RelationsService {
     private readonly related: RelatedEntries,
     private readonly presenter: EntryPresenter,
     private readonly updater: EntryUpdater,
+    private readonly budget: ReadBudget,
   ) {}
 
   async list(
@@ -45,10 +47,13 @@ export class RelationsService {
 
     const reach = { entryIds: [at.id], field, states };
     const window = pageWindow(query, { usual: MAX_LINKS, most: MAX_LINKS });
-    const links = await this.related.links(reach);
-    new RelatedSize('limit').add(links.slice(window.offset, window.offset + window.limit));
-    const page = await this.related.page(reach, window);
-    return { data: await this.presenter.present(targetType, page), total: links.length };
+    return this.budget.run(context.tenantId, async (reserve) => {
+      const links = await this.related.firstLinks(reach);
+      const page = links.slice(window.offset, window.offset + window.limit);
+      new RelatedSize('limit', reserve).add(targetType, page);
+      const targets = await this.related.targets(page, states);
+      return { data: await this.presenter.present(targetType, targets), total: links.length };
+    });
   }
 
   async set(context: CallerContext, at: RelationAddress, ids: string[]): Promise<void> {

@@ -1,14 +1,16 @@
-import { Controller, Get, Param, Put, Query } from '@nestjs/common';
+import { Controller, Get, Param, Put, Query, UseInterceptors } from '@nestjs/common';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Context, RequireRole } from '../../platform/context/route.decorators.js';
 import { PageQueryDto } from '../../platform/paging/page.dto.js';
 import { IdPipe } from '../../platform/validation/id.pipe.js';
 import { EntryDto } from '../entries.dto.js';
 import { ENTRY_ROUTES, EntryId } from '../entry-routes.js';
+import { JsonTextInterceptor } from '../json/json-text.interceptor.js';
 import { RevisionDto } from './revisions.dto.js';
 import { RevisionsService } from './revisions.service.js';
 
 @Controller(ENTRY_ROUTES)
+@UseInterceptors(JsonTextInterceptor)
 export class RevisionsController {
   constructor(private readonly revisions: RevisionsService) {}
 

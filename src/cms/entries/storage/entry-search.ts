@@ -15,9 +15,11 @@ import type {
 import { Database } from '../../platform/database/database.js';
 import type { Tables } from '../../platform/database/tables.js';
 import type { Entry, Status } from '../entry.model.js';
-import { toEntry } from './entry.tables.js';
-import { fetchWithinSize } from './page-size.js';
+import { dataContains, toEntry } from './entry.tables.js';
+import { fillPage, outlineColumns, type Outline, type Reserve } from './page-size.js';
 import { digestOf, isInValueIndex } from './value-index.js';
+
+const MAX_QUICK_OFFSET = 1000;
 
 export type Filter =
   | { kind: 'value'; field: ValueField; value: Json }
@@ -35,11 +37,18 @@ export interface Slice {
   before?: string;
 }
 
+export interface EntryPage {
+  entries: Entry[];
+  /** The id of its last entry, if there are more. */
+  continuesAfter?: string;
+}
+
+type EntryRow = Selectable<Tables['entries']>;
 type Matches = SelectQueryBuilder<{ match: { id: string } }, 'match', object>;
 type WithoutData = SelectQueryBuilder<
   Tables & { page: { id: string } },
   'page' | 'entries',
-  Omit<Selectable<Tables['entries']>, 'data'>
+  Omit<EntryRow, 'data'>
 >;
 type Ids = SelectQueryBuilder<Tables, never, { id: string }>;
 
@@ -48,23 +57,45 @@ type Ids = SelectQueryBuilder<Tables, never, { id: string }>;
 export class EntrySearch {
   constructor(private readonly database: Database) {}
 
-  /** However large the entries are. */
-  async list(type: ContentType, criteria: Criteria, slice: Slice): Promise<Entry[]> {
-    return (await this.sliced(type, criteria, slice).select('data').execute()).map(toEntry);
-  }
-
-  /** A page that is small enough to answer, and after it the next entry, if there is one. */
-  async page(type: ContentType, criteria: Criteria, slice: Slice): Promise<Entry[]> {
-    const select = this.sliced(type, criteria, { ...slice, limit: slice.limit + 1 });
-    const rows = await fetchWithinSize(slice.limit, (data) => select.select(data).execute());
-    return rows.map(toEntry);
+  /** A page that is small enough to answer. */
+  async page(
+    type: ContentType,
+    criteria: Criteria,
+    slice: Slice,
+    reserve: Reserve,
+  ): Promise<EntryPage> {
+    const { limit } = slice;
+    // One more than the page holds tells whether it is the last.
+    const select = this.sliced(type, criteria, { ...slice, limit: limit + 1 });
+    const outline = (): Promise<Outline<EntryRow>[]> =>
+      select.select(outlineColumns(limit)).execute();
+    const found = await (isQuick(type, criteria, slice) ? outline() : this.database.scan(outline));
+    const page = found.slice(0, limit);
+    const rows = await fillPage<EntryRow>(page, reserve, (ids) =>
+      this.stillMatching(criteria, ids),
+    );
+    return {
+      entries: rows.map(toEntry),
+      continuesAfter: found.length > limit ? page.at(-1)?.id : undefined,
+    };
   }
 
   async count(type: ContentType, criteria: Criteria): Promise<number> {
-    const { total } = await this.matches(type, criteria)
-      .select((row) => row.fn.countAll<number>().as('total'))
-      .executeTakeFirstOrThrow();
+    const select = this.matches(type, criteria).select((row) =>
+      row.fn.countAll<number>().as('total'),
+    );
+    const { total } = await this.database.scan(() => select.executeTakeFirstOrThrow());
     return total;
+  }
+
+  private stillMatching({ status, filters }: Criteria, ids: string[]): Promise<EntryRow[]> {
+    return this.database.query
+      .selectFrom('entries')
+      .selectAll()
+      .where('id', 'in', ids)
+      .where('state', '=', status)
+      .where((row) => row.and(filters.map((filter) => this.condition(filter))))
+      .execute();
   }
 
   private sliced(type: ContentType, criteria: Criteria, slice: Slice): WithoutData {
@@ -106,7 +137,7 @@ export class EntrySearch {
       ? query
           .selectFrom('entry_values')
           .select('entry_id as id')
-          .where('digest', '=', digestOf(type, filter.field, filter.value))
+          .where('digest', '=', digestOf(type, filter.field, JSON.stringify(filter.value)))
       : query
           .selectFrom('entry_links')
           .select('entry_id as id')
@@ -122,12 +153,21 @@ export class EntrySearch {
         where entry_id = entries.id and field = ${name} and target_id = ${filter.targetId})`;
     }
     // Both engines give a member's JSON text just as it is stored.
+    const { engine } = this.database;
     const stored =
-      this.database.engine === 'sqlite'
-        ? sql`data -> ${`$.${name}`}`
-        : sql`(data::json -> ${name}::text)::text`;
-    return sql`${stored} = ${JSON.stringify(filter.value)}`;
+      engine === 'sqlite' ? sql`data -> ${`$.${name}`}` : sql`(data::json -> ${name}::text)::text`;
+    const value = JSON.stringify(filter.value);
+    return sql`(${dataContains(engine, `"${name}":${value}`)} and ${stored} = ${value})`;
   }
 }
 
 const hasIndex = ({ kind, field }: Filter): boolean => kind === 'link' || isInValueIndex(field);
+
+/** Whether an index leads to the page without passing over rows, however many the type has. */
+function isQuick(type: ContentType, { filters }: Criteria, { offset = 0 }: Slice): boolean {
+  if (filters.some(({ field }) => field.unique)) return true;
+  if (offset > MAX_QUICK_OFFSET) return false;
+  // The indexes of values and links hold drafts and published entries alike.
+  const isByIndex = filters.length === 1 && filters.every(hasIndex) && !type.with_draft_publish;
+  return filters.length === 0 || isByIndex;
+}

@@ -6,7 +6,7 @@ import { Database } from '../../platform/database/database.js';
 import { now, type Tables } from '../../platform/database/tables.js';
 import { STATUSES, type Entry, type Status } from '../entry.model.js';
 import { inBatches } from './batches.js';
-import { encodeValues, toEntry } from './entry.tables.js';
+import { toEntry } from './entry.tables.js';
 
 type EntrySelect = SelectQueryBuilder<Tables, 'entries', object>;
 
@@ -26,8 +26,9 @@ export class EntryRepository {
     return first(this.of(type, STATUSES).where('id', '=', id).forNoKeyUpdate());
   }
 
-  lockForDelete(type: ContentType, id: string): Promise<Entry | undefined> {
-    return first(this.of(type, STATUSES).where('id', '=', id).forUpdate());
+  /** Makes all others wait. Undefined if there is no such entry. */
+  lockForDelete(type: ContentType, id: string): Promise<{ id: string } | undefined> {
+    return this.of(type, STATUSES).select('id').where('id', '=', id).forUpdate().executeTakeFirst();
   }
 
   /** Which of these ids name entries of a type. They can't be deleted until the transaction ends. */
@@ -51,9 +52,8 @@ export class EntryRepository {
   }
 
   async count(type: ContentType, states: readonly Status[]): Promise<number> {
-    const { total } = await this.of(type, states)
-      .select((row) => row.fn.countAll<number>().as('total'))
-      .executeTakeFirstOrThrow();
+    const select = this.of(type, states).select((row) => row.fn.countAll<number>().as('total'));
+    const { total } = await this.database.scan(() => select.executeTakeFirstOrThrow());
     return total;
   }
 
@@ -64,8 +64,7 @@ export class EntryRepository {
   /** Holds the type and inserts, in one statement. False, and nothing written, if it has changed. */
   async insertIfUnchanged(type: ContentType, entries: Entry[]): Promise<boolean> {
     const rows = entries.map(
-      ({ id, status, createdAt, values }) =>
-        sql`(${id}, ${status}, ${createdAt}, ${encodeValues(values)})`,
+      ({ id, status, createdAt, data }) => sql`(${id}, ${status}, ${createdAt}, ${data})`,
     );
     const { numAffectedRows } = await sql`
       insert into entries (id, type_id, state, created_at, updated_at, data)
@@ -75,10 +74,10 @@ export class EntryRepository {
     return Number(numAffectedRows) > 0;
   }
 
-  async update({ id, status, version, values, updatedAt }: Entry): Promise<void> {
+  async update({ id, status, version, data, updatedAt }: Entry): Promise<void> {
     await this.database.query
       .updateTable('entries')
-      .set({ state: status, version, data: encodeValues(values), updated_at: updatedAt })
+      .set({ state: status, version, data, updated_at: updatedAt })
       .where('id', '=', id)
       .execute();
   }

@@ -1,7 +1,7 @@
-import type { Generated, Selectable } from 'kysely';
-import type { Json } from '../../content-types/content-type.model.js';
+import { sql, type Generated, type RawBuilder, type Selectable } from 'kysely';
+import type { EngineName } from '../../platform/database/engines/engine.js';
 import type { Flag } from '../../platform/database/tables.js';
-import type { Entry, Status, Values } from '../entry.model.js';
+import type { Entry, Status } from '../entry.model.js';
 
 interface EntryRow {
   id: string;
@@ -50,10 +50,10 @@ declare module '../../platform/database/tables.js' {
   }
 }
 
-export const encodeValues = (values: Values): string => JSON.stringify(Object.fromEntries(values));
-
-export const decodeValues = (data: string): Values =>
-  new Map(Object.entries(JSON.parse(data) as Record<string, Json>));
+/** Whether `data` has this text anywhere. It is much quicker to find out than to parse. */
+export function dataContains(engine: EngineName, text: string): RawBuilder<boolean> {
+  return engine === 'sqlite' ? sql`instr(data, ${text}) > 0` : sql`strpos(data, ${text}) > 0`;
+}
 
 /** For a row that was selected by its status, and so is not a deleted one. */
 export function toEntry(row: Selectable<EntryRow>): Entry {
@@ -61,7 +61,7 @@ export function toEntry(row: Selectable<EntryRow>): Entry {
     id: row.id,
     status: row.state as Status,
     version: row.version,
-    values: decodeValues(row.data),
+    data: row.data,
     createdAt: row.created_at,
     updatedAt: row.updated_at,
   };

@@ -1,14 +1,24 @@
 import { Injectable } from '@nestjs/common';
 import type { SelectQueryBuilder } from 'kysely';
-import type { ContentType, RelationField } from '../../content-types/content-type.model.js';
+import { isBelongsTo } from '../../content-types/content-type.model.js';
+import type { ContentType, Field, RelationField } from '../../content-types/content-type.model.js';
 import { Database } from '../../platform/database/database.js';
 import type { Tables } from '../../platform/database/tables.js';
-import type { Links } from '../entry.model.js';
-import { inBatches } from './batches.js';
+import { MAX_LINKS, type Links } from '../entry.model.js';
+import { BATCH_ITEMS, inBatches, inGroupsOf } from './batches.js';
 import type { LinkRow } from './entry.tables.js';
 
-/** Entry ids, or a subquery that gives them. */
-export type EntryIds = string[] | SelectQueryBuilder<Tables, never, { id: string }>;
+export const LINKS_PER_QUERY = 5000;
+
+type Link = Omit<LinkRow, 'position'>;
+
+const mostLinksOf = (fields: RelationField[]): number =>
+  fields.reduce((sum, field) => sum + (isBelongsTo(field) ? 1 : MAX_LINKS), 0);
+
+/** How many entries' links in these fields surely fit one query. */
+export function entriesPerQuery(fields: RelationField[]): number {
+  return Math.max(1, Math.min(BATCH_ITEMS, Math.floor(LINKS_PER_QUERY / mostLinksOf(fields))));
+}
 
 export function linkRows(entryId: string, links: Links): LinkRow[] {
   return [...links].flatMap(([{ name }, ids]) =>
@@ -16,23 +26,41 @@ export function linkRows(entryId: string, links: Links): LinkRow[] {
   );
 }
 
-/** Both kinds of relation. A link never outlives its target, even one that is deleted softly. */
+/** Both kinds of relation. */
 @Injectable()
 export class LinkRepository {
   constructor(private readonly database: Database) {}
 
-  /** What these fields of each entry point to, by entry id. */
-  async of(entryIds: EntryIds, fields: RelationField[]): Promise<(entryId: string) => Links> {
-    const targets = new Map<string, string[]>();
-    for (const { entry_id, field, target_id } of await this.rows(entryIds, fields)) {
-      const key = `${entry_id}/${field}`;
-      if (!targets.get(key)?.push(target_id)) targets.set(key, [target_id]);
+  /** What these fields of each entry point to, by entry id. See {@link entriesPerQuery}. */
+  async of(entryIds: string[], fields: RelationField[]): Promise<(entryId: string) => Links> {
+    const batches: Link[][] = [];
+    const fieldsPerQuery =
+      mostLinksOf(fields) > LINKS_PER_QUERY ? LINKS_PER_QUERY / MAX_LINKS : fields.length;
+    for (const some of inGroupsOf(fieldsPerQuery, fields)) {
+      const select = this.from(entryIds, some).select(['entry_id', 'field', 'target_id']);
+      batches.push(await select.orderBy('position').execute());
     }
-    return (id) =>
-      new Map(fields.map((field) => [field, targets.get(`${id}/${field.name}`) ?? []]));
+    return byEntry(batches, fields);
   }
 
-  async add(rows: LinkRow[]): Promise<void> {
+  /** Tells none from one from several, for fields that may have been `many_to_many` until now. */
+  async upToTwoOf(
+    entryIds: string[],
+    fields: RelationField[],
+  ): Promise<(entryId: string) => Links> {
+    if (fields.length === 0) return byEntry([], fields);
+    const rows = await this.from(entryIds, fields)
+      .select(['entry_id', 'field'])
+      .select(({ fn }) => [fn.min('target_id').as('first'), fn.max('target_id').as('last')])
+      .groupBy(['entry_id', 'field'])
+      .execute();
+    const links = rows.map(({ entry_id, field, first, last }) =>
+      [...new Set([first, last])].map((target_id) => ({ entry_id, field, target_id })),
+    );
+    return byEntry(links, fields);
+  }
+
+  async add(rows: Iterable<LinkRow>): Promise<void> {
     for (const batch of inBatches(rows)) {
       await this.database.query
         .insertInto('entry_links')
@@ -59,69 +87,41 @@ export class LinkRepository {
     await this.add(linkRows(entryId, links));
   }
 
-  /** The fields, of any type, through which entries point to these. */
-  fieldsPointingTo(targetIds: string[]): Promise<{ typeName: string; field: string }[]> {
+  /** The types to which a type's entries point through fields of these names, relations or not. */
+  targetTypes(type: ContentType, fields: Field[]): Promise<{ field: string; typeName: string }[]> {
     return this.database.query
-      .selectFrom('entry_links')
-      .innerJoin('entries', 'entries.id', 'entry_id')
-      .innerJoin('content_types', 'content_types.id', 'type_id')
-      .select(['name as typeName', 'field'])
-      .distinct()
-      .where('target_id', 'in', targetIds)
-      .orderBy('name')
-      .execute();
-  }
-
-  /** Locks the entries that point to these through one field, and gives their ids. */
-  async lockSources(type: ContentType, field: string, targetIds: string[]): Promise<string[]> {
-    const rows = await this.database.query
-      .selectFrom('entries')
-      .innerJoin('entry_links', 'entry_id', 'entries.id')
-      .select(['id', 'type_id', 'state'])
-      .where('target_id', 'in', targetIds)
-      .where('field', '=', field)
-      .orderBy('id')
-      .forUpdate()
-      .execute();
-    const live = rows.filter((row) => row.type_id === type.id && row.state !== 'deleted');
-    return [...new Set(live.map(({ id }) => id))];
-  }
-
-  async removeTo(targetIds: string[]): Promise<void> {
-    await this.database.query
-      .deleteFrom('entry_links')
-      .where('target_id', 'in', targetIds)
-      .execute();
-  }
-
-  /** The names of the types to which a type's entries point through a field, defined or not. */
-  async targetTypes(type: ContentType, field: string): Promise<string[]> {
-    const rows = await this.database.query
       .selectFrom('entries as source')
       .innerJoin('entry_links', 'entry_id', 'source.id')
       .innerJoin('entries as target', 'target.id', 'target_id')
       .innerJoin('content_types', 'content_types.id', 'target.type_id')
-      .select('name')
+      .select(['field', 'name as typeName'])
       .distinct()
       .where('source.type_id', '=', type.id)
       .where('source.state', '!=', 'deleted')
-      .where('field', '=', field)
+      .where('field', 'in', namesOf(fields))
       .execute();
-    return rows.map(({ name }) => name);
   }
 
-  private async rows(entryIds: EntryIds, fields: RelationField[]): Promise<LinkRow[]> {
-    if (fields.length === 0 || (Array.isArray(entryIds) && entryIds.length === 0)) return [];
+  private from(
+    entryIds: string[],
+    fields: RelationField[],
+  ): SelectQueryBuilder<Tables, 'entry_links', object> {
     return this.database.query
       .selectFrom('entry_links')
-      .selectAll()
       .where('entry_id', 'in', entryIds)
-      .where(
-        'field',
-        'in',
-        fields.map(({ name }) => name),
-      )
-      .orderBy('position')
-      .execute();
+      .where('field', 'in', namesOf(fields));
   }
+}
+
+const namesOf = (fields: Field[]): string[] => fields.map(({ name }) => name);
+
+function byEntry(batches: Link[][], fields: RelationField[]): (entryId: string) => Links {
+  const targets = new Map<string, string[]>();
+  for (const batch of batches) {
+    for (const { entry_id, field, target_id } of batch) {
+      const key = `${entry_id}/${field}`;
+      if (!targets.get(key)?.push(target_id)) targets.set(key, [target_id]);
+    }
+  }
+  return (id) => new Map(fields.map((field) => [field, targets.get(`${id}/${field.name}`) ?? []]));
 }

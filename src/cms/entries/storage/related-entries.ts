@@ -1,12 +1,11 @@
 import { Injectable } from '@nestjs/common';
-import type { SelectQueryBuilder } from 'kysely';
 import type { RelationField } from '../../content-types/content-type.model.js';
 import { Database } from '../../platform/database/database.js';
-import type { Tables } from '../../platform/database/tables.js';
-import type { PageWindow } from '../../platform/paging/paging.js';
 import type { Entry, Status } from '../entry.model.js';
+import { inGroupsOf } from './batches.js';
 import { toEntry } from './entry.tables.js';
-import type { EntryIds } from './link.repository.js';
+import { LINKS_PER_QUERY, entriesPerQuery } from './link.repository.js';
+import { fetchInBatches } from './page-size.js';
 
 /** One field of some entries, as far as a caller may see. */
 export interface Reach {
@@ -27,43 +26,42 @@ export interface SizedLink {
 export class RelatedEntries {
   constructor(private readonly database: Database) {}
 
-  async page(reach: Reach, { limit, offset }: PageWindow): Promise<Entry[]> {
-    const select = this.reached(reach).selectAll('entries').orderBy('position');
-    return (await select.limit(limit).offset(offset).execute()).map(toEntry);
+  /** Each entry's links in order, without their targets' data. Usually one batch holds all. */
+  async *links(reach: Reach): AsyncGenerator<SizedLink[]> {
+    const all = await this.firstLinks(reach);
+    if (all.length <= LINKS_PER_QUERY) {
+      yield all;
+      return;
+    }
+    for (const entryIds of inGroupsOf(entriesPerQuery([reach.field]), reach.entryIds)) {
+      yield await this.firstLinks({ ...reach, entryIds });
+    }
   }
 
-  /** The links in order, without reading their targets' data. */
-  links(reach: Reach): Promise<SizedLink[]> {
-    return this.reached(reach)
-      .select([
-        'entry_id',
-        'target_id',
-        (row) => row.fn<number>('octet_length', ['data']).as('bytes'),
-      ])
-      .orderBy('position')
-      .execute();
-  }
-
-  /** Each target once, however many links lead to it. */
-  async targets(reach: Reach): Promise<Entry[]> {
-    const select = this.database.query.selectFrom('entries').selectAll();
-    return (await select.where('id', 'in', this.targetIds(reach)).execute()).map(toEntry);
-  }
-
-  targetIds(reach: Reach): EntryIds {
-    return this.reached(reach).select('entries.id');
-  }
-
-  private reached({
-    entryIds,
-    field,
-    states,
-  }: Reach): SelectQueryBuilder<Tables, 'entry_links' | 'entries', object> {
-    return this.database.query
+  /** The links in order, if there are no more than `LINKS_PER_QUERY`, as for a single entry. */
+  async firstLinks({ entryIds, field, states }: Reach): Promise<SizedLink[]> {
+    const links = await this.database.query
       .selectFrom('entry_links')
       .innerJoin('entries', 'entries.id', 'target_id')
+      .select(['entry_id', 'target_id', 'position'])
+      .select((row) => row.fn<number>('octet_length', ['data']).as('bytes'))
       .where('entry_id', 'in', entryIds)
       .where('field', '=', field.name)
-      .where('state', 'in', states);
+      .where('state', 'in', states)
+      .limit(LINKS_PER_QUERY + 1)
+      .execute();
+    // In SQL, the sort would read every link before the limit applied.
+    return links.sort((a, b) => a.position - b.position);
+  }
+
+  /** Each target once, in the order of the links. */
+  async targets(links: SizedLink[], states: readonly Status[]): Promise<Entry[]> {
+    const wanted = new Map(links.map(({ target_id: id, bytes }) => [id, { id, bytes }]));
+    const visible = this.database.query.selectFrom('entries').where('state', 'in', states);
+    const rows = await fetchInBatches(wanted.values(), (ids) =>
+      visible.selectAll().where('id', 'in', ids).execute(),
+    );
+    const found = new Map(rows.map((row) => [row.id, toEntry(row)]));
+    return [...wanted.keys()].flatMap((id) => found.get(id) ?? []);
   }
 }

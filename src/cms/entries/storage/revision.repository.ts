@@ -4,7 +4,7 @@ import { newId, now } from '../../platform/database/tables.js';
 import type { PageWindow } from '../../platform/paging/paging.js';
 import type { Entry, Links, Status } from '../entry.model.js';
 import type { RevisionRow } from './entry.tables.js';
-import { fetchWithinSize } from './page-size.js';
+import { fillPage, outlineColumns, type Reserve } from './page-size.js';
 
 type ListedRevision = Pick<RevisionRow, 'id' | 'entry_id' | 'created_at' | 'data'>;
 
@@ -13,7 +13,7 @@ export class RevisionRepository {
   constructor(private readonly database: Database) {}
 
   /** Keeps how the entry reads at its present version, and what it points to. */
-  async keep({ id, version, status }: Entry, data: object, links: Links): Promise<void> {
+  async keep({ id, version, status }: Entry, data: string, links: Links): Promise<void> {
     const idsByName = Object.fromEntries([...links].map(([{ name }, ids]) => [name, ids]));
     await this.database.query
       .insertInto('entry_revisions')
@@ -24,21 +24,34 @@ export class RevisionRepository {
         state: status,
         created_at: now(),
         links: JSON.stringify(idsByName),
-        data: JSON.stringify(data),
+        data,
       })
       .execute();
   }
 
-  list(entry: Entry, states: readonly Status[], window: PageWindow): Promise<ListedRevision[]> {
-    const select = this.database.query
+  async list(
+    entry: Entry,
+    states: readonly Status[],
+    window: PageWindow,
+    reserve: Reserve,
+  ): Promise<ListedRevision[]> {
+    const all = this.database.query
       .selectFrom('entry_revisions')
-      .select(['id', 'entry_id', 'created_at'])
-      .where('entry_id', '=', entry.id)
+      .select(['id', 'entry_id', 'version', 'created_at'])
+      .where('entry_id', '=', entry.id);
+    const outline = all
+      .select(outlineColumns(window.limit))
       .where('state', 'in', states)
       .orderBy('version', 'desc')
       .limit(window.limit)
       .offset(window.offset);
-    return fetchWithinSize(window.limit, (data) => select.select(data).execute());
+    const page = await this.database.scan(() => outline.execute());
+    // The index is by version.
+    const versionsOf = (ids: string[]): number[] =>
+      page.filter(({ id }) => ids.includes(id)).map(({ version }) => version);
+    return fillPage(page, reserve, (ids) =>
+      all.select('data').where('version', 'in', versionsOf(ids)).execute(),
+    );
   }
 
   find(entry: Entry, id: string): Promise<RevisionRow | undefined> {

@@ -1,11 +1,12 @@
 import { createHash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { isRelation } from '../../content-types/content-type.model.js';
-import type { ContentType, Field, Json } from '../../content-types/content-type.model.js';
-import { canonical } from '../../content-types/values/json.js';
+import type { ContentType, Field } from '../../content-types/content-type.model.js';
+import { canonical, hasValue } from '../../content-types/values/json.js';
 import { Database } from '../../platform/database/database.js';
+import { Yielder } from '../../platform/yielder.js';
 import type { EntryInput } from '../entry.model.js';
-import { inBatches } from './batches.js';
+import { BATCH_ITEMS, inBatches } from './batches.js';
 import type { ValueRow } from './entry.tables.js';
 
 /** Part of what is stored: a digest that is made in another way needs a migration. */
@@ -15,25 +16,37 @@ const DIGEST_FORMAT = 1;
 export const isInValueIndex = (field: Field): boolean =>
   field.unique || (field.indexed && !isRelation(field) && field.field_type !== 'json');
 
-/** Stands for one value of one field. It fits an index however long the value is. */
-export function digestOf(type: ContentType, field: Field, value: Json): string {
-  const hash = createHash('sha256').update(canonical([DIGEST_FORMAT, type.id, field.name, value]));
-  return hash.digest().toString('base64url', 0, 18);
+/** Stands for one value of one field, given as JSON text. It fits an index however long that is. */
+export function digestOf(type: ContentType, field: Field, json: string): string {
+  const named = `[${DIGEST_FORMAT},"${type.id}","${field.name}",${canonical(json)}]`;
+  return createHash('sha256').update(named).digest().toString('base64url', 0, 18);
 }
 
-/** The index rows for those of `fields` to which the input gives a value. */
-export function valueRows(
+/** The index rows for those of `fields` to which the input gives a value, made as they are asked for. */
+export function* valueRows(
   type: ContentType,
   fields: Field[],
   entryId: string,
   input: EntryInput,
-): ValueRow[] {
-  return fields.filter(isInValueIndex).flatMap((field) => {
-    const value = isRelation(field) ? input.links.get(field)?.[0] : input.values.get(field.name);
-    if (value === undefined || value === null) return [];
-    const digest = digestOf(type, field, value);
-    return { digest, entry_id: entryId, field: field.name, is_unique: field.unique ? 1 : 0 };
-  });
+): Generator<ValueRow> {
+  for (const field of fields.filter(isInValueIndex)) {
+    const json = isRelation(field)
+      ? JSON.stringify(input.links.get(field)?.[0] ?? null)
+      : input.values.get(field.name);
+    if (!hasValue(json)) continue;
+    const digest = digestOf(type, field, json);
+    yield { digest, entry_id: entryId, field: field.name, is_unique: field.unique ? 1 : 0 };
+  }
+}
+
+const compare = (a: string, b: string): number => Number(a > b) - Number(a < b);
+
+/** Sorts by digest, one initial at a time, so that no step is long. */
+function* inOrder(byInitial: Map<string, ValueRow[]>, rest: ValueRow[]): Generator<ValueRow> {
+  for (const [, rows] of [...byInitial].sort(([a], [b]) => compare(a, b))) {
+    yield* rows.sort((a, b) => compare(a.digest, b.digest));
+  }
+  yield* rest;
 }
 
 /** One table that serves `unique` and `indexed` for every type, so no request changes the schema. */
@@ -42,28 +55,31 @@ export class ValueIndex {
   constructor(private readonly database: Database) {}
 
   /** Adds rows, and gives one whose unique value is taken, if any. The caller must then roll back. */
-  async add(rows: ValueRow[]): Promise<ValueRow | undefined> {
-    // Writers that take their values in one order can't deadlock.
-    const ordered = rows.toSorted(
-      (a, b) => Number(a.digest > b.digest) - Number(a.digest < b.digest),
-    );
-    for (const batch of inBatches(ordered)) {
-      const inserted = await this.database.query
-        .insertInto('entry_values')
-        .values(batch)
-        .onConflict((conflict) => conflict.doNothing())
-        .returning(['digest', 'entry_id'])
-        .execute();
-      if (inserted.length < batch.length) {
-        const added = new Set(inserted.map((row) => row.digest + row.entry_id));
-        return batch.find((row) => !added.has(row.digest + row.entry_id));
-      }
+  async add(rows: Iterable<ValueRow>): Promise<ValueRow | undefined> {
+    // Writers that take their unique values in one order can't deadlock. Other rows never wait.
+    const unique = new Map<string, ValueRow[]>();
+    const others: ValueRow[] = [];
+    const yielder = new Yielder();
+    for (const row of rows) {
+      const initial = row.digest.charAt(0);
+      if (!row.is_unique) others.push(row);
+      else if (!unique.get(initial)?.push(row)) unique.set(initial, [row]);
+      if (others.length === BATCH_ITEMS) await this.insert(others.splice(0));
+      await yielder.yieldIfDue();
+    }
+    for (const batch of inBatches(inOrder(unique, others))) {
+      const taken = await this.insert(batch);
+      if (taken) return taken;
     }
     return undefined;
   }
 
   /** Makes `rows` the entry's only ones for these fields. Gives what {@link add} gives. */
-  async replace(entryId: string, fields: Field[], rows: ValueRow[]): Promise<ValueRow | undefined> {
+  async replace(
+    entryId: string,
+    fields: Field[],
+    rows: Iterable<ValueRow>,
+  ): Promise<ValueRow | undefined> {
     const names = fields.filter(isInValueIndex).map(({ name }) => name);
     if (names.length === 0) return undefined;
     const { query } = this.database;
@@ -75,7 +91,10 @@ export class ValueIndex {
       .execute();
     const stale = new Set(held.map(({ digest }) => digest));
     // New values are taken before old ones are let go, or two entries that swap would deadlock.
-    const taken = await this.add(rows.filter(({ digest }) => !stale.delete(digest)));
+    function* fresh(): Generator<ValueRow> {
+      for (const row of rows) if (!stale.delete(row.digest)) yield row;
+    }
+    const taken = await this.add(fresh());
     if (!taken && stale.size > 0) {
       const ofEntry = query.deleteFrom('entry_values').where('entry_id', '=', entryId);
       await ofEntry.where('digest', 'in', [...stale]).execute();
@@ -100,5 +119,19 @@ export class ValueIndex {
         query.selectFrom('entries').select('id').where('type_id', '=', type.id),
       )
       .execute();
+  }
+
+  private async insert(rows: ValueRow[]): Promise<ValueRow | undefined> {
+    const insert = this.database.query.insertInto('entry_values').values(rows);
+    if (!rows.some((row) => row.is_unique)) {
+      await insert.execute();
+      return undefined;
+    }
+    const inserted = await insert
+      .onConflict((conflict) => conflict.doNothing())
+      .returning(['digest', 'entry_id'])
+      .execute();
+    const added = new Set(inserted.map((row) => row.digest + row.entry_id));
+    return rows.find((row) => !added.has(row.digest + row.entry_id));
   }
 }

@@ -1,31 +1,38 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import { isBelongsTo, isRelation } from '../../content-types/content-type.model.js';
 import type { ContentType, Field } from '../../content-types/content-type.model.js';
-import { PatternMatcher } from '../../content-types/values/patterns.js';
-import { STATUSES, type Entry } from '../entry.model.js';
-import { EntrySearch } from '../storage/entry-search.js';
+import { Yielder } from '../../platform/yielder.js';
+import type { EntryInput } from '../entry.model.js';
+import { joinMembers, splitMembers, type MemberChanges } from '../json/members.js';
 import { EntryRepository } from '../storage/entry.repository.js';
 import type { ValueRow } from '../storage/entry.tables.js';
-import { LinkRepository } from '../storage/link.repository.js';
+import { LinkRepository, entriesPerQuery } from '../storage/link.repository.js';
+import type { Sized } from '../storage/page-size.js';
 import { ValueIndex, valueRows } from '../storage/value-index.js';
-import { ChangeRefused, fitEntry } from './fit-entry.js';
+import { EntryRewrites, type StoredData } from './entry-rewrites.js';
+import { ChangeRefused, EntryFitter } from './entry-fitter.js';
 
-const PAGE_SIZE = 250;
+/** An entry as the new definition needs it. Of one that wasn't read, `values` is what it gains. */
+interface Fitted extends EntryInput {
+  id: string;
+  wasRead: boolean;
+  isChanged: boolean;
+}
 
 /** Brings a type's entries in line with a new definition, or refuses it. It never drops a value. */
 @Injectable()
 export class EntryAdapter {
   constructor(
     private readonly entries: EntryRepository,
-    private readonly search: EntrySearch,
+    private readonly rewrites: EntryRewrites,
     private readonly values: ValueIndex,
     private readonly links: LinkRepository,
   ) {}
 
-  /** Call it in the transaction that changes the type, with the type's writers locked out. */
+  /** Call it in the slow transaction that changes the type, with the type's writers locked out. */
   async adapt(before: ContentType, type: ContentType): Promise<void> {
+    await this.rewrites.preferIndexes();
     if (!type.with_draft_publish && (await this.entries.exist(type, ['draft']))) {
       throw new ChangeRefused('with_draft_publish', 'is needed while there are drafts');
     }
@@ -34,61 +41,67 @@ export class EntryAdapter {
     // A new field counts too: entries may hold values from when it was last defined.
     const changed = fieldsNotIn(type, before);
     if (changed.length === 0) return;
-    for (const field of changed) await this.checkTargets(type, field);
-    for await (const page of this.pages(type)) await this.adaptPage(type, changed, page);
-  }
-
-  private async checkTargets(type: ContentType, field: Field): Promise<void> {
-    const allowed = isRelation(field) ? field.relation_to : undefined;
-    const other = (await this.links.targetTypes(type, field.name)).find((name) => name !== allowed);
-    if (other) throw new ChangeRefused(field.name, `still points to entries of ${other}`);
-  }
-
-  private async adaptPage(type: ContentType, fields: Field[], page: Entry[]): Promise<void> {
-    const linksOf = await this.links.of(
-      page.map(({ id }) => id),
-      fields.filter(isBelongsTo),
-    );
-    const rows: ValueRow[] = [];
-    for (const entry of page) {
-      const links = linksOf(entry.id);
-      const patterns = new PatternMatcher();
-      const values = fitEntry(entry, links, fields, patterns);
-      if (values !== entry.values) await this.entries.update({ ...entry, values });
-      rows.push(...valueRows(type, fields, entry.id, { values, links }));
-      if (patterns.isBusy) await nextTurn();
-    }
-    const taken = await this.values.add(rows);
-    if (taken) {
-      throw new ChangeRefused(
-        taken.field,
-        "can't be unique: it has a duplicate value",
-        taken.entry_id,
-      );
+    await this.checkTargets(type, changed);
+    const size = entriesPerQuery(changed.filter(isBelongsTo));
+    for await (const slice of this.rewrites.slices(type, changed, size)) {
+      const fitted = await this.fit(changed, slice);
+      await this.write(fitted.filter(({ isChanged }) => isChanged));
+      await this.index(type, changed, fitted);
     }
   }
 
-  private async *pages(type: ContentType): AsyncGenerator<Entry[]> {
-    for (const status of STATUSES) {
-      let before: string | undefined;
-      do {
-        const page = await this.search.list(
-          type,
-          { status, filters: [] },
-          { limit: PAGE_SIZE, before },
-        );
-        yield page;
-        before = page[PAGE_SIZE - 1]?.id;
-        // SQLite's queries are synchronous, and other requests must get their turn.
-        await nextTurn();
-      } while (before);
+  private async checkTargets(type: ContentType, fields: Field[]): Promise<void> {
+    const targets = await this.links.targetTypes(type, fields);
+    for (const field of fields) {
+      const allowed = isRelation(field) ? field.relation_to : undefined;
+      const other = targets.find((to) => to.field === field.name && to.typeName !== allowed);
+      if (other) {
+        throw new ChangeRefused(field.name, `still points to entries of ${other.typeName}`);
+      }
     }
   }
+
+  private async fit(fields: Field[], slice: Sized[]): Promise<Fitted[]> {
+    const idsOf = (rows: Sized[]): string[] => rows.map(({ id }) => id);
+    const stored = await this.rewrites.read(idsOf(slice.filter(({ bytes }) => bytes > 0)));
+    const linksOf = await this.links.upToTwoOf(idsOf(slice), fields.filter(isBelongsTo));
+    const fitter = new EntryFitter(fields, new Yielder());
+    const fitted: Fitted[] = [];
+    for (const { id } of slice) {
+      const links = linksOf(id);
+      const held = splitMembers(stored.get(id) ?? '{}');
+      const changes = await fitter.changesFor(id, held, links);
+      const values: MemberChanges = changes.size > 0 ? new Map([...held, ...changes]) : held;
+      fitted.push({ id, values, links, wasRead: stored.has(id), isChanged: changes.size > 0 });
+    }
+    return fitted;
+  }
+
+  private async write(entries: Fitted[]): Promise<void> {
+    await this.rewrites.replace(dataOf(entries.filter(({ wasRead }) => wasRead)));
+    // Those that hold none of the fields all gain the same defaults.
+    const unread = entries.filter(({ wasRead }) => !wasRead);
+    const ids = unread.map(({ id }) => id);
+    if (unread[0]) await this.rewrites.append(ids, joinMembers(unread[0].values));
+  }
+
+  private async index(type: ContentType, fields: Field[], entries: Fitted[]): Promise<void> {
+    function* rows(): Generator<ValueRow> {
+      for (const entry of entries) yield* valueRows(type, fields, entry.id, entry);
+    }
+    const taken = await this.values.add(rows());
+    if (!taken) return;
+    const reason = "can't be unique: it has a duplicate value";
+    throw new ChangeRefused(taken.field, reason, taken.entry_id);
+  }
+}
+
+function* dataOf(entries: Fitted[]): Generator<StoredData> {
+  for (const { id, values } of entries) yield { id, data: joinMembers(values) };
 }
 
 /** The fields of one definition that the other lacks or defines in another way. */
 function fieldsNotIn(type: ContentType, other: ContentType): Field[] {
-  return type.fields.filter(
-    (field) => !other.fields.some((same) => isDeepStrictEqual(same, field)),
-  );
+  const others = new Map(other.fields.map((field) => [field.name, field]));
+  return type.fields.filter((field) => !isDeepStrictEqual(others.get(field.name), field));
 }

@@ -1,21 +1,27 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { Catalog } from '../../content-types/catalog/catalog.js';
-import type { ContentType } from '../../content-types/content-type.model.js';
+import { defaultsOf, type ContentType } from '../../content-types/content-type.model.js';
 import { Problems } from '../../content-types/values/problems.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Database } from '../../platform/database/database.js';
 import { newId, now } from '../../platform/database/tables.js';
 import { WriteEvents } from '../../platform/events/write-events.js';
+import { Yielder } from '../../platform/yielder.js';
 import type { EntryDto } from '../entries.dto.js';
-import { withChanges, type Entry, type EntryInput } from '../entry.model.js';
+import type { Entry, EntryInput } from '../entry.model.js';
 import { EntryInputReader, type Data } from '../input/entry-input.js';
+import { joinMembers, type MemberChanges, type Members } from '../json/members.js';
 import { toEntryDto } from '../reading/entry-view.js';
+import { inBatches } from '../storage/batches.js';
 import { EntryRepository } from '../storage/entry.repository.js';
+import type { ValueRow } from '../storage/entry.tables.js';
 import { LinkRepository, linkRows } from '../storage/link.repository.js';
 import { ValueIndex, valueRows } from '../storage/value-index.js';
 import { LinkTargets } from './link-targets.js';
 import { ValueTaken } from './value-taken.js';
+
+/** Defaults and indexes can make a bulk of 3 KB write 200,000 rows. */
+const MAX_ITEMS_IN_A_QUICK_WRITE = 10;
 
 /** One entry's data, and what goes before its fields' names in a refusal. */
 interface Item {
@@ -23,11 +29,19 @@ interface Item {
   prefix: string;
 }
 
+/** An item that has been read. It gets its defaults only as it is written, since they can be large. */
+interface Write extends EntryInput {
+  id: string;
+  prefix: string;
+  problems: Problems;
+}
+
 /** The items, read against one version of their type. */
 interface Batch {
   type: ContentType;
+  defaults: Members;
   problems: Problems;
-  writes: (EntryInput & { entry: Entry; prefix: string; problems: Problems })[];
+  writes: Write[];
 }
 
 @Injectable()
@@ -61,42 +75,58 @@ export class EntryCreator {
     typeName: string,
     items: Item[],
   ): Promise<EntryDto[]> {
-    let batch = await read(await this.catalog.guess(context, typeName), items);
-    return this.database.transaction(async () => {
-      if (batch.problems.any || !(await this.insert(batch))) {
+    let batch = await read(await this.catalog.getCached(context, typeName), items);
+    const write = async (): Promise<EntryDto[]> => {
+      let entries = batch.problems.any ? [] : await this.insert(batch);
+      if (entries.length === 0) {
         const latest = await this.catalog.hold(context, typeName);
         if (latest.stamp !== batch.type.stamp) batch = await read(latest, items);
         batch.problems.throwIfAny();
-        await this.insert(batch);
-        this.catalog.forget(latest);
+        entries = await this.insert(batch);
+        this.catalog.invalidate(latest);
       }
-      return this.complete(context, batch);
-    });
+      await this.link(context, batch);
+      await this.index(batch);
+      return this.announce(context, batch, entries);
+    };
+    return this.database.transaction(write, { slow: items.length > MAX_ITEMS_IN_A_QUICK_WRITE });
   }
 
-  private insert({ type, writes }: Batch): Promise<boolean> {
-    return this.entries.insertIfUnchanged(
-      type,
-      writes.map(({ entry }) => entry),
-    );
+  /** None if the type has changed, which only the first statement can find. */
+  private async insert(batch: Batch): Promise<Entry[]> {
+    const inserted: Entry[] = [];
+    for (const entries of inBatches(newEntries(batch), ({ data }) => data.length)) {
+      if (!(await this.entries.insertIfUnchanged(batch.type, entries))) break;
+      inserted.push(...entries);
+    }
+    return inserted;
   }
 
-  /** Writes all that belongs to the new rows. What a type doesn't use costs no query. */
-  private async complete(
-    context: CallerContext,
-    { type, writes, problems }: Batch,
-  ): Promise<EntryDto[]> {
+  /** Like `index`, it costs no query for a type that has no use for it. */
+  private async link(context: CallerContext, { type, writes, problems }: Batch): Promise<void> {
     await this.targets.hold(context, type, writes);
     problems.throwIfAny();
-    await this.links.add(writes.flatMap(({ entry, links }) => linkRows(entry.id, links)));
+    await this.links.add(writes.flatMap(({ id, links }) => linkRows(id, links)));
+  }
 
-    const rows = writes.flatMap((write) => valueRows(type, type.fields, write.entry.id, write));
-    const taken = await this.values.add(rows);
-    if (taken) {
-      const prefix = writes.find(({ entry }) => entry.id === taken.entry_id)?.prefix ?? '';
-      throw new ValueTaken(prefix + taken.field);
+  private async index(batch: Batch): Promise<void> {
+    const taken = await this.values.add(indexRows(batch));
+    if (!taken) return;
+    const prefix = batch.writes.find(({ id }) => id === taken.entry_id)?.prefix ?? '';
+    throw new ValueTaken(prefix + taken.field);
+  }
+
+  private async announce(
+    context: CallerContext,
+    { type, writes }: Batch,
+    inserted: Entry[],
+  ): Promise<EntryDto[]> {
+    const entries: EntryDto[] = [];
+    const yielder = new Yielder();
+    for (const [at, entry] of inserted.entries()) {
+      entries.push(toEntryDto(type, entry, (writes[at] as Write).links));
+      await yielder.yieldIfDue();
     }
-    const entries = writes.map(({ entry, links }) => toEntryDto(type, entry, links));
     const ids = entries.map(({ id }) => id);
     await this.events.emit({ action: 'entry.create', actor: context, ids, type, entries });
     return entries;
@@ -104,25 +134,34 @@ export class EntryCreator {
 }
 
 async function read(type: ContentType, items: Item[]): Promise<Batch> {
-  const batch: Batch = { type, problems: new Problems(), writes: [] };
+  const defaults = defaultsOf(type.fields);
+  const batch: Batch = { type, defaults, problems: new Problems(), writes: [] };
+  const yielder = new Yielder();
   for (const { data, prefix } of items) {
+    if (batch.problems.isFull) break;
     const problems = batch.problems.within(prefix);
-    const reader = new EntryInputReader(type, problems);
-    const input = reader.readWhole(data);
-    batch.writes.push({ ...input, entry: newEntry(input), prefix, problems });
-    if (reader.patterns.isBusy) await nextTurn();
+    const input = await new EntryInputReader(type, problems, yielder).readWhole(data);
+    batch.writes.push({ ...input, id: newId(), prefix, problems });
   }
   return batch;
 }
 
-function newEntry({ status = 'published', values }: EntryInput): Entry {
-  const time = now();
-  return {
-    id: newId(),
-    status,
-    version: 1,
-    values: withChanges(new Map(), values),
-    createdAt: time,
-    updatedAt: time,
-  };
+function withDefaults(given: MemberChanges, defaults: Members): MemberChanges {
+  const values = new Map(given);
+  for (const [name, value] of defaults) if (!values.has(name)) values.set(name, value);
+  return values;
+}
+
+function* newEntries({ writes, defaults }: Batch): Generator<Entry> {
+  for (const { id, status = 'published', values } of writes) {
+    const time = now();
+    const data = joinMembers(withDefaults(values, defaults));
+    yield { id, status, version: 1, data, createdAt: time, updatedAt: time };
+  }
+}
+
+function* indexRows({ type, writes, defaults }: Batch): Generator<ValueRow> {
+  for (const { id, values, links } of writes) {
+    yield* valueRows(type, type.fields, id, { values: withDefaults(values, defaults), links });
+  }
 }

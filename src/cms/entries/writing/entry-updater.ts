@@ -2,15 +2,17 @@ import { Injectable } from '@nestjs/common';
 import { Catalog } from '../../content-types/catalog/catalog.js';
 import { STATUS, isRelation, type ContentType } from '../../content-types/content-type.model.js';
 import { Problems } from '../../content-types/values/problems.js';
+import { Config } from '../../platform/config/config.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Database } from '../../platform/database/database.js';
 import { now } from '../../platform/database/tables.js';
 import { ValidationFailed } from '../../platform/errors/validation-failed.js';
 import { WriteEvents } from '../../platform/events/write-events.js';
 import type { EntryDto } from '../entries.dto.js';
-import { orNotFound, withChanges } from '../entry.model.js';
+import { orNotFound } from '../entry.model.js';
 import type { Entry, EntryInput, Links, Status } from '../entry.model.js';
 import { EntryInputReader, type Data } from '../input/entry-input.js';
+import { splitMembers, withMembers } from '../json/members.js';
 import { EntryPresenter } from '../reading/entry-presenter.js';
 import { toEntryDto } from '../reading/entry-view.js';
 import { EntryRepository } from '../storage/entry.repository.js';
@@ -20,12 +22,11 @@ import { ValueIndex, valueRows } from '../storage/value-index.js';
 import { LinkTargets } from './link-targets.js';
 import { ValueTaken } from './value-taken.js';
 
+/** Updates could otherwise grow an entry without end, a field at a time. */
+const MAX_ENTRY_BYTES = 8 * 2 ** 20;
+
 /** Says what to change, given the entry as it is once no one else can change it. */
-export type Edit = (
-  type: ContentType,
-  entry: Entry,
-  links: Links,
-) => EntryInput | Promise<EntryInput>;
+export type Edit = (type: ContentType, entry: Entry, links: Links) => Promise<EntryInput>;
 
 @Injectable()
 export class EntryUpdater {
@@ -39,6 +40,7 @@ export class EntryUpdater {
     private readonly revisions: RevisionRepository,
     private readonly presenter: EntryPresenter,
     private readonly events: WriteEvents,
+    private readonly config: Config,
   ) {}
 
   /** Changes the fields that `data` names. */
@@ -51,15 +53,17 @@ export class EntryUpdater {
     return this.locked(context, typeName, id, async (type, entry) => {
       const present = (await this.links.of([id], type.fields.filter(isRelation)))(id);
       const input = await edit(type, entry, present);
+      const data = withMembers(entry.data, input.values);
+      this.assertFits(entry, data);
       const before = toEntryDto(type, entry, present);
-      await this.revisions.keep(entry, before.data, present);
+      await this.revisions.keep(entry, before.data.toString(), present);
       await this.relink(context, type, entry, present, input.links);
       await this.reindex(type, entry, input);
       const updated: Entry = {
         ...entry,
         status: input.status ?? entry.status,
         version: entry.version + 1,
-        values: withChanges(entry.values, input.values),
+        data,
         updatedAt: now(),
       };
       await this.entries.update(updated);
@@ -102,6 +106,15 @@ export class EntryUpdater {
     });
   }
 
+  /** An entry that is too large already can still be changed, as long as it doesn't grow. */
+  private assertFits(entry: Entry, data: string): void {
+    const most = Math.max(MAX_ENTRY_BYTES, this.config.get('MAX_BODY_BYTES'));
+    const bytes = Buffer.byteLength(data);
+    if (bytes <= most || bytes <= Buffer.byteLength(entry.data)) return;
+    const message = `data would take the entry over ${most} bytes, the most that one holds`;
+    throw ValidationFailed.of('data', 'too_long', message);
+  }
+
   private async relink(
     context: CallerContext,
     type: ContentType,
@@ -133,9 +146,16 @@ export class EntryUpdater {
 }
 
 /** Reads changes to an entry, or throws the 422. */
-export function readChanges(type: ContentType, entry: Entry, data: Data): EntryInput {
+export async function readChanges(
+  type: ContentType,
+  entry: Entry,
+  data: Data,
+): Promise<EntryInput> {
   const problems = new Problems();
-  const input = new EntryInputReader(type, problems).readChanges(data, entry.values);
+  const input = await new EntryInputReader(type, problems).readChanges(
+    data,
+    splitMembers(entry.data),
+  );
   problems.throwIfAny();
   return input;
 }

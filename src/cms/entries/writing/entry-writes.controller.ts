@@ -9,6 +9,7 @@ import {
   Post,
   Put,
   Res,
+  UseInterceptors,
 } from '@nestjs/common';
 import { ApiBody, ApiCreatedResponse } from '@nestjs/swagger';
 import type { Response } from 'express';
@@ -16,6 +17,7 @@ import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Context, RequireRole } from '../../platform/context/route.decorators.js';
 import { BulkCreateDto, EntryDto, WriteEntryDto } from '../entries.dto.js';
 import { ENTRY_ROUTES, EntryId } from '../entry-routes.js';
+import { JsonTextInterceptor } from '../json/json-text.interceptor.js';
 import { DataPipe, ItemsPipe } from '../input/body.pipes.js';
 import type { Data } from '../input/entry-input.js';
 import { EntryCreator } from './entry-creator.js';
@@ -23,6 +25,7 @@ import { EntryDeleter } from './entry-deleter.js';
 import { EntryUpdater } from './entry-updater.js';
 
 @Controller(ENTRY_ROUTES)
+@UseInterceptors(JsonTextInterceptor)
 @RequireRole('editor')
 export class EntryWritesController {
   constructor(

@@ -1,0 +1,47 @@
+import { Injectable, StreamableFile } from '@nestjs/common';
+import type { CallHandler, ExecutionContext, NestInterceptor } from '@nestjs/common';
+import type { Response } from 'express';
+import { mergeMap, type Observable } from 'rxjs';
+import { Yielder } from '../../platform/yielder.js';
+import { inBatches } from '../storage/batches.js';
+import { JsonText } from './json-text.js';
+
+const CONTENT_TYPE = 'application/json; charset=utf-8';
+const MAX_LENGTH_IN_ONE_GO = 2 ** 20;
+
+/** Sends answers that hold {@link JsonText}, without parsing it. */
+@Injectable()
+export class JsonTextInterceptor implements NestInterceptor {
+  intercept(host: ExecutionContext, next: CallHandler<unknown>): Observable<unknown> {
+    const response = host.switchToHttp().getResponse<Response>();
+    return next.handle().pipe(mergeMap((answer) => toBody(answer, response)));
+  }
+}
+
+async function toBody(
+  answer: unknown,
+  response: Response,
+): Promise<string | StreamableFile | undefined> {
+  if (answer === undefined) return undefined;
+  const text = JsonText.of(answer);
+  response.setHeader('Content-Type', CONTENT_TYPE);
+  const length = text.pieces.reduce((sum, piece) => sum + piece.length, 0);
+  return length > MAX_LENGTH_IN_ONE_GO ? new StreamableFile(await encode(text)) : text.toString();
+}
+
+async function encode({ pieces }: JsonText): Promise<Buffer> {
+  const yielder = new Yielder();
+  const batches = [...inBatches(pieces, (piece) => piece.length)];
+  let size = 0;
+  for (const batch of batches) {
+    for (const piece of batch) size += Buffer.byteLength(piece);
+    await yielder.yieldIfDue();
+  }
+  const bytes = Buffer.alloc(size);
+  let written = 0;
+  for (const batch of batches) {
+    for (const piece of batch) written += bytes.write(piece, written);
+    await yielder.yieldIfDue();
+  }
+  return bytes;
+}

@@ -1,0 +1,71 @@
+import { ConflictException } from '@nestjs/common';
+import { defaultsOf, isRelation } from '../../content-types/content-type.model.js';
+import type { Field, RelationField, ValueField } from '../../content-types/content-type.model.js';
+import { PatternMatcher } from '../../content-types/patterns/patterns.js';
+import { accept, refuse, type Checked } from '../../content-types/values/checked.js';
+import { checkStoredValue } from '../../content-types/values/field-value.js';
+import { hasValue } from '../../content-types/values/json.js';
+import type { Yielder } from '../../platform/yielder.js';
+import type { Links } from '../entry.model.js';
+import type { MemberChanges, Members } from '../json/members.js';
+
+/** The 409 for a definition that the type's entries can't meet. */
+export class ChangeRefused extends ConflictException {
+  constructor(field: string, reason: string, entryId?: string) {
+    const where = entryId ? ` (see entry ${entryId})` : '';
+    super(`the entries can't meet this change: ${field} ${reason}${where}`);
+  }
+}
+
+const MISSING = refuse('required', 'is required, but has neither a value nor a default');
+
+/** Judges entries by the fields that a new definition adds or alters. */
+export class EntryFitter {
+  private readonly defaults: Members;
+
+  constructor(
+    private readonly fields: Field[],
+    private readonly yielder: Yielder,
+  ) {
+    this.defaults = defaultsOf(fields);
+  }
+
+  /** What must change in an entry's values, or the 409. */
+  async changesFor(entryId: string, values: Members, links: Links): Promise<MemberChanges> {
+    const changes: MemberChanges = new Map();
+    const patterns = new PatternMatcher();
+    for (const field of this.fields) {
+      const held = values.get(field.name);
+      const fitted = isRelation(field)
+        ? fitRelation(field, held, links.get(field)?.length ?? 0)
+        : await this.fitValue(field, held, patterns);
+      if (fitted.kind === 'refused') throw new ChangeRefused(field.name, fitted.reason, entryId);
+      if (fitted.value !== held) changes.set(field.name, fitted.value);
+      await this.yielder.yieldIfDue();
+    }
+    return changes;
+  }
+
+  private async fitValue(
+    field: ValueField,
+    held: string | undefined,
+    patterns: PatternMatcher,
+  ): Promise<Checked<string | undefined>> {
+    if (hasValue(held)) return checkStoredValue(field, held, patterns);
+    if (!field.required) return accept(held);
+    return this.defaults.has(field.name) ? accept(this.defaults.get(field.name)) : MISSING;
+  }
+}
+
+function fitRelation(
+  field: RelationField,
+  held: string | undefined,
+  links: number,
+): Checked<undefined> {
+  if (hasValue(held)) {
+    return refuse('invalid_type', "can't become a relation while it holds a value");
+  }
+  if (links > 1)
+    return refuse('too_long', "can't be belongs_to while it points to several entries");
+  return field.required && links === 0 ? MISSING : accept(undefined);
+}

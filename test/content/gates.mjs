@@ -1,0 +1,29 @@
+// Preloaded into a server. A file in its folder that is named after a gate stops the next request
+// that gets there, inside its transaction: the file becomes `<gate>.reached`, and holds it until gone.
+import 'reflect-metadata';
+import { existsSync, renameSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { EntryRepository } from '../../dist/cms/entries/storage/entry.repository.js';
+import { WriteEvents } from '../../dist/cms/platform/events/write-events.js';
+
+async function pass(gate) {
+  if (!existsSync(gate)) return;
+  renameSync(gate, `${gate}.reached`);
+  while (existsSync(`${gate}.reached`)) await sleep(10);
+}
+
+// `<action>` and `<action>.<how many ids>`: the rows are written, and their audit records are not.
+const { emit } = WriteEvents.prototype;
+WriteEvents.prototype.emit = async function (event) {
+  await pass(event.action);
+  await pass(`${event.action}.${event.ids.length}`);
+  return emit.call(this, event);
+};
+
+// `target`: a writer holds the targets of its first relation.
+const { holdExisting } = EntryRepository.prototype;
+EntryRepository.prototype.holdExisting = async function (...args) {
+  const held = await holdExisting.apply(this, args);
+  await pass('target');
+  return held;
+};

@@ -16,6 +16,16 @@ export class RoundRobin<T> {
     else this.lines.set(client, [item]);
   }
 
+  /** False if the item is not waiting. */
+  remove(client: string, item: T): boolean {
+    const line = this.lines.get(client) ?? [];
+    const at = line.indexOf(item);
+    if (at === -1) return false;
+    line.splice(at, 1);
+    if (line.length === 0) this.lines.delete(client);
+    return true;
+  }
+
   /** Takes from the next client that may be served, which then goes to the back. */
   shift(mayServe: (client: string) => boolean = () => true): T | undefined {
     for (const [client, line] of this.lines) {

@@ -1,4 +1,5 @@
 import { EventEmitter } from 'node:events';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { describe, expect, it } from '@jest/globals';
 import { BodyBudget } from './body-budget.js';
 
@@ -6,7 +7,14 @@ const MIB = 2 ** 20;
 
 function open(budget: BodyBudget, client: string) {
   const response = new EventEmitter();
-  return { ...budget.open(client, response as any), close: () => response.emit('close') };
+  const hangUp = () => response.emit('close');
+  const answer = () => Object.assign(response, { writableEnded: true });
+  return {
+    ...budget.open(client, response as any),
+    hangUp,
+    answer,
+    close: () => answer() && hangUp(),
+  };
 }
 
 describe('BodyBudget', () => {
@@ -22,7 +30,7 @@ describe('BodyBudget', () => {
     expect(open(budget, 'a').charge(MIB)).toBeUndefined();
   });
 
-  it('parses for others while a client waits, and not for one that has left', async () => {
+  it('parses for others while a client waits, and keeps the room of one that has left until it is answered', async () => {
     const budget = new BodyBudget(MIB);
     const parsed: string[] = [];
     const send = (name: string) => {
@@ -38,8 +46,15 @@ describe('BodyBudget', () => {
     const other = send('b1');
     await other.done;
 
-    [other, sent[5]!, sent[0]!].forEach(({ close }) => close());
+    other.close();
+    sent[5]!.hangUp();
     await expect(sent[5]!.done).rejects.toThrow('ended before');
+    sent[0]!.hangUp();
+    await nextTurn();
+    await nextTurn();
+    expect(parsed).not.toContain('a7');
+
+    sent[0]!.answer();
     await sent[6]!.done;
     expect(parsed).toEqual(['a1', 'a2', 'a3', 'a4', 'a5', 'b1', 'a7']);
   });

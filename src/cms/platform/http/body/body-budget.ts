@@ -13,8 +13,10 @@ const LARGEST_BODIES_AT_ONCE = 6;
 /** What a `Buffer` costs in memory, however short it is. */
 const CHUNK_BYTES = 256;
 const SLOW_PARSE_MS = 10;
+const POLL_MS = 100;
+const MOST_POLLS = 100;
 
-/** One request's use of the budget. It lasts until the response closes. */
+/** One request's use of the budget. It lasts until the request is over. */
 export interface BodyAccount {
   /** Counts a chunk that has arrived, or gives the refusal. */
   readonly charge: (bytes: number) => Error | undefined;
@@ -39,19 +41,22 @@ export class BodyBudget {
   open(client: string, response: ServerResponse): BodyAccount {
     const held = { received: 0, parsed: 0 };
     let closed = response.destroyed;
-    response.once('close', () => {
-      closed = true;
-      this.received.giveBack(client, held.received);
-      this.parsed.giveBack(client, held.parsed);
-      if (held.parsed > 0) void this.serve();
-    });
-    const assertOpen = (): void => {
-      if (closed) throw cutShort();
-    };
+    let leaveLine: (() => void) | undefined;
     const take = (what: keyof typeof held, bytes: number): void => {
       held[what] += bytes;
       this[what].take(client, bytes);
     };
+    const giveBack = (): void => {
+      this.received.giveBack(client, held.received);
+      this.parsed.giveBack(client, held.parsed);
+      if (held.parsed > 0) void this.serve();
+    };
+    response.once('close', () => {
+      closed = true;
+      leaveLine?.();
+      if (held.parsed > 0) void untilAnswered(response).then(giveBack);
+      else giveBack();
+    });
 
     return {
       charge: (bytes) => {
@@ -61,21 +66,22 @@ export class BodyBudget {
         return undefined;
       },
       parseInTurn: (load, parse) =>
-        this.inTurn(client, async () => {
-          assertOpen();
-          const bytes = await load();
-          assertOpen();
-          take('parsed', bytes.length);
-          this.timed(() => parse(bytes));
+        new Promise((resolve, reject) => {
+          if (closed) throw cutShort();
+          const work = async (): Promise<void> => {
+            const bytes = await load();
+            if (closed) throw cutShort();
+            take('parsed', bytes.length);
+            this.timed(() => parse(bytes));
+          };
+          const turn = (): Promise<void> => work().then(resolve, reject);
+          leaveLine = () => {
+            if (this.waiting.remove(client, turn)) reject(cutShort());
+          };
+          this.waiting.push(client, turn);
+          void this.serve();
         }),
     };
-  }
-
-  private inTurn(client: string, work: () => Promise<void>): Promise<void> {
-    return new Promise((resolve, reject) => {
-      this.waiting.push(client, () => work().then(resolve, reject));
-      void this.serve();
-    });
   }
 
   private timed(parse: () => void): void {
@@ -99,4 +105,9 @@ export class BodyBudget {
     }
     this.serving = false;
   }
+}
+
+/** A handler works on, with its body, after its client has hung up. No event tells when it ends. */
+async function untilAnswered(response: ServerResponse): Promise<void> {
+  for (let polls = 0; !response.writableEnded && polls < MOST_POLLS; polls++) await sleep(POLL_MS);
 }

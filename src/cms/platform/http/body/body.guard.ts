@@ -66,6 +66,8 @@ export class BodyGuard implements CanActivate {
       request.rawBody = bytes;
       request.body = parseJsonBody(bytes, request.headers['content-type']);
     };
+    // A request can outlive its answer, in the async context of its connection's timer.
+    response.once('finish', () => (request.body = request.rawBody = undefined));
     if (!decompress && sent.length <= PARSED_AT_ONCE_BYTES) parse(sent);
     else await account.parseInTurn(async () => decompress?.(sent) ?? sent, parse);
     return true;

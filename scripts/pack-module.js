@@ -48,7 +48,9 @@ function manifestOf({ version, license, engines, dependencies }) {
     },
     typesVersions: { '*': { pg: ['./cjs/pg/index.d.ts'], testing: ['./cjs/testing/index.d.ts'] } },
     files: Object.keys(FORMATS),
-    dependencies: { ioredis: dependencies.ioredis, 'lru-cache': dependencies['lru-cache'] },
+    dependencies: Object.fromEntries(
+      ['ioredis', 'lru-cache', 'negotiator'].map((name) => [name, dependencies[name]]),
+    ),
     peerDependencies: {
       '@nestjs/common': '^11 || ^12',
       '@nestjs/core': '^11 || ^12',

@@ -3,8 +3,12 @@ export type { IdempotencyAuditEvent, IdempotencyOptions } from './settings/idemp
 export { IdempotencySetupError } from './settings/setup.error.js';
 
 export { IdempotencyKey, Idempotent, SkipIdempotency } from './nest/decorators.js';
-export type { IdempotentOptions } from './nest/decorators.js';
-export { IdempotencyException } from './transports/http/idempotency.exception.js';
+export type { IdempotentOptions } from './settings/idempotent-options.js';
+export { IdempotencyService } from './idempotency.service.js';
+export type { RunResult } from './idempotency.service.js';
+export type { RunOptions } from './settings/run-options.js';
+export type { Jsonified } from './core/json-value.js';
+export { IdempotencyException } from './transports/idempotency.exception.js';
 export type { RefusalCode } from './core/refusal.js';
 export { describeIdempotency } from './transports/http/openapi.js';
 

@@ -40,6 +40,31 @@ describe.each([
     expect(replica.runs).toBe(1);
   });
 
+  it('lets a repeat wait for the answer, and run if there is none', async () => {
+    for (const [status, outcome] of [
+      [201, 'replayed 201 of first'],
+      [500, 'ran 201'],
+    ] as const) {
+      const [replica, { work, end }] = [start(), heldWork()];
+      void replica.send(work);
+      const repeats = [1000, 5000].map((ms) => replica.send(undefined, { wait: { ms } }));
+      await pass(2000);
+      end(status);
+      await pass(250);
+      expect(await Promise.all(repeats)).toEqual(['in_progress', outcome]);
+    }
+  });
+
+  it('lets work that has nobody to refuse wait out an outage', async () => {
+    const replica = start();
+    replica.failing.add('claim');
+    const event = replica.send(undefined, { wait: { ms: Infinity, persistent: true } });
+    await pass(60_000);
+    replica.failing.clear();
+    await pass(250);
+    expect(await event).toBe('ran 201');
+  });
+
   it('runs nothing while the store is away', async () => {
     const replica = start();
     replica.failing.add('claim');
@@ -82,6 +107,29 @@ describe('a ledger', () => {
     await replica.send(writing(201));
     end(200);
     expect([await slow, ledger.rows]).toEqual(['replayed 201 of first', ['row of 201']]);
+  });
+
+  it('blames the work, not the store, for a failed query that it went on from', async () => {
+    const { ledger, replica } = start();
+    ledger.failing.set('insert', Object.assign(new Error('aborted'), { code: '25P02' }));
+    expect(await replica.send()).toMatch(/^nothing was committed, because a query .* failed/);
+  });
+
+  it('fails as a whole if work inside it fails and it has no savepoints', async () => {
+    const { ledger, writing, replica } = start();
+    const outer = async () => (await replica.send(writing(500), { key: 'inner' }), 201);
+    expect(await replica.send(outer)).toMatch(/^nothing was committed.*no savepoint/);
+    expect([ledger.rows, ledger.receipts]).toEqual([[], []]);
+  });
+
+  it('commits only once the work inside it has ended, awaited or not', async () => {
+    const [{ ledger, replica }, { work, end }] = [start(), heldWork()];
+    const inner = async () => (await work(), ledger.write('inner row'), 201);
+    const outer = replica.send(() => (void replica.send(inner, { key: 'inner' }), 201));
+    await pass(1000);
+    expect(ledger.receipts).toEqual([]);
+    end(201);
+    expect([await outer, ledger.rows]).toEqual(['ran 201', ['inner row']]);
   });
 
   it('answers from the receipt when only the reply to the commit was lost', async () => {

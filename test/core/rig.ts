@@ -2,8 +2,10 @@ import { afterEach, beforeEach, jest } from '@jest/globals';
 import { AnswerCodec } from '../../src/idempotency/core/answer-codec.js';
 import { Engine } from '../../src/idempotency/core/engine.js';
 import { fingerprintOf } from '../../src/idempotency/core/fingerprint.js';
-import { KeyHolder } from '../../src/idempotency/core/key-holder.js';
 import { Keyring } from '../../src/idempotency/core/keyring.js';
+import { LockManager } from '../../src/idempotency/core/lock-manager.js';
+import { Units } from '../../src/idempotency/core/units.js';
+import type { Wait } from '../../src/idempotency/core/waiting-room.js';
 import type { IdempotencyEvent, ReceiptLedger } from '../../src/idempotency/index.js';
 import { MemoryStore } from '../../src/idempotency/stores/memory/memory-store.js';
 
@@ -29,7 +31,8 @@ export function heldWork() {
 interface Call {
   path?: string;
   body?: string;
-  waitMs?: number;
+  key?: string;
+  wait?: Wait;
 }
 
 /** One process's engine. Several can share a store and a ledger, and each can lose the store. */
@@ -39,7 +42,7 @@ export class Replica {
   readonly warnings: string[] = [];
   /** The store's methods that reject for this replica. */
   readonly failing = new Set<string>();
-  readonly locks: KeyHolder;
+  readonly locks: LockManager;
   private readonly keyring = new Keyring([]);
   private readonly engine: Engine;
 
@@ -57,33 +60,39 @@ export class Replica {
     });
     const reporter = {
       observed: true,
+      keysInFlight: 0,
+      trace() {},
+      log() {},
+      error: (message: string) => void this.warnings.push(message),
       emit: (event: IdempotencyEvent) => void this.events.push(event),
       warn: (message: string) => void this.warnings.push(message),
     };
     const codec = new AnswerCodec(keyring, false);
-    const holder = (this.locks = new KeyHolder(reached, MAX_AGE, reporter));
-    this.engine = new Engine({ store: reached, ledger, holder, keyring, codec, reporter });
+    const locks = (this.locks = new LockManager(reached, MAX_AGE, reporter));
+    const units = new Units();
+    units.track();
+    this.engine = new Engine({ store: reached, ledger, locks, keyring, codec, units, reporter });
   }
 
   /** Takes the key through the engine, and says in a few words what came of it. */
   async send(work: () => number | Promise<number> = () => 201, call: Call = {}) {
-    const { path = '/orders', body = 'book', waitMs } = call;
+    const { path = '/orders', body = 'book', key = ID.key, wait } = call;
     const parameters = { query: '', body: { kind: 'json' as const, content: body } };
     const fingerprint = fingerprintOf(parameters, this.keyring.digester);
     const request = { method: 'POST', path, fingerprint };
     const times = { lockTtlMs: LOCK_TTL, dataTtlMs: DATA_TTL };
     const result = await this.engine.execute(
-      { id: ID, request, parameters, secret: false, ...times },
+      { id: { ...ID, key }, request, parameters, secret: false, wait, ...times },
       async () => {
         this.runs++;
         const status = await work();
         const answer = { status, content: { headers: [], body: Buffer.from(this.name) } };
-        return status < 500 ? { kind: 'answered', answer } : { kind: 'failed', status };
+        return status < 500 ? { status, answer, commit: status < 400 } : { status };
       },
-      waitMs ? { waitMs, isGone: () => false } : undefined,
     );
     if (result.kind === 'ran') return `ran ${result.status}`;
-    if (result.kind === 'refuse') return result.refusal.code;
+    if (result.kind === 'aborted') return result.error.message;
+    if (result.kind === 'refused') return result.refusal.code;
     return `replayed ${result.status} of ${result.content.body}`;
   }
 }

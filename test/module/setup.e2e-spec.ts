@@ -163,7 +163,7 @@ describe('setting the module up', () => {
     expect(await lifetimeHours(host, 'K')).toBe(7 * 24);
     expect((await host.send({ method: 'GET', path: '/orders', key: undefined })).status).toBe(200);
     expect((await host.send({ path: '/orders/quote' })).json).toEqual({});
-    expect(() => Idempotent({ ttl: '5' })).toThrow('such as 24h');
+    expect(() => Idempotent({ ttl: '5' })(OrdersController)).toThrow('such as 24h');
   });
 
   it('describes keys on the operations that honour them', async () => {

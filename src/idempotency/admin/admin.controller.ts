@@ -9,8 +9,7 @@ import {
   UseGuards,
   VERSION_NEUTRAL,
 } from '@nestjs/common';
-import { targetOf } from '../transports/http/attempts.js';
-import { SkipIdempotency } from '../nest/decorators.js';
+import { Marked, SKIPPED } from '../transports/marking.js';
 import { adminError, type KeyRow, type Page, type ShownAnswer, type Stats } from './admin.dto.js';
 import { AdminGuard, Call } from './admin.guard.js';
 import { AdminService, type AdminCall } from './admin.service.js';
@@ -18,7 +17,7 @@ import { AdminService, type AdminCall } from './admin.service.js';
 const DEFAULT_PATH = 'api/admin/idempotency';
 
 @Controller({ path: DEFAULT_PATH, version: VERSION_NEUTRAL })
-@SkipIdempotency()
+@Marked(SKIPPED)
 @UseGuards(AdminGuard)
 export class IdempotencyAdminController {
   constructor(private readonly admin: AdminService) {}
@@ -38,7 +37,7 @@ export class IdempotencyAdminController {
   @Header('Cache-Control', 'no-store')
   stats(@Call() call: AdminCall): Promise<Stats | (KeyRow & ShownAnswer)> {
     // Express matches paths in any letter case, and `Stats` is an ordinary key.
-    const [, word = 'stats'] = /(stats)\/?$/i.exec(targetOf(call.request).path) ?? [];
+    const [, word = 'stats'] = /(stats)\/?$/i.exec(call.exchange.target.path) ?? [];
     return word === 'stats' ? this.admin.stats(call) : this.admin.get(call, word);
   }
 

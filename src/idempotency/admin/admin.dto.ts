@@ -1,4 +1,5 @@
 import { HttpException, HttpStatus } from '@nestjs/common';
+import { ownerOf } from '../core/owner.js';
 import type { KeySummary } from '../ports/idempotency-store.js';
 import type {
   IdempotencyKeyDto,
@@ -23,9 +24,11 @@ const DEFAULT_LIMIT = 50;
 const MAX_LIMIT = 500;
 
 export function rowOf(summary: KeySummary): KeyRow {
+  const { userId, scope } = ownerOf(summary);
   return {
     key: summary.key,
-    user_id: summary.userId,
+    user_id: userId,
+    ...(scope && { scope }),
     method: summary.method,
     path: summary.path,
     completed: summary.status !== undefined,

@@ -9,27 +9,25 @@ import {
   type Type,
 } from '@nestjs/common';
 import { ModuleRef } from '@nestjs/core';
-import type { Request, Response } from 'express';
 import { isObservable, lastValueFrom } from 'rxjs';
 import { causeOf } from '../core/events.js';
 import type { Caller } from '../ports/model.js';
-import { targetOf } from '../transports/http/attempts.js';
-import { Callers } from '../transports/http/callers.js';
-import { IDEMPOTENCY_OPTIONS } from '../nest/idempotency.module-definition.js';
 import type { IdempotencyOptions } from '../settings/idempotency.options.js';
 import { IdempotencySetupError } from '../settings/setup.error.js';
+import { IDEMPOTENCY_OPTIONS } from '../settings/tokens.js';
+import { Callers, type HostRequest } from '../transports/callers.js';
+import { exchangeOf } from '../transports/http/open-exchange.js';
 import { adminError, parseAdminQuery } from './admin.dto.js';
 import type { AdminCall } from './admin.service.js';
 
-const admitted = new WeakMap<Request, Caller>();
+const admitted = new WeakMap<HostRequest, Caller>();
 
 /** The call that {@link AdminGuard} let in. */
 export const Call = createParamDecorator((_: unknown, context: ExecutionContext): AdminCall => {
-  const request = context.switchToHttp().getRequest<Request>();
-  const response = context.switchToHttp().getResponse<Response>();
-  const caller = admitted.get(request);
+  const exchange = exchangeOf(context);
+  const caller = admitted.get(exchange.request);
   if (!caller) throw adminError(HttpStatus.UNAUTHORIZED, 'authentication required');
-  return { caller, request, response, query: parseAdminQuery(targetOf(request).query) };
+  return { caller, exchange, query: parseAdminQuery(exchange.target.query) };
 });
 
 /** Runs the host's `adminGuards`, then lets in only admins. Where nobody signs in, nobody passes. */
@@ -51,7 +49,7 @@ export class AdminGuard implements CanActivate, OnModuleInit {
   }
 
   async canActivate(context: ExecutionContext): Promise<boolean> {
-    const request = context.switchToHttp().getRequest<Request>();
+    const request = context.switchToHttp().getRequest<HostRequest>();
     const passed = await this.passesHostGuards(context);
     const caller = this.callers.of(request);
     if (!caller) throw adminError(HttpStatus.UNAUTHORIZED, 'authentication required');

@@ -1,13 +1,14 @@
 import { HttpStatus, Inject, Injectable } from '@nestjs/common';
-import type { Request, Response } from 'express';
 import { AnswerCodec } from '../core/answer-codec.js';
 import { hasControlCharacter } from '../core/key.js';
+import { idOf, keyNameOf, ownerOf } from '../core/owner.js';
+import { IdempotencyStore } from '../ports/idempotency-store.js';
 import type { Caller, KeySelector } from '../ports/model.js';
-import { prepareRefusal } from '../transports/http/idempotency.exception.js';
-import { IDEMPOTENCY_OPTIONS } from '../nest/idempotency.module-definition.js';
 import type { IdempotencyOptions } from '../settings/idempotency.options.js';
-import type { Receipt } from '../ports/receipt-ledger.js';
-import { IdempotencyStore, type KeyRecord } from '../ports/idempotency-store.js';
+import { IDEMPOTENCY_OPTIONS } from '../settings/tokens.js';
+import type { HostRequest } from '../transports/callers.js';
+import type { Exchange } from '../transports/http/exchange.js';
+import { IdempotencyException } from '../transports/idempotency.exception.js';
 import {
   adminError,
   rowOf,
@@ -17,14 +18,15 @@ import {
   type ShownAnswer,
   type Stats,
 } from './admin.dto.js';
+import type { StoredStepDto } from './answers.dto.js';
+import { mergeRecords, type ShownKey } from './merge-records.js';
 import { showAnswer } from './shown-answer.js';
 
 /** An admin's request, once the guard has let it in. */
 export interface AdminCall {
   readonly caller: Caller;
   readonly query: AdminQuery;
-  readonly request: Request;
-  readonly response: Response;
+  readonly exchange: Exchange;
 }
 
 /** What an admin may see and do: all keys of their own tenant. */
@@ -33,7 +35,7 @@ export class AdminService {
   constructor(
     private readonly store: IdempotencyStore,
     private readonly codec: AnswerCodec,
-    @Inject(IDEMPOTENCY_OPTIONS) private readonly options: IdempotencyOptions,
+    @Inject(IDEMPOTENCY_OPTIONS) private readonly options: IdempotencyOptions<HostRequest>,
   ) {}
 
   async list(call: AdminCall): Promise<Page<KeyRow>> {
@@ -61,78 +63,83 @@ export class AdminService {
 
   async get(call: AdminCall, key: string): Promise<KeyRow & ShownAnswer> {
     const records = await this.find(call, key);
-    const record = records.find(({ userId }) => userId === call.caller.userId) ?? records[0];
+    const record =
+      records.find((each) => ownerOf(each).userId === call.caller.userId) ?? records[0];
     if (!record) throw adminError(HttpStatus.NOT_FOUND, 'idempotency key not found');
     return this.show(call, record);
   }
 
   async delete(call: AdminCall, key: string): Promise<void> {
-    const selector = selectorOf(call, key);
-    if (!selector) return;
-    const { caller, request } = call;
+    if (!canBeKey(call, key)) return;
+    const { caller, exchange, query } = call;
     const { receipts } = this.options;
+    const event = { caller, request: exchange.request, key, userId: query.userId };
     const audit = async (): Promise<void> =>
-      this.options.audit?.({
-        action: 'idempotency.delete',
-        caller,
-        request,
-        key,
-        userId: selector.userId,
-      });
+      this.options.audit?.({ action: 'idempotency.delete', ...event });
+    const selectors = await this.selectorsOf(call, key);
+    const deleteFromStore = (): Promise<unknown> =>
+      reach(call, Promise.all(selectors.map((selector) => this.store.delete(selector))));
 
     if (!receipts) {
-      await reach(call, this.store.delete(selector));
+      await deleteFromStore();
       return audit();
     }
     // Receipts go first, or one could refill the store; so make sure that the store can follow.
     await reach(call, this.store.ping());
     await receipts.transaction(async () => {
-      await receipts.delete(selector);
+      for (const selector of selectors) await receipts.delete(selector);
       await audit();
     });
-    await reach(call, this.store.delete(selector));
+    await deleteFromStore();
   }
 
-  /** Newest first; a receipt stands in for a key that the store has lost. */
-  private async find(call: AdminCall, key: string): Promise<KeyRecord[]> {
-    const selector = selectorOf(call, key);
-    if (!selector) return [];
+  /** A user's operations and steps are stored under names of their own, which must be looked up. */
+  private async selectorsOf(call: AdminCall, key: string): Promise<KeySelector[]> {
+    const { tenantId } = call.caller;
+    const { userId } = call.query;
+    if (userId === undefined) return [{ tenantId, key }];
+    const records = (await this.find(call, key)).flatMap((record) => [record, ...record.steps]);
+    const own = idOf({ tenantId, userId }, key);
+    const names = new Set([own, ...records].map((id) => id.userId));
+    return Array.from(names, (name) => ({ tenantId, key, userId: name }));
+  }
+
+  private async find(call: AdminCall, key: string): Promise<ShownKey[]> {
+    if (!canBeKey(call, key)) return [];
+    const selector = { tenantId: call.caller.tenantId, key };
     const stored = await reach(call, this.store.find(selector));
-    const holders = new Set(stored.map(({ userId }) => userId));
-    const receipts = (await this.options.receipts?.find(selector)) ?? [];
-    const lost = receipts.filter(({ userId }) => !holders.has(userId)).map(recordOf);
-    return [...stored, ...lost].sort((a, b) => b.createdAt - a.createdAt);
+    const records = mergeRecords(stored, (await this.options.receipts?.find(selector)) ?? []);
+    const { userId } = call.query;
+    return records.filter((record) => userId === undefined || ownerOf(record).userId === userId);
   }
 
-  private async show({ request }: AdminCall, record: KeyRecord): Promise<KeyRow & ShownAnswer> {
-    const owner = { tenantId: record.tenantId, userId: record.userId };
+  private async show({ exchange }: AdminCall, record: ShownKey): Promise<KeyRow & ShownAnswer> {
+    const owner = { tenantId: record.tenantId, userId: ownerOf(record).userId };
     const mayRead = this.options.mayReadAnswer
-      ? await this.options.mayReadAnswer(request, owner)
+      ? await this.options.mayReadAnswer(exchange.request, owner)
       : true;
+    const steps = record.steps.map((step): StoredStepDto => {
+      const { body, withheld } = showAnswer(this.codec.decode(step, step), mayRead);
+      const name = keyNameOf(step).step ?? '';
+      return { name, created_at: step.createdAt.toISOString(), body, withheld };
+    });
     const decoded = record.answer && this.codec.decode(record, record.answer);
-    return { ...rowOf(record), ...showAnswer(decoded, mayRead) };
+    return Object.assign(
+      rowOf(record),
+      showAnswer(decoded, mayRead),
+      steps.length > 0 && { steps },
+    );
   }
 }
 
-/** Undefined for text that no key can be, which a database might not even take as a parameter. */
-function selectorOf({ caller, query }: AdminCall, key: string): KeySelector | undefined {
-  if (hasControlCharacter(key) || query.userId?.includes('\0')) return undefined;
-  return { tenantId: caller.tenantId, key, userId: query.userId };
+/** False for text that no key can be, which a database might not even take as a parameter. */
+function canBeKey({ query }: AdminCall, key: string): boolean {
+  return !hasControlCharacter(key) && !query.userId?.includes('\0');
 }
 
-function recordOf(receipt: Receipt): KeyRecord {
-  const { createdAt, expiresAt, status, payload } = receipt;
-  return {
-    ...receipt,
-    answer: { status, payload },
-    replayCount: 0,
-    createdAt: createdAt.getTime(),
-    expiresAt: expiresAt.getTime(),
-  };
-}
-
-function reach<T>({ response }: AdminCall, storeCall: Promise<T>): Promise<T> {
+function reach<T>({ exchange }: AdminCall, storeCall: Promise<T>): Promise<T> {
   return storeCall.catch(() => {
-    throw prepareRefusal(response, { code: 'store_unavailable' });
+    exchange.markRefused('store_unavailable');
+    throw new IdempotencyException({ code: 'store_unavailable' });
   });
 }

@@ -3,8 +3,10 @@
 
 export class IdempotencyKeyDto {
   key!: string;
-  /** The user or the API key that sent it. */
+  /** The user or the API key that sent it; empty for a scope's key, and for nobody's. */
   user_id!: string;
+  /** Whose key it is, on a handler with the option `scope`. */
+  scope?: string;
   method!: string;
   path!: string;
   completed!: boolean;
@@ -13,6 +15,14 @@ export class IdempotencyKeyDto {
   replay_count!: number;
   created_at!: string;
   expires_at!: string;
+}
+
+export class StoredStepDto {
+  name!: string;
+  created_at!: string;
+  /** The step's value as JSON; null if it is withheld. */
+  body!: string | null;
+  withheld?: boolean;
 }
 
 export class StoredAnswerDto extends IdempotencyKeyDto {
@@ -24,6 +34,8 @@ export class StoredAnswerDto extends IdempotencyKeyDto {
   withheld?: boolean;
   /** False if the answer was too large to keep. */
   kept?: boolean;
+  /** The steps that are done, oldest first. Absent if there are none. */
+  steps?: StoredStepDto[];
 }
 
 export class IdempotencyKeyPageDto {

@@ -1,5 +1,5 @@
-import { SECRET_ID_LENGTH, type Keyring } from './keyring.js';
 import { scopeOf, type ScopedKey, type StoredAnswer } from '../ports/model.js';
+import { SECRET_ID_LENGTH, type Keyring } from './keyring.js';
 
 /** Lower-case names; a repeated header appears once for each value. */
 export type HeaderLines = readonly (readonly [name: string, value: string])[];

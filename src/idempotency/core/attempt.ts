@@ -1,24 +1,33 @@
 import type { RequestDigest, ScopedKey } from '../ports/model.js';
+import { ownerOf } from './owner.js';
 import type { Parameters } from './parameters.js';
+import type { Wait } from './waiting-room.js';
 
-/** One request with a key, and the settings that held when it started. */
-export interface Attempt {
+/** A key, and where it was used. */
+export interface KeyUse {
   readonly id: ScopedKey;
+  readonly request: Pick<RequestDigest, 'method' | 'path'>;
+}
+
+/** One arrival of keyed work at any entry point, and the settings that held when it came. */
+export interface Attempt extends KeyUse {
   readonly request: RequestDigest;
   readonly parameters: Parameters;
   readonly lockTtlMs: number;
   readonly dataTtlMs: number;
   /** Whether its answer must be sealed and hidden from admins. */
   readonly secret: boolean;
+  /** Whether it commits step by step, and not in one transaction. */
+  readonly steps?: boolean;
+  readonly wait?: Wait;
 }
 
-/** The members that every event about an attempt has. */
-export function eventOf({ id, request }: Attempt): ScopedKey & { method: string; path: string } {
-  const { tenantId, userId, key } = id;
-  return { tenantId, userId, key, method: request.method, path: request.path };
+/** The members that every event about a key has. */
+export function eventOf({ id, request }: KeyUse): ScopedKey & { method: string; path: string } {
+  return { ...ownerOf(id), key: id.key, method: request.method, path: request.path };
 }
 
 /** Names an attempt in a log line. The path is the client's text, so it is quoted. */
-export function nameOf({ request }: Attempt): string {
+export function nameOf({ request }: Pick<KeyUse, 'request'>): string {
   return `${request.method} ${JSON.stringify(request.path)}`;
 }

@@ -1,216 +1,197 @@
-import type { Receipt, ReceiptLedger } from '../ports/receipt-ledger.js';
-import { runWithReceipt } from './run-with-receipt.js';
 import type { IdempotencyStore } from '../ports/idempotency-store.js';
-import type { Answer, AnswerCodec } from './answer-codec.js';
-import { nameOf, type Attempt } from './attempt.js';
-import { causeOf, type Reporter } from './events.js';
-import type { KeyHolder } from './key-holder.js';
-import type { Keyring } from './keyring.js';
-import type { Lease } from './lease.js';
 import type { ScopedKey } from '../ports/model.js';
+import type { Receipt, ReceiptLedger } from '../ports/receipt-ledger.js';
+import type { AnswerCodec } from './answer-codec.js';
+import { eventOf, type Attempt, type KeyUse } from './attempt.js';
+import type { Reporter } from './events.js';
+import { endpointMismatch, Judge } from './judge.js';
+import type { Keyring } from './keyring.js';
+import { Lease } from './lease.js';
+import type { LockManager } from './lock-manager.js';
+import { finishOf } from './receipt.js';
+import { Receipts } from './receipts.js';
 import type { Refusal } from './refusal.js';
-import type { Route } from './route-outcome.js';
-import {
-  endpointMismatch,
-  IN_PROGRESS,
-  judge,
-  UNAVAILABLE,
-  type FirstUse,
-  type Verdict,
-} from './verdict.js';
-import { WaitingRoom, type Patience } from './waiting-room.js';
-
-/** `ran` means that the route's own answer stands, and may now be sent. */
-export type Result = Verdict | { readonly kind: 'ran'; readonly status: number };
+import { IN_PROGRESS, STORE_UNAVAILABLE, type Result, type Work } from './result.js';
+import { Transactions, type Transaction } from './transactions.js';
+import type { Units } from './units.js';
+import { WaitingRoom } from './waiting-room.js';
 
 export interface EngineParts {
   readonly store: IdempotencyStore;
-  readonly ledger?: ReceiptLedger;
-  readonly holder: KeyHolder;
-  readonly keyring: Keyring;
+  readonly locks: LockManager;
   readonly codec: AnswerCodec;
+  readonly keyring: Keyring;
+  readonly units: Units;
   readonly reporter: Reporter;
+  readonly ledger?: ReceiptLedger;
 }
 
-const MAX_WAITERS = 1000;
+const WAITING_PLACES = 2000;
 
-/** Runs each key's route once: claim, look for a receipt, run, commit, save. */
+/** A key's life, at every entry point: claim, look for a receipt, run, commit, finish. */
 export class Engine {
-  private readonly waitingRoom = new WaitingRoom(MAX_WAITERS);
+  /** Absent without a ledger. */
+  readonly transactions?: Transactions;
+  private readonly receipts?: Receipts;
+  private readonly judge: Judge;
+  private readonly waitingRoom = new WaitingRoom(WAITING_PLACES);
 
-  constructor(private readonly parts: EngineParts) {}
-
-  async execute(attempt: Attempt, route: Route, patience?: Patience): Promise<Result> {
-    const admit = (): Promise<Lease | Verdict> => this.admit(attempt);
-    let admission = await admit();
-    if (admission === IN_PROGRESS && patience) {
-      admission = await this.waitingRoom.wait<Lease | Verdict>(patience, IN_PROGRESS, admit);
-    }
-    if ('kind' in admission) return admission;
-    const { ledger } = this.parts;
-    return ledger ? this.runInLedger(admission, route, ledger) : this.run(admission, route);
+  constructor(private readonly parts: EngineParts) {
+    const { ledger, keyring, codec, units, reporter } = parts;
+    const judge = (this.judge = new Judge(keyring, codec, reporter));
+    if (!ledger) return;
+    const transactions = (this.transactions = new Transactions(ledger, units));
+    this.receipts = new Receipts({ ledger, transactions, codec, judge, reporter });
   }
 
-  /** A read only asks the store whether its key belongs to a write. */
-  async checkRead(id: ScopedKey): Promise<Refusal | undefined> {
-    try {
-      const first = await this.parts.store.peek(id);
-      return first && endpointMismatch(first);
-    } catch {
-      return { code: 'store_unavailable' };
+  /** Runs `work` unless the key has been used. Rejects only where the work may not run at all. */
+  execute(attempt: Attempt, work: Work): Promise<Result> {
+    const outer = this.transactions?.current();
+    if (attempt.steps && !this.transactions) throw new Error('steps: true needs a receipt ledger');
+    if (attempt.steps && outer) throw new Error("steps: true can't be used inside a transaction");
+    const result = this.runOnce(attempt, work, outer);
+    outer?.joined.push(result);
+    return result;
+  }
+
+  private async runOnce(attempt: Attempt, work: Work, outer?: Transaction): Promise<Result> {
+    let lease = await this.claim(attempt, outer);
+    if (attempt.wait && shouldWait(attempt, lease)) {
+      await this.waitingRoom.wait(attempt.id.tenantId, attempt.wait, async () => {
+        lease = await this.claim(attempt, outer);
+        return !shouldWait(attempt, lease);
+      });
     }
+    if (!(lease instanceof Lease)) return this.report(attempt, lease);
+
+    const { receipts } = this;
+    const { reporter } = this.parts;
+    reporter.keysInFlight++;
+    try {
+      const result = await (receipts
+        ? this.runWithLedger(attempt, work, lease, receipts, outer)
+        : this.runWithoutLedger(attempt, work, lease));
+      return this.report(attempt, result);
+    } finally {
+      reporter.keysInFlight--;
+    }
+  }
+
+  /** A lease on the key, or what the attempt gets from whoever has it. */
+  private async claim(attempt: Attempt, outer?: Transaction): Promise<Lease | Result> {
+    const { judge, receipts } = this;
+    const joined = this.transactions?.leaseOf(attempt.id, outer);
+    if (joined instanceof Lease) return joined;
+    if (joined) await joined;
+
+    let first;
+    try {
+      first = await this.parts.locks.claim(attempt);
+    } catch {
+      return STORE_UNAVAILABLE;
+    }
+    if (first instanceof Lease) return first;
+    if (first.kind === 'finished') {
+      const result = judge.repeat(attempt, first.request, first.answer);
+      // The store has counted a repeat that is the same to the letter.
+      const counted = first.request.fingerprint === attempt.request.fingerprint;
+      return counted ? result : this.countReplay(attempt.id, result);
+    }
+    const misuse = judge.misuse(attempt, first.request);
+    if (!misuse) return IN_PROGRESS;
+    // The store may have lost the key to the attempt that misuses it. The receipt knows better.
+    return (await receipts?.lookUp(attempt))?.result ?? misuse;
+  }
+
+  private async runWithLedger(
+    attempt: Attempt,
+    work: Work,
+    lease: Lease,
+    receipts: Receipts,
+    outer?: Transaction,
+  ): Promise<Result> {
+    const journal = attempt.steps ? receipts.openJournal(attempt) : undefined;
+    let found = await receipts.lookUp(attempt, journal);
+    if (!found) {
+      found = await receipts.runAndCommit(attempt, work, journal);
+      // However this run ended, another holder's may have committed, and that answer is the key's.
+      const winner = found.receipt ? undefined : await receipts.lookUp(attempt);
+      if (winner?.receipt) found = winner;
+    }
+
+    const { result, receipt } = found;
+    if (outer && (receipt || outer.leases.has(lease))) {
+      // The store must not replay what may yet be rolled back.
+      this.transactions?.holdUntilEnd(outer, lease, async () =>
+        this.settle(lease, await receipts.find(lease.id).catch(() => undefined)),
+      );
+      return result;
+    }
+    await this.settle(lease, receipt);
+    return this.countReplay(attempt.id, result);
+  }
+
+  private settle(lease: Lease, receipt: Receipt | undefined): Promise<void> {
+    const { locks } = this.parts;
+    return receipt ? locks.finish(lease, finishOf(receipt)) : locks.release(lease);
+  }
+
+  private async runWithoutLedger(attempt: Attempt, work: Work, lease: Lease): Promise<Result> {
+    const { locks, codec, units } = this.parts;
+    const { id, request, secret, dataTtlMs: ttlMs } = attempt;
+    const { status, answer, doneWith, stillRunning } = await units.enter({ attempt }, work);
+    // Nothing can undo work that was done, so it must not be done again, answer or no answer.
+    const kept = answer ?? (doneWith === undefined ? undefined : { status: doneWith });
+    if (kept) {
+      const stored = codec.encode(id, kept, secret);
+      await locks.finish(lease, { request, answer: stored, ttlMs, hasReceipt: false });
+    } else if (stillRunning) locks.letLapse(lease);
+    else await locks.release(lease);
+    return { kind: 'ran', status };
+  }
+
+  /** A read claims nothing: it only asks the store whether its key belongs to a write. */
+  checkRead({ id }: KeyUse): Promise<Refusal | undefined> {
+    return this.parts.store.peek(id).then(
+      (first) => first && endpointMismatch(first),
+      () => ({ code: 'store_unavailable' }),
+    );
   }
 
   /** The first of these keys that the store knows, or else the ledger. Rejects if it is away. */
   async firstUsed(ids: readonly ScopedKey[]): Promise<ScopedKey | undefined> {
-    const { store, ledger } = this.parts;
-    for (const id of ids) if (await store.peek(id)) return id;
-    for (const id of ids) if ((await ledger?.find(id))?.length) return id;
+    for (const id of ids) if (await this.parts.store.peek(id)) return id;
+    for (const id of ids) if (await this.receipts?.isUsed(id)) return id;
     return undefined;
   }
 
-  private async admit(attempt: Attempt): Promise<Lease | Verdict> {
-    const acquired = await this.parts.holder.acquire(attempt);
-    if (acquired.kind === 'won') return acquired.lease;
-    if (acquired.kind === 'unavailable') return UNAVAILABLE;
-
-    const verdict = this.judge(attempt, acquired);
-    if (acquired.kind === 'running' && verdict !== IN_PROGRESS) {
-      return (await this.judgeByReceipt(attempt)) ?? verdict;
+  /** Tells listeners and the trace of a result, also of a refusal that came before any claim. */
+  report(use: KeyUse, result: Result): Result {
+    const { reporter } = this.parts;
+    reporter.trace(result);
+    if (!reporter.observed) return result;
+    if (result.kind === 'refused') {
+      reporter.emit({ type: 'refused', code: result.refusal.code, ...eventOf(use) });
+    } else if (result.kind === 'aborted') {
+      reporter.emit({ type: 'ran', status: 500, ...eventOf(use) });
+    } else if (result.status !== undefined) {
+      reporter.emit({ type: result.kind, status: result.status, ...eventOf(use) });
     }
-    const counted = acquired.request.fingerprint === attempt.request.fingerprint;
-    if (verdict.kind === 'replay' && !counted) this.countReplay(attempt.id);
-    return verdict;
-  }
-
-  /**
-   * A claim says nothing final: the store may have lost the key to a request that misuses it, and
-   * the client whose write has committed must not be told that its own retry is the misuse.
-   */
-  private async judgeByReceipt(attempt: Attempt): Promise<Verdict | undefined> {
-    const { ledger } = this.parts;
-    const receipt = ledger && (await this.findReceipt(attempt, ledger));
-    if (receipt === 'unavailable') return UNAVAILABLE;
-    return receipt && this.judge(attempt, { request: receipt, answer: receipt });
-  }
-
-  private async run(lease: Lease, route: Route): Promise<Result> {
-    const { holder, codec } = this.parts;
-    const { id, request, secret, dataTtlMs } = lease.attempt;
-    const outcome = await route();
-    const finish = (answer: Answer): Promise<void> => {
-      const stored = codec.encode(id, answer, secret);
-      return holder.finish(lease, { request, answer: stored, ttlMs: dataTtlMs, hasReceipt: false });
-    };
-    if (outcome.kind === 'answered') {
-      await finish(outcome.answer);
-      return { kind: 'ran', status: outcome.answer.status };
-    }
-    // Without a ledger nothing can undo the handler's work, so it must not be done again.
-    if (outcome.succeededWith !== undefined) await finish({ status: outcome.succeededWith });
-    else if (mayStillBeRunning(outcome.error)) holder.letLapse(lease);
-    else await holder.free(lease);
-    return { kind: 'ran', status: outcome.status };
-  }
-
-  private async runInLedger(lease: Lease, route: Route, ledger: ReceiptLedger): Promise<Result> {
-    const { attempt } = lease;
-    const earlier = await this.findReceipt(attempt, ledger);
-    if (earlier === 'unavailable') return this.giveUp(lease, UNAVAILABLE);
-    if (earlier) return this.answerFrom(earlier, lease);
-
-    const commit = await runWithReceipt(ledger, route, (answer) => this.receipt(attempt, answer));
-    if (commit.kind === 'committed') {
-      await this.saveReceipt(commit.receipt, lease);
-      return { kind: 'ran', status: commit.receipt.status };
-    }
-    if (commit.kind === 'ledger_failed') this.warnOfLedger(attempt, commit.error);
-
-    // However this run ended, another holder's may have committed, and that answer is the key's.
-    const winner = await this.findReceipt(attempt, ledger);
-    if (winner && winner !== 'unavailable') return this.answerFrom(winner, lease);
-    switch (commit.kind) {
-      case 'route_failed':
-        return this.giveUp(lease, { kind: 'ran', status: commit.status });
-      case 'contended':
-        return this.giveUp(lease, IN_PROGRESS);
-      case 'ledger_failed':
-        return this.giveUp(lease, UNAVAILABLE);
-    }
-  }
-
-  private async giveUp(lease: Lease, result: Result): Promise<Result> {
-    await this.parts.holder.free(lease);
     return result;
   }
 
-  private async findReceipt(
-    attempt: Attempt,
-    ledger: ReceiptLedger,
-  ): Promise<Receipt | 'unavailable' | undefined> {
-    try {
-      return (await ledger.find(attempt.id))[0];
-    } catch (error) {
-      this.warnOfLedger(attempt, error);
-      return 'unavailable';
-    }
+  /** Sends away whoever waits for a key. Work that runs goes on. */
+  stopWaiting(): void {
+    this.waitingRoom.close();
   }
 
-  private async answerFrom(receipt: Receipt, lease: Lease): Promise<Verdict> {
-    await this.saveReceipt(receipt, lease);
-    const verdict = this.judge(lease.attempt, { request: receipt, answer: receipt });
-    if (verdict.kind === 'replay') this.countReplay(lease.attempt.id);
-    return verdict;
-  }
-
-  private saveReceipt(receipt: Receipt, lease: Lease): Promise<void> {
-    const { method, path, fingerprint, status, payload, expiresAt } = receipt;
-    return this.parts.holder.finish(lease, {
-      request: { method, path, fingerprint },
-      answer: { status, payload },
-      ttlMs: Math.max(1, expiresAt.getTime() - Date.now()),
-      hasReceipt: true,
-    });
-  }
-
-  private receipt({ id, request, secret, dataTtlMs }: Attempt, answer: Answer): Receipt {
-    const now = Date.now();
-    const { status, payload } = this.parts.codec.encode(id, answer, secret);
-    return {
-      tenantId: id.tenantId,
-      userId: id.userId,
-      key: id.key,
-      method: request.method,
-      path: request.path,
-      fingerprint: request.fingerprint,
-      status,
-      payload,
-      createdAt: new Date(now),
-      expiresAt: new Date(now + dataTtlMs),
-    };
-  }
-
-  private judge(attempt: Attempt, first: FirstUse): Verdict {
-    const verdict = judge(attempt, first, this.parts.keyring, this.parts.codec);
-    if (verdict !== 'unreadable') return verdict;
-    this.parts.reporter.warn(
-      `The record for the key of ${nameOf(attempt)} can't be read. ` +
-        'Put the secret that made it back in IDEMPOTENCY_SECRETS, or delete the key.',
-    );
-    return UNAVAILABLE;
-  }
-
-  private countReplay(id: ScopedKey): void {
+  private countReplay(id: ScopedKey, result: Result): Result {
     // Only a statistic: the replay doesn't wait for it, and the store's guard logs a failure.
-    this.parts.store.countReplay(id).catch(() => undefined);
-  }
-
-  private warnOfLedger(attempt: Attempt, error: unknown): void {
-    this.parts.reporter.warn(`The receipt ledger failed for ${nameOf(attempt)}: ${causeOf(error)}`);
+    if (result.kind === 'replayed') this.parts.store.countReplay(id).catch(() => undefined);
+    return result;
   }
 }
 
-/** An rxjs `timeout()` nearer to the handler stops waiting for it, but can't stop it. */
-function mayStillBeRunning(error: unknown): boolean {
-  return error instanceof Error && error.name === 'TimeoutError' && 'info' in error;
+function shouldWait({ wait }: Attempt, claim: Lease | Result): boolean {
+  return claim === IN_PROGRESS || (claim === STORE_UNAVAILABLE && wait?.persistent === true);
 }

@@ -1,8 +1,11 @@
 import type { ScopedKey } from '../ports/model.js';
 import type { RefusalCode } from './refusal.js';
+import type { Result } from './result.js';
 
-/** What became of one request with a key. */
+/** What became of one use of a key. `userId` is empty for a scope's key, and for nobody's. */
 interface RequestEvent extends ScopedKey {
+  readonly scope?: string;
+  /** An HTTP method, or `RUN`, `MUTATION`, `MESSAGE` or `EVENT`. */
   readonly method: string;
   readonly path: string;
 }
@@ -21,12 +24,18 @@ export type IdempotencyEvent =
       readonly failed: boolean;
     };
 
-/** Where the core tells the outside what happened. */
-export interface Reporter {
+/** Where the module tells the outside what happened. */
+export abstract class Reporter {
   /** Whether anybody listens, so that an event nobody reads need not be made. */
-  readonly observed: boolean;
-  emit(event: IdempotencyEvent): void;
-  warn(message: string): void;
+  abstract readonly observed: boolean;
+  /** Kept by the engine. */
+  abstract keysInFlight: number;
+  abstract emit(event: IdempotencyEvent): void;
+  /** Notes on the active span, if there is one, what came of an attempt. */
+  abstract trace(result: Result): void;
+  abstract log(message: string): void;
+  abstract warn(message: string): void;
+  abstract error(message: string): void;
 }
 
 /** An error's own words, for a log line. A name with several addresses fails with only a code. */

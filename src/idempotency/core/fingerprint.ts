@@ -1,5 +1,6 @@
+import { hash } from 'node:crypto';
+import type { Caller, ScopedKey } from '../ports/model.js';
 import type { Digester, Keyring } from './keyring.js';
-import type { Caller } from '../ports/model.js';
 import type { Parameters } from './parameters.js';
 
 const VERSION = '1';
@@ -7,7 +8,7 @@ const NOT_COMPARED = '*';
 
 /** `<version>.<secret's id>.<query's digest>.<body's digest>` */
 export function fingerprintOf({ query, body }: Parameters, digester: Digester): string {
-  const queryDigest = query === '' ? '' : digester.digest('query', query);
+  const queryDigest = query ? digester.digest('query', query) : '';
   const bodyDigest =
     body.kind === 'too_large' ? NOT_COMPARED : digester.digest(body.kind, body.content);
   return `${VERSION}.${digester.id}.${queryDigest}.${bodyDigest}`;
@@ -19,6 +20,7 @@ export function compareParameters(
   stored: string,
   keyring: Keyring,
 ): 'same' | 'different' | 'unreadable' {
+  if (parameters.query === undefined) return 'same';
   const [version, secretId = '', storedQuery, storedBody] = stored.split('.');
   const digester = keyring.digesterWithId(secretId);
   if (version !== VERSION || !digester) return 'unreadable';
@@ -36,4 +38,12 @@ export function generateKey(
 ): string {
   const request = [tenantId, userId, method, path, fingerprintOf(parameters, digester)];
   return `auto-${digester.digest('key', JSON.stringify(request))}`;
+}
+
+/**
+ * The key to pass to another service. A retry must send the very same one, whatever has been
+ * rotated or upgraded since, so it depends on no secret and must never change.
+ */
+export function deriveKey({ tenantId, userId, key }: ScopedKey, name: string): string {
+  return hash('sha256', JSON.stringify(['onceward call', 1, tenantId, userId, key, name]));
 }

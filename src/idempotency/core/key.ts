@@ -1,6 +1,8 @@
 import { isUtf8 } from 'node:buffer';
+import { inspect } from 'node:util';
 
 export const MAX_KEY_LENGTH = 255;
+export const NAME_EXPECTED = `text of 1 to ${MAX_KEY_LENGTH} characters on one line`;
 
 export type KeyReading =
   | { readonly kind: 'key'; readonly key: string }
@@ -21,6 +23,26 @@ export function readKey(headers: readonly string[]): KeyReading {
     return { kind: 'bad', code: 'key_invalid' };
   }
   return { kind: 'key', key };
+}
+
+/** Reads a key that code has given: as it is, with no quotes to take off. */
+export function readKeyValue(value: unknown): KeyReading {
+  if (value === undefined || value === null || value === '') return { kind: 'none' };
+  // A larger number has lost digits, and may be another's by now.
+  const isExact = typeof value === 'number' && Math.abs(value) <= Number.MAX_SAFE_INTEGER;
+  const key = isExact || typeof value === 'bigint' ? String(value) : value;
+  if (typeof key !== 'string') return { kind: 'bad', code: 'key_invalid' };
+  if (isTooLong(key)) return { kind: 'bad', code: 'key_too_long' };
+  const isText = key.isWellFormed() && !hasControlCharacter(key);
+  return isText ? { kind: 'key', key } : { kind: 'bad', code: 'key_invalid' };
+}
+
+/** Checks the name of an operation, a scope or a step, which is stored beside a key. */
+export function checkedName(value: unknown, what: string): string {
+  const reading = readKeyValue(value);
+  if (reading.kind === 'key') return reading.key;
+  const given = inspect(value, { depth: 0, maxStringLength: 40, breakLength: Infinity });
+  throw new TypeError(`${what} must be ${NAME_EXPECTED}, not ${given}`);
 }
 
 export function hasControlCharacter(text: string): boolean {

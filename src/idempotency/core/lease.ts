@@ -1,28 +1,34 @@
+import type { RequestDigest, ScopedKey } from '../ports/model.js';
 import type { Attempt } from './attempt.js';
 
 const RENEWALS_PER_TTL = 3;
 
 /** What this process knows of a claim that it won. Times are those of `performance.now()`. */
 export class Lease {
+  // Not the whole attempt: V8 keeps what a busy Map has held until a full garbage collection.
+  readonly id: ScopedKey;
+  readonly request: RequestDigest;
+  readonly lockTtlMs: number;
   /** `removed` means that the claim vanished while it should have held: an admin deleted it. */
   state: 'held' | 'in_doubt' | 'taken' | 'removed' = 'held';
   warned = false;
   renewAt: number;
-  /** Kept by the `LeaseList`. */
-  listIndex = 0;
   private confirmedAt: number;
 
   constructor(
-    readonly attempt: Attempt,
-    readonly owner: string,
+    { id, request, lockTtlMs }: Attempt,
+    readonly token: string,
     readonly startedAt: number,
   ) {
+    this.id = id;
+    this.request = request;
+    this.lockTtlMs = lockTtlMs;
     this.confirmedAt = startedAt;
     this.renewAt = startedAt + this.renewalIntervalMs;
   }
 
   get renewalIntervalMs(): number {
-    return this.attempt.lockTtlMs / RENEWALS_PER_TTL;
+    return this.lockTtlMs / RENEWALS_PER_TTL;
   }
 
   get lost(): boolean {
@@ -44,6 +50,6 @@ export class Lease {
   /** Whether a missing claim is explained by a pause or an outage, rather than by an admin. */
   mayHaveLapsed(now: number): boolean {
     if (this.state !== 'held') return this.state !== 'removed';
-    return now - this.confirmedAt >= this.attempt.lockTtlMs;
+    return now - this.confirmedAt >= this.lockTtlMs;
   }
 }

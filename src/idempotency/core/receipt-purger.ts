@@ -1,5 +1,5 @@
-import { causeOf, type Reporter } from './events.js';
 import type { ReceiptLedger } from '../ports/receipt-ledger.js';
+import { causeOf, type Reporter } from './events.js';
 
 const BATCH_SIZE = 500;
 const PAUSE_BETWEEN_BATCHES_MS = 10;

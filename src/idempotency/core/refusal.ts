@@ -1,4 +1,4 @@
-/** Why a request was neither run nor replayed. */
+/** Why an attempt was neither run nor replayed. */
 export type Refusal =
   | {
       readonly code:
@@ -6,12 +6,18 @@ export type Refusal =
         | 'key_invalid'
         | 'key_required'
         | 'body_too_large'
-        | 'store_unavailable'
         | 'parameters_mismatch'
         | 'in_progress';
     }
+  /** Clients know this code as "try again", so it also stands for the `cause`s beside the store. */
+  | { readonly code: 'store_unavailable'; readonly cause?: 'ledger' | 'record' }
   | { readonly code: 'endpoint_mismatch'; readonly method: string; readonly path: string }
   | { readonly code: 'answer_not_kept'; readonly status: number };
 
-/** The values of the `Idempotency-Error` header. */
+/** Why a key was refused: over HTTP, the values of the `Idempotency-Error` header. */
 export type RefusalCode = Refusal['code'];
+
+/** Whether the same attempt may succeed later. */
+export function isTemporary(code: RefusalCode): boolean {
+  return code === 'in_progress' || code === 'store_unavailable';
+}

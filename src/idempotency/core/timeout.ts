@@ -22,3 +22,10 @@ export function withTimeout<T>(call: Promise<T>, ms: number): Promise<T> {
     );
   });
 }
+
+/** Whether `condition` comes to hold within the time. For rare waits, where polling is simplest. */
+export async function becomesTrue(condition: () => boolean, withinMs: number): Promise<boolean> {
+  const deadline = performance.now() + withinMs;
+  while (!condition() && performance.now() < deadline) await sleep(10);
+  return condition();
+}

@@ -1,18 +1,17 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Logger } from '@nestjs/common';
 import { Subject } from 'rxjs';
 import type { IdempotencyEvent, Reporter } from '../core/events.js';
+import type { Result } from '../core/result.js';
 import { IdempotencyEvents } from './idempotency.events.js';
+import type { Tracing } from './tracing.js';
 
-const IDLE_POLL_MS = 10;
-
-/** The writing side of {@link IdempotencyEvents}, and the module's log. */
+/** The writing side of {@link IdempotencyEvents}, the module's log, and its mark on traces. */
 export class Activity extends IdempotencyEvents implements Reporter {
   keysInFlight = 0;
   private readonly events: Subject<IdempotencyEvent>;
   private readonly logger = new Logger('Idempotency');
 
-  constructor() {
+  constructor(private readonly tracing: Tracing) {
     const events = new Subject<IdempotencyEvent>();
     super((subscriber) => events.subscribe(subscriber));
     this.events = events;
@@ -26,6 +25,12 @@ export class Activity extends IdempotencyEvents implements Reporter {
     this.events.next(event);
   }
 
+  trace(result: Result): void {
+    const span = this.tracing?.trace.getActiveSpan();
+    span?.setAttribute('idempotency.outcome', result.kind);
+    if (result.kind === 'refused') span?.setAttribute('idempotency.refusal', result.refusal.code);
+  }
+
   log(message: string): void {
     this.logger.log(message);
   }
@@ -34,10 +39,8 @@ export class Activity extends IdempotencyEvents implements Reporter {
     this.logger.warn(message);
   }
 
-  /** Resolves when no keyed request is running, or the time is up. */
-  async idle(withinMs: number): Promise<void> {
-    const deadline = performance.now() + withinMs;
-    while (this.keysInFlight > 0 && performance.now() < deadline) await sleep(IDLE_POLL_MS);
+  error(message: string): void {
+    this.logger.error(message);
   }
 
   complete(): void {

@@ -1,62 +1,58 @@
 import { createParamDecorator, type ExecutionContext } from '@nestjs/common';
-import type { Request } from 'express';
+import type { Selector } from '../core/policy.js';
 import { retention } from '../settings/formats.js';
-import type { Duration } from '../settings/settings.js';
+import { idempotentProblems, type IdempotentOptions } from '../settings/idempotent-options.js';
 import { IdempotencySetupError } from '../settings/setup.error.js';
-import { markForOpenApi } from '../transports/http/openapi.js';
-import { keyInForce } from '../transports/http/request-key.js';
-import { ROUTE_POLICY, type RoutePolicy } from '../transports/http/route-policy.js';
-
-/** How one route, or each route of a controller, treats keys. */
-export interface IdempotentOptions {
-  /** Refuse a write that sends no key, with 400 `key_required`. */
-  required?: boolean;
-  /** How long the answer is replayed, in place of `IDEMPOTENCY_DATA_TTL`. */
-  ttl?: Duration;
-  /**
-   * The answer holds a secret: always seal it, and never show it to admins. Without
-   * `IDEMPOTENCY_SECRETS` to seal it with, it isn't kept, and a repeat gets 410.
-   */
-  secret?: boolean;
-}
+import { keyInForce } from '../transports/key-in-force.js';
+import { Marked, SKIPPED } from '../transports/marking.js';
+import { interceptWithoutGlobals } from './class.interceptor.js';
 
 /**
- * Honours keys on this route or controller, whatever `IDEMPOTENCY_AUTO_METHODS` says.
- * A route's own decorator replaces its controller's, except that `secret` stays on.
+ * Runs a route, a GraphQL mutation or a message handler once for each key, whatever
+ * `IDEMPOTENCY_AUTO_METHODS` says. On a class it holds for each of them; a handler's own decorator
+ * replaces its class's, except that `secret` stays on.
  * For example, `@Idempotent({ required: true, ttl: '7d' })`.
  */
-export function Idempotent(options: IdempotentOptions = {}): ClassDecorator & MethodDecorator {
-  const { required = false, secret = false, ttl } = options;
-  const ttlMs = typeof ttl === 'string' ? retention.parse(ttl) : undefined;
-  if (ttl !== undefined && ttlMs === undefined) {
-    throw new IdempotencySetupError([
-      `The ttl of @Idempotent() must be ${retention.expected}, not ${JSON.stringify(ttl)}`,
-    ]);
-  }
-  return withPolicy({ keys: required ? 'required' : 'optional', secret, ttlMs });
+// eslint-disable-next-line @typescript-eslint/no-explicit-any -- a decorator can't see its handler's types
+export function Idempotent<Subject = any>(
+  options: IdempotentOptions<Subject> = {},
+): ClassDecorator & MethodDecorator {
+  return (target: object, method?: string | symbol, descriptor?: PropertyDescriptor) => {
+    const type = typeof target === 'function' ? target : target.constructor;
+    const name = method === undefined ? type.name : `${type.name}.${String(method)}`;
+    const problems = idempotentProblems(`@Idempotent() on ${name}`, options);
+    if (problems.length > 0) throw new IdempotencySetupError(problems);
+
+    const { required, ttl, secret = false, ...rest } = options as IdempotentOptions<unknown>;
+    const key: Selector | undefined = rest.key?.bind(options);
+    Marked({
+      ...rest,
+      key,
+      keys: required ? 'required' : 'optional',
+      expectsKey: required === true || key !== undefined,
+      ttlMs: ttl === undefined ? undefined : retention.parse(ttl),
+      secret,
+    })(target, method ?? '', descriptor ?? {});
+    interceptWithoutGlobals(type);
+  };
 }
 
-/** Ignores keys on this route or controller: for sign-in, and whatever must never be replayed. */
+/** Ignores keys on this handler or class: for sign-in, and whatever must never be replayed. */
 export function SkipIdempotency(): ClassDecorator & MethodDecorator {
-  return withPolicy({ keys: 'ignored', secret: false });
+  return Marked(SKIPPED);
 }
 
 /**
- * Gives a handler the key in force, sent or generated, or `undefined`. Pass it on to the next
- * service, so that an effect outside your database happens once too.
+ * Gives a handler the key in force, sent or generated, or `undefined`. For another service, prefer
+ * `IdempotencyService.keyFor`, whose key no other caller has.
  */
 export function IdempotencyKey(): ParameterDecorator {
   return keyParameter();
 }
 
-const keyParameter = createParamDecorator((_: unknown, context: ExecutionContext) =>
-  context.getType() === 'http' ? keyInForce(context.getArgByIndex<Request>(0)) : undefined,
-);
+/** Which of a handler's arguments carries the key: the request, the context or the field's info. */
+const CARRIERS: Partial<Record<string, number>> = { http: 0, rpc: 1, graphql: 3 };
 
-function withPolicy(policy: RoutePolicy): ClassDecorator & MethodDecorator {
-  return (target: object, _name?: string | symbol, descriptor?: PropertyDescriptor) => {
-    const holder = (descriptor?.value as object | undefined) ?? target;
-    Reflect.defineMetadata(ROUTE_POLICY, policy, holder);
-    markForOpenApi(holder, policy);
-  };
-}
+const keyParameter = createParamDecorator((_: unknown, context: ExecutionContext) =>
+  keyInForce(context.getArgByIndex(CARRIERS[context.getType()] ?? 0)),
+);

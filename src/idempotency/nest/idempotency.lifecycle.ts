@@ -5,15 +5,17 @@ import {
   type OnApplicationBootstrap,
   type OnApplicationShutdown,
 } from '@nestjs/common';
-import { Activity } from './activity.js';
-import { KeyHolder } from '../core/key-holder.js';
-import { IDEMPOTENCY_OPTIONS } from './idempotency.module-definition.js';
-import type { IdempotencyOptions } from '../settings/idempotency.options.js';
+import { Engine } from '../core/engine.js';
+import { LockManager } from '../core/lock-manager.js';
 import { ReceiptPurger } from '../core/receipt-purger.js';
-import { ResolvedSettings } from '../settings/resolved-settings.js';
+import { becomesTrue } from '../core/timeout.js';
 import { IdempotencyStore } from '../ports/idempotency-store.js';
+import type { IdempotencyOptions } from '../settings/idempotency.options.js';
+import { ResolvedSettings } from '../settings/resolved-settings.js';
+import { IDEMPOTENCY_OPTIONS } from '../settings/tokens.js';
+import { Activity } from './activity.js';
 
-/** How long each step of a shutdown waits for keyed requests, whose clients may have gone. */
+/** How long each step of a shutdown waits for keyed work, whose clients may have gone. */
 const SHUTDOWN_WAIT_MS = 10_000;
 
 /** Starts the purge of receipts, and closes the store only after the last answer is saved. */
@@ -27,7 +29,8 @@ export class IdempotencyLifecycle
     @Inject(IDEMPOTENCY_OPTIONS) { receipts }: IdempotencyOptions,
     settings: ResolvedSettings,
     private readonly store: IdempotencyStore,
-    private readonly holder: KeyHolder,
+    private readonly engine: Engine,
+    private readonly locks: LockManager,
     private readonly activity: Activity,
   ) {
     this.purger = receipts && new ReceiptPurger(receipts, () => settings.live().dataTtl, activity);
@@ -39,13 +42,18 @@ export class IdempotencyLifecycle
 
   /** Hosts close their databases in the last step, and running requests still need them. */
   async beforeApplicationShutdown(): Promise<void> {
-    await Promise.all([this.purger?.stop(), this.activity.idle(SHUTDOWN_WAIT_MS)]);
+    await Promise.all([this.purger?.stop(), this.idle()]);
   }
 
   async onApplicationShutdown(): Promise<void> {
-    await this.activity.idle(SHUTDOWN_WAIT_MS);
-    await this.holder.close();
+    this.engine.stopWaiting();
+    await this.idle();
+    await this.locks.close();
     await this.store.close();
     this.activity.complete();
+  }
+
+  private idle(): Promise<boolean> {
+    return becomesTrue(() => this.activity.keysInFlight === 0, SHUTDOWN_WAIT_MS);
   }
 }

@@ -6,6 +6,3 @@ export const { ConfigurableModuleClass, MODULE_OPTIONS_TOKEN: GIVEN_OPTIONS } =
     .setClassMethodName('forRoot')
     .setFactoryMethodName('createIdempotencyOptions')
     .build();
-
-/** The options once they are checked; empty for the bare import. */
-export const IDEMPOTENCY_OPTIONS = Symbol('IdempotencyOptions');

@@ -1,23 +1,30 @@
 import { Global, Inject, Module } from '@nestjs/common';
+import type { ConfigurableModuleAsyncOptions, DynamicModule } from '@nestjs/common';
 import { APP_INTERCEPTOR, HttpAdapterHost, ModulesContainer } from '@nestjs/core';
 import { IdempotencyAdminController } from '../admin/admin.controller.js';
 import { AdminService } from '../admin/admin.service.js';
-import { IdempotencyHealthIndicator } from './idempotency.health.js';
-import { Attempts } from '../transports/http/attempts.js';
-import { Callers } from '../transports/http/callers.js';
-import { IdempotencyInterceptor } from '../transports/http/idempotency.interceptor.js';
-import { KeyedWrites } from '../transports/http/keyed-writes.js';
-import { IdempotencyEvents } from './idempotency.events.js';
-import { IdempotencyLifecycle } from './idempotency.lifecycle.js';
-import { ConfigurableModuleClass, IDEMPOTENCY_OPTIONS } from './idempotency.module-definition.js';
-import type { IdempotencyOptions } from '../settings/idempotency.options.js';
+import { IdempotencyService } from '../idempotency.service.js';
 import { Outbox } from '../outbox/outbox.js';
-import { outboxProviders } from './outbox.providers.js';
-import { LedgerStarter } from './ledger-starter.js';
-import { coreProviders } from './idempotency.providers.js';
-import { IdempotencySetupError } from '../settings/setup.error.js';
-import { IdempotencyRedis } from '../stores/idempotency-redis.js';
 import { IdempotencyStore } from '../ports/idempotency-store.js';
+import type { DefaultRequest, IdempotencyOptions } from '../settings/idempotency.options.js';
+import { IdempotencySetupError } from '../settings/setup.error.js';
+import { IDEMPOTENCY_OPTIONS } from '../settings/tokens.js';
+import { IdempotencyRedis } from '../stores/idempotency-redis.js';
+import { HTTP_ADAPTERS } from '../transports/http/open-exchange.js';
+import { IdempotencyEvents } from './idempotency.events.js';
+import { IdempotencyHealthIndicator } from './idempotency.health.js';
+import { IdempotencyInterceptor } from './idempotency.interceptor.js';
+import { IdempotencyLifecycle } from './idempotency.lifecycle.js';
+import { ConfigurableModuleClass } from './idempotency.module-definition.js';
+import { coreProviders } from './idempotency.providers.js';
+import { LedgerStarter } from './ledger-starter.js';
+import { outboxProviders } from './outbox.providers.js';
+import { transportProviders } from './transport.providers.js';
+
+type AsyncOptions<Request> = ConfigurableModuleAsyncOptions<
+  IdempotencyOptions<Request>,
+  'createIdempotencyOptions'
+>;
 
 /**
  * Makes each write that carries an `Idempotency-Key` run once, on every route of the application.
@@ -29,24 +36,37 @@ import { IdempotencyStore } from '../ports/idempotency-store.js';
   providers: [
     ...coreProviders,
     ...outboxProviders,
-    { provide: APP_INTERCEPTOR, useClass: IdempotencyInterceptor },
+    ...transportProviders,
+    { provide: APP_INTERCEPTOR, useExisting: IdempotencyInterceptor },
     AdminService,
-    Attempts,
-    Callers,
     IdempotencyHealthIndicator,
     IdempotencyLifecycle,
     LedgerStarter,
-    KeyedWrites,
+    IdempotencyService,
   ],
   exports: [
     IdempotencyEvents,
     IdempotencyHealthIndicator,
+    IdempotencyInterceptor,
     IdempotencyRedis,
+    IdempotencyService,
     IdempotencyStore,
     Outbox,
   ],
 })
 export class IdempotencyModule extends ConfigurableModuleClass {
+  static override forRoot<Request = DefaultRequest>(
+    options: IdempotencyOptions<Request>,
+  ): DynamicModule {
+    return super.forRoot(options as IdempotencyOptions);
+  }
+
+  static override forRootAsync<Request = DefaultRequest>(
+    options: AsyncOptions<Request>,
+  ): DynamicModule {
+    return super.forRootAsync(options as AsyncOptions<DefaultRequest>);
+  }
+
   /** @internal */
   constructor(
     @Inject(IDEMPOTENCY_OPTIONS) private readonly options: IdempotencyOptions,
@@ -68,10 +88,10 @@ export class IdempotencyModule extends ConfigurableModuleClass {
   /** @internal Nest calls it just before it reads the routes of an HTTP application. */
   configure(): void {
     const adapter = this.adapterHost.httpAdapter.getType();
-    if (adapter !== 'express') {
+    if (!HTTP_ADAPTERS.includes(adapter)) {
       throw new IdempotencySetupError([
-        `IdempotencyModule supports only the Express adapter, and this application uses ${adapter}. ` +
-          'Create it with @nestjs/platform-express, or remove the module.',
+        `IdempotencyModule supports Express and Fastify, and this application uses ${adapter}. ` +
+          'Create it with @nestjs/platform-express or @nestjs/platform-fastify.',
       ]);
     }
     IdempotencyAdminController.mountAt(this.options.adminPath);

@@ -1,20 +1,25 @@
 import type { Provider } from '@nestjs/common';
 import { ModuleRef, ModulesContainer } from '@nestjs/core';
-import { Activity } from './activity.js';
 import { AnswerCodec } from '../core/answer-codec.js';
 import { Engine } from '../core/engine.js';
-import { KeyHolder } from '../core/key-holder.js';
+import { Reporter } from '../core/events.js';
 import { Keyring } from '../core/keyring.js';
-import { IdempotencyEvents } from './idempotency.events.js';
-import { GIVEN_OPTIONS, IDEMPOTENCY_OPTIONS } from './idempotency.module-definition.js';
-import type { IdempotencyOptions } from '../settings/idempotency.options.js';
+import { LockManager } from '../core/lock-manager.js';
+import { Units } from '../core/units.js';
+import { IdempotencyService } from '../idempotency.service.js';
+import { IdempotencyStore } from '../ports/idempotency-store.js';
 import { checkOptions } from '../settings/check-options.js';
 import { findHostConfig } from '../settings/host-config.js';
+import type { IdempotencyOptions } from '../settings/idempotency.options.js';
 import { ResolvedSettings } from '../settings/resolved-settings.js';
+import { IDEMPOTENCY_OPTIONS } from '../settings/tokens.js';
 import type { ChosenStore } from '../stores/store-choice.js';
+import { Activity } from './activity.js';
+import { IdempotencyEvents } from './idempotency.events.js';
+import { GIVEN_OPTIONS } from './idempotency.module-definition.js';
+import { isInjected } from './is-injected.js';
 import { CHOSEN_STORE, storeProviders } from './store.providers.js';
-import { IdempotencyStore } from '../ports/idempotency-store.js';
-import { loadTracing, TRACING } from './tracing.js';
+import { loadTracing, TRACING, type Tracing } from './tracing.js';
 
 async function resolveSettings(
   options: IdempotencyOptions,
@@ -33,8 +38,9 @@ async function resolveSettings(
 /** Wires up the parts that know nothing of Nest. */
 export const coreProviders: Provider[] = [
   { provide: TRACING, useFactory: loadTracing },
-  Activity,
+  { provide: Activity, inject: [TRACING], useFactory: (tracing: Tracing) => new Activity(tracing) },
   { provide: IdempotencyEvents, useExisting: Activity },
+  { provide: Reporter, useExisting: Activity },
   {
     provide: IDEMPOTENCY_OPTIONS,
     inject: [{ token: GIVEN_OPTIONS, optional: true }],
@@ -58,29 +64,48 @@ export const coreProviders: Provider[] = [
       new AnswerCodec(keyring, atBoot.encrypt),
   },
   {
-    provide: KeyHolder,
-    inject: [IdempotencyStore, CHOSEN_STORE, ResolvedSettings, Activity],
+    provide: LockManager,
+    inject: [IdempotencyStore, CHOSEN_STORE, ResolvedSettings, Reporter],
     useFactory: (
       store: IdempotencyStore,
       { redis }: ChosenStore,
       { atBoot }: ResolvedSettings,
-      activity: Activity,
+      reporter: Reporter,
     ) => {
-      const holder = new KeyHolder(store, atBoot.lockMaxAge, activity);
-      redis?.onDisconnect(() => holder.doubtClaims());
-      return holder;
+      const locks = new LockManager(store, atBoot.lockMaxAge, reporter);
+      redis?.onDisconnect(() => locks.onDisconnect());
+      return locks;
+    },
+  },
+  {
+    provide: Units,
+    inject: [IDEMPOTENCY_OPTIONS, ModulesContainer],
+    useFactory: ({ receipts }: IdempotencyOptions, modules: ModulesContainer) => {
+      const units = new Units();
+      // A ledger's own AsyncLocalStorage has the same cost already.
+      if (receipts || isInjected(IdempotencyService, modules)) units.track();
+      return units;
     },
   },
   {
     provide: Engine,
-    inject: [IDEMPOTENCY_OPTIONS, IdempotencyStore, KeyHolder, Keyring, AnswerCodec, Activity],
+    inject: [
+      IDEMPOTENCY_OPTIONS,
+      IdempotencyStore,
+      LockManager,
+      Keyring,
+      AnswerCodec,
+      Units,
+      Reporter,
+    ],
     useFactory: (
       { receipts: ledger }: IdempotencyOptions,
       store: IdempotencyStore,
-      holder: KeyHolder,
+      locks: LockManager,
       keyring: Keyring,
       codec: AnswerCodec,
-      reporter: Activity,
-    ) => new Engine({ store, ledger, holder, keyring, codec, reporter }),
+      units: Units,
+      reporter: Reporter,
+    ) => new Engine({ store, ledger, locks, keyring, codec, units, reporter }),
   },
 ];

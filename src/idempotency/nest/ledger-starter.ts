@@ -2,7 +2,7 @@ import { Inject, Injectable, type OnApplicationShutdown, type OnModuleInit } fro
 import { ModulesContainer } from '@nestjs/core';
 import { lifecycleOf, type LedgerLifecycle } from '../ports/ledger-lifecycle.js';
 import type { IdempotencyOptions } from '../settings/idempotency.options.js';
-import { IDEMPOTENCY_OPTIONS } from './idempotency.module-definition.js';
+import { IDEMPOTENCY_OPTIONS } from '../settings/tokens.js';
 
 /** Starts and stops a ledger that owns its connections, as `PgLedger` does. */
 @Injectable()

@@ -8,7 +8,7 @@ import { Relay } from '../outbox/relay.js';
 import { TopicConsumer } from '../outbox/topic-consumer.js';
 import type { IdempotencyOptions } from '../settings/idempotency.options.js';
 import { ResolvedSettings } from '../settings/resolved-settings.js';
-import { IDEMPOTENCY_OPTIONS } from './idempotency.module-definition.js';
+import { IDEMPOTENCY_OPTIONS } from '../settings/tokens.js';
 import { loadTracing } from './tracing.js';
 
 /** How long a shutdown waits for running handlers. */

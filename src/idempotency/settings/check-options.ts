@@ -1,14 +1,11 @@
-import type { IdempotencyOptions } from './idempotency.options.js';
-import type { ReceiptLedger } from '../ports/receipt-ledger.js';
-import { IdempotencySetupError } from './setup.error.js';
 import type { IdempotencyStore } from '../ports/idempotency-store.js';
+import type { ReceiptLedger } from '../ports/receipt-ledger.js';
 import { SETTING_NAMES } from './catalog.js';
+import type { IdempotencyOptions } from './idempotency.options.js';
+import { ROUTE_DEFAULT_CHECKS, statusConflicts } from './idempotent-options.js';
+import { aFunction, anything, optionProblems, type Check } from './option-checks.js';
 import type { IdempotencySettings } from './settings.js';
-
-/** Says what an option must be, if it isn't. */
-type Check = (value: unknown) => string | undefined;
-
-const aFunction: Check = (value) => (typeof value === 'function' ? undefined : 'a function');
+import { IdempotencySetupError } from './setup.error.js';
 
 function implementing(port: string, members: string[]): Check {
   return (value) => {
@@ -39,6 +36,7 @@ const CHECKS: Record<
   Exclude<keyof IdempotencyOptions, keyof IdempotencySettings> | 'store',
   Check
 > = {
+  ...ROUTE_DEFAULT_CHECKS,
   caller: aFunction,
   isAdmin: aFunction,
   mayReadAnswer: aFunction,
@@ -69,15 +67,9 @@ const CHECKS: Record<
 
 /** Stops the boot on a misspelt or misshapen option, which would else fail on some later request. */
 export function checkOptions(options: IdempotencyOptions = {}): IdempotencyOptions {
-  const known = [...new Set([...SETTING_NAMES, ...Object.keys(CHECKS)])];
-  const problems = Object.entries(options).flatMap(([name, value]: [string, unknown]) => {
-    if (!known.includes(name)) {
-      return `IdempotencyModule has no option ${JSON.stringify(name)}. It has: ${known.join(', ')}`;
-    }
-    const check = (CHECKS as Partial<Record<string, Check>>)[name];
-    const expected = value === undefined ? undefined : check?.(value);
-    return expected === undefined ? [] : `IdempotencyModule's ${name} must be ${expected}`;
-  });
+  const settings = Object.fromEntries(SETTING_NAMES.map((name) => [name, anything]));
+  const problems = optionProblems('IdempotencyModule', options, { ...settings, ...CHECKS });
+  if (problems.length === 0) problems.push(...statusConflicts('IdempotencyModule', options));
   if (problems.length > 0) throw new IdempotencySetupError(problems);
   return options;
 }

@@ -11,7 +11,10 @@ interface Emitting {
   emit: (...args: Emission) => boolean;
 }
 
-/** The fields that Node sets on a response when its connection closes. */
+/**
+ * The fields that Node sets on a response when its connection closes. `_closed` is private, but
+ * `pipeline()` and `finished()` read it: the tests of a stream after a hang-up fail without it.
+ */
 interface Closable {
   destroyed: boolean;
   _closed: boolean;
@@ -110,7 +113,9 @@ export class HangUpShield implements ProxyHandler<Socket> {
 
   private swapSocket(from: Socket, to: Socket): void {
     const response = this.response as unknown as Closable;
-    if (this.request.socket === from) this.request.socket = to;
-    if (response.socket === from) response.socket = to;
+    for (const holder of [this.request, response]) {
+      // HTTP/2's can't be replaced, and only stands for its stream anyway.
+      if (holder.socket === from) Reflect.set(holder, 'socket', to);
+    }
   }
 }

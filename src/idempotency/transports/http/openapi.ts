@@ -1,7 +1,7 @@
 import { MAX_KEY_LENGTH } from '../../core/key.js';
-import type { RefusalCode } from '../../core/refusal.js';
-import { REFUSALS } from './idempotency.exception.js';
-import type { RoutePolicy } from './route-policy.js';
+import type { Policy } from '../../core/policy.js';
+import { isTemporary, type RefusalCode } from '../../core/refusal.js';
+import { REFUSALS } from '../idempotency.exception.js';
 
 /** Where `@nestjs/swagger` looks for `x-` members, named here so that it need not be installed. */
 const SWAGGER_EXTENSIONS = 'swagger/apiExtension';
@@ -15,15 +15,16 @@ interface OpenApiResponse {
 }
 
 interface Operation {
-  [EXTENSION]?: RoutePolicy['keys'];
+  /** `custom` is a key that is not in the header. */
+  [EXTENSION]?: Policy['keys'] | 'custom';
   parameters?: { in?: string; name?: string }[];
   responses?: Partial<Record<string, OpenApiResponse>>;
 }
 
 const WRITE_METHODS = ['post', 'put', 'patch', 'delete'];
 
-export function markForOpenApi(holder: object, policy: RoutePolicy): void {
-  const mark = { [EXTENSION]: policy.keys };
+export function markForOpenApi(holder: object, keys: Policy['keys'], hasOwnKey: boolean): void {
+  const mark = { [EXTENSION]: hasOwnKey ? 'custom' : keys };
   Reflect.defineMetadata(SWAGGER_EXTENSIONS, { ...extensionsOf(holder), ...mark }, holder);
   // Swagger 11 doesn't look at a controller, so its routes are marked too, unless they already are.
   for (const method of methodsOf(holder)) {
@@ -57,18 +58,20 @@ export function describeIdempotency<Document extends { paths: object }>(
     for (const method of WRITE_METHODS) {
       const operation = path[method];
       const keys = operation?.[EXTENSION] ?? (listed.includes(method) ? 'optional' : 'ignored');
-      if (operation && keys !== 'ignored') describeOperation(operation, keys === 'required');
+      if (operation && keys !== 'ignored') describeOperation(operation, keys);
     }
   }
   return document;
 }
 
-function describeOperation(operation: Operation, required: boolean): void {
+function describeOperation(operation: Operation, keys: string): void {
+  const required = keys === 'required';
   const parameters = (operation.parameters ??= []);
   for (const header of requestHeaders(required)) {
     const name = header.name.toLowerCase();
     const known = parameters.some((p) => p.in === 'header' && p.name?.toLowerCase() === name);
-    if (!known) parameters.push(header);
+    const isUnused = keys === 'custom' && name === 'idempotency-key';
+    if (!known && !isUnused) parameters.push(header);
   }
 
   const responses = (operation.responses ??= {});
@@ -76,7 +79,7 @@ function describeOperation(operation: Operation, required: boolean): void {
     if (response && /^[23]/.test(status)) addHeader(response, 'Idempotency-Replayed', REPLAYED);
   }
   const codes = (Object.keys(REFUSALS) as RefusalCode[]).filter(
-    (code) => required || code !== 'key_required',
+    (code) => keys !== 'optional' || code !== 'key_required',
   );
   for (const status of new Set(codes.map((code) => REFUSALS[code].status))) {
     const ofStatus = codes.filter((code) => REFUSALS[code].status === status);
@@ -94,7 +97,7 @@ function describeRefusals(response: OpenApiResponse, codes: RefusalCode[]): void
     description: 'Why the key was refused; absent when the answer is that of the route.',
     schema: { type: 'string', enum: codes },
   });
-  if (codes.some((code) => REFUSALS[code].retry)) addHeader(response, 'Retry-After', RETRY_AFTER);
+  if (codes.some(isTemporary)) addHeader(response, 'Retry-After', RETRY_AFTER);
 }
 
 function addHeader(response: OpenApiResponse, name: string, header: object): void {

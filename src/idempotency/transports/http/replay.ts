@@ -1,7 +1,10 @@
+import type { IncomingMessage } from 'node:http';
 import { promisify } from 'node:util';
 import { brotliDecompress, unzip } from 'node:zlib';
-import type { Request, Response } from 'express';
+import type { HttpException } from '@nestjs/common';
+import Negotiator from 'negotiator';
 import type { AnswerContent } from '../../core/answer-codec.js';
+import type { Exchange } from './exchange.js';
 import { applyStoredHeaders } from './response-headers.js';
 
 export const REPLAYED_HEADER = 'Idempotency-Replayed';
@@ -12,26 +15,31 @@ const DECODERS: Partial<Record<string, (body: Buffer) => Promise<Buffer>>> = {
   br: promisify(brotliDecompress),
 };
 
-export function sendReplay(response: Response, status: number, content: AnswerContent): void {
-  response.statusCode = status;
-  applyStoredHeaders(response, content.headers);
-  response.setHeader(REPLAYED_HEADER, 'true');
-  response.end(content.body);
-  mute(response);
+export function sendReplay(exchange: Exchange, status: number, content: AnswerContent): void {
+  exchange.outgoing.setHeader(REPLAYED_HEADER, 'true');
+  send(exchange, status, content);
+}
+
+/** For when Nest, and with it every exception filter, has no more part in the exchange. */
+export function sendException(exchange: Exchange, exception: HttpException): void {
+  send(exchange, exception.getStatus(), {
+    headers: [['content-type', 'application/json; charset=utf-8']],
+    body: Buffer.from(JSON.stringify(exception.getResponse())),
+  });
 }
 
 /**
- * Undoes a route's own compression for a client that doesn't accept it.
+ * Undoes the first answer's compression for a client that doesn't accept it.
  * Undefined, as nearly always, if the answer can be sent as it is.
  */
 export function decodeFor(
-  request: Request,
+  request: IncomingMessage,
   content: AnswerContent,
 ): Promise<AnswerContent> | undefined {
   const header = (wanted: string): string | undefined =>
     content.headers.find(([name]) => name === wanted)?.[1].toLowerCase();
   const encoding = header('content-encoding');
-  if (encoding === undefined || request.acceptsEncodings(encoding)) return undefined;
+  if (encoding === undefined || new Negotiator(request).encoding([encoding])) return undefined;
   // A client that says nothing takes any encoding, unless the route chose by what clients say.
   const negotiated = header('vary')?.includes('accept-encoding');
   if (request.headers['accept-encoding'] === undefined && !negotiated) return undefined;
@@ -42,24 +50,10 @@ export function decodeFor(
   );
 }
 
-/** Nest goes on to answer for the route, and must find a response that takes it quietly. */
-export function mute(response: Response): void {
-  Object.assign(response, MUTED);
+function send(exchange: Exchange, status: number, { headers, body }: AnswerContent): void {
+  const { outgoing } = exchange;
+  outgoing.statusCode = status;
+  applyStoredHeaders(outgoing, headers);
+  outgoing.end(body);
+  exchange.mute();
 }
-
-function ignore(this: Response): Response {
-  return this;
-}
-
-const MUTED = {
-  status: ignore,
-  setHeader: ignore,
-  appendHeader: ignore,
-  removeHeader: ignore,
-  send: ignore,
-  json: ignore,
-  redirect: ignore,
-  render: ignore,
-  write: ignore,
-  end: ignore,
-};

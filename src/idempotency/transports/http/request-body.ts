@@ -1,5 +1,6 @@
-import { BadRequestException, type RawBodyRequest } from '@nestjs/common';
-import type { Request } from 'express';
+import type { IncomingMessage } from 'node:http';
+import type { Readable } from 'node:stream';
+import { BadRequestException, PayloadTooLargeException } from '@nestjs/common';
 import { canonicalValue } from '../../core/canonical-json.js';
 import {
   comparableBody,
@@ -8,16 +9,30 @@ import {
   TOO_LARGE,
   type ComparableBody,
 } from '../../core/parameters.js';
+import type { Exchange } from './exchange.js';
+
+/** What the host's parsers have put on the platform's request. */
+interface Parsed {
+  readonly rawBody?: unknown;
+  readonly body?: unknown;
+  readonly file?: unknown;
+  readonly files?: unknown;
+}
+
+/** A body that nobody has read yet must be held in memory to be compared, so even this has an end. */
+const MAX_WHOLE_BODY_BYTES = 128 * 1024 * 1024;
 
 /** How much longer than its source a parsed body's canonical text is allowed to be. */
 const MAX_CANONICAL_GROWTH = 16;
 
 /** The body as it arrived, as far as it can still be had. It stays there for the route to read. */
 export function bodyOf(
-  request: RawBodyRequest<Request>,
+  exchange: Exchange,
   maxBytes: number,
 ): ComparableBody | Promise<ComparableBody> {
-  const { rawBody, headers } = request;
+  const { incoming: request } = exchange;
+  const { rawBody, body: parsed } = exchange.request as Parsed;
+  const { headers } = request;
   const type = headers['content-type'] ?? '';
   const fromBytes = (bytes: Buffer): ComparableBody =>
     bytes.length > maxBytes ? TOO_LARGE : comparableBody(bytes, type);
@@ -28,24 +43,40 @@ export function bodyOf(
   if (!request.readableDidRead && !request.readableEnded) {
     return peek(request, maxBytes).then(fromBytes);
   }
-  const parsed: unknown = request.body;
   if (Buffer.isBuffer(parsed)) return fromBytes(parsed);
   if (typeof parsed === 'string') return fromBytes(Buffer.from(parsed));
-  return fromParsed(request, type, maxBytes);
+  return fromParsed(exchange, type, maxBytes);
+}
+
+/** The same for `compare: 'whole'`, which refuses a body rather than leave it uncompared. */
+export async function wholeBodyOf(exchange: Exchange): Promise<ComparableBody> {
+  const body = await bodyOf(exchange, MAX_WHOLE_BODY_BYTES);
+  if (body.kind !== 'too_large') return body;
+  const error = `request body too large to compare (max ${MAX_WHOLE_BODY_BYTES} bytes)`;
+  throw new PayloadTooLargeException({ error });
 }
 
 /** Whether the connection broke before the route could have all of the body. */
-export function isCutShort(request: Request): boolean {
+export function isCutShort(request: IncomingMessage): boolean {
   return request.destroyed && !request.readableEnded && hasBody(request);
 }
 
-function hasBody({ headers }: Request): boolean {
-  return headers['transfer-encoding'] !== undefined || Number(headers['content-length']) > 0;
+function hasBody({ headers, httpVersionMajor }: IncomingMessage): boolean {
+  const length = headers['content-length'];
+  if (headers['transfer-encoding'] !== undefined) return true;
+  // HTTP/2 needs neither header.
+  return length === undefined ? httpVersionMajor === 2 : Number(length) > 0;
+}
+
+/** HTTP/2's `complete` is only true once the body has been read, which is too late to put it back. */
+function hasArrived(request: IncomingMessage & { stream?: Readable }, size: number): boolean {
+  if (request.complete || request.stream?.readableEnded) return true;
+  return size >= Number(request.headers['content-length']);
 }
 
 /** Where the host has parsed the body and kept no bytes, what it parsed is all that there is. */
-function fromParsed(request: Request, type: string, maxBytes: number): ComparableBody {
-  const { body, file, files } = request as { body?: unknown; file?: unknown; files?: unknown };
+function fromParsed({ request }: Exchange, type: string, maxBytes: number): ComparableBody {
+  const { body, file, files } = request as Parsed;
   if (body === undefined) return NO_BODY;
   const { 'content-length': length, 'content-encoding': encoding } = request.headers;
   if ((length === undefined || encoding !== undefined) && sizeAsJson(body) > maxBytes) {
@@ -75,7 +106,7 @@ function uploadsIn(value: unknown): unknown[] {
 }
 
 /** Reads an unread body to its end, or to just past `maxBytes`, and puts it back. */
-function peek(request: Request, maxBytes: number): Promise<Buffer> {
+function peek(request: IncomingMessage, maxBytes: number): Promise<Buffer> {
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];
     let size = 0;
@@ -91,7 +122,7 @@ function peek(request: Request, maxBytes: number): Promise<Buffer> {
         chunks.push(chunk);
         size += chunk.length;
       }
-      if (size <= maxBytes && !request.complete) return false;
+      if (size <= maxBytes && !hasArrived(request, size)) return false;
       stop();
       const bytes = Buffer.concat(chunks);
       if (size > 0) request.unshift(bytes);

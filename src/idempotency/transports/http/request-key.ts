@@ -1,33 +1,28 @@
-import type { Request } from 'express';
+import type { IncomingMessage } from 'node:http';
 import { readKey, type KeyReading } from '../../core/key.js';
+import type { Wait } from '../../core/waiting-room.js';
 
 export const KEY_HEADER = 'idempotency-key';
 
 const MAX_WAIT_SECONDS = 30;
 const WAIT_PREFERENCE = /(?:^|,)\s*wait\s*=\s*"?(\d+)"?\s*(?:[,;]|$)/i;
-const KEY_IN_FORCE = Symbol('idempotency key');
 
-type KeyedRequest = Request & { [KEY_IN_FORCE]?: string };
-
-export function sentKey(request: Request): KeyReading {
-  const header = request.headers[KEY_HEADER];
+export function sentKey({ headers, rawHeaders }: IncomingMessage): KeyReading {
+  const header = headers[KEY_HEADER];
   if (typeof header !== 'string') return readKey(header ?? []);
   // Node joins repeated headers with a comma, which a single key may hold too.
-  const repeated = header.includes(',') ? request.headersDistinct[KEY_HEADER] : undefined;
-  return readKey(repeated ?? [header]);
+  const isKey = (_: string, index: number): boolean =>
+    index % 2 === 1 && rawHeaders[index - 1]?.toLowerCase() === KEY_HEADER;
+  const repeated = header.includes(',') ? rawHeaders.filter(isKey) : [];
+  return readKey(repeated.length > 1 ? repeated : [header]);
 }
 
 /** How long `Prefer: wait=N` (RFC 7240) lets a repeat wait for the first request. */
-export function preferredWaitMs({ headers }: Request): number {
-  if (headers.prefer === undefined) return 0;
-  const seconds = WAIT_PREFERENCE.exec(String(headers.prefer))?.[1] ?? 0;
-  return Math.min(Number(seconds), MAX_WAIT_SECONDS) * 1000;
-}
-
-export function putKeyInForce(request: KeyedRequest, key: string): void {
-  request[KEY_IN_FORCE] = key;
-}
-
-export function keyInForce(request: KeyedRequest): string | undefined {
-  return request[KEY_IN_FORCE];
+export function preferredWait(
+  { headers }: Pick<IncomingMessage, 'headers'>,
+  isGone?: () => boolean,
+): Wait | undefined {
+  if (headers.prefer === undefined) return undefined;
+  const seconds = Number(WAIT_PREFERENCE.exec(String(headers.prefer))?.[1] ?? 0);
+  return seconds > 0 ? { ms: Math.min(seconds, MAX_WAIT_SECONDS) * 1000, isGone } : undefined;
 }

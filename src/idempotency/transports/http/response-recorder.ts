@@ -29,7 +29,6 @@ const SENT: PropertyDescriptor = { value: true, configurable: true };
  */
 export class ResponseRecorder {
   private readonly overlay: Overlay<Outlet>;
-  private readonly headersBefore: OutgoingHttpHeaders;
   private holding = true;
   private begun = false;
   private chunks: Buffer[] = [];
@@ -42,10 +41,10 @@ export class ResponseRecorder {
   /** `onRecorded` is called once: with the answer, or with nothing if it broke off. */
   constructor(
     private readonly response: ServerResponse,
+    private readonly headersBefore: OutgoingHttpHeaders,
     private readonly maxBytes: number,
     private readonly onRecorded: (answer: Answer | undefined) => void,
   ) {
-    this.headersBefore = response.getHeaders();
     this.overlay = new Overlay<Outlet>(response as unknown as Outlet, {
       writeHead: (...args) => (this.holding ? this.writeHead(args) : this.pass('writeHead', args)),
       flushHeaders: () => (this.holding ? this.begin() : this.pass('flushHeaders', [])),
@@ -67,7 +66,7 @@ export class ResponseRecorder {
   }
 
   /** Marks what is held as broken: on release, the client's connection is cut instead. */
-  spoil(): void {
+  markBroken(): void {
     this.broken = true;
   }
 

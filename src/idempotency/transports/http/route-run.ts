@@ -1,15 +1,21 @@
 import type { CallHandler } from '@nestjs/common';
-import type { Request, Response } from 'express';
 import type { Subscriber } from 'rxjs';
 import type { Answer } from '../../core/answer-codec.js';
-import type { RouteOutcome } from '../../core/route-outcome.js';
+import type { Policy } from '../../core/policy.js';
+import type { Outcome } from '../../core/result.js';
+import { IdempotencyException } from '../idempotency.exception.js';
+import type { Exchange } from './exchange.js';
 import { HangUpShield } from './hang-up-shield.js';
 import { isCutShort } from './request-body.js';
 import { ResponseRecorder } from './response-recorder.js';
+import { failure, outcomeOf } from './statuses.js';
 
-export interface RunLimits {
-  readonly maxStoredBody: number;
-  readonly lockMaxAge: number;
+/** The route behind the interceptor, and Nest waiting in front of it. */
+export interface Route {
+  readonly next: CallHandler;
+  readonly subscriber: Subscriber<unknown>;
+  readonly policy: Policy;
+  readonly limits: { readonly maxStoredBody: number; readonly lockMaxAge: number };
 }
 
 const SERVER_ERROR = 500;
@@ -20,8 +26,8 @@ const TIMEOUT_STATUSES = [408, 503, 504];
  * subscription to the handler, which nothing outside can cancel.
  */
 export class RouteRun {
-  readonly outcome: Promise<RouteOutcome>;
-  private conclude!: (outcome: RouteOutcome) => void;
+  private readonly outcome: Promise<Outcome>;
+  private conclude!: (outcome: Outcome) => void;
   private concluded = false;
   private readonly recorder: ResponseRecorder;
   private readonly shield: HangUpShield;
@@ -33,19 +39,23 @@ export class RouteRun {
   private answerTimer?: NodeJS.Timeout;
 
   constructor(
-    private readonly request: Request,
-    response: Response,
-    private readonly limits: RunLimits,
+    private readonly exchange: Exchange,
+    private readonly route: Route,
   ) {
+    const { incoming, outgoing } = exchange;
     this.outcome = new Promise((resolve) => (this.conclude = resolve));
-    this.usualStatus = response.statusCode;
-    this.recorder = new ResponseRecorder(response, limits.maxStoredBody, (answer) =>
-      this.onRecorded(answer),
-    );
-    this.shield = new HangUpShield(request, response, () => this.limitWaitForAnswer());
+    this.usualStatus = outgoing.statusCode;
+    const onAnswered = exchange.hold();
+    const { maxStoredBody } = route.limits;
+    this.recorder = new ResponseRecorder(outgoing, exchange.headers(), maxStoredBody, (answer) => {
+      onAnswered?.();
+      this.onRecorded(answer);
+    });
+    this.shield = new HangUpShield(incoming, outgoing, () => this.limitWaitForAnswer());
   }
 
-  start(next: CallHandler, subscriber: Subscriber<unknown>): void {
+  start(): Promise<Outcome> {
+    const { next, subscriber } = this.route;
     subscriber.add(() => {
       if (this.handler === 'running' && !this.concluded) this.abandon();
     });
@@ -59,6 +69,7 @@ export class RouteRun {
       error: (error: unknown) => {
         this.error = error;
         this.recorder.restart();
+        if (error instanceof IdempotencyException) this.exchange.markRefused(error.code);
         // A handler that only failed to answer a client who had been answered has done its work.
         this.settle(this.abandonedBy && isSecondAnswer(error) ? 'returned' : 'threw');
         subscriber.error(error);
@@ -68,6 +79,7 @@ export class RouteRun {
         subscriber.complete();
       },
     });
+    return this.outcome;
   }
 
   /** Sends the route's own answer. */
@@ -78,16 +90,16 @@ export class RouteRun {
   }
 
   /** Drops the route's answer, and has `send` write another if the client still awaits one. */
-  async replace(send: () => void | Promise<void>): Promise<void> {
+  replace(send: () => void): void {
     if (this.abandonedBy) return;
     this.shield.uncover();
     this.recorder.discard();
-    await send();
+    send();
     this.shield.lower();
   }
 
   /** An outer interceptor, such as a `retry()`, is sending the request through once more. */
-  makeWay(): void {
+  supersede(): void {
     if (this.concluded) return;
     this.abandon();
     if (this.handler === 'returned' || this.handler === 'threw') this.concludeUnanswered();
@@ -114,7 +126,7 @@ export class RouteRun {
     this.answerTimer ??= setTimeout(() => {
       if (this.handler === 'running') this.answerTimer?.refresh();
       else this.concludeUnanswered();
-    }, this.limits.lockMaxAge).unref();
+    }, this.route.limits.lockMaxAge).unref();
   }
 
   /** A handler that succeeded must not run again, even though there is nothing to replay. */
@@ -122,13 +134,13 @@ export class RouteRun {
     if (this.handler === 'threw') this.fail(SERVER_ERROR);
     // The timeout may have been the route's own, so with a ledger nothing is committed.
     else if (this.abandonedBy === 'middleware') this.fail(SERVER_ERROR, this.usualStatus);
-    else this.finish({ kind: 'answered', answer: { status: this.usualStatus } });
+    else this.finish(outcomeOf({ status: this.usualStatus }, undefined, this.route.policy));
   }
 
   private onRecorded(answer: Answer | undefined): void {
     // Nest 11 ends the response when a stream fails, as if the answer were whole.
     if (!answer || (answer.status < 400 && this.shield.source?.errored)) {
-      this.recorder.spoil();
+      this.recorder.markBroken();
       this.fail(SERVER_ERROR, this.handler === 'returned' ? this.usualStatus : undefined);
     } else if (this.handler === 'running' && TIMEOUT_STATUSES.includes(answer.status)) {
       setImmediate(() => this.onTimeoutAnswer(answer));
@@ -146,16 +158,17 @@ export class RouteRun {
 
   private accept(answer: Answer): void {
     // Refusing half of a body says nothing about the whole, which the retry will bring.
-    const refusedHalf = answer.status >= 400 && this.shield.clientGone && isCutShort(this.request);
-    if (answer.status >= 500 || refusedHalf) this.fail(answer.status);
-    else this.finish({ kind: 'answered', answer, error: this.error });
+    const refusedHalf =
+      answer.status >= 400 && this.shield.clientGone && isCutShort(this.exchange.incoming);
+    if (refusedHalf) this.fail(answer.status);
+    else this.finish(outcomeOf(answer, this.error, this.route.policy));
   }
 
-  private fail(status: number, succeededWith?: number): void {
-    this.finish({ kind: 'failed', status, error: this.error, succeededWith });
+  private fail(status: number, doneWith?: number): void {
+    this.finish(failure(status, this.error, doneWith));
   }
 
-  private finish(outcome: RouteOutcome): void {
+  private finish(outcome: Outcome): void {
     this.concluded = true;
     clearTimeout(this.answerTimer);
     this.conclude(outcome);

@@ -1,0 +1,127 @@
+import { Inject, Injectable, RequestMethod, type OnModuleInit, type Type } from '@nestjs/common';
+import { METHOD_METADATA, SSE_METADATA } from '@nestjs/common/constants.js';
+import { MetadataScanner, ModulesContainer } from '@nestjs/core';
+import { Reporter } from '../core/events.js';
+import { Keyring } from '../core/keyring.js';
+import type { Policy } from '../core/policy.js';
+import type { IdempotencyOptions } from '../settings/idempotency.options.js';
+import { statusConflicts } from '../settings/idempotent-options.js';
+import { IdempotencySetupError } from '../settings/setup.error.js';
+import { IDEMPOTENCY_OPTIONS } from '../settings/tokens.js';
+import { isRead } from '../transports/http/http.transport.js';
+import { markingOf } from '../transports/marking.js';
+import { isMessageHandler } from '../transports/rpc/patterns.js';
+import { Policies } from './policies.js';
+
+/** Where `@nestjs/graphql` says what a resolver is, named here so that it need not be installed. */
+const RESOLVER_TYPE = 'graphql:resolver_type';
+const RESOLVER_NAME = 'graphql:resolver_name';
+
+const USE_RUN = 'Wrap its work in IdempotencyService.run() instead.';
+
+/** The kinds of method that a key means nothing to, and what to do about it. */
+const NO_EFFECT = {
+  plain: `it is no route, mutation or message handler. ${USE_RUN}`,
+  read: 'a read is never stored. Remove it, or make the route a POST.',
+  stream: `server-sent events are left alone. ${USE_RUN}`,
+  query: 'only mutations are kept. Remove it, or make this a @Mutation().',
+};
+
+const UNUSED_OPTIONS: Record<'route' | 'mutation' | 'message', (keyof Policy)[]> = {
+  route: [],
+  mutation: ['retryOn', 'commitOn'],
+  message: ['retryOn', 'commitOn', 'guests'],
+};
+
+type Kind = keyof typeof NO_EFFECT | keyof typeof UNUSED_OPTIONS;
+
+/** At boot, logs each `@Idempotent()` that can have no effect, and stops for one that can't work. */
+@Injectable()
+export class HandlerCheck implements OnModuleInit {
+  constructor(
+    @Inject(IDEMPOTENCY_OPTIONS) private readonly options: IdempotencyOptions,
+    private readonly modules: ModulesContainer,
+    private readonly policies: Policies,
+    private readonly keyring: Keyring,
+    private readonly reporter: Reporter,
+  ) {}
+
+  onModuleInit(): void {
+    const problems = [...classesIn(this.modules)].flatMap(([type, isController]) =>
+      this.check(type, isController),
+    );
+    if (problems.length > 0) throw new IdempotencySetupError(problems);
+  }
+
+  private check(type: Type, isController: boolean): string[] {
+    const prototype = type.prototype as Record<string, Type>;
+    const problems: string[] = [];
+    let covered = 0;
+    for (const method of new MetadataScanner().getAllMethodNames(prototype)) {
+      const handler = prototype[method] as Type;
+      const own = markingOf(handler);
+      if (((own ?? markingOf(type))?.keys ?? 'ignored') === 'ignored') continue;
+      const subject = `@Idempotent() on ${type.name}.${method}`;
+      const kind = kindOf(handler, isController);
+      if (kind === 'route' || kind === 'mutation' || kind === 'message') {
+        covered++;
+        const { route, marked = route } = this.policies.of(type, handler);
+        this.reportUnused(subject, kind, marked);
+        problems.push(...this.problemsWith(subject, kind === 'route' ? route : marked));
+      } else if (own) this.reporter.error(`${subject} has no effect: ${NO_EFFECT[kind]}`);
+    }
+    if (covered === 0 && (markingOf(type)?.keys ?? 'ignored') !== 'ignored') {
+      this.reporter.error(
+        `@Idempotent() on ${type.name} has no effect: it covers no writing route, mutation or ` +
+          `message handler. ${USE_RUN}`,
+      );
+    }
+    return problems;
+  }
+
+  private reportUnused(subject: string, kind: keyof typeof UNUSED_OPTIONS, policy: Policy): void {
+    if (kind === 'message' && !policy.key) {
+      this.reporter.error(
+        `${subject} has no effect: a message has no header. Give it key: (payload) => payload.id.`,
+      );
+    }
+    for (const option of UNUSED_OPTIONS[kind].filter((name) => policy[name])) {
+      this.reporter.error(`${subject}: ${option} has no effect on a ${kind}. Remove it.`);
+    }
+  }
+
+  private problemsWith(subject: string, policy: Policy): string[] {
+    const problems = statusConflicts(`${subject}, with the module's defaults,`, policy);
+    if (policy.steps && !this.options.receipts) {
+      problems.push(`${subject}: steps needs a ledger. Give the module one as 'receipts'.`);
+    }
+    if (policy.steps && policy.secret && !this.keyring.sealer) {
+      problems.push(`${subject}: secret steps are sealed, which needs IDEMPOTENCY_SECRETS.`);
+    }
+    return problems;
+  }
+}
+
+/** Each class of the application, and whether it is a controller. */
+function classesIn(modules: ModulesContainer): Map<Type, boolean> {
+  const classes = new Map<Type, boolean>();
+  for (const { providers, controllers } of modules.values()) {
+    for (const { instance, token } of [...providers.values(), ...controllers.values()]) {
+      const prototype = instance ? (Object.getPrototypeOf(instance) as object | null) : null;
+      const type = prototype?.constructor as Type | undefined;
+      if (type?.prototype) classes.set(type, classes.get(type) === true || controllers.has(token));
+    }
+  }
+  return classes;
+}
+
+function kindOf(handler: object, isController: boolean): Kind {
+  if (Reflect.hasMetadata(RESOLVER_NAME, handler)) {
+    return Reflect.getMetadata(RESOLVER_TYPE, handler) === 'Mutation' ? 'mutation' : 'query';
+  }
+  if (!isController) return 'plain';
+  if (Reflect.hasMetadata(SSE_METADATA, handler)) return 'stream';
+  const method = Reflect.getMetadata(METHOD_METADATA, handler) as RequestMethod | undefined;
+  if (method !== undefined) return isRead(RequestMethod[method]) ? 'read' : 'route';
+  return isMessageHandler(handler) ? 'message' : 'plain';
+}

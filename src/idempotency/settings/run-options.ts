@@ -1,0 +1,67 @@
+import { checkedName, readKeyValue, type KeyReading } from '../core/key.js';
+import type { Policy } from '../core/policy.js';
+import type { Wait } from '../core/waiting-room.js';
+import type { Caller } from '../ports/model.js';
+import { delay, retention } from './formats.js';
+import { aBoolean, aTtl } from './idempotent-options.js';
+import { anything, optionProblems, type Check } from './option-checks.js';
+import type { Duration } from './settings.js';
+import { parseDuration } from './values.js';
+
+/** What names a piece of work for `IdempotencyService.run`, and how it is kept. */
+export interface RunOptions {
+  /** Such as `invoice.create`. Two operations that share a key each run. */
+  operation: string;
+  /** Such as a job's id. An empty or missing one throws; the type allows for queues that say so. */
+  key: string | number | undefined;
+  /** A repeat must bring the same, compared as JSON by meaning. */
+  input?: unknown;
+  /** Whose key it is. By default that of the request or run around it, else nobody's in `default`. */
+  caller?: Caller;
+  /** How long the result is replayed, in place of `IDEMPOTENCY_DATA_TTL`. */
+  ttl?: Duration;
+  /** Seal the result, and never show it to admins. */
+  secret?: boolean;
+  /** How long a repeat waits for a first call that is still running, before it is refused. */
+  wait?: Duration;
+  /** Commit by `step`, with no transaction around the work. Needs a ledger. */
+  steps?: boolean;
+}
+
+interface Run {
+  readonly operation: string;
+  readonly reading: Exclude<KeyReading, { kind: 'none' }>;
+  readonly policy: Pick<Policy, 'ttlMs' | 'secret' | 'steps'>;
+  readonly wait?: Wait;
+}
+
+const CHECKS: Record<keyof RunOptions, Check> = {
+  operation: anything,
+  key: anything,
+  input: anything,
+  caller: anything,
+  ttl: aTtl,
+  secret: aBoolean,
+  steps: aBoolean,
+  wait: (value) =>
+    typeof value === 'string' && parseDuration(value) !== undefined
+      ? undefined
+      : delay('10s').expected,
+};
+
+/** Throws for a mistake in the code that calls `run`. A bad key may be data, so it is refused. */
+export function readRunOptions(options: RunOptions, work: unknown): Run {
+  const problems = optionProblems('run()', options, CHECKS, { showsValues: true });
+  if (typeof work !== 'function') problems.push('run() takes its work as a function');
+  if (problems.length > 0) throw new TypeError(problems.join('\n'));
+
+  const { ttl, wait, secret = false, steps } = options;
+  const operation = checkedName(options.operation, "run()'s operation");
+  const reading = readKeyValue(options.key);
+  if (reading.kind === 'none') {
+    throw new TypeError(`run() of ${JSON.stringify(operation)} needs a key, and it is empty`);
+  }
+  const waitMs = wait && parseDuration(wait);
+  const policy = { ttlMs: ttl === undefined ? undefined : retention.parse(ttl), secret, steps };
+  return { operation, reading, policy, wait: waitMs ? { ms: waitMs } : undefined };
+}

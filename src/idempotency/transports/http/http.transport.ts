@@ -1,0 +1,130 @@
+import { Injectable, type CallHandler, type ExecutionContext } from '@nestjs/common';
+import { defer, mergeMap, Observable, tap, type Subscriber } from 'rxjs';
+import type { KeyUse } from '../../core/attempt.js';
+import { Engine } from '../../core/engine.js';
+import { Reporter } from '../../core/events.js';
+import { idOf } from '../../core/owner.js';
+import type { Arrival, Policy } from '../../core/policy.js';
+import type { Refusal } from '../../core/refusal.js';
+import { refused } from '../../core/result.js';
+import { Units } from '../../core/units.js';
+import type { Caller } from '../../ports/model.js';
+import { ResolvedSettings } from '../../settings/resolved-settings.js';
+import { Attempts } from '../attempts.js';
+import { Callers, type HostRequest } from '../callers.js';
+import { IdempotencyException } from '../idempotency.exception.js';
+import { putKeyInForce } from '../key-in-force.js';
+import type { Exchange } from './exchange.js';
+import { KeyedWrite } from './keyed-write.js';
+import { exchangeOf } from './open-exchange.js';
+import { bodyOf, wholeBodyOf } from './request-body.js';
+import { KEY_HEADER, preferredWait, sentKey } from './request-key.js';
+
+export function isRead(method: string): boolean {
+  return method === 'GET' || method === 'HEAD' || method === 'OPTIONS';
+}
+
+/** HTTP routes: sorts out the requests that a key applies to, and lets all others pass. */
+@Injectable()
+export class HttpTransport {
+  constructor(
+    private readonly settings: ResolvedSettings,
+    private readonly callers: Callers,
+    private readonly attempts: Attempts,
+    private readonly engine: Engine,
+    private readonly units: Units,
+    private readonly reporter: Reporter,
+  ) {}
+
+  serve(context: ExecutionContext, next: CallHandler, policy: Policy): Observable<unknown> {
+    if (policy.keys === 'ignored') return this.pass(context, next);
+    const request = context.getArgByIndex<HostRequest>(0);
+    const { method } = request;
+    const live = this.settings.live();
+    const read = isRead(method);
+    const listed = live.autoMethods.has(method);
+    const generates = listed && live.autoGenerate && policy.compare !== false;
+    const needsKey = !read && (policy.keys === 'required' || generates);
+    const mayHaveKey = policy.key !== undefined || Boolean(request.headers[KEY_HEADER]);
+    const isHonoured = read || listed || policy.keys !== 'listed';
+    if (!isHonoured || !(needsKey || mayHaveKey)) return this.pass(context, next);
+
+    const exchange = exchangeOf(context);
+    if (!read) exchange.prepare();
+    const arrival: Arrival = {
+      subject: request,
+      caller: this.callers.of(request),
+      sentKey: sentKey(exchange.incoming),
+      isRead: read,
+      generates,
+    };
+    const identity = this.attempts.identify(policy, arrival);
+    if (!identity) return this.pass(context, next);
+    const { owner, key = '', refusal } = identity;
+    const use = { id: idOf(owner, key), request: { method, path: exchange.target.path } };
+    if (refusal) throw this.refuse(exchange, use, refusal);
+    if (read)
+      return defer(() => this.read(exchange, use)).pipe(mergeMap(() => this.pass(context, next)));
+
+    return new Observable((subscriber) => {
+      this.write(exchange, next, subscriber, policy, arrival, use).catch((error: unknown) =>
+        subscriber.error(error),
+      );
+    });
+  }
+
+  /** A `run` inside a request without a key is still that caller's, and may be refused. */
+  private pass(context: ExecutionContext, next: CallHandler): Observable<unknown> {
+    if (!this.units.tracking) return next.handle();
+    const caller = (): Caller | undefined => this.callers.of(context.getArgByIndex<HostRequest>(0));
+    const error = (thrown: unknown): void => {
+      if (thrown instanceof IdempotencyException) exchangeOf(context).markRefused(thrown.code);
+    };
+    return this.units.enter({ caller }, () => next.handle()).pipe(tap({ error }));
+  }
+
+  private async read(exchange: Exchange, use: KeyUse): Promise<void> {
+    const refusal = await this.engine.checkRead(use);
+    if (refusal) throw this.refuse(exchange, use, refusal);
+    putKeyInForce(exchange.request, use.id.key);
+  }
+
+  private async write(
+    exchange: Exchange,
+    next: CallHandler,
+    subscriber: Subscriber<unknown>,
+    policy: Policy,
+    arrival: Arrival,
+    use: KeyUse,
+  ): Promise<void> {
+    const { engine, attempts, reporter, settings } = this;
+    const { incoming, outgoing } = exchange;
+    let parameters = attempts.chosenParameters(policy, arrival);
+    if (!parameters) {
+      const body =
+        policy.compare === 'whole'
+          ? wholeBodyOf(exchange)
+          : bodyOf(exchange, settings.atBoot.maxComparedBody);
+      parameters = {
+        query: exchange.target.query,
+        body: body instanceof Promise ? await body : body,
+      };
+    }
+    if (use.id.key === '') {
+      const key = await attempts.generateKey(use, parameters);
+      if (typeof key !== 'string') throw this.refuse(exchange, use, key);
+      outgoing.setHeader('Idempotency-Key', key);
+      use = { ...use, id: { ...use.id, key } };
+    }
+    const wait = preferredWait(incoming, () => subscriber.closed || outgoing.destroyed);
+    const attempt = attempts.create(use, parameters, policy, wait);
+    const route = { next, subscriber, policy, limits: settings.atBoot };
+    await new KeyedWrite(exchange, route, attempt).serve(engine, reporter);
+  }
+
+  private refuse(exchange: Exchange, use: KeyUse, refusal: Refusal): IdempotencyException {
+    this.engine.report(use, refused(refusal));
+    exchange.markRefused(refusal.code);
+    return new IdempotencyException(refusal);
+  }
+}

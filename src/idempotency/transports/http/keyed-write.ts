@@ -1,0 +1,99 @@
+import { nameOf, type Attempt } from '../../core/attempt.js';
+import type { Engine } from '../../core/engine.js';
+import { causeOf, type Reporter } from '../../core/events.js';
+import type { Outcome, Result } from '../../core/result.js';
+import { exceptionFor } from '../idempotency.exception.js';
+import { putKeyInForce } from '../key-in-force.js';
+import type { Exchange } from './exchange.js';
+import { decodeFor, REPLAYED_HEADER, sendException, sendReplay } from './replay.js';
+import { isCutShort } from './request-body.js';
+import { RouteRun, type Route } from './route-run.js';
+
+const LATEST = Symbol('latest keyed write');
+
+/** The status that proxies log for a request whose client left before it was taken up. */
+const CLIENT_CLOSED_REQUEST = 499;
+
+/** One pass of a request through the engine, to its answer. Behind a `retry()` there are several. */
+export class KeyedWrite {
+  private run?: RouteRun;
+  private done?: Promise<void>;
+
+  constructor(
+    private readonly exchange: Exchange,
+    private readonly route: Route,
+    private readonly attempt: Attempt,
+  ) {}
+
+  serve(engine: Engine, reporter: Reporter): Promise<void> {
+    const response = this.exchange.outgoing as { [LATEST]?: KeyedWrite };
+    const earlier = response[LATEST];
+    response[LATEST] = this;
+    const start = async (): Promise<void> => {
+      try {
+        await this.answer(await engine.execute(this.attempt, () => this.startRoute()));
+      } catch (error) {
+        if (!this.run) throw error;
+        // Nest has already had its answer from the route, so there is no filter left to tell.
+        reporter.warn(`The answer to ${nameOf(this.attempt)} could not be sent: ${causeOf(error)}`);
+        this.exchange.incoming.socket.destroy();
+      } finally {
+        // The response outlives its answer, and would keep the run with all that it recorded.
+        if (response[LATEST] === this) response[LATEST] = undefined;
+      }
+    };
+    // A second pass would else be refused for the claim of the first, and that be stored.
+    earlier?.run?.supersede();
+    return (this.done = earlier?.done?.then(start, start) ?? start());
+  }
+
+  private startRoute(): Promise<Outcome> {
+    const { exchange, route } = this;
+    if (route.subscriber.closed || isCutShort(exchange.incoming)) return Promise.resolve({});
+    putKeyInForce(exchange.request, this.attempt.id.key);
+    this.run = new RouteRun(exchange, route);
+    exchange.outgoing.setHeader(REPLAYED_HEADER, 'false');
+    return this.run.start();
+  }
+
+  private answer(result: Result): void | Promise<void> {
+    const { run, exchange } = this;
+    if (result.kind === 'replayed') {
+      const decoding = decodeFor(exchange.incoming, result.content);
+      if (decoding) return decoding.then((content) => this.answer({ ...result, content }));
+      return this.sendInstead(() => sendReplay(exchange, result.status, result.content));
+    }
+    if (result.kind === 'ran') {
+      if (run) return run.deliver();
+      return this.sendInstead(() => {
+        exchange.outgoing.statusCode = CLIENT_CLOSED_REQUEST;
+        exchange.mute();
+      });
+    }
+
+    const exception = exceptionFor(result);
+    const mark = (): void => {
+      if (result.kind === 'refused') exchange.markRefused(result.refusal.code);
+    };
+    if (!run) {
+      mark();
+      throw exception;
+    }
+    run.replace(() => {
+      mark();
+      sendException(exchange, exception);
+    });
+  }
+
+  /** Answers in the route's stead, unless somebody else has. */
+  private sendInstead(send: () => void): void {
+    const { subscriber } = this.route;
+    if (this.run) return this.run.replace(send);
+    if (subscriber.closed) return;
+    this.exchange.takeOver();
+    send();
+    // Nest takes an observable that ends without a value for an error.
+    subscriber.next(undefined);
+    subscriber.complete();
+  }
+}

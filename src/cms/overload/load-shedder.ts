@@ -47,7 +47,10 @@ export class LoadShedder implements CanActivate {
     if (this.maxInFlight === 0) return undefined;
     return (request, response, next) => {
       // An overload is when the probes and the metrics are needed most.
-      if (isRead(request) && (isProbe(request.path) || request.path === '/metrics')) return next();
+      if (isRead(request) && (isProbe(request.path) || request.path === '/metrics')) {
+        next();
+        return;
+      }
 
       const client = this.credentials.presumedClient(request);
       const limit = this.limitPassed(client);

@@ -22,6 +22,7 @@ const FORMATS = {
 const OPTIONAL_PEERS = {
   '@nestjs/config': '^4 || ^12',
   '@nestjs/terminus': '^11 || ^12',
+  '@opentelemetry/api': '^1.4',
   '@types/express': '^4.17 || ^5',
   '@types/pg': '^8.11',
   pg: '^8.16',

@@ -5,28 +5,54 @@ import { SETUP_TOKEN } from '../support/cms-process.js';
 import { freePort } from '../support/network.js';
 import { runQuickstart } from '../support/quickstart.js';
 import { eventually } from '../support/waiting.js';
-import { Project, ROOT, run, VERSION } from './support/project.js';
+import { layOutNestProject, NEST_VERSIONS } from './support/nest-versions.js';
+import { codeWith, curlAnswers, deadLinks } from './support/pages.js';
+import { Project, ROOT, run, untilListening, VERSION } from './support/project.js';
+
+const GUIDE = 'docs/module.md';
 
 const NOT_SOURCE = /(^|\/)(node_modules|dist)$|^(\.git|\.env|coverage|data|release)$/;
 
-/** Each makes something that `npm install` takes out of a copy of the working tree. */
-const SOURCES: Record<string, (copy: Project) => Promise<string>> = {
-  async "npm pack's file"(copy) {
-    symlinkSync(join(ROOT, 'node_modules'), join(copy.folder, 'node_modules'));
-    await copy.npm('pack');
-    rmSync(join(copy.folder, 'node_modules'));
-    return join(copy.folder, `onceward-${VERSION}.tgz`);
-  },
-  async 'a git URL'({ folder }) {
-    const identity = ['-c', 'user.name=test', '-c', 'user.email=test@example.com'];
-    await run(folder, 'git', ['init']);
-    await run(folder, 'git', ['add', '.']);
-    await run(folder, 'git', [...identity, 'commit', '--no-gpg-sign', '--no-verify', '-m', 'All']);
-    return `git+file://${folder}`;
-  },
-};
+/** The README's line that has this text in it, for a clone in `folder`. */
+function readmeLine(text: string, folder = '') {
+  const lines = codeWith(text, 'README.md').split('\n');
+  return lines.find((line) => line.includes(text))!.replace('/path/to/onceward', folder);
+}
 
-describe.each(Object.keys(SOURCES))('onceward, installed from %s', (source) => {
+/** Each gives the command that installs a copy of the working tree, and the name that it gets. */
+const SOURCES = [
+  {
+    source: "npm pack's file",
+    name: 'onceward',
+    async commandFor(copy: Project) {
+      symlinkSync(join(ROOT, 'node_modules'), join(copy.folder, 'node_modules'));
+      await copy.npm('pack');
+      rmSync(join(copy.folder, 'node_modules'));
+      return `npm install ${join(copy.folder, `onceward-${VERSION}.tgz`)}`;
+    },
+  },
+  {
+    source: 'git, as the README says',
+    name: '@onceward/nestjs',
+    async commandFor({ folder }: Project) {
+      const identity = ['-c', 'user.name=test', '-c', 'user.email=test@example.com'];
+      await run(folder, 'git', ['init']);
+      await run(folder, 'git', ['add', '.']);
+      await run(folder, 'git', [
+        ...identity,
+        'commit',
+        '--no-gpg-sign',
+        '--no-verify',
+        '-m',
+        'All',
+      ]);
+      return readmeLine('git+file:', folder);
+    },
+  },
+];
+
+describe.each(SOURCES)('onceward, installed from $source', ({ name, commandFor }) => {
+  let installOutput: string;
   let copy: Project;
   let project: Project;
   // With `--no`, npx fails if the program is missing, instead of asking the registry for it.
@@ -36,15 +62,35 @@ describe.each(Object.keys(SOURCES))('onceward, installed from %s', (source) => {
     [copy, project] = [new Project(), new Project()];
     const filter = (path: string) => !NOT_SOURCE.test(relative(ROOT, path));
     cpSync(ROOT, copy.folder, { recursive: true, filter });
-    project.write('package.json', { private: true });
-    await project.npm('install', await SOURCES[source]!(copy));
+    layOutNestProject(project, NEST_VERSIONS.at(-1)!, {});
+    const script = [readmeLine('overrides.file-type'), await commandFor(copy)].join('\n');
+    installOutput = await run(project.folder, 'sh', ['-ec', script]);
   });
   afterAll(() => Promise.all([copy.remove(), project.remove()]));
 
-  it('holds the build, and no source', () => {
-    const files = readdirSync(join(project.folder, 'node_modules/onceward'));
+  it('installs without a warning about engines or peers', () => {
+    expect(installOutput).not.toMatch(/EBADENGINE|ERESOLVE/);
+  });
+
+  it("holds the build and the README's pages, and no source", () => {
+    const folder = join(project.folder, 'node_modules', name);
+    const files = readdirSync(folder);
+    expect(deadLinks(folder)).toEqual([]);
     expect(files).toEqual(expect.arrayContaining(['.env.example', 'dist', 'LICENSE']));
     expect(files).not.toContain('src');
+  });
+
+  it(`gives a Nest application the module, with its types, as ${name}`, async () => {
+    project.copy('test/package/fixtures/starter/main.ts', 'src/main.ts');
+    const entries = `export { PgLedger } from '${name}/pg';\nexport * from '${name}/testing';\n`;
+    const module = codeWith('class AppModule', GUIDE).replace('@onceward/nestjs', name);
+    project.write('src/app.module.ts', module + entries);
+    await project.tsc();
+    const port = await freePort();
+    await untilListening(project.start('dist/main.js', { PORT: String(port) }), port);
+
+    const [first, ...others] = await curlAnswers(codeWith('curl', GUIDE), port);
+    expect(others).toMatchObject([{ ...first, replayed: 'true' }, { status: 422 }]);
   });
 
   it('has --version and --help', async () => {

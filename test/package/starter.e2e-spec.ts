@@ -3,7 +3,7 @@ import { basename, join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import { freePort } from '../support/network.js';
 import { layOutNestProject, NEST_VERSIONS, nestPackages } from './support/nest-versions.js';
-import { codeWith, curlAnswers } from './support/pages.js';
+import { codeWith, curlAnswers, readPage } from './support/pages.js';
 import { MODULE_TARBALL, Project, untilListening } from './support/project.js';
 
 const GUIDE = 'docs/module.md';
@@ -24,13 +24,17 @@ describe.each(NEST_VERSIONS)('a new Nest $nest project that follows the guide', 
   });
   afterAll(() => project.remove());
 
-  it('installs the tarball with no flag and no conflict, and gets no other Nest package', async () => {
-    expect(codeWith('npm install', GUIDE)).toContain(`release/${basename(MODULE_TARBALL)}`);
-    expect(installOutput).not.toMatch(/ERESOLVE|peer/i);
-    await project.npm('ls', '--all');
-    for (const name of ['config', 'swagger', 'terminus']) {
-      expect(existsSync(join(project.folder, 'node_modules/@nestjs', name))).toBe(false);
+  it('installs the tarball with no flag and no conflict, and gets no optional peer', async () => {
+    for (const page of ['README.md', GUIDE]) {
+      expect(codeWith('.tgz', page)).toContain(`release/${basename(MODULE_TARBALL)}`);
     }
+    expect(installOutput).not.toMatch(/ERESOLVE|EBADENGINE|peer/i);
+    await project.npm('ls', '--all');
+    const { peerDependenciesMeta } = JSON.parse(readPage('release/onceward-nestjs/package.json'));
+    const present = ['@nestjs/swagger', ...Object.keys(peerDependenciesMeta)].filter((name) =>
+      existsSync(join(project.folder, 'node_modules', name)),
+    );
+    expect(present).toEqual(['@types/express']);
   });
 
   it("type-checks the package's declarations, and gives the guide's answers", async () => {

@@ -2,10 +2,16 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
 import ts from 'typescript';
-import { readPage } from './support/pages.js';
+import { deadLinks, readPage } from './support/pages.js';
 import { MODULE_FOLDER, MODULE_TARBALL, ROOT, run } from './support/project.js';
 
 const read = (path: string) => readFileSync(join(MODULE_FOLDER, path), 'utf8');
+
+/** What an import stands for, where the types are a package of their own. */
+const TYPED_APART: Record<string, string[]> = {
+  express: ['@types/express'],
+  pg: ['pg', '@types/pg'],
+};
 
 function importedPackages() {
   const files = readdirSync(MODULE_FOLDER, { recursive: true, encoding: 'utf8' });
@@ -15,7 +21,7 @@ function importedPackages() {
     .map(({ fileName }) => fileName)
     .filter((name) => !/^(\.|node:)/.test(name));
   const names = specifiers.map((name) => /^(@[^/]+\/)?[^/]+/.exec(name)![0]);
-  return new Set(names.map((name) => (name === 'express' ? '@types/express' : name)));
+  return new Set(names.flatMap((name) => TYPED_APART[name] ?? name));
 }
 
 function exportsOf(entry: string) {
@@ -50,13 +56,17 @@ describe('the tarball of @onceward/nestjs', () => {
     expect(files.filter((file) => file.includes('.spec.'))).toEqual([]);
   });
 
+  it('links from its README to nothing that it lacks', () => {
+    expect(deadLinks(MODULE_FOLDER)).toEqual([]);
+  });
+
   it('depends on just what it imports', () => {
     const { dependencies, peerDependencies } = JSON.parse(read('package.json'));
     const declared = Object.keys({ ...dependencies, ...peerDependencies });
     expect(new Set(declared)).toEqual(importedPackages());
   });
 
-  it.each(['esm/index.d.ts', 'esm/testing/index.d.ts'])(
+  it.each(['esm/index.d.ts', 'esm/pg/index.d.ts', 'esm/testing/index.d.ts'])(
     'describes each export of %s, in a comment and in the reference',
     (entry) => {
       const reference = readPage('docs/module-reference.md');

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { requireProgram } from '../../support/system-packages.js';
 import { ROOT, run } from './project.js';
@@ -11,6 +11,13 @@ export function codeWith(text: string, page: string) {
   const block = blocks.find((code) => code.includes(text));
   if (block === undefined) throw new Error(`${page} has no code with ${text}`);
   return block;
+}
+
+/** The files that the README in this folder links to, and that are not there. */
+export function deadLinks(folder: string) {
+  const readme = readFileSync(join(folder, 'README.md'), 'utf8');
+  const files = [...readme.matchAll(/\]\((?!https?:)([^)#]+)/g)].map(([, file]) => file!);
+  return files.filter((file) => !existsSync(join(folder, file)));
 }
 
 /** Runs a page's `curl -i` commands against a port of the test's, and gives their answers. */

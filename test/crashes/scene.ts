@@ -1,7 +1,6 @@
-import { execFileSync } from 'node:child_process';
-import { existsSync, readFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect } from '@jest/globals';
 import { ok, type Answer } from '../support/api-client.js';
+import { stateOf } from '../support/child-process.js';
 import type { CmsOptions, CmsProcess } from '../support/cms-process.js';
 import { useCms, type CmsSuite } from '../support/cms-suite.js';
 import { RedisServer } from '../support/redis-server.js';
@@ -127,11 +126,4 @@ export const UNAVAILABLE = { status: 503, headers: { 'idempotency-error': 'store
 
 export function replayOf({ status, text, headers: { location } }: Answer) {
   return { status, text, headers: { ...REPLAYED.headers, ...(location && { location }) } };
-}
-
-/** The letter that `ps` shows for a process: `T` while it is stopped. */
-function stateOf(pid: number) {
-  const status = `/proc/${pid}/status`;
-  if (existsSync(status)) return /^State:\s+(\w)/m.exec(readFileSync(status, 'utf8'))?.[1];
-  return execFileSync('ps', ['-o', 'state=', '-p', String(pid)], { encoding: 'utf8' })[0];
 }

@@ -1,4 +1,5 @@
-import { spawn, type ChildProcess } from 'node:child_process';
+import { execFileSync, spawn, type ChildProcess } from 'node:child_process';
+import { existsSync, readFileSync } from 'node:fs';
 
 /**
  * Makes sure that `child` ends with this process, even one that is killed with SIGKILL: a shell
@@ -17,4 +18,11 @@ export function endWithThisProcess(
   });
   watchdog.unref();
   child.once('exit', () => watchdog.kill('SIGKILL'));
+}
+
+/** The letter that `ps` shows for a process: `T` while it is stopped. */
+export function stateOf(pid: number) {
+  const status = `/proc/${pid}/status`;
+  if (existsSync(status)) return /^State:\s+(\w)/m.exec(readFileSync(status, 'utf8'))?.[1];
+  return execFileSync('ps', ['-o', 'state=', '-p', String(pid)], { encoding: 'utf8' })[0];
 }

@@ -77,4 +77,13 @@ describe(`replicas of ${RELEASE} and of this build, on one Redis and PostgreSQL`
       expect(await write.send(replicas[first])).toMatchObject(RAN);
     });
   });
+
+  it('can go back to the old one, which starts on the migrated database', async () => {
+    const write = scene.write();
+    const answer = await write.send(replicas.new);
+    await replicas.new!.kill('SIGTERM');
+    await replicas.old!.restart();
+    await write.expectOnce(answer, await write.send(replicas.old));
+    expect(await scene.write().send(replicas.old)).toMatchObject({ status: 201, ...RAN });
+  });
 });

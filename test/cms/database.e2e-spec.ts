@@ -12,7 +12,7 @@ import { MIGRATIONS } from '../../src/cms/platform/database/migrations/index.js'
 import { ReadCache } from '../../src/cms/platform/database/read-cache.js';
 import { DatabaseLedger } from '../../src/cms/receipts/database-ledger.js';
 import { describeLedgerContract } from '../../src/idempotency/testing/index.js';
-import { LedgerProbe } from '../../src/idempotency/testing/ledger-cases.js';
+import { LedgerProbe } from '../../src/idempotency/testing/ledger-probe.js';
 import { DatabaseHost, ENGINES_AND_POOLER, type TestDatabase } from '../support/test-database.js';
 import { Gate } from '../support/waiting.js';
 

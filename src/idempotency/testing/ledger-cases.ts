@@ -1,46 +1,8 @@
 import assert from 'node:assert/strict';
-import { randomUUID } from 'node:crypto';
-import type { Receipt, ReceiptLedger } from '../ports/receipt-ledger.js';
+import type { Receipt } from '../ports/receipt-ledger.js';
+import { afterRollback, HOUR_MS, type LedgerCases } from './ledger-probe.js';
 
-const HOUR_MS = 3_600_000;
-
-/** A ledger under test, with two tenants and two users that no other test has. */
-export class LedgerProbe {
-  readonly userId = randomUUID();
-  readonly otherUserId = randomUUID();
-
-  constructor(
-    readonly ledger: ReceiptLedger,
-    readonly tenantId: string,
-    readonly otherTenantId: string,
-  ) {}
-
-  receipt(changes: Partial<Receipt> = {}): Receipt {
-    return {
-      tenantId: this.tenantId,
-      userId: this.userId,
-      key: 'key',
-      method: 'POST',
-      path: '/orders',
-      fingerprint: '1...digest',
-      status: 201,
-      payload: Buffer.from('answer'),
-      createdAt: new Date(),
-      expiresAt: new Date(Date.now() + HOUR_MS),
-      ...changes,
-    };
-  }
-
-  commit(changes: Partial<Receipt> = {}): Promise<boolean> {
-    return this.ledger.transaction(() => this.ledger.insert(this.receipt(changes)));
-  }
-
-  /** The statuses of the receipts for a key text, which the tests use to tell receipts apart. */
-  async statuses(selector: Partial<Receipt> = {}): Promise<number[]> {
-    const found = await this.ledger.find({ tenantId: this.tenantId, key: 'key', ...selector });
-    return found.map(({ status }) => status).sort();
-  }
-}
+const MAX_PURGES = 1000;
 
 const expired = (): Partial<Receipt> => ({ expiresAt: new Date(Date.now() - HOUR_MS) });
 
@@ -51,7 +13,7 @@ function comparable(receipt: Receipt): unknown[] {
   return [tenantId, userId, key, method, path, fingerprint, status, payload.toString('hex'), times];
 }
 
-export const LEDGER_CASES: Record<string, (probe: LedgerProbe) => Promise<void>> = {
+export const LEDGER_CASES: LedgerCases = {
   async 'gives back a committed receipt whole'(probe) {
     const receipt = probe.receipt({
       key: `'"; -- %_\\ é😀`.padEnd(255, '语'),
@@ -75,16 +37,7 @@ export const LEDGER_CASES: Record<string, (probe: LedgerProbe) => Promise<void>>
   },
 
   async 'refuses a write that arrives after its transaction has rolled back'(probe) {
-    let proceed = (): void => undefined;
-    const rolledBack = new Promise<void>((resolve) => (proceed = resolve));
-    let lateWrite = Promise.resolve(true);
-    const work = (): Promise<never> => {
-      lateWrite = rolledBack.then(() => probe.ledger.insert(probe.receipt()));
-      return Promise.reject(new Error('the route timed out'));
-    };
-    await assert.rejects(probe.ledger.transaction(work));
-    proceed();
-    await assert.rejects(lateWrite);
+    await assert.rejects(afterRollback(probe.ledger, () => probe.ledger.insert(probe.receipt())));
     assert.equal((await probe.statuses()).join(), '');
   },
 
@@ -136,7 +89,9 @@ export const LEDGER_CASES: Record<string, (probe: LedgerProbe) => Promise<void>>
   },
 
   async 'purges only expired receipts, and no more than the limit at a time'(probe) {
-    while ((await probe.ledger.purge(1000)) > 0);
+    for (let purges = 1; (await probe.ledger.purge(1000)) > 0; purges++) {
+      assert.ok(purges < MAX_PURGES, `purge still reports rows after ${MAX_PURGES} calls`);
+    }
     await probe.commit();
     for (const key of ['a', 'b', 'c']) await probe.commit({ key, ...expired() });
     assert.equal(await probe.ledger.purge(2), 2);

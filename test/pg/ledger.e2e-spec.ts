@@ -1,6 +1,154 @@
+import { afterAll, beforeAll, beforeEach, describe, expect, it } from '@jest/globals';
+import { Test } from '@nestjs/testing';
+import pg from 'pg';
+import { IdempotencyModule } from '../../src/idempotency/index.js';
+import { PgLedger } from '../../src/idempotency/pg/index.js';
 import { describeLedgerContract } from '../../src/idempotency/testing/index.js';
-import { usePostgres } from './support.js';
+import { PgBouncer } from '../support/pgbouncer.js';
+import { queryPostgres } from '../support/postgres-server.js';
+import { eventually } from '../support/waiting.js';
+import { note, usePostgres } from './support.js';
 
 const scene = usePostgres();
+let bouncer: PgBouncer;
 
-describeLedgerContract('PgLedger', { createLedger: () => scene.ledger() });
+beforeAll(async () => {
+  bouncer = await PgBouncer.start(scene.server);
+});
+afterAll(() => bouncer.stop());
+
+const SELECTOR = { tenantId: 'tenant', key: 'key' };
+
+async function boot(ledger: PgLedger, ...providers: any[]) {
+  const imports = [IdempotencyModule.forRoot({ receipts: ledger, store: 'memory' })];
+  const application = await Test.createTestingModule({ imports, providers }).compile();
+  application.useLogger(false);
+  return application.init();
+}
+
+describe.each(['directly', 'behind PgBouncer'])('%s', (way) => {
+  const reach = (url: string) => (way === 'directly' ? url : bouncer.urlOf(url));
+  let ledger: PgLedger;
+  beforeEach(() => {
+    ledger = scene.ledger({ connectionString: reach(scene.url), max: 4 }, { lockTimeoutMs: 1500 });
+  });
+
+  describeLedgerContract('PgLedger', {
+    createLedger: () => ledger,
+    probes: {
+      write: (id) => note(ledger.pool, id),
+      exists: async (id) =>
+        (await ledger.pool.query('select from notes where text = $1', [id])).rowCount === 1,
+    },
+  });
+
+  it('sets its time-outs in transactions, and only there', async () => {
+    const sql = `select current_setting('lock_timeout') as lock,
+      current_setting('idle_in_transaction_session_timeout') as idle`;
+    const read = async () => (await ledger.pool.query(sql)).rows;
+    expect(await ledger.transaction(read)).toEqual([{ lock: '1500ms', idle: '1min' }]);
+    expect(await read()).toEqual([{ lock: '0', idle: '0' }]);
+  });
+
+  it('makes its tables when replicas start together, whatever the default isolation', async () => {
+    const url = await scene.server.createDatabase();
+    const name = new URL(url).pathname.slice(1);
+    await queryPostgres(
+      url,
+      `alter database ${name} set default_transaction_isolation = serializable`,
+    );
+    await queryPostgres(url, 'create table receipts (theirs int)');
+    const replicas = Array.from({ length: 6 }, () =>
+      scene.ledger({ connectionString: reach(url) }),
+    );
+    expect((await Promise.all(replicas.map((one) => one.find(SELECTOR)))).flat()).toEqual([]);
+    const inPublic = "select tablename from pg_tables where schemaname = 'public'";
+    expect(await queryPostgres(url, inPublic)).toEqual([{ tablename: 'receipts' }]);
+  });
+});
+
+describe('its tables', () => {
+  it('can be made by hand, for a role that may create nothing', async () => {
+    const url = await scene.server.createDatabase();
+    await queryPostgres(url, 'create role application login');
+    const connectionString = url.replace('onceward@', 'application@');
+    const ledger = scene.ledger({ connectionString }, { schema: 'once' });
+    await expect(ledger.find(SELECTOR)).rejects.toThrow(/may not create.*PgLedger\.sql\('once'\)/);
+
+    await queryPostgres(url, PgLedger.sql('once') + PgLedger.sql('once'));
+    await queryPostgres(
+      url,
+      `grant usage on schema once to application;
+       grant select, insert, update, delete on all tables in schema once to application`,
+    );
+    expect(await ledger.find(SELECTOR)).toEqual([]);
+  });
+
+  it('stop the boot if they are missing and createTables is false', async () => {
+    const ledger = scene.ledger({}, { schema: 'by_hand', createTables: false });
+    await expect(boot(ledger)).rejects.toThrow(/by_hand lacks receipts-1.*createTables is false/);
+  });
+
+  it('have no receipt for a text that PostgreSQL cannot hold', async () => {
+    expect(await scene.ledger().find({ ...SELECTOR, key: 'a\0b' })).toEqual([]);
+  });
+});
+
+describe('in an application', () => {
+  const connections = (name: string) =>
+    queryPostgres(scene.url, 'select from pg_stat_activity where application_name = $1', [name]);
+
+  it('keeps its pool until the module has stopped, then closes all but a kept client', async () => {
+    const ledger = scene.ledger({ application_name: 'closing', idleTimeoutMillis: 0 });
+    const library = {
+      onModuleDestroy: () => ledger.pool.end(),
+      beforeApplicationShutdown: () => ledger.transaction(() => note(ledger.pool, 'last')),
+    };
+    const application = await boot(ledger, { provide: 'library', useValue: library });
+    const kept = await ledger.pool.connect();
+    await ledger.pool.query('select');
+    await application.close();
+    expect(await scene.notes()).toEqual(['last']);
+    await eventually(async () => expect(await connections('closing')).toHaveLength(1));
+    kept.release();
+    await eventually(async () => expect(await connections('closing')).toHaveLength(0));
+  });
+
+  it('serves one application after another', async () => {
+    const ledger = scene.ledger();
+    for (const text of ['first', 'second']) {
+      const application = await boot(ledger);
+      await note(ledger.pool, text);
+      expect(ledger.pool.idleCount).toBe(1);
+      await application.close();
+    }
+    expect(await scene.notes()).toEqual(['first', 'second']);
+  });
+
+  it("prepares every connection with the pool's connect event", async () => {
+    const ledger = scene.ledger();
+    ledger.pool.on('connect', (client) => void client.query("set timezone = 'Asia/Tokyo'"));
+    const { rows } = await ledger.transaction(() => ledger.pool.query('show timezone'));
+    expect(rows).toEqual([{ TimeZone: 'Asia/Tokyo' }]);
+  });
+});
+
+describe('a mistaken set-up', () => {
+  it.each([
+    [['postgres://localhost/shop'], /such as \{ connectionString \}/],
+    [[new pg.Pool()], /makes its own pool/],
+    [[{ schema: 'once' }], /schema in its second argument/],
+    [[{}, { lockTimeout: 5 }], /no option lockTimeout\. It has: .*lockTimeoutMs/],
+    [[{}, { lockTimeoutMs: '4s' }], /whole number of milliseconds/],
+    [[{}, { schema: 'a"; drop' }], /schema must be/],
+    [[{}, { isolation: 'snapshot' }], /one of: read committed/],
+  ])('is named: %#', (args, message) => {
+    expect(() => new PgLedger(...(args as []))).toThrow(message);
+  });
+
+  it("includes connection settings of TypeORM's own", () => {
+    const { Pool } = scene.ledger({ max: 5 }).driver as typeof pg;
+    expect(() => new Pool({ connectionString: scene.url, max: 5, ssl: undefined })).not.toThrow();
+    expect(() => new Pool({ host: 'replica', max: 20 })).toThrow(/no effect: host, max\./);
+  });
+});

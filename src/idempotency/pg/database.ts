@@ -125,6 +125,8 @@ export class PgDatabase {
   }
 
   private async begin(): Promise<Scope> {
+    const refusal = this.pool.prisma.refusal();
+    if (refusal) throw refusal;
     await this.ready();
     return Transaction.begin(await this.connections.acquire(), this.settings);
   }

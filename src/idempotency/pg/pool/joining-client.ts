@@ -10,6 +10,7 @@ import { controlIn, setsSessionState } from './statements.js';
 /** A real connection. If it is taken before a transaction and used in it, its queries join too. */
 export interface JoiningClient extends pg.PoolClient {
   readonly connection: pg.Connection;
+  readonly readyForQuery: boolean;
   /** Whether its present holder has set something that another connection would lack. */
   hasSessionState: boolean;
   /** On this very connection, whatever transaction is in force. */
@@ -32,6 +33,8 @@ export function joiningClient(ambient: Ambient, Base = pg.Client): typeof pg.Cli
       const connectionTimeoutMillis = given.connectionTimeoutMillis || WAIT_TIMEOUT_MS;
       // The pool hides the password from a spread.
       super({ ...given, password: given.password, connectionTimeoutMillis });
+      // Its queries fail with the same error. Unheard, the event would end the process.
+      this.on('error', () => undefined);
       this.connection.on('readyForQuery', ({ status }: { status: string }) => {
         this.inOwnTransaction = status !== 'I';
       });

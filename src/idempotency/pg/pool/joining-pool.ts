@@ -70,6 +70,12 @@ export class JoiningPool extends ClosablePool {
     return undefined;
   }
 
+  /** A release in one request hands the client to another, whose `acquire` is not the first's. */
+  override emit(event: string | symbol, ...args: unknown[]): boolean {
+    if (!this.ambient.scope) return super.emit(event, ...args);
+    return this.ambient.detached(() => super.emit(event, ...args));
+  }
+
   retain(): void {
     this.applications++;
   }

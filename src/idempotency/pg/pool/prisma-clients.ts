@@ -33,14 +33,9 @@ export class PrismaClients {
 
   /** Adopts the clients on this pool that are among the providers or their own properties. */
   discover(providers: readonly unknown[]): void {
-    for (const provider of providers.filter(isObject)) {
-      const members = Object.values(Object.getOwnPropertyDescriptors(provider));
-      const candidates = [provider, ...members.map(({ value }): unknown => value)];
-      for (const client of candidates.filter(isPrismaClient)) {
-        const adapter = client._engineConfig?.adapter;
-        if (adapter?.externalPool === this.pool || adapter?.config === this.pool)
-          this.adopt(client);
-      }
+    for (const client of providers.flatMap(clientsIn)) {
+      const adapter = client._engineConfig?.adapter;
+      if (adapter?.externalPool === this.pool || adapter?.config === this.pool) this.adopt(client);
     }
   }
 
@@ -81,11 +76,21 @@ export class PrismaClients {
   }
 }
 
-function isObject(value: unknown): value is object {
-  return typeof value === 'object' && value !== null;
+function clientsIn(provider: unknown): PrismaInternals[] {
+  try {
+    if (isPrismaClient(provider)) return [provider];
+    if (typeof provider !== 'object' || !provider || Symbol.iterator in provider) return [];
+    // From descriptors, so that no getter runs.
+    const members = Object.values(Object.getOwnPropertyDescriptors(provider));
+    return members.map(({ value }): unknown => value).filter(isPrismaClient);
+  } catch {
+    // A proxy for something that exists only during a request.
+    return [];
+  }
 }
 
-/** Asks without reading, since a provider may be a proxy that throws at any read. */
 function isPrismaClient(value: unknown): value is PrismaInternals {
-  return isObject(value) && '_requestHandler' in value && '_engineConfig' in value;
+  return (
+    typeof value === 'object' && !!value && '_requestHandler' in value && '_engineConfig' in value
+  );
 }

@@ -24,7 +24,7 @@ export function mayOnlyRead(sql: string): boolean {
 
 /** Whether later statements on the same connection may depend on this one. */
 export function setsSessionState(sql: string): boolean {
-  return /^\s*(?:set\s+(?!local|transaction)|create\s+temp|select\s+(?:set_config|pg_(?:try_)?advisory_lock))/i.test(
+  return /^\s*(?:set\s+(?!\s|local|transaction)|create\s+temp|select\s+(?:set_config|pg_(?:try_)?advisory_lock))/i.test(
     sql,
   );
 }

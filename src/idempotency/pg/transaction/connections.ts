@@ -1,5 +1,6 @@
 import type pg from 'pg';
 import { PgLedgerError } from '../errors.js';
+import type { JoiningClient } from '../pool/joining-client.js';
 import type { Connection } from './session.js';
 
 interface Waiter {
@@ -10,28 +11,35 @@ interface Waiter {
 
 interface Source {
   readonly pool: pg.Pool;
-  /** How many more connections transactions may take from it. */
-  allowance: number;
+  /** How many of its connections transactions have, or have asked for. */
+  taken: number;
 }
 
 /**
- * Gives out the connections of transactions, `max` at a time: a spare one, and all but one of the
- * application's pool. So transactions and plain queries each keep a connection that the others
- * can't take, and neither kind can deadlock by waiting for the other.
+ * Gives out the connections of transactions: a spare one, and all but one of those in the
+ * application's pool that nobody keeps. So transactions and plain queries each have a connection
+ * that the others can't take, and neither kind can deadlock by waiting for the other.
  */
 export class Connections {
   private readonly waiters = new Set<Waiter>();
+  /** The clients that the application has out of its pool. */
+  private readonly checkedOut = new Set<pg.PoolClient>();
   private readonly shared: Source;
   private readonly spare: Source;
-  private requested = 0;
+  private unanswered = 0;
 
   constructor(
     shared: pg.Pool,
     spare: pg.Pool,
     private readonly timeoutMs: number,
   ) {
-    this.shared = { pool: shared, allowance: shared.options.max - 1 };
-    this.spare = { pool: spare, allowance: 1 };
+    this.shared = { pool: shared, taken: 0 };
+    this.spare = { pool: spare, taken: 0 };
+    shared.on('acquire', (client) => this.checkedOut.add(client));
+    shared.on('release', (_error, client) => {
+      if (!this.checkedOut.delete(client) || this.waiters.size === 0) return;
+      queueMicrotask(() => this.request());
+    });
   }
 
   acquire(): Promise<Connection> {
@@ -48,21 +56,28 @@ export class Connections {
 
   private request(): void {
     // Even if the pool has been asked already: its answer may depend on the waiter itself.
-    if (this.spare.allowance > 0 && this.waiters.size > 0) void this.take(this.spare);
-    while (this.shared.allowance > 0 && this.waiters.size > this.requested) {
+    if (this.spare.taken === 0 && this.waiters.size > 0) void this.take(this.spare);
+    while (this.waiters.size > this.unanswered && this.shared.taken < this.allowance()) {
       void this.take(this.shared);
     }
   }
 
+  /** A client that is out and runs no query, such as a listener, may never come back. */
+  private allowance(): number {
+    const kept = [...this.checkedOut].filter((client) => (client as JoiningClient).readyForQuery);
+    return this.shared.pool.options.max - kept.length - 1;
+  }
+
   private async take(source: Source): Promise<void> {
-    source.allowance--;
-    this.requested++;
+    source.taken++;
+    this.unanswered++;
     const giveBack = (): void => {
-      source.allowance++;
+      source.taken--;
       this.request();
     };
     try {
-      const client = await source.pool.connect().finally(() => this.requested--);
+      const client = await source.pool.connect().finally(() => this.unanswered--);
+      this.checkedOut.delete(client);
       const release = (discard: boolean): void => {
         client.release(discard);
         giveBack();
@@ -70,6 +85,7 @@ export class Connections {
       const waiter = this.nextWaiter();
       if (waiter) waiter.resolve({ client, release });
       else release(false);
+      this.request();
     } catch (error) {
       this.nextWaiter()?.reject(error);
       giveBack();

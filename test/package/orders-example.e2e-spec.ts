@@ -65,7 +65,7 @@ describe('examples/orders', () => {
     };
   }
 
-  it('has a ledger that passes the contract', async () => {
+  it('passes the ledger contract, with probes', async () => {
     const output = await run(project.folder, 'npm', ['test'], { DATABASE_URL: databaseUrl });
     expect(output).toMatch(/pass \d\d+\n/);
   });

@@ -2,7 +2,7 @@ import { createHash, randomBytes } from 'node:crypto';
 import { Controller, Injectable, Post, UnauthorizedException } from '@nestjs/common';
 import type { CanActivate, ExecutionContext } from '@nestjs/common';
 import type { Request } from 'express';
-import { Database } from './database.js';
+import { Pool } from 'pg';
 
 export type CustomerRequest = Request & { user: { id: string } };
 
@@ -10,12 +10,12 @@ const hashOf = (token: string): Buffer => createHash('sha256').update(token).dig
 
 @Controller('customers')
 export class CustomersController {
-  constructor(private readonly database: Database) {}
+  constructor(private readonly pool: Pool) {}
 
   @Post()
   async signUp(): Promise<{ token: string }> {
     const token = randomBytes(32).toString('hex');
-    await this.database.query('insert into customers (token_hash) values ($1)', [hashOf(token)]);
+    await this.pool.query('insert into customers (token_hash) values ($1)', [hashOf(token)]);
     return { token };
   }
 }
@@ -23,15 +23,16 @@ export class CustomersController {
 /** Sets `request.user`, which is all that the module needs to know whose key it is. */
 @Injectable()
 export class CustomerGuard implements CanActivate {
-  constructor(private readonly database: Database) {}
+  constructor(private readonly pool: Pool) {}
 
   async canActivate(context: ExecutionContext): Promise<boolean> {
     const request = context.switchToHttp().getRequest<CustomerRequest>();
     const token = request.headers.authorization?.replace(/^Bearer /i, '') ?? '';
-    const [customer] = await this.database.query<{ id: string }>(
+    const { rows } = await this.pool.query<{ id: string }>(
       'select id from customers where token_hash = $1',
       [hashOf(token)],
     );
+    const [customer] = rows;
     if (!customer) throw new UnauthorizedException();
     request.user = customer;
     return true;

@@ -1,7 +1,7 @@
 import { BadRequestException, Body, Controller, Get, Post, Req, UseGuards } from '@nestjs/common';
 import { Idempotent } from '@onceward/nestjs';
+import { Pool } from 'pg';
 import { CustomerGuard, type CustomerRequest } from './customers.js';
-import { Database } from './database.js';
 
 interface Order {
   id: string;
@@ -15,7 +15,7 @@ const MAX_QUANTITY = 1000;
 @Controller('orders')
 @UseGuards(CustomerGuard)
 export class OrdersController {
-  constructor(private readonly database: Database) {}
+  constructor(private readonly pool: Pool) {}
 
   /** An ordinary insert. It joins the module's transaction, and commits with its receipt. */
   @Post()
@@ -28,17 +28,17 @@ export class OrdersController {
     if (!Number.isInteger(quantity) || quantity < 1 || quantity > MAX_QUANTITY) {
       throw new BadRequestException(`quantity must be a whole number from 1 to ${MAX_QUANTITY}`);
     }
-    const [order] = await this.database.query<Order>(
+    const { rows } = await this.pool.query<Order>(
       `insert into orders (customer_id, item, quantity) values ($1, $2, $3)
        returning id, item, quantity`,
       [user.id, item, quantity],
     );
-    return order;
+    return rows[0];
   }
 
   @Get()
-  list(@Req() { user }: CustomerRequest): Promise<Order[]> {
+  async list(@Req() { user }: CustomerRequest): Promise<Order[]> {
     const sql = 'select id, item, quantity from orders where customer_id = $1';
-    return this.database.query<Order>(sql, [user.id]);
+    return (await this.pool.query<Order>(sql, [user.id])).rows;
   }
 }

@@ -4,6 +4,7 @@ import { overload } from './parts/cms/overload.js';
 import { scale } from './parts/cms/scale.js';
 import { soak } from './parts/cms/soak.js';
 import { cost } from './parts/cost/cost.js';
+import { pgPool } from './parts/pg-pool/pg-pool.js';
 import { stores } from './parts/stores/stores.js';
 import { stream } from './parts/stream.js';
 import { describeMachine } from './report/machine.js';
@@ -14,7 +15,16 @@ import { Scope } from './rig/scope.js';
 
 type Part = (options: Options) => Promise<Target[]>;
 
-const RUN: Record<PartName, Part> = { cost, stores, stream, cms, scale, overload, soak };
+const RUN: Record<PartName, Part> = {
+  cost,
+  stores,
+  stream,
+  'pg-pool': pgPool,
+  cms,
+  scale,
+  overload,
+  soak,
+};
 const QUICK_WARNING =
   '**This is a --quick run. It shows that the tools work; its figures mean nothing.**';
 const EXIT = { met: 0, fault: 1, missed: 2, interrupted: 130 };

@@ -2,7 +2,16 @@ import { parseArgs } from 'node:util';
 import { ENGINES, type EngineName } from '../test/support/test-database.js';
 import { FORMS, type Form } from './server/protocol.js';
 
-export const PARTS = ['cost', 'stores', 'stream', 'cms', 'scale', 'overload', 'soak'] as const;
+export const PARTS = [
+  'cost',
+  'stores',
+  'stream',
+  'pg-pool',
+  'cms',
+  'scale',
+  'overload',
+  'soak',
+] as const;
 export const WORKLOADS = ['no-key', 'first-use', 'replay'] as const;
 
 export type PartName = (typeof PARTS)[number];
@@ -14,6 +23,7 @@ Parts (all but the soak, if none is named):
   cost      CPU a request beside a bare application and the peer; Redis round trips; the chart
   stores    memory a key; list and stats at a million keys; the memory store when full
   stream    memory while a 500 MB answer goes to a slow reader
+  pg-pool   unkeyed queries through PgLedger's pool against a plain one
   cms       keyed against unkeyed creates; time to ready
   scale     the CMS at 10,000 against 100,000 entries
   overload  the CMS under four times the load that it can take

@@ -10,13 +10,16 @@ import { MIGRATIONS } from './migrations/index.js';
 /** Connects, and brings the schema up to date. */
 export async function openDatabase(config: Config): Promise<Database> {
   const location = config.get('DATABASE_URL');
+  let database: Database | undefined;
   try {
     const engine = await openEngine(location, config.get('DATABASE_MAX_CONNECTIONS'));
-    const database = new Database(engine);
+    database = new Database(engine);
     await checkEncoding(database);
     await migrate(database, MIGRATIONS);
     return database;
   } catch (error) {
+    // Its threads and sockets would keep a command from exiting.
+    await database?.close().catch(() => undefined);
     const which = location.engine === 'sqlite' ? location.path : 'PostgreSQL';
     throw new BootError([`DATABASE_URL: can't use ${which}: ${messageOf(error)}`]);
   }

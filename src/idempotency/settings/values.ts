@@ -5,18 +5,17 @@ const UNIT_MS: Readonly<Record<string, number>> = {
   h: 3_600_000,
   d: 86_400_000,
 };
-const DURATION = /^(?:\d{1,15}(?:\.\d{1,15})?(?:ms|s|m|h|d))+$/;
-const DURATION_PART = /([\d.]+)([a-z]+)/g;
+const BETWEEN_PARTS = /(?<=[a-z])(?=\d)/;
+const PART = /^(\d{1,15}(?:\.\d{1,15})?)(ms|s|m|h|d)$/;
 
 /** Reads `500ms`, `30s`, `1.5h`, `1h30m` or `7d` as whole milliseconds; undefined for anything else. */
 export function parseDuration(text: string): number | undefined {
-  const duration = text.trim().toLowerCase();
-  if (!DURATION.test(duration)) return undefined;
   let ms = 0;
-  for (const [, amount, unit = ''] of duration.matchAll(DURATION_PART)) {
+  for (const part of text.trim().toLowerCase().split(BETWEEN_PARTS)) {
+    const [, amount, unit = ''] = PART.exec(part) ?? [];
     ms += Number(amount) * (UNIT_MS[unit] ?? NaN);
   }
-  return Math.round(ms);
+  return Number.isNaN(ms) ? undefined : Math.round(ms);
 }
 
 /** Reads `true/false`, `1/0`, `yes/no` or `on/off` in any case; undefined for anything else. */

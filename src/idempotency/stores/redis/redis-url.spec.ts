@@ -20,6 +20,7 @@ describe('a Redis URL', () => {
     ['unix://:pw@/run/redis.sock?db=2', '/run/redis.sock', { password: 'pw', db: 2 }],
     ['redis+cluster://a:1,b', 'a:1,b:6379', { kind: 'cluster', tls: false }],
     ['rediss+cluster://:pw@a:1/0', 'a:1', { kind: 'cluster', tls: true, password: 'pw' }],
+    ['rediss+cluster://10.0.0.1?tls_servername=Cache', '10.0.0.1:6379', { serverName: 'cache' }],
     ['redis+sentinel://a,b:2/main', 'a:26379,b:2', { kind: 'sentinel', master: 'main', db: 0 }],
     [
       'rediss+sentinel://app:pw@a:1/main/4?sentinel_username=watch&sentinel_password=x+y=%26',
@@ -49,6 +50,8 @@ describe('a Redis URL', () => {
     ['redis://:hunter2%@cache', 'percent-encoded'],
     ['redis://:hunter2#@cache', 'percent-encoded'],
     ['redis://app:12/hunter2@cache', 'percent-encoded'],
+    ['redis://cache?tls_servername=cache', 'takes no ?options'],
+    ['rediss://cache?tls_servername=10.0.0.1', 'must be a name'],
     ['redis://a,b', 'several hosts need'],
     ['unix://redis.sock', 'a full path'],
     ['redis+cluster://a,', 'a host must read like'],

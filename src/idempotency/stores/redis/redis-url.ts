@@ -38,7 +38,7 @@ export const DEFAULT_PORT = 6379;
 const DEFAULT_SENTINEL_PORT = 26379;
 const SCHEME = /^(unix|rediss?(?:\+(?:sentinel|cluster))?):\/\//i;
 /** `new URL` can't read a list of hosts. */
-const PARTS = /^(?:(?<userinfo>[^/?#]*)@)?(?<hosts>[^/?#@]*)(?<path>[^?#]*)(?:\?(?<query>[^#]*))?$/;
+const PARTS = /^(?<authority>[^/?]*)(?<path>\/[^?]*)?(?:\?(?<query>.*))?$/s;
 const ADDRESS = /^(?:\[(?<ipv6>[^\]]+)\]|(?<name>[\w.-]+))(?::(?<port>\d+))?$/;
 const ENCODING_ADVICE = 'a password must have its @ / ? # % and spaces percent-encoded';
 
@@ -65,9 +65,11 @@ function readTarget(url: string): RedisTarget {
   const scheme =
     SCHEME.exec(url)?.[1]?.toLowerCase() ??
     fail('it must start with redis://, rediss://, unix://, redis+sentinel:// or redis+cluster://');
-  const parts = PARTS.exec(url.replace(SCHEME, ''))?.groups;
-  if (!parts || /\s/.test(url)) fail(`it has a # or a space in it; ${ENCODING_ADVICE}`);
-  const { userinfo = '', hosts = '', path = '', query = '' } = parts;
+  if (/[#\s]/.test(url)) fail(`it has a # or a space in it; ${ENCODING_ADVICE}`);
+  const parts = PARTS.exec(url.replace(SCHEME, ''))?.groups ?? {};
+  const { authority = '', path = '', query = '' } = parts;
+  const at = authority.lastIndexOf('@');
+  const [userinfo, hosts] = [authority.slice(0, Math.max(0, at)), authority.slice(at + 1)];
   const common = { ...readCredentials(userinfo), tls: scheme.startsWith('rediss') };
 
   if (scheme === 'unix') {

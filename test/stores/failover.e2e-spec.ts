@@ -1,27 +1,24 @@
-import { afterAll, afterEach, beforeAll, expect, it } from '@jest/globals';
+import { afterAll, beforeAll, expect, it } from '@jest/globals';
 import type { IdempotencyStore } from '../../src/idempotency/ports/idempotency-store.js';
 import { StoreProbe } from '../../src/idempotency/testing/store-probe.js';
 import { Certificate } from '../support/certificate.js';
 import type { RedisServer } from '../support/redis-server.js';
 import { startCluster, startSentinelGroup } from '../support/redis-topologies.js';
 import { eventually } from '../support/waiting.js';
-import { ACL_RULES, choose, openRedisStore, trust } from './support.js';
+import { ACL_RULES, choose, cleanUpAfterEach, openRedisStore, trust } from './support.js';
 
 const FAILOVER_MS = 60_000;
 const TEST_MS = 150_000;
 const tls = new Certificate();
 const access = { password: 'data-secret', tls };
-const cleanUp: (() => Promise<void>)[] = [];
+const later = cleanUpAfterEach();
 
 beforeAll(() => void trust(tls));
 afterAll(() => tls.remove());
-afterEach(async () => {
-  for (const step of cleanUp.splice(0).reverse()) await step();
-});
 
 async function open(url: string) {
   const store = await openRedisStore(url, { storeTimeoutMs: 2000 });
-  cleanUp.push(() => store.close());
+  later(() => store.close());
   return store;
 }
 
@@ -62,7 +59,7 @@ it.each(['kill', 'pause'] as const)(
   'follows Sentinel to a new master, with passwords and TLS (%s)',
   async (fault) => {
     const group = await startSentinelGroup(access, 'watch-secret');
-    cleanUp.push(group.stop);
+    later(group.stop);
     const { port } = group.sentinel;
     const url = `rediss+sentinel://:data-secret@127.0.0.1:${port}/main?sentinel_password=watch-secret`;
 
@@ -80,7 +77,7 @@ it.each(['kill', 'pause'] as const)(
   'follows a Cluster to a new master, with a password and TLS (%s)',
   async (fault) => {
     const cluster = await startCluster(access);
-    cleanUp.push(cluster.stop);
+    later(cluster.stop);
     const [master] = cluster.masters;
     const replica = await cluster.addReplica(master);
     const url = `rediss+cluster://:data-secret@${cluster.hosts}`;
@@ -96,7 +93,7 @@ it.each(['kill', 'pause'] as const)(
 
 it("never frees a key while a Cluster moves its tenant's slot, as an ACL user", async () => {
   const cluster = await startCluster();
-  cleanUp.push(cluster.stop);
+  later(cluster.stop);
   for (const master of cluster.masters) {
     const rules = `app on >secret ${ACL_RULES} +cluster|slots +cluster|info +asking`;
     await master.command('ACL', 'SETUSER', ...rules.split(' '));

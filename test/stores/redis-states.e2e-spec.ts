@@ -115,6 +115,18 @@ describe('a Redis that answers, but takes no key', () => {
     expect(await server.command('KEYS', '*')).toEqual([]);
   });
 
+  it('is named in health when it has gone, or has another password', async () => {
+    const server = await start({ password: 'first-secret' });
+    const { health } = await open(server.url);
+    const expectCause = (cause: RegExp) =>
+      eventually(async () => expect((await health()).cause).toMatch(cause));
+    await server.kill();
+    await expectCause(/^not connected to Redis: connect ECONNREFUSED/);
+
+    await start({ port: server.port, password: 'second-secret' });
+    await expectCause(/^not connected to Redis: WRONGPASS/);
+  });
+
   it('is reported when frozen, long before the store gives up', async () => {
     const server = await start();
     const { health } = await open(server.url, 3_600_000);

@@ -32,10 +32,11 @@ export function StoreStatus({ backend }: { backend: Backend }): ReactNode {
 }
 
 export function UnreachableStore({ backend }: { backend: Backend | undefined }): ReactNode {
+  const server = backend?.backend === 'database' ? 'PostgreSQL' : 'Redis';
   return (
     <Verdict tone="danger" title="The store is unreachable" backend={backend}>
       Requests with a key are refused with 503 and nothing runs, so clients can retry later.{' '}
-      <strong>Check that Redis is running and that this server can reach it.</strong> Service
+      <strong>Check that {server} is running and that this server can reach it.</strong> Service
       returns by itself, without a restart.
     </Verdict>
   );

@@ -2,7 +2,6 @@ import { once } from 'node:events';
 import type { Redis } from 'ioredis';
 import { causeOf } from '../../core/events.js';
 import { sleep, withTimeout } from '../../core/timeout.js';
-import { createClient } from './client.js';
 import type { RedisLink } from './link.js';
 import { OwnLink } from './own-link.js';
 import { probe } from './probe.js';
@@ -48,8 +47,8 @@ export async function connect(target: RedisTarget, options: ConnectOptions): Pro
 }
 
 async function tryToConnect(target: RedisTarget, options: ConnectOptions): Promise<Connection> {
-  const client = createClient(target, options.timeoutMs);
-  const link = new OwnLink(client, options.timeoutMs);
+  const link = new OwnLink(target, options.timeoutMs);
+  const { client } = link;
   const nodeErrors: string[] = [];
   const noteError = (error: unknown): void => void nodeErrors.push(causeOf(error));
   client.on('node error', noteError).on('sentinelError', noteError);

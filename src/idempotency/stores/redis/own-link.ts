@@ -1,7 +1,14 @@
+import type { EventEmitter } from 'node:events';
 import type { Writable } from 'node:stream';
 import { Command } from 'ioredis';
-import { RedisLink, type RedisClient } from './link.js';
+import { causeOf } from '../../core/events.js';
+import { createClient } from './client.js';
+import { RedisLink } from './link.js';
+import type { RedisTarget } from './redis-url.js';
 import { isUnknownScript, type Script, type ScriptArgument } from './script.js';
+import { redact } from './target.js';
+
+const CLOSED = 'the connection was closed';
 
 /** The scripts whose source Redis has been given, by connection. */
 type SentScripts = WeakMap<Writable, Set<Script<unknown>>>;
@@ -9,12 +16,20 @@ type SentScripts = WeakMap<Writable, Set<Script<unknown>>>;
 /** A client of the module's own. Nothing that Redis may have run is ever sent again. */
 export class OwnLink extends RedisLink {
   private sent: SentScripts = new WeakMap();
+  private lastError = CLOSED;
 
   constructor(
-    client: RedisClient,
+    private readonly target: RedisTarget,
     private readonly timeoutMs: number,
   ) {
-    super(client);
+    super(createClient(target, timeoutMs));
+    const client: EventEmitter = this.client;
+    client.on('error', (error) => (this.lastError = causeOf(error)));
+    client.on('ready', () => (this.lastError = CLOSED));
+  }
+
+  override ping(): Promise<void> {
+    return super.ping().catch((error: unknown) => Promise.reject(this.explain(error)));
   }
 
   /** Waits for the replies that are due, unless Redis is away, and disconnects. */
@@ -33,12 +48,18 @@ export class OwnLink extends RedisLink {
     const send = (): Promise<unknown> =>
       this.client.sendCommand(new ScriptCommand(script, keys, args, this.sent)) as Promise<unknown>;
     return send().catch((error: unknown) => {
-      if (!isUnknownScript(error)) throw error;
+      if (!isUnknownScript(error)) throw this.explain(error);
       this.sent = new WeakMap();
       // A late second try could land behind the release that follows a claim's timeout.
       if (Date.now() - sentAt >= this.timeoutMs / 2) throw error;
       return send();
     });
+  }
+
+  /** Without a connection, ioredis speaks only of its queue. The cause came in an earlier event. */
+  private explain(error: unknown): Error {
+    if (!causeOf(error).includes('enableOfflineQueue')) return error as Error;
+    return new Error(`not connected to Redis: ${redact(this.lastError, this.target)}`);
   }
 }
 

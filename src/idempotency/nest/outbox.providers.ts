@@ -9,7 +9,7 @@ import { TopicConsumer } from '../outbox/topic-consumer.js';
 import type { IdempotencyOptions } from '../settings/idempotency.options.js';
 import { ResolvedSettings } from '../settings/resolved-settings.js';
 import { IDEMPOTENCY_OPTIONS } from '../settings/tokens.js';
-import { loadTracing } from './tracing.js';
+import { TRACING, type Tracing } from './tracing.js';
 
 /** How long a shutdown waits for running handlers. */
 const SHUTDOWN_WAIT_MS = 10_000;
@@ -48,7 +48,11 @@ class RelayLifecycle implements OnApplicationBootstrap, BeforeApplicationShutdow
 
 export const outboxProviders: Provider[] = [
   RelayLifecycle,
-  { provide: MessageTracer, useFactory: async () => new MessageTracer(await loadTracing()) },
+  {
+    provide: MessageTracer,
+    inject: [TRACING],
+    useFactory: (api: Tracing) => new MessageTracer(api),
+  },
   {
     provide: Outbox,
     inject: [IDEMPOTENCY_OPTIONS, MessageTracer, RelayLifecycle],

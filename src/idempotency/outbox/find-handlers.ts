@@ -1,9 +1,13 @@
 import type { ModulesContainer } from '@nestjs/core';
 import { isObservable, lastValueFrom } from 'rxjs';
+import { aFunction } from '../settings/option-checks.js';
 import { IdempotencySetupError } from '../settings/setup.error.js';
-import { A_NAME, isName, mustBe, unknownOptions } from './names.js';
+import { aWholeNumber, problemsWith, topicProblems } from './checks.js';
 import { declaredHandlers, type HandlerDeclaration, type OutboxMessage } from './outbox-handler.js';
 import type { Handler } from './topic-consumer.js';
+
+const aCount = aWholeNumber(1, 1_000_000);
+const OPTION_CHECKS = { concurrency: aCount, attempts: aCount, retryDelayMs: aFunction };
 
 type Method = (message: OutboxMessage) => unknown;
 
@@ -17,9 +21,7 @@ interface Found extends HandlerDeclaration {
 /** Every `@OutboxHandler` of the application. One that could never run stops the boot. */
 export function findHandlers(modules: ModulesContainer, hasTable: boolean): Handler[] {
   const found = declarationsIn(modules);
-  const problems = found.flatMap((one) =>
-    problemsWith(one, found, hasTable).map((text) => `@OutboxHandler on ${one.name}: ${text}`),
-  );
+  const problems = found.flatMap((one) => handlerProblems(one, found, hasTable));
   if (problems.length > 0) throw new IdempotencySetupError(problems);
 
   return found.map(({ topic, options, instance, method }) => ({
@@ -51,18 +53,10 @@ function declarationsIn(modules: ModulesContainer): Found[] {
   );
 }
 
-function problemsWith(one: Found, all: readonly Found[], hasTable: boolean): string[] {
+function handlerProblems(one: Found, all: readonly Found[], hasTable: boolean): string[] {
   const { topic, options } = one;
-  const problems = unknownOptions('it', options, ['concurrency', 'attempts', 'retryDelayMs']);
-  if (!isName(topic)) problems.push(mustBe('its topic', A_NAME, topic));
-  for (const name of ['concurrency', 'attempts'] as const) {
-    const value = options[name];
-    if (value === undefined || (Number.isInteger(value) && value >= 1 && value <= 1e6)) continue;
-    problems.push(mustBe(name, 'a whole number from 1 to 1,000,000', value));
-  }
-  if (!['undefined', 'function'].includes(typeof options.retryDelayMs)) {
-    problems.push(mustBe('retryDelayMs', 'a function', options.retryDelayMs));
-  }
+  const subject = `@OutboxHandler on ${one.name}`;
+  const problems = [];
   const first = all.find((other) => other.topic === topic) ?? one;
   if (first !== one) {
     problems.push(`${JSON.stringify(topic)} has a handler in ${first.name}, and a topic has one`);
@@ -71,5 +65,9 @@ function problemsWith(one: Found, all: readonly Found[], hasTable: boolean): str
     problems.push('its class is request-scoped or transient, and a message has no request');
   }
   if (!hasTable) problems.push("it needs a ledger with an outbox, such as PgLedger, as 'receipts'");
-  return problems;
+  return [
+    ...topicProblems(subject, topic),
+    ...problemsWith(subject, options, OPTION_CHECKS),
+    ...problems.map((problem) => `${subject}: ${problem}`),
+  ];
 }

@@ -1,14 +1,25 @@
 import { randomUUID } from 'node:crypto';
 import { types } from 'node:util';
-import type { DeadRow, OutboxCounts, OutboxTable } from '../ports/outbox-table.js';
+import type { DeadQuery, DeadRow, OutboxCounts, OutboxTable } from '../ports/outbox-table.js';
 import type { ReceiptLedger } from '../ports/receipt-ledger.js';
+import type { Check } from '../settings/option-checks.js';
+import { aName, aWholeNumber, problemsWith, refuse, topicProblems } from './checks.js';
 import { readEnvelope, writeEnvelope } from './envelope.js';
 import type { MessageTracer } from './message-tracer.js';
-import { A_NAME, isName, mustBe, unknownOptions } from './names.js';
 
 const DEFAULT_PAGE = 50;
-const LARGEST_PAGE = 200;
 const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
+
+const ADD_CHECKS: Record<keyof OutboxAddOptions, Check> = {
+  at: (value) =>
+    types.isDate(value) && value.getTime() >= 0 ? undefined : 'a valid Date from 1970 on',
+  group: aName,
+};
+const PAGE_CHECKS: Record<keyof DeadQuery, Check> = {
+  topic: aName,
+  limit: aWholeNumber(1, 200),
+  offset: aWholeNumber(0, Number.MAX_SAFE_INTEGER),
+};
 
 /** When a message is handled, and after which others. */
 export interface OutboxAddOptions {
@@ -41,14 +52,9 @@ export class Outbox {
    * The payload is kept as JSON, of 1 MiB at most.
    */
   async add(topic: string, payload?: unknown, options: OutboxAddOptions = {}): Promise<string> {
+    refuse(topicProblems('Outbox.add', topic));
+    refuse(problemsWith('Outbox.add', options, ADD_CHECKS));
     const { at, group } = options;
-    const [unknown] = unknownOptions('Outbox.add', options, ['at', 'group']);
-    if (unknown) throw new TypeError(unknown);
-    checkName('topic', topic);
-    if (group !== undefined) checkName('group', group);
-    if (at !== undefined && !(types.isDate(at) && at.getTime() >= 0)) {
-      throw new TypeError(mustBe("A message's at", 'a valid Date from 1970 on', at));
-    }
     const id = randomUUID();
     const body = writeEnvelope(topic, { payload, trace: this.parts.tracer.activeTrace() });
     await this.thenWake(topic, () => this.table.add({ id, topic, group, body, at }));
@@ -57,24 +63,14 @@ export class Outbox {
 
   /** Counts the messages of one topic, or of all. It reads each one that it counts. */
   async count(topic?: string): Promise<OutboxCounts> {
-    if (topic !== undefined) checkName('topic', topic);
+    if (topic !== undefined) refuse(topicProblems('Outbox.count', topic));
     return this.table.count(topic);
   }
 
   /** A page of the dead messages, the latest to die first. `limit` is 50 by default, 200 at most. */
-  async listDead(
-    query: { topic?: string; limit?: number; offset?: number } = {},
-  ): Promise<DeadMessage[]> {
+  async listDead(query: Partial<DeadQuery> = {}): Promise<DeadMessage[]> {
+    refuse(problemsWith('Outbox.listDead', query, PAGE_CHECKS));
     const { topic, limit = DEFAULT_PAGE, offset = 0 } = query;
-    const [unknown] = unknownOptions('Outbox.listDead', query, ['topic', 'limit', 'offset']);
-    if (unknown) throw new TypeError(unknown);
-    if (topic !== undefined) checkName('topic', topic);
-    if (!Number.isInteger(limit) || limit < 1 || limit > LARGEST_PAGE) {
-      throw new RangeError(mustBe('limit', `a whole number from 1 to ${LARGEST_PAGE}`, limit));
-    }
-    if (!Number.isSafeInteger(offset) || offset < 0) {
-      throw new RangeError(mustBe('offset', 'a whole number from 0 on', offset));
-    }
     const rows = await this.table.listDead({ topic, limit, offset });
     return rows.map(({ body, ...row }) => ({ ...row, payload: payloadIfReadable(body) }));
   }
@@ -104,10 +100,6 @@ export class Outbox {
     void Promise.resolve(end).then(() => wake(topic));
     return result;
   }
-}
-
-function checkName(what: string, value: unknown): void {
-  if (!isName(value)) throw new TypeError(mustBe(`A message's ${what}`, A_NAME, value));
 }
 
 /** A message may be dead because it can't be read, as its error then says. It is still listed. */

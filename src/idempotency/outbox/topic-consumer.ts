@@ -2,7 +2,6 @@ import { causeOf } from '../core/events.js';
 import type { LeasedMessage, MessageLease, Settlement } from '../ports/outbox-table.js';
 import { readEnvelope } from './envelope.js';
 import type { MessageTracer } from './message-tracer.js';
-import { mustBe } from './names.js';
 import type { OutboxHandlerOptions, OutboxMessage } from './outbox-handler.js';
 import type { Consumer } from './relay.js';
 
@@ -73,7 +72,7 @@ export class TopicConsumer implements Consumer {
       const ms: unknown = this.handler.retryDelayMs?.(attempt, cause);
       if (ms === undefined) return undefined;
       if (typeof ms === 'number' && ms >= 0 && ms <= LONGEST_DELAY_MS) return Math.ceil(ms);
-      throw new RangeError(mustBe('its result', 'from 0 to a year in milliseconds', ms));
+      throw new RangeError('it must give a number of milliseconds, from 0 to a year');
     } catch (error) {
       const which = `The retryDelayMs of ${JSON.stringify(this.topic)}`;
       this.warn(`${which} failed, so the default is used: ${storableCauseOf(error)}`);

@@ -1,4 +1,5 @@
 import { expect, it } from '@jest/globals';
+import { CmsScenario } from './cms-scenario.js';
 import { runChaos } from './run.js';
 
 const PLAN = { seed: 'short', writes: 600, faults: 8, limitMs: 240_000 };
@@ -7,11 +8,10 @@ const TEST_MS = 2 * PLAN.limitMs;
 it(
   'commits each write once and gives it one answer, through kills, pauses and the loss of Redis',
   async () => {
-    expect(await runChaos({ ...PLAN, ledger: true })).toMatchObject({
+    expect(await runChaos(new CmsScenario({ ledger: true }), PLAN)).toMatchObject({
       finished: true,
       faults: { kill: 2, pause: 2, wipe: 2, restart: 2 },
-      keysHeld: 0,
-      findings: { duplicates: [], lost: [], severalAnswers: [], failed: [] },
+      findings: { duplicates: [], lost: [], severalAnswers: [], failed: [], held: [] },
     });
   },
   TEST_MS,
@@ -20,7 +20,7 @@ it(
 it(
   'finds duplicates in the same run without the ledger',
   async () => {
-    const { finished, findings } = await runChaos({ ...PLAN, ledger: false });
+    const { finished, findings } = await runChaos(new CmsScenario({ ledger: false }), PLAN);
 
     expect(finished).toBe(true);
     expect(findings.duplicates).not.toEqual([]);

@@ -1,16 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Answer } from '../support/api-client.js';
 import type { Answers } from './comparison.js';
-import { LOCK_TTL_MS, type Deployment } from './deployment.js';
 import type { Random } from './random.js';
+import { LOCK_TTL_MS, type Scenario } from './scenario.js';
 
 /** A client always owes this many repeats, so every loss of Redis is followed by some. */
 const REPEAT_AFTER_WRITES = 3;
 
 interface Write {
   readonly key: string;
-  readonly method: 'POST' | 'PUT';
-  readonly path: string;
+  readonly send: ReturnType<Scenario['writeFor']>;
 }
 
 /** Sends each write as twins, retries it until it is answered, and sends it again afterwards. */
@@ -20,7 +19,7 @@ export class Clients {
   private readonly underWay = new Set<Promise<boolean>>();
 
   constructor(
-    private readonly deployment: Deployment,
+    private readonly scenario: Scenario,
     private readonly signal: AbortSignal,
   ) {}
 
@@ -30,7 +29,7 @@ export class Clients {
     for (let count = 0; !isDone(); count++) {
       const key = `${name}-${count}`;
       const random = randomFor(key);
-      const write = this.choose(key, random);
+      const write = { key, send: this.scenario.writeFor(key, random) };
       await this.untilAnswered(write, random, 2);
       owed.push(() => this.untilAnswered(write, random, 1));
       if (owed.length > REPEAT_AFTER_WRITES) await owed.shift()!();
@@ -43,21 +42,12 @@ export class Clients {
     await Promise.all(this.underWay);
   }
 
-  private choose(key: string, random: Random): Write {
-    const roll = random.between(1, 10);
-    if (roll > 1) {
-      return { key, method: 'POST', path: `/api/v1/content/${roll > 3 ? 'order' : 'invoice'}` };
-    }
-    const account = random.pick(this.deployment.accounts);
-    return { key, method: 'PUT', path: `/api/v1/content/account/${account}` };
-  }
-
   private async untilAnswered(write: Write, random: Random, twins: number) {
     let answered = false;
     for (let copies = twins; !answered; copies = 1) {
       this.signal.throwIfAborted();
       const sent = Array.from({ length: copies }, async () => {
-        if (await this.send(write, random)) answered = true;
+        if (await this.send(write)) answered = true;
       });
       // Like a proxy with a timeout: the request goes on while its retry is sent.
       await Promise.race([Promise.all(sent), sleep(LOCK_TTL_MS, undefined, { ref: false })]);
@@ -66,11 +56,8 @@ export class Clients {
   }
 
   /** Whether the write got a final answer. */
-  private send({ key, method, path }: Write, random: Random) {
-    const { root, replicas } = this.deployment;
-    const request = root
-      .on(random.pick(replicas))
-      .send(method, path, { data: { ref: key } }, { key, signal: this.signal })
+  private send({ key, send }: Write) {
+    const request = send(this.signal)
       .catch(() => undefined)
       .then((answer) => {
         this.underWay.delete(request);
@@ -83,7 +70,7 @@ export class Clients {
   private record(key: string, answer?: Answer): boolean {
     const { requests, answers } = this;
     if (!answer) requests.cutOff++;
-    else if (answer.status === 503) requests.unavailable++;
+    else if (this.scenario.isUnavailable(answer.status)) requests.unavailable++;
     else if (answer.headers['idempotency-error'] === 'in_progress') requests.inProgress++;
     else {
       requests[answer.headers['idempotency-replayed'] === 'true' ? 'replayed' : 'ran']++;

@@ -9,8 +9,6 @@ export interface Version {
   id: string;
 }
 
-export type Findings = ReturnType<typeof compare>;
-
 /** Reads behind the servers' backs. An update leaves the version before it as a revision. */
 export async function readVersions(database: TestDatabase): Promise<Version[]> {
   const rows = await database.query(
@@ -29,16 +27,29 @@ export function compare(answers: Answers, versions: Version[]) {
     written.set(key, [...ids, id]);
   }
 
-  const keysWhere = (broken: (given: { status: number; text: string }, key: string) => boolean) =>
-    [...answers].filter(([key, all]) => all.some((one) => broken(one, key))).map(([key]) => key);
   const isWritten = (text: string, key: string) => {
     const { id, data } = JSON.parse(text);
     return data.ref === key && written.get(key)?.includes(id);
   };
   return {
     duplicates,
-    lost: keysWhere(({ status, text }, key) => status < 300 && !isWritten(text, key)),
-    severalAnswers: keysWhere((_, key) => answers.get(key)!.length > 1),
-    failed: keysWhere(({ status }) => status >= 300),
+    lost: keysWhere(answers, ({ status, text }, key) => status < 300 && !isWritten(text, key)),
+    ...compareAnswers(answers),
   };
+}
+
+export function compareAnswers(answers: Answers) {
+  return {
+    severalAnswers: keysWhere(answers, (_, key) => answers.get(key)!.length > 1),
+    failed: keysWhere(answers, ({ status }) => status >= 300),
+  };
+}
+
+export function keysWhere(
+  answers: Answers,
+  broken: (given: { status: number; text: string }, key: string) => boolean,
+) {
+  return [...answers]
+    .filter(([key, all]) => all.some((one) => broken(one, key)))
+    .map(([key]) => key);
 }

@@ -1,30 +1,37 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { CmsProcess } from '../support/cms-process.js';
-import { LOCK_TTL_MS, type Deployment } from './deployment.js';
 import type { Random } from './random.js';
+import { LOCK_TTL_MS, type Replica, type Scenario } from './scenario.js';
 
-export const FAULT_KINDS = ['kill', 'pause', 'wipe', 'restart'] as const;
+export const FAULT_NAMES = {
+  kill: 'kills',
+  pause: 'pauses',
+  wipe: 'Redis wipes',
+  restart: 'Redis restarts',
+  crash: 'PostgreSQL restarts',
+};
 
-type FaultKind = (typeof FAULT_KINDS)[number];
+export type FaultKind = keyof typeof FAULT_NAMES;
 
-/** Kills and pauses replicas, and wipes and restarts Redis. Faults overlap; one replica stays up. */
+/** Strikes replicas, Redis and PostgreSQL. Faults overlap; one replica stays up. */
 export class Faults {
-  readonly counts: Record<FaultKind, number> = { kill: 0, pause: 0, wipe: 0, restart: 0 };
+  readonly counts: Partial<Record<FaultKind, number>> = {};
   total = 0;
   private deck: FaultKind[] = [];
-  private readonly recovering = new Map<CmsProcess, Promise<void>>();
+  private readonly recovering = new Map<Replica, Promise<void>>();
 
   constructor(
-    private readonly deployment: Deployment,
+    private readonly scenario: Scenario,
     private readonly random: Random,
   ) {}
 
-  /** Each round of four has every kind once, so that even a short run meets them all. */
-  async inject() {
-    if (this.deck.length === 0) this.deck = this.random.shuffle(FAULT_KINDS);
+  /** Each round has every kind once, so that even a short run meets them all. */
+  async inject(signal: AbortSignal) {
+    const { scenario } = this;
+    if (this.deck.length === 0) this.deck = this.random.shuffle(scenario.faultKinds);
     const kind = this.deck.pop()!;
-    await this[kind]();
-    this.counts[kind]++;
+    if (kind === 'kill' || kind === 'pause') await this.untilTwoAreUp();
+    await (scenario.time ? scenario.time(() => this[kind](), signal) : this[kind]());
+    this.counts[kind] = (this.counts[kind] ?? 0) + 1;
     this.total++;
   }
 
@@ -46,20 +53,27 @@ export class Faults {
   }
 
   private wipe() {
-    return this.deployment.redis.flushall();
+    return this.scenario.redis!.flushall();
   }
 
   private async restart() {
-    await this.deployment.redis.kill();
+    await this.scenario.redis!.kill();
     await sleep(this.random.between(0, 300));
-    await this.deployment.redis.restart();
+    await this.scenario.redis!.restart();
   }
 
-  private async strike(fault: (replica: CmsProcess) => Promise<void>) {
-    const { replicas } = this.deployment;
-    while (this.recovering.size >= replicas.length - 1) {
+  private crash() {
+    return this.scenario.postgres.restart();
+  }
+
+  private async untilTwoAreUp() {
+    while (this.recovering.size >= this.scenario.replicas.length - 1) {
       await Promise.race(this.recovering.values());
     }
+  }
+
+  private async strike(fault: (replica: Replica) => Promise<void>) {
+    const { replicas } = this.scenario;
     const replica = this.random.pick(replicas.filter((one) => !this.recovering.has(one)));
     if (!replica.running) throw new Error(`A replica ended by itself:\n${replica.output}`);
     const recovery = fault(replica).then(() => void this.recovering.delete(replica));

@@ -1,9 +1,24 @@
 import { availableParallelism, cpus } from 'node:os';
 import { parseArgs } from 'node:util';
+import { FAULT_NAMES } from './faults.js';
 import { runChaos, type Report } from './run.js';
+import { RUNS, type Run } from './runs.js';
 
-const USAGE =
-  'npm run chaos -- [--seed 1] [--writes 20000] [--faults 200] [--minutes 60] [--only ledger|control]';
+const USAGE = `npm run chaos -- [--seed 1] [--writes 20000] [--faults 200] [--minutes 60] [--only RUN,...]
+Runs: ${Object.keys(RUNS).join(', ')}`;
+const FINDING_NAMES: Record<string, string> = {
+  duplicates: 'Duplicates',
+  lost: 'Acknowledged writes lost',
+  severalAnswers: 'Keys with several answers',
+  failed: 'Keys with an error',
+  held: 'Keys left held',
+  notOneOrder: 'Keys without exactly one order',
+  notOneCharge: 'Keys without exactly one charge',
+  notOneMail: 'Keys without exactly one mail',
+  strayCharges: 'Charges for no order',
+  strayMails: 'Mails from rolled-back work',
+  leftInOutbox: 'Rows left in the outbox',
+};
 const PROGRESS_EVERY_MS = 5000;
 
 function readArguments() {
@@ -20,32 +35,42 @@ function readArguments() {
     if (/^[1-9]\d*$/.test(values[name])) return Number(values[name]);
     throw new Error(`--${name} must be a whole number above 0`);
   };
-  const runs = ['ledger', 'control'].filter((run) => run === (values.only ?? run));
-  if (runs.length === 0) throw new Error('--only must be ledger or control');
+  const runs = (values.only?.split(',') ?? Object.keys(RUNS)).map((name) => {
+    if (Object.hasOwn(RUNS, name)) return RUNS[name]!;
+    throw new Error(`--only names "${name}", which is not a run`);
+  });
   const [writes, faults, limitMs] = [count('writes'), count('faults'), count('minutes') * 60_000];
   return { runs, plan: { seed: values.seed, writes, faults, limitMs } };
 }
 
-function print({ seconds, writes, faults, requests, keysHeld, findings }: Report) {
+function print({ seconds, writes, faults, requests, findings, figures }: Report) {
   const keys = (found: string[]) =>
     found.length === 0 ? 0 : `${found.length}, such as ${found.slice(0, 3).join(', ')}`;
-  console.log(`
-  Writes                    ${writes} in ${seconds} s
-  Faults                    ${faults.total}: ${faults.kill} kills, ${faults.pause} pauses, ${faults.wipe} Redis wipes, ${faults.restart} Redis restarts
-  Requests                  ${requests.ran} ran, ${requests.replayed} replayed, ${requests.inProgress} got 409, ${requests.unavailable} got 503, ${requests.cutOff} got no answer
-  Duplicates                ${keys(findings.duplicates)}
-  Acknowledged writes lost  ${keys(findings.lost)}
-  Keys with several answers ${keys(findings.severalAnswers)}
-  Keys with an error        ${keys(findings.failed)}
-  Keys left held            ${keysHeld}
-`);
+  const total = Object.values(faults).reduce((sum, count) => sum + count, 0);
+  const kinds = Object.entries(FAULT_NAMES).flatMap(([kind, name]) =>
+    kind in faults ? `${faults[kind as keyof typeof faults]} ${name}` : [],
+  );
+  const { ran, replayed, inProgress, unavailable, cutOff } = requests;
+  const rows = [
+    ['Writes', `${writes} in ${seconds} s`],
+    ['Faults', `${total}: ${kinds.join(', ')}`],
+    [
+      'Requests',
+      `${ran} ran, ${replayed} replayed, ${inProgress} got 409, ${unavailable} got 5xx, ${cutOff} got no answer`,
+    ],
+    ...Object.entries(figures),
+    ...Object.entries(findings).map(([name, found]) => [FINDING_NAMES[name], keys(found)]),
+  ];
+  console.log(`\n${rows.map(([name, text]) => `  ${String(name).padEnd(32)}${text}\n`).join('')}`);
 }
 
 /** Why the run doesn't show what it should, if it doesn't. */
-function faultOf({ finished, findings, keysHeld }: Report, ledger: boolean) {
+function faultOf({ finished, findings }: Report, { mustFind }: Run) {
   if (!finished) return 'it ran out of time; see --minutes';
-  if (!ledger) return findings.duplicates.length > 0 ? undefined : 'it found no duplicate';
-  const broken = keysHeld > 0 || Object.values(findings).some((keys) => keys.length > 0);
+  if (mustFind) {
+    return findings[mustFind]!.length > 0 ? undefined : `it found none: ${FINDING_NAMES[mustFind]}`;
+  }
+  const broken = Object.values(findings).some((keys) => keys.length > 0);
   return broken ? 'a promise was broken' : undefined;
 }
 
@@ -53,17 +78,20 @@ async function main({ runs, plan }: ReturnType<typeof readArguments>) {
   const machine = `${availableParallelism()} cores of ${cpus()[0]?.model}, Node ${process.version}`;
   console.log(`Seed ${plan.seed}, on ${machine}`);
   for (const run of runs) {
-    const ledger = run === 'ledger';
-    console.log(ledger ? '\nWith the ledger' : '\nControl: no ledger, so there must be duplicates');
+    console.log(`\n${run.title}`);
+    const size = {
+      writes: Math.min(plan.writes, run.atMost?.writes ?? Infinity),
+      faults: Math.min(plan.faults, run.atMost?.faults ?? Infinity),
+    };
     let shownAt = 0;
     const onFault = (writes: number, faults: number) => {
       if (Date.now() - shownAt < PROGRESS_EVERY_MS) return;
       shownAt = Date.now();
-      console.log(`  ${writes}/${plan.writes} writes, ${faults}/${plan.faults} faults`);
+      console.log(`  ${writes}/${size.writes} writes, ${faults}/${size.faults} faults`);
     };
-    const report = await runChaos({ ...plan, ledger, onFault });
+    const report = await runChaos(run.scenario(), { ...plan, ...size, onFault });
     print(report);
-    const fault = faultOf(report, ledger);
+    const fault = faultOf(report, run);
     console.log(fault ? `  FAILED: ${fault}` : '  Passed');
     if (fault) process.exitCode = 1;
   }

@@ -1,11 +1,9 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ok } from '../support/api-client.js';
 import { Clients } from './clients.js';
-import { compare, readVersions } from './comparison.js';
-import { Deployment, LOCK_TTL_MS } from './deployment.js';
 import { Faults } from './faults.js';
 import { Random } from './random.js';
+import type { Scenario } from './scenario.js';
 
 const CLIENTS = 32;
 
@@ -14,7 +12,6 @@ export interface Plan {
   /** The run goes on until it has at least this many writes and this many faults. */
   readonly writes: number;
   readonly faults: number;
-  readonly ledger: boolean;
   /** After this long it stops, and reports what it has. */
   readonly limitMs: number;
   readonly onFault?: (writes: number, faults: number) => void;
@@ -22,25 +19,24 @@ export interface Plan {
 
 export type Report = Awaited<ReturnType<typeof shake>>;
 
-export async function runChaos(plan: Plan): Promise<Report> {
-  const deployment = new Deployment();
+export async function runChaos(scenario: Scenario, plan: Plan): Promise<Report> {
   const stop = new AbortController();
   try {
-    await deployment.start(plan);
+    await scenario.start();
     const timer = setTimeout(() => stop.abort(), plan.limitMs);
-    return await shake(deployment, plan, stop.signal).finally(() => clearTimeout(timer));
+    return await shake(scenario, plan, stop.signal).finally(() => clearTimeout(timer));
   } finally {
     stop.abort();
-    await deployment.stop();
+    await scenario.stop();
   }
 }
 
-async function shake(deployment: Deployment, plan: Plan, signal: AbortSignal) {
+async function shake(scenario: Scenario, plan: Plan, signal: AbortSignal) {
   setMaxListeners(0, signal);
   const startedAt = performance.now();
   const randomFor = (name: string) => new Random(`${plan.seed}/${name}`);
-  const clients = new Clients(deployment, signal);
-  const faults = new Faults(deployment, randomFor('faults'));
+  const clients = new Clients(scenario, signal);
+  const faults = new Faults(scenario, randomFor('faults'));
   const isDone = () => clients.answers.size >= plan.writes && faults.total >= plan.faults;
 
   // Paced by writes and not by the clock, so that every fault meets traffic on any machine.
@@ -48,7 +44,7 @@ async function shake(deployment: Deployment, plan: Plan, signal: AbortSignal) {
     const gap = Math.floor(plan.writes / (plan.faults + 1));
     for (let due = gap; faults.total < plan.faults;) {
       while (clients.answers.size < due) await sleep(10, undefined, { signal });
-      await faults.inject();
+      await faults.inject(signal);
       due = Math.max((faults.total + 1) * gap, clients.answers.size + gap / 4);
       plan.onFault?.(clients.answers.size, faults.total);
     }
@@ -66,19 +62,8 @@ async function shake(deployment: Deployment, plan: Plan, signal: AbortSignal) {
     finished: !signal.aborted,
     seconds: Math.round((performance.now() - startedAt) / 1000),
     writes: clients.answers.size,
-    faults: { total: faults.total, ...faults.counts },
+    faults: faults.counts,
     requests: clients.requests,
-    keysHeld: await keysStillHeld(deployment),
-    findings: compare(clients.answers, await readVersions(deployment.database)),
+    ...(await scenario.inspect(clients.answers)),
   };
-}
-
-/** The claims of killed replicas are given time to lapse. */
-async function keysStillHeld({ root, replicas }: Deployment) {
-  await sleep(3 * LOCK_TTL_MS);
-  const held = replicas.map(async (replica) => {
-    const stats = await ok(root.on(replica).get('/api/admin/idempotency/stats'));
-    return stats.in_flight as number;
-  });
-  return Math.max(...(await Promise.all(held)));
 }

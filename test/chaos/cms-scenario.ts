@@ -1,16 +1,18 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { ok, type ApiClient } from '../support/api-client.js';
 import { CmsProcess } from '../support/cms-process.js';
 import { RedisServer } from '../support/redis-server.js';
 import { DatabaseHost, type TestDatabase } from '../support/test-database.js';
+import { compare, readVersions, type Answers } from './comparison.js';
+import type { Random } from './random.js';
+import { LOCK_TTL_MS, REPLICAS, type Scenario } from './scenario.js';
 
-export const LOCK_TTL_MS = 1000;
-
-const REPLICAS = 3;
 const ACCOUNTS = 20;
 const WITHOUT_LEDGER = ['--import', new URL('without-ledger.mjs', import.meta.url).href];
 
 /** Three replicas of the built server, on one PostgreSQL and one Redis. */
-export class Deployment {
+export class CmsScenario implements Scenario {
+  readonly faultKinds = ['kill', 'pause', 'wipe', 'restart'] as const;
   readonly replicas: CmsProcess[] = [];
   /** Entries that many clients update, so that a paused replica holds locks that others need. */
   readonly accounts: string[] = [];
@@ -19,7 +21,14 @@ export class Deployment {
   root!: ApiClient;
   private host?: DatabaseHost;
 
-  async start({ ledger }: { ledger: boolean }) {
+  constructor(private readonly options: { ledger: boolean }) {}
+
+  get postgres() {
+    return this.host!.postgres!;
+  }
+
+  async start() {
+    const { ledger } = this.options;
     this.redis = await RedisServer.start();
     this.host = await DatabaseHost.start('postgres');
     this.database = await this.host.create();
@@ -42,6 +51,39 @@ export class Deployment {
   async stop() {
     await Promise.all(this.replicas.map((replica) => replica.stop()));
     await Promise.all([this.redis?.stop(), this.host?.stop()]);
+  }
+
+  writeFor(key: string, random: Random) {
+    const roll = random.between(1, 10);
+    const [method, path] =
+      roll > 1
+        ? ['POST', roll > 3 ? 'order' : 'invoice']
+        : ['PUT', `account/${random.pick(this.accounts)}`];
+    return (signal: AbortSignal) =>
+      this.root
+        .on(random.pick(this.replicas))
+        .send(method, `/api/v1/content/${path}`, { data: { ref: key } }, { key, signal });
+  }
+
+  isUnavailable(status: number) {
+    return status === 503;
+  }
+
+  async inspect(answers: Answers) {
+    // The claims of killed replicas are given time to lapse.
+    await sleep(3 * LOCK_TTL_MS);
+    const held = await Promise.all(
+      this.replicas.map(async (replica) => {
+        const stats = await ok(this.root.on(replica).get('/api/admin/idempotency/stats'));
+        return Array.from({ length: stats.in_flight }, () => `one seen by ${replica.adminUrl}`);
+      }),
+    );
+    const versions = await readVersions(this.database);
+    const findings = {
+      ...compare(answers, versions),
+      held: held.find((keys) => keys.length) ?? [],
+    };
+    return { findings, figures: {} };
   }
 
   private async defineContent() {

@@ -5,6 +5,7 @@ import { scale } from './parts/cms/scale.js';
 import { soak } from './parts/cms/soak.js';
 import { cost } from './parts/cost/cost.js';
 import { pgPool } from './parts/pg-pool/pg-pool.js';
+import { checkout, outbox } from './parts/outbox/outbox.js';
 import { stores } from './parts/stores/stores.js';
 import { stream } from './parts/stream.js';
 import { describeMachine } from './report/machine.js';
@@ -23,6 +24,8 @@ const RUN: Record<PartName, Part> = {
   cms,
   scale,
   overload,
+  outbox,
+  checkout,
   soak,
 };
 const QUICK_WARNING =

@@ -10,6 +10,8 @@ export const PARTS = [
   'cms',
   'scale',
   'overload',
+  'outbox',
+  'checkout',
   'soak',
 ] as const;
 export const WORKLOADS = ['no-key', 'first-use', 'replay'] as const;
@@ -27,6 +29,8 @@ Parts (all but the soak, if none is named):
   cms       keyed against unkeyed creates; time to ready
   scale     the CMS at 10,000 against 100,000 entries
   overload  the CMS under four times the load that it can take
+  outbox    the relay against Graphile Worker, and behind 100,000 against 1,000,000 messages
+  checkout  200 checkouts at once with a three-second charge, on a pool of 10
   soak      ten minutes of mixed load, in which memory and tables must level off
 
 Options:

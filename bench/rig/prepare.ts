@@ -6,7 +6,7 @@ import { fromRoot } from './paths.js';
 
 const TIMEOUT_MS = 600_000;
 
-/** Compiles the servers, so that they run on plain Node, and installs the peer if it is needed. */
+/** Compiles the servers, so that they run on plain Node, and installs the peers that are needed. */
 export function prepare({ build, parts, forms }: Options): void {
   progress('building');
   if (build) execute('npm', ['run', 'build']);
@@ -17,12 +17,16 @@ export function prepare({ build, parts, forms }: Options): void {
   ]);
 
   const needsPeer = parts.includes('stores') || (parts.includes('cost') && forms.includes('peer'));
-  const installedAt = changedAt('bench/peer/node_modules/.package-lock.json');
-  if (needsPeer && installedAt < changedAt('bench/peer/package-lock.json')) {
-    progress('installing the peer');
-    // It asks for Nest 9 or 10. Without that copy it finds ours, as every other form does.
-    execute('npm', ['ci', '--legacy-peer-deps', '--ignore-scripts', '--no-audit'], 'bench/peer');
-  }
+  // It asks for Nest 9 or 10. Without that copy it finds ours, as every other form does.
+  if (needsPeer) install('bench/peer', '--legacy-peer-deps');
+  if (parts.includes('outbox')) install('bench/graphile');
+}
+
+function install(folder: string, ...flags: string[]): void {
+  const installedAt = changedAt(`${folder}/node_modules/.package-lock.json`);
+  if (installedAt >= changedAt(`${folder}/package-lock.json`)) return;
+  progress(`installing ${folder}`);
+  execute('npm', ['ci', ...flags, '--ignore-scripts', '--no-audit'], folder);
 }
 
 function execute(program: string, args: string[], folder = ''): void {

@@ -6,6 +6,7 @@ import { soak } from './parts/cms/soak.js';
 import { cost } from './parts/cost/cost.js';
 import { pgPool } from './parts/pg-pool/pg-pool.js';
 import { checkout, outbox } from './parts/outbox/outbox.js';
+import { neighbour } from './parts/neighbour/neighbour.js';
 import { stores } from './parts/stores/stores.js';
 import { stream } from './parts/stream.js';
 import { describeMachine } from './report/machine.js';
@@ -26,6 +27,7 @@ const RUN: Record<PartName, Part> = {
   overload,
   outbox,
   checkout,
+  neighbour,
   soak,
 };
 const QUICK_WARNING =

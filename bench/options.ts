@@ -1,5 +1,6 @@
 import { parseArgs } from 'node:util';
 import { ENGINES, type EngineName } from '../test/support/test-database.js';
+import { CASES, SIZES, type CaseName, type Size } from './parts/neighbour/cases.js';
 import { FORMS, type Form } from './server/protocol.js';
 
 export const PARTS = [
@@ -12,6 +13,7 @@ export const PARTS = [
   'overload',
   'outbox',
   'checkout',
+  'neighbour',
   'soak',
 ] as const;
 export const WORKLOADS = ['no-key', 'first-use', 'replay'] as const;
@@ -31,15 +33,19 @@ Parts (all but the soak, if none is named):
   overload  the CMS under four times the load that it can take
   outbox    the relay against Graphile Worker, and behind 100,000 against 1,000,000 messages
   checkout  200 checkouts at once with a three-second charge, on a pool of 10
+  neighbour a quiet tenant beside a noisy one, and the same on the release
   soak      ten minutes of mixed load, in which memory and tables must level off
 
 Options:
   --rounds N          interleaved rounds of each comparison
-  --duration SECONDS  of one turn in a round; of the whole load in overload and soak
+  --duration SECONDS  of one turn in a round; of the whole load in overload and soak;
+                      neighbour: the most that the release is given in a case (10)
   --warm-up SECONDS   for each form and workload (6); twice this where CPU is compared
   --processes N       cost: fresh processes of each form, over which the rounds are spread (5)
   --forms LIST        cost: ${FORMS.join(',')}
   --workloads LIST    cost: ${WORKLOADS.join(',')}
+  --cases LIST        neighbour: ${CASES.join(',')}
+  --sizes LIST        neighbour: ${SIZES.join(',')}
   --engines LIST      ${ENGINES.join(',')}
   --cpu-prof          cost, stores, cms: after the rounds, profile each warm server under its load
   --quick             only show that the tools work: the figures mean nothing
@@ -52,6 +58,8 @@ export interface Options {
   readonly parts: readonly PartName[];
   readonly forms: readonly Form[];
   readonly workloads: readonly Workload[];
+  readonly cases: readonly CaseName[];
+  readonly sizes: readonly Size[];
   readonly engines: readonly EngineName[];
   readonly rounds?: number;
   readonly durationSeconds?: number;
@@ -76,6 +84,8 @@ export function parseOptions(args: string[]): Options {
       processes: text,
       forms: text,
       workloads: text,
+      cases: text,
+      sizes: text,
       engines: text,
       'cpu-prof': flag,
       quick: flag,
@@ -89,6 +99,8 @@ export function parseOptions(args: string[]): Options {
     parts: positionals.length > 0 ? choose('A part', positionals, PARTS) : usualParts,
     forms: choose('--forms', values.forms?.split(','), FORMS),
     workloads: choose('--workloads', values.workloads?.split(','), WORKLOADS),
+    cases: choose('--cases', values.cases?.split(','), CASES),
+    sizes: choose('--sizes', values.sizes?.split(',') ?? (quick ? ['tenth'] : undefined), SIZES),
     engines: choose('--engines', values.engines?.split(','), ENGINES),
     rounds: wholeNumber('--rounds', values.rounds),
     durationSeconds: seconds('--duration', values.duration),

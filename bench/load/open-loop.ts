@@ -8,6 +8,8 @@ const MOST_CONNECTIONS = 15_000;
 export interface Arrivals {
   readonly perSecond: number;
   readonly seconds: number;
+  /** Ends the arrivals early. */
+  readonly until?: AbortSignal;
 }
 
 /** Latencies in ms, by what the operation gave or the message that it threw. */
@@ -19,7 +21,7 @@ export type Outcomes = Map<string, number[]>;
  */
 export async function openLoop(
   pool: Pool,
-  { perSecond, seconds }: Arrivals,
+  { perSecond, seconds, until }: Arrivals,
   operation: Operation<string>,
 ): Promise<Outcomes> {
   const outcomes: Outcomes = new Map();
@@ -40,6 +42,7 @@ export async function openLoop(
   for (let sent = 0; sent < perSecond * seconds; sent++) {
     const dueAt = started + (sent * 1000) / perSecond;
     while (dueAt > performance.now()) await sleep(dueAt - performance.now());
+    if (until?.aborted) break;
     void send(dueAt);
   }
   while (waiting > 0) await sleep(5);

@@ -2,6 +2,7 @@
 import { writeFileSync } from 'node:fs';
 import { Session } from 'node:inspector/promises';
 import { connect } from 'node:net';
+import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { createInterface } from 'node:readline';
 import type { Memory, Questions } from './protocol.js';
 
@@ -10,6 +11,7 @@ const SAMPLING_MICROS = 250;
 export const handlers = { runs: 0 };
 
 const inspector = new Session();
+const delays = monitorEventLoopDelay({ resolution: 5 });
 let watcher: NodeJS.Timeout | undefined;
 let peak: Memory = { rss: 0, heapAndBuffers: 0 };
 
@@ -46,6 +48,14 @@ const questions: Questions = {
     clearInterval(watcher);
     return peak;
   },
+  watchStrain() {
+    delays.enable();
+    return null;
+  },
+  strain: () => ({
+    longestBlockMs: delays.max / 1e6,
+    peakBytes: process.resourceUsage().maxRSS * 1024,
+  }),
   async startProfile() {
     inspector.connect();
     await inspector.post('Profiler.enable');

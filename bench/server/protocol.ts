@@ -22,6 +22,9 @@ export interface Questions {
   /** With `collect`, each sample follows a full collection, so garbage doesn't count. */
   watchMemory(collect: boolean): null;
   peakMemory(): Memory;
+  watchStrain(): null;
+  /** The event loop's longest block since `watchStrain`, and the most memory that was ever resident. */
+  strain(): { longestBlockMs: number; peakBytes: number };
   startProfile(): Promise<null>;
   stopProfile(file: string): Promise<null>;
 }

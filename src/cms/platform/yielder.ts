@@ -1,20 +1,39 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 
 const SLICE_MS = 10;
+const LONGEST_PAUSE_MS = 50;
+/** A turn of the event loop that is over this soon had nothing to do. */
+const IDLE_TURN_MS = 0.1;
 
-/** Long jobs resume one to a turn of the event loop, so that many don't add up to one long turn. */
+/** Long jobs resume one at a time, so that many don't add up to one long turn. */
 let lastInLine: Promise<void> = Promise.resolve();
 
 /** Lets a loop whose length is the data's share the event loop. A short one never waits. */
 export class Yielder {
-  private endsAt = performance.now() + SLICE_MS;
+  private resumedAt = performance.now();
 
   /** Await it between steps. */
   yieldIfDue(): Promise<void> | undefined {
-    if (performance.now() < this.endsAt) return undefined;
-    lastInLine = lastInLine.then(() => nextTurn());
+    const spentMs = performance.now() - this.resumedAt;
+    if (spentMs < SLICE_MS) return undefined;
+    lastInLine = lastInLine.then(() => pause(Math.min(spentMs, LONGEST_PAUSE_MS)));
     return lastInLine.then(() => {
-      this.endsAt = performance.now() + SLICE_MS;
+      this.resumedAt = performance.now();
     });
   }
+}
+
+/**
+ * One turn is not enough: it accepts one connection, or starts one request. So others get turns
+ * until they have no use for them, or have had as much time as the job.
+ */
+async function pause(mostMs: number): Promise<void> {
+  // This one only ends the turn that the job ran in.
+  await nextTurn();
+  const endsAt = performance.now() + mostMs;
+  let turnStartedAt: number;
+  do {
+    turnStartedAt = performance.now();
+    await nextTurn();
+  } while (performance.now() - turnStartedAt > IDLE_TURN_MS && performance.now() < endsAt);
 }

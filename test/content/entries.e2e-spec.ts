@@ -201,6 +201,22 @@ describe.each(ENGINES)('entries on %s', (engine) => {
     expect(await type.addMany([{ slug: 'a' }, {}, { slug: null }, { slug: null }])).toHaveLength(4);
   });
 
+  it('replays a large bulk under its key, and refuses a different one', async () => {
+    const type = await TestType.define(suite.root);
+    const send = (last: string) => {
+      const items = times(20, (at) => ({ title: (at < 19 ? 'a' : last).padStart(4096, 'a') }));
+      return suite.root.post(`${type.url}/bulk`, { items }, { key: 'import' });
+    };
+    const first = await ok(send('a'));
+
+    expect(await send('b')).toMatchObject({ status: 422 });
+    expect(await send('a')).toMatchObject({
+      headers: { 'idempotency-replayed': 'true' },
+      body: first,
+    });
+    expect(await type.count()).toBe(20);
+  });
+
   it('keeps a value unique, however long, until its entry lets it go', async () => {
     const type = await define([field('title', 'text', { unique: true })], {
       with_soft_delete: true,

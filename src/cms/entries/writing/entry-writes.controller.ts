@@ -13,6 +13,7 @@ import {
 } from '@nestjs/common';
 import { ApiBody, ApiCreatedResponse } from '@nestjs/swagger';
 import type { Response } from 'express';
+import { Idempotent } from '../../../idempotency/index.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Context, RequireRole } from '../../platform/context/route.decorators.js';
 import { BulkCreateDto, EntryDto, WriteEntryDto } from '../entries.dto.js';
@@ -54,6 +55,7 @@ export class EntryWritesController {
 
   /** Creates up to 1,000 entries, all or none. */
   @Post('bulk')
+  @Idempotent({ compare: 'whole' })
   @ApiBody({ type: BulkCreateDto })
   bulk(
     @Context() context: CallerContext,

@@ -24,6 +24,7 @@ const MAX_WHOLE_BODY_BYTES = 128 * 1024 * 1024;
 
 /** How much longer than its source a parsed body's canonical text is allowed to be. */
 const MAX_CANONICAL_GROWTH = 16;
+const SMALL_BODY_BYTES = 65_536;
 
 /** The body as it arrived, as far as it can still be had. It stays there for the route to read. */
 export function bodyOf(
@@ -50,6 +51,13 @@ export function bodyOf(
 
 /** The same for `compare: 'whole'`, which refuses a body rather than leave it uncompared. */
 export async function wholeBodyOf(exchange: Exchange): Promise<ComparableBody> {
+  const { file, files } = exchange.request as Parsed;
+  if (uploadsIn([file, files]).some(([, , , content]) => content === false)) {
+    throw new TypeError(
+      "compare: 'whole' can't see a file that middleware has stored already. " +
+        'Take the upload with an interceptor, such as FileInterceptor, or give compare a function.',
+    );
+  }
   const body = await bodyOf(exchange, MAX_WHOLE_BODY_BYTES);
   if (body.kind !== 'too_large') return body;
   const error = `request body too large to compare (max ${MAX_WHOLE_BODY_BYTES} bytes)`;
@@ -84,7 +92,8 @@ function fromParsed({ request }: Exchange, type: string, maxBytes: number): Comp
   }
   const json = isJsonType(type);
   const values = json ? [body] : [body, uploadsIn([file, files])];
-  const content = canonicalValue(values, maxBytes * MAX_CANONICAL_GROWTH);
+  const source = (encoding === undefined && Number(length)) || maxBytes;
+  const content = canonicalValue(values, Math.max(source, SMALL_BODY_BYTES) * MAX_CANONICAL_GROWTH);
   return content === undefined ? TOO_LARGE : { kind: json ? 'json' : 'parsed', content };
 }
 
@@ -98,7 +107,7 @@ function sizeAsJson(body: unknown): number {
 }
 
 /** What multer, mounted as middleware, has taken out of the body; not the random names it gave. */
-function uploadsIn(value: unknown): unknown[] {
+function uploadsIn(value: unknown): unknown[][] {
   if (typeof value !== 'object' || value === null) return [];
   if (!('fieldname' in value)) return Object.values(value).flatMap(uploadsIn);
   const { fieldname, originalname, size, buffer } = value as Record<string, unknown>;

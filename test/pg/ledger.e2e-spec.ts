@@ -1,13 +1,13 @@
 import { afterAll, beforeAll, beforeEach, describe, expect, it } from '@jest/globals';
 import { Test } from '@nestjs/testing';
 import pg from 'pg';
-import { IdempotencyModule } from '../../src/idempotency/index.js';
+import { IdempotencyModule, IdempotencyService } from '../../src/idempotency/index.js';
 import { PgLedger } from '../../src/idempotency/pg/index.js';
 import { describeLedgerContract } from '../../src/idempotency/testing/index.js';
 import { PgBouncer } from '../support/pgbouncer.js';
 import { queryPostgres } from '../support/postgres-server.js';
 import { eventually } from '../support/waiting.js';
-import { note, usePostgres } from './support.js';
+import { inner, note, usePostgres } from './support.js';
 
 const scene = usePostgres();
 let bouncer: PgBouncer;
@@ -130,6 +130,32 @@ describe('in an application', () => {
     ledger.pool.on('connect', (client) => void client.query("set timezone = 'Asia/Tokyo'"));
     const { rows } = await ledger.transaction(() => ledger.pool.query('show timezone'));
     expect(rows).toEqual([{ TimeZone: 'Asia/Tokyo' }]);
+  });
+});
+
+describe('keyed work', () => {
+  it('may catch an SQL error, and nest in a library transaction or beside others', async () => {
+    const ledger = scene.ledger({ max: 2 });
+    const application = await boot(ledger);
+    const once = application.get(IdempotencyService);
+    const run = (key: string, work: () => Promise<unknown>) =>
+      once.run({ operation: 'note', key }, async () => void (await work()));
+    const order = (id: number) =>
+      run(`order ${id}`, async () => {
+        const write = (name: string) => note(ledger.pool, `${id}${name}`);
+        await write('a');
+        await write('a').catch(() => undefined);
+        await inner(ledger.pool, (client) => run(`${id}b`, () => note(client, `${id}b`)));
+        await Promise.allSettled([
+          run(`${id}c`, () => write('c').then(() => write('a'))),
+          run(`${id}d`, () => write('d')),
+        ]);
+      });
+    const ids = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9];
+    expect(await Promise.all(ids.map(order))).toMatchObject(ids.map(() => ({ replayed: false })));
+    expect(await order(0)).toMatchObject({ replayed: true });
+    expect(await scene.notes()).toEqual(ids.flatMap((id) => [`${id}a`, `${id}b`, `${id}d`]));
+    await application.close();
   });
 });
 

@@ -8,10 +8,16 @@ interface DataLoader {
   request(request: unknown): Promise<unknown>;
 }
 
+interface Adapter {
+  readonly externalPool?: unknown;
+  readonly config?: unknown;
+  connect(): Promise<unknown>;
+}
+
 /** The private members of a `PrismaClient` that are needed here. */
 interface PrismaInternals {
   readonly _requestHandler?: { readonly dataloader?: DataLoader };
-  readonly _engineConfig?: { readonly adapter?: { externalPool?: unknown; config?: unknown } };
+  readonly _engineConfig?: { readonly adapter?: Adapter };
 }
 
 /** The name of the listener that `@prisma/adapter-pg` puts on a pool when it connects. */
@@ -24,7 +30,9 @@ const ADAPTER_LISTENER = 'onIdleClientError';
  * tests see reads and writes in another request's transaction.
  */
 export class PrismaClients {
-  private readonly adopted = new Set<DataLoader>();
+  private readonly adopted = new WeakSet<DataLoader>();
+  /** The listeners of adopted clients. */
+  private readonly vouchedFor = new WeakSet<object>();
 
   constructor(
     private readonly pool: pg.Pool,
@@ -44,7 +52,8 @@ export class PrismaClients {
     if (typeof shared?.request !== 'function' || !shared.options) {
       throw new PgLedgerError('PgLedger needs a PrismaClient of Prisma 7.');
     }
-    if (client._engineConfig?.adapter?.externalPool !== this.pool) {
+    const adapter = client._engineConfig?.adapter;
+    if (adapter?.externalPool !== this.pool) {
       throw new PgLedgerError(
         "This Prisma client doesn't use the ledger's pool. Give it new PrismaPg(ledger.pool), " +
           'and install only one copy of pg (see npm ls pg): Prisma ignores the pool of another.',
@@ -52,7 +61,20 @@ export class PrismaClients {
     }
     if (this.adopted.has(shared)) return;
     this.adopted.add(shared);
+    this.separateBatches(shared);
+    this.vouchFor(adapter);
+  }
 
+  /** Why nothing may join a transaction: a client that was not adopted is connected to the pool. */
+  refusal(): PgLedgerError | undefined {
+    if (this.listeners().every((listener) => this.vouchedFor.has(listener))) return undefined;
+    return new PgLedgerError(
+      "A Prisma client on the ledger's pool could run a query in another request's transaction. " +
+        'Make it a provider, or pass it to ledger.adoptPrisma().',
+    );
+  }
+
+  private separateBatches(shared: DataLoader): void {
     const Loader = shared.constructor as new (options: unknown) => DataLoader;
     const unscoped = new Loader(shared.options);
     const scoped = new WeakMap<Scope, DataLoader>();
@@ -65,14 +87,26 @@ export class PrismaClients {
     };
   }
 
-  /** Why nothing may join a transaction: a client that was not adopted is connected to the pool. */
-  refusal(): PgLedgerError | undefined {
-    const connected = this.pool.listeners('error').filter(({ name }) => name === ADAPTER_LISTENER);
-    if (connected.length <= this.adopted.size) return undefined;
-    return new PgLedgerError(
-      "A Prisma client on the ledger's pool could run a query in another request's transaction. " +
-        'Make it a provider, or pass it to ledger.adoptPrisma().',
-    );
+  /** Claims one listener for a client: the one that it has by now, or adds when it connects. */
+  private vouchFor(adapter: Adapter): void {
+    let own: object | undefined;
+    const claim = (): void => {
+      const listeners = this.listeners();
+      if (own && listeners.includes(own)) return;
+      own = listeners.findLast((listener) => !this.vouchedFor.has(listener));
+      if (own) this.vouchedFor.add(own);
+    };
+    const connect = adapter.connect.bind(adapter);
+    adapter.connect = () => {
+      const connecting = connect();
+      claim();
+      return connecting;
+    };
+    claim();
+  }
+
+  private listeners(): object[] {
+    return this.pool.listeners('error').filter(({ name }) => name === ADAPTER_LISTENER);
   }
 }
 

@@ -46,11 +46,15 @@ export class Clients {
     let answered = false;
     for (let copies = twins; !answered; copies = 1) {
       this.signal.throwIfAborted();
-      const sent = Array.from({ length: copies }, async () => {
-        if (await this.send(write)) answered = true;
+      // It waits for no twin once one is answered, and like a proxy with a timeout, it lets a
+      // request go on while its retry is sent.
+      await new Promise<unknown>((goOn) => {
+        const sent = Array.from({ length: copies }, async () => {
+          if (await this.send(write)) goOn((answered = true));
+        });
+        void Promise.all(sent).then(goOn);
+        setTimeout(goOn, LOCK_TTL_MS).unref();
       });
-      // Like a proxy with a timeout: the request goes on while its retry is sent.
-      await Promise.race([Promise.all(sent), sleep(LOCK_TTL_MS, undefined, { ref: false })]);
       if (!answered) await sleep(random.between(20, 200));
     }
   }

@@ -6,6 +6,8 @@ import { LOCK_TTL_MS, type Scenario } from './scenario.js';
 
 /** A client always owes this many repeats, so every loss of Redis is followed by some. */
 const REPEAT_AFTER_WRITES = 3;
+/** Pauses between retries grow up to this many times, so that refusals don't take the machine. */
+const MOST_BACKOFF = 3;
 
 interface Write {
   readonly key: string;
@@ -44,18 +46,18 @@ export class Clients {
 
   private async untilAnswered(write: Write, random: Random, twins: number) {
     let answered = false;
-    for (let copies = twins; !answered; copies = 1) {
+    for (let round = 1; !answered; round++) {
       this.signal.throwIfAborted();
       // It waits for no twin once one is answered, and like a proxy with a timeout, it lets a
       // request go on while its retry is sent.
       await new Promise<unknown>((goOn) => {
-        const sent = Array.from({ length: copies }, async () => {
+        const sent = Array.from({ length: round === 1 ? twins : 1 }, async () => {
           if (await this.send(write)) goOn((answered = true));
         });
         void Promise.all(sent).then(goOn);
         setTimeout(goOn, LOCK_TTL_MS).unref();
       });
-      if (!answered) await sleep(random.between(20, 200));
+      if (!answered) await sleep(random.between(20, 200) * Math.min(round, MOST_BACKOFF));
     }
   }
 

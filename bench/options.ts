@@ -41,7 +41,7 @@ Options:
   --duration SECONDS  of one turn in a round; of the whole load in overload and soak;
                       neighbour: the most that the release is given in a case (10)
   --warm-up SECONDS   for each form and workload (6); twice this where CPU is compared
-  --processes N       cost: fresh processes of each form, over which the rounds are spread (5)
+  --processes N       cost, pg-pool: fresh processes of each form, over which the rounds are spread (5)
   --forms LIST        cost: ${FORMS.join(',')}
   --workloads LIST    cost: ${WORKLOADS.join(',')}
   --cases LIST        neighbour: ${CASES.join(',')}

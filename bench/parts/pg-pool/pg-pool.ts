@@ -5,7 +5,7 @@ import { print, printTable, spread } from '../../report/output.js';
 import { ratios } from '../../report/statistics.js';
 import { judge, type Target } from '../../report/targets.js';
 import { fromRoot } from '../../rig/paths.js';
-import { interleave, planOf, warmUp } from '../../rig/rounds.js';
+import { interleave, planOf, warmUp, type Plan } from '../../rig/rounds.js';
 import { Scope } from '../../rig/scope.js';
 import type { Kind } from './queries.js';
 
@@ -31,6 +31,20 @@ function turn(child: ChildProcess, seconds: number): Promise<number> {
 }
 
 /** Each pool has a process of its own: before Node 24, async context slows all that shares one. */
+function inFreshProcesses(url: string, plan: Plan, warmUpSeconds: number): Promise<number[][]> {
+  return Scope.run(async (scope) => {
+    const children = [];
+    for (const kind of Object.keys(TITLES)) {
+      const child = fork(fromRoot('bench/parts/pg-pool/queries.ts'), [kind, url]);
+      scope.own({ stop: () => child.kill() });
+      await nextRate(child);
+      children.push(child);
+    }
+    await warmUp('pg-pool', warmUpSeconds, children, turn);
+    return interleave('pg-pool', plan.rounds, children, (child) => turn(child, plan.seconds));
+  });
+}
+
 export function pgPool(options: Options): Promise<Target[]> {
   return Scope.run(async (scope) => {
     const url = await scope.own(await PostgresServer.start()).createDatabase();
@@ -39,20 +53,19 @@ export function pgPool(options: Options): Promise<Target[]> {
       `create table items as select id, md5(id::text) as name from generate_series(0, 999) id;
        alter table items add primary key (id); analyze items`,
     );
-    const children = [];
-    for (const kind of Object.keys(TITLES)) {
-      const child = fork(fromRoot('bench/parts/pg-pool/queries.ts'), [kind, url]);
-      scope.own({ stop: () => child.kill() });
-      await nextRate(child);
-      children.push(child);
+    const { rounds, seconds } = planOf(options, { rounds: 100, seconds: 0.25 });
+    const plan = { rounds: Math.ceil(rounds / options.processes), seconds };
+    const rates: number[][] = [[], [], []];
+    // Two processes that run the same code can differ by a tenth for as long as they live.
+    for (let set = 0; set < options.processes; set++) {
+      const lanes = await inFreshProcesses(url, plan, options.warmUpSeconds / 2);
+      lanes.forEach((lane, index) => rates[index]?.push(...lane));
     }
-
-    const { rounds, seconds } = planOf(options, { rounds: 90, seconds: 0.25 });
-    await warmUp('pg-pool', options.warmUpSeconds, children, turn);
-    const rates = await interleave('pg-pool', rounds, children, (child) => turn(child, seconds));
     const [ledger = [], plain = [], bare = []] = rates;
 
-    print(`Reads by primary key, 20 at once on 10 connections: ${rounds} rounds of ${seconds} s.`);
+    print(
+      `Reads by primary key, 20 at once on 10 connections: ${ledger.length} rounds of ${seconds} s.`,
+    );
     printTable(
       ['Pool', 'Queries a second'],
       Object.values(TITLES).map((title, index) => [title, spread(rates[index] ?? [])]),

@@ -7,6 +7,7 @@ import {
   openEngine,
   parseDatabaseUrl,
 } from '../../src/cms/platform/database/engines/open-engine.js';
+import { TimeSlice } from '../../src/cms/platform/database/engines/time-slice.js';
 import { migrate } from '../../src/cms/platform/database/migrate.js';
 import { MIGRATIONS } from '../../src/cms/platform/database/migrations/index.js';
 import { ReadCache } from '../../src/cms/platform/database/read-cache.js';
@@ -227,6 +228,27 @@ describe.each(ENGINES_AND_POOLER)('the database on %s', (engine) => {
     }
     await write('next');
     expect(await read()).toEqual(['next']);
+  });
+
+  it.each([
+    ['a transaction', (work) => work(), []],
+    ['a savepoint', (work) => database.transaction(() => write('kept').then(work)), ['kept']],
+  ])('undoes a write that is under way when %s fails', async (_what, within, rows) => {
+    // Makes SQLite wait for a turn before each statement. PostgreSQL precedes a slow one with another.
+    const late = jest.spyOn(TimeSlice.prototype, 'exceeds').mockReturnValue(true);
+    let stray: Promise<unknown> | undefined;
+    const work = async () => {
+      await write('first');
+      const turn = nextTurn();
+      stray = write('stray').catch(() => undefined);
+      await turn;
+      await fail();
+    };
+    const slow = engine !== 'sqlite';
+    await within(() => expect(database.transaction(work, { slow })).rejects.toThrow('my mind'));
+    await stray;
+    late.mockRestore();
+    expect(await read()).toEqual(rows);
   });
 
   it('classifies faults alike on both engines, and can run the same statement again', async () => {

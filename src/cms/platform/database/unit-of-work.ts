@@ -1,6 +1,6 @@
 import { Logger } from '@nestjs/common';
 import { DatabaseError } from './database.error.js';
-import { plain } from './engines/engine.js';
+import { inOrder, plain } from './engines/engine.js';
 import type { Engine, Rows, Session, Statement, Usage } from './engines/engine.js';
 
 const logger = new Logger('Database');
@@ -121,7 +121,7 @@ export class UnitOfWork {
   private open(): Promise<Session> {
     return (this.session ??= this.parent?.hasWritten
       ? this.openSavepoint(this.parent)
-      : this.engine.begin(this.usage));
+      : this.engine.begin(this.usage).then(inOrder));
   }
 
   private async openSavepoint(parent: UnitOfWork): Promise<Session> {

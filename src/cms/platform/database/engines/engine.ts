@@ -66,3 +66,17 @@ export async function runAlone(session: Session, statement: Statement): Promise<
   await session.commit();
   return rows;
 }
+
+/**
+ * Starts each call once the one before has settled. An engine may pause before it sends a
+ * statement, and one that a rollback overtook would be committed.
+ */
+export function inOrder(session: Session): Session {
+  let last: Promise<unknown> = Promise.resolve();
+  const after = <T>(call: () => Promise<T>): Promise<T> => (last = last.then(call, call));
+  return {
+    query: (statement) => after(() => session.query(statement)),
+    commit: () => after(() => session.commit()),
+    rollback: () => after(() => session.rollback()),
+  };
+}

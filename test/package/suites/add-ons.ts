@@ -17,7 +17,11 @@ export function describeAddOns(host: Host) {
     ['healthy', { status: 'up', ready: true, degraded: false }],
     [
       'degraded',
-      { status: host.version.nest > 11 ? 'degraded' : 'up', ready: false, degraded: true },
+      {
+        status: host.installation.version.nest > 11 ? 'degraded' : 'up',
+        ready: false,
+        degraded: true,
+      },
     ],
   ])('Terminus: %s', (name, report) => {
     const app = host.serve(name);
@@ -62,16 +66,18 @@ export function describeAddOns(host: Host) {
 
   describe('a mistake in set-up', () => {
     it.each([
-      ['fastify', /only the Express adapter.*uses fastify/],
       ['importedBothWays', /Keep the import in the root module/],
       ['forRootTwice', /Keep the import in the root module/],
       ['misspeltOption', /no option "lockTTL".*lockTtl/],
       ['bareNumber', /IDEMPOTENCY_LOCK_TTL.*such as 30s/],
       ['ledgerClass', /receipts must be an instance of ReceiptLedger/],
       ['guardWithoutProvider', /adminGuards: NeedyGuard.*List it in the providers/],
+      ['statusInBothLists', /CardsController\.charge.*402/s],
+      ['misspeltRouteOption', /CardsController\.charge.*"guest"/s],
+      ['keyAsText', /CardsController\.charge.*key.*function/s],
       ['unreachableRedis', /REDIS_URL/],
     ])('stops the boot and says what to change: %s', async (name, message) => {
-      await expect(host.call('start', name)).rejects.toThrow(message);
+      await expect(host.start(name)).rejects.toThrow(message);
       await host.call('errors');
     });
   });

@@ -33,6 +33,13 @@ const ANSWERS: [path: string, status: number, text: string][] = [
   ['passthrough', 200, 'ok'],
 ];
 
+/** Where Fastify answers otherwise than Express, with or without the module. */
+const FASTIFY_TEXTS: Record<string, string> = {
+  'value/null': 'null',
+  buffer: '\x01\x02',
+  redirect: '',
+};
+
 const ROUTE_HEADERS = [
   'content-type',
   'content-disposition',
@@ -53,13 +60,18 @@ function producedAtRest(request: KeyedRequest) {
 }
 
 export function describeAnswers(host: Host) {
+  const texts = host.platform === 'fastify' ? FASTIFY_TEXTS : {};
+  const answers = ANSWERS.map(
+    ([path, status, text]) => [path, status, texts[path] ?? text] as const,
+  );
+
   describe.each([
     ['with nothing else', 'plain', ''],
     ['behind compression, helmet, a filter and interceptors', 'dressed', '/shop/v1'],
   ])('answers, %s', (_, name, prefix) => {
     const app = host.serve(name, `${prefix}/answers/`);
 
-    it.each(ANSWERS)('replays %s', async (path, status, text) => {
+    it.each(answers)('replays %s', async (path, status, text) => {
       const { first, second } = await expectReplay(app.request(path));
       expect(first).toMatchObject({ status, text: text && expect.stringContaining(text) });
       for (const header of ROUTE_HEADERS)
@@ -67,7 +79,7 @@ export function describeAnswers(host: Host) {
       expect(await host.call('errors')).toEqual([]);
     });
 
-    it.each(ANSWERS)(
+    it.each(answers)(
       'keeps %s for the retry of a client that hung up',
       async (path, status, text) => {
         const request = app.request(path);
@@ -113,7 +125,7 @@ export function describeAnswers(host: Host) {
       expect(await producedAtRest(request)).toBeLessThan(32 * MIB);
 
       let received = 0;
-      const body = name === 'dressed' ? response.pipe(createGunzip()) : response;
+      const body = response.headers['content-encoding'] ? response.pipe(createGunzip()) : response;
       for await (const chunk of body) received += chunk.length;
       expect(received).toBe(64 * MIB);
       expect((await request.send()).headers['idempotency-error']).toBe('answer_not_kept');

@@ -10,6 +10,8 @@ function upload(content: Buffer<ArrayBuffer>): RequestInit {
   return { body };
 }
 
+const CSV = { 'content-type': 'text/csv' };
+
 const sha256 = (content: Buffer) => createHash('sha256').update(content).digest('hex');
 
 export function describeBodies(host: Host) {
@@ -28,7 +30,8 @@ export function describeBodies(host: Host) {
         {},
         { body: new URLSearchParams('a=2') },
       ],
-      ['text that no parser reads', 'unparsed', { body: 'one' }, {}, { body: 'two' }],
+      ['plain text', 'echo', { body: 'one' }, {}, { body: 'two' }],
+      ['text that no parser reads', 'unparsed', { headers: CSV, body: 'one' }, {}, { body: 'two' }],
       ['an upload', 'upload', upload(Buffer.from('one')), {}, upload(Buffer.from('two'))],
     ])('tells a repeat of %s from other content', async (_, path, first, same, other) => {
       const request = app.request(path, first);
@@ -49,12 +52,12 @@ export function describeBodies(host: Host) {
     ])('%s', (_, size) => {
       const content = randomBytes(size);
 
-      it('reaches multer whole, and is replayed', async () => {
+      it('reaches the route whole, and is replayed', async () => {
         const { first } = await expectReplay(app.request('upload', upload(content)));
         expect(first.text).toBe(sha256(content));
       });
 
-      it('reaches multer whole when it is chunked', async () => {
+      it('reaches the route whole when it is chunked', async () => {
         const { body, headers } = new Response(upload(content).body);
         const request = app.request('upload', { headers: Object.fromEntries(headers) });
         expect((await request.send({ body, duplex: 'half' })).text).toBe(sha256(content));

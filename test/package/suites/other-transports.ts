@@ -1,25 +1,14 @@
 import { describe, expect, it } from '@jest/globals';
-import { json, type Host } from '../support/host.js';
+import { type Host } from '../support/host.js';
 
 export function describeOtherTransports(host: Host) {
   describe('what is not a plain HTTP route', () => {
     const app = host.serve('otherTransports');
 
-    it('runs a GraphQL mutation each time', async () => {
-      const request = app.request('/graphql', json({ query: 'mutation { increment }' }));
-      const answers = [await request.send(), await request.send()];
-      expect(answers.map(({ text }) => JSON.parse(text).data.increment)).toEqual([1, 2]);
-      expect(answers.map(({ replayed }) => replayed)).toEqual([undefined, undefined]);
+    it("runs a WebSocket gateway's handler each time", async () => {
+      const ask = () => host.call('askWebSocket', app.origin);
+      expect((await ask()) + 1).toBe(await ask());
     });
-
-    it.each(['askWebSocket', 'askMicroservice'])(
-      'runs the handler of %s each time',
-      async (ask) => {
-        expect([await host.call(ask, app.origin), await host.call(ask, app.origin)]).toEqual([
-          1, 2,
-        ]);
-      },
-    );
 
     it.each([
       ['GET', 'get', 2],

@@ -1,76 +1,64 @@
 import { randomUUID } from 'node:crypto';
 import { afterAll, beforeAll, expect } from '@jest/globals';
-import { freePort } from '../../support/network.js';
 import { eventually } from '../../support/waiting.js';
-import { layOutNestProject, nestPackages, type NestVersion } from './nest-versions.js';
-import { MODULE_TARBALL, Project, type Running } from './project.js';
+import type { Installation } from './installation.js';
 
-/** The process of fixtures/host, in a project that has the packed module and the usual add-ons. */
+export const PLATFORMS = ['express', 'fastify'] as const;
+
+/** The applications of an installation, on one HTTP platform. */
 export class Host {
-  private project!: Project;
-  private child!: Running;
-  private readonly calls = new Map<string, (reply: any) => void>();
-
-  constructor(readonly version: NestVersion) {
-    beforeAll(() => this.install());
-    afterAll(() => this.project.remove());
-  }
+  constructor(
+    readonly installation: Installation,
+    readonly platform: (typeof PLATFORMS)[number] = 'express',
+  ) {}
 
   /** Runs one of the commands in fixtures/host/main.ts. */
-  call(command: string, ...args: unknown[]): Promise<any> {
-    const id = randomUUID();
-    return new Promise((resolve, reject) => {
-      this.calls.set(id, ({ result, error }) => {
-        this.calls.delete(id);
-        if (error === undefined) resolve(result);
-        else reject(new Error(error));
-      });
-      this.child.send({ id, command, args });
-    });
+  call(command: string, ...args: unknown[]) {
+    return this.installation.main.call(command, ...args);
+  }
+
+  /** Starts one of the host's applications, and gives its origin. */
+  start(name: string, setting = {}): Promise<string> {
+    return this.call('start', name, this.platform, setting);
   }
 
   /** Runs one of the host's applications for the tests of the enclosing block. */
-  serve(name: string, prefix = '') {
+  serve(name: string, prefix = '', setting = () => ({})) {
     const app = new App(this, prefix);
-    beforeAll(async () => void (app.origin = await this.call('start', name)), 60_000);
+    beforeAll(async () => void (app.origin = await this.start(name, setting())), 60_000);
     afterAll(async () => {
       expect(await this.call('stop', app.origin)).toEqual([]);
     }, 60_000);
     return app;
   }
+}
 
-  private async install() {
-    const { version } = this;
-    const project = (this.project = new Project());
-    layOutNestProject(project, version, {
-      ...nestPackages(version, 'microservices', 'passport', 'platform-fastify', 'platform-ws'),
-      ...nestPackages(version, 'swagger', 'terminus', 'websockets'),
-      '@apollo/server': '^5',
-      '@as-integrations/express5': '^1',
-      '@nestjs/apollo': version.graphql,
-      '@nestjs/config': version.config,
-      '@nestjs/graphql': version.graphql,
-      '@types/compression': '^1',
-      '@types/passport-http-bearer': '^1',
-      '@types/ws': '^8',
-      'class-transformer': '^0.5',
-      'class-validator': '^0.15',
-      compression: '^1',
-      graphql: '^16',
-      helmet: '^8',
-      passport: '^0.7',
-      'passport-http-bearer': '^1',
-      ws: '^8',
-    });
-    project.copy('test/package/fixtures/host', 'src');
-    await project.npm('install', '--ignore-scripts', MODULE_TARBALL);
-    await project.tsc();
-    const env = { MICROSERVICE_PORT: String(await freePort()) };
-    const child = (this.child = project.start('dist/main.js', env));
-    child.on('message', (reply: any) => this.calls.get(reply.id)?.(reply));
-    child.on('exit', () => {
-      for (const settle of this.calls.values()) settle({ error: `It ended:\n${child.output}` });
-    });
+/** What the host has seen of one key, and the gate at which its handler can be made to wait. */
+export class Job {
+  readonly key = randomUUID();
+
+  constructor(private readonly host: Host) {}
+
+  /** The members of `Job` in fixtures/host/probe.ts. */
+  state() {
+    return this.host.call('state', this.key);
+  }
+
+  async runs() {
+    return (await this.state()).runs;
+  }
+
+  until(state: Record<string, unknown>) {
+    return eventually(async () => expect(await this.state()).toMatchObject(state));
+  }
+
+  /** Makes the handler wait at its gate until `release`. */
+  hold() {
+    return this.host.call('hold', this.key);
+  }
+
+  release() {
+    return this.host.call('release', this.key);
   }
 }
 
@@ -88,14 +76,14 @@ export class App {
   }
 }
 
-export class KeyedRequest {
-  readonly key = randomUUID();
-
+export class KeyedRequest extends Job {
   constructor(
-    private readonly host: Host,
+    host: Host,
     readonly url: string,
     private readonly init: RequestInit,
-  ) {}
+  ) {
+    super(host);
+  }
 
   get headers() {
     return { authorization: 'Bearer ada', 'idempotency-key': this.key, ...this.init.headers };
@@ -128,28 +116,6 @@ export class KeyedRequest {
       expect(answer.status).not.toBe(409);
       return answer;
     });
-  }
-
-  /** What the host has seen of this key: `runs`, `waiting`, `hungUp`, `produced`. */
-  state() {
-    return this.host.call('state', this.key);
-  }
-
-  async runs() {
-    return (await this.state()).runs;
-  }
-
-  until(state: Record<string, unknown>) {
-    return eventually(async () => expect(await this.state()).toMatchObject(state));
-  }
-
-  /** Makes the handler wait at its gate until `release`. */
-  hold() {
-    return this.host.call('hold', this.key);
-  }
-
-  release() {
-    return this.host.call('release', this.key);
   }
 
   /** Sends it, hangs up while the handler waits at its gate, and lets the handler go on. */

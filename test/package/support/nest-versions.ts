@@ -2,8 +2,22 @@ import type { Project } from './project.js';
 
 /** Each major version of Nest, as its own starter sets a project up. */
 export const NEST_VERSIONS = [
-  { nest: 11, type: 'commonjs', typescript: '^5.7', config: '^4', graphql: '^13' },
-  { nest: 12, type: 'module', typescript: '~6.0', config: '^12', graphql: '^14' },
+  {
+    nest: 11,
+    type: 'commonjs',
+    typescript: '^5.7',
+    config: '^4',
+    graphql: '^13',
+    bullmq: '^5',
+  },
+  {
+    nest: 12,
+    type: 'module',
+    typescript: '~6.0',
+    config: '^12',
+    graphql: '^14',
+    bullmq: '^6',
+  },
 ];
 
 export type NestVersion = (typeof NEST_VERSIONS)[number];

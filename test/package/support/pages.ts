@@ -5,10 +5,12 @@ import { ROOT, run } from './project.js';
 
 export const readPage = (path: string) => readFileSync(join(ROOT, path), 'utf8');
 
+export const codeBlocks = (page: string) =>
+  [...readPage(page).matchAll(/^```\w+\n([^]*?)^```$/gm)].map(([, code]) => code!);
+
 /** The first code block of a page that has this text in it. */
 export function codeWith(text: string, page: string) {
-  const blocks = [...readPage(page).matchAll(/^```\w+\n([^]*?)^```$/gm)].map(([, code]) => code!);
-  const block = blocks.find((code) => code.includes(text));
+  const block = codeBlocks(page).find((code) => code.includes(text));
   if (block === undefined) throw new Error(`${page} has no code with ${text}`);
   return block;
 }

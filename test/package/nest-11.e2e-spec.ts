@@ -1,0 +1,3 @@
+import { describeInstalledModule } from './suites/index.js';
+
+describeInstalledModule(11);

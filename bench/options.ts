@@ -24,7 +24,7 @@ export type Workload = (typeof WORKLOADS)[number];
 export const USAGE = `Usage: npm run bench -- [part]... [options]
 
 Parts (all but the soak, if none is named):
-  cost      CPU a request beside a bare application and the peer; Redis round trips; the chart
+  cost      CPU a request beside a bare application, the peer and the release; Redis round trips
   stores    memory a key; list and stats at a million keys; the memory store when full
   stream    memory while a 500 MB answer goes to a slow reader
   pg-pool   unkeyed queries through PgLedger's pool against a plain one

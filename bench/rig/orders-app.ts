@@ -1,10 +1,12 @@
 import assert from 'node:assert/strict';
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
+import { pathToFileURL } from 'node:url';
 import { ApiClient, ok } from '../../test/support/api-client.js';
 import { endWithThisProcess } from '../../test/support/child-process.js';
 import { redirectEnv } from '../../test/support/redirect.js';
 import type { RedisServer } from '../../test/support/redis-server.js';
+import { fromRelease, RELEASE } from '../../test/support/release-build.js';
 import { Pool } from '../load/pool.js';
 import { TOKEN, type Form } from '../server/protocol.js';
 import { fromRoot } from './paths.js';
@@ -22,8 +24,12 @@ export const FORM_LABELS: Record<Form, string> = {
   bare: 'Bare',
   noop: 'No-op interceptor',
   peer: 'Peer, Redis',
+  released: `${RELEASE}, Redis`,
   redis: 'Onceward, Redis',
   memory: 'Onceward, memory',
+  run: 'Onceward run(), Redis',
+  'fastify-bare': 'Fastify, bare',
+  fastify: 'Fastify, Onceward, Redis',
 };
 
 /** The small application, running in one of its forms. */
@@ -36,8 +42,13 @@ export interface OrdersApp {
   readonly redis?: RedisServer;
 }
 
+/** Whether the form has the module in it, from this build or from the release. */
+export function isOurs(form: Form): boolean {
+  return ['released', 'redis', 'memory', 'run', 'fastify'].includes(form);
+}
+
 export function usesRedis(form: Form): boolean {
-  return form === 'peer' || form === 'redis';
+  return form === 'peer' || (isOurs(form) && form !== 'memory');
 }
 
 /** A form that needs a Redis gets one of its own, unless it is given an address. */
@@ -48,7 +59,9 @@ export async function startOrdersApp(
 ): Promise<OrdersApp> {
   const redis = usesRedis(form) && !redisUrl ? await startRedis(scope) : undefined;
   const probe = scope.own(await ProbeClient.start());
-  const child = fork(fromRoot('bench/dist/main.js'), [form, redisUrl ?? redis?.url ?? NO_REDIS], {
+  const builtModule = (form === 'released' ? fromRelease : fromRoot)('dist/idempotency/index.js');
+  const args = [form, redisUrl ?? redis?.url ?? NO_REDIS, pathToFileURL(builtModule).href];
+  const child = fork(fromRoot('bench/dist/main.js'), args, {
     execArgv: probe.nodeArgs,
     env: { NODE_ENV: 'production', ...redirectEnv(), ...probe.env },
     stdio: ['ignore', process.stderr, process.stderr, 'ipc'],
@@ -62,7 +75,7 @@ export async function startOrdersApp(
   assert(typeof url === 'string', `The application did not start in the form "${form}"`);
 
   const client = new ApiClient({ adminUrl: url, apiUrl: url }, { authorization: TOKEN });
-  if (form === 'redis' || form === 'memory') await expectStore(client, form);
+  if (isOurs(form)) await expectStore(client, usesRedis(form) ? 'redis' : 'memory');
   return { form, url, client, probe, redis, pool: scope.own(new Pool(url)) };
 }
 

@@ -15,7 +15,7 @@ const [BEFORE_REFERENCE = '', AFTER_REFERENCE = ''] = orderTemplate();
 
 /** Sends one workload to one application, and checks each answer and how often the handler ran. */
 export class OrdersLoad {
-  private readonly replayedHeader: string;
+  private readonly replayedHeader: RegExp;
   private readonly answered: { request: string; body: string }[] = [];
   private replays = 0;
 
@@ -24,7 +24,7 @@ export class OrdersLoad {
     readonly workload: Workload,
   ) {
     const name = app.form === 'peer' ? 'Idempotent-Replayed' : 'Idempotency-Replayed';
-    this.replayedHeader = `\r\n${name}: true`;
+    this.replayedHeader = new RegExp(`\r\n${name}: true`, 'i');
   }
 
   /** Makes the keys that replays go through in turn. */
@@ -59,7 +59,7 @@ export class OrdersLoad {
     const answer = await connection.send(request);
     const { head, body } = answer;
     const isEcho = body.slice(ID_END) === order.slice(ID_END);
-    expectAnswer(answer, 201, isEcho && !head.includes(this.replayedHeader));
+    expectAnswer(answer, 201, isEcho && !this.replayedHeader.test(head));
     return { request, body };
   };
 
@@ -67,11 +67,7 @@ export class OrdersLoad {
     const first = this.answered[this.replays++ % this.answered.length];
     assert(first, 'There is no key to replay');
     const answer = await connection.send(first.request);
-    expectAnswer(
-      answer,
-      201,
-      answer.body === first.body && answer.head.includes(this.replayedHeader),
-    );
+    expectAnswer(answer, 201, answer.body === first.body && this.replayedHeader.test(answer.head));
   };
 }
 

@@ -2,7 +2,9 @@ import { createRequire } from 'node:module';
 import type { DynamicModule, ModuleMetadata, NestInterceptor, Type } from '@nestjs/common';
 import { APP_INTERCEPTOR } from '@nestjs/core';
 import type * as Onceward from '../../src/idempotency/index.js';
+import { OrdersController } from './orders.controller.js';
 import type { Form } from './protocol.js';
+import { runController } from './run.controller.js';
 import { STORE, StoreController } from './store.controller.js';
 
 interface Peer {
@@ -10,32 +12,36 @@ interface Peer {
   NodeIdempotencyInterceptor: Type<NestInterceptor>;
 }
 
-const BUILT_MODULE = new URL('../../dist/idempotency/index.js', import.meta.url);
-
 const noop: NestInterceptor = { intercept: (_context, next) => next.handle() };
 
-/** What each form adds to the application. It loads no library but its own. */
-export async function metadataOf(form: Form, redisUrl: string): Promise<ModuleMetadata> {
+/** The application in each form. It loads no library but its own. */
+export async function metadataOf(
+  form: Form,
+  redisUrl: string,
+  builtModule: string,
+): Promise<ModuleMetadata> {
+  const controllers = [OrdersController];
   switch (form) {
     case 'bare':
-      return {};
+    case 'fastify-bare':
+      return { controllers };
     case 'noop':
-      return { providers: [{ provide: APP_INTERCEPTOR, useValue: noop }] };
+      return { controllers, providers: [{ provide: APP_INTERCEPTOR, useValue: noop }] };
     case 'peer':
-      return withPeer(redisUrl);
+      return { controllers, ...withPeer(redisUrl) };
+    case 'released':
     case 'redis':
     case 'memory':
-      return withOurs(redisUrl);
+    case 'run':
+    case 'fastify': {
+      const ours = (await import(builtModule)) as typeof Onceward;
+      return {
+        imports: [ours.IdempotencyModule.forRoot({ redisUrl })],
+        controllers: [form === 'run' ? runController(ours) : OrdersController, StoreController],
+        providers: [{ provide: STORE, useExisting: ours.IdempotencyStore }],
+      };
+    }
   }
-}
-
-async function withOurs(redisUrl: string): Promise<ModuleMetadata> {
-  const ours = (await import(BUILT_MODULE.href)) as typeof Onceward;
-  return {
-    imports: [ours.IdempotencyModule.forRoot({ redisUrl })],
-    controllers: [StoreController],
-    providers: [{ provide: STORE, useExisting: ours.IdempotencyStore }],
-  };
 }
 
 function withPeer(url: string): ModuleMetadata {

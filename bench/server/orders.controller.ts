@@ -3,12 +3,16 @@ import { Body, Controller, Post, StreamableFile } from '@nestjs/common';
 import { handlers } from './probe.js';
 import { exportChunks, ORDER_ID_DIGITS } from './protocol.js';
 
+/** The order, under an id that no other run has. */
+export function createOrder(order: object): object {
+  return { ...order, id: String(++handlers.runs).padStart(ORDER_ID_DIGITS, '0') };
+}
+
 @Controller()
 export class OrdersController {
-  /** Answers with the order, under an id that no other run has. */
   @Post('orders')
   create(@Body() order: object): object {
-    return { ...order, id: String(++handlers.runs).padStart(ORDER_ID_DIGITS, '0') };
+    return createOrder(order);
   }
 
   @Post('exports')

@@ -1,4 +1,14 @@
-export const FORMS = ['bare', 'noop', 'peer', 'redis', 'memory'] as const;
+export const FORMS = [
+  'bare',
+  'noop',
+  'peer',
+  'released',
+  'redis',
+  'memory',
+  'run',
+  'fastify-bare',
+  'fastify',
+] as const;
 
 export type Form = (typeof FORMS)[number];
 

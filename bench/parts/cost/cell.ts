@@ -1,4 +1,5 @@
 import type { Workload } from '../../options.js';
+import { isOurs } from '../../rig/orders-app.js';
 import type { Turn } from '../../rig/turns.js';
 import type { Form } from '../../server/protocol.js';
 
@@ -7,6 +8,11 @@ export interface Cell {
   readonly workload: Workload;
   readonly form: Form;
   readonly turns: Turn[];
+}
+
+/** A bare application has no use for a key, and `run` can't do without one. */
+export function takes(form: Form, workload: Workload): boolean {
+  return workload === 'no-key' ? form !== 'run' : form === 'peer' || isOurs(form);
 }
 
 export const WORKLOAD_LABELS: Record<Workload, string> = {

@@ -1,13 +1,13 @@
 import { number } from '../../report/output.js';
 import { median, pluck, quantile } from '../../report/statistics.js';
-import { FORM_LABELS, usesRedis } from '../../rig/orders-app.js';
+import { FORM_LABELS, isOurs, usesRedis } from '../../rig/orders-app.js';
 import { WORKLOAD_LABELS, type Cell } from './cell.js';
 
 const WIDTH = 720;
 const TOP = 62;
 const ROW = 24;
 const GROUP_GAP = 16;
-const BAR = { left: 230, longest: 370, height: 16 };
+const BAR = { left: 260, longest: 350, height: 16 };
 // Mid tones, since an image can't know whether the page around it is light or dark.
 const INK = '#777f89';
 const OURS = '#3b82f6';
@@ -43,7 +43,7 @@ function drawRow(cell: Cell, y: number, pixelsPerMicro: number): string[] {
   const x = (micros: number): number => Math.round(BAR.left + micros * pixelsPerMicro);
   const cpu = pluck(cell.turns, 'cpuMicros');
   const [server, redis] = [median(cpu), redisCpu(cell)];
-  const fill = cell.form === 'redis' || cell.form === 'memory' ? OURS : OTHERS;
+  const fill = isOurs(cell.form) && cell.form !== 'released' ? OURS : OTHERS;
   const bar = (from: number, to: number, opacity: number): string =>
     `<rect x="${x(from)}" y="${y}" width="${x(to) - x(from)}" height="${BAR.height}" fill="${fill}" opacity="${opacity}"/>`;
   const [low, high] = [x(quantile(cpu, 0.25)), x(quantile(cpu, 0.75))];

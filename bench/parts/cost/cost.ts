@@ -11,7 +11,7 @@ import { LONG_WARM_UP, planOf, warmUp, type Plan } from '../../rig/rounds.js';
 import { Scope } from '../../rig/scope.js';
 import { describeRounds, inRounds } from '../../rig/turns.js';
 import { FORMS, type Form } from '../../server/protocol.js';
-import { WORKLOAD_LABELS, type Cell } from './cell.js';
+import { takes, WORKLOAD_LABELS, type Cell } from './cell.js';
 import { drawChart } from './chart.js';
 import { roundTrips } from './round-trips.js';
 
@@ -22,6 +22,9 @@ const COMPARISONS: { workload: Workload; ours: Form; other: Form; limit: number 
   { workload: 'replay', ours: 'redis', other: 'peer', limit: 0.8 },
   { workload: 'no-key', ours: 'redis', other: 'noop', limit: 1.03 },
   { workload: 'no-key', ours: 'memory', other: 'noop', limit: 1.03 },
+  { workload: 'no-key', ours: 'redis', other: 'released', limit: 1.03 },
+  { workload: 'first-use', ours: 'redis', other: 'released', limit: 1.03 },
+  { workload: 'replay', ours: 'redis', other: 'released', limit: 1.03 },
 ];
 
 export async function cost(options: Options): Promise<Target[]> {
@@ -30,7 +33,7 @@ export async function cost(options: Options): Promise<Target[]> {
   const cells: Cell[] = [];
   for (const workload of options.workloads) {
     const row = options.forms
-      .filter((form) => workload === 'no-key' || (form !== 'bare' && form !== 'noop'))
+      .filter((form) => takes(form, workload))
       .map((form) => ({ workload, form, turns: [] }));
     // Two processes of the same code differ by a few percent, by their luck with the compiler.
     for (let set = 1; set <= options.processes && row.length > 0; set++) {

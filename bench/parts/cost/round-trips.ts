@@ -7,7 +7,7 @@ import { OrdersLoad } from '../../rig/orders-load.js';
 import { startRedis } from '../../rig/redis.js';
 import { Scope } from '../../rig/scope.js';
 import type { Form } from '../../server/protocol.js';
-import { WORKLOAD_LABELS } from './cell.js';
+import { takes, WORKLOAD_LABELS } from './cell.js';
 
 const REQUESTS = 100;
 const GOALS: Record<Workload, number> = { 'no-key': 0, 'first-use': 2, replay: 1 };
@@ -17,8 +17,13 @@ export async function roundTrips({ forms, workloads }: Options): Promise<Target[
   const targets = [];
   for (const form of forms.filter(usesRedis)) {
     progress(`cost: counting round trips of ${form}`);
-    const counts = await Scope.run((scope) => count(scope, form, workloads));
-    rows.push([FORM_LABELS[form], ...[...counts.values()].map((trips) => number(trips, 2))]);
+    const own = workloads.filter((workload) => takes(form, workload));
+    const counts = await Scope.run((scope) => count(scope, form, own));
+    const cells = workloads.map((workload) => counts.get(workload));
+    rows.push([
+      FORM_LABELS[form],
+      ...cells.map((trips) => (trips === undefined ? '' : number(trips, 2))),
+    ]);
     for (const [workload, trips] of form === 'redis' ? counts : []) {
       const name = `${WORKLOAD_LABELS[workload]}, Redis round trips`;
       targets.push(judge(name, trips, { is: '=', limit: GOALS[workload] }));

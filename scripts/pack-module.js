@@ -21,6 +21,8 @@ const FORMATS = {
 // As required peers, npm would give a Nest 11 application their newest, ESM-only versions.
 const OPTIONAL_PEERS = {
   '@nestjs/config': '^4 || ^12',
+  '@nestjs/graphql': '^13 || ^14',
+  '@nestjs/microservices': '^11 || ^12',
   '@nestjs/terminus': '^11 || ^12',
   '@opentelemetry/api': '^1.4',
   '@types/express': '^4.17 || ^5',

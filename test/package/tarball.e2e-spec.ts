@@ -13,12 +13,19 @@ const TYPED_APART: Record<string, string[]> = {
   pg: ['pg', '@types/pg'],
 };
 
+function specifiersIn(code: string) {
+  const literal = ts.preProcessFile(code, true, true).importedFiles.map(({ fileName }) => fileName);
+  const throughConstants = [...code.matchAll(/\bimport\(([A-Z_]+)\)/g)].map(
+    ([, name]) => RegExp(`const ${name} = '(.*)'`).exec(code)![1]!,
+  );
+  return [...literal, ...throughConstants];
+}
+
 function importedPackages() {
   const files = readdirSync(MODULE_FOLDER, { recursive: true, encoding: 'utf8' });
   const specifiers = files
     .filter((file) => /\.(js|ts)$/.test(file))
-    .flatMap((file) => ts.preProcessFile(read(file), true, true).importedFiles)
-    .map(({ fileName }) => fileName)
+    .flatMap((file) => specifiersIn(read(file)))
     .filter((name) => !/^(\.|node:)/.test(name));
   const names = specifiers.map((name) => /^(@[^/]+\/)?[^/]+/.exec(name)![0]);
   return new Set(names.flatMap((name) => TYPED_APART[name] ?? name));

@@ -50,6 +50,7 @@ describe.each<[string, () => Promise<ReceiptLedger>]>([
   ['PgLedger', async () => pgLedger(await newUrl())],
   ['PgLedger behind PgBouncer', async () => pgLedger(bouncer.urlOf(await newUrl()))],
   ['the CMS on PostgreSQL', async () => cmsLedger(await newUrl())],
+  ['the CMS behind PgBouncer', async () => cmsLedger(bouncer.urlOf(await newUrl()))],
   ['the CMS on SQLite', async () => cmsLedger(await newUrl(sqlite))],
 ])('%s', (name, open) => {
   let ledger: ReceiptLedger;

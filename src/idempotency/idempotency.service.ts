@@ -30,7 +30,7 @@ type Work<T> = () => T | PromiseLike<T>;
 /** Runs any code once for each key: a queue job, a cron task, a script, or a request's steps. */
 @Injectable()
 export class IdempotencyService {
-  private readonly keylessUnits = new WeakMap<Unit, string>();
+  private readonly randomKeys = new WeakMap<object, string>();
   private warned = false;
 
   /** @internal */
@@ -68,7 +68,7 @@ export class IdempotencyService {
     const name = JSON.stringify(operation);
     const parameters = parametersOfValue(options.input, `The input of ${name}`);
     const { json, replayed } = await this.runner.run<T>(
-      this.attempts.create(use, parameters, policy, wait),
+      { ...this.attempts.create(use, parameters, policy, wait), calledByHost: true },
       { run: work, encode: (value) => toJson(value, `The result of ${name}`) },
     );
     return { value: fromJson(json) as Jsonified<T>, replayed };
@@ -119,8 +119,10 @@ export class IdempotencyService {
 
   private keyIn(unit: Unit, name: string): string {
     if (unit.attempt) return deriveKey(unit.attempt.id, name);
-    const key = this.keylessUnits.get(unit) ?? randomUUID();
-    this.keylessUnits.set(unit, key);
+    // A step's unit is a copy of its request's, and shares that one's function.
+    const request = unit.caller ?? unit;
+    const key = this.randomKeys.get(request) ?? randomUUID();
+    this.randomKeys.set(request, key);
     return deriveKey({ ...NOBODY, key }, name);
   }
 

@@ -61,7 +61,7 @@ describe.each([
     const event = replica.send(undefined, { wait: { ms: Infinity, persistent: true } });
     await pass(60_000);
     replica.failing.clear();
-    await pass(250);
+    await pass(1000);
     expect(await event).toBe('ran 201');
   });
 
@@ -107,6 +107,30 @@ describe('a ledger', () => {
     await replica.send(writing(201));
     end(200);
     expect([await slow, ledger.rows]).toEqual(['replayed 201 of first', ['row of 201']]);
+  });
+
+  it.each([
+    ['find', new Error('away')],
+    ['insert', LOCK_TIMEOUT],
+  ] as const)(
+    'that fails on %s is waited for by work that has nobody to refuse',
+    async (call, error) => {
+      const { ledger, writing, replica } = start();
+      ledger.failing.set(call, error);
+      const event = replica.send(writing(201), { wait: { ms: Infinity, persistent: true } });
+      await pass(2000);
+      ledger.failing.clear();
+      await pass(1000);
+      expect([await event, ledger.rows]).toEqual(['ran 201', ['row of 201']]);
+    },
+  );
+
+  it('that never commits makes such work end after twenty runs', async () => {
+    const { ledger, replica } = start();
+    ledger.failing.set('insert', new Error('a deferred constraint'));
+    const event = replica.send(undefined, { wait: { ms: Infinity, persistent: true } });
+    await pass(60_000);
+    expect([await event, replica.runs]).toEqual(['store_unavailable', 20]);
   });
 
   it('blames the work, not the store, for a failed query that it went on from', async () => {

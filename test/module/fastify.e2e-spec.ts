@@ -7,7 +7,12 @@ import { afterEach, describe, expect, it, jest } from '@jest/globals';
 import { Controller, Module, Post, Req, Res } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
-import { IdempotencyModule, type IdempotencyOptions } from '../../src/idempotency/index.js';
+import {
+  IdempotencyModule,
+  IdempotencyService,
+  IdempotencyStore,
+  type IdempotencyOptions,
+} from '../../src/idempotency/index.js';
 import { FakeLedger } from '../core/fake-ledger.js';
 import { multipart } from './client.js';
 
@@ -21,7 +26,12 @@ describe('what only Fastify has', () => {
   let answer: (request: any, reply: any) => unknown;
   afterEach(() => app.close());
 
-  async function start(hooks = {}, server = {}, options: IdempotencyOptions = {}) {
+  async function start(
+    hooks = {},
+    server = {},
+    options: IdempotencyOptions = {},
+    canActivate = async () => true,
+  ) {
     answer = (_, reply) => reply.send({ id: randomUUID() });
     @Controller()
     class AnyController {
@@ -42,7 +52,7 @@ describe('what only Fastify has', () => {
     const fastify: any = app.getHttpAdapter().getInstance();
     fastify.addContentTypeParser('multipart/form-data', async () => undefined);
     for (const [name, hook] of Object.entries(hooks)) fastify.addHook(name, hook);
-    await app.init();
+    await app.useGlobalGuards({ canActivate }).init();
     await fastify.ready();
   }
 
@@ -98,6 +108,16 @@ describe('what only Fastify has', () => {
       undefined,
     ]);
     expect(JSON.parse(body).error).toBe('idempotency store unavailable');
+  });
+
+  it("makes a run in a guard the request's caller's", async () => {
+    await start({}, {}, { receipts: new FakeLedger() }, async () => {
+      await app.get(IdempotencyService).run({ operation: 'check', key: 1 }, () => 1);
+      return true;
+    });
+    await inject();
+    const [record] = await app.get(IdempotencyStore).find({ tenantId: 'default', key: '1' });
+    expect(record!.userId).toContain('"alice"');
   });
 
   it('serves HTTP/2, whose bodies need no length', async () => {

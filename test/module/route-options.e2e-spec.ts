@@ -1,7 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { describe, expect, it } from '@jest/globals';
 import { All, Controller, Get, HttpException, Injectable, Post, Req } from '@nestjs/common';
-import { Idempotent, type IdempotentOptions } from '../../src/idempotency/index.js';
+import {
+  IdempotencyService,
+  Idempotent,
+  type IdempotentOptions,
+} from '../../src/idempotency/index.js';
 import { FakeLedger } from '../core/fake-ledger.js';
 import { expectRefusal, expectReplayOf, multipart, type Call } from './client.js';
 import { hostsOn, STORES, type HostSetup } from './host.js';
@@ -68,6 +72,17 @@ describe.each(STORES)('the options of a route, on the %s store', (store) => {
         { key: 'K', user_id: 'stripe' },
         { key: 'K', user_id: '', scope: 'stripe' },
       ]);
+    });
+
+    it('owns a run inside it, whether or not the request has a key', async () => {
+      const { host, send } = await start(
+        { scope: 'stripe' },
+        { options: { receipts: new FakeLedger() } },
+      );
+      host.handler = () =>
+        host.app.get(IdempotencyService).run({ operation: 'o', key: 1 }, () => 1);
+      await send();
+      expect((await send({ key: undefined })).json.replayed).toBe(true);
     });
 
     it('can come from the request', async () => {
@@ -198,6 +213,24 @@ describe.each(STORES)('the options of a route, on the %s store', (store) => {
 
 describe('a decorator that can have no effect', () => {
   const hosts = hostsOn('memory');
+
+  it('is not one that another decorator has wrapped', async () => {
+    const Wrapped: MethodDecorator = (_, __, descriptor: any) => {
+      const method = descriptor.value;
+      descriptor.value = (...args: unknown[]) => method(...args);
+    };
+    @Controller('orders')
+    class Orders {
+      @Post()
+      @Wrapped
+      @Idempotent({ required: true })
+      create() {}
+    }
+    const host = await hosts.start({ controllers: [Orders] });
+    expectRefusal(await host.send({ path: '/orders', key: undefined }), 400, 'key_required');
+    await host.send({ path: '/orders', user: undefined });
+    expect(host.logs.join('\n')).toContain('Orders.create ran unprotected');
+  });
 
   it('is logged at boot, and no other is', async () => {
     @Injectable()

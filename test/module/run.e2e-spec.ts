@@ -1,7 +1,8 @@
 import { afterEach, describe, expect, it } from '@jest/globals';
 import { Injectable, Module } from '@nestjs/common';
-import { NestFactory } from '@nestjs/core';
+import { APP_GUARD, NestFactory } from '@nestjs/core';
 import { IdempotencyModule, IdempotencyService } from '../../src/idempotency/index.js';
+import { FakeLedger } from '../core/fake-ledger.js';
 import { note, undone, usePostgres } from '../pg/support.js';
 import { eventually, Gate } from '../support/waiting.js';
 import { expectRefusal } from './client.js';
@@ -114,6 +115,38 @@ describe.each(STORES)('run, on the %s store', (store) => {
       { value: 'bob', replayed: false },
       { value: 'alice', replayed: true },
     ]);
+  });
+
+  it("is the caller's in a guard too", async () => {
+    const guard = (once: IdempotencyService) => ({
+      async canActivate(context: any) {
+        const request = context.switchToHttp().getRequest();
+        request.seen = (await once.run(JOB, () => request.user.id)).value;
+        return true;
+      },
+    });
+    const providers = [{ provide: APP_GUARD, inject: [IdempotencyService], useFactory: guard }];
+    const host = await hosts.start({ providers });
+    host.handler = (request) => request.seen;
+    expect([(await host.send()).text, (await host.send({ user: 'bob' })).text]).toEqual([
+      'alice',
+      'bob',
+    ]);
+  });
+
+  it("is not replayed after the host's rollback, on a ledger that can't tell of one", async () => {
+    class JoiningLedger extends FakeLedger {
+      override transaction<T>(work: () => Promise<T>) {
+        return this.pending.getStore() ? work() : super.transaction(work);
+      }
+    }
+    const receipts = new JoiningLedger();
+    const { host, once } = await start({ receipts });
+    await expect(receipts.transaction(() => once.run(JOB, () => 1).then(fail))).rejects.toBe(
+      FAILURE,
+    );
+    expect(await once.run(JOB, () => 2)).toEqual({ value: 2, replayed: false });
+    expect((await host.admin('/stats')).json.completed).toBe(1);
   });
 
   it('does not make its "try again" the answer of the request around it', async () => {

@@ -19,7 +19,11 @@ describe('steps', () => {
   async function start(options = {}, name = '') {
     const ledger = postgres.ledger({}, { schema: `ledger_${tests}` });
     const write = async (text: string) => (await note(ledger.pool, text + name), text + name);
-    const shop = { keys: [] as string[], charge: async (): Promise<unknown> => `charge${name}` };
+    const shop = {
+      keys: [] as string[],
+      begin: async () => {},
+      charge: async (): Promise<unknown> => `charge${name}`,
+    };
 
     @Controller('pay')
     class PayController {
@@ -28,6 +32,7 @@ describe('steps', () => {
       @Post()
       @Idempotent({ steps: true })
       async pay() {
+        await shop.begin();
         const order = await this.once.step('reserve', () => write('order'));
         const charge = await this.once.call(
           'charge',
@@ -59,11 +64,27 @@ describe('steps', () => {
   });
 
   it('bind the key to its endpoint and parameters', async () => {
-    const { shop, pay } = await start();
+    const { host, shop, pay } = await start();
     shop.charge = fail;
     await pay();
     expectRefusal(await pay({ body: { other: 1 } }), 422, 'parameters_mismatch');
+    expectRefusal(await host.send(), 422, 'endpoint_mismatch');
     expect(shop.keys).toHaveLength(1);
+  });
+
+  it("are not finished by a second holder's other parameters", async () => {
+    const [first, second] = [await start(), await start({}, ' other')];
+    const [begun, charging] = [new Gate(), new Gate()];
+    second.shop.begin = () => begun.pass();
+    first.shop.charge = () => charging.pass();
+    const misuse = second.pay({ body: { other: 1 } });
+    await begun.reached;
+    const paying = first.pay();
+    await charging.reached;
+    begun.open();
+    expectRefusal(await misuse, 422, 'parameters_mismatch');
+    charging.open();
+    expect([(await paying).status, await postgres.notes()]).toEqual([201, ['order', 'paid']]);
   });
 
   it('commit once when two holders run side by side', async () => {
@@ -173,6 +194,8 @@ describe('steps', () => {
     for (const attempt of [inStep, inRun, () => ledger.transaction(call)]) {
       await expect(attempt()).rejects.toThrow('would hold a transaction open');
     }
+    const step = once.run(JOB, () => ledger.transaction(() => once.step('reserve', fail)));
+    await expect(step).rejects.toThrow("can't be inside a transaction");
     const steps = ledger.transaction(() => once.run(JOB, fail));
     await expect(steps).rejects.toThrow("can't be used inside a transaction");
   });

@@ -20,6 +20,8 @@ export interface Attempt extends KeyUse {
   /** Whether it commits step by step, and not in one transaction. */
   readonly steps?: boolean;
   readonly wait?: Wait;
+  /** Whether the host's own code began it, perhaps inside a transaction of its own. */
+  readonly calledByHost?: boolean;
 }
 
 /** The members that every event about a key has. */

@@ -11,10 +11,11 @@ import type { LockManager } from './lock-manager.js';
 import { finishOf } from './receipt.js';
 import { Receipts } from './receipts.js';
 import type { Refusal } from './refusal.js';
-import { IN_PROGRESS, STORE_UNAVAILABLE, type Result, type Work } from './result.js';
+import { IN_PROGRESS, LEDGER_UNAVAILABLE, STORE_UNAVAILABLE } from './result.js';
+import type { Result, Work } from './result.js';
 import { Transactions, type Transaction } from './transactions.js';
 import type { Units } from './units.js';
-import { WaitingRoom } from './waiting-room.js';
+import { WaitingRoom, type Wait } from './waiting-room.js';
 
 export interface EngineParts {
   readonly store: IdempotencyStore;
@@ -27,6 +28,10 @@ export interface EngineParts {
 }
 
 const WAITING_PLACES = 2000;
+
+/** Work that keeps failing to commit may be at fault itself, so persisting has an end. */
+const MAX_PERSISTENT_RUNS = 20;
+const WORTH_RETRYING = [IN_PROGRESS, STORE_UNAVAILABLE, LEDGER_UNAVAILABLE];
 
 /** A key's life, at every entry point: claim, look for a receipt, run, commit, finish. */
 export class Engine {
@@ -49,17 +54,19 @@ export class Engine {
     const outer = this.transactions?.current();
     if (attempt.steps && !this.transactions) throw new Error('steps: true needs a receipt ledger');
     if (attempt.steps && outer) throw new Error("steps: true can't be used inside a transaction");
-    const result = this.runOnce(attempt, work, outer);
+    const result = attempt.wait?.persistent
+      ? this.persist(attempt, attempt.wait, work, outer)
+      : this.runOnce(attempt, work, outer);
     outer?.joined.push(result);
     return result;
   }
 
   private async runOnce(attempt: Attempt, work: Work, outer?: Transaction): Promise<Result> {
     let lease = await this.claim(attempt, outer);
-    if (attempt.wait && shouldWait(attempt, lease)) {
+    if (lease === IN_PROGRESS && attempt.wait && !attempt.wait.persistent) {
       await this.waitingRoom.wait(attempt.id.tenantId, attempt.wait, async () => {
         lease = await this.claim(attempt, outer);
-        return !shouldWait(attempt, lease);
+        return lease !== IN_PROGRESS;
       });
     }
     if (!(lease instanceof Lease)) return this.report(attempt, lease);
@@ -99,8 +106,10 @@ export class Engine {
     }
     const misuse = judge.misuse(attempt, first.request);
     if (!misuse) return IN_PROGRESS;
-    // The store may have lost the key to the attempt that misuses it. The receipt knows better.
-    return (await receipts?.lookUp(attempt))?.result ?? misuse;
+    // The store may have lost the key to the attempt that misuses it. The ledger knows better.
+    const journal = receipts?.journalOf(attempt);
+    const found = await receipts?.lookUp(attempt, journal);
+    return found?.result ?? (journal?.hasSteps ? IN_PROGRESS : misuse);
   }
 
   private async runWithLedger(
@@ -110,24 +119,25 @@ export class Engine {
     receipts: Receipts,
     outer?: Transaction,
   ): Promise<Result> {
-    const journal = attempt.steps ? receipts.openJournal(attempt) : undefined;
+    const journal = receipts.journalOf(attempt);
     let found = await receipts.lookUp(attempt, journal);
     if (!found) {
-      found = await receipts.runAndCommit(attempt, work, journal);
+      found = await receipts.runAndCommit(attempt, work, attempt.steps ? journal : undefined);
       // However this run ended, another holder's may have committed, and that answer is the key's.
       const winner = found.receipt ? undefined : await receipts.lookUp(attempt);
       if (winner?.receipt) found = winner;
     }
 
     const { result, receipt } = found;
+    // The store must not replay what may yet be rolled back, so inside other work the ledger is asked.
+    const settleByLedger = async (): Promise<void> =>
+      this.settle(lease, await receipts.findCommitted(lease.id));
     if (outer && (receipt || outer.leases.has(lease))) {
-      // The store must not replay what may yet be rolled back.
-      this.transactions?.holdUntilEnd(outer, lease, async () =>
-        this.settle(lease, await receipts.find(lease.id).catch(() => undefined)),
-      );
+      this.transactions?.holdUntilEnd(outer, lease, settleByLedger);
       return result;
     }
-    await this.settle(lease, receipt);
+    const mayBeNested = receipt && attempt.calledByHost && !this.parts.ledger?.transactionEnd;
+    await (mayBeNested ? settleByLedger() : this.settle(lease, receipt));
     return this.countReplay(attempt.id, result);
   }
 
@@ -148,6 +158,28 @@ export class Engine {
     } else if (stillRunning) locks.letLapse(lease);
     else await locks.release(lease);
     return { kind: 'ran', status };
+  }
+
+  /** Tries again for as long as the key is held, or the store or the ledger is away. */
+  private async persist(
+    attempt: Attempt,
+    wait: Wait,
+    work: Work,
+    outer?: Transaction,
+  ): Promise<Result> {
+    let [result, runs] = [IN_PROGRESS, 0];
+    const counted: Work = () => (runs++, work());
+    const isOver = async (): Promise<boolean> => {
+      result = await this.runOnce(attempt, counted, outer);
+      return !WORTH_RETRYING.includes(result) || runs === MAX_PERSISTENT_RUNS;
+    };
+    if (!(await isOver())) await this.waitingRoom.wait(attempt.id.tenantId, wait, isOver);
+    return result;
+  }
+
+  /** Tells the engine that some route has steps, whose keys no other route may take. */
+  expectSteps(): void {
+    if (this.receipts) this.receipts.expectsSteps = true;
   }
 
   /** A read claims nothing: it only asks the store whether its key belongs to a write. */
@@ -190,8 +222,4 @@ export class Engine {
     if (result.kind === 'replayed') this.parts.store.countReplay(id).catch(() => undefined);
     return result;
   }
-}
-
-function shouldWait({ wait }: Attempt, claim: Lease | Result): boolean {
-  return claim === IN_PROGRESS || (claim === STORE_UNAVAILABLE && wait?.persistent === true);
 }

@@ -30,10 +30,16 @@ export class Journal {
     private readonly parts: JournalParts,
   ) {}
 
+  get hasSteps(): boolean {
+    return this.receipts.size > 0;
+  }
+
   /** Reads what earlier attempts have done, and gives the key's own receipt if it has one. */
   async read(): Promise<Receipt | undefined> {
     const { tenantId, userId, key } = this.attempt.id;
-    for (const receipt of await this.parts.ledger.find({ tenantId, key })) {
+    const found = await this.parts.ledger.find({ tenantId, key });
+    this.receipts.clear();
+    for (const receipt of found) {
       if (withoutStep(receipt).userId === userId) this.receipts.set(receipt.userId, receipt);
     }
     return this.receipts.get(userId);
@@ -41,8 +47,10 @@ export class Journal {
 
   /** A step binds the key to its parameters, even once the key itself has been released. */
   misuse(): Result | undefined {
-    const [first] = this.receipts.values();
-    return first && this.parts.judge.misuse(this.attempt, first);
+    const misuses = Array.from(this.receipts.values(), (step) =>
+      this.parts.judge.misuse(this.attempt, step),
+    );
+    return misuses.find(Boolean);
   }
 
   /**
@@ -50,6 +58,11 @@ export class Journal {
    * this call committed. Rejects only with the work's own error.
    */
   step(name: string, work: () => Promise<Answer>): Promise<Result> {
+    if (this.parts.transactions.current()) {
+      throw new Error(
+        `The step ${JSON.stringify(name)} commits by itself, so it can't be inside a transaction`,
+      );
+    }
     return this.once(name, (step) => this.commit(step, work));
   }
 

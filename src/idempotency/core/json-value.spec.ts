@@ -11,6 +11,7 @@ it.each([
   [new Set([1]), 'it is of the class Set'],
   [{ order: Promise.resolve() }, '"order" is of the class Promise'],
   [new Error('lost'), 'it is of the class Error'],
+  [new Response('lost'), 'it is of the class Response'],
   [cycle, 'Converting circular structure to JSON'],
 ])('refuses %p, which JSON would lose', (value, cause) => {
   expect(() => toJson(value, 'The result')).toThrow(`The result can't be kept as JSON: ${cause}`);

@@ -4,16 +4,27 @@ import { causeOf } from './events.js';
 /** What a value is once it has been kept as JSON: a `Date` is text, and methods are gone. */
 export type Jsonified<T> = unknown extends T
   ? T
-  : T extends { toJSON(): infer Json }
-    ? Jsonified<Json>
-    : T extends bigint | symbol | Method | ReadonlyMap<unknown, unknown> | ReadonlySet<unknown>
-      ? never
-      : T extends readonly unknown[]
-        ? { [Index in keyof T]: undefined extends T[Index] ? Item<T[Index]> : Jsonified<T[Index]> }
-        : T extends object
-          ? { [Name in keyof T as DataName<Name, T[Name]>]: Jsonified<T[Name]> }
-          : T;
+  : T extends JsonValue | undefined
+    ? T
+    : T extends { toJSON(): infer Json }
+      ? Jsonified<Json>
+      : T extends bigint | symbol | Method | ReadonlyMap<unknown, unknown> | ReadonlySet<unknown>
+        ? never
+        : T extends readonly unknown[]
+          ? {
+              [Index in keyof T]: undefined extends T[Index] ? Item<T[Index]> : Jsonified<T[Index]>;
+            }
+          : T extends object
+            ? { [Name in keyof T as DataName<Name, T[Name]>]: Jsonified<T[Name]> }
+            : T;
 
+type JsonValue =
+  | string
+  | number
+  | boolean
+  | null
+  | readonly JsonValue[]
+  | { readonly [name: string]: JsonValue | undefined };
 type Method = (...args: never[]) => unknown;
 type Item<T> = Jsonified<Exclude<T, undefined>> | null;
 type DataName<Name, Value> = unknown extends Value ? Name : [Value] extends [Method] ? never : Name;
@@ -66,5 +77,13 @@ function hidesItsContent(value: object): boolean {
   const { isAnyArrayBuffer, isNativeError, isPromise, isRegExp } = types;
   // Whatever can be iterated but is no array, such as a Map or a stream, would become `{}`.
   if (Symbol.iterator in value || Symbol.asyncIterator in value) return true;
+  if (Object.keys(value).length === 0 && hasGetters(value)) return true;
   return isPromise(value) || isNativeError(value) || isRegExp(value) || isAnyArrayBuffer(value);
+}
+
+/** As a `Response` has, whose content is all behind them. */
+function hasGetters(instance: object): boolean {
+  const prototype = (Object.getPrototypeOf(instance) ?? {}) as object;
+  const members = Object.entries(Object.getOwnPropertyDescriptors(prototype));
+  return members.some(([name, member]) => 'get' in member && name !== '__proto__');
 }

@@ -1,7 +1,7 @@
 import { types } from 'node:util';
 import type { Caller } from '../ports/model.js';
 import { checkedName, readKeyValue, type KeyReading } from './key.js';
-import { DEFAULT_TENANT, type Owner } from './owner.js';
+import { NOBODY, type Owner } from './owner.js';
 import type { Refusal } from './refusal.js';
 
 /** A host's function of what arrived: a request, a mutation's arguments or a message's payload. */
@@ -67,7 +67,7 @@ export function identify(policy: Policy, arrival: Arrival): Identity | undefined
 function identityOf(policy: Policy, arrival: Arrival): Identity | undefined {
   const { caller, isRead = false, generates = false } = arrival;
   const isGuest = !caller && policy.scope === undefined;
-  const fallback = caller ?? { tenantId: DEFAULT_TENANT, userId: '' };
+  const fallback = caller ?? NOBODY;
 
   const reading = readKeyOf(policy, arrival);
   if (reading.kind === 'bad') return { owner: fallback, refusal: { code: reading.code } };
@@ -81,6 +81,11 @@ function identityOf(policy: Policy, arrival: Arrival): Identity | undefined {
     return { owner: fallback, refusal: { code: 'key_invalid' } };
   }
   return { owner: scoped(policy, arrival, fallback), key: reading.key };
+}
+
+/** Whose a `run` is inside an arrival that has no key: the same as if it had one. */
+export function ownerWithoutKey(policy: Policy, arrival: Omit<Arrival, 'sentKey'>): Owner {
+  return scoped(policy, arrival, arrival.caller ?? NOBODY);
 }
 
 /** Calls a selector of the host's, which must answer at once. */
@@ -100,7 +105,7 @@ function readKeyOf(policy: Policy, arrival: Arrival): KeyReading {
   return policy.key ? readKeyValue(select(policy, 'key', policy.key, arrival)) : arrival.sentKey;
 }
 
-function scoped(policy: Policy, arrival: Arrival, caller: Caller): Owner {
+function scoped(policy: Policy, arrival: Omit<Arrival, 'sentKey'>, caller: Caller): Owner {
   const { scope, name } = policy;
   if (scope === undefined) return caller;
   const value = typeof scope === 'string' ? scope : select(policy, 'scope', scope, arrival);

@@ -17,10 +17,13 @@ interface Receipted {
 
 /** The engine's dealings with the ledger: work and its receipt commit together, or not at all. */
 export class Receipts {
+  expectsSteps = false;
+
   constructor(private readonly parts: JournalParts) {}
 
-  async find(id: ScopedKey): Promise<Receipt | undefined> {
-    return (await this.parts.ledger.find(id))[0];
+  /** Asks from outside any transaction. Undefined also if the ledger can't say. */
+  findCommitted(id: ScopedKey): Promise<Receipt | undefined> {
+    return this.parts.transactions.outside(() => this.find(id)).catch(() => undefined);
   }
 
   /** Whether the key or one of its steps has a receipt. */
@@ -29,8 +32,9 @@ export class Receipts {
     return receipts.some((receipt) => withoutStep(receipt).userId === userId);
   }
 
-  openJournal(attempt: Attempt): Journal {
-    return new Journal(attempt, this.parts);
+  /** Undefined where the key can have no steps. */
+  journalOf(attempt: Attempt): Journal | undefined {
+    return attempt.steps || this.expectsSteps ? new Journal(attempt, this.parts) : undefined;
   }
 
   /** What the attempt gets in place of a run, by the key's receipt or its steps. Never rejects. */
@@ -73,8 +77,16 @@ export class Receipts {
     const { answer, status } = outcome;
     if (timedOut(outcome)) return { result: IN_PROGRESS };
     if (!answer) return { result: { kind: 'ran', status } };
+    // Another holder may have begun the steps with other parameters, and the key is then its own.
+    await journal?.read();
+    const misuse = journal?.misuse();
+    if (misuse) return { result: misuse };
     // The work's writes are undone, or committed step by step: its answer commits alone.
     return fenced(await transactions.run({ attempt }, () => this.insert(attempt, answer, journal)));
+  }
+
+  private async find(id: ScopedKey): Promise<Receipt | undefined> {
+    return (await this.parts.ledger.find(id))[0];
   }
 
   /** The fence between two holders of a key: undefined for the second. */

@@ -36,7 +36,7 @@ export class Transaction {
 export class Transactions {
   private readonly ofHost = new WeakMap<Promise<void>, Transaction>();
   private readonly held = new Map<string, { lease: Lease; transaction: Transaction }>();
-  private readonly outside = new AsyncResource('IdempotencyTransactions');
+  private readonly origin = new AsyncResource('IdempotencyTransactions');
 
   constructor(
     private readonly ledger: ReceiptLedger,
@@ -77,12 +77,17 @@ export class Transactions {
     }
   }
 
+  /** Runs `work` in the async context of the boot, which has no transaction of any kind. */
+  outside<T>(work: () => T): T {
+    return this.origin.runInAsyncScope(work);
+  }
+
   /** Keeps a key claimed until the transaction has ended. `settle` must not reject. */
   holdUntilEnd(transaction: Transaction, lease: Lease, settle: () => Promise<void>): void {
     const scope = scopeOf(lease.id);
     this.held.set(scope, { lease, transaction });
     transaction.leases.set(lease, async () => {
-      await this.outside.runInAsyncScope(settle);
+      await this.outside(settle);
       if (this.held.get(scope)?.lease === lease) this.held.delete(scope);
     });
     // It may have rolled back while this work ran.

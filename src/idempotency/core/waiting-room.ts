@@ -11,6 +11,8 @@ export interface Wait {
 
 const FIRST_PAUSE_MS = 20;
 const LONGEST_PAUSE_MS = 250;
+/** Any number of these may wait, and for long. */
+const LONGEST_PERSISTENT_PAUSE_MS = 1000;
 
 /**
  * Where repeats wait for a first attempt, on any instance. They ask the store again at growing
@@ -28,11 +30,12 @@ export class WaitingRoom {
   async wait(tenantId: string, wait: Wait, isOver: () => Promise<boolean>): Promise<void> {
     const places = wait.persistent ? 0 : 1;
     if (places > 0 && this.waitersOf(tenantId) >= this.capacity - this.waiters) return;
+    const longestMs = wait.persistent ? LONGEST_PERSISTENT_PAUSE_MS : LONGEST_PAUSE_MS;
     const deadline = performance.now() + wait.ms;
     this.count(tenantId, places);
     try {
       for (let pauseMs = FIRST_PAUSE_MS; performance.now() < deadline; pauseMs *= 1.5) {
-        await sleep(Math.min(pauseMs, LONGEST_PAUSE_MS, Math.ceil(deadline - performance.now())));
+        await sleep(Math.min(pauseMs, longestMs, Math.ceil(deadline - performance.now())));
         if (this.closed || wait.isGone?.() || (await isOver())) return;
       }
     } finally {

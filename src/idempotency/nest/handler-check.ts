@@ -1,6 +1,7 @@
 import { Inject, Injectable, RequestMethod, type OnModuleInit, type Type } from '@nestjs/common';
 import { METHOD_METADATA, SSE_METADATA } from '@nestjs/common/constants.js';
 import { MetadataScanner, ModulesContainer } from '@nestjs/core';
+import { Engine } from '../core/engine.js';
 import { Reporter } from '../core/events.js';
 import { Keyring } from '../core/keyring.js';
 import type { Policy } from '../core/policy.js';
@@ -9,8 +10,8 @@ import { statusConflicts } from '../settings/idempotent-options.js';
 import { IdempotencySetupError } from '../settings/setup.error.js';
 import { IDEMPOTENCY_OPTIONS } from '../settings/tokens.js';
 import { isRead } from '../transports/http/http.transport.js';
-import { markingOf } from '../transports/marking.js';
-import { isMessageHandler } from '../transports/rpc/patterns.js';
+import { markingOf, methodOf } from '../transports/marking.js';
+import { endpointOf, isMessageHandler } from '../transports/rpc/patterns.js';
 import { Policies } from './policies.js';
 
 /** Where `@nestjs/graphql` says what a resolver is, named here so that it need not be installed. */
@@ -38,11 +39,14 @@ type Kind = keyof typeof NO_EFFECT | keyof typeof UNUSED_OPTIONS;
 /** At boot, logs each `@Idempotent()` that can have no effect, and stops for one that can't work. */
 @Injectable()
 export class HandlerCheck implements OnModuleInit {
+  private readonly eventHandlers = new Set<string>();
+
   constructor(
     @Inject(IDEMPOTENCY_OPTIONS) private readonly options: IdempotencyOptions,
     private readonly modules: ModulesContainer,
     private readonly policies: Policies,
     private readonly keyring: Keyring,
+    private readonly engine: Engine,
     private readonly reporter: Reporter,
   ) {}
 
@@ -54,12 +58,12 @@ export class HandlerCheck implements OnModuleInit {
   }
 
   private check(type: Type, isController: boolean): string[] {
-    const prototype = type.prototype as Record<string, Type>;
+    const prototype = type.prototype as Record<string, object>;
     const problems: string[] = [];
     let covered = 0;
     for (const method of new MetadataScanner().getAllMethodNames(prototype)) {
-      const handler = prototype[method] as Type;
-      const own = markingOf(handler);
+      const handler = prototype[method] as object;
+      const own = methodOf(type, handler).marking;
       if (((own ?? markingOf(type))?.keys ?? 'ignored') === 'ignored') continue;
       const subject = `@Idempotent() on ${type.name}.${method}`;
       const kind = kindOf(handler, isController);
@@ -67,6 +71,8 @@ export class HandlerCheck implements OnModuleInit {
         covered++;
         const { route, marked = route } = this.policies.of(type, handler);
         this.reportUnused(subject, kind, marked);
+        if (kind === 'route' && route.steps) this.engine.expectSteps();
+        if (kind === 'message' && marked.key) problems.push(...this.collisions(subject, handler));
         problems.push(...this.problemsWith(subject, kind === 'route' ? route : marked));
       } else if (own) this.reporter.error(`${subject} has no effect: ${NO_EFFECT[kind]}`);
     }
@@ -85,9 +91,22 @@ export class HandlerCheck implements OnModuleInit {
         `${subject} has no effect: a message has no header. Give it key: (payload) => payload.id.`,
       );
     }
+    if (policy.steps && policy.commitOn) {
+      this.reporter.error(`${subject}: commitOn has no effect, as steps commit by themselves.`);
+    }
     for (const option of UNUSED_OPTIONS[kind].filter((name) => policy[name])) {
       this.reporter.error(`${subject}: ${option} has no effect on a ${kind}. Remove it.`);
     }
+  }
+
+  /** An event's keys are kept by its handler's name, so two of one name would run one's work only. */
+  private collisions(subject: string, handler: object): string[] {
+    const { method, path } = endpointOf(handler, undefined);
+    const name = `${subject} for the event ${JSON.stringify(path)}`;
+    if (this.eventHandlers.has(name))
+      return [`${name} is in two classes of that name: rename one.`];
+    if (method === 'EVENT') this.eventHandlers.add(name);
+    return [];
   }
 
   private problemsWith(subject: string, policy: Policy): string[] {

@@ -10,6 +10,7 @@ import type { DefaultRequest, IdempotencyOptions } from '../settings/idempotency
 import { IdempotencySetupError } from '../settings/setup.error.js';
 import { IDEMPOTENCY_OPTIONS } from '../settings/tokens.js';
 import { IdempotencyRedis } from '../stores/idempotency-redis.js';
+import { HttpTransport } from '../transports/http/http.transport.js';
 import { HTTP_ADAPTERS } from '../transports/http/open-exchange.js';
 import { IdempotencyEvents } from './idempotency.events.js';
 import { IdempotencyHealthIndicator } from './idempotency.health.js';
@@ -55,22 +56,24 @@ type AsyncOptions<Request> = ConfigurableModuleAsyncOptions<
   ],
 })
 export class IdempotencyModule extends ConfigurableModuleClass {
-  static override forRoot<Request = DefaultRequest>(
-    options: IdempotencyOptions<Request>,
-  ): DynamicModule {
-    return super.forRoot(options as IdempotencyOptions);
+  static override forRoot(options: IdempotencyOptions): DynamicModule;
+  /** For options whose functions take another request than Express's, such as `FastifyRequest`. */
+  static override forRoot<Request>(options: IdempotencyOptions<Request>): DynamicModule;
+  static override forRoot(options: IdempotencyOptions): DynamicModule {
+    return super.forRoot(options);
   }
 
-  static override forRootAsync<Request = DefaultRequest>(
-    options: AsyncOptions<Request>,
-  ): DynamicModule {
-    return super.forRootAsync(options as AsyncOptions<DefaultRequest>);
+  static override forRootAsync(options: AsyncOptions<DefaultRequest>): DynamicModule;
+  static override forRootAsync<Request>(options: AsyncOptions<Request>): DynamicModule;
+  static override forRootAsync(options: AsyncOptions<DefaultRequest>): DynamicModule {
+    return super.forRootAsync(options);
   }
 
   /** @internal */
   constructor(
     @Inject(IDEMPOTENCY_OPTIONS) private readonly options: IdempotencyOptions,
     private readonly adapterHost: HttpAdapterHost,
+    private readonly http: HttpTransport,
     modules: ModulesContainer,
   ) {
     super();
@@ -95,5 +98,6 @@ export class IdempotencyModule extends ConfigurableModuleClass {
       ]);
     }
     IdempotencyAdminController.mountAt(this.options.adminPath);
+    this.http.followRequests(this.adapterHost.httpAdapter);
   }
 }

@@ -1,13 +1,9 @@
-import { Inject, Injectable, type ExecutionContext } from '@nestjs/common';
+import { Inject, Injectable, type ExecutionContext, type Type } from '@nestjs/common';
 import { SSE_METADATA } from '@nestjs/common/constants.js';
 import type { Policy } from '../core/policy.js';
 import type { IdempotencyOptions } from '../settings/idempotency.options.js';
 import { IDEMPOTENCY_OPTIONS } from '../settings/tokens.js';
-import { markingOf, SKIPPED, type Marking } from '../transports/marking.js';
-
-interface Named {
-  readonly name: string;
-}
+import { markingOf, methodOf, SKIPPED, type Marking } from '../transports/marking.js';
 
 export interface HandlerPolicies {
   readonly route: Policy;
@@ -32,15 +28,16 @@ export class Policies {
     return this.of(context.getClass(), context.getHandler()).marked;
   }
 
-  of(type: Named, handler: Named): HandlerPolicies {
+  of(type: Type, handler: object): HandlerPolicies {
     return this.byClass.get(type)?.get(handler) ?? this.read(type, handler);
   }
 
-  private read(type: Named, handler: Named): HandlerPolicies {
+  private read(type: Type, handler: object): HandlerPolicies {
     const inherited = markingOf(type) ?? UNMARKED;
     const isStream = Reflect.hasMetadata(SSE_METADATA, handler);
-    const marking = isStream ? SKIPPED : (markingOf(handler) ?? inherited);
-    const name = `${type.name}.${handler.name}`;
+    const method = methodOf(type, handler);
+    const marking = isStream ? SKIPPED : (method.marking ?? inherited);
+    const name = `${type.name}.${method.name}`;
     const own: Policy = { ...marking, name, secret: marking.secret || inherited.secret };
     const { options } = this;
     const policies = {

@@ -42,6 +42,7 @@ export class ValueRunner {
     let own: ValueResult<T> | undefined;
     let thrown: unknown;
     const result = await this.engine.execute(attempt, async (): Promise<Outcome> => {
+      own = undefined;
       let doneWith: number | undefined;
       try {
         const value = await work.run();

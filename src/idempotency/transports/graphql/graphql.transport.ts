@@ -1,7 +1,8 @@
 import type { IncomingMessage } from 'node:http';
 import { Injectable, type CallHandler, type ExecutionContext } from '@nestjs/common';
 import { defer, lastValueFrom, type Observable } from 'rxjs';
-import type { Policy } from '../../core/policy.js';
+import type { Owner } from '../../core/owner.js';
+import { ownerWithoutKey, type Policy } from '../../core/policy.js';
 import { Units } from '../../core/units.js';
 import { Callers, type HostRequest } from '../callers.js';
 import { HandlerCalls } from '../handler-calls.js';
@@ -58,11 +59,17 @@ export class GraphqlTransport {
     );
   }
 
-  private pass([, , context]: ResolverArguments, next: CallHandler): Observable<unknown> {
+  private pass(
+    [, args, context]: ResolverArguments,
+    next: CallHandler,
+    policy?: Policy,
+  ): Observable<unknown> {
     const request = requestOf(context);
-    return this.units.enter({ caller: () => request && this.callers.of(request) }, () =>
-      next.handle(),
-    );
+    const caller = (): Owner | undefined => {
+      const arrival = { subject: args, context, caller: request && this.callers.of(request) };
+      return policy ? ownerWithoutKey(policy, arrival) : arrival.caller;
+    };
+    return this.units.enter({ caller }, () => next.handle());
   }
 
   private async mutate(
@@ -82,7 +89,7 @@ export class GraphqlTransport {
       operation: policy.key ? `MUTATION ${fieldName}` : `ALIAS ${path.key}`,
       wait: incoming && preferredWait(incoming),
     });
-    if (!attempt) return lastValueFrom(this.pass(all, next));
+    if (!attempt) return lastValueFrom(this.pass(all, next, policy));
 
     const shapes = this.shapes.get(schema) ?? (await this.readShapes(schema));
     const what = `The result of ${policy.name}`;

@@ -1,20 +1,21 @@
 import { Injectable, type CallHandler, type ExecutionContext } from '@nestjs/common';
+import type { AbstractHttpAdapter } from '@nestjs/core';
 import { defer, mergeMap, Observable, tap, type Subscriber } from 'rxjs';
 import type { KeyUse } from '../../core/attempt.js';
 import { Engine } from '../../core/engine.js';
 import { Reporter } from '../../core/events.js';
-import { idOf } from '../../core/owner.js';
-import type { Arrival, Policy } from '../../core/policy.js';
+import { idOf, type Owner } from '../../core/owner.js';
+import { ownerWithoutKey, type Arrival, type Policy } from '../../core/policy.js';
 import type { Refusal } from '../../core/refusal.js';
 import { refused } from '../../core/result.js';
 import { Units } from '../../core/units.js';
-import type { Caller } from '../../ports/model.js';
 import { ResolvedSettings } from '../../settings/resolved-settings.js';
 import { Attempts } from '../attempts.js';
 import { Callers, type HostRequest } from '../callers.js';
 import { IdempotencyException } from '../idempotency.exception.js';
 import { putKeyInForce } from '../key-in-force.js';
 import type { Exchange } from './exchange.js';
+import type { FastifyHooks } from './fastify/fastify-exchange.js';
 import { KeyedWrite } from './keyed-write.js';
 import { exchangeOf } from './open-exchange.js';
 import { bodyOf, wholeBodyOf } from './request-body.js';
@@ -37,7 +38,7 @@ export class HttpTransport {
   ) {}
 
   serve(context: ExecutionContext, next: CallHandler, policy: Policy): Observable<unknown> {
-    if (policy.keys === 'ignored') return this.pass(context, next);
+    if (policy.keys === 'ignored') return this.pass(context, next, policy);
     const request = context.getArgByIndex<HostRequest>(0);
     const { method } = request;
     const live = this.settings.live();
@@ -47,7 +48,7 @@ export class HttpTransport {
     const needsKey = !read && (policy.keys === 'required' || generates);
     const mayHaveKey = policy.key !== undefined || Boolean(request.headers[KEY_HEADER]);
     const isHonoured = read || listed || policy.keys !== 'listed';
-    if (!isHonoured || !(needsKey || mayHaveKey)) return this.pass(context, next);
+    if (!isHonoured || !(needsKey || mayHaveKey)) return this.pass(context, next, policy);
 
     const exchange = exchangeOf(context);
     if (!read) exchange.prepare();
@@ -59,12 +60,14 @@ export class HttpTransport {
       generates,
     };
     const identity = this.attempts.identify(policy, arrival);
-    if (!identity) return this.pass(context, next);
+    if (!identity) return this.pass(context, next, policy);
     const { owner, key = '', refusal } = identity;
     const use = { id: idOf(owner, key), request: { method, path: exchange.target.path } };
     if (refusal) throw this.refuse(exchange, use, refusal);
     if (read)
-      return defer(() => this.read(exchange, use)).pipe(mergeMap(() => this.pass(context, next)));
+      return defer(() => this.read(exchange, use)).pipe(
+        mergeMap(() => this.pass(context, next, policy)),
+      );
 
     return new Observable((subscriber) => {
       this.write(exchange, next, subscriber, policy, arrival, use).catch((error: unknown) =>
@@ -73,10 +76,21 @@ export class HttpTransport {
     });
   }
 
+  /** Makes a `run` in a guard or an outer interceptor its request's caller's too. */
+  followRequests(adapter: AbstractHttpAdapter): void {
+    if (!this.units.tracking) return;
+    const follow = (request: HostRequest, _response: unknown, next: () => void): void =>
+      this.units.enter({ caller: () => this.callers.of(request) }, next);
+    if (adapter.getType() === 'express') adapter.use(follow);
+    else adapter.getInstance<FastifyHooks>().addHook('preHandler', follow);
+  }
+
   /** A `run` inside a request without a key is still that caller's, and may be refused. */
-  private pass(context: ExecutionContext, next: CallHandler): Observable<unknown> {
+  private pass(context: ExecutionContext, next: CallHandler, policy: Policy): Observable<unknown> {
     if (!this.units.tracking) return next.handle();
-    const caller = (): Caller | undefined => this.callers.of(context.getArgByIndex<HostRequest>(0));
+    const request = context.getArgByIndex<HostRequest>(0);
+    const caller = (): Owner =>
+      ownerWithoutKey(policy, { subject: request, caller: this.callers.of(request) });
     const error = (thrown: unknown): void => {
       if (thrown instanceof IdempotencyException) exchangeOf(context).markRefused(thrown.code);
     };

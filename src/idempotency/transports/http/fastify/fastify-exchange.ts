@@ -11,6 +11,13 @@ export interface Reply {
   then: (fulfilled: () => void, rejected: (error: Error) => void) => void;
 }
 
+export interface FastifyHooks {
+  addHook(
+    name: 'preHandler',
+    hook: (request: HostRequest, reply: unknown, done: () => void) => void,
+  ): void;
+}
+
 const MUTED = muted('code', 'status', 'header', 'removeHeader', 'send', 'redirect', 'view');
 const SENT: PropertyDescriptor = { value: true, configurable: true };
 

@@ -1,3 +1,4 @@
+import { RoundRobin } from '../../fairness/round-robin.js';
 import { DatabaseError, type DatabaseFault } from '../database.error.js';
 
 /** A tenant holds at most three places for each one that it leaves to others. */
@@ -22,8 +23,7 @@ export type Release = () => void;
 export class FairQueue {
   private free: number;
   private readonly held = new Map<string, number>();
-  /** In the order of their turns. None is empty. */
-  private readonly lines = new Map<string, Set<() => void>>();
+  private readonly lines = new RoundRobin<() => void>();
 
   constructor(private readonly options: FairQueueOptions) {
     this.free = options.places;
@@ -33,23 +33,16 @@ export class FairQueue {
     if (this.mayTake(tenant)) return Promise.resolve(this.take(tenant));
 
     const { timeoutMs, what, fault } = this.options;
-    const line = this.lines.get(tenant) ?? new Set();
-    this.lines.set(tenant, line);
     return new Promise((resolve, reject) => {
-      const leave = (): void => {
-        clearTimeout(timer);
-        line.delete(admit);
-        if (line.size === 0) this.lines.delete(tenant);
-      };
       const admit = (): void => {
-        leave();
+        clearTimeout(timer);
         resolve(this.take(tenant));
       };
       const timer = setTimeout(() => {
-        leave();
+        this.lines.remove(tenant, admit);
         reject(new DatabaseError(fault, `timed out waiting for ${what}`));
       }, timeoutMs);
-      line.add(admit);
+      this.lines.push(tenant, admit);
     });
   }
 
@@ -82,15 +75,11 @@ export class FairQueue {
     this.free -= change;
   }
 
-  /** A line that is served moves to the back, where this same loop meets it again. */
   private serve(): void {
-    for (const [tenant, line] of this.lines) {
-      if (this.free === 0) return;
-      if (!this.mayTake(tenant)) continue;
-      this.lines.delete(tenant);
-      this.lines.set(tenant, line);
-      const [admit] = line;
-      admit?.();
+    while (this.free > 0) {
+      const admit = this.lines.shift((tenant) => this.mayTake(tenant));
+      if (!admit) return;
+      admit();
     }
   }
 }

@@ -21,6 +21,17 @@ export class DatabaseError extends Error {
   }
 }
 
+/** A query that never started, since its turn didn't come in time. */
+export class QueueTimeout extends DatabaseError {
+  constructor(
+    fault: DatabaseFault,
+    /** A name in docs/limits.md. */
+    readonly limit: string,
+  ) {
+    super(fault, `timed out waiting for a turn (${limit})`);
+  }
+}
+
 export function isDatabaseFault(error: unknown, fault: DatabaseFault): error is DatabaseError {
   return error instanceof DatabaseError && error.fault === fault;
 }

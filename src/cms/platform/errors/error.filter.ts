@@ -1,7 +1,7 @@
 import { Catch, HttpException, Logger } from '@nestjs/common';
 import type { ArgumentsHost, ExceptionFilter } from '@nestjs/common';
 import type { Response } from 'express';
-import { DatabaseError, type DatabaseFault } from '../database/database.error.js';
+import { DatabaseError, QueueTimeout, type DatabaseFault } from '../database/database.error.js';
 
 interface ErrorAnswer {
   readonly status: number;
@@ -44,6 +44,10 @@ export class ErrorFilter implements ExceptionFilter {
 }
 
 function answerTo(error: unknown): ErrorAnswer {
+  if (error instanceof QueueTimeout) {
+    const { status, body } = DATABASE_ANSWERS[error.fault];
+    return { status, body: { ...body, limit: error.limit } };
+  }
   if (error instanceof DatabaseError) return DATABASE_ANSWERS[error.fault];
   if (!(error instanceof HttpException)) return INTERNAL;
 

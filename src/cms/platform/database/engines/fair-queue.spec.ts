@@ -7,7 +7,7 @@ afterEach(() => void jest.useRealTimers());
 
 /** A queue, and who holds its places, in the order in which they got them. */
 function queueOf(places: number) {
-  const queue = new FairQueue({ places, timeoutMs: 100, what: 'a seat', fault: 'unavailable' });
+  const queue = new FairQueue({ places, timeoutMs: 100, limit: 'seats', fault: 'unavailable' });
   const holders: { tenant: string; release: Release }[] = [];
   const settle = () => jest.advanceTimersByTimeAsync(0);
   return {
@@ -53,10 +53,7 @@ it('refuses a waiter whose time is up, and gives its turn to the next', async ()
   jest.advanceTimersByTime(1);
   await release();
 
-  expect(await late).toMatchObject({
-    fault: 'unavailable',
-    message: 'timed out waiting for a seat',
-  });
+  expect(await late).toMatchObject({ fault: 'unavailable', limit: 'seats' });
   expect(tenants()).toEqual(['c']);
 });
 

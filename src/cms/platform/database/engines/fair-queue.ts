@@ -1,5 +1,5 @@
 import { RoundRobin } from '../../fairness/round-robin.js';
-import { DatabaseError, type DatabaseFault } from '../database.error.js';
+import { QueueTimeout, type DatabaseFault } from '../database.error.js';
 
 /** A tenant holds at most three places for each one that it leaves to others. */
 const HELD_PER_SPARE = 3;
@@ -8,8 +8,8 @@ export interface FairQueueOptions {
   /** How many holders there may be at once. */
   readonly places: number;
   readonly timeoutMs: number;
-  /** Completes "timed out waiting for …". */
-  readonly what: string;
+  /** The name that a refusal gives. */
+  readonly limit: string;
   readonly fault: DatabaseFault;
 }
 
@@ -32,7 +32,7 @@ export class FairQueue {
   acquire(tenant: string): Promise<Release> {
     if (this.mayTake(tenant)) return Promise.resolve(this.take(tenant));
 
-    const { timeoutMs, what, fault } = this.options;
+    const { timeoutMs, limit, fault } = this.options;
     return new Promise((resolve, reject) => {
       const admit = (): void => {
         clearTimeout(timer);
@@ -40,7 +40,7 @@ export class FairQueue {
       };
       const timer = setTimeout(() => {
         this.lines.remove(tenant, admit);
-        reject(new DatabaseError(fault, `timed out waiting for ${what}`));
+        reject(new QueueTimeout(fault, limit));
       }, timeoutMs);
       this.lines.push(tenant, admit);
     });

@@ -26,14 +26,14 @@ export class PostgresEngine implements Engine {
     this.connections = new FairQueue({
       places,
       timeoutMs: SILENCE_TIMEOUT_MS,
-      what: 'a connection',
+      limit: 'DATABASE_MAX_CONNECTIONS',
       fault: 'unavailable',
     });
     // Scans compete for the server's cores, so more of them at once only slows everybody down.
     this.scans = new FairQueue({
       places: Math.max(2, Math.ceil(places / 3)),
       timeoutMs: SCAN_WAIT_MS,
-      what: 'other scans',
+      limit: 'scans at once',
       fault: 'unavailable',
     });
 

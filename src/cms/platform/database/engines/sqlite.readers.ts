@@ -13,9 +13,9 @@ export class SqliteReaders {
   private readonly slice = new TimeSlice();
   private readonly threads = new Set<SqliteThread>();
   private readonly idle: SqliteThread[] = [];
-  private readonly scans = queueOf(THREADS);
+  private readonly scans = queueOf(THREADS, 'scans at once');
   /** The reads that did not fit into their turn of the event loop. */
-  private readonly backlog = queueOf(1);
+  private readonly backlog = queueOf(1, 'reader');
 
   constructor(private readonly path: string) {
     this.connection = new SqliteConnection(path, 0);
@@ -51,6 +51,6 @@ export class SqliteReaders {
   }
 }
 
-function queueOf(places: number): FairQueue {
-  return new FairQueue({ places, timeoutMs: SCAN_WAIT_MS, what: 'a reader', fault: 'unavailable' });
+function queueOf(places: number, limit: string): FairQueue {
+  return new FairQueue({ places, timeoutMs: SCAN_WAIT_MS, limit, fault: 'unavailable' });
 }

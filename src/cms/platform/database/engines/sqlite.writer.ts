@@ -15,7 +15,7 @@ export class SqliteWriter {
   private readonly queue = new FairQueue({
     places: 1,
     timeoutMs: LOCK_TIMEOUT_MS,
-    what: 'the writer before us',
+    limit: 'writer',
     fault: 'lock_timeout',
   });
   private readonly slice = new TimeSlice();

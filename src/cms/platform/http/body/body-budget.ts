@@ -73,6 +73,8 @@ export class BodyBudget {
             if (closed) throw cutShort();
             take('parsed', bytes.length);
             this.timed(() => parse(bytes));
+            // Or comparing and checking the body would lengthen the same block.
+            if (this.restMs > SLOW_PARSE_MS) await sleep(this.restMs);
           };
           const turn = (): Promise<void> => work().then(resolve, reject);
           leaveLine = () => {

@@ -1,7 +1,7 @@
 // The program of a `SqliteThread`: one connection, which answers each command in order.
 import { parentPort, workerData } from 'node:worker_threads';
 import type { DatabaseError } from '../database.error.js';
-import type { Rows, Statement } from './engine.js';
+import { plain, type Rows, type Statement } from './engine.js';
 import { ExitGuard } from './exit-guard.js';
 import { SqliteConnection } from './sqlite.connection.js';
 
@@ -17,6 +17,8 @@ export type Reply =
 
 /** Only this thread stands still meanwhile. The engine tries again until its own deadline. */
 const BUSY_TIMEOUT_MS = 250;
+/** A long write visits the pages of an index at random, and outgrows the usual 2 MB. */
+const WRITERS_CACHE = plain('pragma cache_size = -65536');
 
 if (!parentPort) throw new Error('This file runs only on a worker thread');
 const port = parentPort;
@@ -29,6 +31,7 @@ guard.leave();
 function obey(command: Command): Reply {
   try {
     if (typeof command !== 'string') return connection.query(command);
+    if (command === 'begin') connection.query(WRITERS_CACHE);
     connection[command]();
     return { rows: [] };
   } catch (error) {

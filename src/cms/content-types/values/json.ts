@@ -40,13 +40,19 @@ export const isComposite = (json: string): boolean => json.startsWith('{') || js
 
 /** The same text for JSON texts that differ only in the order of their members. */
 export function canonical(json: string): string {
-  return isComposite(json) ? JSON.stringify(sortMembers(JSON.parse(json))) : json;
+  return isComposite(json) ? writeSorted(JSON.parse(json)) : json;
 }
 
-function sortMembers(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(sortMembers);
-  if (!isRecord(value)) return value;
-  const names = Object.keys(value).sort();
-  if (names.length === 0) return value;
-  return Object.fromEntries(names.map((name) => [name, sortMembers(value[name])]));
+/** Stored digests depend on this order: that of an object which was given its members sorted. */
+function writeSorted(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(writeSorted).join(',')}]`;
+  if (!isRecord(value)) return JSON.stringify(value);
+  const names = Object.keys(value);
+  const others = names.splice(names.findLastIndex(isArrayIndex) + 1).sort();
+  const write = (name: string): string => `${JSON.stringify(name)}:${writeSorted(value[name])}`;
+  return `{${names.concat(others).map(write).join(',')}}`;
 }
+
+/** Every object lists such names first, by their value. */
+const isArrayIndex = (name: string): boolean =>
+  /^(0|[1-9]\d{0,9})$/.test(name) && Number(name) < 2 ** 32 - 1;

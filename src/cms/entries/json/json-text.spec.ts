@@ -59,7 +59,8 @@ describe('digests in the value index', () => {
       : part;
 
   it('order members as format 1 does', () => {
-    const numbered = fc.dictionary(fc.constantFrom('10', '9', 'b', '__proto__', 'A'), value);
+    const names = ['10', '9', '0', '01', '-1', '!', '4294967294', '4294967295', '__proto__', 'A'];
+    const numbered = fc.dictionary(fc.constantFrom(...names), value);
     holds(
       fc.property(fc.oneof(value, numbered), (json) => {
         expect(canonical(text(json))).toBe(JSON.stringify(json, sorted));

@@ -39,7 +39,7 @@ export function statementsFor(
     case 'comments':
       return [
         ...entries('comment', `'{}'`),
-        insert('entry_links', `${id}, 'page', '${noisy.pageId}', 0`),
+        insert('entry_links', `${id}, 'page', '${noisy.entryId}', 0`),
       ];
     case 'posts': {
       const data = `'{"title":"Post ' || n || '","body":"${BODY}","series":"s' || n || '"}'`;

@@ -40,12 +40,20 @@ export const TYPES = {
 export const QUIET_TITLE = 'A quiet post';
 export const SETTINGS = { JWT_EXPIRY_SECS: '86400' };
 
-/** What every copy of the database holds. Callers are given as `Authorization` headers. */
+/** What every copy of the database holds. */
 export interface Install {
-  /** A super admin, of a third tenant. */
+  /** The `Authorization` header of a super admin, of a third tenant. */
   readonly root: string;
-  readonly noisy: { admin: string; tenantId: string; pageId: string };
-  readonly quiet: { admin: string; postId: string };
+  readonly noisy: Tenant;
+  readonly quiet: Tenant;
+}
+
+interface Tenant {
+  /** Its admin's `Authorization` header. */
+  readonly admin: string;
+  readonly tenantId: string;
+  /** The noisy tenant's one page, or the quiet one's post. */
+  readonly entryId: string;
 }
 
 interface Created {
@@ -58,7 +66,12 @@ export async function install(databaseUrl: string): Promise<Install> {
   const cms = await CmsProcess.start({ main: fromRelease('dist/main.js'), env });
   try {
     const root = await cms.setUp();
-    const addTenant = async (slug: string, types: object[], type: string, data: object) => {
+    const addTenant = async (
+      slug: string,
+      types: object[],
+      type: string,
+      data: object,
+    ): Promise<Tenant> => {
       const tenant = (await ok(root.post('/api/admin/tenants', { slug, name: slug }))) as Created;
       const admin = await cms.addUser(root.inTenant(slug), 'admin');
       for (const definition of types) await ok(admin.post('/api/admin/schemas', definition));
@@ -71,8 +84,8 @@ export async function install(databaseUrl: string): Promise<Install> {
     await cms.kill('SIGTERM');
     return {
       root: root.headers.authorization ?? '',
-      noisy: { ...noisy, pageId: noisy.entryId },
-      quiet: { ...quiet, postId: quiet.entryId },
+      noisy,
+      quiet,
     };
   } finally {
     await cms.stop();

@@ -20,20 +20,21 @@ export const url: Noise = {
 };
 
 export const dense: Noise = {
-  what: 'stores 60 entries of 340,000 `{}` each, lists them, and adds a field',
+  what: 'lists 60 entries of 340,000 `{}` each, adds a field, and stores 60 more',
+  fill: 'trees',
   async run(stage) {
     const { client } = stage;
     const count = rowsOf(stage, 'trees');
-    const stored: Reply[] = [];
-    while (stored.length < count) {
-      stored.push(await client.send({ path: `${CONTENT}/tree`, body: DENSE_BODY }));
-    }
     const usualPage = await client.send({ path: `${CONTENT}/tree` });
     const all = await client.send({ path: `${CONTENT}/tree?limit=${count}` });
     const added = { name: 'label', field_type: 'text', required: true, default: 'none' };
     const body = { ...TYPES.tree, fields: [...TYPES.tree.fields, added] };
     const changed = await client.send({ path: SCHEMAS, body });
-    const answers = `${tally(stored, 201)}, ${tally([usualPage, all, changed], 200)}`;
+    const stored: Reply[] = [];
+    while (stored.length < count) {
+      stored.push(await client.send({ path: `${CONTENT}/tree`, body: DENSE_BODY }));
+    }
+    const answers = `${tally([usualPage, all, changed], 200)}, ${tally(stored, 201)}`;
     assert(all.bytes > count * DENSE_JSON.length, 'the page lacks entries');
     return { answers };
   },

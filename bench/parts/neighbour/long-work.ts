@@ -64,7 +64,7 @@ export const cascade: Noise = {
   what: 'deletes the target of 50,000 required links',
   fill: 'comments',
   async run(stage) {
-    const path = `${CONTENT}/page/${stage.install.noisy.pageId}`;
+    const path = `${CONTENT}/page/${stage.install.noisy.entryId}`;
     const reply = await stage.client.send({ method: 'DELETE', path });
     const answers = tally([reply], 204);
     assert((await countOf(stage, 'comment')) === 0, 'entries are left');

@@ -27,7 +27,7 @@ export interface Quiet {
 /** Reads, writes with keys, and probes, at steady rates until the signal. */
 export async function liveQuietly(
   pool: Pool,
-  { admin: authorization, postId }: Install['quiet'],
+  { admin: authorization, entryId }: Install['quiet'],
   pod: Pod,
   until: AbortSignal,
 ): Promise<Quiet> {
@@ -40,7 +40,7 @@ export async function liveQuietly(
       expectAnswer(answer, status, answer.body.includes(content));
       return RIGHT;
     };
-  const read = (): string => requestText('GET', `${POSTS}/${postId}`, { authorization });
+  const read = (): string => requestText('GET', `${POSTS}/${entryId}`, { authorization });
   const body = JSON.stringify({ data: { title: QUIET_TITLE } });
   const write = (): string =>
     requestText('POST', POSTS, { authorization, body, key: randomUUID() });

@@ -39,8 +39,7 @@ export interface Measured extends Observed {
 export async function tryThisBuild(scope: Scope, trial: Trial): Promise<Measured> {
   const probe = scope.own(await ProbeClient.start());
   const cms = await start(scope, trial, { nodeArgs: probe.nodeArgs, env: probe.env });
-  await probe.ask('watchStrain');
-  const observed = await observe(scope, trial, cms);
+  const observed = await observe(scope, trial, cms, () => probe.ask('watchStrain'));
   const lost = { longestBlockMs: NaN, peakBytes: NaN };
   return { ...observed, ...(cms.running ? await probe.ask('strain') : lost) };
 }
@@ -49,32 +48,35 @@ export async function tryRelease(scope: Scope, trial: Trial): Promise<Observed> 
   return observe(scope, trial, await start(scope, trial, { main: fromRelease('dist/main.js') }));
 }
 
-/** A fresh, warm process on a fresh copy of the database. */
+/** A fresh process on a fresh copy of the database. */
 async function start(scope: Scope, trial: Trial, options: CmsOptions): Promise<CmsProcess> {
   const url = await trial.databases.copy(scope, trial.noise.fill, trial.share);
   const nodeArgs = [`--max-old-space-size=${HEAP_MB}`, ...(options.nodeArgs ?? [])];
   const env = { ...SETTINGS, DATABASE_URL: url, ...options.env };
   const cms = scope.own(await CmsProcess.launch({ ...options, nodeArgs, env }));
   await cms.ready();
-  await quietly(scope, trial, cms, AbortSignal.timeout(WARM_UP_MS));
   return cms;
 }
 
-function quietly(scope: Scope, trial: Trial, cms: CmsProcess, until: AbortSignal): Promise<Quiet> {
-  const pool = scope.own(new Pool(cms.apiUrl));
-  return liveQuietly(pool, trial.databases.install.quiet, readPod(), until);
-}
-
-async function observe(scope: Scope, trial: Trial, cms: CmsProcess): Promise<Observed> {
+async function observe(
+  scope: Scope,
+  trial: Trial,
+  cms: CmsProcess,
+  onWarm?: () => Promise<unknown>,
+): Promise<Observed> {
   const { databases, noise, share, capMs } = trial;
   const { install } = databases;
   const client = scope.own(new NoisyClient(cms, install.noisy.admin));
+  const pool = scope.own(new Pool(cms.apiUrl));
+  const pod = readPod();
+  await liveQuietly(pool, install.quiet, pod, AbortSignal.timeout(WARM_UP_MS));
+  await onWarm?.();
   const over = new AbortController();
-  const quiet = quietly(scope, trial, cms, over.signal);
+  const quiet = liveQuietly(pool, install.quiet, pod, over.signal);
 
-  let isCut = false;
+  const cut = new AbortController();
   const cap = setTimeout(() => {
-    isCut = true;
+    cut.abort();
     over.abort();
     client.stop();
     cms.signal('SIGKILL');
@@ -90,6 +92,7 @@ async function observe(scope: Scope, trial: Trial, cms: CmsProcess): Promise<Obs
   const observed = { ...(await quiet), ...outcome };
   clearTimeout(cap);
 
+  const isCut = cut.signal.aborted;
   if (cms.running && !isCut) return observed;
   const answers = isCut ? `killed after ${capMs / 1000} s` : 'the process died';
   return { ...observed, answers, isRight: false };

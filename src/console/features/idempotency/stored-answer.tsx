@@ -17,7 +17,7 @@ export function StoredAnswer({ detail }: { detail: KeyDetail }): ReactNode {
       </Callout>
     );
   }
-  const headers = Object.entries(detail.headers ?? {}).flatMap(([name, values]) =>
+  const headers = Object.entries(detail.headers).flatMap(([name, values]) =>
     [values].flat().map((value) => [name, value] as const),
   );
   return (

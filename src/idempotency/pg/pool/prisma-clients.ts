@@ -14,8 +14,9 @@ interface Adapter {
   connect(): Promise<unknown>;
 }
 
-/** The private members of a `PrismaClient` that are needed here. */
+/** The members of a `PrismaClient` that are needed here. Those with an underscore are private. */
 interface PrismaInternals {
+  $connect?(): Promise<void>;
   readonly _requestHandler?: { readonly dataloader?: DataLoader };
   readonly _engineConfig?: { readonly adapter?: Adapter };
 }
@@ -62,7 +63,7 @@ export class PrismaClients {
     if (this.adopted.has(shared)) return;
     this.adopted.add(shared);
     this.separateBatches(shared);
-    this.vouchFor(adapter);
+    this.vouchFor(client, adapter);
   }
 
   /** Why nothing may join a transaction: a client that was not adopted is connected to the pool. */
@@ -88,7 +89,7 @@ export class PrismaClients {
   }
 
   /** Claims one listener for a client: the one that it has by now, or adds when it connects. */
-  private vouchFor(adapter: Adapter): void {
+  private vouchFor(client: PrismaInternals, adapter: Adapter): void {
     let own: object | undefined;
     const claim = (): void => {
       const listeners = this.listeners();
@@ -102,6 +103,9 @@ export class PrismaClients {
       claim();
       return connecting;
     };
+    // A listener doesn't say whose it is. This adds the client's own at once, if it has none yet,
+    // and opens no connection. Its first query reports a failure.
+    if (this.refusal()) client.$connect?.().catch(() => undefined);
     claim();
   }
 

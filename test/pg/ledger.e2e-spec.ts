@@ -125,6 +125,15 @@ describe('in an application', () => {
     expect(await scene.notes()).toEqual(['first', 'second']);
   });
 
+  it('makes its tables again for an application that boots after a reset', async () => {
+    const ledger = scene.ledger({}, { schema: 'reset' });
+    await (await boot(ledger)).close();
+    await queryPostgres(scene.url, 'drop schema reset cascade');
+    const application = await boot(ledger);
+    expect(await ledger.find(SELECTOR)).toEqual([]);
+    await application.close();
+  });
+
   it("prepares every connection with the pool's connect event", async () => {
     const ledger = scene.ledger();
     ledger.pool.on('connect', (client) => void client.query("set timezone = 'Asia/Tokyo'"));

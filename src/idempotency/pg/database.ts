@@ -117,6 +117,8 @@ export class PgDatabase {
   /** Undoes {@link close}: tests start one application after another on the same ledger. */
   open(): Promise<void> {
     for (const pool of [this.pool, this.spare, this.own]) pool.reopen();
+    // They may have reset the database in between.
+    this.migration = undefined;
     return this.ready();
   }
 

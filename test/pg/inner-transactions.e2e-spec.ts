@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from '@jest/globals';
 import fc from 'fast-check';
 import type pg from 'pg';
+import type { PgLedger } from '../../src/idempotency/pg/index.js';
 import { queryPostgres } from '../support/postgres-server.js';
 import { Gate } from '../support/waiting.js';
 import { inner, note, undone, UNDONE, usePostgres } from './support.js';
@@ -166,6 +167,7 @@ describe('concurrent parts of one transaction', () => {
   it.each<[string, (pool: pg.Pool) => Promise<unknown>]>([
     ['a write', (pool) => note(pool, 'a')],
     ['a write in a function', (pool) => pool.query("select add_note('a')")],
+    ['a setting', (pool) => pool.query("select set_config('app.tenant', 'a', true)")],
     ['another transaction', (pool) => inner(pool, (client) => note(client, 'a'))],
   ])('commit nothing if a rollback took %s with it', async (_name, write) => {
     const ledger = scene.ledger();
@@ -183,8 +185,30 @@ describe('concurrent parts of one transaction', () => {
     expect(await scene.notes()).toEqual(['b']);
   });
 
+  it.each<[string, (ledger: PgLedger, pause: () => Promise<void>) => Promise<unknown>]>([
+    ['between its queries', (_ledger, pause) => pause()],
+    ["in a library's transaction", (ledger, pause) => inner(ledger.pool, pause)],
+  ])('lose nothing to a savepoint that is slow %s, and fails', async (_name, slowly) => {
+    const ledger = scene.ledger({}, { lockTimeoutMs: 20 });
+    const gate = new Gate();
+    await ledger.transaction(async () => {
+      const slow = ledger.savepoint(async () => {
+        await note(ledger.pool, 'undone');
+        await slowly(ledger, () => gate.pass());
+        throw UNDONE;
+      });
+      await gate.reached;
+      const others = [ledger.savepoint(() => note(ledger.pool, 'a')), note(ledger.pool, 'b')];
+      // A read is let in after one lock time-out. The writes have waited longer by then.
+      await ledger.pool.query('select');
+      gate.open();
+      await Promise.all([slow.catch(ignore), ...others]);
+    });
+    expect(await scene.notes()).toEqual(['a', 'b']);
+  });
+
   it('may await each other across savepoints', async () => {
-    const ledger = scene.ledger({}, { lockTimeoutMs: 50 });
+    const ledger = scene.ledger({}, { idleTimeoutMs: 4000, lockTimeoutMs: 50 });
     const gate = new Gate();
     await ledger.transaction(() =>
       Promise.all([

@@ -94,7 +94,7 @@ export class LentClient extends EventEmitter {
         await this.innerControl(text, scope, (session) => applyModes(statement.modes, session));
         return resultOf('SET');
       case 'rollback_to':
-        this.ownerIn(scope).loseGuests();
+        this.ownerIn(scope).loseOuterWrites();
         return this.innerControl(text, scope, (session) => session.send(text));
       case 'savepoint':
         return this.innerControl(text, scope, (session) => session.send(text));

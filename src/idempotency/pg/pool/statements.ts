@@ -19,7 +19,9 @@ export function controlIn(sql: string): Statement[] | undefined {
 
 /** False if it surely writes, or has an effect that a read-only transaction would let through. */
 export function mayOnlyRead(sql: string): boolean {
-  return /^[\s(]*(?:select|with|show)\b/i.test(sql) && !/pg_notify|pg_\w*advisory/i.test(sql);
+  return (
+    /^[\s(]*(?:select|with|show)\b/i.test(sql) && !/pg_notify|pg_\w*advisory|set_config/i.test(sql)
+  );
 }
 
 /** Whether later statements on the same connection may depend on this one. */

@@ -10,7 +10,7 @@ export class Scope {
   /** When its last statement of its own was answered. */
   idleSince = this.openedAt;
   /** Outer scopes that wrote while this one was open. Its rollback takes their writes with it. */
-  readonly guests = new Set<Scope>();
+  readonly outerWriters = new Set<Scope>();
   /** Some of its writes were undone behind its back, so it must not commit. */
   incomplete = false;
 
@@ -33,7 +33,7 @@ export class Scope {
     return this === other || (this.parent?.isWithin(other) ?? false);
   }
 
-  loseGuests(): void {
-    for (const guest of this.guests) guest.incomplete = true;
+  loseOuterWrites(): void {
+    for (const writer of this.outerWriters) writer.incomplete = true;
   }
 }

@@ -55,7 +55,7 @@ export class Session {
     }
   }
 
-  /** Runs a statement in a savepoint of its own, so that its failure spoils nothing else. */
+  /** Runs a statement in a savepoint of its own, so that its failure undoes nothing else. */
   async guarded<T>(run: () => Promise<T>, ...preparations: string[]): Promise<T> {
     await this.control(GUARD, ...preparations);
     try {

@@ -9,6 +9,9 @@ type Run<T> = (session: Session) => Promise<T>;
 
 const savepointOf = ({ depth }: Pick<Scope, 'depth'>): string => `savepoint onceward_${depth}`;
 
+const needOf = (text: string | undefined): Need =>
+  text !== undefined && mayOnlyRead(text) ? 'read' : 'write';
+
 /** One transaction in PostgreSQL, and the savepoints in it. */
 export class Transaction {
   /** Resolves once it has committed or rolled back. */
@@ -17,9 +20,10 @@ export class Transaction {
   private readonly session: Session;
   private readonly turns: Turns;
 
-  private constructor(connection: Connection, { lockTimeoutMs, idleTimeoutMs }: Settings) {
+  private constructor(connection: Connection, settings: Settings) {
+    const { lockTimeoutMs, idleTimeoutMs } = settings;
     this.ended = new Promise((resolve) => (this.announceEnd = resolve));
-    this.turns = new Turns(lockTimeoutMs);
+    this.turns = new Turns(settings);
     this.session = new Session(connection, Math.max(idleTimeoutMs, lockTimeoutMs), (loss) =>
       this.turns.refuseAll(loss),
     );
@@ -44,7 +48,7 @@ export class Transaction {
 
   /** Opens a savepoint within `parent`. */
   open(parent: Scope, kind: ScopeKind): Promise<Scope> {
-    return this.inTurn(parent, 'statement', async (owner) => {
+    return this.inTurn(parent, 'write', async (owner) => {
       await this.session.control(savepointOf({ depth: this.turns.stack.length }));
       return this.push(kind, owner);
     });
@@ -52,12 +56,12 @@ export class Transaction {
 
   /** Runs a statement that would commit by itself on a plain pool, and so fails by itself. */
   statement<T>(scope: Scope, text: string | undefined, run: Run<T>): Promise<T> {
-    return this.inTurn(scope, 'statement', (owner) => this.guarded(owner, text, run));
+    return this.inTurn(scope, needOf(text), (owner) => this.guarded(owner, text, run));
   }
 
-  /** Runs a statement between a client's `BEGIN` and `COMMIT`, all of which its failure spoils. */
+  /** Runs a statement between a client's `BEGIN` and `COMMIT`, all of which its failure aborts. */
   innerStatement<T>(scope: Scope, text: string | undefined, run: Run<T>): Promise<T> {
-    return this.inTurn(scope, 'statement', async (owner) => {
+    return this.inTurn(scope, needOf(text), async (owner) => {
       if (this.above(owner).length === 0) return this.unguarded(run);
       return this.guarded(owner, text, run).catch((error: unknown) => {
         owner.incomplete = true;
@@ -138,8 +142,8 @@ export class Transaction {
 
   private async guarded<T>(owner: Scope, text: string | undefined, run: Run<T>): Promise<T> {
     const { session } = this;
-    if (this.above(owner).length > 0 && text !== undefined && mayOnlyRead(text)) {
-      // A guest that only reads has nothing to lose. Only PostgreSQL knows what a function does.
+    if (this.above(owner).length > 0 && needOf(text) === 'read') {
+      // A read has nothing to lose to a rollback. Only PostgreSQL knows what a function does.
       try {
         return await session.guarded(() => run(session), 'set transaction read only');
       } catch (error) {
@@ -157,7 +161,7 @@ export class Transaction {
   }
 
   private recordWrite(owner: Scope): void {
-    for (const host of this.above(owner)) host.guests.add(owner);
+    for (const inner of this.above(owner)) inner.outerWriters.add(owner);
   }
 
   private above(scope: Scope): Scope[] {
@@ -175,7 +179,7 @@ export class Transaction {
     for (const ended of this.turns.stack.splice(scope.depth)) {
       if (ended.state === 'committed') continue;
       ended.state = 'rolled_back';
-      ended.loseGuests();
+      ended.loseOuterWrites();
     }
     this.turns.reassign();
     if (scope.parent) return;

@@ -1,8 +1,9 @@
 import { PgLedgerError, transactionEnded } from '../errors.js';
+import type { Settings } from '../options.js';
 import type { Scope } from './scope.js';
 
-/** A `statement` can run inside another scope's savepoint if it must. The other two never can. */
-export type Need = 'statement' | 'commit' | 'rollback';
+/** The first two can run inside another scope's savepoint if they must. The others never can. */
+export type Need = 'read' | 'write' | 'commit' | 'rollback';
 
 interface Turn {
   readonly need: Need;
@@ -19,7 +20,7 @@ const QUIET_MS = 10;
  * Shares one connection among the concurrent parts of a transaction. Savepoints form a stack, so
  * the innermost scope has the connection to itself and the others wait for it to end. But it may
  * be waiting for them, as when a library's transaction callback uses the pool: once it has been
- * quiet for long enough, their statements run inside it, as guests.
+ * quiet for long enough, their statements run inside it.
  */
 export class Turns {
   /** The open scopes, outermost first. */
@@ -28,8 +29,14 @@ export class Turns {
   private busy = false;
   private cursorOpen = false;
   private timer?: NodeJS.Timeout;
+  private readonly waitMs: number;
+  /** A write that is let in falls with that savepoint, so it waits for as long as it safely can. */
+  private readonly writeWaitMs: number;
 
-  constructor(private readonly patienceMs: number) {}
+  constructor({ lockTimeoutMs, idleTimeoutMs }: Settings) {
+    this.waitMs = lockTimeoutMs;
+    this.writeWaitMs = idleTimeoutMs / 2;
+  }
 
   /** Runs `task` when the scope may use the connection. */
   async take<T>(scope: Scope, need: Need, task: () => Promise<T>): Promise<T> {
@@ -40,7 +47,7 @@ export class Turns {
     try {
       return await task();
     } finally {
-      (scope.inForce ?? scope).idleSince = performance.now();
+      (scope.inForce ?? scope.parent ?? scope).idleSince = performance.now();
       this.busy = this.cursorOpen = false;
       this.stopTimer();
       this.next();
@@ -82,7 +89,7 @@ export class Turns {
 
   private next(): void {
     if (this.cursorOpen && this.waiting.size > 0) {
-      this.timer ??= setTimeout(() => this.refuseAll(blockedByCursor()), this.patienceMs);
+      this.timer ??= setTimeout(() => this.refuseAll(blockedByCursor()), this.waitMs);
     }
     const innermost = this.stack.at(-1);
     if (this.busy || !innermost) return;
@@ -111,14 +118,15 @@ export class Turns {
   }
 
   private quietNeeded({ need, askedAt }: Turn, scope: Scope, innermost: Scope): number {
-    if (need === 'statement') {
-      // What was asked for before a transaction began can't come from its callback.
-      const mayBeAwaited = innermost.kind === 'client' && askedAt >= innermost.openedAt;
-      return mayBeAwaited ? QUIET_MS : this.patienceMs;
+    if (need === 'read' || need === 'write') {
+      // A library's callback starts after its BEGIN, and runs in the scope that sent that.
+      const { kind, openedAt, parent = innermost } = innermost;
+      if (kind === 'client' && askedAt >= openedAt && scope.isWithin(parent)) return QUIET_MS;
+      return need === 'read' ? this.waitMs : this.writeWaitMs;
     }
     // Ending a scope ends all above it, which is right only for those that it opened itself.
     if (!this.stack.slice(scope.depth).every((above) => above.isWithin(scope))) return Infinity;
-    return need === 'rollback' ? 0 : this.patienceMs;
+    return need === 'rollback' ? 0 : this.waitMs;
   }
 
   private start(scope: Scope, index: number): void {

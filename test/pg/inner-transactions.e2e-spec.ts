@@ -36,6 +36,18 @@ describe('a failed statement', () => {
     expect(await scene.notes()).toEqual(['c']);
   });
 
+  it('is named to a query through the pool that comes before its ROLLBACK', async () => {
+    const ledger = scene.ledger();
+    await ledger.transaction(async () => {
+      await inner(ledger.pool, async (client) => {
+        await client.query('nonsense').catch(ignore);
+        await expect(note(ledger.pool, 'a')).rejects.toThrow(/Roll that back first/);
+      });
+      await note(ledger.pool, 'b');
+    });
+    expect(await scene.notes()).toEqual(['b']);
+  });
+
   it('fails the commit if it was deferred until then', async () => {
     const ledger = scene.ledger();
     await ledger.pool.query('create table late (n int unique deferrable initially deferred)');

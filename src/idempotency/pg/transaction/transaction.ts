@@ -1,6 +1,8 @@
-import { hasCode, PgLedgerError, READ_ONLY_TRANSACTION, transactionEnded } from '../errors.js';
+import { hasCode, IN_FAILED_TRANSACTION, READ_ONLY_TRANSACTION } from '../errors.js';
+import { PgLedgerError, transactionEnded } from '../errors.js';
 import type { Settings } from '../options.js';
 import { mayOnlyRead } from '../pool/statements.js';
+import { incomplete, innerFailed, leftOpen } from './refusals.js';
 import { Scope, type ScopeKind } from './scope.js';
 import { Session, type Connection } from './session.js';
 import { Turns, type Need } from './turns.js';
@@ -136,7 +138,10 @@ export class Transaction {
     return this.turns.take(scope, need, async () => {
       const owner = scope.inForce;
       if (!owner) throw transactionEnded();
-      return task(owner);
+      if (this.above(owner).length === 0) return task(owner);
+      return task(owner).catch((error: unknown) => {
+        throw hasCode(error, IN_FAILED_TRANSACTION) ? innerFailed(error) : error;
+      });
     });
   }
 
@@ -186,18 +191,4 @@ export class Transaction {
     this.session.release();
     this.announceEnd();
   }
-}
-
-function leftOpen(): PgLedgerError {
-  return new PgLedgerError(
-    'An inner transaction is still open. Commit it or roll it back before the work returns.',
-  );
-}
-
-function incomplete(): PgLedgerError {
-  return new PgLedgerError(
-    'Nothing was committed: an inner transaction rolled back, and undid writes that were made ' +
-      "through the pool while it was open. Make those on that transaction's own client or after " +
-      'it, or use ledger.transaction() in its place.',
-  );
 }

@@ -20,6 +20,10 @@ export class KnownCredentials {
     return this.tenants.get(credentials) ?? `${clientAddress(request)} unverified`;
   }
 
+  knows(request: Request): boolean {
+    return this.tenants.has(credentialsOf(request) ?? '');
+  }
+
   remember(request: Request, tenantId: string): void {
     const credentials = credentialsOf(request);
     if (credentials) this.tenants.set(credentials, tenantId);

@@ -61,6 +61,10 @@ export class LoadShedder implements CanActivate {
       }
       this.hold(request, client);
       response.once('close', () => this.release(request));
+      if (this.isBystander(request, client)) {
+        next();
+        return;
+      }
       this.pacer.admit(client, () => {
         if (!request.socket.destroyed) next();
       });
@@ -80,6 +84,15 @@ export class LoadShedder implements CanActivate {
     if (!this.places.admits(client)) throw new Overloaded('MAX_REQUESTS_IN_FLIGHT');
     this.hold(request, client);
     return true;
+  }
+
+  /**
+   * While a flood is being accepted, the line moves too slowly even for a quiet tenant, which would
+   * then open more connections, behind the flood's. So it doesn't get in line.
+   */
+  private isBystander(request: Request, client: string): boolean {
+    const unpaced = this.maxInFlight * UNPACED_SHARE;
+    return this.places.isDwarfed(client, unpaced) && this.credentials.knows(request);
   }
 
   private hold(request: Request, client: string): void {

@@ -1,5 +1,6 @@
 /** A client may hold this many times what is still free: alone, four fifths of the whole. */
 const TIMES_THE_FREE = 4;
+const TIMES_AS_MUCH = 4;
 
 /**
  * Divides something scarce, such as places or bytes, among clients that come and go. The more is
@@ -23,6 +24,14 @@ export class Shares {
   admits(client: string): boolean {
     const ceiling = Math.max(TIMES_THE_FREE * (this.capacity - this.total), this.assured);
     return (this.held.get(client) ?? 0) < ceiling;
+  }
+
+  /** Whether another client holds over `least`, and several times as much as this one. */
+  isDwarfed(client: string, least: number): boolean {
+    if (this.total <= least) return false;
+    const floor = Math.max(least, TIMES_AS_MUCH * (this.held.get(client) ?? 0));
+    for (const held of this.held.values()) if (held > floor) return true;
+    return false;
   }
 
   take(client: string, amount: number): void {

@@ -37,6 +37,15 @@ describe('the API reference', () => {
     for (const { responses } of operations) expect(Object.keys(responses)[0]).toMatch(/^20/);
   });
 
+  it('describes stored data as any object, whatever class carries it', () => {
+    const { EntryDto, RevisionDto, JsonText } = document.components.schemas;
+    for (const { properties } of [EntryDto, RevisionDto]) {
+      const description = expect.any(String);
+      expect(properties.data).toEqual({ type: 'object', additionalProperties: true, description });
+    }
+    expect(JsonText).toBeUndefined();
+  });
+
   it('has every route of the application, but for its own page', () => {
     const served = suite.cms.logs
       .map(({ msg }) => /^Mapped \{(.+), (\w+)\} route/.exec(msg))
@@ -115,7 +124,11 @@ describe('the API reference', () => {
     const now = keyed(await ok(suite.root.get(DOCUMENT)));
     expect(now).toContain('PUT /api/v1/content/{type}/{id}');
     expect(now).not.toContain('PUT /api/admin/config');
-    expect(now.filter((name) => !name.startsWith('PUT'))).toEqual(['POST /api/admin/api-keys']);
+    expect(now.filter((name) => !name.startsWith('PUT'))).toEqual([
+      'POST /api/admin/api-keys',
+      'POST /api/v1/content/{type}/bulk',
+      'POST /api/admin/entries/{type}/bulk',
+    ]);
   });
 
   it('leaves out the features that are off', async () => {

@@ -4,7 +4,7 @@ import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import { freePort } from '../support/network.js';
 import { layOutNestProject, NEST_VERSIONS, nestPackages } from './support/nest-versions.js';
 import { codeWith, curlAnswers, readPage } from './support/pages.js';
-import { MODULE_TARBALL, Project, untilListening } from './support/project.js';
+import { MODULE_TARBALL, Project, run, untilListening } from './support/project.js';
 
 const GUIDE = 'docs/module.md';
 
@@ -19,6 +19,10 @@ describe.each(NEST_VERSIONS)('a new Nest $nest project that follows the guide', 
     layOutNestProject(project, version, { ...testing, ...nestPackages(version, 'testing') });
     project.copy('test/package/fixtures/starter', 'src');
     project.write('src/app.module.ts', codeWith('class AppModule', GUIDE));
+    if (version.nest === 12) {
+      const [override] = /npm pkg set [^`]+/.exec(readPage(GUIDE))!;
+      await run(project.folder, 'sh', ['-ec', override]);
+    }
     await project.npm('install');
     installOutput = await project.npm('install', MODULE_TARBALL);
   });

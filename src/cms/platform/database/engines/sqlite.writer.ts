@@ -6,6 +6,8 @@ import { QUERIES_MS, WRITERS_MS, TimeSlice } from './time-slice.js';
 
 /** SQLite's own threshold, in pages, at which a commit copies the log into the main file. */
 const CHECKPOINT_PAGES = 1_000;
+/** A transaction that is over this soon has written too little to be worth a checkpoint's flush. */
+const BRIEF_MS = 20;
 
 /**
  * Runs one write transaction at a time: an ordinary one on the main thread, which is quickest, and
@@ -68,13 +70,16 @@ export class SqliteWriter {
     if (!this.thread || this.thread.isLost) this.thread = new SqliteThread(this.path);
     const { thread } = this;
     await whenNotBusy(() => thread.begin(), deadline);
+    const begunAt = performance.now();
     return {
       query: (statement) => thread.query(statement),
-      commit: () =>
-        thread
+      commit: () => {
+        const isBrief = !this.logIsLong && performance.now() - begunAt < BRIEF_MS;
+        return thread
           .commit()
-          .then(() => quietly(() => this.checkpoint(thread)))
-          .finally(release),
+          .then(() => (isBrief ? undefined : quietly(() => this.checkpoint(thread))))
+          .finally(release);
+      },
       rollback: () => quietly(() => thread.rollback()).then(release),
     };
   }

@@ -62,7 +62,7 @@ describe.each([
     await pass(60_000);
     replica.failing.clear();
     await pass(1000);
-    expect(await event).toBe('ran 201');
+    expect([await event, replica.events.map(({ type }) => type)]).toEqual(['ran 201', ['ran']]);
   });
 
   it('runs nothing while the store is away', async () => {

@@ -50,7 +50,7 @@ export class Engine {
   }
 
   /** Runs `work` unless the key has been used. Rejects only where the work may not run at all. */
-  execute(attempt: Attempt, work: Work): Promise<Result> {
+  async execute(attempt: Attempt, work: Work): Promise<Result> {
     const outer = this.transactions?.current();
     if (attempt.steps && !this.transactions) throw new Error('steps: true needs a receipt ledger');
     if (attempt.steps && outer) throw new Error("steps: true can't be used inside a transaction");
@@ -58,7 +58,7 @@ export class Engine {
       ? this.persist(attempt, attempt.wait, work, outer)
       : this.runOnce(attempt, work, outer);
     outer?.joined.push(result);
-    return result;
+    return this.report(attempt, await result);
   }
 
   private async runOnce(attempt: Attempt, work: Work, outer?: Transaction): Promise<Result> {
@@ -69,16 +69,15 @@ export class Engine {
         return lease !== IN_PROGRESS;
       });
     }
-    if (!(lease instanceof Lease)) return this.report(attempt, lease);
+    if (!(lease instanceof Lease)) return lease;
 
     const { receipts } = this;
     const { reporter } = this.parts;
     reporter.keysInFlight++;
     try {
-      const result = await (receipts
+      return await (receipts
         ? this.runWithLedger(attempt, work, lease, receipts, outer)
         : this.runWithoutLedger(attempt, work, lease));
-      return this.report(attempt, result);
     } finally {
       reporter.keysInFlight--;
     }

@@ -1,5 +1,10 @@
 import type { IncomingMessage } from 'node:http';
-import { Injectable, type CallHandler, type ExecutionContext } from '@nestjs/common';
+import {
+  Injectable,
+  IntrinsicException,
+  type CallHandler,
+  type ExecutionContext,
+} from '@nestjs/common';
 import { defer, lastValueFrom, type Observable } from 'rxjs';
 import type { Owner } from '../../core/owner.js';
 import { ownerWithoutKey, type Policy } from '../../core/policy.js';
@@ -52,9 +57,12 @@ export class GraphqlTransport {
     }
     return defer(() =>
       this.mutate(resolverArguments, next, policy).catch((error: unknown) => {
-        // GraphQL copies an error's own `extensions` into the answer.
         if (!(error instanceof IdempotencyException)) throw error;
-        throw Object.assign(error, { extensions: { code: error.code } });
+        // Not the exception itself: Nest's driver would put its own code on an HttpException.
+        const extensions = { code: error.code };
+        throw Object.assign(new IntrinsicException(error.message, { cause: error }), {
+          extensions,
+        });
       }),
     );
   }

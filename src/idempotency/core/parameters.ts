@@ -21,6 +21,9 @@ export const NO_BODY: ComparableBody = { kind: 'bytes', content: Buffer.alloc(0)
 export const TOO_LARGE: ComparableBody = { kind: 'too_large' };
 export const NOT_COMPARED: Parameters = { body: TOO_LARGE };
 
+/** `MIMEType` takes quadratic time over a run of spaces. A boundary has at most 70 characters. */
+const MAX_TYPE_LENGTH = 1024;
+
 interface BodyType {
   readonly json: boolean;
   readonly boundary?: string;
@@ -52,7 +55,7 @@ export function parametersOfValue(value: unknown, what: string): Parameters {
 
 function parseBodyType(contentType: string): BodyType {
   try {
-    const { type, subtype, params } = new MIMEType(contentType);
+    const { type, subtype, params } = new MIMEType(contentType.slice(0, MAX_TYPE_LENGTH));
     if (type === 'multipart') return { json: false, boundary: params.get('boundary') ?? '' };
     return { json: type === 'application' && (subtype === 'json' || subtype.endsWith('+json')) };
   } catch {

@@ -6,19 +6,21 @@ const RETRY_AFTER_SECONDS = '1';
 
 /** One request and its response. It hides all that differs between Express and Fastify. */
 export abstract class Exchange {
+  /** The path and the query, as the client sent them. */
+  readonly target: { readonly path: string; readonly query: string };
+
   /** `request` is the platform's own, which the host's functions get. The others are Node's. */
   protected constructor(
     readonly request: HostRequest,
     readonly incoming: IncomingMessage,
     readonly outgoing: ServerResponse,
-  ) {}
-
-  /** The path and the query, as the client sent them. */
-  get target(): { path: string; query: string } {
-    const { originalUrl } = this.request;
-    const mark = originalUrl.indexOf('?');
-    if (mark === -1) return { path: originalUrl, query: '' };
-    return { path: originalUrl.slice(0, mark), query: originalUrl.slice(mark + 1) };
+  ) {
+    const { originalUrl: url } = request;
+    const mark = url.indexOf('?');
+    this.target =
+      mark === -1
+        ? { path: url, query: '' }
+        : { path: url.slice(0, mark), query: url.slice(mark + 1) };
   }
 
   /** Sets a refusal's headers. Its exception carries the rest. */

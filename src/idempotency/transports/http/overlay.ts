@@ -1,6 +1,7 @@
 /**
  * Methods laid over a response's own. Nest keeps each response until a full garbage collection, and
- * with it all that its methods can reach, so they are taken off once their work is done.
+ * with it all that its methods can reach, so they are taken off once their work is done. The
+ * recorder's test shows it kept alive otherwise.
  */
 export class Overlay<Methods extends object> {
   /** What the response had before. */

@@ -1,6 +1,15 @@
 import { randomUUID } from 'node:crypto';
 import { describe, expect, it } from '@jest/globals';
-import { All, Controller, Get, HttpException, Injectable, Post, Req } from '@nestjs/common';
+import {
+  All,
+  Controller,
+  Get,
+  HttpException,
+  Injectable,
+  Post,
+  Req,
+  SetMetadata,
+} from '@nestjs/common';
 import {
   IdempotencyService,
   Idempotent,
@@ -230,6 +239,22 @@ describe('a decorator that can have no effect', () => {
     expectRefusal(await host.send({ path: '/orders', key: undefined }), 400, 'key_required');
     await host.send({ path: '/orders', user: undefined });
     expect(host.logs.join('\n')).toContain('Orders.create ran unprotected');
+  });
+
+  it("stops the boot if it would take another event handler's keys for its own", async () => {
+    const consumer = () => {
+      @Controller()
+      class Consumer {
+        @SetMetadata('microservices:pattern', ['order.paid'])
+        @SetMetadata('microservices:handler_type', 2)
+        @Idempotent({ key: ({ id }) => id })
+        handle() {}
+      }
+      return Consumer;
+    };
+    await expect(hosts.start({ controllers: [consumer(), consumer()] })).rejects.toThrow(
+      /Consumer\.handle for the event "order\.paid" is in two classes/,
+    );
   });
 
   it('is logged at boot, and no other is', async () => {

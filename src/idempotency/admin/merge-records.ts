@@ -7,7 +7,7 @@ export interface ShownKey extends KeyRecord {
 }
 
 /**
- * The uses of one key text, newest first, each with its steps. A receipt stands in for a key that
+ * The uses of one key, newest first, each with its steps. A receipt stands in for a key that
  * the store has lost, and a step for one that was released half done.
  */
 export function mergeRecords(stored: KeyRecord[], receipts: Receipt[]): ShownKey[] {

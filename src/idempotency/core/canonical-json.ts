@@ -20,7 +20,7 @@ export function canonicalJson(json: string): string | undefined {
     return undefined;
   }
   const exact = MAYBE_INEXACT.test(json) ? quoteInexactNumbers(json) : json;
-  // The parsed value says which places hold numbers, and the quoted twin says which numbers.
+  // The parsed value says which places hold numbers, and the quoted copy says which numbers.
   return canonicalValue(exact === json ? [value] : [value, JSON.parse(exact)]);
 }
 

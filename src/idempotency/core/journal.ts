@@ -17,7 +17,7 @@ export interface JournalParts {
 }
 
 /**
- * The steps of one key. Each is a receipt of its own under the same key text, so every ledger can
+ * The steps of one key. Each is a receipt of its own under the same key, so every ledger can
  * keep them, and its unique index lets only one holder of the key commit a step.
  */
 export class Journal {

@@ -25,7 +25,7 @@ export interface StoredAnswer {
   readonly payload: Buffer;
 }
 
-/** Picks one key text in a tenant: every user's, or with `userId` only that user's. */
+/** Picks one key in a tenant: every user's, or with `userId` only that user's. */
 export interface KeySelector {
   readonly tenantId: string;
   readonly key: string;

@@ -34,7 +34,7 @@ export class LedgerProbe {
     return this.ledger.transaction(() => this.ledger.insert(this.receipt(changes)));
   }
 
-  /** The statuses of the receipts for a key text, which the tests use to tell receipts apart. */
+  /** The statuses of the receipts for a key, which the tests use to tell receipts apart. */
   async statuses(selector: Partial<Receipt> = {}): Promise<number[]> {
     const found = await this.ledger.find({ tenantId: this.tenantId, key: 'key', ...selector });
     return found.map(({ status }) => status).sort();

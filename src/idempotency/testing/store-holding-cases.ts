@@ -49,7 +49,7 @@ export const HOLDING_CASES: StoreCases = {
     assertSame(await probe.claim({ owner: 'next' }), FINISHED);
   },
 
-  async 'lets only the owner renew, finish or free a key'(probe) {
+  async 'lets only the owner renew, finish or release a key'(probe) {
     await probe.claim();
     for (const owner of ['stranger', OWNER.slice(1), `${OWNER}s`]) {
       assert.equal(await probe.store.renew(probe.id, owner, SHORT_MS), false);

@@ -68,6 +68,8 @@ it('fails a store that lets anyone free a key, under a runner that it is given',
     it: (name, body) => tests.set(name, body),
   });
 
-  await expect(tests.get('lets only the owner renew, finish or release a key')!()).rejects.toThrow();
+  await expect(
+    tests.get('lets only the owner renew, finish or release a key')!(),
+  ).rejects.toThrow();
   await expect(tests.get('has nothing for a new tenant')!()).resolves.toBeUndefined();
 });

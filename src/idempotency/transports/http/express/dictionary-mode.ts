@@ -5,7 +5,8 @@ import { IncomingMessage, type ServerResponse } from 'node:http';
  *
  * Express gives each of them a new prototype, after which V8 makes a new hidden class for every
  * property that is added, and no inline cache hits. Deleting an older property turns the object
- * into a hash table, which has neither cost. Recording and replaying add several.
+ * into a hash table, which has neither cost. Recording and replaying add several: without this, a
+ * first use took about a tenth more CPU, with the benchmark's load on two processes of each kind.
  */
 export function useDictionaryMode(message: IncomingMessage | ServerResponse): void {
   if (message instanceof IncomingMessage) addAgain(message, 'httpVersion');

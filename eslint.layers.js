@@ -20,8 +20,10 @@ const LAYERS = {
     ['api-keys', 'users', 'settings', 'rate-limit', 'outbox'],
     ['tenants'],
     ['auth', 'receipts', 'content-types+entries'],
+    ['media'],
     // These only listen, watch or describe, so no feature that writes knows them.
-    ['audit', 'idempotency-activity', 'metrics', 'overload', 'openapi', 'console'],
+    ['audit', 'webhooks', 'cache', 'capture', 'idempotency-activity', 'overload', 'console'],
+    ['metrics', 'openapi'],
     ['cli'],
     ['bootstrap'],
   ],

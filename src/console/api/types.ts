@@ -54,6 +54,9 @@ export interface FieldDefinition {
   readonly validation?: readonly ValidationRule[];
   readonly relation_to?: string;
   readonly relation_type?: 'belongs_to' | 'many_to_many';
+  readonly private?: boolean;
+  readonly on_delete?: 'cascade' | 'restrict';
+  readonly renamed_from?: string;
 }
 
 export interface ContentType {
@@ -62,11 +65,14 @@ export interface ContentType {
   readonly fields: readonly FieldDefinition[];
   readonly with_draft_publish?: boolean;
   readonly with_soft_delete?: boolean;
+  readonly public_read?: boolean;
+  readonly version?: number;
 }
 
 export interface Entry {
   readonly id: string;
   readonly data: Readonly<Record<string, unknown>>;
+  readonly version: number;
   readonly created_at: string;
   readonly updated_at: string;
 }

@@ -1,24 +1,40 @@
 import './dialog.css';
 import { Dialog as Base } from '@base-ui/react/dialog';
 import { X } from 'lucide-react';
-import { useRef, type ReactNode } from 'react';
+import { createContext, use, useEffect, useRef, useState, type ReactNode } from 'react';
 import { IconButton } from './button.js';
 
 interface DialogProps {
   readonly title: string;
   readonly description?: ReactNode;
   /** A drawer or menu slides in from the side, and a click beside it closes it. */
-  readonly kind?: 'modal' | 'alert' | 'drawer' | 'menu';
+  readonly kind?: 'modal' | 'wide' | 'alert' | 'drawer' | 'menu';
   readonly onClose: () => void;
   readonly children: ReactNode;
+}
+
+const DismissListeners = createContext<Set<() => void> | undefined>(undefined);
+
+/** Calls `listener` when the user closes the dialog that this component is in, if it is in one. */
+export function useOnDismiss(listener: () => void): void {
+  const listeners = use(DismissListeners);
+  useEffect(() => {
+    listeners?.add(listener);
+    return () => void listeners?.delete(listener);
+  }, [listeners, listener]);
 }
 
 /** Open for as long as it is rendered. */
 export function Dialog(props: DialogProps): ReactNode {
   const { title, description, kind = 'modal', onClose, children } = props;
   const popup = useRef<HTMLDivElement>(null);
+  const [listeners] = useState(() => new Set<() => void>());
+  const dismiss = (): void => {
+    listeners.forEach((listener) => listener());
+    onClose();
+  };
   return (
-    <Base.Root open onOpenChange={onClose} disablePointerDismissal={/modal|alert/.test(kind)}>
+    <Base.Root open onOpenChange={dismiss} disablePointerDismissal={/modal|wide|alert/.test(kind)}>
       <Base.Portal>
         <Base.Backdrop className="backdrop" forceRender />
         <Base.Popup
@@ -29,10 +45,10 @@ export function Dialog(props: DialogProps): ReactNode {
         >
           <div className="dialog-header">
             <Base.Title>{title}</Base.Title>
-            <IconButton label="Close" icon={X} onClick={onClose} />
+            <IconButton label="Close" icon={X} onClick={dismiss} />
             {description && <Base.Description>{description}</Base.Description>}
           </div>
-          {children}
+          <DismissListeners value={listeners}>{children}</DismissListeners>
         </Base.Popup>
       </Base.Portal>
     </Base.Root>

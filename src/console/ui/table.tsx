@@ -1,4 +1,5 @@
 import './table.css';
+import { ArrowDown, ArrowUp, ChevronsUpDown } from 'lucide-react';
 import type { ReactNode } from 'react';
 
 export interface Column<Row> {
@@ -8,7 +9,11 @@ export interface Column<Row> {
   readonly kind?: 'text' | 'number' | 'actions';
   /** A text column's part of the spare width, relative to the others'. */
   readonly share?: number;
+  /** Makes its heading a button. `order` is set while the rows are sorted by this column. */
+  readonly sort?: { readonly order?: 'ascending' | 'descending'; readonly toggle: () => void };
 }
+
+const SORT_ICONS = { ascending: <ArrowUp />, descending: <ArrowDown />, none: <ChevronsUpDown /> };
 
 interface TableProps<Row> {
   readonly label: string;
@@ -27,9 +32,24 @@ export function Table<Row>({ label, columns, rows, rowKey }: TableProps<Row>): R
       <table aria-label={label}>
         <thead>
           <tr>
-            {columns.map(({ title, kind }, index) => (
-              <th key={index} scope="col" data-kind={kind} style={{ width: widths[index] }}>
-                <span className={kind === 'actions' ? 'visually-hidden' : undefined}>{title}</span>
+            {columns.map(({ title, kind, sort }, index) => (
+              <th
+                key={index}
+                scope="col"
+                aria-sort={sort?.order}
+                data-kind={kind}
+                style={{ width: widths[index] }}
+              >
+                {sort ? (
+                  <button type="button" className="sort" onClick={sort.toggle}>
+                    {title}
+                    {SORT_ICONS[sort.order ?? 'none']}
+                  </button>
+                ) : (
+                  <span className={kind === 'actions' ? 'visually-hidden' : undefined}>
+                    {title}
+                  </span>
+                )}
               </th>
             ))}
           </tr>

@@ -57,8 +57,8 @@ export class Authenticator {
   private async userOf(token: string, api: Api): Promise<Identity> {
     const user = await this.users.find(this.tokens.verify(token, api));
     if (!user) throw new UnauthorizedException('this account no longer exists');
-    const { id: userId, tenant_id: homeTenantId, roles } = user;
-    return { kind: 'user', userId, homeTenantId, roles, schemas: [] };
+    const { id: userId, email: name, tenant_id: homeTenantId, roles } = user;
+    return { kind: 'user', userId, name, homeTenantId, roles, schemas: [] };
   }
 
   private async apiKeyOf(rawKey: string): Promise<Identity> {
@@ -68,8 +68,8 @@ export class Authenticator {
     if (key.expires_at && key.expires_at <= now()) {
       throw new UnauthorizedException('the API key has expired');
     }
-    const { id: userId, tenant_id: homeTenantId, roles, schemas } = key;
-    return { kind: 'api_key', userId, homeTenantId, roles, schemas };
+    const { id: userId, name, tenant_id: homeTenantId, roles, schemas } = key;
+    return { kind: 'api_key', userId, name, homeTenantId, roles, schemas };
   }
 
   private async visit(identity: Identity, slugOrId: string): Promise<TenantDto> {

@@ -2,7 +2,7 @@ import { Module, RequestMethod, type MiddlewareConsumer, type NestModule } from 
 import { serveAssets, servePage } from './console.middleware.js';
 
 /** The first segments of the console's own URLs: see src/console/app/paths.ts. */
-const SECTIONS = ['setup', 'sign-in', 'content', 'access', 'insight', 'settings'];
+const SECTIONS = ['setup', 'sign-in', 'content', 'delivery', 'access', 'insight', 'settings'];
 
 const get = (path: string): { path: string; method: RequestMethod } => ({
   path,

@@ -9,11 +9,36 @@ export interface ApiRequest extends Exchange {
 
 export type Api = <Answer = undefined>(path: string, request?: ApiRequest) => Promise<Answer>;
 
-/** Calls the Admin API as the signed-in user, and renews their token where needed. */
+/** Calls the Admin API as the signed-in user. A write that brings no key gets a new one. */
 export async function callApi<Answer = undefined>(
   path: string,
-  { tenant, ...exchange }: ApiRequest = {},
+  request: ApiRequest = {},
 ): Promise<Answer> {
+  const { method = 'GET', headers } = request;
+  if (method === 'GET' || headers?.['Idempotency-Key']) return signedIn(path, request);
+  try {
+    // A key that the server generated would take a change back to an earlier value for a retry.
+    const keyed = { ...headers, 'Idempotency-Key': newKey() };
+    return await signedIn(path, { ...request, headers: keyed });
+  } catch (error) {
+    // Nothing ran, and an admin must be able to revoke access while the store is away.
+    if (isStoreAway(error)) return signedIn(path, request);
+    throw error;
+  }
+}
+
+/** `crypto.randomUUID` is missing on plain-http origins. */
+export function newKey(): string {
+  const bytes = crypto.getRandomValues(new Uint8Array(16));
+  return `console-${Array.from(bytes, (byte) => byte.toString(16).padStart(2, '0')).join('')}`;
+}
+
+const isStoreAway = (error: unknown): boolean =>
+  hasStatus(error, 503) && error.headers.get('Idempotency-Error') === 'store_unavailable';
+
+/** Renews the token where needed. */
+async function signedIn<Answer>(path: string, request: ApiRequest): Promise<Answer> {
+  const { tenant, ...exchange } = request;
   const attempt = ({ access }: Tokens): Promise<Answer> =>
     send<Answer>(ADMIN_API + path, {
       ...exchange,

@@ -13,13 +13,20 @@ import { lazy, type ComponentType } from 'react';
 import type { Role } from '../api/types.js';
 import { PATHS } from './paths.js';
 
+/** The navigation's groups, from the top. The last has no heading. */
+export const SECTIONS = ['Content', 'Delivery', 'Access', 'Insight › Observability', ''] as const;
+
 export interface PageRoute {
   readonly path: string;
   /** The least role that may use it. */
   readonly role: Role;
   readonly Component: ComponentType;
   /** Its place in the navigation, if it has one. */
-  readonly link?: { readonly section: string; readonly label: string; readonly icon: LucideIcon };
+  readonly link?: {
+    readonly section: (typeof SECTIONS)[number];
+    readonly label: string;
+    readonly icon: LucideIcon;
+  };
 }
 
 /** Every page behind the sign-in. Each is loaded when it is first opened. */

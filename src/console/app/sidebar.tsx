@@ -6,7 +6,7 @@ import { highestRole } from '../session/roles.js';
 import { signOut } from '../session/session.js';
 import { useWorkspace } from '../session/workspace.js';
 import { IconButton } from '../ui/button.js';
-import { PAGES } from './pages.js';
+import { PAGES, SECTIONS } from './pages.js';
 import { PATHS } from './paths.js';
 import { applyTheme, savedTheme } from './theme.js';
 
@@ -15,7 +15,7 @@ export function Sidebar({ onNavigate }: { onNavigate?: () => void }): ReactNode 
   const links = PAGES.flatMap(({ path, role, link }) =>
     link && can(role) ? { path, ...link } : [],
   );
-  const sections = [...new Set(links.map(({ section }) => section))];
+  const sections = SECTIONS.filter((name) => links.some(({ section }) => section === name));
   return (
     <div className="sidebar">
       <TenantSwitcher />

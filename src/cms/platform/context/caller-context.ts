@@ -6,6 +6,8 @@ export interface CallerContext {
   readonly kind: 'user' | 'api_key';
   /** The id of the user or of the API key. */
   readonly userId: string;
+  /** The user's email or the API key's name. */
+  readonly name: string;
   /** The tenant acted in: every query is confined to it. */
   readonly tenantId: string;
   /** The tenant that the caller belongs to. Only a super admin can act in another. */

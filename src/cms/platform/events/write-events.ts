@@ -10,7 +10,11 @@ export interface Writes {}
 
 export type Action = keyof Writes;
 
-export type Actor = Pick<CallerContext, 'tenantId' | 'userId'>;
+/** Without a `name`, the audit log looks it up. */
+export type Actor = Pick<CallerContext, 'tenantId' | 'userId'> & { readonly name?: string };
+
+/** By the name of what changed. Null stands for no value. */
+export type Changes = Readonly<Record<string, { readonly from: unknown; readonly to: unknown }>>;
 
 type AnyEvent = {
   [A in Action]: {
@@ -18,6 +22,10 @@ type AnyEvent = {
     readonly actor: Actor;
     /** What was written, by the id or name that the API knows it by. */
     readonly ids: readonly string[];
+    /** What people call each of `ids`, in the same order: a title, an email, a key's name. */
+    readonly names?: readonly (string | undefined)[];
+    /** For the audit log, where an admin will want to know the values. */
+    readonly changes?: Changes;
   } & Readonly<Writes[A]>;
 }[Action];
 

@@ -69,6 +69,60 @@ describe.each(ENGINES_AND_POOLER)('the database on %s', (engine) => {
     expect(await read()).toEqual(['a']);
   });
 
+  describe('a deferred write', () => {
+    const defer = (text: string, parent: string | null = null) =>
+      database.defer(sql`insert into notes values (${text}, ${parent})`.compile(database.query));
+
+    it('keeps its place among the others, is seen by later reads, and commits', async () => {
+      await database.transaction(async () => {
+        defer('a');
+        await write('b', 'a');
+        await database.transaction(async () => defer('c', 'b'));
+        await database.transaction(() => write('d', 'c'));
+        defer('e', 'd');
+        expect(await read()).toEqual(['a', 'b', 'c', 'd', 'e']);
+        defer('f', 'e');
+      });
+      expect(await read()).toEqual(['a', 'b', 'c', 'd', 'e', 'f']);
+    });
+
+    it('is undone with its part, sent or not, and spares what came before', async () => {
+      await database.transaction(async () => {
+        defer('kept');
+        for (const last of [fail, () => read().then(fail)]) {
+          const part = database.transaction(() => (defer('undone'), last()));
+          await expect(part).rejects.toThrow('changed my mind');
+        }
+      });
+      expect(await read()).toEqual(['kept']);
+    });
+
+    it('fails the commit, leaves nothing, and can be sent again', async () => {
+      const called = jest.fn<() => void>();
+      const attempt = (parent: string) =>
+        database.transaction(async () => {
+          defer('a');
+          database.defer(sql`delete from notes where text = ${'none'}`.compile(database.query));
+          defer('b', parent);
+          database.afterCommit(called);
+        });
+      for (let n = 0; n <= POOL_SIZE; n++) {
+        await expect(attempt('nobody')).rejects.toMatchObject({ fault: 'foreign_key' });
+      }
+      expect([await read(), called.mock.calls]).toEqual([[], []]);
+      await attempt('a');
+      expect(await read()).toEqual(['a', 'b']);
+    });
+  });
+
+  it('resolves only once its callbacks have', async () => {
+    let called = false;
+    await database.transaction(async () =>
+      database.afterCommit(() => nextTurn().then(() => void (called = true))),
+    );
+    expect(called).toBe(true);
+  });
+
   it('holds nothing before its first write', async () => {
     const gate = new Gate();
     const waiting = Array.from({ length: POOL_SIZE * 3 }, (_, n) =>

@@ -1,10 +1,10 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import type { CompiledQuery, Kysely, QueryResult } from 'kysely';
+import type { Compilable, CompiledQuery, Kysely, QueryResult } from 'kysely';
 import { plain } from './engines/engine.js';
 import type { Engine, EngineName, LockMode, Rows, Usage } from './engines/engine.js';
 import { createQueryBuilder, onlyReads } from './query-builder.js';
 import type { Tables } from './tables.js';
-import { UnitOfWork } from './unit-of-work.js';
+import { callSafely, UnitOfWork, type CommitCallback } from './unit-of-work.js';
 
 export interface TransactionOptions {
   /**
@@ -97,6 +97,16 @@ export class Database {
     await this.unit.query(this.driver.lockStatement(name, mode));
   }
 
+  /**
+   * A write whose result nobody needs. It costs no round trip: it is sent with the transaction's
+   * next query or its commit, and fails that one if it fails. So defer only what no caller's input
+   * can make fail, and await whatever must hold a lock now.
+   */
+  defer(query: CompiledQuery | Compilable): void {
+    if (!this.unit) throw new Error('A deferred write needs a transaction');
+    this.unit.defer('compile' in query ? query.compile() : query);
+  }
+
   /** Resolves once the outermost transaction has ended, either way. Undefined outside one. */
   transactionEnd(): Promise<void> | undefined {
     return this.unit?.whenEnded();
@@ -104,11 +114,11 @@ export class Database {
 
   /**
    * Calls back once the outermost transaction has committed, and only logs what that throws.
-   * Outside a transaction it calls back at once.
+   * The transaction resolves when the callback has. Outside one it calls back at once.
    */
-  afterCommit(callback: () => void): void {
+  afterCommit(callback: CommitCallback): void {
     if (this.unit) this.unit.onCommit(callback);
-    else callback();
+    else void callSafely(callback);
   }
 
   /** Runs `work` apart from the current transaction. One that has written must not wait for it. */

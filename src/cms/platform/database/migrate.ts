@@ -1,5 +1,6 @@
 import type { Kysely } from 'kysely';
 import { isDatabaseFault } from './database.error.js';
+import { progressPrinter } from '../logging/progress.js';
 import type { Database } from './database.js';
 import { COLUMN_TYPES, type Migration } from './migration.js';
 import { now } from './tables.js';
@@ -11,7 +12,7 @@ declare module './tables.js' {
 }
 
 /** How long to wait for another replica that is migrating. */
-const MAX_WAIT_MS = 5 * 60_000;
+const MAX_WAIT_MS = 60 * 60_000;
 
 /** Applies the missing migrations, all or none, while replicas that start with us wait. */
 export async function migrate(database: Database, migrations: readonly Migration[]): Promise<void> {
@@ -51,7 +52,9 @@ async function applyMissing(database: Database, migrations: readonly Migration[]
     .execute();
 
   for (const migration of await missing(database, migrations)) {
-    await migration.up({ db: query as Kysely<unknown>, engine, types: COLUMN_TYPES[engine] });
+    const progress = progressPrinter(`Migrating (${migration.name})`);
+    const types = COLUMN_TYPES[engine];
+    await migration.up({ db: query as Kysely<unknown>, engine, types, progress });
     const row = { name: migration.name, applied_at: now() };
     await query.insertInto('migrations').values(row).execute();
   }

@@ -14,6 +14,8 @@ export interface MigrationTools {
   readonly db: Kysely<unknown>;
   readonly engine: EngineName;
   readonly types: ColumnTypes;
+  /** Says how far a long migration has come. Call it often: it prints one line a second at most. */
+  readonly progress: (text: string) => void;
 }
 
 /** One step of the schema. Once released, neither its name nor its effect may change. */

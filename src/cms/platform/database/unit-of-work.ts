@@ -6,6 +6,8 @@ import type { Engine, Rows, Session, Statement, Usage } from './engines/engine.j
 const logger = new Logger('Database');
 const ENDED = Promise.resolve();
 
+export type CommitCallback = () => void | Promise<void>;
+
 /**
  * A transaction, or a part of one that can be undone alone. It costs nothing until its first
  * write. A part needs a savepoint only if something was written before it: otherwise it opens the
@@ -17,8 +19,11 @@ export class UnitOfWork {
   private session?: Promise<Session>;
   private savepoint?: string;
   private failure?: Error;
+  /** Writes that have not been sent yet. */
+  private readonly deferred: Statement[] = [];
+  private hasDeferred = false;
   private lastStep: Promise<unknown> = Promise.resolve();
-  private readonly afterCommit: (() => void)[] = [];
+  private readonly afterCommit: CommitCallback[] = [];
   private readonly depth: number;
   private end?: Promise<void>;
   private announceEnd?: () => void;
@@ -39,7 +44,7 @@ export class UnitOfWork {
   /** Whether reads would see rows that are not committed. */
   get hasWritten(): boolean {
     if (this.state !== 'open' || this.undone) return false;
-    return this.session !== undefined || this.parent?.hasWritten === true;
+    return this.session !== undefined || this.hasDeferred || this.parent?.hasWritten === true;
   }
 
   private get undone(): boolean {
@@ -75,8 +80,16 @@ export class UnitOfWork {
     return this.inTurn(() => this.execute(statement));
   }
 
-  onCommit(callback: () => void): void {
-    if (this.state === 'committed') callSafely(callback);
+  defer({ sql, parameters }: Statement): void {
+    this.assertUsable();
+    this.hasDeferred = true;
+    this.lastStep = this.lastStep.then(() =>
+      this.deferred.push({ sql, parameters, slow: this.usage.slow }),
+    );
+  }
+
+  onCommit(callback: CommitCallback): void {
+    if (this.state === 'committed') void callSafely(callback);
     else this.afterCommit.push(callback);
   }
 
@@ -103,7 +116,10 @@ export class UnitOfWork {
       this.assertUsable();
       const session = await this.open();
       this.assertUsable();
-      return await session.query({ sql, parameters, slow: this.usage.slow });
+      return await session.query(
+        { sql, parameters, slow: this.usage.slow },
+        this.deferred.splice(0),
+      );
     } catch (error) {
       // PostgreSQL refuses to go on after an error. Doing the same on SQLite keeps them alike.
       this.failure ??= error as Error;
@@ -131,21 +147,27 @@ export class UnitOfWork {
   }
 
   private async keep(): Promise<void> {
+    if (this.parent) return this.joinTo(this.parent);
     this.state = 'kept';
-    if (this.parent) {
-      this.parent.afterCommit.push(...this.afterCommit);
-      if (this.savepoint) await this.parent.execute(plain(`release savepoint ${this.savepoint}`));
-      else this.parent.session ??= this.session;
-      return;
-    }
     try {
-      await (await this.session)?.commit();
+      const session = this.deferred.length > 0 ? this.open() : this.session;
+      await (await session)?.commit(this.deferred);
     } catch (error) {
       this.state = 'undone';
       throw error;
     }
     this.state = 'committed';
-    this.afterCommit.forEach(callSafely);
+    if (this.afterCommit.length > 0) await Promise.all(this.afterCommit.map(callSafely));
+  }
+
+  /** A part ends in its parent's turn, so what it hands over is in order. */
+  private joinTo(parent: UnitOfWork): void {
+    this.state = 'kept';
+    parent.afterCommit.push(...this.afterCommit);
+    if (this.savepoint) this.deferred.push(plain(`release savepoint ${this.savepoint}`));
+    else parent.session ??= this.session;
+    for (const statement of this.deferred) parent.deferred.push(statement);
+    parent.hasDeferred ||= this.deferred.length > 0;
   }
 
   private async undo(): Promise<void> {
@@ -162,9 +184,9 @@ export class UnitOfWork {
 }
 
 /** The commit stands whatever a callback does, so its caller must not be told of a failure. */
-function callSafely(callback: () => void): void {
+export async function callSafely(callback: CommitCallback): Promise<void> {
   try {
-    callback();
+    await callback();
   } catch (error) {
     logger.error(error);
   }

@@ -27,10 +27,13 @@ export interface Statement {
 export type Rows = QueryResult<unknown>;
 export type LockMode = 'exclusive' | 'shared';
 
-/** An open transaction. It owns a connection until `commit` or `rollback` has been called. */
+/**
+ * An open transaction. It owns a connection until `commit` or `rollback` has been called.
+ * Statements `ahead` run first, in the same round trip, and if one fails so does the call.
+ */
 export interface Session {
-  query(statement: Statement): Promise<Rows>;
-  commit(): Promise<void>;
+  query(statement: Statement, ahead?: readonly Statement[]): Promise<Rows>;
+  commit(ahead?: readonly Statement[]): Promise<void>;
   /** Never rejects: a connection that can't roll back is dropped, which does the same. */
   rollback(): Promise<void>;
 }
@@ -75,8 +78,8 @@ export function inOrder(session: Session): Session {
   let last: Promise<unknown> = Promise.resolve();
   const after = <T>(call: () => Promise<T>): Promise<T> => (last = last.then(call, call));
   return {
-    query: (statement) => after(() => session.query(statement)),
-    commit: () => after(() => session.commit()),
+    query: (statement, ahead) => after(() => session.query(statement, ahead)),
+    commit: (ahead) => after(() => session.commit(ahead)),
     rollback: () => after(() => session.rollback()),
   };
 }

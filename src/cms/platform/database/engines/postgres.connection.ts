@@ -1,9 +1,9 @@
-import { hash } from 'node:crypto';
 import pg from 'pg';
 import type { DatabaseError } from '../database.error.js';
-import { plain, type Rows, type Statement } from './engine.js';
+import { plain, type Statement } from './engine.js';
 import type { Release } from './fair-queue.js';
 import { classify, unavailable } from './postgres.errors.js';
+import { Pipeline, type Prepared, type Reply } from './postgres.pipeline.js';
 import type { Timeouts } from './postgres.url.js';
 
 /** Longer than a wait for a lock. A server that is silent for this long counts as gone. */
@@ -14,14 +14,12 @@ const MAX_PREPARED = 500;
 /** Named, whatever the database's default: a query that has waited for a lock must see the change. */
 const ISOLATION = 'read committed';
 
-const BEGIN = `begin isolation level ${ISOLATION}`;
+const BEGIN = plain(`begin isolation level ${ISOLATION}`);
 
 /** What is known of a client for as long as it lives. */
 interface ClientState {
-  /** Whether it reaches the server itself, and so keeps one session. */
-  readonly isDirect: boolean;
-  /** The names of its prepared statements, by their SQL. */
-  readonly prepared: Map<string, string>;
+  /** Only for a client that reaches the server itself, and so keeps one session. */
+  readonly prepared?: Prepared;
 }
 
 const states = new WeakMap<pg.PoolClient, ClientState>();
@@ -62,18 +60,19 @@ export class PostgresConnection {
 
   /** Whether the time-outs hold outside a transaction too. */
   get ownsSession(): boolean {
-    return this.state?.isDirect === true;
+    return this.state?.prepared !== undefined;
   }
 
-  begin(): Promise<unknown> {
-    return this.query(plain(this.ownsSession ? BEGIN : `${BEGIN}; ${set('local', this.timeouts)}`));
+  /** The statements that begin a transaction. */
+  get opening(): Statement[] {
+    return this.ownsSession ? [BEGIN] : [BEGIN, ...set('local', this.timeouts)];
   }
 
-  async query(statement: Statement): Promise<Rows & { command: string }> {
+  /** Runs the statements in one round trip, until one fails, and gives what the last gave. */
+  async query(statements: readonly Statement[]): Promise<Reply> {
     if (this.loss) throw this.loss;
     try {
-      const { command, rows, rowCount } = await this.submit(statement);
-      return { command, rows, numAffectedRows: BigInt(rowCount ?? 0) };
+      return await this.submit(statements);
     } catch (error) {
       const classified = classify(error);
       if (classified.fault === 'unavailable') this.loss = classified;
@@ -83,7 +82,7 @@ export class PostgresConnection {
 
   /** Gives the client back. One that is in doubt, or full of prepared statements, is closed. */
   release({ discard = false } = {}): void {
-    const isFull = (this.state?.prepared.size ?? 0) > MAX_PREPARED;
+    const isFull = (this.state?.prepared?.size ?? 0) > MAX_PREPARED;
     this.client.release(discard || this.loss !== undefined || isFull);
     this.onRelease?.();
   }
@@ -94,40 +93,31 @@ export class PostgresConnection {
    */
   private async setUp(): Promise<ClientState> {
     const { processID } = this.client as pg.PoolClient & { processID: number | null };
-    const { rows } = await this.query(plain('select pg_backend_pid() as pid'));
+    const { rows } = await this.query([plain('select pg_backend_pid() as pid')]);
     const isDirect = (rows[0] as { pid: number }).pid === processID;
     if (isDirect) {
       const settings = { ...this.timeouts, default_transaction_isolation: ISOLATION };
-      await this.query(plain(set('session', settings)));
+      await this.query(set('session', settings));
     }
-    const state = { isDirect, prepared: new Map<string, string>() };
+    const state: ClientState = isDirect ? { prepared: new Map() } : {};
     states.set(this.client, state);
     return state;
   }
 
-  /** Makes the query object itself: `pg` would copy a config member by member, at some cost. */
-  private submit({ sql, parameters, slow }: Statement): Promise<pg.QueryResult> {
+  private submit(statements: readonly Statement[]): Promise<Reply> {
+    const timeoutMs = statements.some(({ slow }) => slow) ? SLOW_TIMEOUT_MS : SILENCE_TIMEOUT_MS;
     return new Promise((resolve, reject) => {
-      const query = new pg.Query(sql, parameters as unknown[], (error, result) =>
-        error ? reject(error) : resolve(result),
+      this.client.query(
+        new Pipeline(statements, this.state?.prepared, timeoutMs, (error, reply) =>
+          error ? reject(error) : resolve(reply!),
+        ),
       );
-      const name = parameters.length > 0 ? this.nameOf(sql) : undefined;
-      const timeoutMs = slow ? SLOW_TIMEOUT_MS : SILENCE_TIMEOUT_MS;
-      this.client.query(Object.assign(query, { name, query_timeout: timeoutMs }));
     });
-  }
-
-  /** A digest of the SQL, so that a name means one statement in any session that it may reach. */
-  private nameOf(sql: string): string | undefined {
-    if (!this.state?.isDirect) return undefined;
-    const { prepared } = this.state;
-    if (!prepared.has(sql)) prepared.set(sql, hash('sha256', sql, 'base64url'));
-    return prepared.get(sql);
   }
 }
 
-function set(scope: 'local' | 'session', settings: Readonly<Record<string, string>>): string {
-  return Object.entries(settings)
-    .map(([name, value]) => `set ${scope} ${name} = ${pg.escapeLiteral(value)}`)
-    .join('; ');
+function set(scope: 'local' | 'session', settings: Readonly<Record<string, string>>): Statement[] {
+  return Object.entries(settings).map(([name, value]) =>
+    plain(`set ${scope} ${name} = ${pg.escapeLiteral(value)}`),
+  );
 }

@@ -46,7 +46,6 @@ export class PostgresEngine implements Engine {
       connectionTimeoutMillis: SILENCE_TIMEOUT_MS,
       idleTimeoutMillis: 60_000,
       keepAlive: true,
-      types: typesAsOnSqlite(),
     });
     // Unheard, a lost connection would end the process. The next query on it reports the loss.
     const ignore = (): void => undefined;
@@ -63,7 +62,7 @@ export class PostgresEngine implements Engine {
   }
 
   async begin(usage: Usage): Promise<Session> {
-    return PostgresSession.begin(await this.connect(usage));
+    return new PostgresSession(await this.connect(usage));
   }
 
   async probe(statement: Statement): Promise<Rows> {
@@ -87,20 +86,10 @@ export class PostgresEngine implements Engine {
 
 /** Runs a statement and gives the connection back. Behind a pooler, time-outs need a transaction. */
 async function queryOnce(connection: PostgresConnection, statement: Statement): Promise<Rows> {
-  if (!connection.ownsSession) return runAlone(await PostgresSession.begin(connection), statement);
+  if (!connection.ownsSession) return runAlone(new PostgresSession(connection), statement);
   try {
-    return await connection.query(statement);
+    return await connection.query([statement]);
   } finally {
     connection.release();
   }
-}
-
-/** Counts come back as numbers and JSON as its text, so that rows are alike on both engines. */
-function typesAsOnSqlite(): pg.CustomTypesConfig {
-  const { INT8, JSON, JSONB } = pg.types.builtins;
-  const types = new pg.TypeOverrides();
-  types.setTypeParser(INT8, Number);
-  types.setTypeParser(JSON, String);
-  types.setTypeParser(JSONB, String);
-  return types;
 }

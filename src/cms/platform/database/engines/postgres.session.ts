@@ -1,60 +1,62 @@
 import { DatabaseError } from '../database.error.js';
 import { LOCK_TIMEOUT_MS, plain, type Rows, type Session, type Statement } from './engine.js';
 import type { PostgresConnection } from './postgres.connection.js';
+import type { Reply } from './postgres.pipeline.js';
 
 /** A statement that takes this long is taken to have waited. Later ones may always wait as long. */
 const WAIT_MS = 250;
 
-/** A transaction whose waits for locks share one `LOCK_TIMEOUT_MS`, as on SQLite. */
+const COMMIT = plain('commit');
+const ROLLBACK = plain('rollback');
+const NO_TIME_LIMIT = plain('set local statement_timeout = 0');
+
+/**
+ * A transaction whose waits for locks share one `LOCK_TIMEOUT_MS`, as on SQLite. Its `BEGIN`
+ * travels with its first statement.
+ */
 export class PostgresSession implements Session {
   private lockTimeoutMs = LOCK_TIMEOUT_MS;
+  private hasBegun = false;
 
-  private constructor(private readonly connection: PostgresConnection) {}
+  constructor(private readonly connection: PostgresConnection) {}
 
-  static async begin(connection: PostgresConnection): Promise<PostgresSession> {
-    const session = new PostgresSession(connection);
-    await session.orDiscard(connection.begin());
-    return session;
-  }
-
-  async query(statement: Statement): Promise<Rows> {
-    if (statement.slow) return this.withoutTimeLimit(statement);
+  async query(statement: Statement, ahead: readonly Statement[] = []): Promise<Rows> {
     const startedAt = performance.now();
-    const rows = await this.connection.query(statement);
+    const rows = await this.send([...ahead, statement]);
     const tookMs = Math.round(performance.now() - startedAt);
-    if (tookMs >= WAIT_MS) {
+    if (tookMs >= WAIT_MS && !statement.slow) {
       this.lockTimeoutMs = Math.max(WAIT_MS, this.lockTimeoutMs - tookMs);
-      await this.connection.query(plain(`set local lock_timeout = ${this.lockTimeoutMs}`));
+      await this.send([plain(`set local lock_timeout = ${this.lockTimeoutMs}`)]);
     }
     return rows;
   }
 
-  async commit(): Promise<void> {
-    const { command } = await this.orDiscard(this.connection.query(plain('commit')));
+  async commit(ahead: readonly Statement[] = []): Promise<void> {
+    const { command } = await this.send([...ahead, COMMIT]).catch(async (error: unknown) => {
+      await this.rollback();
+      throw error;
+    });
     this.connection.release();
     if (command !== 'COMMIT') throw new DatabaseError('other', 'the commit was rolled back');
   }
 
-  rollback(): Promise<void> {
-    return this.orDiscard(this.connection.query(plain('rollback'))).then(
-      () => this.connection.release(),
-      () => undefined,
-    );
-  }
-
-  /** Lifted each time, since rolling back to a savepoint brings the limit back. */
-  private async withoutTimeLimit(statement: Statement): Promise<Rows> {
-    // A transaction that has failed takes nothing but its rollback.
-    if (!statement.sql.startsWith('rollback')) {
-      await this.connection.query(plain('set local statement_timeout = 0'));
-    }
-    return this.connection.query(statement);
-  }
-
-  private orDiscard<T>(step: Promise<T>): Promise<T> {
-    return step.catch((error: unknown) => {
+  async rollback(): Promise<void> {
+    try {
+      if (this.hasBegun) await this.send([ROLLBACK]);
+      this.connection.release();
+    } catch {
       this.connection.release({ discard: true });
-      throw error;
-    });
+    }
+  }
+
+  private send(statements: Statement[]): Promise<Reply> {
+    // Lifted each time, since rolling back to a savepoint brings the limit back. A transaction
+    // that has failed takes nothing but its rollback.
+    if (statements.some(({ slow, sql }) => slow && !sql.startsWith('rollback'))) {
+      statements.unshift(NO_TIME_LIMIT);
+    }
+    if (!this.hasBegun) statements.unshift(...this.connection.opening);
+    this.hasBegun = true;
+    return this.connection.query(statements);
   }
 }

@@ -40,9 +40,12 @@ export class SqliteWriter {
     const deadline = Date.now() + LOCK_TIMEOUT_MS;
     const release = await this.queue.acquire(tenant);
     try {
-      return await (slow || this.logIsLong
-        ? this.beginOnThread(deadline, release)
-        : this.beginHere(deadline, release));
+      const onThread = slow || this.logIsLong;
+      return oneByOne(
+        await (onThread
+          ? this.beginOnThread(deadline, release)
+          : this.beginHere(deadline, release)),
+      );
     } catch (error) {
       release();
       throw error;
@@ -90,6 +93,26 @@ export class SqliteWriter {
     const { log, checkpointed } = rows[0] as { log: number; checkpointed: number };
     this.logIsLong = log - checkpointed > CHECKPOINT_PAGES;
   }
+}
+
+/** SQLite has no round trips to save, so statements that come ahead simply run first. */
+function oneByOne(session: Session): Session {
+  return {
+    query: async (statement, ahead = []) => {
+      for (const earlier of ahead) await session.query(earlier);
+      return session.query(statement);
+    },
+    commit: async (ahead = []) => {
+      try {
+        for (const earlier of ahead) await session.query(earlier);
+      } catch (error) {
+        await session.rollback();
+        throw error;
+      }
+      await session.commit();
+    },
+    rollback: () => session.rollback(),
+  };
 }
 
 function promised<T>(work: () => T | Promise<T>): Promise<T> {

@@ -9,6 +9,7 @@ export const VALUE_TYPES = [
   'datetime',
   'json',
   'uid',
+  'media',
 ] as const;
 export const FIELD_TYPES = [...VALUE_TYPES, 'relation'] as const;
 

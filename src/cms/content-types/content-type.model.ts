@@ -66,6 +66,9 @@ export const isRelation = (field: Field): field is RelationField => field.field_
 
 export const isValueField = (field: Field): field is ValueField => !isRelation(field);
 
+export const isMedia = (field: Field): field is ValueField & { field_type: 'media' } =>
+  field.field_type === 'media';
+
 export const isBelongsTo = (
   field: Field,
 ): field is RelationField & { relation_type: 'belongs_to' } =>

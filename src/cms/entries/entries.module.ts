@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { CatalogModule } from '../content-types/catalog/catalog.module.js';
+import { MediaFields } from './media/media-fields.js';
 import { EntryPresenter } from './reading/entry-presenter.js';
 import { EntryReader } from './reading/entry-reader.js';
 import { EntryReadsController } from './reading/entry-reads.controller.js';
@@ -39,6 +40,7 @@ import { LinkTargets } from './writing/link-targets.js';
     EntryUpdater,
     EntryDeleter,
     LinkTargets,
+    MediaFields,
     RelationsService,
     RevisionsService,
     EntryAdapter,

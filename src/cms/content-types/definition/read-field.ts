@@ -33,6 +33,7 @@ async function readValueField(
   { patterns, yielder }: Effort,
 ): Promise<ValueField> {
   forbid(input, ['relation_to', 'relation_type'], type, problems);
+  if (type === 'media') forbid(input, ['default'], type, problems);
 
   const validation: Rule[] = [];
   for (const [at, { rule, params }] of (input.validation ?? []).entries()) {

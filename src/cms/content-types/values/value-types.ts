@@ -1,4 +1,4 @@
-import { isEmail } from 'class-validator';
+import { isEmail, isUUID } from 'class-validator';
 import { isOutOfRange } from '../../../shared/json-numbers.js';
 import type { ValueType } from '../../../shared/field-types.js';
 import { TEXT_TYPES, type Json } from '../content-type.model.js';
@@ -41,6 +41,10 @@ const READERS: Record<ValueType, ValueReader> = {
   boolean: {
     expected: 'true or false',
     read: (input) => (typeof input === 'boolean' ? input : undefined),
+  },
+  media: {
+    expected: "a file's id",
+    read: (input) => (isUUID(input, 'loose') ? (input as string).toLowerCase() : undefined),
   },
   json: { expected: 'JSON', read: (input) => input as Json },
 };

@@ -1,5 +1,5 @@
-import { STATUS, findField, isRelation } from '../../content-types/content-type.model.js';
-import type { Definition, RelationField } from '../../content-types/content-type.model.js';
+import { STATUS, findField, isMedia, isRelation } from '../../content-types/content-type.model.js';
+import type { Definition, Field, RelationField } from '../../content-types/content-type.model.js';
 import { accept, refuse, type Checked } from '../../content-types/values/checked.js';
 import { Problems } from '../../content-types/values/problems.js';
 import { readValueFromText } from '../../content-types/values/value-types.js';
@@ -46,11 +46,12 @@ function readFilter(type: Definition, name: string, text: string): Checked<Filte
 }
 
 /** Reads `populate=a,b`. */
-export function readPopulate(type: Definition, list = ''): RelationField[] {
+export function readPopulate(type: Definition, list = ''): Field[] {
   const names = new Set(list.split(',').map((name) => name.trim()));
   names.delete('');
   return [...names].map((name) => {
-    const field = findRelation(type, name);
+    const field =
+      findRelation(type, name) ?? type.fields.filter(isMedia).find((media) => media.name === name);
     if (field) return field;
     const message = `populate names ${name}, which is not a relation of ${type.name}`;
     throw ValidationFailed.of('populate', 'unknown_field', message);

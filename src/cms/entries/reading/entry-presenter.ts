@@ -1,12 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import { Catalog } from '../../content-types/catalog/catalog.js';
-import { isBelongsTo } from '../../content-types/content-type.model.js';
-import type { ContentType, RelationField } from '../../content-types/content-type.model.js';
+import { isBelongsTo, isMedia, isRelation } from '../../content-types/content-type.model.js';
+import type { ContentType, Field } from '../../content-types/content-type.model.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Yielder } from '../../platform/yielder.js';
 import type { EntryDto } from '../entries.dto.js';
 import { visibleStates, type Entry } from '../entry.model.js';
 import type { JsonText } from '../json/json-text.js';
+import { MediaFields } from '../media/media-fields.js';
 import { LinkRepository, entriesPerQuery } from '../storage/link.repository.js';
 import { inGroupsOf } from '../storage/batches.js';
 import type { Reserve } from '../storage/page-size.js';
@@ -21,6 +22,7 @@ export class EntryPresenter {
     private readonly catalog: Catalog,
     private readonly links: LinkRepository,
     private readonly related: RelatedEntries,
+    private readonly media: MediaFields,
   ) {}
 
   async present(type: ContentType, entries: Entry[]): Promise<EntryDto[]> {
@@ -49,12 +51,13 @@ export class EntryPresenter {
   async populate(
     context: CallerContext,
     answers: EntryDto[],
-    fields: RelationField[],
+    fields: Field[],
     reserve: Reserve,
   ): Promise<void> {
     const entryIds = answers.map(({ id }) => id);
     const size = new RelatedSize('populate', reserve);
-    for (const field of fields) {
+    if (fields.some(isMedia)) await this.media.populate(context, answers, fields, reserve);
+    for (const field of fields.filter(isRelation)) {
       const targetType = await this.catalog.get(context, field.relation_to);
       if (entryIds.length === 0) continue;
       const reach = { entryIds, field, states: visibleStates(context) };

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import { isRelation } from '../../content-types/content-type.model.js';
+import { isMedia, isRelation } from '../../content-types/content-type.model.js';
 import type { ContentType, Field } from '../../content-types/content-type.model.js';
 import { canonical, hasValue } from '../../content-types/values/json.js';
 import { Database } from '../../platform/database/database.js';
@@ -12,9 +12,14 @@ import type { ValueRow } from './entry.tables.js';
 /** Part of what is stored: a digest that is made in another way needs a migration. */
 const DIGEST_FORMAT = 1;
 
-/** Links have an index of their own and JSON is never filtered, so both are here only to be unique. */
+/**
+ * Links have an index of their own and JSON is never filtered, so both are here only to be unique.
+ * A file's id is always here: that is how the entries that use a file are found.
+ */
 export const isInValueIndex = (field: Field): boolean =>
-  field.unique || (field.indexed && !isRelation(field) && field.field_type !== 'json');
+  field.unique ||
+  isMedia(field) ||
+  (field.indexed && !isRelation(field) && field.field_type !== 'json');
 
 /** Stands for one value of one field, given as JSON text. It fits an index however long that is. */
 export function digestOf(type: ContentType, field: Field, json: string): string {

@@ -57,7 +57,7 @@ export class EntryUpdater {
       this.assertFits(entry, data);
       const before = toEntryDto(type, entry, present);
       await this.revisions.keep(entry, before.data.toString(), present);
-      await this.relink(context, type, entry, present, input.links);
+      await this.relink(context, type, entry, present, input);
       await this.reindex(type, entry, input);
       const updated: Entry = {
         ...entry,
@@ -120,7 +120,7 @@ export class EntryUpdater {
     type: ContentType,
     { id }: Entry,
     present: Links,
-    links: Links,
+    { links, values }: EntryInput,
   ): Promise<void> {
     const added: Links = new Map();
     for (const [field, ids] of links) {
@@ -131,7 +131,7 @@ export class EntryUpdater {
       );
     }
     const problems = new Problems();
-    await this.targets.hold(context, type, [{ links: added, problems }]);
+    await this.targets.hold(context, type, [{ links: added, values, problems }]);
     problems.throwIfAny();
     await this.links.replace(id, links);
   }

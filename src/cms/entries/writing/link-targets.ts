@@ -1,19 +1,26 @@
 import { Injectable } from '@nestjs/common';
 import { assertMayUse } from '../../content-types/catalog/catalog.js';
-import { isRelation, type ContentType } from '../../content-types/content-type.model.js';
+import { isMedia, isRelation, type ContentType } from '../../content-types/content-type.model.js';
 import type { Problems } from '../../content-types/values/problems.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import type { Links } from '../entry.model.js';
+import type { MemberChanges } from '../json/members.js';
+import { MediaFields } from '../media/media-fields.js';
 import { EntryRepository } from '../storage/entry.repository.js';
 
 export interface NewLinks {
   links: Links;
+  /** A `media` field's value points to a file. */
+  values: MemberChanges;
   problems: Problems;
 }
 
 @Injectable()
 export class LinkTargets {
-  constructor(private readonly entries: EntryRepository) {}
+  constructor(
+    private readonly entries: EntryRepository,
+    private readonly media: MediaFields,
+  ) {}
 
   /** Keeps the targets of new links from being deleted, and notes a problem for a missing one. */
   async hold(context: CallerContext, type: ContentType, writes: NewLinks[]): Promise<void> {
@@ -30,5 +37,6 @@ export class LinkTargets {
         }
       }
     }
+    if (type.fields.some(isMedia)) await this.media.hold(type, writes);
   }
 }

@@ -8,6 +8,7 @@ import { content } from './content.migration.js';
 import { idempotencyActivity } from './idempotency-activity.migration.js';
 import { outbox } from './outbox.migration.js';
 import { idempotencyKeys } from './idempotency-keys.migration.js';
+import { media } from './media.migration.js';
 
 /** Every migration, in the order in which they are applied. Add new ones at the end. */
 export const MIGRATIONS: readonly Migration[] = [
@@ -20,4 +21,5 @@ export const MIGRATIONS: readonly Migration[] = [
   idempotencyActivity,
   outbox,
   idempotencyKeys,
+  media,
 ];

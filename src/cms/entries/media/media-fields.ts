@@ -1,0 +1,65 @@
+import { Injectable } from '@nestjs/common';
+import { isMedia, type ContentType, type Field } from '../../content-types/content-type.model.js';
+import type { Problems } from '../../content-types/values/problems.js';
+import type { CallerContext } from '../../platform/context/caller-context.js';
+import { Yielder } from '../../platform/yielder.js';
+import { JsonText } from '../json/json-text.js';
+import { joinMembers, splitMembers, type MemberChanges } from '../json/members.js';
+import type { Reserve } from '../storage/page-size.js';
+import { MediaLibrary } from './media-library.js';
+
+/** The values of `media` fields: ids when they are written, and records when they are populated. */
+@Injectable()
+export class MediaFields {
+  constructor(private readonly library: MediaLibrary) {}
+
+  /** Keeps the files that the values name from being deleted, and notes a problem for a missing one. */
+  async hold(
+    type: ContentType,
+    writes: readonly { values: MemberChanges; problems: Problems }[],
+  ): Promise<void> {
+    const fields = type.fields.filter(isMedia);
+    const named = writes.flatMap(({ values, problems }) =>
+      filesIn(values, fields).map((file) => ({ ...file, problems })),
+    );
+    const existing = await this.library.hold(
+      type.tenantId,
+      named.map(({ id }) => id),
+    );
+    for (const { field, id, problems } of named) {
+      if (!existing.has(id)) problems.add(field, 'not_found', `names ${id}, which is not a file`);
+    }
+  }
+
+  /** Puts each file's record in place of its id, or null if the caller may not see it. */
+  async populate(
+    context: CallerContext,
+    answers: readonly { data: JsonText }[],
+    populated: Field[],
+    reserve: Reserve,
+  ): Promise<void> {
+    const fields = populated.filter(isMedia);
+    const yielder = new Yielder();
+    const entries = [];
+    for (const answer of answers) {
+      const members = splitMembers(answer.data.toString());
+      entries.push({ answer, members, files: filesIn(members, fields) });
+      await yielder.yieldIfDue();
+    }
+    const ids = entries.flatMap(({ files }) => files.map(({ id }) => id));
+    const records = await this.library.describe(context, ids);
+    reserve(ids.reduce((size, id) => size + (records.get(id)?.length ?? 0), 0));
+    for (const { answer, members, files } of entries) {
+      for (const { field, id } of files) members.set(field, records.get(id) ?? 'null');
+      answer.data = new JsonText(joinMembers(members));
+      await yielder.yieldIfDue();
+    }
+  }
+}
+
+function filesIn(values: MemberChanges, fields: Field[]): { field: string; id: string }[] {
+  return fields.flatMap(({ name }) => {
+    const json = values.get(name);
+    return json?.startsWith('"') ? [{ field: name, id: JSON.parse(json) as string }] : [];
+  });
+}

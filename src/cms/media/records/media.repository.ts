@@ -1,0 +1,143 @@
+import { Injectable } from '@nestjs/common';
+import { sql, type CompiledQuery } from 'kysely';
+import { MediaLibrary } from '../../entries/media/media-library.js';
+import { inBatches } from '../../entries/storage/batches.js';
+import type { CallerContext } from '../../platform/context/caller-context.js';
+import { Database } from '../../platform/database/database.js';
+import { precompile } from '../../platform/database/precompile.js';
+import type { Flag } from '../../platform/database/tables.js';
+import { fetchPage, type Page, type PageWindow } from '../../platform/paging/paging.js';
+import { mayUseMedia } from '../media-access.js';
+import type { MediaDto } from '../media.dto.js';
+
+export interface MediaRow extends Omit<MediaDto, 'public' | 'url'> {
+  tenant_id: string;
+  is_public: Flag;
+  /** The name and the alt text, folded, so that both engines match them alike. */
+  search_text: string;
+}
+
+declare module '../../platform/database/tables.js' {
+  interface Tables {
+    media: MediaRow;
+  }
+}
+
+/** All that is stored of a file. Its `url` follows from the rest. */
+export type MediaRecord = Omit<MediaDto, 'url'>;
+
+@Injectable()
+export class MediaRepository implements MediaLibrary {
+  private readonly lookUp: (values: { id: string }) => CompiledQuery<MediaRow>;
+
+  constructor(private readonly database: Database) {
+    this.lookUp = precompile(({ id }: { id: string }) =>
+      database.query.selectFrom('media').selectAll().where('id', '=', id),
+    );
+  }
+
+  /** In any tenant, since a public file's address names none. */
+  async find(id: string): Promise<{ tenantId: string; file: MediaDto } | undefined> {
+    const [row] = (await this.database.execute(this.lookUp({ id }))).rows;
+    return row && { tenantId: row.tenant_id, file: toMedia(row) };
+  }
+
+  /** Waits for the writers of entries that hold the file, and keeps new ones out. */
+  async lock(tenantId: string, id: string): Promise<MediaDto | undefined> {
+    const files = this.database.query.selectFrom('media').selectAll();
+    const own = files.where('tenant_id', '=', tenantId).where('id', '=', id);
+    const row = await own.forUpdate().executeTakeFirst();
+    return row && toMedia(row);
+  }
+
+  page(tenantId: string, search: string, window: PageWindow): Promise<Page<MediaDto>> {
+    let files = this.database.query.selectFrom('media').selectAll();
+    for (const word of fold(search).split(/\s+/).filter(Boolean)) {
+      const pattern = `%${word.replace(/[!%_]/g, '!$&')}%`;
+      files = files.where(sql<boolean>`search_text like ${pattern} escape '!'`);
+    }
+    const newestFirst = files.where('tenant_id', '=', tenantId).orderBy('id', 'desc');
+    return this.database.scan(() => fetchPage(newestFirst, window, toMedia));
+  }
+
+  async insert(tenantId: string, files: MediaRecord[]): Promise<MediaDto[]> {
+    const rows = files.map((file) => toRow(tenantId, file));
+    await this.database.query.insertInto('media').values(rows).execute();
+    return rows.map(toMedia);
+  }
+
+  async update(tenantId: string, file: MediaRecord): Promise<MediaDto> {
+    const row = toRow(tenantId, file);
+    const { filename, alt_text, is_public, search_text } = row;
+    await this.database.query
+      .updateTable('media')
+      .set({ filename, alt_text, is_public, search_text })
+      .where('id', '=', file.id)
+      .execute();
+    return toMedia(row);
+  }
+
+  async delete(id: string): Promise<void> {
+    await this.database.query.deleteFrom('media').where('id', '=', id).execute();
+  }
+
+  async hold(tenantId: string, ids: string[]): Promise<Set<string>> {
+    const existing = new Set<string>();
+    for (const batch of inBatches([...new Set(ids)].sort())) {
+      const files = this.database.query.selectFrom('media').select(['id', 'tenant_id']);
+      const rows = await files.where('id', 'in', batch).forKeyShare().execute();
+      for (const row of rows) if (row.tenant_id === tenantId) existing.add(row.id);
+    }
+    return existing;
+  }
+
+  async describe(context: CallerContext, ids: string[]): Promise<Map<string, string>> {
+    const records = new Map<string, string>();
+    for (const batch of inBatches(new Set(ids))) {
+      const files = this.database.query.selectFrom('media').selectAll();
+      for (const row of await files.where('id', 'in', batch).execute()) {
+        if (row.tenant_id === context.tenantId && (row.is_public || mayUseMedia(context))) {
+          records.set(row.id, JSON.stringify(toMedia(row)));
+        }
+      }
+    }
+    return records;
+  }
+}
+
+const fold = (text: string): string => text.normalize('NFKD').replace(/\p{M}/gu, '').toLowerCase();
+
+function toRow(tenantId: string, file: MediaRecord): MediaRow {
+  const { id, filename, content_type, size, sha256, width, height, alt_text, created_at } = file;
+  return {
+    id,
+    tenant_id: tenantId,
+    filename,
+    content_type,
+    size,
+    sha256,
+    width,
+    height,
+    alt_text,
+    is_public: file.public ? 1 : 0,
+    search_text: fold(`${filename}\n${alt_text}`),
+    created_at,
+  };
+}
+
+function toMedia(row: MediaRow): MediaDto {
+  const { id, filename, content_type, size, sha256, width, height, alt_text, created_at } = row;
+  return {
+    id,
+    filename,
+    content_type,
+    size,
+    sha256,
+    width,
+    height,
+    alt_text,
+    public: row.is_public === 1,
+    url: `/api/v1/media/${id}/${encodeURIComponent(filename)}`,
+    created_at,
+  };
+}

@@ -1,6 +1,8 @@
 import {
   ArrayMaxSize,
+  ArrayNotEmpty,
   IsArray,
+  IsIn,
   IsISO8601,
   IsNotEmpty,
   IsOptional,
@@ -9,6 +11,7 @@ import {
   Matches,
   MaxLength,
 } from 'class-validator';
+import { ACTIONS, type Action } from '../platform/context/actions.js';
 import type { Role } from '../platform/context/roles.js';
 import { PageDto } from '../platform/paging/page.dto.js';
 import { IsRoleList } from '../platform/validation/is-role-list.js';
@@ -31,10 +34,17 @@ export class CreateApiKeyDto {
   @IsArray()
   schemas?: string[];
 
+  /** What the key may do, within its roles. Unsaid or null means all that they allow. */
+  @IsOptional()
+  @IsIn(ACTIONS, { each: true })
+  @ArrayNotEmpty({ message: 'actions must name at least one action: leave it out to allow all' })
+  @IsArray()
+  actions?: Action[] | null;
+
   @IsOptional()
   @IsISO8601({ strict: true }, A_TIME)
   @IsRFC3339(A_TIME)
-  expires_at?: string;
+  expires_at?: string | null;
 }
 
 export class ApiKeyDto {
@@ -45,6 +55,8 @@ export class ApiKeyDto {
   prefix!: string;
   roles!: Role[];
   schemas!: string[];
+  /** Null means all that the roles allow. */
+  actions!: Action[] | null;
   expires_at!: string | null;
   revoked_at!: string | null;
   created_at!: string;

@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import type { Action } from '../platform/context/actions.js';
 import type { Role } from '../platform/context/roles.js';
 import { Database } from '../platform/database/database.js';
 import { ReadCache } from '../platform/database/read-cache.js';
@@ -7,9 +8,9 @@ import { fetchPage, type Page, type PageWindow } from '../platform/paging/paging
 import { hashToken } from '../platform/secrets/tokens.js';
 import type { ApiKeyDto } from './api-key.dto.js';
 
-/** `roles` and `schemas` are JSON arrays. */
-type ApiKeyRow = Omit<ApiKeyDto, 'roles' | 'schemas'> &
-  Record<'key_hash' | 'roles' | 'schemas', string>;
+/** `roles`, `schemas` and `actions` are JSON arrays. */
+type ApiKeyRow = Omit<ApiKeyDto, 'roles' | 'schemas' | 'actions'> &
+  Record<'key_hash' | 'roles' | 'schemas', string> & { actions: string | null };
 
 declare module '../platform/database/tables.js' {
   interface Tables {
@@ -45,7 +46,11 @@ export class ApiKeysRepository {
   }
 
   async insert(key: ApiKeyDto, rawKey: string): Promise<void> {
-    const lists = { roles: JSON.stringify(key.roles), schemas: JSON.stringify(key.schemas) };
+    const lists = {
+      roles: JSON.stringify(key.roles),
+      schemas: JSON.stringify(key.schemas),
+      actions: key.actions && JSON.stringify(key.actions),
+    };
     const row = Object.assign({ key_hash: hashToken(rawKey) }, key, lists);
     await this.database.query.insertInto('api_keys').values(row).execute();
   }
@@ -83,5 +88,17 @@ function toApiKey(row: ApiKeyRow): ApiKeyDto {
   const { id, tenant_id, name, prefix, expires_at, revoked_at, created_at } = row;
   const roles = JSON.parse(row.roles) as Role[];
   const schemas = JSON.parse(row.schemas) as string[];
-  return { id, tenant_id, name, prefix, roles, schemas, expires_at, revoked_at, created_at };
+  const actions = row.actions === null ? null : (JSON.parse(row.actions) as Action[]);
+  return {
+    id,
+    tenant_id,
+    name,
+    prefix,
+    roles,
+    schemas,
+    actions,
+    expires_at,
+    revoked_at,
+    created_at,
+  };
 }

@@ -40,6 +40,7 @@ export class ApiKeysService {
       prefix: rawKey.slice(0, SHOWN_CHARACTERS),
       roles: wanted.roles,
       schemas: wanted.schemas ?? [],
+      actions: wanted.actions ? [...new Set(wanted.actions)] : null,
       expires_at: wanted.expires_at ? futureTime(wanted.expires_at) : null,
       revoked_at: null,
       created_at: now(),

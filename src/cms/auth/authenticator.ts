@@ -69,7 +69,15 @@ export class Authenticator {
       throw new UnauthorizedException('the API key has expired');
     }
     const { id: userId, name, tenant_id: homeTenantId, roles, schemas } = key;
-    return { kind: 'api_key', userId, name, homeTenantId, roles, schemas };
+    return {
+      actions: key.actions ?? undefined,
+      kind: 'api_key',
+      userId,
+      name,
+      homeTenantId,
+      roles,
+      schemas,
+    };
   }
 
   private async visit(identity: Identity, slugOrId: string): Promise<TenantDto> {

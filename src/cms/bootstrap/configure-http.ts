@@ -2,6 +2,7 @@ import { NotFoundException } from '@nestjs/common';
 import type { NestExpressApplication } from '@nestjs/platform-express';
 import type { RequestHandler } from 'express';
 import helmet from 'helmet';
+import { ActionGuard } from '../api-keys/action.guard.js';
 import { AccessGuard } from '../auth/access.guard.js';
 import { RequestMetrics } from '../metrics/request-metrics.js';
 import { LoadShedder } from '../overload/load-shedder.js';
@@ -40,7 +41,7 @@ export function configureHttp(app: NestExpressApplication): void {
   }
   app.use(confineToPort, body.full.middleware(), tenantShare(app.get(Database)));
   // The body comes last: none is read for a caller who would be refused.
-  app.useGlobalGuards(app.get(AccessGuard), shedder, unsent, body);
+  app.useGlobalGuards(app.get(AccessGuard), app.get(ActionGuard), shedder, unsent, body);
 }
 
 /** For JSON. A page sets a policy of its own, and HSTS is for whatever terminates TLS. */

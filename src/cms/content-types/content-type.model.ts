@@ -3,7 +3,9 @@ import type { ValueType } from '../../shared/field-types.js';
 export const TEXT_TYPES: ValueType[] = ['text', 'rich_text', 'email', 'url', 'uid'];
 export const RELATION_TYPES = ['belongs_to', 'many_to_many'] as const;
 export const RULE_NAMES = ['enum', 'min', 'max', 'range', 'email', 'url', 'regex'] as const;
+export const ON_DELETE = ['cascade', 'restrict'] as const;
 
+export type OnDelete = (typeof ON_DELETE)[number];
 export type RelationType = (typeof RELATION_TYPES)[number];
 export type RuleName = (typeof RULE_NAMES)[number];
 
@@ -22,6 +24,8 @@ interface FieldBase {
   required: boolean;
   unique: boolean;
   indexed: boolean;
+  /** For editors and above. To hide values, ask `privateNamesOf`, which knows former fields too. */
+  private?: boolean;
 }
 
 export interface ValueField extends FieldBase {
@@ -34,9 +38,16 @@ export interface RelationField extends FieldBase {
   field_type: 'relation';
   relation_to: string;
   relation_type: RelationType;
+  /** Only on a required `belongs_to`, where unsaid means `cascade`. */
+  on_delete?: OnDelete;
 }
 
 export type Field = ValueField | RelationField;
+
+export interface Rename {
+  from: Field;
+  to: Field;
+}
 
 /** What an admin says about a type. It is stored and answered in this shape. */
 export interface Definition {
@@ -45,11 +56,16 @@ export interface Definition {
   fields: Field[];
   with_draft_publish: boolean;
   with_soft_delete: boolean;
+  public_read: boolean;
 }
 
 export interface ContentType extends Definition {
   id: string;
   tenantId: string;
+  /** Counts from 1, up by one with each change. */
+  version: number;
+  /** Members that were private when their field was removed or renamed. */
+  formerPrivateNames: string[];
   /** Random, and new with each change, so one that was rolled back never comes round again. */
   stamp: string;
   createdAt: string;
@@ -76,6 +92,15 @@ export const isBelongsTo = (
 
 /** The name under which a `belongs_to` field is read. */
 export const idMemberOf = (field: RelationField): string => `${field.name}_id`;
+
+/** The names under which a field can appear in an entry's data. */
+export const memberNamesOf = (field: Field): string[] =>
+  isBelongsTo(field) ? [field.name, idMemberOf(field)] : [field.name];
+
+export const takesOnDelete = (
+  field: Field,
+): field is RelationField & { relation_type: 'belongs_to'; required: true } =>
+  isBelongsTo(field) && field.required;
 
 const fieldIndexes = new WeakMap<Definition, Map<string, Field>>();
 

@@ -1,11 +1,27 @@
-import { Body, Controller, Delete, Get, HttpCode, HttpStatus, Param, Post } from '@nestjs/common';
-import { ApiBody } from '@nestjs/swagger';
+import {
+  Body,
+  Controller,
+  Delete,
+  Get,
+  Headers,
+  HttpCode,
+  HttpStatus,
+  Param,
+  Post,
+  Res,
+} from '@nestjs/common';
+import { ApiBody, ApiHeader } from '@nestjs/swagger';
+import type { Response } from 'express';
 import type { CallerContext } from '../platform/context/caller-context.js';
 import { Context, RequireRole } from '../platform/context/route.decorators.js';
-import type { ContentType, Definition } from './content-type.model.js';
+import { ValidationFailed } from '../platform/errors/validation-failed.js';
+import { IfMatch, versionTag, type ExpectedVersions } from '../platform/http/versions.js';
+import { KnownBody } from '../platform/validation/known-input.js';
+import type { ContentType } from './content-type.model.js';
 import { ContentTypeDto, ContentTypeStatsDto, DefineContentTypeDto } from './content-types.dto.js';
 import { ContentTypesService } from './content-types.service.js';
 import { DefinitionPipe } from './definition/definition.pipe.js';
+import type { Proposal } from './definition/settle.js';
 
 @Controller('api/admin/schemas')
 export class ContentTypesController {
@@ -16,11 +32,25 @@ export class ContentTypesController {
   @RequireRole('admin')
   @HttpCode(HttpStatus.OK)
   @ApiBody({ type: DefineContentTypeDto })
+  @KnownBody(DefineContentTypeDto)
+  @ApiHeader({
+    name: 'If-None-Match',
+    description: '`*` only creates: if the type exists, 412.',
+    required: false,
+  })
   async define(
     @Context() context: CallerContext,
-    @Body(DefinitionPipe) definition: Definition,
+    @Body(DefinitionPipe) proposal: Proposal,
+    @IfMatch() versions: ExpectedVersions,
+    @Headers('If-None-Match') ifNoneMatch: string | undefined,
+    @Res({ passthrough: true }) response: Response,
   ): Promise<ContentTypeDto> {
-    return toDto(await this.types.define(context, definition));
+    if (ifNoneMatch !== undefined && ifNoneMatch !== '*') {
+      const message = 'If-None-Match must be * on a write: to name a version, send If-Match';
+      throw ValidationFailed.of('If-None-Match', 'invalid_value', message);
+    }
+    const expected = { versions, mustBeNew: ifNoneMatch === '*' };
+    return tagged(response, await this.types.define(context, proposal, expected));
   }
 
   /** Lists the tenant's content types by name. */
@@ -34,8 +64,9 @@ export class ContentTypesController {
   async get(
     @Context() context: CallerContext,
     @Param('name') name: string,
+    @Res({ passthrough: true }) response: Response,
   ): Promise<ContentTypeDto> {
-    return toDto(await this.types.get(context, name));
+    return tagged(response, await this.types.get(context, name));
   }
 
   /** Counts a content type's entries. */
@@ -51,9 +82,19 @@ export class ContentTypesController {
   @Delete(':name')
   @RequireRole('admin')
   @HttpCode(HttpStatus.NO_CONTENT)
-  delete(@Context() context: CallerContext, @Param('name') name: string): Promise<void> {
-    return this.types.delete(context, name);
+  delete(
+    @Context() context: CallerContext,
+    @Param('name') name: string,
+    @IfMatch() expected: ExpectedVersions,
+  ): Promise<void> {
+    return this.types.delete(context, name, expected);
   }
+}
+
+function tagged(response: Response, type: ContentType): ContentTypeDto {
+  const answer = toDto(type);
+  response.setHeader('ETag', versionTag(type.version, JSON.stringify(answer)));
+  return answer;
 }
 
 function toDto(type: ContentType): ContentTypeDto {
@@ -64,6 +105,8 @@ function toDto(type: ContentType): ContentTypeDto {
     fields: type.fields,
     with_draft_publish: type.with_draft_publish,
     with_soft_delete: type.with_soft_delete,
+    public_read: type.public_read,
+    version: type.version,
     created_at: type.createdAt,
     updated_at: type.updatedAt,
   };

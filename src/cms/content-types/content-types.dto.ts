@@ -16,8 +16,10 @@ import {
 import { FIELD_TYPES, type FieldType } from '../../shared/field-types.js';
 import {
   NAME,
+  ON_DELETE,
   RELATION_TYPES,
   RULE_NAMES,
+  type OnDelete,
   type RelationType,
   type RuleName,
 } from './content-type.model.js';
@@ -59,6 +61,16 @@ export class FieldDto {
   @IsBoolean()
   indexed?: boolean;
 
+  /** Only editors and above may read or query it. Unsaid, it stays as it was. */
+  @IsOptional()
+  @IsBoolean()
+  private?: boolean;
+
+  /** The field's name until now. Its values move to the new one. It is never answered. */
+  @IsOptional()
+  @Matches(NAME)
+  renamed_from?: string;
+
   /** The value of a new entry that doesn't name this field. */
   @ApiPropertyOptional({ oneOf: ANY_JSON })
   @Allow()
@@ -80,6 +92,14 @@ export class FieldDto {
   @IsOptional()
   @IsIn(RELATION_TYPES)
   relation_type?: RelationType;
+
+  /**
+   * For a required `belongs_to`: whether deleting its target deletes the entry too, or is refused.
+   * Unsaid, it stays as it was, which at first is `cascade`.
+   */
+  @IsOptional()
+  @IsIn(ON_DELETE)
+  on_delete?: OnDelete;
 }
 
 export class DefineContentTypeDto {
@@ -105,6 +125,11 @@ export class DefineContentTypeDto {
   @IsOptional()
   @IsBoolean()
   with_soft_delete?: boolean;
+
+  /** Serves published entries with no sign-in. Unsaid, it stays as it was. */
+  @IsOptional()
+  @IsBoolean()
+  public_read?: boolean;
 }
 
 export class ContentTypeDto {
@@ -114,6 +139,9 @@ export class ContentTypeDto {
   fields!: FieldDto[];
   with_draft_publish!: boolean;
   with_soft_delete!: boolean;
+  public_read!: boolean;
+  /** Goes up by one with each change. Send it as `If-Match`. */
+  version!: number;
   created_at!: string;
   updated_at!: string;
 }

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { ConflictException, Injectable } from '@nestjs/common';
+import { ConflictException, Injectable, PreconditionFailedException } from '@nestjs/common';
 import { visibleStates } from '../entries/entry.model.js';
 import { EntryRepository } from '../entries/storage/entry.repository.js';
 import { EntryAdapter } from '../entries/type-changes/entry-adapter.js';
@@ -8,13 +8,21 @@ import { Database } from '../platform/database/database.js';
 import { newId, now } from '../platform/database/tables.js';
 import { ValidationFailed } from '../platform/errors/validation-failed.js';
 import { WriteEvents } from '../platform/events/write-events.js';
+import { assertVersion, type ExpectedVersions } from '../platform/http/versions.js';
 import { Catalog } from './catalog/catalog.js';
 import { ContentTypeRepository } from './catalog/content-type.repository.js';
 import { isRelation, type ContentType, type Definition } from './content-type.model.js';
+import { settle, type Proposal } from './definition/settle.js';
 import { Problems } from './values/problems.js';
 
 /** A change, a cascade and the list of types each read all of a tenant's definitions. */
 const MAX_DEFINITIONS_MIB = 8;
+
+/** What a writer takes the type to be. */
+export interface Preconditions {
+  versions: ExpectedVersions;
+  mustBeNew: boolean;
+}
 
 @Injectable()
 export class ContentTypesService {
@@ -40,16 +48,27 @@ export class ContentTypesService {
   }
 
   /** Creates the type, or changes it if its entries can meet the change. */
-  define(context: CallerContext, definition: Definition): Promise<ContentType> {
-    return this.changing(context, definition.name, async (all) => {
+  define(
+    context: CallerContext,
+    proposal: Proposal,
+    expected: Preconditions,
+  ): Promise<ContentType> {
+    return this.changing(context, proposal.name, async (all) => {
+      const before = all.find(({ name }) => name === proposal.name);
+      assertVersion(expected.versions, before?.version, 'content type');
+      if (before && expected.mustBeNew) {
+        throw new PreconditionFailedException(`the content type ${before.name} exists already`);
+      }
+      const { definition, formerPrivateNames } = settle(proposal, before);
       assertTargetsExist(definition, all);
       assertFitsTenant(definition, all);
-      const before = all.find(({ name }) => name === definition.name);
       const time = now();
       const type: ContentType = {
         ...definition,
         id: before?.id ?? newId(),
         tenantId: context.tenantId,
+        version: (before?.version ?? 0) + 1,
+        formerPrivateNames,
         stamp: randomUUID(),
         createdAt: before?.createdAt ?? time,
         updatedAt: time,
@@ -67,10 +86,11 @@ export class ContentTypesService {
     });
   }
 
-  async delete(context: CallerContext, name: string): Promise<void> {
+  async delete(context: CallerContext, name: string, expected: ExpectedVersions): Promise<void> {
     await this.catalog.get(context, name);
     await this.changing(context, name, async (all) => {
       const type = await this.catalog.get(context, name);
+      assertVersion(expected, type.version, 'content type');
       if (await this.entries.exist(type, visibleStates(context))) {
         throw new ConflictException(`the content type ${name} still has entries`);
       }

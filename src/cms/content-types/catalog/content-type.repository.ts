@@ -9,7 +9,7 @@ interface ContentTypeRow {
   id: string;
   tenant_id: string;
   name: string;
-  /** JSON: the definition, and the `format` that it is written in. */
+  /** JSON: a {@link StoredDefinition}. */
   definition: string;
   stamp: string;
   created_at: string;
@@ -24,7 +24,15 @@ declare module '../../platform/database/tables.js' {
 
 type TypeSelect<Row = object> = SelectQueryBuilder<Tables, 'content_types', Row>;
 
-const FORMAT = 1;
+const FORMAT = 2;
+
+/** Format 1 lacks the optional members. */
+interface StoredDefinition {
+  format: number;
+  definition: Omit<Definition, 'public_read'> & { public_read?: boolean };
+  version?: number;
+  formerPrivateNames?: string[];
+}
 
 /**
  * Definitions, and the locks that keep them in step with their entries: whoever writes entries
@@ -72,9 +80,19 @@ export class ContentTypeRepository {
   }
 
   async save(type: ContentType): Promise<void> {
-    const { id, tenantId, stamp, createdAt, updatedAt, ...definition } = type;
+    const {
+      id,
+      tenantId,
+      stamp,
+      createdAt,
+      updatedAt,
+      version,
+      formerPrivateNames,
+      ...definition
+    } = type;
+    const stored: StoredDefinition = { format: FORMAT, definition, version, formerPrivateNames };
     const changes = {
-      definition: JSON.stringify({ format: FORMAT, definition }),
+      definition: JSON.stringify(stored),
       stamp,
       updated_at: updatedAt,
     };
@@ -122,9 +140,12 @@ async function first(name: string, select: TypeSelect): Promise<ContentType | un
 }
 
 function toContentType(row: ContentTypeRow): ContentType {
-  const { definition } = JSON.parse(row.definition) as { definition: Definition };
+  const stored = JSON.parse(row.definition) as StoredDefinition;
   return {
-    ...definition,
+    ...stored.definition,
+    public_read: stored.definition.public_read ?? false,
+    version: stored.version ?? 1,
+    formerPrivateNames: stored.formerPrivateNames ?? [],
     id: row.id,
     tenantId: row.tenant_id,
     stamp: row.stamp,

@@ -1,17 +1,17 @@
 import type { PipeTransform } from '@nestjs/common';
 import { RequestValidationPipe } from '../../platform/validation/request-validation.pipe.js';
-import type { Definition } from '../content-type.model.js';
 import { DefineContentTypeDto } from '../content-types.dto.js';
 import { isRecord } from '../values/json.js';
 import { readDefinition } from './read-definition.js';
+import type { Proposal } from './settle.js';
 
 /** The DTO pipe refuses a request of more values than this, by counting them. */
 const MAX_OUTLINED = 10_000;
 
-export class DefinitionPipe implements PipeTransform<unknown, Promise<Definition>> {
+export class DefinitionPipe implements PipeTransform<unknown, Promise<Proposal>> {
   private readonly shape = new RequestValidationPipe();
 
-  async transform(body: unknown): Promise<Definition> {
+  async transform(body: unknown): Promise<Proposal> {
     const metadata = { type: 'body', metatype: DefineContentTypeDto } as const;
     const input = (await this.shape.transform(outlineOf(body), metadata)) as DefineContentTypeDto;
     input.fields.forEach((field, at) => {

@@ -1,16 +1,11 @@
 import { Yielder } from '../../platform/yielder.js';
-import {
-  STATUS,
-  idMemberOf,
-  isBelongsTo,
-  type Definition,
-  type Field,
-} from '../content-type.model.js';
+import { STATUS, idMemberOf, isBelongsTo, type Field } from '../content-type.model.js';
 import type { DefineContentTypeDto, FieldDto } from '../content-types.dto.js';
 import { PatternMatcher } from '../patterns/patterns.js';
 import { Problems } from '../values/problems.js';
 import { readValue } from '../values/value-types.js';
 import { readField } from './read-field.js';
+import type { Proposal } from './settle.js';
 
 /** A `_status` field could say `draft` of an entry that viewers see; `__proto__` breaks clients. */
 const RESERVED_NAMES = [STATUS, '__proto__'];
@@ -19,7 +14,7 @@ const MAX_PATTERNS = 20;
 const MAX_DEFAULTS_KIB = 32;
 
 /** Turns a well-formed request into a definition that makes sense, or throws the 422. */
-export async function readDefinition(input: DefineContentTypeDto): Promise<Definition> {
+export async function readDefinition(input: DefineContentTypeDto): Promise<Proposal> {
   const problems = new Problems();
   checkTotals(input.fields, problems);
   problems.throwIfAny();
@@ -32,6 +27,7 @@ export async function readDefinition(input: DefineContentTypeDto): Promise<Defin
     fields.push(await readField(field, problems.within(`fields.${at}.`), effort));
   }
   checkNames(fields, problems);
+  const renamedFrom = readRenames(input.fields, problems);
   problems.throwIfAny();
 
   return {
@@ -40,7 +36,22 @@ export async function readDefinition(input: DefineContentTypeDto): Promise<Defin
     fields,
     with_draft_publish: input.with_draft_publish ?? false,
     with_soft_delete: input.with_soft_delete ?? false,
+    public_read: input.public_read,
+    renamedFrom,
   };
+}
+
+function readRenames(fields: FieldDto[], problems: Problems): Map<string, string> {
+  const renamedFrom = new Map<string, string>();
+  fields.forEach(({ name, renamed_from: former }, at) => {
+    if (!former || former === name) return;
+    if ([...renamedFrom.values()].includes(former)) {
+      const reason = `repeats ${former}, whose values can move to one field only`;
+      problems.add(`fields.${at}.renamed_from`, 'duplicate', reason);
+    }
+    renamedFrom.set(name, former);
+  });
+  return renamedFrom;
 }
 
 function checkTotals(fields: FieldDto[], problems: Problems): void {

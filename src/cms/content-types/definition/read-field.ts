@@ -7,7 +7,7 @@ import { checkValue } from '../values/field-value.js';
 import type { Problems } from '../values/problems.js';
 import { readRule } from './rules.js';
 
-type Flags = Pick<Field, 'required' | 'unique' | 'indexed'>;
+type Flags = Pick<Field, 'required' | 'unique' | 'indexed' | 'private'>;
 
 /** What the fields of one definition share while they are read. */
 export interface Effort {
@@ -32,8 +32,8 @@ async function readValueField(
   problems: Problems,
   { patterns, yielder }: Effort,
 ): Promise<ValueField> {
-  forbid(input, ['relation_to', 'relation_type'], type, problems);
   if (type === 'media') forbid(input, ['default'], type, problems);
+  forbid(input, ['relation_to', 'relation_type', 'on_delete'], type, problems);
 
   const validation: Rule[] = [];
   for (const [at, { rule, params }] of (input.validation ?? []).entries()) {
@@ -55,7 +55,13 @@ function readRelation(input: FieldDto, problems: Problems): RelationField {
   }
   forbid(input, ['default', 'validation'], 'relation', problems);
   if (input.relation_type === 'many_to_many') {
-    forbid(input, ['required', 'unique'], 'many_to_many', problems);
+    forbid(input, ['required', 'unique', 'on_delete'], 'many_to_many', problems);
+  } else if (input.on_delete && !input.required) {
+    problems.add(
+      'on_delete',
+      'not_allowed',
+      'needs a required relation: an optional one is unlinked',
+    );
   }
   return {
     name: input.name,
@@ -63,11 +69,17 @@ function readRelation(input: FieldDto, problems: Problems): RelationField {
     ...flagsOf(input),
     relation_to: input.relation_to ?? '',
     relation_type: input.relation_type ?? 'belongs_to',
+    ...(input.on_delete && { on_delete: input.on_delete }),
   };
 }
 
-function flagsOf({ required, unique, indexed }: FieldDto): Flags {
-  return { required: required ?? false, unique: unique ?? false, indexed: indexed ?? false };
+function flagsOf(input: FieldDto): Flags {
+  return {
+    required: input.required ?? false,
+    unique: input.unique ?? false,
+    indexed: input.indexed ?? false,
+    ...(isGiven(input.private) && { private: input.private }),
+  };
 }
 
 const isGiven = (value: unknown): boolean => value !== undefined && value !== null;

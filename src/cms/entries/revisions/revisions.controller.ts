@@ -1,6 +1,6 @@
 import { Controller, Get, Param, Put, Query, UseInterceptors } from '@nestjs/common';
 import type { CallerContext } from '../../platform/context/caller-context.js';
-import { Context, RequireRole } from '../../platform/context/route.decorators.js';
+import { Context, RequireActions, RequireRole } from '../../platform/context/route.decorators.js';
 import { PageQueryDto } from '../../platform/paging/page.dto.js';
 import { IdPipe } from '../../platform/validation/id.pipe.js';
 import { EntryDto } from '../entries.dto.js';
@@ -16,6 +16,7 @@ export class RevisionsController {
 
   /** Lists what an entry said before each update, newest first. */
   @Get(':id/revisions')
+  @RequireActions('history')
   list(
     @Context() context: CallerContext,
     @Param('type') type: string,
@@ -28,6 +29,7 @@ export class RevisionsController {
   /** Updates an entry to what a revision says. It stays published, or a draft, as it is. */
   @Put(':id/revisions/:rid/restore')
   @RequireRole('editor')
+  @RequireActions('history', 'update')
   restore(
     @Context() context: CallerContext,
     @Param('type') type: string,

@@ -1,4 +1,5 @@
 import type { Request } from 'express';
+import type { Action } from './actions.js';
 import type { Role } from './roles.js';
 
 /** Who is asking, and in which tenant. It is the first argument of every service method. */
@@ -15,6 +16,8 @@ export interface CallerContext {
   readonly roles: readonly Role[];
   /** The content types that an API key is limited to. Empty means all. */
   readonly schemas: readonly string[];
+  /** What an API key is limited to. Absent means all that the roles allow. */
+  readonly actions?: readonly Action[];
 }
 
 type SignedInRequest = Request & { user?: CallerContext };

@@ -3,10 +3,12 @@ import type { ExecutionContext } from '@nestjs/common';
 import { ApiExtension } from '@nestjs/swagger';
 import type { Request } from 'express';
 import { BodyPolicy } from '../http/body/body-policy.js';
+import type { Action } from './actions.js';
 import { contextOf } from './caller-context.js';
 import type { Role } from './roles.js';
 
 export const ROUTE_ACCESS = 'onceward:access';
+export const ROUTE_ACTIONS = 'onceward:actions';
 
 /** Who may use a route. One that doesn't say is open to every signed-in caller. */
 export type RouteAccess = Role | 'public' | 'optional';
@@ -31,6 +33,14 @@ export function OptionalSignIn(): RouteDecorator {
 /** The route needs this role or one above it. A route's own mark wins over its controller's. */
 export function RequireRole(role: Role): RouteDecorator {
   return withAccess(role);
+}
+
+/**
+ * An API key with `actions` needs all of these, in place of the one that the route's method implies.
+ * With none, the route must call `assertMayDo` itself.
+ */
+export function RequireActions(...actions: Action[]): RouteDecorator {
+  return SetMetadata(ROUTE_ACTIONS, actions);
 }
 
 /** Injects the request's `CallerContext`. */

@@ -8,6 +8,8 @@ const ALLOWED_HEADERS = [
   'Authorization',
   'Content-Type',
   'Idempotency-Key',
+  'If-Match',
+  'If-None-Match',
   'Prefer',
   'X-API-Key',
   'X-Request-Id',
@@ -16,6 +18,7 @@ const ALLOWED_HEADERS = [
 ];
 
 const EXPOSED_HEADERS = [
+  'ETag',
   'Idempotency-Error',
   'Idempotency-Key',
   'Idempotency-Replayed',
@@ -25,6 +28,8 @@ const EXPOSED_HEADERS = [
   'RateLimit-Remaining',
   'RateLimit-Reset',
   'Retry-After',
+  'X-Cache',
+  'X-Ignored-Input',
   'X-Request-Id',
 ];
 

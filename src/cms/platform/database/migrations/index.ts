@@ -9,6 +9,7 @@ import { idempotencyActivity } from './idempotency-activity.migration.js';
 import { outbox } from './outbox.migration.js';
 import { idempotencyKeys } from './idempotency-keys.migration.js';
 import { media } from './media.migration.js';
+import { apiKeyActions } from './api-key-actions.migration.js';
 
 /** Every migration, in the order in which they are applied. Add new ones at the end. */
 export const MIGRATIONS: readonly Migration[] = [
@@ -22,4 +23,5 @@ export const MIGRATIONS: readonly Migration[] = [
   outbox,
   idempotencyKeys,
   media,
+  apiKeyActions,
 ];

@@ -6,3 +6,4 @@ export { describeSetting, type DescribedSetting, type Setting } from './settings
 export { parseList } from './settings/values.js';
 export { outboxSchemaV1 } from './pg/outbox-schema.js';
 export { PgOutboxTable } from './pg/pg-outbox-table.js';
+export { OutboxHost, standaloneOutboxProviders } from './nest/outbox.providers.js';

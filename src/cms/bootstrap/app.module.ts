@@ -8,8 +8,9 @@ import { IdempotencyActivityModule } from '../idempotency-activity/idempotency-a
 import { MediaRecordsModule } from '../media/records/media-records.module.js';
 import { MetricsModule } from '../metrics/metrics.module.js';
 import { OpenApiModule } from '../openapi/openapi.module.js';
+import { StandaloneOutboxModule } from '../outbox/standalone-outbox.module.js';
 import { OverloadModule } from '../overload/overload.module.js';
-import { whenEnabled } from '../platform/config/features.js';
+import { unlessEnabled, whenEnabled } from '../platform/config/features.js';
 import { UnknownRouteModule } from '../platform/http/unknown-route.module.js';
 import { PlatformModule } from '../platform/platform.module.js';
 import { RateLimitModule } from '../rate-limit/rate-limit.module.js';
@@ -23,6 +24,7 @@ import { IdempotencyModule } from '../../idempotency/index.js';
   imports: [
     PlatformModule,
     whenEnabled('idempotency', IdempotencyModule.forRootAsync(cmsIdempotencyOptions)),
+    unlessEnabled('idempotency', StandaloneOutboxModule),
     AuthModule,
     UsersModule,
     TenantsModule,

@@ -38,6 +38,8 @@ export class EntryDto {
   /** Values by field name. */
   @ApiProperty({ type: 'object', additionalProperties: true })
   data!: JsonText;
+  /** Grows with every change. `If-Match` and `if_version` compare it. */
+  version!: number;
   created_at!: string;
   updated_at!: string;
 }

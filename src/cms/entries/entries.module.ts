@@ -18,6 +18,8 @@ import { RevisionRepository } from './storage/revision.repository.js';
 import { ValueIndex } from './storage/value-index.js';
 import { EntryAdapter } from './type-changes/entry-adapter.js';
 import { EntryRewrites } from './type-changes/entry-rewrites.js';
+import { DeletionChanges } from './writing/deletion-changes.js';
+import { EntryAnnouncer } from './writing/entry-announcer.js';
 import { EntryCreator } from './writing/entry-creator.js';
 import { EntryDeleter } from './writing/entry-deleter.js';
 import { EntryUpdater } from './writing/entry-updater.js';
@@ -36,9 +38,11 @@ import { LinkTargets } from './writing/link-targets.js';
     EntryReader,
     EntryPresenter,
     ReadBudget,
+    EntryAnnouncer,
     EntryCreator,
     EntryUpdater,
     EntryDeleter,
+    DeletionChanges,
     LinkTargets,
     MediaFields,
     RelationsService,

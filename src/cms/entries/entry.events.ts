@@ -1,16 +1,50 @@
 import type { ContentType } from '../content-types/content-type.model.js';
-import type { EntryDto } from './entries.dto.js';
-import type { Entry } from './entry.model.js';
+import type { Action } from '../platform/events/write-events.js';
+import type { JsonText } from './json/json-text.js';
+
+/** One entry's `data` on either side of an action, as an editor reads it. */
+export interface EntryChange {
+  id: string;
+  /** Null once it is deleted. */
+  data: JsonText | null;
+  /** Null if it is new, or back from the deleted. */
+  oldData: JsonText | null;
+}
+
+export interface EntryWrite {
+  type: ContentType;
+  /** In batches that are bounded by their bytes. It may query, so use it up in the subscriber. */
+  contents: () => Iterable<EntryChange[]> | AsyncIterable<EntryChange[]>;
+}
+
+export type EntryAction = Extract<Action, `entry.${string}`>;
+
+/** The actions that change what a read gives. The others keep to drafts and schedules. */
+export const ENTRY_CHANGES = [
+  'entry.create',
+  'entry.update',
+  'entry.delete',
+  'entry.undelete',
+  'entry.unlink',
+  'entry.publish',
+  'entry.unpublish',
+] as const;
 
 declare module '../platform/events/write-events.js' {
   interface Writes {
-    'entry.create': { type: ContentType; entries: readonly EntryDto[] };
-    'entry.update': { type: ContentType; before: EntryDto; entry: EntryDto };
-    'entry.publish': { type: ContentType; entry: Entry };
-    'entry.unpublish': { type: ContentType; entry: Entry };
-    /** A cascade emits one for each batch of each type that it reaches. */
-    'entry.delete': { type: ContentType };
-    /** The entries lost a link in `field`, since its target was deleted. */
-    'entry.unlink': { type: ContentType; field: string };
+    'entry.create': EntryWrite;
+    /** If it changes `_status`, a publish or an unpublish follows. */
+    'entry.update': EntryWrite;
+    'entry.publish': EntryWrite;
+    'entry.unpublish': EntryWrite;
+    /** A cascade emits one for each batch of each type that it reaches, before any row goes. */
+    'entry.delete': EntryWrite;
+    'entry.undelete': EntryWrite;
+    /** The entries lose links, since their targets are being deleted. */
+    'entry.unlink': EntryWrite;
+    'entry.save_draft': EntryWrite;
+    'entry.discard_draft': EntryWrite;
+    'entry.schedule': EntryWrite;
+    'entry.unschedule': EntryWrite;
   }
 }

@@ -15,7 +15,7 @@ export type Links = Map<RelationField, string[]>;
 export interface Entry {
   id: string;
   status: Status;
-  /** Counts the updates that kept a revision. */
+  /** Grows with every change, by one or more. */
   version: number;
   /** Its values by field name, as the JSON text that is stored. */
   data: string;

@@ -1,4 +1,4 @@
-import { Injectable, Optional, type OnModuleInit } from '@nestjs/common';
+import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Gauge, Registry } from 'prom-client';
 import { Outbox, type OutboxCounts } from '../../idempotency/index.js';
 import { withTimeout } from '../../idempotency/internal.js';
@@ -24,26 +24,24 @@ const GAUGES: readonly { name: string; help: string; read: (counts: OutboxCounts
   },
 ];
 
-/** The outbox of the whole database, if the module is running. NaN while it can't be counted. */
+/** The outbox of the whole database. NaN while it can't be counted. */
 @Injectable()
 export class OutboxMetrics implements OnModuleInit {
   private counting?: Promise<OutboxCounts>;
 
   constructor(
     private readonly registry: Registry,
-    @Optional() private readonly outbox?: Outbox,
+    private readonly outbox: Outbox,
   ) {}
 
   onModuleInit(): void {
-    const { outbox } = this;
-    if (!outbox) return;
     for (const { name, help, read } of GAUGES) {
       const gauge: Gauge = new Gauge({
         name,
         help,
         registers: [this.registry],
         collect: async () => {
-          const counts = await this.count(outbox);
+          const counts = await this.count();
           gauge.set(counts ? read(counts) : NaN);
         },
       });
@@ -51,8 +49,8 @@ export class OutboxMetrics implements OnModuleInit {
   }
 
   /** The gauges of one scrape share one query, as do scrapes that overlap. */
-  private count(outbox: Outbox): Promise<OutboxCounts | undefined> {
-    this.counting ??= outbox.count().finally(() => (this.counting = undefined));
+  private count(): Promise<OutboxCounts | undefined> {
+    this.counting ??= this.outbox.count().finally(() => (this.counting = undefined));
     return withTimeout(this.counting, COUNT_WITHIN_MS).catch(() => undefined);
   }
 }

@@ -36,7 +36,7 @@ export interface DeadMessage extends Omit<DeadRow, 'body'> {
 
 /** @internal */
 export interface OutboxParts {
-  readonly ledger?: ReceiptLedger;
+  readonly ledger?: Pick<ReceiptLedger, 'outbox' | 'transactionEnd'>;
   readonly tracer: MessageTracer;
   readonly wake: (topic?: string) => void;
 }

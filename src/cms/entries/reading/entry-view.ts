@@ -16,6 +16,7 @@ export function toEntryDto(type: ContentType, entry: Entry, links: Links): Entry
     id: entry.id,
     schema_name: type.name,
     data: new JsonText(withMembers(entry.data, added)),
+    version: entry.version,
     created_at: entry.createdAt,
     updated_at: entry.updatedAt,
   };

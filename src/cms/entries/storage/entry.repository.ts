@@ -21,6 +21,37 @@ export class EntryRepository {
     return first(this.of(type, states).where('id', '=', id));
   }
 
+  /** Entries that are known to be there, in batches that are bounded by their bytes. */
+  async *inBatches(ids: string[]): AsyncGenerator<Entry[]> {
+    const all = this.database.query.selectFrom('entries').orderBy('id');
+    const sizes = all.select(['id', sql<number>`octet_length(data)`.as('bytes')]);
+    const sized =
+      ids.length > 1
+        ? await sizes.where('id', 'in', ids).execute()
+        : ids.map((id) => ({ id, bytes: 0 }));
+    for (const batch of inBatches(sized, ({ bytes }) => bytes)) {
+      const some = batch.map(({ id }) => id);
+      yield (await all.selectAll().where('id', 'in', some).execute()).map(toEntry);
+    }
+  }
+
+  /** The first characters of one text field of these entries, by id. */
+  async startsOf(
+    ids: string[],
+    field: string,
+    length: number,
+  ): Promise<Map<string, string | null>> {
+    const { query, engine } = this.database;
+    const text =
+      engine === 'sqlite' ? sql`data ->> ${`$.${field}`}` : sql`data::json ->> ${field}::text`;
+    const rows = await query
+      .selectFrom('entries')
+      .select(['id', sql<string | null>`substr(${text}, 1, ${sql.lit(length)})`.as('start')])
+      .where('id', 'in', ids)
+      .execute();
+    return new Map(rows.map(({ id, start }) => [id, start]));
+  }
+
   /** Makes other writers of this entry wait, but not those who only point to it. */
   lockForUpdate(type: ContentType, id: string): Promise<Entry | undefined> {
     return first(this.of(type, STATUSES).where('id', '=', id).forNoKeyUpdate());
@@ -85,7 +116,7 @@ export class EntryRepository {
   /** Notes a change that is not in the entries' own rows. */
   async touch(ids: string[]): Promise<void> {
     const update = this.database.query.updateTable('entries').where('id', 'in', ids);
-    await update.set({ updated_at: now() }).execute();
+    await update.set({ version: sql`version + 1`, updated_at: now() }).execute();
   }
 
   async delete(type: ContentType, ids: string[]): Promise<void> {
@@ -93,7 +124,7 @@ export class EntryRepository {
     const statement = type.with_soft_delete
       ? query
           .updateTable('entries')
-          .set({ state: 'deleted', updated_at: now() })
+          .set({ state: 'deleted', version: sql`version + 1`, updated_at: now() })
           .where('id', 'in', ids)
       : query.deleteFrom('entries').where('id', 'in', ids);
     await statement.execute();

@@ -5,7 +5,6 @@ import { Problems } from '../../content-types/values/problems.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Database } from '../../platform/database/database.js';
 import { newId, now } from '../../platform/database/tables.js';
-import { WriteEvents } from '../../platform/events/write-events.js';
 import { Yielder } from '../../platform/yielder.js';
 import type { EntryDto } from '../entries.dto.js';
 import type { Entry, EntryInput } from '../entry.model.js';
@@ -17,6 +16,7 @@ import { EntryRepository } from '../storage/entry.repository.js';
 import type { ValueRow } from '../storage/entry.tables.js';
 import { LinkRepository, linkRows } from '../storage/link.repository.js';
 import { ValueIndex, valueRows } from '../storage/value-index.js';
+import { EntryAnnouncer } from './entry-announcer.js';
 import { LinkTargets } from './link-targets.js';
 import { ValueTaken } from './value-taken.js';
 
@@ -53,7 +53,7 @@ export class EntryCreator {
     private readonly values: ValueIndex,
     private readonly links: LinkRepository,
     private readonly targets: LinkTargets,
-    private readonly events: WriteEvents,
+    private readonly announcer: EntryAnnouncer,
   ) {}
 
   async createOne(context: CallerContext, typeName: string, data: Data): Promise<EntryDto> {
@@ -127,8 +127,8 @@ export class EntryCreator {
       entries.push(toEntryDto(type, entry, (writes[at] as Write).links));
       await yielder.yieldIfDue();
     }
-    const ids = entries.map(({ id }) => id);
-    await this.events.emit({ action: 'entry.create', actor: context, ids, type, entries });
+    const changes = entries.map(({ id, data }) => ({ id, data, oldData: null }));
+    await this.announcer.announce('entry.create', context, type, changes);
     return entries;
   }
 }

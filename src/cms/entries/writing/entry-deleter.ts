@@ -1,29 +1,21 @@
 import { Injectable } from '@nestjs/common';
 import { Catalog, assertMayUse } from '../../content-types/catalog/catalog.js';
 import { ContentTypeRepository } from '../../content-types/catalog/content-type.repository.js';
-import { isRelation, type ContentType } from '../../content-types/content-type.model.js';
+import type { ContentType } from '../../content-types/content-type.model.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Database } from '../../platform/database/database.js';
-import { WriteEvents } from '../../platform/events/write-events.js';
 import { orNotFound } from '../entry.model.js';
-import { findRelation } from '../input/query.js';
-import { inBatches } from '../storage/batches.js';
 import { EntryRepository } from '../storage/entry.repository.js';
-import { IncomingLinks, type Sources } from '../storage/incoming-links.js';
+import { IncomingLinks } from '../storage/incoming-links.js';
 import { ValueIndex } from '../storage/value-index.js';
+import { DeleteRestricted } from './delete-restricted.js';
+import { DeletionChanges } from './deletion-changes.js';
+import { planDeletion, typesInReach, withTypes } from './deletion-plan.js';
+import type { DeletionPlan, TypedSources } from './deletion-plan.js';
+import { EntryAnnouncer } from './entry-announcer.js';
 
-/** Entries of one type that nobody else can write. */
-interface Group {
-  type: ContentType;
-  ids: string[];
-}
-
-interface Cascade {
-  context: CallerContext;
-  /** The types that it holds alone, by name. */
-  locked: Map<string, ContentType | undefined>;
-  doomed: Set<string>;
-}
+/** The types that a cascade holds alone, by name. */
+type Locked = Map<string, ContentType | undefined>;
 
 class IsPointedTo extends Error {}
 
@@ -39,7 +31,8 @@ export class EntryDeleter {
     private readonly entries: EntryRepository,
     private readonly values: ValueIndex,
     private readonly links: IncomingLinks,
-    private readonly events: WriteEvents,
+    private readonly changes: DeletionChanges,
+    private readonly announcer: EntryAnnouncer,
   ) {}
 
   /** Deletes an entry and all that require it, and clears every other link to them. */
@@ -57,7 +50,7 @@ export class EntryDeleter {
     const type = await this.catalog.hold(context, typeName);
     orNotFound(await this.entries.lockForDelete(type, id));
     if (await this.links.anyPointTo(id)) throw new IsPointedTo();
-    await this.remove(context, { type, ids: [id] });
+    await this.carryOut(context, await planDeletion(type, id, () => Promise.resolve([])));
   }
 
   /**
@@ -65,78 +58,56 @@ export class EntryDeleter {
    * it waits for the writers of every type that it can reach, and keeps out new ones.
    */
   private async cascade(context: CallerContext, typeName: string, id: string): Promise<void> {
-    const cascade: Cascade = { context, locked: new Map(), doomed: new Set([id]) };
-    await this.lock(cascade, typesInReach(typeName, await this.types.list(context.tenantId)));
+    const locked: Locked = new Map();
+    const reach = typesInReach(typeName, await this.types.list(context.tenantId));
+    await this.lock(context, locked, [typeName, ...reach]);
     const type = await this.catalog.hold(context, typeName);
     orNotFound(await this.entries.lockForDelete(type, id));
 
-    const queue: Group[] = [{ type, ids: [id] }];
-    for (const group of queue) {
-      for (const sources of await this.lockSources(cascade, group)) {
-        queue.push(...(await this.detach(cascade, sources)));
-      }
-      await this.links.removeTo(group.ids);
-      await this.remove(context, group);
-    }
+    const plan = await planDeletion(type, id, (ids) => this.lockSources(context, locked, ids));
+    for (const group of plan.deleted) assertMayUse(context, group.type.name);
+    if (plan.restricted.length > 0) throw new DeleteRestricted(context, plan.restricted);
+    await this.carryOut(context, plan);
+    for (const { ids } of plan.deleted) await this.links.removeTo(ids);
   }
 
-  private async lock({ context, locked }: Cascade, names: Iterable<string>): Promise<void> {
+  private async lock({ tenantId }: CallerContext, locked: Locked, names: string[]): Promise<void> {
     for (const name of [...new Set(names)].sort()) {
-      await this.types.lockOutWriters(context.tenantId, name);
-      locked.set(name, await this.types.find(context.tenantId, name));
+      await this.types.lockOutWriters(tenantId, name);
+      locked.set(name, await this.types.find(tenantId, name));
     }
   }
 
   /** A field that was removed keeps its links, so they can lead to a type that isn't locked yet. */
-  private async lockSources(cascade: Cascade, group: Group): Promise<Sources[]> {
+  private async lockSources(
+    context: CallerContext,
+    locked: Locked,
+    ids: string[],
+  ): Promise<TypedSources[]> {
     for (;;) {
-      const sources = await this.links.sourcesOf(group.ids);
-      const unlocked = sources
-        .map(({ typeName }) => typeName)
-        .filter((name) => !cascade.locked.has(name));
-      if (unlocked.length === 0) return sources;
-      await this.lock(cascade, unlocked);
+      const sources = await this.links.sourcesOf(ids);
+      const unlocked = sources.map(({ typeName }) => typeName).filter((name) => !locked.has(name));
+      if (unlocked.length === 0) return withTypes(sources, locked);
+      await this.lock(context, locked, unlocked);
     }
   }
 
-  /** Notes that these lose a link, or gives them as the next to go if they can't do without it. */
-  private async detach(
-    { context, locked, doomed }: Cascade,
-    { typeName, field, ids: sources }: Sources,
-  ): Promise<Group[]> {
-    const type = locked.get(typeName);
-    if (!type) return [];
-    const dependants: Group[] = [];
-    for (const ids of inBatches(sources.filter((source) => !doomed.has(source)))) {
-      if (findRelation(type, field)?.required) {
-        assertMayUse(context, typeName);
-        for (const id of ids) doomed.add(id);
-        dependants.push({ type, ids });
-      } else {
-        await this.entries.touch(ids);
-        await this.events.emit({ action: 'entry.unlink', actor: context, ids, type, field });
-      }
+  /** Subscribers hear of everything first, while the rows and their links can still be read. */
+  private async carryOut(actor: CallerContext, plan: DeletionPlan): Promise<void> {
+    for (const group of plan.deleted) {
+      await this.announcer.announceStored('entry.delete', actor, group, () =>
+        this.changes.ofDeleted(group),
+      );
     }
-    return dependants;
-  }
-
-  private async remove(context: CallerContext, group: Group): Promise<void> {
-    if (group.type.with_soft_delete) await this.values.removeEntries(group.ids);
-    await this.entries.delete(group.type, group.ids);
-    await this.events.emit({ action: 'entry.delete', actor: context, ...group });
-  }
-}
-
-/** The types whose entries can be deleted, or lose a link, when one of this type goes. */
-function typesInReach(typeName: string, all: ContentType[]): Set<string> {
-  const deleted = new Set([typeName]);
-  const reached = new Set(deleted);
-  for (const target of deleted) {
-    for (const { name, fields } of all) {
-      const pointing = fields.filter(isRelation).filter((field) => field.relation_to === target);
-      if (pointing.length > 0) reached.add(name);
-      if (pointing.some(({ required }) => required)) deleted.add(name);
+    for (const group of plan.unlinked) {
+      await this.announcer.announceStored('entry.unlink', actor, group, () =>
+        this.changes.ofUnlinked(group, plan.doomed),
+      );
+      await this.entries.touch(group.ids);
+    }
+    for (const group of plan.deleted) {
+      if (group.type.with_soft_delete) await this.values.removeEntries(group.ids);
+      await this.entries.delete(group.type, group.ids);
     }
   }
-  return reached;
 }

@@ -7,7 +7,6 @@ import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Database } from '../../platform/database/database.js';
 import { now } from '../../platform/database/tables.js';
 import { ValidationFailed } from '../../platform/errors/validation-failed.js';
-import { WriteEvents } from '../../platform/events/write-events.js';
 import type { EntryDto } from '../entries.dto.js';
 import { orNotFound } from '../entry.model.js';
 import type { Entry, EntryInput, Links, Status } from '../entry.model.js';
@@ -19,6 +18,7 @@ import { EntryRepository } from '../storage/entry.repository.js';
 import { LinkRepository } from '../storage/link.repository.js';
 import { RevisionRepository } from '../storage/revision.repository.js';
 import { ValueIndex, valueRows } from '../storage/value-index.js';
+import { EntryAnnouncer } from './entry-announcer.js';
 import { LinkTargets } from './link-targets.js';
 import { ValueTaken } from './value-taken.js';
 
@@ -39,7 +39,7 @@ export class EntryUpdater {
     private readonly targets: LinkTargets,
     private readonly revisions: RevisionRepository,
     private readonly presenter: EntryPresenter,
-    private readonly events: WriteEvents,
+    private readonly announcer: EntryAnnouncer,
     private readonly config: Config,
   ) {}
 
@@ -68,14 +68,11 @@ export class EntryUpdater {
       };
       await this.entries.update(updated);
       const after = await this.presenter.presentOne(type, updated);
-      await this.events.emit({
-        action: 'entry.update',
-        actor: context,
-        ids: [id],
-        type,
-        before,
-        entry: after,
-      });
+      const changes = [{ id, data: after.data, oldData: before.data }];
+      await this.announcer.announce('entry.update', context, type, changes);
+      if (updated.status !== entry.status) {
+        await this.announcer.announce(actionOf(updated.status), context, type, changes);
+      }
       return after;
     });
   }
@@ -87,10 +84,11 @@ export class EntryUpdater {
         throw ValidationFailed.of(STATUS, 'not_allowed', message);
       }
       if (entry.status === status) return;
-      const updated: Entry = { ...entry, status, updatedAt: now() };
+      const updated: Entry = { ...entry, status, version: entry.version + 1, updatedAt: now() };
       await this.entries.update(updated);
-      const action = status === 'draft' ? 'entry.unpublish' : 'entry.publish';
-      await this.events.emit({ action, actor: context, ids: [id], type, entry: updated });
+      const [before, after] = await this.presenter.present(type, [entry, updated]);
+      const change = { id, data: after?.data ?? null, oldData: before?.data ?? null };
+      await this.announcer.announce(actionOf(status), context, type, [change]);
     });
   }
 
@@ -144,6 +142,9 @@ export class EntryUpdater {
     if (taken) throw new ValueTaken(taken.field);
   }
 }
+
+const actionOf = (status: Status): 'entry.publish' | 'entry.unpublish' =>
+  status === 'draft' ? 'entry.unpublish' : 'entry.publish';
 
 /** Reads changes to an entry, or throws the 422. */
 export async function readChanges(

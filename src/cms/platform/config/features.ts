@@ -16,11 +16,22 @@ export function whenEnabled(
   feature: Feature,
   module: Type | DynamicModule,
 ): Promise<DynamicModule> {
-  return ConditionalModule.registerWhen(
-    module,
-    (env) => isEnabled(feature, parseList(env.LYEVE_PLUGINS ?? '')),
-    { debug: false, timeout: 60_000 },
-  );
+  return when((listed) => isEnabled(feature, listed), module);
+}
+
+/** Imports a module that stands in for part of a feature that is left out. */
+export function unlessEnabled(feature: Feature, module: Type): Promise<DynamicModule> {
+  return when((listed) => !isEnabled(feature, listed), module);
+}
+
+function when(
+  test: (listed: readonly string[]) => boolean,
+  module: Type | DynamicModule,
+): Promise<DynamicModule> {
+  return ConditionalModule.registerWhen(module, (env) => test(parseList(env.LYEVE_PLUGINS ?? '')), {
+    debug: false,
+    timeout: 60_000,
+  });
 }
 
 /** What an operator should be told about their `LYEVE_PLUGINS`. */

@@ -3,10 +3,8 @@ import {
   ArrayNotEmpty,
   IsArray,
   IsIn,
-  IsISO8601,
   IsNotEmpty,
   IsOptional,
-  IsRFC3339,
   IsString,
   Matches,
   MaxLength,
@@ -15,8 +13,7 @@ import { ACTIONS, type Action } from '../platform/context/actions.js';
 import type { Role } from '../platform/context/roles.js';
 import { PageDto } from '../platform/paging/page.dto.js';
 import { IsRoleList } from '../platform/validation/is-role-list.js';
-
-const A_TIME = { message: 'expires_at must be a time with its zone, such as 2030-01-31T12:00:00Z' };
+import { IsTime } from '../platform/validation/is-time.js';
 
 export class CreateApiKeyDto {
   @MaxLength(200)
@@ -42,8 +39,7 @@ export class CreateApiKeyDto {
   actions?: Action[] | null;
 
   @IsOptional()
-  @IsISO8601({ strict: true }, A_TIME)
-  @IsRFC3339(A_TIME)
+  @IsTime()
   expires_at?: string | null;
 }
 

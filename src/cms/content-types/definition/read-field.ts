@@ -4,6 +4,7 @@ import type { Field, Json, RelationField, Rule, ValueField } from '../content-ty
 import type { FieldDto } from '../content-types.dto.js';
 import type { PatternMatcher } from '../patterns/patterns.js';
 import { checkValue } from '../values/field-value.js';
+import { hasValue } from '../values/json.js';
 import type { Problems } from '../values/problems.js';
 import { readRule } from './rules.js';
 
@@ -44,7 +45,7 @@ async function readValueField(
   const field: ValueField = { name: input.name, field_type: type, ...flagsOf(input), validation };
   if (isGiven(input.default)) {
     const json = problems.take('default', await checkValue(field, input.default, patterns));
-    if (json !== undefined) field.default = JSON.parse(json) as Json;
+    if (hasValue(json)) field.default = JSON.parse(json) as Json;
   }
   return field;
 }

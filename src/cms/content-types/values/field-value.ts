@@ -2,7 +2,7 @@ import type { Json, Rule, ValueField } from '../content-type.model.js';
 import type { PatternMatcher } from '../patterns/patterns.js';
 import { accept, refuse, type Checked, type Refused } from './checked.js';
 import { isComposite } from './json.js';
-import { readValue } from './value-types.js';
+import { isLeftEmpty, readValue } from './value-types.js';
 
 /** Checks a value other than null against a field's type and rules. Gives the JSON text to store. */
 export async function checkValue(
@@ -10,6 +10,7 @@ export async function checkValue(
   input: unknown,
   patterns: PatternMatcher,
 ): Promise<Checked<string>> {
+  if (!field.required && isLeftEmpty(field.field_type, input)) return accept('null');
   const read = readValue(field.field_type, input);
   if (read.kind === 'refused') return read;
   for (const rule of field.validation) {
@@ -44,7 +45,9 @@ function checkRule(
     case 'email':
     case 'url': {
       const read = readValue(rule, value);
-      return read.kind === 'refused' ? refuse(rule, read.reason) : undefined;
+      if (read.kind === 'refused') return refuse(rule, read.reason);
+      // A text field keeps what it is given.
+      return read.value === value ? undefined : refuse(rule, 'must have no spaces around it');
     }
     case 'regex':
       return patterns.check(params.pattern, value as string);

@@ -40,6 +40,12 @@ export class EntryDto {
   data!: JsonText;
   /** Grows with every change. `If-Match` and `if_version` compare it. */
   version!: number;
+  /** Whether it has changes that are not published. For editors, on a type `with_draft_publish`. */
+  has_draft?: boolean;
+  /** When it will be published. It comes with `has_draft`. */
+  publish_at?: string | null;
+  /** Why it could not be published when it was due. It comes with `has_draft`. */
+  publish_error?: string | null;
   created_at!: string;
   updated_at!: string;
 }

@@ -11,6 +11,16 @@ export type Status = (typeof STATUSES)[number];
 /** The ids that relation fields point to, in order. */
 export type Links = Map<RelationField, string[]>;
 
+/** What waits to be published. */
+export interface Pending {
+  hasDraft: boolean;
+  schedule?: { publishAt: string; userId: string };
+  /** Why the last schedule could not be kept. */
+  publishError?: string;
+}
+
+export const NOTHING_PENDING: Pending = { hasDraft: false };
+
 /** An entry without its relations, which are kept apart. */
 export interface Entry {
   id: string;
@@ -19,6 +29,7 @@ export interface Entry {
   version: number;
   /** Its values by field name, as the JSON text that is stored. */
   data: string;
+  pending: Pending;
   createdAt: string;
   updatedAt: string;
 }

@@ -17,6 +17,11 @@ export function toEntryDto(type: ContentType, entry: Entry, links: Links): Entry
     schema_name: type.name,
     data: new JsonText(withMembers(entry.data, added)),
     version: entry.version,
+    ...(type.with_draft_publish && {
+      has_draft: entry.pending.hasDraft,
+      publish_at: entry.pending.schedule?.publishAt ?? null,
+      publish_error: entry.pending.publishError ?? null,
+    }),
     created_at: entry.createdAt,
     updated_at: entry.updatedAt,
   };

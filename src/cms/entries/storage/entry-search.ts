@@ -15,7 +15,7 @@ import type {
 import { Database } from '../../platform/database/database.js';
 import type { Tables } from '../../platform/database/tables.js';
 import type { Entry, Status } from '../entry.model.js';
-import { dataContains, toEntry } from './entry.tables.js';
+import { ENTRY_COLUMNS, dataContains, toEntry } from './entry.tables.js';
 import { fillPage, outlineColumns, type Outline, type Reserve } from './page-size.js';
 import { digestOf, isInValueIndex } from './value-index.js';
 
@@ -109,7 +109,7 @@ export class EntrySearch {
           .as('page'),
       )
       .innerJoin('entries', 'entries.id', 'page.id')
-      .select(['entries.id', 'type_id', 'state', 'version', 'created_at', 'updated_at'])
+      .select(ENTRY_COLUMNS)
       .orderBy('page.id', 'desc');
   }
 

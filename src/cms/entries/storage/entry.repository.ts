@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
-import { sql, type SelectQueryBuilder } from 'kysely';
+import { sql, type SelectQueryBuilder, type Updateable } from 'kysely';
 import { ContentTypeRepository } from '../../content-types/catalog/content-type.repository.js';
 import type { ContentType } from '../../content-types/content-type.model.js';
 import { Database } from '../../platform/database/database.js';
 import { now, type Tables } from '../../platform/database/tables.js';
-import { STATUSES, type Entry, type Status } from '../entry.model.js';
+import { STATUSES, type Entry, type Pending, type Status } from '../entry.model.js';
 import { inBatches } from './batches.js';
 import { toEntry } from './entry.tables.js';
 
@@ -105,12 +105,15 @@ export class EntryRepository {
     return Number(numAffectedRows) > 0;
   }
 
-  async update({ id, status, version, data, updatedAt }: Entry): Promise<void> {
-    await this.database.query
-      .updateTable('entries')
-      .set({ state: status, version, data, updated_at: updatedAt })
-      .where('id', '=', id)
-      .execute();
+  update({ id, status, version, data, pending, updatedAt }: Entry): void {
+    const row = { state: status, version, data, updated_at: updatedAt, ...toColumns(pending) };
+    this.database.defer(this.database.query.updateTable('entries').set(row).where('id', '=', id));
+  }
+
+  /** Stores the version and what is pending, and leaves what readers see as it is. */
+  updatePending({ id, version, pending }: Entry): void {
+    const update = this.database.query.updateTable('entries').where('id', '=', id);
+    this.database.defer(update.set({ version, ...toColumns(pending) }));
   }
 
   /** Notes a change that is not in the entries' own rows. */
@@ -119,12 +122,14 @@ export class EntryRepository {
     await update.set({ version: sql`version + 1`, updated_at: now() }).execute();
   }
 
+  /** An entry that is deleted softly keeps its draft, but not its schedule. */
   async delete(type: ContentType, ids: string[]): Promise<void> {
     const { query } = this.database;
     const statement = type.with_soft_delete
       ? query
           .updateTable('entries')
-          .set({ state: 'deleted', version: sql`version + 1`, updated_at: now() })
+          .set({ state: 'deleted', deleted_from: sql`state`, publish_at: null, scheduled_by: null })
+          .set({ version: sql`version + 1`, updated_at: now() })
           .where('id', 'in', ids)
       : query.deleteFrom('entries').where('id', 'in', ids);
     await statement.execute();
@@ -136,6 +141,15 @@ export class EntryRepository {
       .where('type_id', '=', type.id)
       .where('state', 'in', states);
   }
+}
+
+function toColumns({ hasDraft, schedule, publishError }: Pending): Updateable<Tables['entries']> {
+  return {
+    has_draft: hasDraft ? 1 : 0,
+    publish_at: schedule?.publishAt ?? null,
+    scheduled_by: schedule?.userId ?? null,
+    publish_error: publishError ?? null,
+  };
 }
 
 async function first(select: EntrySelect): Promise<Entry | undefined> {

@@ -12,7 +12,28 @@ interface EntryRow {
   updated_at: string;
   /** A JSON object, always as `JSON.stringify` spells it: filters compare that text. */
   data: string;
+  has_draft: Generated<Flag>;
+  publish_at: string | null;
+  scheduled_by: string | null;
+  publish_error: string | null;
+  /** Its state until it was deleted softly. Null for one that an earlier release deleted. */
+  deleted_from: Status | null;
 }
+
+/** What `toEntry` needs, besides `data`. */
+export const ENTRY_COLUMNS = [
+  'entries.id',
+  'entries.type_id',
+  'entries.state',
+  'entries.version',
+  'entries.created_at',
+  'entries.updated_at',
+  'entries.has_draft',
+  'entries.publish_at',
+  'entries.scheduled_by',
+  'entries.publish_error',
+  'entries.deleted_from',
+] as const;
 
 /** One value of a `unique` or `indexed` field. */
 export interface ValueRow {
@@ -39,6 +60,19 @@ export interface RevisionRow {
   links: string;
   /** A JSON object: the entry's `data` as it was answered. */
   data: string;
+  author_id: string | null;
+  author: string | null;
+}
+
+export interface DraftRow {
+  entry_id: string;
+  author_id: string;
+  author: string;
+  updated_at: string;
+  /** A JSON object: the ids for each relation that the draft changes. */
+  links: string;
+  /** A JSON object: the values that the draft changes. */
+  data: string;
 }
 
 declare module '../../platform/database/tables.js' {
@@ -47,6 +81,7 @@ declare module '../../platform/database/tables.js' {
     entry_values: ValueRow;
     entry_links: LinkRow;
     entry_revisions: RevisionRow;
+    entry_drafts: DraftRow;
   }
 }
 
@@ -55,13 +90,19 @@ export function dataContains(engine: EngineName, text: string): RawBuilder<boole
   return engine === 'sqlite' ? sql`instr(data, ${text}) > 0` : sql`strpos(data, ${text}) > 0`;
 }
 
-/** For a row that was selected by its status, and so is not a deleted one. */
+/** A deleted entry has the status that it had. Where that isn't known, it counts as a draft. */
 export function toEntry(row: Selectable<EntryRow>): Entry {
+  const { publish_at: publishAt, scheduled_by: userId } = row;
   return {
     id: row.id,
-    status: row.state as Status,
+    status: row.state === 'deleted' ? (row.deleted_from ?? 'draft') : row.state,
     version: row.version,
     data: row.data,
+    pending: {
+      hasDraft: row.has_draft === 1,
+      schedule: publishAt && userId ? { publishAt, userId } : undefined,
+      publishError: row.publish_error ?? undefined,
+    },
     createdAt: row.created_at,
     updatedAt: row.updated_at,
   };

@@ -7,7 +7,7 @@ import { Database } from '../../platform/database/database.js';
 import { newId, now } from '../../platform/database/tables.js';
 import { Yielder } from '../../platform/yielder.js';
 import type { EntryDto } from '../entries.dto.js';
-import type { Entry, EntryInput } from '../entry.model.js';
+import { NOTHING_PENDING, type Entry, type EntryInput } from '../entry.model.js';
 import { EntryInputReader, type Data } from '../input/entry-input.js';
 import { joinMembers, type MemberChanges, type Members } from '../json/members.js';
 import { toEntryDto } from '../reading/entry-view.js';
@@ -156,7 +156,15 @@ function* newEntries({ writes, defaults }: Batch): Generator<Entry> {
   for (const { id, status = 'published', values } of writes) {
     const time = now();
     const data = joinMembers(withDefaults(values, defaults));
-    yield { id, status, version: 1, data, createdAt: time, updatedAt: time };
+    yield {
+      id,
+      status,
+      version: 1,
+      data,
+      pending: NOTHING_PENDING,
+      createdAt: time,
+      updatedAt: time,
+    };
   }
 }
 

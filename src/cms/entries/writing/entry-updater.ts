@@ -66,7 +66,7 @@ export class EntryUpdater {
         data,
         updatedAt: now(),
       };
-      await this.entries.update(updated);
+      this.entries.update(updated);
       const after = await this.presenter.presentOne(type, updated);
       const changes = [{ id, data: after.data, oldData: before.data }];
       await this.announcer.announce('entry.update', context, type, changes);
@@ -85,7 +85,7 @@ export class EntryUpdater {
       }
       if (entry.status === status) return;
       const updated: Entry = { ...entry, status, version: entry.version + 1, updatedAt: now() };
-      await this.entries.update(updated);
+      this.entries.update(updated);
       const [before, after] = await this.presenter.present(type, [entry, updated]);
       const change = { id, data: after?.data ?? null, oldData: before?.data ?? null };
       await this.announcer.announce(actionOf(status), context, type, [change]);

@@ -10,6 +10,7 @@ import { outbox } from './outbox.migration.js';
 import { idempotencyKeys } from './idempotency-keys.migration.js';
 import { media } from './media.migration.js';
 import { apiKeyActions } from './api-key-actions.migration.js';
+import { drafts } from './drafts.migration.js';
 
 /** Every migration, in the order in which they are applied. Add new ones at the end. */
 export const MIGRATIONS: readonly Migration[] = [
@@ -24,4 +25,5 @@ export const MIGRATIONS: readonly Migration[] = [
   idempotencyKeys,
   media,
   apiKeyActions,
+  drafts,
 ];

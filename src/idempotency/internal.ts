@@ -1,4 +1,5 @@
 // What the CMS in this repository borrows so as not to write it twice. The package doesn't export it.
+export { IdempotencyAdminController } from './admin/admin.controller.js';
 export * from './admin/answers.dto.js';
 export { withTimeout } from './core/timeout.js';
 export { anyText, delay, type Format } from './settings/formats.js';

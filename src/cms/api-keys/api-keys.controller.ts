@@ -5,8 +5,10 @@ import { Context, RequireRole } from '../platform/context/route.decorators.js';
 import { PageQueryDto } from '../platform/paging/page.dto.js';
 import { pageWindow } from '../platform/paging/paging.js';
 import { IdPipe } from '../platform/validation/id.pipe.js';
-import { ApiKeyPageDto, CreateApiKeyDto, CreatedApiKeyDto } from './api-key.dto.js';
+import { KnownBody, NeverIgnored } from '../platform/validation/known-input.js';
+import { ApiKeyDto, ApiKeyPageDto, CreateApiKeyDto, CreatedApiKeyDto } from './api-key.dto.js';
 import { ApiKeysService } from './api-keys.service.js';
+import { misspeltLimit } from './misspelt-limit.js';
 
 const keyId = new IdPipe('API key');
 
@@ -24,6 +26,8 @@ export class ApiKeysController {
   /** Makes a key for the Content API. */
   @Post()
   @Idempotent({ secret: true })
+  @KnownBody(ApiKeyDto, CreatedApiKeyDto)
+  @NeverIgnored(misspeltLimit)
   create(
     @Context() context: CallerContext,
     @Body() body: CreateApiKeyDto,

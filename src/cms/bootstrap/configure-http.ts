@@ -7,6 +7,7 @@ import { AccessGuard } from '../auth/access.guard.js';
 import { RequestMetrics } from '../metrics/request-metrics.js';
 import { LoadShedder } from '../overload/load-shedder.js';
 import { UnsentAnswers } from '../overload/unsent-answers.js';
+import { IgnoredInputGuard } from '../platform/validation/ignored/ignored-input.guard.js';
 import { RequestLimit } from '../rate-limit/request-limit.js';
 import { Config } from '../platform/config/config.js';
 import { Database } from '../platform/database/database.js';
@@ -40,8 +41,15 @@ export function configureHttp(app: NestExpressApplication): void {
     if (limit) app.use(limit);
   }
   app.use(confineToPort, body.full.middleware(), tenantShare(app.get(Database)));
-  // The body comes last: none is read for a caller who would be refused.
-  app.useGlobalGuards(app.get(AccessGuard), app.get(ActionGuard), shedder, unsent, body);
+  // The body comes late: none is read for a caller who would be refused.
+  app.useGlobalGuards(
+    app.get(AccessGuard),
+    app.get(ActionGuard),
+    shedder,
+    unsent,
+    body,
+    new IgnoredInputGuard(),
+  );
 }
 
 /** For JSON. A page sets a policy of its own, and HSTS is for whatever terminates TLS. */

@@ -11,6 +11,8 @@ export class ErrorDto {
   error!: string;
   /** The fields at fault, if validation failed or a unique value is taken. */
   errors?: FieldErrorDto[];
+  /** With the 409 for a change to a content type: one of its entries that can't meet it. */
+  entry_id?: string;
   /** With the 503 of an overload: the limit that was reached. */
   limit?: string;
   /** With `Idempotency-Error: in_progress`. */

@@ -2,6 +2,7 @@ import { Module } from '@nestjs/common';
 import { ApiKeysModule } from '../api-keys/api-keys.module.js';
 import { TenantCleanup } from '../tenants/tenant-cleanup.js';
 import { UsersModule } from '../users/users.module.js';
+import { declareAdminInput } from './admin-input.js';
 import { AnswerPrivacy } from './answer-privacy.js';
 import { DatabaseLedger } from './database-ledger.js';
 
@@ -12,6 +13,7 @@ import { DatabaseLedger } from './database-ledger.js';
 })
 export class ReceiptsModule {
   constructor(cleanup: TenantCleanup, ledger: DatabaseLedger) {
+    declareAdminInput();
     cleanup.add((tenantId) => ledger.deleteTenant(tenantId));
   }
 }

@@ -17,6 +17,10 @@ const RULES: Record<RuleName, { fits: ValueType[]; takes: string[] }> = {
   regex: { fits: TEXT_TYPES, takes: ['pattern'] },
 };
 
+/** The `params` that a rule reads. */
+export const paramsOf = (rule: unknown): string[] =>
+  Object.entries(RULES).find(([name]) => name === rule)?.[1].takes ?? [];
+
 const badParams = (reason: string): Checked<never> => refuse('invalid_params', reason);
 
 /** Checks that a rule fits a field's type and has the parameters that it needs. Drops others. */

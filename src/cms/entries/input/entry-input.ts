@@ -15,6 +15,7 @@ import { Yielder } from '../../platform/yielder.js';
 import { STATUSES, type EntryInput, type Status } from '../entry.model.js';
 import type { Members } from '../json/members.js';
 import { readId, readIds } from './ids.js';
+import { checkIdBeside, unpopulated } from './populated.js';
 
 export type Data = Record<string, unknown>;
 
@@ -49,9 +50,11 @@ export class EntryInputReader {
       const value = data[name];
       const field = findField(this.type, name);
       if (field) {
-        // Data that was read, edited and sent back has the old `<field>_id` beside the new `<field>`.
-        if (name === field.name || !Object.hasOwn(data, field.name))
-          await this.readField(field, value);
+        if (name === field.name || !Object.hasOwn(data, field.name)) {
+          await this.readField(field, unpopulated(field, value));
+        } else {
+          this.problems.take(name, checkIdBeside(field, data[field.name], value));
+        }
       } else if (name === STATUS && this.type.with_draft_publish) {
         this.input.status = this.problems.take(name, readStatus(value));
       } else {

@@ -13,7 +13,8 @@ import type { MemberChanges, Members } from '../json/members.js';
 export class ChangeRefused extends ConflictException {
   constructor(field: string, reason: string, entryId?: string) {
     const where = entryId ? ` (see entry ${entryId})` : '';
-    super(`the entries can't meet this change: ${field} ${reason}${where}`);
+    const error = `the entries can't meet this change: ${field} ${reason}${where}`;
+    super({ error, entry_id: entryId });
   }
 }
 

@@ -17,7 +17,7 @@ import { Idempotent } from '../../../idempotency/index.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Context, RequireRole } from '../../platform/context/route.decorators.js';
 import { BulkCreateDto, EntryDto, WriteEntryDto } from '../entries.dto.js';
-import { ENTRY_ROUTES, EntryId } from '../entry-routes.js';
+import { ENTRY_ROUTES, EntryId, MayPublish, TakesEntry } from '../entry-routes.js';
 import { JsonTextInterceptor } from '../json/json-text.interceptor.js';
 import { DataPipe, ItemsPipe } from '../input/body.pipes.js';
 import type { Data } from '../input/entry-input.js';
@@ -42,6 +42,7 @@ export class EntryWritesController {
     headers: { Location: { description: "The entry's path.", schema: { type: 'string' } } },
   })
   @ApiBody({ type: WriteEntryDto })
+  @TakesEntry()
   async create(
     @Context() context: CallerContext,
     @Param('type') type: string,
@@ -57,6 +58,7 @@ export class EntryWritesController {
   @Post('bulk')
   @Idempotent({ compare: 'whole' })
   @ApiBody({ type: BulkCreateDto })
+  @MayPublish()
   bulk(
     @Context() context: CallerContext,
     @Param('type') type: string,
@@ -68,6 +70,7 @@ export class EntryWritesController {
   /** Changes the fields that `data` names. */
   @Put(':id')
   @ApiBody({ type: WriteEntryDto })
+  @TakesEntry()
   update(
     @Context() context: CallerContext,
     @Param('type') type: string,
@@ -80,6 +83,7 @@ export class EntryWritesController {
   /** The same as `PUT`. */
   @Patch(':id')
   @ApiBody({ type: WriteEntryDto })
+  @TakesEntry()
   patch(
     @Context() context: CallerContext,
     @Param('type') type: string,
@@ -102,6 +106,7 @@ export class EntryWritesController {
 
   /** Shows an entry to viewers. */
   @Put(':id/publish')
+  @MayPublish()
   @HttpCode(HttpStatus.NO_CONTENT)
   publish(
     @Context() context: CallerContext,

@@ -2,9 +2,11 @@ import { All, Controller, HttpCode, NotFoundException, Options, Req } from '@nes
 import { ApiExcludeController } from '@nestjs/swagger';
 import type { Request } from 'express';
 import { OptionalSignIn } from '../context/route.decorators.js';
+import { AnyInput } from '../validation/known-input.js';
 
 /** Interceptors run only for routes, and a used key must be refused on any path and method. */
 @OptionalSignIn()
+@AnyInput()
 @ApiExcludeController()
 @Controller(['api/admin', 'api/v1'])
 export class UnknownRouteController {

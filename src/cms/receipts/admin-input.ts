@@ -1,0 +1,17 @@
+import { IdempotencyAdminController } from '../../idempotency/internal.js';
+import { KnownQuery } from '../platform/validation/known-input.js';
+
+const PARAMETERS: Partial<Record<keyof IdempotencyAdminController, string[]>> = {
+  list: ['limit', 'offset', 'key', 'user_id'],
+  get: ['user_id'],
+  deleteByQuery: ['key', 'user_id'],
+  delete: ['user_id'],
+};
+
+/** The module's admin routes parse their own query, and can't carry the CMS's decorators. */
+export function declareAdminInput(): void {
+  const routes = IdempotencyAdminController.prototype;
+  for (const [handler, names] of Object.entries(PARAMETERS)) {
+    KnownQuery(...names)(routes, handler, Object.getOwnPropertyDescriptor(routes, handler) ?? {});
+  }
+}

@@ -55,6 +55,13 @@ local function fit_indexes()
   for i = 1, 5 do call('PEXPIREAT', KEYS[i], last_ms + SLACK_MS) end
 end
 
+-- Makes the indexes, which have 'life_ms' left, last for keys that have just joined 'index'.
+local function cover(index, ttl_ms, life_ms, joined_qualified)
+  if life_ms <= ttl_ms then return fit_indexes() end
+  call('PEXPIRE', index, digits(life_ms))
+  if joined_qualified then call('PEXPIRE', qualified, life_ms) end
+end
+
 local function unlist(member)
   call('UNLINK', record_prefix .. member)
   call('ZREM', created, member)

@@ -26,10 +26,10 @@ export class KeyNames {
     return `${this.prefix}k:${member}`;
   }
 
-  /** The indexes, then the two names that the key's record may have. */
-  forKey({ key, userId }: ScopedKey): string[] {
+  /** The two names that the key's record may have. */
+  ofKey({ key, userId }: ScopedKey): [bare: string, qualified: string] {
     const bare = this.record(escapeText(key));
-    return [...this.indexes, bare, `${bare} ${escapeText(userId)}`];
+    return [bare, `${bare} ${escapeText(userId)}`];
   }
 }
 

@@ -91,7 +91,7 @@ class ScriptCommand extends Command {
     }
     if (socket.writableCorked === 0) {
       socket.cork();
-      setImmediate(uncork, socket);
+      process.nextTick(uncork, socket);
     }
     return super.toWritable(socket);
   }

@@ -11,6 +11,8 @@ import {
   type ListQuery,
   type StoreInfo,
 } from '../../ports/idempotency-store.js';
+import { CLAIM, FINISH } from './batch-scripts.js';
+import { Batcher } from './batcher.js';
 import { escapeText } from './escaping.js';
 import { BATCH_SIZE } from './index-lua.js';
 import { KeyNames, keyOfMember } from './key-names.js';
@@ -23,13 +25,15 @@ import * as tenantScripts from './tenant-scripts.js';
 
 const MAX_REMEMBERED_TENANTS = 1000;
 
-/** Keeps keys in Redis, where each change to a key is one script. */
+/** Keeps keys in Redis, where each change to a key is made within one script. */
 export class RedisStore extends IdempotencyStore {
   readonly info: StoreInfo;
   private readonly namesByTenant = new LRUCache<string, KeyNames>({
     max: MAX_REMEMBERED_TENANTS,
     memoMethod: (tenantId): KeyNames => new KeyNames(this.keyspace, tenantId),
   });
+  private readonly claims: Batcher<Buffer | null>;
+  private readonly finishes: Batcher<Integer>;
 
   constructor(
     readonly link: RedisLink,
@@ -38,6 +42,8 @@ export class RedisStore extends IdempotencyStore {
   ) {
     super();
     this.info = { backend: 'redis', shared: true, reason, degraded: false };
+    this.claims = new Batcher(link, CLAIM);
+    this.finishes = new Batcher(link, FINISH);
   }
 
   async claim(id: ScopedKey, claim: ClaimRequest): Promise<Claim> {
@@ -51,8 +57,9 @@ export class RedisStore extends IdempotencyStore {
   async finish(id: ScopedKey, completion: Completion): Promise<boolean> {
     const { owner, request, answer, ttlMs, evenIfFree } = completion;
     const label = writeLabel(id.userId, request);
-    const args = [owner, Math.ceil(ttlMs), label, answer.status, evenIfFree ? 1 : 0];
-    return isOne(await this.onKey(keyScripts.FINISH, id, [...args, answer.payload]));
+    const { status, payload } = answer;
+    const args = [owner, evenIfFree ? 1 : 0, Math.ceil(ttlMs), status, label, payload];
+    return isOne(await this.finishes.call(this.names(id.tenantId), id, args, payload.length));
   }
 
   async release(id: ScopedKey, owner: string): Promise<boolean> {
@@ -119,6 +126,7 @@ export class RedisStore extends IdempotencyStore {
   }
 
   close(): Promise<void> {
+    this.flush();
     return this.link.close();
   }
 
@@ -128,7 +136,7 @@ export class RedisStore extends IdempotencyStore {
     { owner, lockTtlMs, request }: ClaimRequest,
   ): Promise<Buffer | null> {
     const label = writeLabel(id.userId, request);
-    return this.onKey(keyScripts.CLAIM, id, [owner, Math.ceil(lockTtlMs), label]);
+    return this.claims.call(this.names(id.tenantId), id, [Math.ceil(lockTtlMs), label + owner]);
   }
 
   private names(tenantId: string): KeyNames {
@@ -140,7 +148,15 @@ export class RedisStore extends IdempotencyStore {
     id: ScopedKey,
     args: ScriptArgument[],
   ): Promise<Reply> {
-    return this.link.run(script, this.names(id.tenantId).forKey(id), args);
+    // A release must not overtake the claim that it undoes.
+    this.flush();
+    const names = this.names(id.tenantId);
+    return this.link.run(script, [...names.indexes, ...names.ofKey(id)], args);
+  }
+
+  private flush(): void {
+    this.claims.flush();
+    this.finishes.flush();
   }
 
   /** Users have no index of their own, so one user's page takes a walk over the tenant's. */

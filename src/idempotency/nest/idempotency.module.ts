@@ -98,6 +98,6 @@ export class IdempotencyModule extends ConfigurableModuleClass {
       ]);
     }
     IdempotencyAdminController.mountAt(this.options.adminPath);
-    this.http.followRequests(this.adapterHost.httpAdapter);
+    this.http.attachTo(this.adapterHost.httpAdapter);
   }
 }

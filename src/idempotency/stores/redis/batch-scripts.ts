@@ -32,8 +32,8 @@ local function note_new(i, name, member)
 end
 
 local function list_new()
-  -- About one new key in 25 clears away the expired ones, many more than 25 at a time.
-  if now % 25 < #new / 2 then sweep(now, 150) end
+  -- About one new key in 61 clears away the expired ones, many more than 61 at a time.
+  if now % 61 < #new / 2 then sweep(now, 250) end
   add_all(created, new)
   add_all(qualified, new_qualified)
 end

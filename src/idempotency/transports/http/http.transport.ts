@@ -1,3 +1,4 @@
+import type { Server } from 'node:http';
 import { Injectable, type CallHandler, type ExecutionContext } from '@nestjs/common';
 import type { AbstractHttpAdapter } from '@nestjs/core';
 import { defer, mergeMap, Observable, tap, type Subscriber } from 'rxjs';
@@ -15,6 +16,7 @@ import { Callers, type HostRequest } from '../callers.js';
 import { IdempotencyException } from '../idempotency.exception.js';
 import { putKeyInForce } from '../key-in-force.js';
 import type { Exchange } from './exchange.js';
+import { useDictionaryModeOnArrival } from './express/dictionary-mode.js';
 import type { FastifyHooks } from './fastify/fastify-exchange.js';
 import { KeyedWrite } from './keyed-write.js';
 import { exchangeOf } from './open-exchange.js';
@@ -76,9 +78,13 @@ export class HttpTransport {
     });
   }
 
+  attachTo(adapter: AbstractHttpAdapter<Server>): void {
+    if (adapter.getType() === 'express') useDictionaryModeOnArrival(adapter.getHttpServer());
+    if (this.units.tracking) this.followRequests(adapter);
+  }
+
   /** Makes a `run` in a guard or an outer interceptor its request's caller's too. */
-  followRequests(adapter: AbstractHttpAdapter): void {
-    if (!this.units.tracking) return;
+  private followRequests(adapter: AbstractHttpAdapter): void {
     const follow = (request: HostRequest, _response: unknown, next: () => void): void =>
       this.units.enter({ caller: () => this.callers.of(request) }, next);
     if (adapter.getType() === 'express') adapter.use(follow);

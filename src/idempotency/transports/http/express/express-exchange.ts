@@ -16,8 +16,7 @@ export class ExpressExchange extends Exchange {
   }
 
   prepare(): void {
-    useDictionaryMode(this.incoming);
-    useDictionaryMode(this.outgoing);
+    useDictionaryMode(this.incoming, this.outgoing);
   }
 
   hold(): undefined {

@@ -6,7 +6,14 @@ import tseslint from 'typescript-eslint';
 import { importDirection } from './eslint.layers.js';
 
 export default defineConfig(
-  globalIgnores(['**/dist', 'release', 'coverage', 'data', 'test/releases/*/types']),
+  globalIgnores([
+    '**/dist',
+    'release',
+    'coverage',
+    'data',
+    'test/releases/*/types',
+    'bench/strapi',
+  ]),
   js.configs.recommended,
   tseslint.configs.recommended,
   { languageOptions: { globals: globals.node } },

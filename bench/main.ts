@@ -8,6 +8,7 @@ import { pgPool } from './parts/pg-pool/pg-pool.js';
 import { checkout, outbox } from './parts/outbox/outbox.js';
 import { neighbour } from './parts/neighbour/neighbour.js';
 import { stores } from './parts/stores/stores.js';
+import { strapi } from './parts/strapi/strapi.js';
 import { stream } from './parts/stream.js';
 import { describeMachine } from './report/machine.js';
 import { print, progress } from './report/output.js';
@@ -23,6 +24,7 @@ const RUN: Record<PartName, Part> = {
   stream,
   'pg-pool': pgPool,
   cms,
+  strapi,
   scale,
   overload,
   outbox,

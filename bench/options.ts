@@ -9,6 +9,7 @@ export const PARTS = [
   'stream',
   'pg-pool',
   'cms',
+  'strapi',
   'scale',
   'overload',
   'outbox',
@@ -24,11 +25,12 @@ export type Workload = (typeof WORKLOADS)[number];
 export const USAGE = `Usage: npm run bench -- [part]... [options]
 
 Parts (all but the soak, if none is named):
-  cost      CPU a request beside a bare application, the peer and the release; Redis round trips
+  cost      CPU a request beside a bare application, two peers and the release; Redis round trips
   stores    memory a key; list and stats at a million keys; the memory store when full
   stream    memory while a 500 MB answer goes to a slow reader
   pg-pool   unkeyed queries through PgLedger's pool against a plain one
   cms       keyed against unkeyed creates; time to ready
+  strapi    the CMS's creates, reads and lists against Strapi's, on PostgreSQL
   scale     the CMS at 10,000 against 100,000 entries
   overload  the CMS under four times the load that it can take
   outbox    the relay against Graphile Worker, and behind 100,000 against 1,000,000 messages
@@ -47,7 +49,7 @@ Options:
   --cases LIST        neighbour: ${CASES.join(',')}
   --sizes LIST        neighbour: ${SIZES.join(',')}
   --engines LIST      ${ENGINES.join(',')}
-  --cpu-prof          cost, stores, cms: after the rounds, profile each warm server under its load
+  --cpu-prof          cost, stores, cms, strapi: after the rounds, profile each warm server under its load
   --quick             only show that the tools work: the figures mean nothing
   --no-build          use dist/ as it is
 

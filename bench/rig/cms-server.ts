@@ -67,14 +67,21 @@ export async function startCms(
   return { admin, authorization, probe, database, pool: scope.own(new Pool(cms.apiUrl)) };
 }
 
-export async function countRows({ database }: CmsServer, table: string): Promise<number> {
+export async function countRows(
+  { database }: Pick<CmsServer, 'database'>,
+  table: string,
+): Promise<number> {
   const [row] = (await database.query(`select count(*) as total from ${table}`)) as {
     total: unknown;
   }[];
   return Number(row?.total);
 }
 
-export async function expectRows(server: CmsServer, table: string, wanted: number): Promise<void> {
+export async function expectRows(
+  server: Pick<CmsServer, 'database'>,
+  table: string,
+  wanted: number,
+): Promise<void> {
   const rows = await countRows(server, table);
   assert(rows === wanted, `The table ${table} has ${rows} rows, but the answers say ${wanted}`);
 }

@@ -8,7 +8,7 @@ import { redirectEnv } from '../../test/support/redirect.js';
 import type { RedisServer } from '../../test/support/redis-server.js';
 import { fromRelease, RELEASE } from '../../test/support/release-build.js';
 import { Pool } from '../load/pool.js';
-import { TOKEN, type Form } from '../server/protocol.js';
+import { PEERS, TOKEN, type Form } from '../server/protocol.js';
 import { fromRoot } from './paths.js';
 import { ProbeClient } from './probe-client.js';
 import { startRedis } from './redis.js';
@@ -23,7 +23,8 @@ const NO_REDIS = 'redis://localhost:6379/0';
 export const FORM_LABELS: Record<Form, string> = {
   bare: 'Bare',
   noop: 'No-op interceptor',
-  peer: 'Peer, Redis',
+  peer: '@node-idempotency/nestjs',
+  powertools: 'AWS Powertools',
   released: `${RELEASE}, Redis`,
   redis: 'Onceward, Redis',
   memory: 'Onceward, memory',
@@ -48,7 +49,7 @@ export function isOurs(form: Form): boolean {
 }
 
 export function usesRedis(form: Form): boolean {
-  return form === 'peer' || (isOurs(form) && form !== 'memory');
+  return PEERS.includes(form) || (isOurs(form) && form !== 'memory');
 }
 
 /** A form that needs a Redis gets one of its own, unless it is given an address. */

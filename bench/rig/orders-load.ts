@@ -67,7 +67,9 @@ export class OrdersLoad {
     const first = this.answered[this.replays++ % this.answered.length];
     assert(first, 'There is no key to replay');
     const answer = await connection.send(first.request);
-    expectAnswer(answer, 201, answer.body === first.body && this.replayedHeader.test(answer.head));
+    // Powertools knows no HTTP, so it can't say that it replays.
+    const saysSo = this.app.form === 'powertools' || this.replayedHeader.test(answer.head);
+    expectAnswer(answer, 201, answer.body === first.body && saysSo);
   };
 }
 

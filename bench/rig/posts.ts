@@ -31,7 +31,11 @@ export function createRequest(
   return requestText('POST', POSTS, { authorization, key, body: JSON.stringify({ data }) });
 }
 
-export function expectCreated(answer: Answer, { title }: Post, keyed: boolean): void {
+export function expectCreated(
+  answer: Answer,
+  { title }: Pick<Post, 'title'>,
+  keyed: boolean,
+): void {
   const wasFirstUse = answer.head.includes('\r\nIdempotency-Replayed: false');
   expectAnswer(answer, 201, answer.body.includes(title) && wasFirstUse === keyed);
 }

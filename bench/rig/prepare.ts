@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { statSync } from 'node:fs';
 import type { Options } from '../options.js';
 import { progress } from '../report/output.js';
+import { PEERS } from '../server/protocol.js';
 import { fromRoot } from './paths.js';
 
 const TIMEOUT_MS = 600_000;
@@ -16,10 +17,14 @@ export function prepare({ build, parts, forms }: Options): void {
     'bench/tsconfig.server.json',
   ]);
 
-  const needsPeer = parts.includes('stores') || (parts.includes('cost') && forms.includes('peer'));
+  const needsPeer =
+    parts.includes('stores') ||
+    (parts.includes('cost') && forms.some((form) => PEERS.includes(form)));
   // It asks for Nest 9 or 10. Without that copy it finds ours, as every other form does.
   if (needsPeer) install('bench/peer', '--legacy-peer-deps');
   if (parts.includes('outbox')) install('bench/graphile');
+  // It asks for Node 22, which it gets to run on.
+  if (parts.includes('strapi')) install('bench/strapi', '--loglevel=error');
 }
 
 function install(folder: string, ...flags: string[]): void {

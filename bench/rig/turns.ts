@@ -9,6 +9,8 @@ import { interleave, type Plan } from './rounds.js';
 export interface Turn extends Burst {
   readonly cpuMicros: number;
   readonly redisCpuMicros: number;
+  /** Zero unless the part watches PostgreSQL. */
+  readonly databaseCpuMicros: number;
   /** How often the small application's handler ran. */
   readonly runs: number;
 }
@@ -33,6 +35,7 @@ export async function takeTurn(
     ...burst,
     cpuMicros: (after.cpuMicros - before.cpuMicros) / burst.count,
     redisCpuMicros: (redisAfter - redisBefore) / burst.count,
+    databaseCpuMicros: 0,
     runs: after.runs - before.runs,
   };
 }
@@ -56,12 +59,13 @@ export async function inRounds<Contender>(
 
 export function addUp(turns: readonly Turn[]): Turn {
   const latenciesMs = turns.flatMap((turn) => turn.latenciesMs);
-  const perRequest = (name: 'cpuMicros' | 'redisCpuMicros'): number =>
+  const perRequest = (name: 'cpuMicros' | 'redisCpuMicros' | 'databaseCpuMicros'): number =>
     sum(turns.map((turn) => turn[name] * turn.count)) / latenciesMs.length;
   return {
     ...burstOf(latenciesMs, sum(pluck(turns, 'seconds'))),
     cpuMicros: perRequest('cpuMicros'),
     redisCpuMicros: perRequest('redisCpuMicros'),
+    databaseCpuMicros: perRequest('databaseCpuMicros'),
     runs: sum(pluck(turns, 'runs')),
   };
 }

@@ -1,16 +1,11 @@
-import { createRequire } from 'node:module';
-import type { DynamicModule, ModuleMetadata, NestInterceptor, Type } from '@nestjs/common';
+import type { ModuleMetadata, NestInterceptor } from '@nestjs/common';
 import { APP_INTERCEPTOR } from '@nestjs/core';
 import type * as Onceward from '../../src/idempotency/index.js';
 import { OrdersController } from './orders.controller.js';
+import { withNodeIdempotency, withPowertools } from './peers.js';
 import type { Form } from './protocol.js';
 import { runController } from './run.controller.js';
 import { STORE, StoreController } from './store.controller.js';
-
-interface Peer {
-  NodeIdempotencyModule: { forRootAsync(options: object): DynamicModule };
-  NodeIdempotencyInterceptor: Type<NestInterceptor>;
-}
 
 const noop: NestInterceptor = { intercept: (_context, next) => next.handle() };
 
@@ -28,7 +23,9 @@ export async function metadataOf(
     case 'noop':
       return { controllers, providers: [{ provide: APP_INTERCEPTOR, useValue: noop }] };
     case 'peer':
-      return { controllers, ...withPeer(redisUrl) };
+      return { controllers, ...withNodeIdempotency(redisUrl) };
+    case 'powertools':
+      return { controllers, ...(await withPowertools(redisUrl)) };
     case 'released':
     case 'redis':
     case 'memory':
@@ -42,21 +39,4 @@ export async function metadataOf(
       };
     }
   }
-}
-
-function withPeer(url: string): ModuleMetadata {
-  const requireHere = createRequire(import.meta.url);
-  const requireInPeer = createRequire(new URL('../peer/package.json', import.meta.url));
-  const entry = requireInPeer.resolve('@node-idempotency/nestjs');
-  for (const name of ['@nestjs/common', '@nestjs/core', 'rxjs']) {
-    if (createRequire(entry).resolve(name) !== requireHere.resolve(name)) {
-      throw new Error(`The peer has its own copy of ${name}: delete bench/peer/node_modules`);
-    }
-  }
-  const peer = requireInPeer(entry) as Peer;
-  const storage = { adapter: 'redis', options: { url } };
-  return {
-    imports: [peer.NodeIdempotencyModule.forRootAsync({ storage })],
-    providers: [{ provide: APP_INTERCEPTOR, useExisting: peer.NodeIdempotencyInterceptor }],
-  };
 }

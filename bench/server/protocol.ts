@@ -2,6 +2,7 @@ export const FORMS = [
   'bare',
   'noop',
   'peer',
+  'powertools',
   'released',
   'redis',
   'memory',
@@ -11,6 +12,8 @@ export const FORMS = [
 ] as const;
 
 export type Form = (typeof FORMS)[number];
+
+export const PEERS: readonly Form[] = ['peer', 'powertools'];
 
 export const TENANT = 'default';
 export const USER_ID = '6f1c2a9e-4b7d-4e03-9a58-d2c7b1e0f346';

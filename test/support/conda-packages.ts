@@ -7,22 +7,27 @@ const FOLDER = fileURLToPath(new URL('../../node_modules/.cache/onceward', impor
 
 /** The full path of a program that Debian lacks. Installs conda-forge's, or else says how to. */
 export function requireCondaProgram(program: 'valkey-server'): string {
-  const prefix = join(FOLDER, program);
-  const locate = () =>
-    [...(process.env.PATH ?? '').split(delimiter), join(prefix, 'bin')]
-      .map((folder) => join(folder, program))
-      .find((path) => existsSync(path));
-  const present = locate();
-  if (present) return present;
+  const onPath = (process.env.PATH ?? '').split(delimiter).map((folder) => join(folder, program));
+  return onPath.find((path) => existsSync(path)) ?? install(program, program, program);
+}
+
+/** The full path of conda-forge's Node of that major version. */
+export function requireCondaNode(major: number): string {
+  return install(`node${major}`, `nodejs=${major}`, 'node');
+}
+
+function install(environment: string, spec: string, program: string): string {
+  const prefix = join(FOLDER, environment);
+  const path = join(prefix, 'bin', program);
+  if (existsSync(path)) return path;
 
   mkdirSync(FOLDER, { recursive: true });
-  const args = ['create', '-y', '-q', '-p', prefix, '-c', 'conda-forge', program];
+  const args = ['create', '-y', '-q', '-p', prefix, '-c', 'conda-forge', spec];
   const { error, stderr } = spawnSync('micromamba', args, { encoding: 'utf8' });
-  const installed = locate();
-  if (installed) return installed;
+  if (existsSync(path)) return path;
   const failure = error?.message ?? stderr.trim().split('\n').at(-1);
   throw new Error(
-    `The tests need ${program}, which is not on PATH and could not be installed (${failure}).\n` +
-      `Put it on PATH, or install it with: micromamba ${args.join(' ')}`,
+    `${spec} is needed, and could not be installed (${failure}).\n` +
+      `Install it with: micromamba ${args.join(' ')}`,
   );
 }

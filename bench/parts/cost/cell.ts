@@ -1,7 +1,7 @@
 import type { Workload } from '../../options.js';
 import { isOurs } from '../../rig/orders-app.js';
 import type { Turn } from '../../rig/turns.js';
-import type { Form } from '../../server/protocol.js';
+import { PEERS, type Form } from '../../server/protocol.js';
 
 /** One form under one workload, with its turns added up by round. */
 export interface Cell {
@@ -12,7 +12,7 @@ export interface Cell {
 
 /** A bare application has no use for a key, and `run` can't do without one. */
 export function takes(form: Form, workload: Workload): boolean {
-  return workload === 'no-key' ? form !== 'run' : form === 'peer' || isOurs(form);
+  return workload === 'no-key' ? form !== 'run' : PEERS.includes(form) || isOurs(form);
 }
 
 export const WORKLOAD_LABELS: Record<Workload, string> = {

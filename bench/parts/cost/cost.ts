@@ -1,8 +1,8 @@
 import { writeFileSync } from 'node:fs';
-import { WORKLOADS, type Options, type Workload } from '../../options.js';
+import { WORKLOADS, type Options } from '../../options.js';
 import { print, printTable, progress, spread } from '../../report/output.js';
-import { pluck, ratios } from '../../report/statistics.js';
-import { judge, type Target } from '../../report/targets.js';
+import { pluck } from '../../report/statistics.js';
+import type { Target } from '../../report/targets.js';
 import { FORM_LABELS, startOrdersApp, usesRedis } from '../../rig/orders-app.js';
 import { CONNECTIONS, OrdersLoad } from '../../rig/orders-load.js';
 import { outputFile } from '../../rig/paths.js';
@@ -10,22 +10,13 @@ import { profile } from '../../rig/profile.js';
 import { LONG_WARM_UP, planOf, warmUp, type Plan } from '../../rig/rounds.js';
 import { Scope } from '../../rig/scope.js';
 import { describeRounds, inRounds } from '../../rig/turns.js';
-import { FORMS, type Form } from '../../server/protocol.js';
+import { FORMS } from '../../server/protocol.js';
 import { takes, WORKLOAD_LABELS, type Cell } from './cell.js';
 import { drawChart } from './chart.js';
+import { compare } from './comparisons.js';
 import { roundTrips } from './round-trips.js';
 
 const REPLAYED_KEYS = 2000;
-
-const COMPARISONS: { workload: Workload; ours: Form; other: Form; limit: number }[] = [
-  { workload: 'first-use', ours: 'redis', other: 'peer', limit: 1 },
-  { workload: 'replay', ours: 'redis', other: 'peer', limit: 0.8 },
-  { workload: 'no-key', ours: 'redis', other: 'noop', limit: 1.03 },
-  { workload: 'no-key', ours: 'memory', other: 'noop', limit: 1.03 },
-  { workload: 'no-key', ours: 'redis', other: 'released', limit: 1.03 },
-  { workload: 'first-use', ours: 'redis', other: 'released', limit: 1.03 },
-  { workload: 'replay', ours: 'redis', other: 'released', limit: 1.03 },
-];
 
 export async function cost(options: Options): Promise<Target[]> {
   const { rounds, seconds } = planOf(options, { rounds: 40, seconds: 0.1 });
@@ -91,18 +82,6 @@ function printCells(cells: Cell[]): void {
       spread(pluck(turns, 'p99Ms'), 1),
     ]),
   );
-}
-
-function compare(cells: Cell[]): Target[] {
-  return COMPARISONS.flatMap(({ workload, ours, other, limit }) => {
-    const [top, bottom] = [ours, other].map(
-      (form) => cells.find((cell) => cell.workload === workload && cell.form === form)?.turns,
-    );
-    if (!top || !bottom) return [];
-    const name = `${WORKLOAD_LABELS[workload]}, CPU: ${FORM_LABELS[ours]} ÷ ${FORM_LABELS[other]}`;
-    const byRound = ratios(pluck(top, 'cpuMicros'), pluck(bottom, 'cpuMicros'));
-    return judge(name, byRound, { is: '≤', limit, digits: 3 });
-  });
 }
 
 /** Only a whole run may replace the chart in the docs. */

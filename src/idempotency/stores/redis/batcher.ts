@@ -55,7 +55,12 @@ export class Batcher<Reply> {
     } else if (this.batches.size === 0) {
       setImmediate(this.flush);
     }
-    const batch: Batch<Reply> = { callers: new Map(), keys: [...names.indexes], args: [], bytes: 0 };
+    const batch: Batch<Reply> = {
+      callers: new Map(),
+      keys: [...names.indexes],
+      args: [],
+      bytes: 0,
+    };
     this.batches.set(names, batch);
     return batch;
   }

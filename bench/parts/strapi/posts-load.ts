@@ -1,0 +1,87 @@
+import assert from 'node:assert/strict';
+import { randomInt, randomUUID } from 'node:crypto';
+import { closedLoop, type Limit, type Operation } from '../../load/closed-loop.js';
+import { expectAnswer, requestText } from '../../load/http.js';
+import { expectRows } from '../../rig/cms-server.js';
+import { watchPostgresCpu } from '../../rig/postgres.js';
+import { expectCreated } from '../../rig/posts.js';
+import { takeTurn, type Turn } from '../../rig/turns.js';
+import { PAGE_ROWS, type Side } from './sides.js';
+
+export const CONNECTIONS = 16;
+
+export type Request = 'read' | 'list' | 'create' | 'keyed create';
+
+const BODY = ''.padEnd(1000, 'A write that is safe to retry. ').trim();
+const TITLE = /"title":/g;
+
+/** Sends the same requests to either side, and checks each answer. */
+export class PostsLoad {
+  private readonly seeded: { id: string; title: string }[] = [];
+  private created = 0;
+
+  private constructor(
+    readonly side: Side,
+    private readonly databaseCpu: () => number,
+  ) {}
+
+  /** Makes the posts that are read and listed. */
+  static async seed(side: Side, count: number): Promise<PostsLoad> {
+    const load = new PostsLoad(side, await watchPostgresCpu(side.database));
+    const idInAnswer = new RegExp(`"${side.idMember}":"([^"]+)"`);
+    const create = load.creating(false);
+    await closedLoop(side.pool, { connections: CONNECTIONS, count }, async (connection) => {
+      const { title, answer } = await create(connection);
+      load.seeded.push({ id: idInAnswer.exec(answer)?.[1] ?? '', title });
+    });
+    await side.database.query('analyze');
+    return load;
+  }
+
+  async run(request: Request, limit: Partial<Limit>): Promise<Turn> {
+    const { probe, redis, pool } = this.side;
+    const operation = this.operationOf(request);
+    const before = this.databaseCpu();
+    const turn = await takeTurn(probe, redis, () =>
+      closedLoop(pool, { connections: CONNECTIONS, ...limit }, operation),
+    );
+    return { ...turn, databaseCpuMicros: (this.databaseCpu() - before) / turn.count };
+  }
+
+  expectEveryCreateStored(): Promise<void> {
+    return expectRows(this.side, this.side.table, this.created);
+  }
+
+  private operationOf(request: Request): Operation {
+    if (request === 'read') return this.read;
+    return request === 'list' ? this.list : this.creating(request === 'keyed create');
+  }
+
+  private creating(keyed: boolean): Operation<{ title: string; answer: string }> {
+    const { postsPath, authorization } = this.side;
+    return async (connection) => {
+      const data = { title: randomUUID(), body: BODY };
+      const key = keyed ? randomUUID() : undefined;
+      const parts = { authorization, key, body: JSON.stringify({ data }) };
+      const answer = await connection.send(requestText('POST', postsPath, parts));
+      expectCreated(answer, data, keyed);
+      this.created++;
+      return { title: data.title, answer: answer.body };
+    };
+  }
+
+  private readonly read: Operation = async (connection) => {
+    const post = this.seeded[randomInt(this.seeded.length)];
+    assert(post, 'There is no post to read');
+    const path = `${this.side.postsPath}/${post.id}`;
+    const answer = await connection.send(requestText('GET', path, this.side));
+    expectAnswer(answer, 200, answer.body.includes(post.title) && answer.body.includes(BODY));
+  };
+
+  private readonly list: Operation = async (connection) => {
+    const answer = await connection.send(requestText('GET', this.side.pagePath, this.side));
+    const { body } = answer;
+    const isPage = body.match(TITLE)?.length === PAGE_ROWS && body.length > PAGE_ROWS * BODY.length;
+    expectAnswer(answer, 200, isPage);
+  };
+}

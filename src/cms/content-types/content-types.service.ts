@@ -59,7 +59,7 @@ export class ContentTypesService {
       if (before && expected.mustBeNew) {
         throw new PreconditionFailedException(`the content type ${before.name} exists already`);
       }
-      const { definition, formerPrivateNames } = settle(proposal, before);
+      const { definition, renaming, formerPrivateNames } = settle(proposal, before);
       assertTargetsExist(definition, all);
       assertFitsTenant(definition, all);
       const time = now();
@@ -73,7 +73,7 @@ export class ContentTypesService {
         createdAt: before?.createdAt ?? time,
         updatedAt: time,
       };
-      if (before) await this.adapter.adapt(before, type);
+      if (before) await this.adapter.adapt(before, type, renaming);
       await this.types.save(type);
       const write = { actor: context, ids: [type.name], type };
       await this.events.emit(

@@ -18,6 +18,8 @@ import { RevisionRepository } from './storage/revision.repository.js';
 import { ValueIndex } from './storage/value-index.js';
 import { EntryAdapter } from './type-changes/entry-adapter.js';
 import { EntryRewrites } from './type-changes/entry-rewrites.js';
+import { FieldRenamer } from './type-changes/field-renamer.js';
+import { StoredObjects } from './type-changes/stored-objects.js';
 import { DeletionChanges } from './writing/deletion-changes.js';
 import { EntryAnnouncer } from './writing/entry-announcer.js';
 import { EntryCreator } from './writing/entry-creator.js';
@@ -49,6 +51,8 @@ import { LinkTargets } from './writing/link-targets.js';
     RevisionsService,
     EntryAdapter,
     EntryRewrites,
+    FieldRenamer,
+    StoredObjects,
     EntryRepository,
     EntrySearch,
     LinkRepository,

@@ -1,6 +1,7 @@
 import { findField, memberNamesOf, takesOnDelete } from '../content-type.model.js';
 import type { ContentType, Definition, Field, Rename } from '../content-type.model.js';
 import { privateNamesOf } from '../private-names.js';
+import { Renaming } from '../renaming.js';
 import { Problems } from '../values/problems.js';
 
 /** A definition as it was sent. What it leaves unsaid depends on the type that it changes. */
@@ -12,7 +13,8 @@ export interface Proposal extends Omit<Definition, 'public_read'> {
 
 export interface Settled {
   definition: Definition;
-  renames: Rename[];
+  /** Absent if no field is renamed. */
+  renaming?: Renaming;
   formerPrivateNames: string[];
 }
 
@@ -20,18 +22,23 @@ export interface Settled {
 export function settle(proposal: Proposal, before: ContentType | undefined): Settled {
   const { renamedFrom, ...said } = proposal;
   const public_read = said.public_read ?? before?.public_read ?? false;
-  if (!before) return { definition: { ...said, public_read }, renames: [], formerPrivateNames: [] };
+  if (!before) return { definition: { ...said, public_read }, formerPrivateNames: [] };
 
   const renames = findRenames(said.fields, renamedFrom, before);
   const fields = said.fields.map((field) => {
     const formerName = renames.find(({ to }) => to === field)?.from.name ?? field.name;
     return inherit(field, formerName, before);
   });
+  const renaming = new Renaming(renames, before);
   const taken = new Set(fields.flatMap(memberNamesOf));
+  const wereOnce = [...privateNamesOf(before)].flatMap((name) => [
+    name,
+    renaming.moves.get(name) ?? name,
+  ]);
   return {
     definition: { ...said, fields, public_read },
-    renames,
-    formerPrivateNames: [...privateNamesOf(before)].filter((name) => !taken.has(name)),
+    renaming: renames.length > 0 ? renaming : undefined,
+    formerPrivateNames: [...new Set(wereOnce)].filter((name) => !taken.has(name)),
   };
 }
 
@@ -55,21 +62,25 @@ function findRenames(
   before: ContentType,
 ): Rename[] {
   const problems = new Problems();
-  const formerField = (name: string): Field | undefined =>
-    before.fields.find((field) => field.name === name);
-  const stays = (name: string): boolean =>
-    !renamedFrom.has(name) && fields.some((field) => field.name === name);
-
-  const renames = fields.flatMap((to, at): Rename[] => {
+  const formerFields = new Map(before.fields.map((field) => [field.name, field]));
+  const renames = new Map<string, Rename>();
+  fields.forEach((to, at) => {
     const name = renamedFrom.get(to.name);
-    if (name === undefined) return [];
-    const from = formerField(name);
-    if (formerField(to.name) && (!from || stays(name))) return [];
-    if (from) return [{ from, to }];
-    const reason = `names ${name}, which is not a field of ${before.name}`;
-    problems.add(`fields.${at}.renamed_from`, 'not_found', reason);
-    return [];
+    if (name === undefined) return;
+    const from = formerFields.get(name);
+    if (from) {
+      renames.set(to.name, { from, to });
+    } else if (!formerFields.has(to.name)) {
+      const reason = `names ${name}, which is not a field of ${before.name}`;
+      problems.add(`fields.${at}.renamed_from`, 'not_found', reason);
+    }
   });
   problems.throwIfAny();
-  return renames;
+
+  // If both fields exist and the first stays as it is, the old name has been used again since.
+  const names = new Set(fields.map(({ name }) => name));
+  const hasHappened = ({ from, to }: Rename): boolean =>
+    formerFields.has(to.name) && names.has(from.name) && !renames.has(from.name);
+  for (let done; (done = [...renames.values()].find(hasHappened)); ) renames.delete(done.to.name);
+  return [...renames.values()];
 }

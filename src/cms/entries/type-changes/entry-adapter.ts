@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import { isBelongsTo, isRelation } from '../../content-types/content-type.model.js';
 import type { ContentType, Field } from '../../content-types/content-type.model.js';
+import type { Renaming } from '../../content-types/renaming.js';
 import { Yielder } from '../../platform/yielder.js';
 import type { EntryInput } from '../entry.model.js';
 import { joinMembers, splitMembers, type MemberChanges } from '../json/members.js';
@@ -12,6 +13,7 @@ import type { Sized } from '../storage/page-size.js';
 import { ValueIndex, valueRows } from '../storage/value-index.js';
 import { EntryRewrites, type StoredData } from './entry-rewrites.js';
 import { ChangeRefused, EntryFitter } from './entry-fitter.js';
+import { FieldRenamer } from './field-renamer.js';
 
 /** An entry as the new definition needs it. Of one that wasn't read, `values` is what it gains. */
 interface Fitted extends EntryInput {
@@ -28,13 +30,20 @@ export class EntryAdapter {
     private readonly rewrites: EntryRewrites,
     private readonly values: ValueIndex,
     private readonly links: LinkRepository,
+    private readonly renamer: FieldRenamer,
   ) {}
 
   /** Call it in the slow transaction that changes the type, with the type's writers locked out. */
-  async adapt(before: ContentType, type: ContentType): Promise<void> {
+  async adapt(former: ContentType, type: ContentType, renaming?: Renaming): Promise<void> {
     await this.rewrites.preferIndexes();
     if (!type.with_draft_publish && (await this.entries.exist(type, ['draft']))) {
       throw new ChangeRefused('with_draft_publish', 'is needed while there are drafts');
+    }
+    // Once its values have moved, a renamed field is checked and indexed as a new one.
+    const before = renaming?.remainderOf(former) ?? former;
+    if (renaming) {
+      await this.values.removeFields(type, fieldsNotIn(former, before));
+      await this.renamer.rename(type, renaming);
     }
     await this.values.removeFields(type, fieldsNotIn(before, type));
 

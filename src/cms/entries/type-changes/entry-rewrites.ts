@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { sql, type RawBuilder } from 'kysely';
 import type { ContentType, Field } from '../../content-types/content-type.model.js';
 import { Database } from '../../platform/database/database.js';
-import { STATUSES } from '../entry.model.js';
+import { STATUSES, type Status } from '../entry.model.js';
 import { inBatches } from '../storage/batches.js';
 import { dataContains } from '../storage/entry.tables.js';
 import type { Sized } from '../storage/page-size.js';
@@ -32,13 +32,13 @@ export class EntryRewrites {
   }
 
   /** The type's entries, newest first. One that surely has none of these fields has no `bytes`. */
-  async *slices(type: ContentType, fields: Field[], size: number): AsyncGenerator<Sized[]> {
-    for (const status of STATUSES) {
+  async *slices(type: ContentType, fields: Field[], size: number, states: readonly (Status | 'deleted')[] = STATUSES): AsyncGenerator<Sized[]> {
+    for (const state of states) {
       const all = this.database.query
         .selectFrom('entries')
         .select(['id', this.bytesToRead(fields).as('bytes')])
         .where('type_id', '=', type.id)
-        .where('state', '=', status)
+        .where('state', '=', state)
         .orderBy('id', 'desc')
         .limit(size);
       let last: Sized | undefined;

@@ -1,0 +1,93 @@
+import { Injectable } from '@nestjs/common';
+import { sql } from 'kysely';
+import { isRelation, type ContentType } from '../../content-types/content-type.model.js';
+import type { Renaming } from '../../content-types/renaming.js';
+import { hasValue } from '../../content-types/values/json.js';
+import { Database } from '../../platform/database/database.js';
+import { STATUSES } from '../entry.model.js';
+import { joinMembers, splitMembers, type Members } from '../json/members.js';
+import { entriesPerQuery } from '../storage/link.repository.js';
+import { ChangeRefused } from './entry-fitter.js';
+import { EntryRewrites } from './entry-rewrites.js';
+import { StoredObjects, type ObjectColumn } from './stored-objects.js';
+
+const ENTRY_DATA: ObjectColumn = { table: 'entries', key: ['id'], column: 'data' };
+
+const OTHER_VERSIONS = ['data', 'links'].flatMap((column): ObjectColumn[] => [
+  { table: 'entry_drafts', key: ['entry_id'], column },
+  { table: 'entry_revisions', key: ['entry_id', 'version'], column },
+]);
+
+/** Marks a link that is on its way to a name which another may be leaving. */
+const IN_TRANSIT = '>';
+
+const occupied = (name: string, entryId: string): ChangeRefused =>
+  new ChangeRefused(name, "can't take another field's values until its own are erased", entryId);
+
+/** Moves renamed fields' values in entries, deleted ones too, and in links, drafts and revisions. */
+@Injectable()
+export class FieldRenamer {
+  constructor(
+    private readonly database: Database,
+    private readonly rewrites: EntryRewrites,
+    private readonly objects: StoredObjects,
+  ) {}
+
+  /** It leaves the indexes to its caller. */
+  async rename(type: ContentType, renaming: Renaming): Promise<void> {
+    const fields = renaming.renames.map(({ from }) => from);
+    const size = entriesPerQuery(fields.filter(isRelation));
+    for (const state of [...STATUSES, 'deleted'] as const) {
+      // An editor can't erase what a deleted entry holds, so that is set aside.
+      const isLive = state !== 'deleted';
+      for await (const slice of this.rewrites.slices(type, fields, size, [state])) {
+        const ids = slice.map(({ id }) => id);
+        await this.objects.rewrite(ENTRY_DATA, ids, (object, id) => {
+          const members = splitMembers(object);
+          const taken = [...renaming.displaced].find((name) => hasValue(members.get(name)));
+          if (isLive && taken) throw occupied(taken, id);
+          return renamed(members, renaming);
+        });
+        if (isLive) await this.assertNoLinksUnder(renaming.displaced, ids);
+        await this.moveLinks(renaming, ids);
+        for (const place of OTHER_VERSIONS) {
+          await this.objects.rewrite(place, ids, (json) => renamed(splitMembers(json), renaming));
+        }
+      }
+    }
+  }
+
+  private async assertNoLinksUnder(names: Set<string>, ids: string[]): Promise<void> {
+    if (names.size === 0) return;
+    const link = await this.database.query
+      .selectFrom('entry_links')
+      .select(['entry_id', 'field'])
+      .where('entry_id', 'in', ids)
+      .where('field', 'in', [...names])
+      .limit(1)
+      .executeTakeFirst();
+    if (link) throw occupied(link.field, link.entry_id);
+  }
+
+  /** In two steps, since a primary key is checked row by row. */
+  private async moveLinks({ moves }: Renaming, ids: string[]): Promise<void> {
+    const links = this.database.query.updateTable('entry_links').where('entry_id', 'in', ids);
+    const cases = [...moves].map(([from, to]) => sql`when ${from} then ${IN_TRANSIT + to}`);
+    const { numUpdatedRows } = await links
+      .set({ field: sql`case field ${sql.join(cases, sql` `)} end` })
+      .where('field', 'in', [...moves.keys()])
+      .executeTakeFirstOrThrow();
+    if (numUpdatedRows === 0n) return;
+    await links
+      .set({ field: sql`substr(field, 2)` })
+      .where('field', 'like', `${IN_TRANSIT}%`)
+      .execute();
+  }
+}
+
+/** Each member keeps its place. Undefined if none moves. */
+function renamed(members: Members, { moves, displaced }: Renaming): string | undefined {
+  if (![...members.keys()].some((name) => moves.has(name))) return undefined;
+  const kept = [...members].filter(([name, value]) => hasValue(value) || !displaced.has(name));
+  return joinMembers(new Map(kept.map(([name, value]) => [moves.get(name) ?? name, value])));
+}

@@ -1,0 +1,117 @@
+import { describe, expect, it } from '@jest/globals';
+import { ok } from '../support/api-client.js';
+import { ENGINES, useCms } from '../support/cms-suite.js';
+import { SCHEMAS, TestType, belongsTo, field, manyToMany, times } from './support.js';
+import { expectConflict, expectRefused, idsOf, statusOf } from './support.js';
+
+const renamed = (from: string, to: object) => ({ ...to, renamed_from: from });
+
+describe.each(ENGINES)('renaming a field on %s', (engine) => {
+  const suite = useCms(engine);
+  const define = (fields: object[], options = {}) => TestType.define(suite.root, fields, options);
+  const revisionsOf = (type: TestType, id: string) => ok(type.get(`/${id}/revisions`));
+
+  it('moves values, which stay unique and can be filtered and restored', async () => {
+    const type = await define([field('slug', 'uid', { unique: true }), field('extra', 'json')]);
+    const id = await type.add({ slug: 'first', extra: { slug: 'inner' } });
+    await ok(type.put(id, { slug: 'second' }));
+    const path = field('path', 'uid', { unique: true, required: true });
+    const fields = [renamed('slug', path), field('extra', 'json')];
+
+    expect((await ok(type.change(fields))).fields[0]).not.toHaveProperty('renamed_from');
+    await ok(type.change(fields));
+    expect(await type.data(id)).toEqual({ path: 'second', extra: { slug: 'inner' } });
+    expect(await type.ids('?filters[path]=second')).toEqual([id]);
+    await expectRefused(type.post({ path: 'second' }), 409, 'path');
+
+    const [revision] = await revisionsOf(type, id);
+    const restored = await ok(type.act(id, `revisions/${revision.id}/restore`));
+    expect(restored.data).toEqual({ path: 'first', extra: { slug: 'inner' } });
+  });
+
+  it('moves links, in their order and in revisions', async () => {
+    const people = await define([field('name')]);
+    const [ann, bob] = await people.addMany([{}, {}]);
+    const type = await define([belongsTo('author', people), manyToMany('fans', people)]);
+    const id = await type.add({ author: ann, fans: [bob, ann] });
+    await ok(type.put(id, { author: bob, fans: [ann] }));
+    const writer = renamed('author', belongsTo('writer', people));
+    await ok(type.change([writer, renamed('fans', manyToMany('readers', people))]));
+
+    const readers = async () => idsOf((await ok(type.get(`/${id}/relations/readers`))).data);
+    expect([await type.data(id), await readers()]).toEqual([{ writer_id: bob }, [ann]]);
+    const [revision] = await revisionsOf(type, id);
+    expect(revision.data).toEqual({ writer_id: ann });
+    await ok(type.act(id, `revisions/${revision.id}/restore`));
+    expect([await type.data(id), await readers()]).toEqual([{ writer_id: ann }, [bob, ann]]);
+  });
+
+  it('swaps names', async () => {
+    const people = await define([field('name')]);
+    const [ann, bob] = await people.addMany([{}, {}]);
+    const [a, b] = ['a', 'b'].map((name) => field(name, 'text', { unique: true }));
+    const [x, y] = ['x', 'y'].map((name) => manyToMany(name, people));
+    const type = await define([a!, b!, x!, y!]);
+    const id = await type.add({ a: '1', b: '2', x: [ann, bob], y: [ann] });
+    await ok(type.change([renamed('b', a!), renamed('a', b!), renamed('y', x!), renamed('x', y!)]));
+
+    const data = { a: '2', b: '1', x: [{ id: ann }], y: [{ id: ann }, { id: bob }] };
+    expect(await type.data(id, '?populate=x,y')).toEqual(data);
+    await expectRefused(type.post({ a: '2' }), 409, 'a');
+    await type.add({ a: '1' });
+  });
+
+  it('passes a name on, once however often the definition is sent', async () => {
+    const type = await define([field('a'), field('b')]);
+    const id = await type.add({ a: '1', b: '2' });
+    const fresh = field('a', 'text', { required: true, default: 'new' });
+    for (const first of [[], [], [fresh], [fresh]]) {
+      await ok(type.change([...first, renamed('a', field('b')), renamed('b', field('c'))]));
+      expect(await type.data(id)).toEqual({ ...(first[0] && { a: 'new' }), b: '1', c: '2' });
+    }
+  });
+
+  it('refuses what would lose or misfit a value, and changes nothing', async () => {
+    const type = await define([field('a'), field('b')]);
+    const id = await type.add({ a: '1', b: '2' });
+    const from = 'fields.0.renamed_from';
+    await expectRefused(type.change([renamed('typo', field('c'))]), 422, from);
+    await expectConflict(type.change([renamed('a', field('c', 'number'))]), /c must be a number/);
+    const taken = await type.change([renamed('a', field('b'))]);
+    expect([taken.status, taken.body.entry_id]).toEqual([409, id]);
+    expect(await type.data(id)).toEqual({ a: '1', b: '2' });
+    expect((await ok(suite.root.get(`${SCHEMAS}/${type.name}`))).version).toBe(1);
+  });
+
+  it('sets aside what revisions hold under the new name', async () => {
+    const type = await define([field('a'), field('b')]);
+    const id = await type.add({ b: 'old' });
+    await ok(type.put(id, { a: 'kept', b: null }));
+    await ok(type.change([renamed('a', field('b'))]));
+    expect(await type.data(id)).toEqual({ b: 'kept' });
+    expect((await revisionsOf(type, id))[0].data).toEqual({ 'b:1': 'old' });
+  });
+
+  it('reaches every entry and revision, past one batch of rows or of bytes', async () => {
+    const type = await define([field('a', 'text', { indexed: true })]);
+    const ids = await type.addMany(times(1000, (at) => ({ a: `${at % 2}` })));
+    const large = times(4, (at) => `${at}`.repeat(600_000));
+    const id = await type.add({ a: 'small' });
+    for (const a of large) await ok(type.put(id, { a }));
+    await ok(type.change([renamed('a', field('b', 'text', { indexed: true }))]));
+
+    expect(await type.count('?filters[b]=0')).toBe(500);
+    expect(await type.data(ids[0]!)).toEqual({ b: '0' });
+    const kept = (await revisionsOf(type, id)).map(({ data }: any) => data.b?.slice(0, 5));
+    expect(kept).toEqual(['22222', '11111', '00000', 'small']);
+  });
+
+  it("shows a removed field's values to an editor, who can erase them", async () => {
+    const type = await define([field('title'), field('note')]);
+    const id = await type.add({ title: 'a', note: 'left over' });
+    await ok(type.change([field('title')]));
+    expect(await type.data(id)).toEqual({ title: 'a', note: 'left over' });
+    expect(await statusOf(type.put(id, { note: 'edited' }))).toBe(422);
+    expect((await ok(type.put(id, { note: null }))).data).toEqual({ title: 'a' });
+  });
+});

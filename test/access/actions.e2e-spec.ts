@@ -35,7 +35,9 @@ describe.each(ENGINES)("an API key's actions on %s", (engine) => {
   const keyWith = async (more: object) =>
     tenant.anonymous.with({ 'x-api-key': (await ok(create(more))).raw_key });
 
-  const routes = ROUTES.filter(({ name, access }) => / \/api\/v1\//.test(name) && access !== 'public');
+  const routes = ROUTES.filter(
+    ({ name, access }) => / \/api\/v1\//.test(name) && access !== 'public',
+  );
   it.each(routes)('$name needs its own, and no others', async (route) => {
     const call = await prepare(route, tenant);
     const needs = needsOf(route.name, call);

@@ -22,7 +22,10 @@ describe.each(ENGINES)('definitions on %s', (engine) => {
       expect(answers.map(({ status }) => status).sort()).toEqual([200, 412, 412, 412]);
       const won = answers.find(({ status }) => status === 200)!;
       expect(won.body.version).toBe(2);
-      expect(await read(type)).toMatchObject({ body: won.body, headers: { etag: won.headers.etag } });
+      expect(await read(type)).toMatchObject({
+        body: won.body,
+        headers: { etag: won.headers.etag },
+      });
     });
 
     it('only creates with If-None-Match: *, and only changes with If-Match', async () => {

@@ -10,7 +10,7 @@ import {
   Post,
   Res,
 } from '@nestjs/common';
-import { ApiBody, ApiHeader } from '@nestjs/swagger';
+import { ApiBody, ApiHeader, ApiOkResponse } from '@nestjs/swagger';
 import type { Response } from 'express';
 import type { CallerContext } from '../platform/context/caller-context.js';
 import { Context, RequireRole } from '../platform/context/route.decorators.js';
@@ -23,6 +23,12 @@ import { DefinitionInput } from './definition/definition-input.js';
 import { DefinitionPipe } from './definition/definition.pipe.js';
 import type { Proposal } from './definition/settle.js';
 
+const ApiTaggedType = (): MethodDecorator =>
+  ApiOkResponse({
+    type: ContentTypeDto,
+    headers: { ETag: { description: 'Send it as `If-Match`.', schema: { type: 'string' } } },
+  });
+
 @Controller('api/admin/schemas')
 export class ContentTypesController {
   constructor(private readonly types: ContentTypesService) {}
@@ -33,6 +39,7 @@ export class ContentTypesController {
   @HttpCode(HttpStatus.OK)
   @ApiBody({ type: DefineContentTypeDto })
   @DefinitionInput()
+  @ApiTaggedType()
   @ApiHeader({
     name: 'If-None-Match',
     description: '`*` only creates: if the type exists, 412.',
@@ -61,6 +68,7 @@ export class ContentTypesController {
 
   /** Reads one content type. */
   @Get(':name')
+  @ApiTaggedType()
   async get(
     @Context() context: CallerContext,
     @Param('name') name: string,

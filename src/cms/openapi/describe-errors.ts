@@ -23,6 +23,8 @@ interface ErrorAnswer {
 const hasBody = ({ operation }: Route): boolean => operation.requestBody !== undefined;
 const hasInput = (route: Route): boolean =>
   hasBody(route) || (route.operation.parameters ?? []).some((p) => 'in' in p && p.in === 'query');
+const hasIfMatch = ({ operation }: Route): boolean =>
+  (operation.parameters ?? []).some((p) => 'name' in p && p.name === 'If-Match');
 const checksCaller = (route: Route): boolean =>
   hasBody(route) || (route.operation.security ?? []).length > 0;
 
@@ -37,11 +39,16 @@ const ERRORS: readonly ErrorAnswer[] = [
     when: ({ method, path }) => method !== 'get' && !path.includes('/auth/'),
   },
   {
+    status: 412,
+    meaning: 'The version is not the expected one. Nothing changed.',
+    when: hasIfMatch,
+  },
+  {
     status: 413,
     meaning: 'The body is larger than `MAX_BODY_BYTES`, or than 32 KiB without sign-in.',
     when: hasBody,
   },
-  { status: 422, meaning: 'Validation failed, and `errors` names the fields.', when: hasInput },
+  { status: 422, meaning: 'Validation failed, and `errors` names the fields.' },
   { status: 429, meaning: 'Too many requests, or failed sign-ins.', headers: RATE_LIMIT },
   { status: 503, meaning: 'The server is overloaded, or its database is away.', headers: RETRY },
 ];

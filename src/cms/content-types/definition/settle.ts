@@ -81,6 +81,6 @@ function findRenames(
   const names = new Set(fields.map(({ name }) => name));
   const hasHappened = ({ from, to }: Rename): boolean =>
     formerFields.has(to.name) && names.has(from.name) && !renames.has(from.name);
-  for (let done; (done = [...renames.values()].find(hasHappened)); ) renames.delete(done.to.name);
+  for (let done; (done = [...renames.values()].find(hasHappened));) renames.delete(done.to.name);
   return [...renames.values()];
 }

@@ -40,7 +40,9 @@ export function* valueRows(
       : input.values.get(field.name);
     if (!hasValue(json)) continue;
     const digest = digestOf(type, field, json);
-    yield { digest, entry_id: entryId, field: field.name, is_unique: field.unique ? 1 : 0 };
+    // Empty text is what a form sends for an optional input that was left alone.
+    const isUnique = field.unique && (field.required || json !== '""');
+    yield { digest, entry_id: entryId, field: field.name, is_unique: isUnique ? 1 : 0 };
   }
 }
 

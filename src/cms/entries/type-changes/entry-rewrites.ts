@@ -32,7 +32,12 @@ export class EntryRewrites {
   }
 
   /** The type's entries, newest first. One that surely has none of these fields has no `bytes`. */
-  async *slices(type: ContentType, fields: Field[], size: number, states: readonly (Status | 'deleted')[] = STATUSES): AsyncGenerator<Sized[]> {
+  async *slices(
+    type: ContentType,
+    fields: Field[],
+    size: number,
+    states: readonly (Status | 'deleted')[] = STATUSES,
+  ): AsyncGenerator<Sized[]> {
     for (const state of states) {
       const all = this.database.query
         .selectFrom('entries')

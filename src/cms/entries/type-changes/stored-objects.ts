@@ -41,7 +41,10 @@ export class StoredObjects {
   /** Asks for sizes first, so that each batch is bounded by its bytes. */
   private async *read(place: ObjectColumn, entryIds: string[]): AsyncGenerator<Row[]> {
     const key = sql.join(place.key.map((name) => sql.ref(name)));
-    const select = async (what: RawBuilder<unknown>, range: RawBuilder<unknown>): Promise<Row[]> => {
+    const select = async (
+      what: RawBuilder<unknown>,
+      range: RawBuilder<unknown>,
+    ): Promise<Row[]> => {
       const { rows } = await sql<Row>`
         select ${key}, ${what} from ${sql.table(place.table)}
         where ${sql.ref(place.key[0])} in (${sql.join(entryIds)}) ${range}

@@ -1,5 +1,18 @@
 import { Module } from '@nestjs/common';
 import { CatalogModule } from '../content-types/catalog/catalog.module.js';
+import { BatchLocks } from './batch/batch-locks.js';
+import { BatchRunner } from './batch/batch-runner.js';
+import { BatchController } from './batch/batch.controller.js';
+import { DeletionChanges } from './deleting/deletion-changes.js';
+import { DeletionController } from './deleting/deletion.controller.js';
+import { Dependents } from './deleting/dependents.js';
+import { EntryDeleter } from './deleting/entry-deleter.js';
+import { EntryUndeleter } from './deleting/entry-undeleter.js';
+import { DraftRepository } from './drafts/draft.repository.js';
+import { DraftsController } from './drafts/drafts.controller.js';
+import { DraftsService } from './drafts/drafts.service.js';
+import { Publisher } from './drafts/publisher.js';
+import { Scheduler } from './drafts/scheduler.js';
 import { MediaFields } from './media/media-fields.js';
 import { EntryPresenter } from './reading/entry-presenter.js';
 import { EntryReader } from './reading/entry-reader.js';
@@ -20,10 +33,9 @@ import { EntryAdapter } from './type-changes/entry-adapter.js';
 import { EntryRewrites } from './type-changes/entry-rewrites.js';
 import { FieldRenamer } from './type-changes/field-renamer.js';
 import { StoredObjects } from './type-changes/stored-objects.js';
-import { DeletionChanges } from './writing/deletion-changes.js';
 import { EntryAnnouncer } from './writing/entry-announcer.js';
 import { EntryCreator } from './writing/entry-creator.js';
-import { EntryDeleter } from './writing/entry-deleter.js';
+import { EntryLocks } from './writing/entry-locks.js';
 import { EntryUpdater } from './writing/entry-updater.js';
 import { EntryWritesController } from './writing/entry-writes.controller.js';
 import { LinkTargets } from './writing/link-targets.js';
@@ -33,6 +45,9 @@ import { LinkTargets } from './writing/link-targets.js';
   controllers: [
     EntryReadsController,
     EntryWritesController,
+    BatchController,
+    DeletionController,
+    DraftsController,
     RelationsController,
     RevisionsController,
   ],
@@ -44,7 +59,16 @@ import { LinkTargets } from './writing/link-targets.js';
     EntryCreator,
     EntryUpdater,
     EntryDeleter,
+    EntryUndeleter,
+    EntryLocks,
     DeletionChanges,
+    Dependents,
+    BatchRunner,
+    BatchLocks,
+    DraftsService,
+    DraftRepository,
+    Publisher,
+    Scheduler,
     LinkTargets,
     MediaFields,
     RelationsService,

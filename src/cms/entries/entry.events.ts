@@ -19,7 +19,7 @@ export interface EntryWrite {
 
 export type EntryAction = Extract<Action, `entry.${string}`>;
 
-/** The actions that change what a read gives. The others keep to drafts and schedules. */
+/** The actions that change an entry's `data`. The others change its `version` and what is pending. */
 export const ENTRY_CHANGES = [
   'entry.create',
   'entry.update',
@@ -35,6 +35,7 @@ declare module '../platform/events/write-events.js' {
     'entry.create': EntryWrite;
     /** If it changes `_status`, a publish or an unpublish follows. */
     'entry.update': EntryWrite;
+    /** The changes of a draft go live with it, and are no update of their own. */
     'entry.publish': EntryWrite;
     'entry.unpublish': EntryWrite;
     /** A cascade emits one for each batch of each type that it reaches, before any row goes. */
@@ -46,5 +47,7 @@ declare module '../platform/events/write-events.js' {
     'entry.discard_draft': EntryWrite;
     'entry.schedule': EntryWrite;
     'entry.unschedule': EntryWrite;
+    /** Its schedule came due, and publishing was refused. */
+    'entry.publish_failed': EntryWrite;
   }
 }

@@ -2,6 +2,7 @@ import { NotFoundException } from '@nestjs/common';
 import type { RelationField } from '../content-types/content-type.model.js';
 import { hasRole } from '../platform/context/roles.js';
 import type { CallerContext } from '../platform/context/caller-context.js';
+import type { Actor } from '../platform/events/write-events.js';
 import type { MemberChanges } from './json/members.js';
 
 export const STATUSES = ['published', 'draft'] as const;
@@ -40,6 +41,11 @@ export interface EntryInput {
   links: Links;
   status?: Status;
 }
+
+/** Who writes: a request's caller or, for a schedule, whoever set it. */
+export type Writer = Actor & Pick<CallerContext, 'schemas'>;
+
+export type Author = Pick<CallerContext, 'userId' | 'name'>;
 
 /** The most entries that one `many_to_many` field points to. */
 export const MAX_LINKS = 1000;

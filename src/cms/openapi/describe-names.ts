@@ -6,7 +6,11 @@ export const TAGS: readonly (readonly [name: string, paths: RegExp, description:
   ['Content API', /^\/api\/v1\//, 'Entries, for applications. It has a port of its own.'],
   ['Sign-in', /^\/api\/admin\/(setup|auth)\b/, 'First-run setup, and sessions.'],
   ['Content types', /^\/api\/admin\/schemas\b/, 'The fields that entries have.'],
-  ['Entries', /^\/api\/admin\/entries\b/, "The Content API's entry routes, on the admin port."],
+  [
+    'Entries',
+    /^\/api\/admin\/(entries|batch)\b/,
+    "The Content API's entry routes, on the admin port.",
+  ],
   ['Users', /^\/api\/admin\/users\b/, 'Who may sign in to a tenant.'],
   ['API keys', /^\/api\/admin\/api-keys\b/, 'Credentials for the Content API.'],
   ['Tenants', /^\/api\/admin\/tenants\b/, 'Each has its own users and content.'],

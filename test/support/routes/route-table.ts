@@ -147,6 +147,13 @@ function entryRoutes(base: string): Route[] {
     (query = {}) =>
     async (t: Tenant) => ({ params: await t.post(), query });
   const update = async (t: Tenant) => ({ params: await t.post(), body: { data: t.postData() } });
+  const afterwards = (method: string, rest: string, body?: object) => async (t: Tenant) => {
+    const post = await t.post();
+    await ok(t.root.send(method, `/api/admin/entries/post/${post.id}${rest}`, body));
+    return { params: post };
+  };
+  const drafted = afterwards('PUT', '/draft', { data: { score: 5 } });
+  const deleted = afterwards('DELETE', '');
   const relink = async (t: Tenant) => ({ params: await t.post(), body: { ids: t.people } });
   return [
     // Another tenant has a type of this name too, but can't point to this one's people.
@@ -167,11 +174,28 @@ function entryRoutes(base: string): Route[] {
     owned(`DELETE ${base}/:id`, 'editor', 204, onPost()),
     owned(`PUT ${base}/:id/publish`, 'editor', 204, onPost()),
     owned(`PUT ${base}/:id/unpublish`, 'editor', 204, onPost()),
+    owned(`PUT ${base}/:id/draft`, 'editor', 200, update),
+    owned(`GET ${base}/:id/draft`, 'editor', 200, drafted),
+    owned(`DELETE ${base}/:id/draft`, 'editor', 204, drafted),
+    owned(`DELETE ${base}/:id/schedule`, 'editor', 204, onPost()),
+    owned(`GET ${base}/:id/dependents`, 'editor', 200, onPost()),
+    owned(`PUT ${base}/:id/undelete`, 'editor', 200, deleted),
     owned(`GET ${base}/:id/revisions`, 'viewer', 200, onPost(PAGE)),
     owned(`PUT ${base}/:id/revisions/:rid/restore`, 'editor', 200, onPost()),
     owned(`GET ${base}/:id/relations/:field`, 'viewer', 200, onPost(PAGE)),
     owned(`PUT ${base}/:id/relations/:field`, 'editor', 204, relink),
   ];
+}
+
+async function batch(t: Tenant) {
+  const [{ type, id }, other] = [await t.post(), await t.post()];
+  const operations = [
+    { op: 'increment', type, id, data: { score: -1 }, if_version: 2 },
+    { op: 'update', type, id, data: { pinned: false } },
+    { op: 'create', type, data: { title: t.slug } },
+    { op: 'delete', type, id: other.id },
+  ];
+  return { body: { operations } };
 }
 
 export const ROUTES: Route[] = [
@@ -182,6 +206,8 @@ export const ROUTES: Route[] = [
   ...CONTENT_TYPES,
   ...entryRoutes('/api/v1/content/:type'),
   ...entryRoutes('/api/admin/entries/:type'),
+  owned('POST /api/v1/batch', 'editor', 200, batch),
+  owned('POST /api/admin/batch', 'editor', 200, batch),
 ];
 
 /** The console's files. They are the same for everyone and read no data, so they aren't tried here. */

@@ -43,7 +43,7 @@ export class Catalog {
   }
 }
 
-export function assertMayUse(context: CallerContext, name: string): void {
+export function assertMayUse(context: Pick<CallerContext, 'schemas'>, name: string): void {
   if (!mayUseSchema(context, name)) {
     throw new ForbiddenException(`this API key may not use the content type ${name}`);
   }

@@ -1,7 +1,7 @@
 import { ValidationFailed, type FieldError } from '../../platform/errors/validation-failed.js';
 import type { Checked } from './checked.js';
 
-const MAX_REPORTED = 100;
+export const MAX_REPORTED = 100;
 
 /** Gathers what is wrong with a request, so that one answer names every field. */
 export class Problems {

@@ -9,23 +9,24 @@ const MAX_ITEMS = 1000;
 
 export class DataPipe implements PipeTransform<unknown, Data> {
   transform(data: unknown): Data {
-    return asData(data, 'data');
+    if (!isRecord(data)) throw wrongType('data', data, 'an object');
+    return data;
   }
 }
 
-export class ItemsPipe implements PipeTransform<unknown, Data[]> {
-  transform(items: unknown): Data[] {
-    if (!Array.isArray(items)) throw wrongType('items', items, 'a list');
-    if (items.length === 0 || items.length > MAX_ITEMS) {
-      const code = items.length === 0 ? 'too_short' : 'too_long';
-      throw ValidationFailed.of('items', code, `items must have 1 to ${MAX_ITEMS} entries`);
-    }
-    return items.map((item, at) => asData(item, `items.${at}`));
+/** Each item is checked with its values, so that one refusal names all the bad ones. */
+export class ItemsPipe implements PipeTransform<unknown, unknown[]> {
+  transform(items: unknown): unknown[] {
+    return readList('items', items, MAX_ITEMS);
   }
 }
 
-function asData(given: unknown, field: string): Data {
-  if (!isRecord(given)) throw wrongType(field, given, 'an object');
+export function readList(field: string, given: unknown, most: number): unknown[] {
+  if (!Array.isArray(given)) throw wrongType(field, given, 'a list');
+  if (given.length === 0 || given.length > most) {
+    const code = given.length === 0 ? 'too_short' : 'too_long';
+    throw ValidationFailed.of(field, code, `${field} must have 1 to ${most} entries`);
+  }
   return given;
 }
 

@@ -7,13 +7,17 @@ import {
   Param,
   Put,
   Query,
+  Res,
   UseInterceptors,
 } from '@nestjs/common';
+import type { Response } from 'express';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Context, RequireRole } from '../../platform/context/route.decorators.js';
 import { PageQueryDto } from '../../platform/paging/page.dto.js';
-import { ENTRY_ROUTES, EntryId } from '../entry-routes.js';
+import { Address, ENTRY_ROUTES, EntryId } from '../entry-routes.js';
 import { JsonTextInterceptor } from '../json/json-text.interceptor.js';
+import type { EntryAddress } from '../writing/entry-locks.js';
+import { ApiTagged, tagVersion } from '../writing/write-answer.js';
 import { RelatedEntriesDto, SetRelationDto } from './relations.dto.js';
 import { RelationsService } from './relations.service.js';
 
@@ -38,13 +42,14 @@ export class RelationsController {
   @Put(':id/relations/:field')
   @RequireRole('editor')
   @HttpCode(HttpStatus.NO_CONTENT)
-  set(
+  @ApiTagged()
+  async set(
     @Context() context: CallerContext,
-    @Param('type') type: string,
-    @EntryId() id: string,
+    @Address() at: EntryAddress,
     @Param('field') field: string,
     @Body() { ids }: SetRelationDto,
+    @Res({ passthrough: true }) response: Response,
   ): Promise<void> {
-    return this.relations.set(context, { type, id, field }, ids);
+    tagVersion(response, (await this.relations.set(context, at, field, ids)).version);
   }
 }

@@ -6,6 +6,7 @@ import type { CallerContext } from '../../platform/context/caller-context.js';
 import { ValidationFailed } from '../../platform/errors/validation-failed.js';
 import type { PageQueryDto } from '../../platform/paging/page.dto.js';
 import { pageWindow } from '../../platform/paging/paging.js';
+import type { EntryDto } from '../entries.dto.js';
 import { MAX_LINKS, orNotFound, visibleStates } from '../entry.model.js';
 import { findRelation } from '../input/query.js';
 import { EntryPresenter } from '../reading/entry-presenter.js';
@@ -13,6 +14,7 @@ import { ReadBudget } from '../reading/read-budget.js';
 import { RelatedSize } from '../reading/related-size.js';
 import { EntryRepository } from '../storage/entry.repository.js';
 import { RelatedEntries } from '../storage/related-entries.js';
+import type { EntryAddress } from '../writing/entry-locks.js';
 import { EntryUpdater, readChanges } from '../writing/entry-updater.js';
 import type { RelatedEntriesDto } from './relations.dto.js';
 
@@ -56,9 +58,14 @@ export class RelationsService {
     });
   }
 
-  async set(context: CallerContext, at: RelationAddress, ids: string[]): Promise<void> {
-    await this.updater.edit(context, at.type, at.id, (type, entry) => {
-      const field = relationOf(type, at.field);
+  set(
+    context: CallerContext,
+    at: EntryAddress,
+    fieldName: string,
+    ids: string[],
+  ): Promise<EntryDto> {
+    return this.updater.edit(context, at, (type, entry) => {
+      const field = relationOf(type, fieldName);
       assertMayUse(context, field.relation_to);
       if (isBelongsTo(field) && ids.length > 1) {
         const message = `ids must have at most one id, since ${field.name} is belongs_to`;

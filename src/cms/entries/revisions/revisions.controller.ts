@@ -1,11 +1,14 @@
-import { Controller, Get, Param, Put, Query, UseInterceptors } from '@nestjs/common';
+import { Controller, Get, Param, Put, Query, Res, UseInterceptors } from '@nestjs/common';
+import type { Response } from 'express';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Context, RequireActions, RequireRole } from '../../platform/context/route.decorators.js';
 import { PageQueryDto } from '../../platform/paging/page.dto.js';
 import { IdPipe } from '../../platform/validation/id.pipe.js';
 import { EntryDto } from '../entries.dto.js';
-import { ENTRY_ROUTES, EntryId } from '../entry-routes.js';
+import { Address, ENTRY_ROUTES, EntryId } from '../entry-routes.js';
 import { JsonTextInterceptor } from '../json/json-text.interceptor.js';
+import type { EntryAddress } from '../writing/entry-locks.js';
+import { ApiTagged, tagged } from '../writing/write-answer.js';
 import { RevisionDto } from './revisions.dto.js';
 import { RevisionsService } from './revisions.service.js';
 
@@ -30,12 +33,13 @@ export class RevisionsController {
   @Put(':id/revisions/:rid/restore')
   @RequireRole('editor')
   @RequireActions('history', 'update')
-  restore(
+  @ApiTagged(EntryDto)
+  async restore(
     @Context() context: CallerContext,
-    @Param('type') type: string,
-    @EntryId() id: string,
+    @Address() at: EntryAddress,
     @Param('rid', new IdPipe('revision')) revisionId: string,
+    @Res({ passthrough: true }) response: Response,
   ): Promise<EntryDto> {
-    return this.revisions.restore(context, type, id, revisionId);
+    return tagged(response, await this.revisions.restore(context, at, revisionId));
   }
 }

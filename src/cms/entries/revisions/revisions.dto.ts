@@ -7,5 +7,10 @@ export class RevisionDto {
   /** The entry's data just before an update. */
   @ApiProperty({ type: 'object', additionalProperties: true })
   data!: JsonText;
+  /** The time of that update. */
   created_at!: string;
+  /** The user or API key that wrote that update. Null for viewers, and if it was not recorded. */
+  author_id!: string | null;
+  /** That user's email or that key's name, as it read then. */
+  author!: string | null;
 }

@@ -2,14 +2,12 @@ import { Injectable, NotFoundException } from '@nestjs/common';
 import { Catalog } from '../../content-types/catalog/catalog.js';
 import { isBelongsTo, isRelation, isValueField } from '../../content-types/content-type.model.js';
 import type { ContentType } from '../../content-types/content-type.model.js';
-import { PatternMatcher } from '../../content-types/patterns/patterns.js';
-import { checkStoredValue } from '../../content-types/values/field-value.js';
 import { hasValue } from '../../content-types/values/json.js';
 import { Problems } from '../../content-types/values/problems.js';
 import { mayUseSchema, type CallerContext } from '../../platform/context/caller-context.js';
+import { hasRole } from '../../platform/context/roles.js';
 import type { PageQueryDto } from '../../platform/paging/page.dto.js';
 import { pageWindow } from '../../platform/paging/paging.js';
-import { Yielder } from '../../platform/yielder.js';
 import type { EntryDto } from '../entries.dto.js';
 import { orNotFound, visibleStates, type Links } from '../entry.model.js';
 import { JsonText } from '../json/json-text.js';
@@ -17,7 +15,10 @@ import { splitMembers, type MemberChanges, type Members } from '../json/members.
 import { ReadBudget } from '../reading/read-budget.js';
 import { EntryRepository } from '../storage/entry.repository.js';
 import { RevisionRepository } from '../storage/revision.repository.js';
+import type { EntryAddress } from '../writing/entry-locks.js';
 import { EntryUpdater } from '../writing/entry-updater.js';
+import { LinkTargets } from '../writing/link-targets.js';
+import { recheck } from '../writing/recheck.js';
 import type { RevisionDto } from './revisions.dto.js';
 
 const PAGE_SIZES = { usual: 200, most: 200 };
@@ -29,6 +30,7 @@ export class RevisionsService {
     private readonly entries: EntryRepository,
     private readonly revisions: RevisionRepository,
     private readonly updater: EntryUpdater,
+    private readonly targets: LinkTargets,
     private readonly budget: ReadBudget,
   ) {}
 
@@ -45,21 +47,19 @@ export class RevisionsService {
     const rows = await this.budget.run(context.tenantId, (reserve) =>
       this.revisions.list(entry, states, pageWindow(query, PAGE_SIZES), reserve),
     );
+    const isEditor = hasRole(context, 'editor');
     return rows.map((row) => ({
       id: row.id,
       entry_id: row.entry_id,
       data: new JsonText(row.data),
       created_at: row.created_at,
+      author_id: isEditor ? row.author_id : null,
+      author: isEditor ? row.author : null,
     }));
   }
 
-  restore(
-    context: CallerContext,
-    typeName: string,
-    id: string,
-    revisionId: string,
-  ): Promise<EntryDto> {
-    return this.updater.edit(context, typeName, id, async (type, entry, links) => {
+  restore(context: CallerContext, at: EntryAddress, revisionId: string): Promise<EntryDto> {
+    return this.updater.edit(context, at, async (type, entry, links) => {
       const revision = await this.revisions.find(entry, revisionId);
       if (!revision) throw new NotFoundException('revision not found');
       return {
@@ -76,20 +76,15 @@ export class RevisionsService {
     present: Links,
     old: Members,
   ): Promise<Links> {
-    const links: Links = new Map();
-    for (const field of type.fields.filter(isRelation)) {
-      // These links are hidden from the caller, and a refusal would tell of them.
-      if (!isBelongsTo(field) && !mayUseSchema(context, field.relation_to)) continue;
-      const ids = JSON.parse(old.get(field.name) ?? '[]') as string[];
-      // Holding a target that is linked already would deadlock with whoever is deleting it.
-      const linked = new Set(present.get(field));
-      const others = ids.filter((target) => !linked.has(target));
-      const held = await this.entries.holdExisting(type.tenantId, field.relation_to, others);
-      const targets = ids.filter((target) => linked.has(target) || held.has(target));
-      if (targets.length === 0 && field.required) continue;
-      links.set(field, isBelongsTo(field) ? targets.slice(0, 1) : targets);
-    }
-    return links;
+    // Some links are hidden from the caller, and a refusal would tell of them.
+    const fields = type.fields
+      .filter(isRelation)
+      .filter((field) => isBelongsTo(field) || mayUseSchema(context, field.relation_to));
+    const noted: Links = new Map(
+      fields.map((field) => [field, JSON.parse(old.get(field.name) ?? '[]') as string[]]),
+    );
+    const links = await this.targets.surviving(type, present, noted);
+    return new Map([...links].filter(([field, ids]) => ids.length > 0 || !field.required));
   }
 }
 
@@ -99,19 +94,11 @@ export class RevisionsService {
  */
 async function valuesBackTo(type: ContentType, old: Members): Promise<MemberChanges> {
   const values: MemberChanges = new Map();
-  const problems = new Problems();
-  const patterns = new PatternMatcher();
-  const yielder = new Yielder();
-  for (const field of type.fields.filter(isValueField)) {
-    const json = old.get(field.name);
-    if (hasValue(json)) {
-      const checked = await checkStoredValue(field, json, patterns);
-      values.set(field.name, problems.take(field.name, checked));
-    } else if (!field.required) {
-      values.set(field.name, json);
-    }
-    await yielder.yieldIfDue();
+  for (const { name, required } of type.fields.filter(isValueField)) {
+    if (hasValue(old.get(name)) || !required) values.set(name, old.get(name));
   }
+  const problems = new Problems();
+  await recheck(type, { values, links: new Map() }, problems);
   problems.throwIfAny();
   return values;
 }

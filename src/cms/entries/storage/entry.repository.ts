@@ -57,9 +57,30 @@ export class EntryRepository {
     return first(this.of(type, STATUSES).where('id', '=', id).forNoKeyUpdate());
   }
 
+  /** The same for an entry that may have been deleted softly. */
+  async lockInAnyState(
+    type: ContentType,
+    id: string,
+  ): Promise<{ entry: Entry; state: Status | 'deleted'; wasDraft: boolean } | undefined> {
+    const select = this.database.query.selectFrom('entries').selectAll().where('id', '=', id);
+    const row = await select.where('type_id', '=', type.id).forNoKeyUpdate().executeTakeFirst();
+    return row && { entry: toEntry(row), state: row.state, wasDraft: row.deleted_from === 'draft' };
+  }
+
+  /** Locks as {@link lockForUpdate} does, in the order of the ids. */
+  async lockInOrder(types: ContentType[], ids: string[]): Promise<void> {
+    const typeIds = [...new Set(types.map(({ id }) => id))];
+    const select = this.database.query.selectFrom('entries').select('id').where('id', 'in', ids);
+    await select.where('type_id', 'in', typeIds).orderBy('id').forNoKeyUpdate().execute();
+  }
+
   /** Makes all others wait. Undefined if there is no such entry. */
-  lockForDelete(type: ContentType, id: string): Promise<{ id: string } | undefined> {
-    return this.of(type, STATUSES).select('id').where('id', '=', id).forUpdate().executeTakeFirst();
+  lockForDelete(type: ContentType, id: string): Promise<{ version: number } | undefined> {
+    return this.of(type, STATUSES)
+      .select('version')
+      .where('id', '=', id)
+      .forUpdate()
+      .executeTakeFirst();
   }
 
   /** Which of these ids name entries of a type. They can't be deleted until the transaction ends. */
@@ -90,6 +111,13 @@ export class EntryRepository {
 
   async exist(type: ContentType, states: readonly Status[]): Promise<boolean> {
     return (await this.of(type, states).select('id').limit(1).execute()).length > 0;
+  }
+
+  async anyPending(type: ContentType): Promise<boolean> {
+    const pending = this.of(type, STATUSES).where((row) =>
+      row('has_draft', '=', 1).or('publish_at', 'is not', null),
+    );
+    return (await pending.select('id').limit(1).execute()).length > 0;
   }
 
   /** Holds the type and inserts, in one statement. False, and nothing written, if it has changed. */

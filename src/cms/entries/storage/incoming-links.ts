@@ -9,7 +9,10 @@ export interface Sources {
   ids: string[];
 }
 
-/** Links as their targets see them. A link never outlives its target, even one deleted softly. */
+/**
+ * Links as their targets see them. Only an entry that is deleted softly can point to another such,
+ * so that both can be brought back.
+ */
 @Injectable()
 export class IncomingLinks {
   constructor(private readonly database: Database) {}
@@ -46,6 +49,7 @@ export class IncomingLinks {
     await this.database.query
       .deleteFrom('entry_links')
       .where('target_id', 'in', targetIds)
+      .where(sql`(select state from entries where id = entry_id)`, '!=', 'deleted')
       .execute();
   }
 }

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { SelectQueryBuilder } from 'kysely';
+import { sql, type SelectQueryBuilder } from 'kysely';
 import { isBelongsTo } from '../../content-types/content-type.model.js';
 import type { ContentType, Field, RelationField } from '../../content-types/content-type.model.js';
 import { Database } from '../../platform/database/database.js';
@@ -60,31 +60,43 @@ export class LinkRepository {
     return byEntry(links, fields);
   }
 
+  /** The targets must be held. */
   async add(rows: Iterable<LinkRow>): Promise<void> {
     for (const batch of inBatches(rows)) {
-      await this.database.query
+      const insert = this.database.query
         .insertInto('entry_links')
         .values(batch)
         .onConflict((conflict) =>
           conflict
             .columns(['entry_id', 'field', 'target_id'])
             .doUpdateSet((row) => ({ position: row.ref('excluded.position') })),
-        )
-        .execute();
+        );
+      // Only the last is deferred, so that statements don't pile up in memory.
+      if (batch.length < BATCH_ITEMS) this.database.defer(insert);
+      else await insert.execute();
     }
   }
 
   /** Links that stay are not made anew, which would deadlock with whoever is deleting a target. */
   async replace(entryId: string, links: Links): Promise<void> {
     for (const [field, ids] of links) {
-      await this.database.query
-        .deleteFrom('entry_links')
-        .where('entry_id', '=', entryId)
-        .where('field', '=', field.name)
-        .$if(ids.length > 0, (all) => all.where('target_id', 'not in', ids))
-        .execute();
+      this.database.defer(
+        this.database.query
+          .deleteFrom('entry_links')
+          .where('entry_id', '=', entryId)
+          .where('field', '=', field.name)
+          .$if(ids.length > 0, (all) => all.where('target_id', 'not in', ids)),
+      );
     }
     await this.add(linkRows(entryId, links));
+  }
+
+  /** Drops an entry's links to entries that are deleted softly, in removed fields too. */
+  removeToDeleted(entryId: string): void {
+    const links = this.database.query.deleteFrom('entry_links').where('entry_id', '=', entryId);
+    this.database.defer(
+      links.where(sql`(select state from entries where id = target_id)`, '=', 'deleted'),
+    );
   }
 
   /** The types to which a type's entries point through fields of these names, relations or not. */

@@ -39,6 +39,13 @@ export class EntryAdapter {
     if (!type.with_draft_publish && (await this.entries.exist(type, ['draft']))) {
       throw new ChangeRefused('with_draft_publish', 'is needed while there are drafts');
     }
+    if (
+      former.with_draft_publish &&
+      !type.with_draft_publish &&
+      (await this.entries.anyPending(type))
+    ) {
+      throw new ChangeRefused('with_draft_publish', 'is needed while changes wait to be published');
+    }
     // Once its values have moved, a renamed field is checked and indexed as a new one.
     const before = renaming?.remainderOf(former) ?? former;
     if (renaming) {

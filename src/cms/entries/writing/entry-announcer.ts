@@ -1,13 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import { titleField } from '../../../shared/entry-title.js';
 import type { ContentType } from '../../content-types/content-type.model.js';
-import { WriteEvents, type Actor } from '../../platform/events/write-events.js';
+import { WriteEvents, type Actor, type Changes } from '../../platform/events/write-events.js';
 import { Yielder } from '../../platform/yielder.js';
 import type { EntryAction, EntryChange, EntryWrite } from '../entry.events.js';
 import { splitMembers } from '../json/members.js';
 import { inBatches } from '../storage/batches.js';
 import { EntryRepository } from '../storage/entry.repository.js';
-import type { Group } from './deletion-plan.js';
+import type { Group } from '../deleting/deletion-plan.js';
 
 /** Titles are text of any length, and a thousand are in memory at once. */
 const MAX_TITLE_LENGTH = 200;
@@ -26,6 +26,7 @@ export class EntryAnnouncer {
     actor: Actor,
     type: ContentType,
     changes: EntryChange[],
+    audited?: Changes,
   ): Promise<void> {
     const names: (string | undefined)[] = [];
     const yielder = new Yielder();
@@ -35,7 +36,7 @@ export class EntryAnnouncer {
     }
     const ids = changes.map(({ id }) => id);
     const contents = (): Iterable<EntryChange[]> => inBatches(changes, lengthOf);
-    await this.events.emit({ action, actor, ids, names, type, contents });
+    await this.events.emit({ action, actor, ids, names, changes: audited, type, contents });
   }
 
   /** For entries that are read only if a subscriber asks. Their rows must still be there. */

@@ -1,7 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { Catalog } from '../../content-types/catalog/catalog.js';
 import { defaultsOf, type ContentType } from '../../content-types/content-type.model.js';
-import { Problems } from '../../content-types/values/problems.js';
+import { isRecord } from '../../content-types/values/json.js';
+import type { Problems } from '../../content-types/values/problems.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Database } from '../../platform/database/database.js';
 import { newId, now } from '../../platform/database/tables.js';
@@ -17,15 +18,17 @@ import type { ValueRow } from '../storage/entry.tables.js';
 import { LinkRepository, linkRows } from '../storage/link.repository.js';
 import { ValueIndex, valueRows } from '../storage/value-index.js';
 import { EntryAnnouncer } from './entry-announcer.js';
+import { ItemProblems } from './item-problems.js';
 import { LinkTargets } from './link-targets.js';
 import { ValueTaken } from './value-taken.js';
+import { shownToWriter } from './write-answer.js';
 
 /** Defaults and indexes can make a bulk of 3 KB write 200,000 rows. */
 const MAX_ITEMS_IN_A_QUICK_WRITE = 10;
 
 /** One entry's data, and what goes before its fields' names in a refusal. */
 interface Item {
-  data: Data;
+  data: unknown;
   prefix: string;
 }
 
@@ -37,10 +40,10 @@ interface Write extends EntryInput {
 }
 
 /** The items, read against one version of their type. */
-interface Batch {
+interface Creation {
   type: ContentType;
   defaults: Members;
-  problems: Problems;
+  problems: ItemProblems;
   writes: Write[];
 }
 
@@ -61,9 +64,17 @@ export class EntryCreator {
     return created as EntryDto;
   }
 
-  createMany(context: CallerContext, typeName: string, items: Data[]): Promise<EntryDto[]> {
+  createMany(context: CallerContext, typeName: string, items: unknown[]): Promise<EntryDto[]> {
     const named = items.map((data, at) => ({ data, prefix: `items.${at}.` }));
     return this.create(context, typeName, named);
+  }
+
+  /** For a transaction that holds the type already. */
+  async createHeld(context: CallerContext, type: ContentType, data: Data): Promise<EntryDto> {
+    const creation = await read(type, [{ data, prefix: '' }]);
+    await this.assertValid(context, creation);
+    const [created] = await this.complete(context, creation, await this.insert(creation));
+    return created as EntryDto;
   }
 
   /**
@@ -75,50 +86,67 @@ export class EntryCreator {
     typeName: string,
     items: Item[],
   ): Promise<EntryDto[]> {
-    let batch = await read(await this.catalog.getCached(context, typeName), items);
+    let creation = await read(await this.catalog.getCached(context, typeName), items);
     const write = async (): Promise<EntryDto[]> => {
-      let entries = batch.problems.any ? [] : await this.insert(batch);
+      let entries = creation.problems.any ? [] : await this.insert(creation);
       if (entries.length === 0) {
         const latest = await this.catalog.hold(context, typeName);
-        if (latest.stamp !== batch.type.stamp) batch = await read(latest, items);
-        batch.problems.throwIfAny();
-        entries = await this.insert(batch);
+        if (latest.stamp !== creation.type.stamp) creation = await read(latest, items);
+        await this.assertValid(context, creation);
+        entries = await this.insert(creation);
         this.catalog.invalidate(latest);
       }
-      await this.link(context, batch);
-      await this.index(batch);
-      return this.announce(context, batch, entries);
+      return this.complete(context, creation, entries);
     };
     return this.database.transaction(write, { slow: items.length > MAX_ITEMS_IN_A_QUICK_WRITE });
   }
 
+  /** The refusal also names the items whose only fault is a link. */
+  private async assertValid(
+    context: CallerContext,
+    { type, writes, problems }: Creation,
+  ): Promise<void> {
+    if (problems.any && writes.length > 1) await this.targets.hold(context, type, writes);
+    problems.throwIfAny();
+  }
+
+  private async complete(
+    context: CallerContext,
+    creation: Creation,
+    inserted: Entry[],
+  ): Promise<EntryDto[]> {
+    await this.link(context, creation);
+    await this.index(creation);
+    return this.announce(context, creation, inserted);
+  }
+
   /** None if the type has changed, which only the first statement can find. */
-  private async insert(batch: Batch): Promise<Entry[]> {
+  private async insert(creation: Creation): Promise<Entry[]> {
     const inserted: Entry[] = [];
-    for (const entries of inBatches(newEntries(batch), ({ data }) => data.length)) {
-      if (!(await this.entries.insertIfUnchanged(batch.type, entries))) break;
+    for (const entries of inBatches(newEntries(creation), ({ data }) => data.length)) {
+      if (!(await this.entries.insertIfUnchanged(creation.type, entries))) break;
       inserted.push(...entries);
     }
     return inserted;
   }
 
   /** Like `index`, it costs no query for a type that has no use for it. */
-  private async link(context: CallerContext, { type, writes, problems }: Batch): Promise<void> {
+  private async link(context: CallerContext, { type, writes, problems }: Creation): Promise<void> {
     await this.targets.hold(context, type, writes);
     problems.throwIfAny();
     await this.links.add(writes.flatMap(({ id, links }) => linkRows(id, links)));
   }
 
-  private async index(batch: Batch): Promise<void> {
-    const taken = await this.values.add(indexRows(batch));
+  private async index(creation: Creation): Promise<void> {
+    const taken = await this.values.add(indexRows(creation));
     if (!taken) return;
-    const prefix = batch.writes.find(({ id }) => id === taken.entry_id)?.prefix ?? '';
+    const prefix = creation.writes.find(({ id }) => id === taken.entry_id)?.prefix ?? '';
     throw new ValueTaken(prefix + taken.field);
   }
 
   private async announce(
     context: CallerContext,
-    { type, writes }: Batch,
+    { type, writes }: Creation,
     inserted: Entry[],
   ): Promise<EntryDto[]> {
     const entries: EntryDto[] = [];
@@ -129,21 +157,25 @@ export class EntryCreator {
     }
     const changes = entries.map(({ id, data }) => ({ id, data, oldData: null }));
     await this.announcer.announce('entry.create', context, type, changes);
-    return entries;
+    return entries.map((entry, at) => shownToWriter(context, type, writes[at] as Write, entry));
   }
 }
 
-async function read(type: ContentType, items: Item[]): Promise<Batch> {
+async function read(type: ContentType, items: Item[]): Promise<Creation> {
   const defaults = defaultsOf(type.fields);
-  const batch: Batch = { type, defaults, problems: new Problems(), writes: [] };
+  const creation: Creation = { type, defaults, problems: new ItemProblems(), writes: [] };
   const yielder = new Yielder();
   for (const { data, prefix } of items) {
-    if (batch.problems.isFull) break;
-    const problems = batch.problems.within(prefix);
+    if (creation.problems.isFull) break;
+    if (!isRecord(data)) {
+      creation.problems.forItem('').add(prefix.slice(0, -1), 'invalid_type', 'must be an object');
+      continue;
+    }
+    const problems = creation.problems.forItem(prefix);
     const input = await new EntryInputReader(type, problems, yielder).readWhole(data);
-    batch.writes.push({ ...input, id: newId(), prefix, problems });
+    creation.writes.push({ ...input, id: newId(), prefix, problems });
   }
-  return batch;
+  return creation;
 }
 
 function withDefaults(given: MemberChanges, defaults: Members): MemberChanges {
@@ -152,7 +184,7 @@ function withDefaults(given: MemberChanges, defaults: Members): MemberChanges {
   return values;
 }
 
-function* newEntries({ writes, defaults }: Batch): Generator<Entry> {
+function* newEntries({ writes, defaults }: Creation): Generator<Entry> {
   for (const { id, status = 'published', values } of writes) {
     const time = now();
     const data = joinMembers(withDefaults(values, defaults));
@@ -168,7 +200,7 @@ function* newEntries({ writes, defaults }: Batch): Generator<Entry> {
   }
 }
 
-function* indexRows({ type, writes, defaults }: Batch): Generator<ValueRow> {
+function* indexRows({ type, writes, defaults }: Creation): Generator<ValueRow> {
   for (const { id, values, links } of writes) {
     yield* valueRows(type, type.fields, id, { values: withDefaults(values, defaults), links });
   }

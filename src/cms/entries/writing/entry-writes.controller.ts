@@ -16,14 +16,16 @@ import type { Response } from 'express';
 import { Idempotent } from '../../../idempotency/index.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Context, RequireRole } from '../../platform/context/route.decorators.js';
+import { EntryDeleter } from '../deleting/entry-deleter.js';
 import { BulkCreateDto, EntryDto, WriteEntryDto } from '../entries.dto.js';
-import { ENTRY_ROUTES, EntryId, MayPublish, TakesEntry } from '../entry-routes.js';
+import { Address, ENTRY_ROUTES, MayPublish, TakesEntry } from '../entry-routes.js';
 import { JsonTextInterceptor } from '../json/json-text.interceptor.js';
 import { DataPipe, ItemsPipe } from '../input/body.pipes.js';
 import type { Data } from '../input/entry-input.js';
 import { EntryCreator } from './entry-creator.js';
-import { EntryDeleter } from './entry-deleter.js';
+import type { EntryAddress } from './entry-locks.js';
 import { EntryUpdater } from './entry-updater.js';
+import { ApiTagged, ETAG_HEADER, tagged } from './write-answer.js';
 
 @Controller(ENTRY_ROUTES)
 @UseInterceptors(JsonTextInterceptor)
@@ -39,7 +41,10 @@ export class EntryWritesController {
   @Post()
   @ApiCreatedResponse({
     type: EntryDto,
-    headers: { Location: { description: "The entry's path.", schema: { type: 'string' } } },
+    headers: {
+      ...ETAG_HEADER,
+      Location: { description: "The entry's path.", schema: { type: 'string' } },
+    },
   })
   @ApiBody({ type: WriteEntryDto })
   @TakesEntry()
@@ -51,7 +56,7 @@ export class EntryWritesController {
   ): Promise<EntryDto> {
     const entry = await this.creator.createOne(context, type, data);
     response.location(`${response.req.path.replace(/\/$/, '')}/${entry.id}`);
-    return entry;
+    return tagged(response, entry);
   }
 
   /** Creates up to 1,000 entries, all or none. */
@@ -62,7 +67,7 @@ export class EntryWritesController {
   bulk(
     @Context() context: CallerContext,
     @Param('type') type: string,
-    @Body('items', ItemsPipe) items: Data[],
+    @Body('items', ItemsPipe) items: unknown[],
   ): Promise<EntryDto[]> {
     return this.creator.createMany(context, type, items);
   }
@@ -71,59 +76,34 @@ export class EntryWritesController {
   @Put(':id')
   @ApiBody({ type: WriteEntryDto })
   @TakesEntry()
-  update(
+  @ApiTagged(EntryDto)
+  async update(
     @Context() context: CallerContext,
-    @Param('type') type: string,
-    @EntryId() id: string,
+    @Address() at: EntryAddress,
     @Body('data', DataPipe) data: Data,
+    @Res({ passthrough: true }) response: Response,
   ): Promise<EntryDto> {
-    return this.updater.update(context, type, id, data);
+    return tagged(response, await this.updater.update(context, at, data));
   }
 
   /** The same as `PUT`. */
   @Patch(':id')
   @ApiBody({ type: WriteEntryDto })
   @TakesEntry()
+  @ApiTagged(EntryDto)
   patch(
     @Context() context: CallerContext,
-    @Param('type') type: string,
-    @EntryId() id: string,
+    @Address() at: EntryAddress,
     @Body('data', DataPipe) data: Data,
+    @Res({ passthrough: true }) response: Response,
   ): Promise<EntryDto> {
-    return this.update(context, type, id, data);
+    return this.update(context, at, data, response);
   }
 
-  /** Deletes an entry, and those whose required relation points to it. */
+  /** Deletes an entry, and those whose required relation points to it, unless that is `restrict`. */
   @Delete(':id')
   @HttpCode(HttpStatus.NO_CONTENT)
-  delete(
-    @Context() context: CallerContext,
-    @Param('type') type: string,
-    @EntryId() id: string,
-  ): Promise<void> {
-    return this.deleter.delete(context, type, id);
-  }
-
-  /** Shows an entry to viewers. */
-  @Put(':id/publish')
-  @MayPublish()
-  @HttpCode(HttpStatus.NO_CONTENT)
-  publish(
-    @Context() context: CallerContext,
-    @Param('type') type: string,
-    @EntryId() id: string,
-  ): Promise<void> {
-    return this.updater.setStatus(context, type, id, 'published');
-  }
-
-  /** Makes an entry a draft. */
-  @Put(':id/unpublish')
-  @HttpCode(HttpStatus.NO_CONTENT)
-  unpublish(
-    @Context() context: CallerContext,
-    @Param('type') type: string,
-    @EntryId() id: string,
-  ): Promise<void> {
-    return this.updater.setStatus(context, type, id, 'draft');
+  delete(@Context() context: CallerContext, @Address() at: EntryAddress): Promise<void> {
+    return this.deleter.delete(context, at);
   }
 }

@@ -31,6 +31,6 @@ export function attachContext(request: Request, context: CallerContext): void {
   (request as SignedInRequest).user = context;
 }
 
-export function mayUseSchema({ schemas }: CallerContext, name: string): boolean {
+export function mayUseSchema({ schemas }: Pick<CallerContext, 'schemas'>, name: string): boolean {
   return schemas.length === 0 || schemas.includes(name);
 }

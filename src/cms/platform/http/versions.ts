@@ -41,7 +41,7 @@ export function assertVersion(
   );
 }
 
-const ApiIfMatch = ApiHeader({
+export const ApiIfMatch = ApiHeader({
   name: 'If-Match',
   description: 'The `ETag` or the `version` that was read. If there is a newer one: 412.',
   required: false,

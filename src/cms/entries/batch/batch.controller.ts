@@ -1,0 +1,40 @@
+import { Body, Controller, HttpCode, HttpStatus, Post, Req, UseInterceptors } from '@nestjs/common';
+import { ApiBody } from '@nestjs/swagger';
+import type { Request } from 'express';
+import { Idempotent } from '../../../idempotency/index.js';
+import type { CallerContext } from '../../platform/context/caller-context.js';
+import { Context, RequireActions, RequireRole } from '../../platform/context/route.decorators.js';
+import { ValidationFailed } from '../../platform/errors/validation-failed.js';
+import { KnownBody } from '../../platform/validation/known-input.js';
+import { MayPublish } from '../entry-routes.js';
+import { JsonTextInterceptor } from '../json/json-text.interceptor.js';
+import { BatchRunner } from './batch-runner.js';
+import { BatchDto, BatchResultsDto, OperationDto } from './batch.dto.js';
+import { OperationsPipe, type Operation } from './operations.pipe.js';
+
+@Controller(['api/v1/batch', 'api/admin/batch'])
+@UseInterceptors(JsonTextInterceptor)
+@RequireRole('editor')
+export class BatchController {
+  constructor(private readonly runner: BatchRunner) {}
+
+  /** Runs up to 100 operations on entries, all or none. */
+  @Post()
+  @HttpCode(HttpStatus.OK)
+  @Idempotent({ compare: 'whole' })
+  @RequireActions()
+  @KnownBody({ operations: [OperationDto] })
+  @MayPublish()
+  @ApiBody({ type: BatchDto })
+  async run(
+    @Context() context: CallerContext,
+    @Body('operations', OperationsPipe) operations: Operation[],
+    @Req() { headers }: Request,
+  ): Promise<BatchResultsDto> {
+    if (headers['if-match'] !== undefined) {
+      const message = 'If-Match names no entry of a batch: give each operation an if_version';
+      throw ValidationFailed.of('If-Match', 'not_allowed', message);
+    }
+    return { results: await this.runner.run(context, operations) };
+  }
+}

@@ -1,0 +1,31 @@
+import { ApiProperty, getSchemaPath } from '@nestjs/swagger';
+import { EntryDto } from '../entries.dto.js';
+
+export const OPS = ['create', 'update', 'delete', 'increment'] as const;
+
+export class OperationDto {
+  @ApiProperty({ enum: OPS })
+  op!: (typeof OPS)[number];
+  /** The content type's name. */
+  type!: string;
+  /** The entry, for all but `create`. */
+  id?: string;
+  /** Values by field name, for all but `delete`. For `increment`: the numbers to add. */
+  data?: Record<string, unknown>;
+  /** The entry's `version` as it was read. If there is a newer one: 412. */
+  if_version?: number;
+}
+
+export class BatchDto {
+  /** 1 to 100, which run in this order. */
+  operations!: OperationDto[];
+}
+
+export class BatchResultsDto {
+  /** Each operation's entry as that left it, or null for a `delete`. */
+  @ApiProperty({
+    type: 'array',
+    items: { type: 'object', nullable: true, allOf: [{ $ref: getSchemaPath(EntryDto) }] },
+  })
+  results!: (EntryDto | null)[];
+}

@@ -1,0 +1,135 @@
+import {
+  Body,
+  Controller,
+  Delete,
+  Get,
+  HttpCode,
+  HttpStatus,
+  Param,
+  Put,
+  Res,
+  UseGuards,
+  UseInterceptors,
+} from '@nestjs/common';
+import { ApiBody, ApiOperation } from '@nestjs/swagger';
+import type { Response } from 'express';
+import type { CallerContext } from '../../platform/context/caller-context.js';
+import { Context, RequireActions, RequireRole } from '../../platform/context/route.decorators.js';
+import { KnownBody } from '../../platform/validation/known-input.js';
+import { WriteEntryDto } from '../entries.dto.js';
+import { Address, ENTRY_ROUTES, EntryId, MayPublish } from '../entry-routes.js';
+import { DataPipe } from '../input/body.pipes.js';
+import type { Data } from '../input/entry-input.js';
+import { scheduleBesideData } from '../input/hazards.js';
+import { JsonTextInterceptor } from '../json/json-text.interceptor.js';
+import { EntryLocks, type EntryAddress } from '../writing/entry-locks.js';
+import { ApiTagged, tagVersion, tagged } from '../writing/write-answer.js';
+import { DraftDto, PublishDto } from './drafts.dto.js';
+import { DraftsService } from './drafts.service.js';
+import { PublishTimePipe } from './publish-time.pipe.js';
+import { Publisher } from './publisher.js';
+import { Scheduler } from './scheduler.js';
+
+@Controller(ENTRY_ROUTES)
+@UseInterceptors(JsonTextInterceptor)
+@RequireRole('editor')
+export class DraftsController {
+  constructor(
+    private readonly drafts: DraftsService,
+    private readonly locks: EntryLocks,
+    private readonly publisher: Publisher,
+    private readonly scheduler: Scheduler,
+  ) {}
+
+  /** Reads an entry as it will be once its draft is published. */
+  @Get(':id/draft')
+  @ApiTagged(DraftDto)
+  async get(
+    @Context() context: CallerContext,
+    @Param('type') type: string,
+    @EntryId() id: string,
+    @Res({ passthrough: true }) response: Response,
+  ): Promise<DraftDto> {
+    response.setHeader('Cache-Control', 'private, no-cache');
+    return tagged(response, await this.drafts.get(context, type, id));
+  }
+
+  /** Keeps changes to the fields that `data` names, without showing them. */
+  @Put(':id/draft')
+  @ApiBody({ type: WriteEntryDto })
+  @KnownBody(DraftDto)
+  @UseGuards(scheduleBesideData)
+  @ApiTagged(DraftDto)
+  async save(
+    @Context() context: CallerContext,
+    @Address() at: EntryAddress,
+    @Body('data', DataPipe) data: Data,
+    @Res({ passthrough: true }) response: Response,
+  ): Promise<DraftDto> {
+    return tagged(response, await this.drafts.save(context, at, data));
+  }
+
+  /** Drops an entry's draft, if it has one. */
+  @Delete(':id/draft')
+  @RequireActions('update')
+  @HttpCode(HttpStatus.NO_CONTENT)
+  @ApiTagged()
+  async discard(
+    @Context() context: CallerContext,
+    @Address() at: EntryAddress,
+    @Res({ passthrough: true }) response: Response,
+  ): Promise<void> {
+    tagVersion(response, await this.drafts.discard(context, at));
+  }
+
+  /** Shows an entry to viewers, with its draft's changes: now, or at `publish_at`. */
+  @Put(':id/publish')
+  @HttpCode(HttpStatus.NO_CONTENT)
+  @MayPublish()
+  @ApiBody({ type: PublishDto, required: false })
+  @ApiOperation({ operationId: 'EntryWrites_publish' })
+  @ApiTagged()
+  async publish(
+    @Context() context: CallerContext,
+    @Address() at: EntryAddress,
+    @Body('publish_at', PublishTimePipe) time: PublishDto['publish_at'],
+    @Res({ passthrough: true }) response: Response,
+  ): Promise<void> {
+    const version = await this.locks.holding(context, at, (held) =>
+      time ? this.scheduler.schedule(context, held, time) : this.publisher.publish(context, held),
+    );
+    tagVersion(response, version);
+  }
+
+  /** Hides an entry from viewers, and cancels its schedule. */
+  @Put(':id/unpublish')
+  @HttpCode(HttpStatus.NO_CONTENT)
+  @ApiOperation({ operationId: 'EntryWrites_unpublish' })
+  @ApiTagged()
+  async unpublish(
+    @Context() context: CallerContext,
+    @Address() at: EntryAddress,
+    @Res({ passthrough: true }) response: Response,
+  ): Promise<void> {
+    const version = await this.locks.holding(context, at, (held) =>
+      this.publisher.unpublish(context, held),
+    );
+    tagVersion(response, version);
+  }
+
+  /** Cancels an entry's schedule, and leaves it shown or hidden as it is. */
+  @Delete(':id/schedule')
+  @RequireActions('update')
+  @HttpCode(HttpStatus.NO_CONTENT)
+  @ApiTagged()
+  async unschedule(
+    @Context() context: CallerContext,
+    @Address() at: EntryAddress,
+    @Res({ passthrough: true }) response: Response,
+  ): Promise<void> {
+    const version = await this.locks.holding(context, at, (held) =>
+      this.publisher.unschedule(context, held),
+    );
+    tagVersion(response, version);
+  }
+}

@@ -27,17 +27,22 @@ const hasIfMatch = ({ operation }: Route): boolean =>
   (operation.parameters ?? []).some((p) => 'name' in p && p.name === 'If-Match');
 const checksCaller = (route: Route): boolean =>
   hasBody(route) || (route.operation.security ?? []).length > 0;
+const isBatch = ({ path }: Route): boolean => path.endsWith('/batch');
+const isConditional = (route: Route): boolean =>
+  isBatch(route) || (route.operation.parameters ?? []).some((p) => 'name' in p && p.name === 'If-Match');
 
 const ERRORS: readonly ErrorAnswer[] = [
   { status: 400, meaning: "The request can't be read.", when: hasInput },
   { status: 401, meaning: 'The credentials are missing, wrong or expired.', when: checksCaller },
   { status: 403, meaning: 'The role or the tenant does not allow this.', when: checksCaller },
   { status: 404, meaning: 'The path names nothing.', when: ({ path }) => path.includes('{') },
+  { status: 404, meaning: 'An operation names nothing.', when: isBatch },
   {
     status: 409,
     meaning: 'The change conflicts with what is stored.',
     when: ({ method, path }) => method !== 'get' && !path.includes('/auth/'),
   },
+  { status: 412, meaning: 'There is a newer version. Nothing has changed.', when: isConditional },
   {
     status: 412,
     meaning: 'The version is not the expected one. Nothing changed.',

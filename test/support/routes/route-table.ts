@@ -1,3 +1,4 @@
+import { ok } from '../api-client.js';
 import { PASSWORD, SETUP_TOKEN } from '../cms-process.js';
 import type { Route } from './route.js';
 import type { Tenant } from './tenant.js';

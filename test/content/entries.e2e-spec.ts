@@ -47,6 +47,7 @@ describe.each(ENGINES)('entries on %s', (engine) => {
       expect(created.body).toEqual({
         id,
         schema_name: name,
+        version: 1,
         data,
         created_at,
         updated_at: created_at,

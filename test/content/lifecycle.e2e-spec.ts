@@ -39,6 +39,8 @@ describe.each(ENGINES)('soft delete, revisions and drafts on %s', (engine) => {
     expect(first).toEqual({
       id: first.id,
       entry_id: id,
+      author: 'root@example.com',
+      author_id: expect.any(String),
       data: { title: 'one' },
       created_at: expect.any(String),
     });

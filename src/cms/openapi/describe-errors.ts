@@ -29,7 +29,8 @@ const checksCaller = (route: Route): boolean =>
   hasBody(route) || (route.operation.security ?? []).length > 0;
 const isBatch = ({ path }: Route): boolean => path.endsWith('/batch');
 const isConditional = (route: Route): boolean =>
-  isBatch(route) || (route.operation.parameters ?? []).some((p) => 'name' in p && p.name === 'If-Match');
+  isBatch(route) ||
+  (route.operation.parameters ?? []).some((p) => 'name' in p && p.name === 'If-Match');
 
 const ERRORS: readonly ErrorAnswer[] = [
   { status: 400, meaning: "The request can't be read.", when: hasInput },

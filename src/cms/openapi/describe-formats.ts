@@ -1,4 +1,5 @@
 import type { OpenAPIObject } from '@nestjs/swagger';
+import { routesOf } from './operations.js';
 
 type Schema = NonNullable<NonNullable<OpenAPIObject['components']>['schemas']>[string];
 
@@ -12,6 +13,12 @@ export function describeFormats(document: OpenAPIObject): void {
       if (member.type === 'number') member.type = 'integer';
       if (name.endsWith('_at')) member.format = 'date-time';
       if (/^(id|(tenant|user|entry)_id)$/.test(name)) member.format = 'uuid';
+    }
+  }
+  for (const { operation } of routesOf(document)) {
+    for (const answer of Object.values(operation.responses)) {
+      const schema = answer && 'content' in answer && answer.content?.['application/json']?.schema;
+      if (schema) openObjects(schema);
     }
   }
 }

@@ -176,7 +176,10 @@ describe.each(ENGINES)('the queries behind entries on %s', (engine) => {
     it.each<[string, () => Promise<unknown>]>([
       ['a read by id', () => app.get(EntryReader).get(admin, 'post', posts[2000]!)],
       ['a first page', () => page({})],
-      ['a deep cursor page', () => page({ cursor: encodeCursor(posts[2000]!) })],
+      [
+        'a deep cursor page',
+        () => page({ cursor: encodeCursor({ sort: [], keys: [], id: posts[2000]! }) }),
+      ],
       ['a filter on a rare value', () => page({}, { 'filters[n]': '7' })],
       ['a filter on a common value', () => page({}, { 'filters[even]': 'true' })],
       ['a filter on a relation', () => page({}, { 'filters[author]': people[7] })],

@@ -2,9 +2,10 @@ import { ForbiddenException, HttpException, Injectable } from '@nestjs/common';
 import type { CanActivate, ExecutionContext } from '@nestjs/common';
 import { Reflector } from '@nestjs/core';
 import type { Request } from 'express';
-import { attachContext } from '../platform/context/caller-context.js';
+import { attachAnonymous, attachContext } from '../platform/context/caller-context.js';
 import { hasRole } from '../platform/context/roles.js';
 import { ROUTE_ACCESS, type RouteAccess } from '../platform/context/route.decorators.js';
+import { apiOf } from '../platform/server/listeners.js';
 import { Authenticator } from './authenticator.js';
 
 /** Guards every route: one that says nothing needs a signed-in caller. */
@@ -21,16 +22,31 @@ export class AccessGuard implements CanActivate {
     if (access === 'public') return true;
 
     const request = host.switchToHttp().getRequest<Request>();
+    if (access === 'anonymous_read' && isAnonymous(request)) {
+      attachAnonymous(request, await this.authenticator.tenantOfAnonymous(request));
+      return true;
+    }
     const context = await this.authenticator.authenticate(request).catch((error: unknown) => {
       if (access === 'optional' && error instanceof HttpException) return undefined;
       throw error;
     });
     if (!context) return true;
 
-    if (access && access !== 'optional' && !hasRole(context, access)) {
+    if (
+      access &&
+      access !== 'optional' &&
+      access !== 'anonymous_read' &&
+      !hasRole(context, access)
+    ) {
       throw new ForbiddenException(`this needs the role ${access}`);
     }
     attachContext(request, context);
     return true;
   }
+}
+
+/** Credentials that are sent must be good: a lapsed token must not quietly get the public view. */
+function isAnonymous(request: Request): boolean {
+  const { authorization, 'x-api-key': apiKey } = request.headers;
+  return !authorization && !apiKey && apiOf(request) === 'content';
 }

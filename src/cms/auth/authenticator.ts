@@ -6,10 +6,11 @@ import {
 } from '@nestjs/common';
 import type { Request } from 'express';
 import { ApiKeysRepository } from '../api-keys/api-keys.repository.js';
-import type { CallerContext } from '../platform/context/caller-context.js';
+import { signInNeeded, type CallerContext } from '../platform/context/caller-context.js';
 import { hasRole } from '../platform/context/roles.js';
 import { now } from '../platform/database/tables.js';
 import { apiOf, type Api } from '../platform/server/listeners.js';
+import { isStorable } from '../platform/validation/storable-text.js';
 import type { TenantDto } from '../tenants/tenant.dto.js';
 import { TenantsRepository } from '../tenants/tenants.repository.js';
 import { UsersRepository } from '../users/users.repository.js';
@@ -36,6 +37,17 @@ export class Authenticator {
     return { ...identity, tenantId: tenant.id };
   }
 
+  /** The id of the tenant that `X-Tenant-ID` or `?tenant=` names. If both are given, they must agree. */
+  async tenantOfAnonymous(request: Request): Promise<string> {
+    const [first = 'default', ...others] = [request.header('x-tenant-id'), request.query.tenant]
+      .flat()
+      .flatMap((name) => (typeof name === 'string' && name.trim().toLowerCase()) || []);
+    const tenant = isStorable(first) ? await this.tenants.findCached(first) : undefined;
+    if (!tenant?.enabled) throw signInNeeded();
+    if (others.every((name) => name === tenant.slug || name === tenant.id)) return tenant.id;
+    throw new UnauthorizedException('X-Tenant-ID and ?tenant= must name one tenant');
+  }
+
   /** The tenant that a user or a key belongs to, provided that it lets them in. */
   async activeTenant(id: string): Promise<TenantDto> {
     const tenant = await this.tenants.findCached(id);
@@ -49,7 +61,7 @@ export class Authenticator {
     if (token) return this.userOf(token, api);
 
     const rawKey = request.header('x-api-key');
-    if (!rawKey) throw new UnauthorizedException('sign in, and send Authorization: Bearer <token>');
+    if (!rawKey) throw signInNeeded();
     if (api !== 'content') throw new UnauthorizedException('API keys work on the Content API only');
     return this.apiKeyOf(rawKey);
   }

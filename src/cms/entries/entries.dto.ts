@@ -1,4 +1,4 @@
-import { ApiProperty, IntersectionType } from '@nestjs/swagger';
+import { ApiProperty } from '@nestjs/swagger';
 import { IsOptional, IsString } from 'class-validator';
 import { PageQueryDto } from '../platform/paging/page.dto.js';
 import type { JsonText } from './json/json-text.js';
@@ -16,16 +16,7 @@ export class BulkCreateDto {
   items!: Record<string, unknown>[];
 }
 
-export class PopulateQueryDto {
-  /** Relation fields whose entries are put in `data`, as a comma list. */
-  @IsOptional()
-  @IsString()
-  populate?: string;
-}
-
-export class EntryQueryDto extends IntersectionType(PageQueryDto, PopulateQueryDto) {}
-
-export class CursorQueryDto extends EntryQueryDto {
+export class CursorQueryDto extends PageQueryDto {
   /** The `next_cursor` of the page before. */
   @IsOptional()
   @IsString()

@@ -13,6 +13,8 @@ import { DraftsController } from './drafts/drafts.controller.js';
 import { DraftsService } from './drafts/drafts.service.js';
 import { Publisher } from './drafts/publisher.js';
 import { Scheduler } from './drafts/scheduler.js';
+import { EntryIndex } from './indexing/entry-index.js';
+import { IndexBacklog } from './indexing/index-backlog.js';
 import { MediaFields } from './media/media-fields.js';
 import { EntryPresenter } from './reading/entry-presenter.js';
 import { EntryReader } from './reading/entry-reader.js';
@@ -22,7 +24,7 @@ import { RelationsController } from './relations/relations.controller.js';
 import { RelationsService } from './relations/relations.service.js';
 import { RevisionsController } from './revisions/revisions.controller.js';
 import { RevisionsService } from './revisions/revisions.service.js';
-import { EntrySearch } from './storage/entry-search.js';
+import { EntrySearch } from './search/entry-search.js';
 import { EntryRepository } from './storage/entry.repository.js';
 import { IncomingLinks } from './storage/incoming-links.js';
 import { LinkRepository } from './storage/link.repository.js';
@@ -79,6 +81,8 @@ import { LinkTargets } from './writing/link-targets.js';
     StoredObjects,
     EntryRepository,
     EntrySearch,
+    EntryIndex,
+    IndexBacklog,
     LinkRepository,
     IncomingLinks,
     RelatedEntries,

@@ -1,10 +1,10 @@
 import { applyDecorators, createParamDecorator, Param, UseGuards } from '@nestjs/common';
 import type { ExecutionContext } from '@nestjs/common';
-import { ApiParam, ApiQuery } from '@nestjs/swagger';
+import { ApiParam } from '@nestjs/swagger';
 import type { Request } from 'express';
 import { ApiIfMatch, readIfMatch } from '../platform/http/versions.js';
 import { IdPipe } from '../platform/validation/id.pipe.js';
-import { KnownBody, KnownQuery, NeverIgnored } from '../platform/validation/known-input.js';
+import { KnownBody, NeverIgnored } from '../platform/validation/known-input.js';
 import { EntryDto } from './entries.dto.js';
 import { misplacedDraft, misplacedSchedule, scheduleBesideData } from './input/hazards.js';
 import type { EntryAddress } from './writing/entry-locks.js';
@@ -44,15 +44,3 @@ export const Address = createParamDecorator(
     },
   ],
 );
-
-export const ApiFilters = (): MethodDecorator =>
-  applyDecorators(
-    KnownQuery('filters'),
-    ApiQuery({
-      name: 'filters',
-      description: 'Values that fields must equal, as `filters[<field>]=<value>`.',
-      required: false,
-      style: 'deepObject',
-      schema: { type: 'object', additionalProperties: { type: 'string' } },
-    }),
-  );

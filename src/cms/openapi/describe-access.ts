@@ -1,11 +1,19 @@
 import { isContentApi, type Parameter, type Route } from './operations.js';
 
-const TENANT: Parameter = {
+const TENANT = {
   in: 'header',
   name: 'X-Tenant-ID',
   description: 'For a super admin: the slug or id of the tenant to act in.',
   schema: { type: 'string' },
-};
+} satisfies Parameter;
+
+const WITHOUT_SIGN_IN =
+  'With no sign-in: the slug or id of the tenant to read, `default` if unsaid.';
+
+const PUBLIC_TENANT: Parameter[] = [
+  { ...TENANT, description: `${TENANT.description} ${WITHOUT_SIGN_IN}` },
+  { in: 'query', name: 'tenant', description: WITHOUT_SIGN_IN, schema: { type: 'string' } },
+];
 
 /** Says who may call a route, from the same mark that the guard goes by. */
 export function describeAccess({ path, operation }: Route): void {
@@ -15,8 +23,15 @@ export function describeAccess({ path, operation }: Route): void {
     return;
   }
   operation.security = isContentApi(path) ? [{ bearer: [] }, { api_key: [] }] : [{ bearer: [] }];
+  if (access === 'anonymous_read' && isContentApi(path)) {
+    operation.security.push({});
+    operation.parameters = [...(operation.parameters ?? []), ...PUBLIC_TENANT];
+    const open = 'Needs no sign-in if the type has `public_read`.';
+    operation.description = [operation.description, open].filter(Boolean).join('\n\n');
+    return;
+  }
   operation.parameters = [...(operation.parameters ?? []), TENANT];
-  if (access) {
+  if (access && access !== 'anonymous_read') {
     const needs = `Needs the role \`${access}\`${access === 'super_admin' ? '' : ' or a higher one'}.`;
     operation.description = [operation.description, needs].filter(Boolean).join('\n\n');
   }

@@ -3,11 +3,13 @@ import type { EngineName, TestDatabase } from '../test-database.js';
 /** Written on a timer, whatever the requests do. */
 const IN_BACKGROUND = ['idempotency_activity'];
 
+/** SQLite's full-text index is left out: it mirrors `entry_index`, and keeps rows of its own. */
 const SELECTS: Record<EngineName, string> = {
   sqlite: `
     select t.name, 'select ''' || t.name || ''' || ' ||
       group_concat('quote("' || c.name || '")', ' || ') || ' as line from ' || t.name as statement
-    from sqlite_master t, pragma_table_info(t.name) c where t.type = 'table' group by t.name`,
+    from sqlite_master t, pragma_table_info(t.name) c
+    where t.type = 'table' and t.name not like 'entry_search%' group by t.name`,
   postgres: `
     select tablename as name, format('select %L || t::text as line from %I t', tablename, tablename)
       as statement

@@ -1,5 +1,9 @@
 import { ForbiddenException, Injectable, NotFoundException } from '@nestjs/common';
-import { mayUseSchema, type CallerContext } from '../../platform/context/caller-context.js';
+import {
+  mayUseSchema,
+  signInNeeded,
+  type CallerContext,
+} from '../../platform/context/caller-context.js';
 import { Database } from '../../platform/database/database.js';
 import { ReadCache } from '../../platform/database/read-cache.js';
 import type { ContentType } from '../content-type.model.js';
@@ -19,13 +23,13 @@ export class Catalog {
 
   async get(context: CallerContext, name: string): Promise<ContentType> {
     assertMayUse(context, name);
-    return found(await this.types.find(context.tenantId, name));
+    return found(context, await this.types.find(context.tenantId, name));
   }
 
   /** For writers: the type can't change until the transaction ends. */
   async hold(context: CallerContext, name: string): Promise<ContentType> {
     assertMayUse(context, name);
-    return found(await this.types.hold(context.tenantId, name));
+    return found(context, await this.types.hold(context.tenantId, name));
   }
 
   /** Usually costs no query, and may be out of date: write only under `holdIfUnchanged`. */
@@ -33,6 +37,7 @@ export class Catalog {
     assertMayUse(context, name);
     const { tenantId } = context;
     return found(
+      context,
       await this.cache.get(`${tenantId}/${name}`, () => this.types.find(tenantId, name)),
     );
   }
@@ -49,7 +54,8 @@ export function assertMayUse(context: Pick<CallerContext, 'schemas'>, name: stri
   }
 }
 
-function found(type: ContentType | undefined): ContentType {
+function found(context: CallerContext, type: ContentType | undefined): ContentType {
+  if (context.kind === 'anonymous' && !type?.public_read) throw signInNeeded();
   if (!type) throw new NotFoundException('content type not found');
   return type;
 }

@@ -1,13 +1,22 @@
 import { describe, expect, it } from '@jest/globals';
 import fc from 'fast-check';
-import { decodeCursor, encodeCursor } from './cursor.js';
+import * as cursors from './cursor.js';
 
 const ID = '01900000-0000-7000-8000-000000000000';
 const CURSOR = 'MTowMTkwMDAwMC0wMDAwLTcwMDAtODAwMC0wMDAwMDAwMDAwMDA';
 
+const SORTED = { sort: ['-price', 'title'], keys: ['bff0000000000000', null], id: ID };
+const SORTED_CURSOR =
+  'MjpbWyItcHJpY2UiLCJ0aXRsZSJdLFsiYmZmMDAwMDAwMDAwMDAwMCIsbnVsbF0sIjAxOTAwMDAwLTAwMDAtNzAwMC04MDAwLTAwMDAwMDAwMDAwMCJd';
+
+const encodeCursor = (id: string) => cursors.encodeCursor({ sort: [], keys: [], id });
+const decodeCursor = (cursor: string) => cursors.decodeCursor(cursor).id;
+
 describe('cursors', () => {
   it('keep the form that clients hold', () => {
     expect([encodeCursor(ID), decodeCursor(CURSOR)]).toEqual([CURSOR, ID]);
+    expect(cursors.encodeCursor(SORTED)).toBe(SORTED_CURSOR);
+    expect(cursors.decodeCursor(SORTED_CURSOR)).toEqual(SORTED);
   });
 
   it.each([ID, CURSOR.slice(0, -2), `${CURSOR}!`, Buffer.from(`2:${ID}`).toString('base64url')])(

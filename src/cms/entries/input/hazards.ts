@@ -10,7 +10,7 @@ const isOneOf = (value: unknown, words: RegExp): boolean =>
   [value].flat().some((each) => each === true || (typeof each === 'string' && words.test(each)));
 
 /** As Strapi, Payload and Directus ask for one. */
-function asksForDraft(name: string, value: unknown): boolean {
+export function asksForDraft(name: string, value: unknown): boolean {
   switch (plain(name)) {
     case 'status':
       return isOneOf(value, /^\s*draft\s*$/i);

@@ -2,6 +2,10 @@ import { Injectable, StreamableFile } from '@nestjs/common';
 import type { CallHandler, ExecutionContext, NestInterceptor } from '@nestjs/common';
 import type { Response } from 'express';
 import { mergeMap, type Observable } from 'rxjs';
+import { isRecord } from '../../content-types/values/json.js';
+import { tagRead } from '../../platform/http/conditional-read.js';
+import { isRead } from '../../platform/http/methods.js';
+import { readTag } from '../../platform/http/versions.js';
 import { Yielder } from '../../platform/yielder.js';
 import { inBatches } from '../storage/batches.js';
 import { JsonText } from './json-text.js';
@@ -9,7 +13,7 @@ import { JsonText } from './json-text.js';
 const CONTENT_TYPE = 'application/json; charset=utf-8';
 const MAX_LENGTH_IN_ONE_GO = 2 ** 20;
 
-/** Sends answers that hold {@link JsonText}, without parsing it. */
+/** Sends answers that hold {@link JsonText}, without parsing it. A read's gets an `ETag`. */
 @Injectable()
 export class JsonTextInterceptor implements NestInterceptor {
   intercept(host: ExecutionContext, next: CallHandler<unknown>): Observable<unknown> {
@@ -24,10 +28,16 @@ async function toBody(
 ): Promise<string | StreamableFile | undefined> {
   if (answer === undefined) return undefined;
   const text = JsonText.of(answer);
-  response.setHeader('Content-Type', CONTENT_TYPE);
   const length = text.pieces.reduce((sum, piece) => sum + piece.length, 0);
-  return length > MAX_LENGTH_IN_ONE_GO ? new StreamableFile(await encode(text)) : text.toString();
+  const body = length > MAX_LENGTH_IN_ONE_GO ? await encode(text) : text.toString();
+  if (isRead(response.req) && tagRead(response, await readTag(versionOf(answer), body)))
+    return undefined;
+  response.setHeader('Content-Type', CONTENT_TYPE);
+  return typeof body === 'string' ? body : new StreamableFile(body);
 }
+
+const versionOf = (answer: unknown): number | undefined =>
+  isRecord(answer) && typeof answer.version === 'number' ? answer.version : undefined;
 
 async function encode({ pieces }: JsonText): Promise<Buffer> {
   const yielder = new Yielder();

@@ -30,10 +30,22 @@ export function withMembers(object: string, changes: MemberChanges): string {
   return changes.size === 0 ? object : joinMembers(new Map([...splitMembers(object), ...changes]));
 }
 
+/** The object with only those members whose names pass the test. */
+export function onlyMembers(object: string, keeps: (name: string) => boolean): string {
+  const members = splitMembers(object);
+  const { size } = members;
+  for (const name of members.keys()) if (!keeps(name)) members.delete(name);
+  return members.size === size ? object : joinMembers(members);
+}
+
 function closingQuote(json: string, opening: number): number {
-  let at = opening + 1;
-  while (at < json.length && json[at] !== '"') at += json[at] === '\\' ? 2 : 1;
-  return at;
+  for (let at = json.indexOf('"', opening + 1); at !== -1; at = json.indexOf('"', at + 1)) {
+    let before = at - 1;
+    while (json[before] === '\\') before--;
+    // Backslashes escape each other in pairs.
+    if ((at - before) % 2 === 1) return at;
+  }
+  return json.length;
 }
 
 function endOfValue(json: string, start: number): number {

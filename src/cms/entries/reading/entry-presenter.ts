@@ -6,6 +6,7 @@ import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Yielder } from '../../platform/yielder.js';
 import type { EntryDto } from '../entries.dto.js';
 import { visibleStates, type Entry } from '../entry.model.js';
+import type { Selection } from '../input/selection.js';
 import type { JsonText } from '../json/json-text.js';
 import { MediaFields } from '../media/media-fields.js';
 import { LinkRepository, entriesPerQuery } from '../storage/link.repository.js';
@@ -14,6 +15,7 @@ import type { Reserve } from '../storage/page-size.js';
 import { RelatedEntries, type Reach } from '../storage/related-entries.js';
 import { toEntryDto, toPopulated } from './entry-view.js';
 import { RelatedSize } from './related-size.js';
+import { viewFor, type View } from './visibility.js';
 
 /** Makes answers of entries. Its queries are for batches, never for single rows. */
 @Injectable()
@@ -25,7 +27,12 @@ export class EntryPresenter {
     private readonly media: MediaFields,
   ) {}
 
-  async present(type: ContentType, entries: Entry[]): Promise<EntryDto[]> {
+  /** With no `view`, the entries as an editor sees them. */
+  async present(
+    type: ContentType,
+    entries: Entry[],
+    view: View = (whole) => whole,
+  ): Promise<EntryDto[]> {
     const fields = type.fields.filter(isBelongsTo);
     const answers: EntryDto[] = [];
     const yielder = new Yielder();
@@ -35,7 +42,7 @@ export class EntryPresenter {
         fields,
       );
       for (const entry of group) {
-        answers.push(toEntryDto(type, entry, linksOf(entry.id)));
+        answers.push(view(toEntryDto(type, entry, linksOf(entry.id))));
         await yielder.yieldIfDue();
       }
     }
@@ -47,8 +54,21 @@ export class EntryPresenter {
     return toEntryDto(type, entry, linksOf(entry.id));
   }
 
+  /** The entries as the caller may see them, with the selection's members. */
+  async read(
+    context: CallerContext,
+    type: ContentType,
+    entries: Entry[],
+    { populate, members }: Selection,
+    reserve: Reserve,
+  ): Promise<EntryDto[]> {
+    const answers = await this.present(type, entries, viewFor(context, type, members));
+    await this.populate(context, answers, populate, reserve);
+    return answers;
+  }
+
   /** Puts into each answer's data the entries that these fields point to, if the caller may see them. */
-  async populate(
+  private async populate(
     context: CallerContext,
     answers: EntryDto[],
     fields: Field[],
@@ -61,7 +81,12 @@ export class EntryPresenter {
       const targetType = await this.catalog.get(context, field.relation_to);
       if (entryIds.length === 0) continue;
       const reach = { entryIds, field, states: visibleStates(context) };
-      const targetsOf = await this.targetsByEntry(targetType, reach, size);
+      const targetsOf = await this.targetsByEntry(
+        targetType,
+        viewFor(context, targetType),
+        reach,
+        size,
+      );
       for (const answer of answers) {
         const targets = targetsOf.get(answer.id) ?? [];
         answer.data = answer.data.plus(field.name, isBelongsTo(field) ? targets[0] : targets);
@@ -71,6 +96,7 @@ export class EntryPresenter {
 
   private async targetsByEntry(
     type: ContentType,
+    view: View,
     reach: Reach,
     size: RelatedSize,
   ): Promise<Map<string, JsonText[]>> {
@@ -81,7 +107,7 @@ export class EntryPresenter {
       size.add(type, links);
       const unread = links.filter(({ target_id }) => !targets.has(target_id));
       const entries = await this.related.targets(unread, reach.states);
-      for (const answer of await this.present(type, entries)) {
+      for (const answer of await this.present(type, entries, view)) {
         targets.set(answer.id, toPopulated(answer));
         await yielder.yieldIfDue();
       }

@@ -1,12 +1,15 @@
 import { Injectable } from '@nestjs/common';
 import { Catalog } from '../../content-types/catalog/catalog.js';
+import type { ContentType } from '../../content-types/content-type.model.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { pageWindow } from '../../platform/paging/paging.js';
-import type { CursorPageDto, CursorQueryDto, EntryDto, EntryQueryDto } from '../entries.dto.js';
+import type { CursorPageDto, CursorQueryDto, EntryDto } from '../entries.dto.js';
 import { orNotFound, visibleStates } from '../entry.model.js';
-import { decodeCursor, encodeCursor } from '../input/cursor.js';
-import { readCriteria, readPopulate, type QueryParameters } from '../input/query.js';
-import { EntrySearch } from '../storage/entry-search.js';
+import { cursorAt } from '../input/order.js';
+import type { QueryParameters } from '../input/parameters.js';
+import { readListQuery, type ListQuery } from '../input/query.js';
+import { readSelection } from '../input/selection.js';
+import { EntrySearch } from '../search/entry-search.js';
 import { EntryRepository } from '../storage/entry.repository.js';
 import { EntryPresenter } from './entry-presenter.js';
 import { ReadBudget } from './read-budget.js';
@@ -27,38 +30,36 @@ export class EntryReader {
     context: CallerContext,
     typeName: string,
     id: string,
-    populate?: string,
+    parameters: QueryParameters = {},
   ): Promise<EntryDto> {
     const type = await this.catalog.get(context, typeName);
     return this.budget.run(context.tenantId, async (reserve) => {
       const entry = orNotFound(await this.entries.find(type, id, visibleStates(context)));
       reserve(entry.data.length);
-      const answer = await this.presenter.presentOne(type, entry);
-      await this.presenter.populate(context, [answer], readPopulate(type, populate), reserve);
-      return answer;
+      const selection = readSelection(context, type, parameters);
+      const [answer] = await this.presenter.read(context, type, [entry], selection, reserve);
+      return answer as EntryDto;
     });
   }
 
-  /** A page, newest first, from an offset or from a cursor. */
+  /** A page, from an offset or from a cursor. */
   async page(
     context: CallerContext,
     typeName: string,
-    query: EntryQueryDto & Pick<CursorQueryDto, 'cursor'>,
+    query: CursorQueryDto,
     parameters: QueryParameters,
   ): Promise<CursorPageDto> {
     const type = await this.catalog.get(context, typeName);
-    const criteria = readCriteria(type, parameters);
-    const populate = readPopulate(type, query.populate);
-    const before = query.cursor ? decodeCursor(query.cursor) : undefined;
-    const { limit, offset } = pageWindow(query, PAGE_SIZES);
+    const list = await this.readQuery(context, type, parameters, query.cursor);
+    const { criteria, order, after, selection } = list;
+    const slice = { ...pageWindow(query, PAGE_SIZES), after };
 
     return this.budget.run(context.tenantId, async (reserve) => {
-      const { entries, continuesAfter } = visibleStates(context).includes(criteria.status)
-        ? await this.search.page(type, criteria, { limit, offset, before }, reserve)
-        : { entries: [] };
-      const data = await this.presenter.present(type, entries);
-      await this.presenter.populate(context, data, populate, reserve);
-      return { data, next_cursor: continuesAfter ? encodeCursor(continuesAfter) : null };
+      const { entries, continuesAfter } = await this.search.page(criteria, order, slice, reserve);
+      return {
+        data: await this.presenter.read(context, type, entries, selection, reserve),
+        next_cursor: continuesAfter ? cursorAt(order, continuesAfter) : null,
+      };
     });
   }
 
@@ -68,7 +69,17 @@ export class EntryReader {
     parameters: QueryParameters,
   ): Promise<number> {
     const type = await this.catalog.get(context, typeName);
-    const criteria = readCriteria(type, parameters);
-    return visibleStates(context).includes(criteria.status) ? this.search.count(type, criteria) : 0;
+    return this.search.count((await this.readQuery(context, type, parameters)).criteria);
+  }
+
+  private readQuery(
+    context: CallerContext,
+    type: ContentType,
+    parameters: QueryParameters,
+    cursor?: string,
+  ): Promise<ListQuery> {
+    return readListQuery(context, type, { parameters, cursor }, (field) =>
+      this.catalog.get(context, field.relation_to),
+    );
   }
 }

@@ -18,6 +18,7 @@ import { Address, ENTRY_ROUTES, EntryId } from '../entry-routes.js';
 import { JsonTextInterceptor } from '../json/json-text.interceptor.js';
 import type { EntryAddress } from '../writing/entry-locks.js';
 import { ApiTagged, tagVersion } from '../writing/write-answer.js';
+import { EntryRead } from '../reading/read-routes.js';
 import { RelatedEntriesDto, SetRelationDto } from './relations.dto.js';
 import { RelationsService } from './relations.service.js';
 
@@ -28,6 +29,7 @@ export class RelationsController {
 
   /** Lists the entries that a relation field points to, in the order in which they were given. */
   @Get(':id/relations/:field')
+  @EntryRead()
   list(
     @Context() context: CallerContext,
     @Param('type') type: string,

@@ -12,6 +12,7 @@ import { findRelation } from '../input/query.js';
 import { EntryPresenter } from '../reading/entry-presenter.js';
 import { ReadBudget } from '../reading/read-budget.js';
 import { RelatedSize } from '../reading/related-size.js';
+import { maySee, viewFor } from '../reading/visibility.js';
 import { EntryRepository } from '../storage/entry.repository.js';
 import { RelatedEntries } from '../storage/related-entries.js';
 import type { EntryAddress } from '../writing/entry-locks.js';
@@ -44,7 +45,7 @@ export class RelationsService {
     const type = await this.catalog.get(context, at.type);
     const states = visibleStates(context);
     orNotFound(await this.entries.find(type, at.id, states));
-    const field = relationOf(type, at.field);
+    const field = relationOf(context, type, at.field);
     const targetType = await this.catalog.get(context, field.relation_to);
 
     const reach = { entryIds: [at.id], field, states };
@@ -54,7 +55,8 @@ export class RelationsService {
       const page = links.slice(window.offset, window.offset + window.limit);
       new RelatedSize('limit', reserve).add(targetType, page);
       const targets = await this.related.targets(page, states);
-      return { data: await this.presenter.present(targetType, targets), total: links.length };
+      const data = await this.presenter.present(targetType, targets, viewFor(context, targetType));
+      return { data, total: links.length };
     });
   }
 
@@ -65,7 +67,7 @@ export class RelationsService {
     ids: string[],
   ): Promise<EntryDto> {
     return this.updater.edit(context, at, (type, entry) => {
-      const field = relationOf(type, fieldName);
+      const field = relationOf(context, type, fieldName);
       assertMayUse(context, field.relation_to);
       if (isBelongsTo(field) && ids.length > 1) {
         const message = `ids must have at most one id, since ${field.name} is belongs_to`;
@@ -78,8 +80,8 @@ export class RelationsService {
   }
 }
 
-function relationOf(type: ContentType, name: string): RelationField {
+function relationOf(context: CallerContext, type: ContentType, name: string): RelationField {
   const field = findRelation(type, name);
-  if (!field) throw new NotFoundException('relation field not found');
+  if (!field || !maySee(context, field)) throw new NotFoundException('relation field not found');
   return field;
 }

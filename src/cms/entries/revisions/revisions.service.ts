@@ -13,6 +13,7 @@ import { orNotFound, visibleStates, type Links } from '../entry.model.js';
 import { JsonText } from '../json/json-text.js';
 import { splitMembers, type MemberChanges, type Members } from '../json/members.js';
 import { ReadBudget } from '../reading/read-budget.js';
+import { visibleData } from '../reading/visibility.js';
 import { EntryRepository } from '../storage/entry.repository.js';
 import { RevisionRepository } from '../storage/revision.repository.js';
 import type { EntryAddress } from '../writing/entry-locks.js';
@@ -51,7 +52,7 @@ export class RevisionsService {
     return rows.map((row) => ({
       id: row.id,
       entry_id: row.entry_id,
-      data: new JsonText(row.data),
+      data: new JsonText(visibleData(context, type, row.data)),
       created_at: row.created_at,
       author_id: isEditor ? row.author_id : null,
       author: isEditor ? row.author : null,

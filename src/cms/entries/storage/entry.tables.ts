@@ -85,6 +85,16 @@ declare module '../../platform/database/tables.js' {
   }
 }
 
+/** With more, searching each entry for every name costs more than reading it. */
+const MAX_NAMES_TO_SEARCH = 8;
+
+/** The size of `data`, or 0 if it surely has no member of these names. */
+export function bytesIfAnyOf(engine: EngineName, names?: string[]): RawBuilder<number> {
+  if (!names || names.length > MAX_NAMES_TO_SEARCH) return sql`octet_length(data)`;
+  const tests = names.map((name) => dataContains(engine, `"${name}":`));
+  return sql`case when ${sql.join(tests, sql` or `)} then octet_length(data) else 0 end`;
+}
+
 /** Whether `data` has this text anywhere. It is much quicker to find out than to parse. */
 export function dataContains(engine: EngineName, text: string): RawBuilder<boolean> {
   return engine === 'sqlite' ? sql`instr(data, ${text}) > 0` : sql`strpos(data, ${text}) > 0`;

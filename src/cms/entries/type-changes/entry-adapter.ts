@@ -5,6 +5,7 @@ import type { ContentType, Field } from '../../content-types/content-type.model.
 import type { Renaming } from '../../content-types/renaming.js';
 import { Yielder } from '../../platform/yielder.js';
 import type { EntryInput } from '../entry.model.js';
+import { EntryIndex } from '../indexing/entry-index.js';
 import { joinMembers, splitMembers, type MemberChanges } from '../json/members.js';
 import { EntryRepository } from '../storage/entry.repository.js';
 import type { ValueRow } from '../storage/entry.tables.js';
@@ -29,6 +30,7 @@ export class EntryAdapter {
     private readonly entries: EntryRepository,
     private readonly rewrites: EntryRewrites,
     private readonly values: ValueIndex,
+    private readonly entryIndex: EntryIndex,
     private readonly links: LinkRepository,
     private readonly renamer: FieldRenamer,
   ) {}
@@ -56,6 +58,16 @@ export class EntryAdapter {
 
     // A new field counts too: entries may hold values from when it was last defined.
     const changed = fieldsNotIn(type, before);
+    await this.refit(type, changed);
+    const moved = renaming ? [...fieldsNotIn(former, before), ...changed] : [];
+    await this.entryIndex.adapt(
+      former,
+      type,
+      moved.map(({ name }) => name),
+    );
+  }
+
+  private async refit(type: ContentType, changed: Field[]): Promise<void> {
     if (changed.length === 0) return;
     await this.checkTargets(type, changed);
     const size = entriesPerQuery(changed.filter(isBelongsTo));

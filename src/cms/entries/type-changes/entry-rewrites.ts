@@ -1,14 +1,12 @@
 import { Injectable } from '@nestjs/common';
-import { sql, type RawBuilder } from 'kysely';
+import { sql } from 'kysely';
 import type { ContentType, Field } from '../../content-types/content-type.model.js';
 import { Database } from '../../platform/database/database.js';
 import { STATUSES, type Status } from '../entry.model.js';
 import { inBatches } from '../storage/batches.js';
-import { dataContains } from '../storage/entry.tables.js';
+import { bytesIfAnyOf } from '../storage/entry.tables.js';
 import type { Sized } from '../storage/page-size.js';
-
-/** With more, searching each entry for every name costs more than reading it. */
-const MAX_NAMES_TO_SEARCH = 8;
+import { preferIndexes } from '../storage/prefer-indexes.js';
 
 export interface StoredData {
   id: string;
@@ -20,15 +18,9 @@ export interface StoredData {
 export class EntryRewrites {
   constructor(private readonly database: Database) {}
 
-  /**
-   * Holds until the transaction ends. With statistics that are missing or old, PostgreSQL would
-   * read and sort the rest of the type for every slice.
-   */
-  async preferIndexes(): Promise<void> {
-    if (this.database.engine === 'sqlite') return;
-    for (const setting of ['enable_seqscan', 'enable_bitmapscan', 'enable_sort', 'jit']) {
-      await sql`set local ${sql.raw(setting)} = off`.execute(this.database.query);
-    }
+  /** Holds until the transaction ends. */
+  preferIndexes(): Promise<void> {
+    return preferIndexes(this.database);
   }
 
   /** The type's entries, newest first. One that surely has none of these fields has no `bytes`. */
@@ -38,10 +30,11 @@ export class EntryRewrites {
     size: number,
     states: readonly (Status | 'deleted')[] = STATUSES,
   ): AsyncGenerator<Sized[]> {
+    const names = fields.map(({ name }) => name);
     for (const state of states) {
       const all = this.database.query
         .selectFrom('entries')
-        .select(['id', this.bytesToRead(fields).as('bytes')])
+        .select(['id', bytesIfAnyOf(this.database.engine, names).as('bytes')])
         .where('type_id', '=', type.id)
         .where('state', '=', state)
         .orderBy('id', 'desc')
@@ -78,11 +71,5 @@ export class EntryRewrites {
       case when data = '{}' then ${object}
       else substr(data, 1, length(data) - 1) || ${`,${object.slice(1)}`} end`;
     await this.database.query.updateTable('entries').set({ data }).where('id', 'in', ids).execute();
-  }
-
-  private bytesToRead(fields: Field[]): RawBuilder<number> {
-    if (fields.length > MAX_NAMES_TO_SEARCH) return sql`octet_length(data)`;
-    const tests = fields.map(({ name }) => dataContains(this.database.engine, `"${name}":`));
-    return sql`case when ${sql.join(tests, sql` or `)} then octet_length(data) else 0 end`;
   }
 }

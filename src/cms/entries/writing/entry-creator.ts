@@ -9,6 +9,7 @@ import { newId, now } from '../../platform/database/tables.js';
 import { Yielder } from '../../platform/yielder.js';
 import type { EntryDto } from '../entries.dto.js';
 import { NOTHING_PENDING, type Entry, type EntryInput } from '../entry.model.js';
+import { EntryIndex } from '../indexing/entry-index.js';
 import { EntryInputReader, type Data } from '../input/entry-input.js';
 import { joinMembers, type MemberChanges, type Members } from '../json/members.js';
 import { toEntryDto } from '../reading/entry-view.js';
@@ -54,6 +55,7 @@ export class EntryCreator {
     private readonly catalog: Catalog,
     private readonly entries: EntryRepository,
     private readonly values: ValueIndex,
+    private readonly entryIndex: EntryIndex,
     private readonly links: LinkRepository,
     private readonly targets: LinkTargets,
     private readonly announcer: EntryAnnouncer,
@@ -117,6 +119,7 @@ export class EntryCreator {
   ): Promise<EntryDto[]> {
     await this.link(context, creation);
     await this.index(creation);
+    await this.entryIndex.put(creation.type, inserted);
     return this.announce(context, creation, inserted);
   }
 

@@ -8,6 +8,7 @@ import { ValidationFailed } from '../../platform/errors/validation-failed.js';
 import type { EntryDto } from '../entries.dto.js';
 import type { EntryChange } from '../entry.events.js';
 import type { Author, Entry, EntryInput, Links, Pending, Status, Writer } from '../entry.model.js';
+import { EntryIndex } from '../indexing/entry-index.js';
 import { EntryInputReader, type Data } from '../input/entry-input.js';
 import { splitMembers, withMembers } from '../json/members.js';
 import { toEntryDto } from '../reading/entry-view.js';
@@ -39,6 +40,7 @@ export class EntryUpdater {
     private readonly locks: EntryLocks,
     private readonly entries: EntryRepository,
     private readonly values: ValueIndex,
+    private readonly entryIndex: EntryIndex,
     private readonly links: LinkRepository,
     private readonly targets: LinkTargets,
     private readonly revisions: RevisionRepository,
@@ -105,12 +107,14 @@ export class EntryUpdater {
     throw ValidationFailed.of('data', 'too_long', message);
   }
 
-  async reindex(type: ContentType, { id }: Entry, input: EntryInput): Promise<void> {
+  async reindex(type: ContentType, entry: Entry, input: EntryInput): Promise<void> {
+    const { id } = entry;
     const named = type.fields.filter((field) =>
       isRelation(field) ? input.links.has(field) : input.values.has(field.name),
     );
     const taken = await this.values.replace(id, named, valueRows(type, named, id, input));
     if (taken) throw new ValueTaken(taken.field);
+    if (input.values.size > 0) await this.entryIndex.put(type, [entry]);
   }
 }
 

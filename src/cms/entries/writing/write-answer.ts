@@ -9,7 +9,7 @@ import { versionTag } from '../../platform/http/versions.js';
 import type { EntryDto } from '../entries.dto.js';
 import type { EntryInput } from '../entry.model.js';
 import { JsonText } from '../json/json-text.js';
-import { joinMembers, splitMembers } from '../json/members.js';
+import { onlyMembers } from '../json/members.js';
 
 /** An API key that may write but not read is shown only what it wrote, and nothing private. */
 export function shownToWriter<Answer extends EntryDto>(
@@ -21,10 +21,11 @@ export function shownToWriter<Answer extends EntryDto>(
   if (!actions || actions.includes('read')) return answer;
   const written = new Set([...values.keys(), ...[...links.keys()].flatMap(memberNamesOf), STATUS]);
   const hidden = privateNamesOf(type);
-  const shown = [...splitMembers(answer.data.toString())].filter(
-    ([name]) => written.has(name) && !hidden.has(name),
+  const data = onlyMembers(
+    answer.data.toString(),
+    (name) => written.has(name) && !hidden.has(name),
   );
-  return { ...answer, data: new JsonText(joinMembers(new Map(shown))) };
+  return { ...answer, data: new JsonText(data) };
 }
 
 /** Sets the `ETag` that a read of this answer has. */

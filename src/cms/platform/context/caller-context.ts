@@ -1,10 +1,12 @@
+import { UnauthorizedException } from '@nestjs/common';
 import type { Request } from 'express';
 import type { Action } from './actions.js';
 import type { Role } from './roles.js';
 
 /** Who is asking, and in which tenant. It is the first argument of every service method. */
 export interface CallerContext {
-  readonly kind: 'user' | 'api_key';
+  /** An anonymous caller has no id, name or role, and reads only types with `public_read`. */
+  readonly kind: 'user' | 'api_key' | 'anonymous';
   /** The id of the user or of the API key. */
   readonly userId: string;
   /** The user's email or the API key's name. */
@@ -29,6 +31,30 @@ export function contextOf(request: Request): CallerContext | undefined {
 
 export function attachContext(request: Request, context: CallerContext): void {
   (request as SignedInRequest).user = context;
+}
+
+type AnonymousRequest = Request & { anonymous?: CallerContext };
+
+/** The caller of a read with no sign-in. To `contextOf`, such a request has none. */
+export function anonymousOf(request: Request): CallerContext | undefined {
+  return (request as AnonymousRequest).anonymous;
+}
+
+export function attachAnonymous(request: Request, tenantId: string): void {
+  (request as AnonymousRequest).anonymous = {
+    kind: 'anonymous',
+    userId: '',
+    name: '',
+    tenantId,
+    homeTenantId: tenantId,
+    roles: [],
+    schemas: [],
+  };
+}
+
+/** One answer whatever is missing or closed, so that it tells nothing of what exists. */
+export function signInNeeded(): UnauthorizedException {
+  return new UnauthorizedException('sign in, and send Authorization: Bearer <token>');
 }
 
 export function mayUseSchema({ schemas }: Pick<CallerContext, 'schemas'>, name: string): boolean {

@@ -4,14 +4,14 @@ import { ApiExtension } from '@nestjs/swagger';
 import type { Request } from 'express';
 import { BodyPolicy } from '../http/body/body-policy.js';
 import type { Action } from './actions.js';
-import { contextOf } from './caller-context.js';
+import { anonymousOf, contextOf } from './caller-context.js';
 import type { Role } from './roles.js';
 
 export const ROUTE_ACCESS = 'onceward:access';
 export const ROUTE_ACTIONS = 'onceward:actions';
 
 /** Who may use a route. One that doesn't say is open to every signed-in caller. */
-export type RouteAccess = Role | 'public' | 'optional';
+export type RouteAccess = Role | 'public' | 'optional' | 'anonymous_read';
 
 type RouteDecorator = ClassDecorator & MethodDecorator;
 
@@ -30,6 +30,11 @@ export function OptionalSignIn(): RouteDecorator {
   return withAccess('optional');
 }
 
+/** On the Content API, a request without credentials reaches the route as an anonymous caller. */
+export function AnonymousRead(): RouteDecorator {
+  return withAccess('anonymous_read');
+}
+
 /** The route needs this role or one above it. A route's own mark wins over its controller's. */
 export function RequireRole(role: Role): RouteDecorator {
   return withAccess(role);
@@ -44,6 +49,7 @@ export function RequireActions(...actions: Action[]): RouteDecorator {
 }
 
 /** Injects the request's `CallerContext`. */
-export const Context = createParamDecorator((_data: unknown, host: ExecutionContext) =>
-  contextOf(host.switchToHttp().getRequest<Request>()),
-);
+export const Context = createParamDecorator((_data: unknown, host: ExecutionContext) => {
+  const request = host.switchToHttp().getRequest<Request>();
+  return contextOf(request) ?? anonymousOf(request);
+});

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash, subtle } from 'node:crypto';
 import { createParamDecorator, PreconditionFailedException } from '@nestjs/common';
 import type { ExecutionContext } from '@nestjs/common';
 import { ApiHeader } from '@nestjs/swagger';
@@ -10,9 +10,30 @@ export type ExpectedVersions = readonly number[] | 'any' | undefined;
 /** A proxy that compresses makes a tag weak, and people leave out the quotes or the digest. */
 const VERSION_TAG = /^(?:W\/)?"?(\d{1,15})(?:-[\w-]*)?"?$/;
 
+const DIGEST_BYTES = 12;
+
 /** An `ETag`. The digest tells apart answers of one version, such as populated ones. */
 export function versionTag(version: number, answer: string | Buffer): string {
-  return `"${version}-${createHash('sha256').update(answer).digest().toString('base64url', 0, 12)}"`;
+  return `"${version}-${digestOf(answer)}"`;
+}
+
+/**
+ * The same for a read, with a large answer hashed off the event loop. One that has no version, such
+ * as a list, gets a tag that no `If-Match` takes for one.
+ */
+export async function readTag(
+  version: number | undefined,
+  answer: string | Buffer,
+): Promise<string> {
+  const digest =
+    typeof answer === 'string'
+      ? digestOf(answer)
+      : Buffer.from(await subtle.digest('SHA-256', answer)).toString('base64url', 0, DIGEST_BYTES);
+  return `"${version ?? 'c'}-${digest}"`;
+}
+
+function digestOf(answer: string | Buffer): string {
+  return hash('sha256', answer, 'buffer').toString('base64url', 0, DIGEST_BYTES);
 }
 
 /** A tag that this server didn't make matches no version. */

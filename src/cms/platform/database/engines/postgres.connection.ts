@@ -96,7 +96,8 @@ export class PostgresConnection {
     const { rows } = await this.query([plain('select pg_backend_pid() as pid')]);
     const isDirect = (rows[0] as { pid: number }).pid === processID;
     if (isDirect) {
-      const settings = { ...this.timeouts, default_transaction_isolation: ISOLATION };
+      // Compiling a query that is expected to be long takes longer than any page should.
+      const settings = { ...this.timeouts, default_transaction_isolation: ISOLATION, jit: 'off' };
       await this.query(set('session', settings));
     }
     const state: ClientState = isDirect ? { prepared: new Map() } : {};

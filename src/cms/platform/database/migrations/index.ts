@@ -11,6 +11,7 @@ import { idempotencyKeys } from './idempotency-keys.migration.js';
 import { media } from './media.migration.js';
 import { apiKeyActions } from './api-key-actions.migration.js';
 import { drafts } from './drafts.migration.js';
+import { entryIndex } from './entry-index.migration.js';
 
 /** Every migration, in the order in which they are applied. Add new ones at the end. */
 export const MIGRATIONS: readonly Migration[] = [
@@ -26,4 +27,5 @@ export const MIGRATIONS: readonly Migration[] = [
   media,
   apiKeyActions,
   drafts,
+  entryIndex,
 ];

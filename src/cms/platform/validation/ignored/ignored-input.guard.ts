@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { CanActivate, ExecutionContext, RawBodyRequest } from '@nestjs/common';
 import type { Request, Response } from 'express';
+import { anonymousOf } from '../../context/caller-context.js';
 import { ValidationFailed, type FieldError } from '../../errors/validation-failed.js';
 import { hasBody } from '../../http/body/body.guard.js';
 import { isRead } from '../../http/methods.js';
@@ -60,6 +61,8 @@ function assertJson({ body, rawBody, headers }: RawBodyRequest<Request>): void {
 function* unknownInput(request: RawBodyRequest<Request>, route: RouteInput): Generator<Unknown> {
   if (request.url.includes('?')) {
     for (const unknown of unknownMembers(request.query, route.query)) {
+      // It names the tenant only for a caller who hasn't signed in.
+      if (unknown.name === 'tenant' && anonymousOf(request)) continue;
       if (!route.bracketed.has(unknown.name.split('[', 1)[0] ?? '')) yield unknown;
     }
   }

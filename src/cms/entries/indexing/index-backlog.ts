@@ -1,0 +1,95 @@
+import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { sql } from 'kysely';
+import { ContentTypeRepository } from '../../content-types/catalog/content-type.repository.js';
+import { isDatabaseFault } from '../../platform/database/database.error.js';
+import { Database } from '../../platform/database/database.js';
+import { progressPrinter } from '../../platform/logging/progress.js';
+import { preferIndexes } from '../storage/prefer-indexes.js';
+import { EntryIndex } from './entry-index.js';
+
+/** How often in a row a step may find its type locked, as a long change of it would keep it. */
+const MAX_LOCK_TIMEOUTS = 900;
+
+/**
+ * Indexes entries that were stored without an index, before the server takes requests. Each step
+ * commits with its place in the backlog, so a kill loses only that step, and replicas share the work.
+ */
+@Injectable()
+export class IndexBacklog implements OnModuleInit {
+  constructor(
+    private readonly database: Database,
+    private readonly types: ContentTypeRepository,
+    private readonly index: EntryIndex,
+  ) {}
+
+  async onModuleInit(): Promise<void> {
+    await this.clear();
+  }
+
+  /** Puts every entry in the backlog. */
+  async refill(): Promise<void> {
+    const insert = sql`
+      insert into entry_index_backlog (type_id, after_id)
+      select id, '' from content_types where true
+      on conflict (type_id) do update set after_id = ''`;
+    await this.database.transaction(() => insert.execute(this.database.query), { slow: true });
+  }
+
+  /** Works until the backlog is empty, and gives the number of entries that it indexed. */
+  async clear(): Promise<number> {
+    let next = await this.nextType();
+    if (!next) return 0;
+    const progress = progressPrinter('Indexing entries');
+    const total = await this.database.scan(() => this.size());
+    let done = 0;
+    for (let timeouts = 0; next; next = await this.nextType()) {
+      progress(`${done} of ${total}`);
+      const { tenant_id, name } = next;
+      try {
+        done += await this.database.transaction(() => this.step(tenant_id, name), { slow: true });
+        timeouts = 0;
+      } catch (error) {
+        if (!isDatabaseFault(error, 'lock_timeout') || ++timeouts > MAX_LOCK_TIMEOUTS) throw error;
+      }
+    }
+    return done;
+  }
+
+  private nextType(): Promise<{ tenant_id: string; name: string } | undefined> {
+    return this.database.query
+      .selectFrom('entry_index_backlog')
+      .innerJoin('content_types', 'content_types.id', 'type_id')
+      .select(['tenant_id', 'name'])
+      .orderBy('type_id')
+      .limit(1)
+      .executeTakeFirst();
+  }
+
+  private async size(): Promise<number> {
+    const { rows } = await sql<{ total: number }>`
+      select count(*) as total from entry_index_backlog as backlog join entries
+      on entries.type_id = backlog.type_id and id > after_id
+    `.execute(this.database.query);
+    return rows[0]?.total ?? 0;
+  }
+
+  private async step(tenantId: string, name: string): Promise<number> {
+    const { query } = this.database;
+    await this.types.lockOutWriters(tenantId, name);
+    const type = await this.types.find(tenantId, name);
+    if (!type) return 0;
+    const isOfType = sql<boolean>`type_id = ${type.id}`;
+    const backlog = query.selectFrom('entry_index_backlog').select('after_id').where(isOfType);
+    const place = await backlog.forUpdate().executeTakeFirst();
+    if (!place) return 0;
+
+    await preferIndexes(this.database);
+    const { count, lastId } = await this.index.step(type, place.after_id);
+    this.database.defer(
+      lastId
+        ? query.updateTable('entry_index_backlog').set({ after_id: lastId }).where(isOfType)
+        : query.deleteFrom('entry_index_backlog').where(isOfType),
+    );
+    return count;
+  }
+}

@@ -1,0 +1,116 @@
+import { isValueField } from '../../content-types/content-type.model.js';
+import type { ContentType, Json, ValueField } from '../../content-types/content-type.model.js';
+import { hasValue, isComposite } from '../../content-types/values/json.js';
+import type { Yielder } from '../../platform/yielder.js';
+import { splitMembers } from '../json/members.js';
+import type { IndexRow, OrderRow } from './index.tables.js';
+import { MARKS, SCOPE_LENGTH, fieldKeyOf, hasOrderIndex } from './layout.js';
+import { isText, scopeOf, searchTitleOf } from './layout.js';
+import { withoutMarkup } from './markup.js';
+import { placeOf, sortKeyOf } from './sort-keys.js';
+import { wordsOf } from './words.js';
+
+/** A `tsvector` holds 1 MiB. SQLite gets the same terms, so that it finds the same entries. */
+const MAX_TERM_BYTES = 1_000_000;
+const TIMES_TO_BE_REPEATED = 3;
+/** Long text is read about this much at a time, with others let in between. */
+const PIECE_LENGTH = 32_768;
+
+export interface StoredEntry {
+  id: string;
+  data: string;
+}
+
+/** Turns entries of one type into the rows that index them. */
+export class IndexRows {
+  private readonly scope: string;
+  private readonly title: ValueField | undefined;
+  /** The title first and private ones last, which is the order in which they use up the limit. */
+  private readonly fields: ValueField[];
+  private readonly ordered: [name: string, fieldKey: string][];
+
+  constructor(
+    type: ContentType,
+    private readonly yielder: Yielder,
+  ) {
+    this.scope = scopeOf(type);
+    this.title = searchTitleOf(type);
+    const turnOf = (field: ValueField): number =>
+      field === this.title ? 0 : field.private ? 2 : 1;
+    this.fields = type.fields.filter(isValueField).sort((a, b) => turnOf(a) - turnOf(b));
+    this.ordered = this.fields
+      .filter(hasOrderIndex)
+      .map((field) => [field.name, fieldKeyOf(type, field)]);
+  }
+
+  async of({ id, data }: StoredEntry): Promise<{ index: IndexRow; order: OrderRow[] }> {
+    const members = splitMembers(data);
+    const keys = new Map<string, string>();
+    const terms = new Terms();
+    for (const field of this.fields) {
+      const json = members.get(field.name);
+      if (!hasValue(json)) continue;
+      const value =
+        field.field_type === 'json' || isComposite(json) ? {} : (JSON.parse(json) as Json);
+      keys.set(field.name, sortKeyOf(field.field_type, value));
+      if (typeof value === 'string' && isText(field)) await this.addWords(terms, field, value);
+    }
+    await this.yielder.yieldIfDue();
+    const sort_keys = JSON.stringify(Object.fromEntries(keys));
+    return {
+      index: { entry_id: id, scope: this.scope, sort_keys, terms: terms.text },
+      order: this.ordered.map(([name, field_key]) => ({
+        entry_id: id,
+        field_key,
+        ascending: placeOf(keys.get(name) ?? null, false),
+        descending: placeOf(keys.get(name) ?? null, true),
+      })),
+    };
+  }
+
+  private async addWords(terms: Terms, field: ValueField, value: string): Promise<void> {
+    const place = field.private ? 'private' : field === this.title ? 'title' : 'body';
+    for (const piece of piecesOf(field.field_type === 'rich_text' ? withoutMarkup(value) : value)) {
+      for (const word of wordsOf(piece)) terms.add(word, place);
+      await this.yielder.yieldIfDue();
+    }
+  }
+}
+
+/** One entry's terms, each once. */
+class Terms {
+  text = '';
+  private bytes = 0;
+  private readonly counts = new Map<string, number>();
+
+  /** The title's words must come first, and private ones last. */
+  add(word: string, place: 'title' | 'body' | 'private'): void {
+    if (this.bytes > MAX_TERM_BYTES) return;
+    const count = (this.counts.get(word) ?? 0) + 1;
+    this.counts.set(word, count);
+    if (place === 'private') {
+      if (count === 1) this.write(MARKS.private, word);
+    } else if (count === 1) {
+      this.write(MARKS.anywhere, word);
+      if (place === 'title') this.write(MARKS.title, word);
+    } else if (count === TIMES_TO_BE_REPEATED) {
+      this.write(MARKS.repeated, word);
+    }
+  }
+
+  private write(mark: string, word: string): void {
+    this.text += ` ${mark}${word}`;
+    this.bytes += SCOPE_LENGTH + mark.length + Buffer.byteLength(word);
+  }
+}
+
+/** Cuts only where a word ends. */
+function* piecesOf(text: string): Generator<string> {
+  const wordEnd = /[\s,.;:，。]/g;
+  for (let start = 0; start < text.length;) {
+    wordEnd.lastIndex = start + PIECE_LENGTH;
+    const end = wordEnd.exec(text)?.index ?? text.length;
+    yield text.slice(start, end);
+    start = end;
+  }
+}

@@ -1,0 +1,52 @@
+import { accept, refuse, type Checked } from '../../content-types/values/checked.js';
+import type { Problems } from '../../content-types/values/problems.js';
+import { OPERATORS, findOperator, type Operator } from './operators.js';
+import { choices, type QueryParameters } from './parameters.js';
+
+const MAX_VALUES = 200;
+
+/** A filter as it is written, before its names are looked up. */
+export interface WrittenFilter {
+  /** What a refusal names. */
+  parameter: string;
+  /** A field, or a relation and a field of its target. Anything longer is a mistake. */
+  path: string[];
+  operator: Operator;
+  /** Several only for `in`. */
+  texts: string[];
+}
+
+export const unknownOperator = (written: string): Checked<never> =>
+  refuse('invalid_value', `has the unknown operator ${written}: use ${choices(OPERATORS)}`);
+
+/** Takes apart `filters[a.b][op]`, Strapi's `filters[a][b][$op]`, and `filters[a][in][0]`. */
+export function writtenFilters(parameters: QueryParameters, problems: Problems): WrittenFilter[] {
+  const filters = new Map<string, WrittenFilter>();
+  for (const [key, given] of Object.entries(parameters)) {
+    if (!/^filters\b/.test(key)) continue;
+    const parameter = key.replace(/(?<=\[[$_]?in\])\[\d*\]$/i, '');
+    const head = filters.get(parameter) ?? problems.take(key, readName(parameter));
+    if (!head) continue;
+    const texts = (filters.get(parameter)?.texts ?? []).concat(given);
+    filters.set(parameter, { ...head, parameter, texts });
+  }
+  return [...filters.values()].filter(({ parameter, operator, texts }) => {
+    if (texts.length <= (operator === 'in' ? MAX_VALUES : 1)) return true;
+    if (operator === 'in')
+      problems.add(parameter, 'too_long', `takes at most ${MAX_VALUES} values`);
+    else
+      problems.add(parameter, 'invalid_value', 'must be given once; for several values use [in]');
+    return false;
+  });
+}
+
+function readName(parameter: string): Checked<Pick<WrittenFilter, 'path' | 'operator'>> {
+  if (!/^filters(\[[^[\]]+\]){1,4}$/.test(parameter)) {
+    const forms = 'filters[<field>] or filters[<field>][<operator>]';
+    return refuse('invalid_value', `must be written as ${forms}`);
+  }
+  const parts = parameter.slice('filters['.length, -1).split('][');
+  const operator = parts.length > 1 ? findOperator(parts.at(-1) ?? '') : undefined;
+  const path = (operator ? parts.slice(0, -1) : parts).flatMap((part) => part.split('.'));
+  return accept({ path: path.map((name) => name.trim()), operator: operator ?? 'eq' });
+}

@@ -1,0 +1,161 @@
+import { STATUS, findField, isBelongsTo } from '../../content-types/content-type.model.js';
+import { isRelation } from '../../content-types/content-type.model.js';
+import type { ContentType, RelationField } from '../../content-types/content-type.model.js';
+import { accept, refuse, type Checked } from '../../content-types/values/checked.js';
+import { Problems } from '../../content-types/values/problems.js';
+import type { CallerContext } from '../../platform/context/caller-context.js';
+import { STATUSES, visibleStates, type Status } from '../entry.model.js';
+import { assertMaySeeDeleted, isEditor } from '../reading/visibility.js';
+import type { Condition, Criteria, State } from '../search/query.model.js';
+import { IDENTITY_OPERATORS, operatorsOf, readComparison } from './comparisons.js';
+import { readEach, readFlag, wrongOperator, type Comparison } from './comparisons.js';
+import { readStatus } from './entry-input.js';
+import { unknownOperator, writtenFilters, type WrittenFilter } from './filter-syntax.js';
+import { readId } from './ids.js';
+import type { QueryParameters } from './parameters.js';
+import { readSubject } from './subjects.js';
+
+const DELETED = '_deleted';
+/** Each costs a look at another type. */
+const MAX_RELATED_FILTERS = 20;
+
+/** Gives a relation's target, or throws if the caller may not read it. */
+export type TargetOf = (field: RelationField) => Promise<ContentType>;
+
+/** Reads every `filters[…]` of one request, or throws the 422. */
+export class FilterReader {
+  private readonly problems = new Problems();
+  private statuses?: Status[];
+  private wantsDeleted = false;
+  private relatedCount = 0;
+
+  constructor(
+    private readonly context: CallerContext,
+    private readonly type: ContentType,
+    private readonly targetOf: TargetOf,
+  ) {}
+
+  async read(parameters: QueryParameters): Promise<Criteria> {
+    const { type, problems } = this;
+    const conditions: Condition[] = [];
+    for (const filter of writtenFilters(parameters, problems)) {
+      const name = filter.path.join('.');
+      if (name === STATUS && type.with_draft_publish) {
+        this.readStatuses(filter);
+      } else if (name === DELETED && !findField(type, DELETED)) {
+        this.readDeleted(filter);
+      } else {
+        const condition = problems.take(filter.parameter, await this.readFilter(filter));
+        if (condition) addTo(conditions, condition);
+      }
+    }
+    const states = this.states();
+    problems.throwIfAny();
+    return { type, states, conditions };
+  }
+
+  private states(): State[] {
+    if (!this.wantsDeleted) {
+      const asked = this.statuses ?? ['published'];
+      return visibleStates(this.context).filter((status) => asked.includes(status));
+    }
+    assertMaySeeDeleted(this.context);
+    if (this.statuses && this.statuses.length < STATUSES.length) {
+      const reason = `can't be used with filters[${DELETED}], which lists deleted drafts too`;
+      this.problems.add(`filters[${STATUS}]`, 'not_allowed', reason);
+    }
+    return ['deleted'];
+  }
+
+  private readStatuses({ parameter, operator, texts }: WrittenFilter): void {
+    const read = ['eq', 'ne', 'in'].includes(operator)
+      ? readEach(texts, (text) => readStatus(text.trim().toLowerCase()))
+      : wrongOperator(['eq', 'ne', 'in']);
+    const named = this.problems.take(parameter, read) ?? [];
+    this.statuses = (this.statuses ?? STATUSES).filter(
+      (status) => named.includes(status) !== (operator === 'ne'),
+    );
+  }
+
+  private readDeleted({ parameter, operator, texts: [text = ''] }: WrittenFilter): void {
+    const read = operator === 'eq' ? readFlag(text) : wrongOperator(['eq']);
+    this.wantsDeleted ||= this.problems.take(parameter, read) ?? false;
+  }
+
+  /** `ne` and `null=true` deny the whole of a path, so they include entries that point nowhere. */
+  private async readFilter(filter: WrittenFilter): Promise<Checked<Condition>> {
+    const { operator, path, texts } = filter;
+    const isDenied = operator === 'null' ? readFlag(texts[0] ?? '') : accept(operator === 'ne');
+    if (isDenied.kind === 'refused') return isDenied;
+    const read = await this.readPath(this.type, path, filter);
+    if (read.kind === 'refused' || !isDenied.value) return read;
+    return accept({ kind: 'not', condition: read.value });
+  }
+
+  private async readPath(
+    type: ContentType,
+    [name = '', ...rest]: string[],
+    filter: WrittenFilter,
+  ): Promise<Checked<Condition>> {
+    const read = readSubject(this.context, type, name);
+    if (read.kind === 'refused') return read;
+    const subject = read.value;
+    if (typeof subject === 'string' || !isRelation(subject)) {
+      if (rest.length > 0) return unknownOperator(rest.join('.'));
+      const operators = operatorsOf(subject);
+      if (!operators.includes(filter.operator)) return wrongOperator(operators);
+      return readComparison(subject, comparisonOf(filter), filter.texts);
+    }
+    const isFirstStep = rest.length === filter.path.length - 1;
+    if (rest.length === 0 && (isFirstStep || isBelongsTo(subject))) {
+      return this.readLinks(subject, filter);
+    }
+    if (isFirstStep) return this.readRelated(subject, rest, filter);
+    return refuse('not_allowed', 'can reach only one relation away, as in filters[tags.label]');
+  }
+
+  private async readRelated(
+    field: RelationField,
+    path: string[],
+    filter: WrittenFilter,
+  ): Promise<Checked<Condition>> {
+    if (++this.relatedCount > MAX_RELATED_FILTERS) {
+      return refuse('too_long', `is over the limit of ${MAX_RELATED_FILTERS} on related entries`);
+    }
+    const target = { type: await this.targetOf(field), states: visibleStates(this.context) };
+    const read = await this.readPath(target.type, path, filter);
+    if (read.kind === 'refused') return read;
+    return accept({ kind: 'related', field, target, condition: read.value });
+  }
+
+  /** An entry shows its `belongs_to` ids to all, but a list's only as far as they may be read. */
+  private async readLinks(
+    field: RelationField,
+    filter: WrittenFilter,
+  ): Promise<Checked<Condition>> {
+    const { context } = this;
+    if (!IDENTITY_OPERATORS.includes(filter.operator)) return wrongOperator(IDENTITY_OPERATORS);
+    const isOpen = isBelongsTo(field) || isEditor(context);
+    if (!isOpen && context.kind === 'anonymous') await this.targetOf(field);
+    const states = isOpen ? undefined : visibleStates(context);
+    if (filter.operator === 'null') return accept({ kind: 'links', field, states });
+    const ids = readEach(filter.texts, (text) => readId(text.trim()));
+    return ids.kind === 'refused' ? ids : accept({ kind: 'links', field, ids: ids.value, states });
+  }
+}
+
+function comparisonOf({ operator }: WrittenFilter): Comparison {
+  if (operator === 'null') return 'present';
+  return operator === 'ne' ? 'eq' : operator;
+}
+
+/** Both ends of a range become one condition, which an index can answer. */
+function addTo(conditions: Condition[], added: Condition): void {
+  for (const known of conditions) {
+    if (known.kind === 'range' && added.kind === 'range' && known.subject === added.subject) {
+      known.bounds.push(...added.bounds);
+      return;
+    }
+  }
+  conditions.push(added);
+}

@@ -1,0 +1,62 @@
+import { applyDecorators, UseGuards } from '@nestjs/common';
+import { ApiHeader, ApiQuery, ApiResponse } from '@nestjs/swagger';
+import { AnonymousRead } from '../../platform/context/route.decorators.js';
+import { KnownQuery, NeverIgnored, type Hazard } from '../../platform/validation/known-input.js';
+import { asksForDraft } from '../input/hazards.js';
+import { OPERATORS } from '../input/operators.js';
+import { PublicReadGuard } from './public-read.guard.js';
+
+const draftAskedFor: Hazard = ({ name, value }) =>
+  asksForDraft(name, value)
+    ? 'list drafts with filters[_status]=draft, and read unpublished changes at /{id}/draft'
+    : undefined;
+
+/** A read that a type with `public_read` opens to all. */
+export const EntryRead = (): MethodDecorator =>
+  applyDecorators(
+    AnonymousRead(),
+    UseGuards(PublicReadGuard),
+    NeverIgnored(draftAskedFor),
+    ApiHeader({ name: 'If-None-Match', description: 'The `ETag` of an earlier answer.' }),
+    ApiResponse({ status: 304, description: 'The answer still has that `ETag`.' }),
+  );
+
+const textParameter = (name: string, description: string): MethodDecorator =>
+  ApiQuery({ name, description, required: false, type: String });
+
+const SELECTION = [
+  textParameter(
+    'populate',
+    'Relation and media fields whose targets are put in `data`, as a comma list.',
+  ),
+  textParameter('fields', 'The only fields to give in `data`, as a comma list.'),
+];
+
+export const TakesSelection = (): MethodDecorator =>
+  applyDecorators(KnownQuery('populate', 'fields'), ...SELECTION);
+
+const TEXT = { type: 'string' };
+const BY_OPERATOR = {
+  type: 'object',
+  properties: Object.fromEntries(
+    OPERATORS.map((name) => [name, name === 'in' ? { type: 'array', items: TEXT } : TEXT]),
+  ),
+};
+
+export const TakesListQuery = (): MethodDecorator =>
+  applyDecorators(
+    KnownQuery('filters', 'sort', 'q', 'populate', 'fields'),
+    ApiQuery({
+      name: 'filters',
+      description:
+        'As `filters[<field>]=<value>` or `filters[<field>][<operator>]=<value>`. A field may also ' +
+        'be `id`, `created_at`, `updated_at`, `_status`, `_deleted` or `<relation>.<field>`.',
+      required: false,
+      style: 'deepObject',
+      explode: true,
+      schema: { type: 'object', additionalProperties: { oneOf: [TEXT, BY_OPERATOR] } },
+    }),
+    textParameter('sort', 'Up to three fields, as in `-published_at,title` or `title:desc`.'),
+    textParameter('q', 'Words that the text fields must all hold, the last as a prefix.'),
+    ...SELECTION,
+  );

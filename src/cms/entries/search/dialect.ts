@@ -1,0 +1,76 @@
+import { sql, type RawBuilder } from 'kysely';
+import type { EngineName } from '../../platform/database/engines/engine.js';
+import { globContaining, regexContaining } from './any-case.js';
+
+export type Sql = RawBuilder<unknown>;
+
+/** Met by an entry that has any of these terms, whole or as the start of one. */
+export interface TermChoice {
+  terms: string[];
+  isPrefix: boolean;
+}
+
+/** The SQL that the databases spell differently. Columns are those of the nearest table that has them. */
+export interface Dialect {
+  /** A member of `data`, as the JSON text that is stored. */
+  memberJson(name: string): Sql;
+  memberContains(name: string, text: string): Sql;
+  /** A member of `sort_keys`, to be compared by its bytes. */
+  sortKey(name: string): Sql;
+  includes(text: Sql, part: string): Sql;
+  /** Selects, as `id`, the entries that meet all the choices, from the full-text index. */
+  fullText(scope: string, choices: TermChoice[]): Sql;
+  /** Ends a subquery so that its order is kept, and the query around it reads only what it needs. */
+  readonly fence: Sql;
+}
+
+const sqlite: Dialect = {
+  memberJson: (name) => sql`data -> ${`$.${name}`}`,
+  memberContains: (name, text) => sql`data ->> ${`$.${name}`} glob ${globContaining(text)}`,
+  sortKey: (name) => sql`sort_keys ->> ${`$.${name}`}`,
+  includes: (text, part) => sql`instr(${text}, ${part}) > 0`,
+  fullText(scope, choices) {
+    const match = choices.map(({ terms, isPrefix }) =>
+      terms.map((term) => `"${scope}${term}"${isPrefix ? '*' : ''}`).join(' OR '),
+    );
+    return sql`select entry_id as id from entry_search cross join entry_index
+      on seq = entry_search.rowid where entry_search match ${`(${match.join(') AND (')})`}`;
+  },
+  fence: sql`limit -1 offset 0`,
+};
+
+const postgres: Dialect = {
+  memberJson: (name) => sql`(data::json -> ${name}::text)::text`,
+  memberContains: (name, text) => sql`data::json ->> ${name}::text ~ ${regexContaining(text)}`,
+  sortKey: (name) => sql`(sort_keys ->> ${name}::text) collate "C"`,
+  includes: (text, part) => sql`strpos(${text}, ${part}) > 0`,
+  fullText(scope, choices) {
+    const match = choices.map(({ terms, isPrefix }) =>
+      terms.map((term) => `'${scope}${term}'${isPrefix ? ':*' : ''}`).join(' | '),
+    );
+    // Behind a subquery the words are unknown to the planner, which then always takes the index.
+    return sql`select entry_id as id from entry_index
+      where entry_terms(scope, terms) @@ (select ${`(${match.join(') & (')})`}::tsquery)`;
+  },
+  fence: sql`offset 0`,
+};
+
+export const DIALECTS: Record<EngineName, Dialect> = { sqlite, postgres };
+
+export const allOf = (tests: Sql[]): Sql => joined(tests, 'and') ?? sql`1 = 1`;
+export const anyOf = (tests: Sql[]): Sql => joined(tests, 'or') ?? sql`1 = 0`;
+
+/** As a balanced tree, since SQLite limits an expression's depth. */
+function joined(tests: Sql[], word: 'and' | 'or'): Sql | undefined {
+  if (tests.length <= 1) return tests[0];
+  const half = tests.length >> 1;
+  const [left, right] = [joined(tests.slice(0, half), word), joined(tests.slice(half), word)];
+  return sql`(${left} ${sql.raw(word)} ${right})`;
+}
+
+export function isOneOf(column: Sql, values: readonly unknown[]): Sql {
+  if (values.length === 0) return anyOf([]);
+  return values.length === 1
+    ? sql`${column} = ${values[0]}`
+    : sql`${column} in (${sql.join(values)})`;
+}

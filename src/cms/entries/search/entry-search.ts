@@ -1,0 +1,186 @@
+import { Injectable } from '@nestjs/common';
+import { sql, type Selectable } from 'kysely';
+import { Database } from '../../platform/database/database.js';
+import type { Tables } from '../../platform/database/tables.js';
+import type { Entry } from '../entry.model.js';
+import { ENTRY_COLUMNS, toEntry } from '../storage/entry.tables.js';
+import { fillPage, outlineColumns, type Outline, type Reserve } from '../storage/page-size.js';
+import { DIALECTS, type Dialect, type Sql } from './dialect.js';
+import { Lookups, givesFew } from './lookups.js';
+import { NEWEST_FIRST } from './query.model.js';
+import type { Condition, Criteria, Order, Position } from './query.model.js';
+import { RowTests } from './row-tests.js';
+import { Selects, type Slice, type Walk } from './selects.js';
+
+const MAX_QUICK_OFFSET = 1000;
+/** A condition is taken to be common if `COMMON` of the first `SAMPLE` entries of a walk meet it. */
+const SAMPLE = 256;
+const COMMON = 2;
+
+export interface EntryPage {
+  entries: Entry[];
+  /** Where its last entry stands, if there are more. */
+  continuesAfter?: Position;
+}
+
+type EntryRow = Selectable<Tables['entries']>;
+type Found = Outline<EntryRow> & Record<`key${number}`, string | null>;
+
+/**
+ * Lists entries. It picks the index itself, so that both databases take the same way whatever
+ * their statistics say: an index in the order that is asked for (a walk) if the conditions are
+ * common, and the index of a condition (a look-up) if they are rare.
+ */
+@Injectable()
+export class EntrySearch {
+  private readonly dialect: Dialect;
+  private readonly tests: RowTests;
+  private readonly lookups: Lookups;
+
+  constructor(private readonly database: Database) {
+    this.dialect = DIALECTS[database.engine];
+    this.tests = new RowTests(this.dialect);
+    this.lookups = new Lookups(this.dialect, this.tests);
+  }
+
+  /** A page that is small enough to answer. */
+  async page(criteria: Criteria, order: Order, slice: Slice, reserve: Reserve): Promise<EntryPage> {
+    if (criteria.states.length === 0) return { entries: [] };
+    // One more than the page holds tells whether it is the last.
+    const wanted = { ...slice, limit: slice.limit + 1 };
+    const found = await (order.by === 'rank'
+      ? this.findRanked(criteria, order, wanted)
+      : this.find(criteria, order, wanted));
+    const page = found.slice(0, slice.limit);
+    const rows = await fillPage<EntryRow>(page, reserve, (ids) => this.stillMeeting(criteria, ids));
+    const last = found.length > slice.limit ? page.at(-1) : undefined;
+    return { entries: rows.map(toEntry), continuesAfter: last && positionOf(last) };
+  }
+
+  async count(criteria: Criteria): Promise<number> {
+    const select = sql<{ total: number }>`
+      select count(*) as total from (${this.lookups.idsOf(criteria)}) as hits`;
+    const { rows } = await this.database.scan(() => select.execute(this.database.query));
+    return rows[0]?.total ?? 0;
+  }
+
+  private async find(criteria: Criteria, order: Order, slice: Slice): Promise<Found[]> {
+    const selects = this.selects(criteria, order, slice);
+    const read = (hits: Sql, isQuick = false): Promise<Found[]> =>
+      this.read(hits, selects, slice, isQuick && slice.offset <= MAX_QUICK_OFFSET);
+    const { walk } = selects;
+    const { type, states } = criteria;
+    // Every index but the type's own has entries of all states, which are passed over one by one.
+    const isDense = !type.with_draft_publish && states.includes('published');
+
+    if (walk && !this.lookups.best({ ...criteria, conditions: walk.rest })) {
+      const isStraight = walk.along
+        ? isDense && !type.with_soft_delete && selects.isWalkExact
+        : states.length === 1;
+      return read(selects.fromWalk(walk), isStraight && walk.rest.length === 0);
+    }
+    const best = this.lookups.best(criteria);
+    if (!best) return read(selects.fromType());
+    const { lookup, rest } = best;
+    const lookUp = (isQuick = false): Promise<Found[]> =>
+      read(selects.fromLookup(lookup, rest), isQuick);
+    if (givesFew(lookup)) return lookUp(true);
+    if (lookup.isById && selects.keyCount === 0) return lookUp(isDense && rest.length === 0);
+    if (!walk || !selects.isWalkExact || slice.offset > MAX_QUICK_OFFSET) return lookUp();
+    return (await this.walkIfCommon(criteria, order, slice, walk)) ?? lookUp();
+  }
+
+  /** The slice, if a short walk has all of it. A look-up would read every entry that matches. */
+  private async walkIfCommon(
+    criteria: Criteria,
+    order: Order,
+    slice: Slice,
+    walk: Walk,
+  ): Promise<Found[] | undefined> {
+    if (!(await this.isCommon(criteria, order, slice.after, walk))) return undefined;
+    const selects = this.selects(criteria, order, slice);
+    const reach = (slice.offset + slice.limit) * SAMPLE;
+    const found = await this.read(selects.fromStartOf(walk, reach), selects, slice, false);
+    return found.length === slice.limit ? found : undefined;
+  }
+
+  private async isCommon(
+    criteria: Criteria,
+    order: Order,
+    after: Position | undefined,
+    walk: Walk,
+  ): Promise<boolean> {
+    const selects = this.selects(criteria, order, { limit: COMMON, offset: 0, after });
+    const sample = selects.fromStartOf(walk, SAMPLE);
+    const { rows } = await this.database.scan(() => sample.execute(this.database.query));
+    return rows.length === COMMON;
+  }
+
+  /** Rare words' matches are all ranked. Common ones' are read a rank at a time, newest first. */
+  private async findRanked(
+    criteria: Criteria,
+    order: Order & { by: 'rank' },
+    slice: Slice,
+  ): Promise<Found[]> {
+    const { offset, limit, after } = slice;
+    const byRanks =
+      offset <= MAX_QUICK_OFFSET &&
+      (await this.isCommon(criteria, NEWEST_FIRST, undefined, { rest: criteria.conditions }));
+    if (!byRanks) return this.find(criteria, order, slice);
+
+    const found: Found[] = [];
+    const first = Number(after?.keys[0] ?? 0);
+    for (let rank = first; rank <= order.ranks.length && found.length < offset + limit; rank++) {
+      const conditions = [...ofRank(order.ranks, rank), ...criteria.conditions];
+      const rows = await this.find({ ...criteria, conditions }, NEWEST_FIRST, {
+        limit: offset + limit - found.length,
+        offset: 0,
+        after: rank === first ? after : undefined,
+      });
+      // An entry that was changed meanwhile could come in two ranks.
+      const seen = new Set(found.map(({ id }) => id));
+      for (const row of rows) if (!seen.has(row.id)) found.push({ ...row, key0: String(rank) });
+    }
+    return found.slice(offset);
+  }
+
+  private selects(criteria: Criteria, order: Order, slice: Slice): Selects {
+    return new Selects(this.dialect, this.tests, criteria, order, slice);
+  }
+
+  /** Reads the hits' entries, and the data of those that are small. */
+  private async read(
+    hits: Sql,
+    { ordering }: Selects,
+    { limit }: Slice,
+    isQuick: boolean,
+  ): Promise<Found[]> {
+    const columns = [
+      sql.raw([...ENTRY_COLUMNS, ...ordering.keyNames].join()),
+      ...outlineColumns(limit),
+    ];
+    const select = sql<Found>`select ${sql.join(columns)}
+      from (${hits}) as page join entries on entries.id = page.id
+      order by ${ordering.terms(sql`page.id`)}`;
+    const run = (): Promise<{ rows: Found[] }> => select.execute(this.database.query);
+    return (await (isQuick ? run() : this.database.scan(run))).rows;
+  }
+
+  private stillMeeting(criteria: Criteria, ids: string[]): Promise<EntryRow[]> {
+    const meets = this.tests.fits(sql`entries.id`, criteria, criteria.conditions);
+    const select = this.database.query.selectFrom('entries').selectAll().where('id', 'in', ids);
+    const read = (): Promise<EntryRow[]> => select.where(meets.$castTo<boolean>()).execute();
+    return criteria.conditions.length === 0 ? read() : this.database.scan(read);
+  }
+}
+
+/** What an entry of this rank meets: the rank's own condition, and none of a better one. */
+function ofRank(ranks: Condition[], rank: number): Condition[] {
+  const better = ranks.slice(0, rank).map((condition): Condition => ({ kind: 'not', condition }));
+  return [...ranks.slice(rank, rank + 1), ...better];
+}
+
+function positionOf(row: Found): Position {
+  const keys = Object.entries(row).filter(([name]) => /^key\d$/.test(name));
+  return { keys: keys.map(([, key]) => key as string | null), id: row.id };
+}

@@ -1,0 +1,154 @@
+import { sql } from 'kysely';
+import type { ContentType, Field } from '../../content-types/content-type.model.js';
+import { fieldKeyOf, hasOrderIndex, scopeOf } from '../indexing/layout.js';
+import { NO_VALUE_PLACE, placeOf } from '../indexing/sort-keys.js';
+import { digestOf, isInValueIndex } from '../storage/value-index.js';
+import { allOf, isOneOf, type Dialect, type Sql } from './dialect.js';
+import type { Bound, Condition, Criteria } from './query.model.js';
+import { choicesOf, leadsTo, type RowTests } from './row-tests.js';
+
+/** How many entries a look-up is likely to give, from the fewest. */
+const BREADTH = { few: 0, search: 1, equal: 2, related: 3, range: 4 } as const;
+
+/** A way to the entries that meet a condition, through an index. */
+export interface Lookup {
+  /** Selects each once, as `id`. It may give entries of any state or type besides. */
+  ids: Sql;
+  breadth: number;
+  /** The index has them in the order of their ids. */
+  isById?: boolean;
+}
+
+export const givesFew = ({ breadth }: Lookup): boolean => breadth === BREADTH.few;
+
+const REVERSED = { '<': '>', '<=': '>=', '>': '<', '>=': '<=' } as const;
+
+/**
+ * Confines `entry_order` to a range of keys, in the column of one direction. SQLite seeks by only one
+ * lower bound, so none is given that a cursor at `cursorKey` has passed already.
+ */
+export function placesWithin(
+  bounds: Bound[],
+  descending: boolean,
+  cursorKey?: string | null,
+): Sql[] {
+  if (bounds.length === 0) return [];
+  const column = sql.raw(descending ? 'descending' : 'ascending');
+  const ends = bounds.map(({ is, key }) => ({
+    is: descending ? REVERSED[is] : is,
+    place: placeOf(key, descending),
+  }));
+  if (!ends.some(({ is }) => is.startsWith('<'))) ends.push({ is: '<', place: NO_VALUE_PLACE });
+  const cursor = Buffer.from(cursorKey === undefined ? '' : placeOf(cursorKey, descending));
+  return ends
+    .filter(({ is, place }) => {
+      const distance = cursor.compare(Buffer.from(place));
+      return is.startsWith('<') || distance < 0 || (distance === 0 && is === '>');
+    })
+    .map(({ is, place }) => sql`${column} ${sql.raw(is)} ${place}`);
+}
+
+/** Finds the index that answers a condition. */
+export class Lookups {
+  constructor(
+    private readonly dialect: Dialect,
+    private readonly tests: RowTests,
+  ) {}
+
+  /** The narrowest look-up among the conditions, and those that are left to test. */
+  best(criteria: Criteria): { lookup: Lookup; rest: Condition[] } | undefined {
+    const [best] = criteria.conditions
+      .flatMap((condition) => {
+        const lookup = this.of(condition, criteria);
+        return lookup ? [{ lookup, condition }] : [];
+      })
+      .sort((a, b) => a.lookup.breadth - b.lookup.breadth);
+    const rest = criteria.conditions.filter((condition) => condition !== best?.condition);
+    return best && { lookup: best.lookup, rest };
+  }
+
+  private of(condition: Condition, criteria: Criteria): Lookup | undefined {
+    const { type } = criteria;
+    switch (condition.kind) {
+      case 'equals':
+        return equalTo(condition, criteria);
+      case 'range':
+        return typeof condition.subject === 'string'
+          ? undefined
+          : inRange(type, condition.subject, condition.bounds);
+      case 'links': {
+        const { field, ids, states } = condition;
+        if (!ids) return undefined;
+        const tests = [isOneOf(sql`target_id`, ids), ...(states ? [leadsTo(states)] : [])];
+        const isById = ids.length === 1;
+        const breadth = field.unique ? BREADTH.few : BREADTH.equal;
+        return { ids: linking(field, allOf(tests), !isById), breadth, isById };
+      }
+      case 'related': {
+        const targets = this.idsOf({ ...condition.target, conditions: [condition.condition] });
+        const ids = linking(condition.field, sql`target_id in (${targets})`, true);
+        return { ids, breadth: BREADTH.related };
+      }
+      case 'search': {
+        const ids = this.dialect.fullText(scopeOf(type), choicesOf(condition));
+        return { ids, breadth: BREADTH.search };
+      }
+      case 'any':
+        return union(condition.conditions.map((each) => this.of(each, criteria)));
+      case 'contains':
+      case 'present':
+      case 'not':
+        return undefined;
+    }
+  }
+
+  /** Selects, as `id` and in no order, exactly the entries that meet the criteria. */
+  idsOf(criteria: Criteria): Sql {
+    const best = this.best(criteria);
+    if (best) {
+      const fits = this.tests.fits(sql`hit.id`, criteria, best.rest);
+      return sql`select hit.id from (${best.lookup.ids}) as hit where ${fits}`;
+    }
+    const within = this.tests.within(criteria, criteria.conditions, 'hit');
+    return sql`select hit.id from entries as hit where ${within}`;
+  }
+}
+
+function equalTo(
+  { subject, values }: Condition & { kind: 'equals' },
+  { type, states }: Criteria,
+): Lookup | undefined {
+  if (subject === 'id') {
+    const ids = sql`select id from entries where ${isOneOf(sql`id`, values)}`;
+    return { ids, breadth: BREADTH.few };
+  }
+  // A deleted entry gives up its values, so that others can take the unique ones.
+  if (typeof subject === 'string' || !isInValueIndex(subject) || states.includes('deleted')) {
+    return undefined;
+  }
+  const digests = values.map((value) => digestOf(type, subject, JSON.stringify(value)));
+  return {
+    ids: sql`select entry_id as id from entry_values where ${isOneOf(sql`digest`, digests)}`,
+    breadth: subject.unique && !values.includes('') ? BREADTH.few : BREADTH.equal,
+    isById: values.length === 1,
+  };
+}
+
+function inRange(type: ContentType, field: Field, bounds: Bound[]): Lookup | undefined {
+  if (!hasOrderIndex(field)) return undefined;
+  const ids = sql`select entry_id as id from entry_order
+    where field_key = ${fieldKeyOf(type, field)} and ${allOf(placesWithin(bounds, false))}`;
+  return { ids, breadth: BREADTH.range };
+}
+
+function linking(field: Field, test: Sql, mayRepeat: boolean): Sql {
+  return sql`select ${sql.raw(mayRepeat ? 'distinct' : '')} entry_id as id from entry_links
+    where field = ${field.name} and ${test}`;
+}
+
+function union(parts: (Lookup | undefined)[]): Lookup | undefined {
+  if (parts.length === 0 || !parts.every((part) => part !== undefined)) return undefined;
+  const selects = parts.map(({ ids }) => ids);
+  const breadth = Math.max(...parts.map((part) => part.breadth));
+  return { ids: sql.join(selects, sql` union `), breadth };
+}

@@ -1,0 +1,83 @@
+import type { ContentType, Json } from '../../content-types/content-type.model.js';
+import type { RelationField, ValueField } from '../../content-types/content-type.model.js';
+import type { Status } from '../entry.model.js';
+
+/** What every entry has. A type's own field of the same name wins. */
+export const BUILT_INS = ['id', 'created_at', 'updated_at'] as const;
+
+export type BuiltIn = (typeof BUILT_INS)[number];
+
+/** What is compared or sorted by. */
+export type Subject = ValueField | BuiltIn;
+
+export type State = Status | 'deleted';
+
+/** One end of a range, in sort keys. */
+export interface Bound {
+  is: '<' | '<=' | '>' | '>=';
+  key: string;
+}
+
+/** The entries of one type, as far as a caller may see them. */
+export interface Collection {
+  type: ContentType;
+  states: readonly State[];
+}
+
+/** What `q` asks for. */
+export interface Search {
+  kind: 'search';
+  /** Folded. The last is a prefix. */
+  words: string[];
+  /** Where each of the words must stand. */
+  among: 'title' | 'repeated' | 'public' | 'all';
+}
+
+export type Condition =
+  | { kind: 'equals'; subject: Subject; values: Json[] }
+  | { kind: 'range'; subject: Subject; bounds: Bound[] }
+  | { kind: 'contains'; field: ValueField; text: string }
+  | { kind: 'present'; subject: Subject }
+  /** It points to one of `ids`, or to anything. With `states`, only such targets count. */
+  | { kind: 'links'; field: RelationField; ids?: string[]; states?: readonly State[] }
+  | { kind: 'related'; field: RelationField; target: Collection; condition: Condition }
+  | Search
+  | { kind: 'any'; conditions: Condition[] }
+  | { kind: 'not'; condition: Condition };
+
+export interface Criteria extends Collection {
+  /** All must hold. */
+  conditions: Condition[];
+}
+
+export interface SortTerm {
+  subject: Subject;
+  descending: boolean;
+}
+
+export type Order =
+  /** Entries with no value come last, and ties go by rising id. */
+  | { by: 'fields'; terms: SortTerm[] }
+  /** By the first of `ranks` that an entry meets, and then newest first. */
+  | { by: 'rank'; ranks: Condition[] };
+
+/** Ids sort by age. */
+export const NEWEST_FIRST: Order = { by: 'fields', terms: [{ subject: 'id', descending: true }] };
+
+/** Where an entry stands in an order: its sort keys, or its rank as one, and its id. */
+export interface Position {
+  keys: (string | null)[];
+  id: string;
+}
+
+export const nameOf = (subject: Subject): string =>
+  typeof subject === 'string' ? subject : subject.name;
+
+/** The terms that come before the id in an order. None can matter after it. */
+export function keyTermsOf(terms: SortTerm[]): SortTerm[] {
+  const idAt = terms.findIndex(({ subject }) => subject === 'id');
+  return idAt === -1 ? terms : terms.slice(0, idAt);
+}
+
+export const keyCountOf = (order: Order): number =>
+  order.by === 'rank' ? 1 : keyTermsOf(order.terms).length;

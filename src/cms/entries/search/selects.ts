@@ -1,0 +1,144 @@
+import { sql } from 'kysely';
+import type { ValueField } from '../../content-types/content-type.model.js';
+import { fieldKeyOf, hasOrderIndex } from '../indexing/layout.js';
+import { NO_VALUE_PLACE, placeOf } from '../indexing/sort-keys.js';
+import { allOf, type Dialect, type Sql } from './dialect.js';
+import { placesWithin, type Lookup } from './lookups.js';
+import { Ordering } from './ordering.js';
+import { keyCountOf } from './query.model.js';
+import type { Condition, Criteria, Order, Position } from './query.model.js';
+import type { RowTests } from './row-tests.js';
+
+export interface Slice {
+  limit: number;
+  offset: number;
+  after?: Position;
+}
+
+/** An index that has the entries in the order that was asked for, or in that of its first field. */
+export interface Walk {
+  /** Undefined for the order of ids. */
+  along?: { field: ValueField; descending: boolean };
+  /** The conditions that its own range doesn't settle. */
+  rest: Condition[];
+}
+
+const HIT = sql`hit.id`;
+
+/** The ways to select the ids and sort keys of one slice. All give the same rows, at different costs. */
+export class Selects {
+  readonly ordering: Ordering;
+  readonly keyCount: number;
+  readonly walk?: Walk;
+
+  constructor(
+    private readonly dialect: Dialect,
+    private readonly tests: RowTests,
+    private readonly criteria: Criteria,
+    order: Order,
+    private readonly slice: Slice,
+  ) {
+    this.ordering = new Ordering(order, tests);
+    this.keyCount = keyCountOf(order);
+    this.walk = walkFor(criteria, order);
+  }
+
+  /** Tests the type's entries one by one. In the order of ids, it stops once it has the slice. */
+  fromType(): Sql {
+    const { criteria } = this;
+    const within = this.tests.within(criteria, criteria.conditions, 'hit');
+    return this.sorted(sql`entries`, within, this.ordering.keys(true));
+  }
+
+  fromLookup({ ids, isById }: Lookup, rest: Condition[]): Sql {
+    const fits = this.tests.fits(HIT, this.criteria, rest);
+    if (this.keyCount > 0 || isById)
+      return this.sorted(sql`(${ids})`, fits, this.ordering.keys(false));
+    // Sorted first, so that only a page's worth is tested. As an expression, the id can't tempt a
+    // planner to read a whole table in the order of its primary key.
+    const inOrder = sql`select hit.id from (${ids}) as hit where ${this.isAfter([])}
+      order by ${this.ordering.terms(sql`hit.id || ''`)} ${this.dialect.fence}`;
+    return sql`select hit.id from (${inOrder}) as hit where ${fits} ${this.window()}`;
+  }
+
+  /** Follows the walk until it has the slice. */
+  fromWalk({ along, rest }: Walk): Sql {
+    if (!along) return this.fromType();
+    const keys = [sql`hit.sort_key`, ...this.ordering.keys(false).slice(1)];
+    const tests = [this.tests.fits(HIT, this.criteria, rest)];
+    if (!this.isWalkExact) tests.push(this.isAfter(keys));
+    return sql`select ${this.columns(keys)} from (${this.places(along, rest)}) as hit
+      where ${allOf(tests)} order by hit.place, ${this.ordering.terms(HIT, 1)} ${this.window()}`;
+  }
+
+  /** Follows an exact walk for at most `reach` entries, so it may give less than the slice has. */
+  fromStartOf({ along, rest }: Walk, reach: number): Sql {
+    const { criteria, ordering, tests } = this;
+    const start = along
+      ? sql`${this.places(along, rest)} order by place, id`
+      : sql`select hit.id from entries as hit
+          where ${tests.within(criteria, [], 'hit')} and ${this.isAfter([])}
+          order by ${ordering.terms(HIT)}`;
+    return sql`select ${this.columns(along ? [sql`hit.sort_key`] : [])}
+      from (${start} limit ${reach}) as hit
+      where ${tests.fits(HIT, criteria, rest)} ${this.window()}`;
+  }
+
+  /** Whether the walk's order is the whole order, with no ties left to sort. */
+  get isWalkExact(): boolean {
+    return this.keyCount === 0 || (this.keyCount === 1 && !this.ordering.idDescends);
+  }
+
+  /** Selects from `entry_order`, past the cursor and within the ranges on its field. */
+  private places({ field, descending }: NonNullable<Walk['along']>, rest: Condition[]): Sql {
+    const { criteria, slice } = this;
+    const place = sql.raw(descending ? 'descending' : 'ascending');
+    const tests = [sql`field_key = ${fieldKeyOf(criteria.type, field)}`];
+    const bounds = criteria.conditions.flatMap((condition) =>
+      condition.kind === 'range' && !rest.includes(condition) ? condition.bounds : [],
+    );
+    if (slice.after) {
+      const from = placeOf(slice.after.keys[0] ?? null, descending);
+      tests.push(
+        this.isWalkExact
+          ? sql`(${place}, entry_id) > (${from}, ${slice.after.id})`
+          : sql`${place} >= ${from}`,
+      );
+    }
+    tests.push(...placesWithin(bounds, descending, slice.after?.keys[0]));
+    return sql`select entry_id as id, ${place} as place,
+        case when ascending <> ${sql.lit(NO_VALUE_PLACE)} then substr(ascending, 2) end as sort_key
+      from entry_order where ${allOf(tests)}`;
+  }
+
+  private sorted(source: Sql, test: Sql, keys: Sql[]): Sql {
+    return sql`select ${this.columns(keys)} from ${source} as hit
+      where ${test} and ${this.isAfter(keys)} order by ${this.ordering.terms(HIT)} ${this.window()}`;
+  }
+
+  private columns(keys: Sql[]): Sql {
+    return sql.join([HIT, ...keys.map((key, at) => sql`${key} as ${sql.raw(`key${at}`)}`)]);
+  }
+
+  private isAfter(keys: Sql[]): Sql {
+    const { after } = this.slice;
+    return after ? this.ordering.after(keys, HIT, after) : allOf([]);
+  }
+
+  private window(): Sql {
+    return sql`limit ${this.slice.limit} offset ${this.slice.offset}`;
+  }
+}
+
+function walkFor({ states, conditions }: Criteria, order: Order): Walk | undefined {
+  const first = order.by === 'fields' ? order.terms[0] : undefined;
+  if (!first) return undefined;
+  const { subject: field, descending } = first;
+  if (field === 'id') return { rest: conditions };
+  // Drafts and deleted entries are usually few, and the index has them among all the others.
+  if (typeof field === 'string' || !hasOrderIndex(field) || !states.includes('published')) {
+    return undefined;
+  }
+  const rest = conditions.filter((each) => each.kind !== 'range' || each.subject !== field);
+  return { along: { field, descending }, rest };
+}

@@ -1,0 +1,79 @@
+import { sql, type RawBuilder } from 'kysely';
+import type { EngineName } from '../engines/engine.js';
+import type { Migration } from '../migration.js';
+
+/** Each term is indexed behind its type's scope, so a search never meets another type's entries. */
+const FULL_TEXT: Record<EngineName, RawBuilder<unknown>[]> = {
+  sqlite: [
+    sql`create view entry_terms as
+      select seq, replace(terms, ' ', ' ' || scope) as terms from entry_index`,
+    sql`create virtual table entry_search using fts5(
+      terms, content = entry_terms, content_rowid = seq,
+      tokenize = ascii, detail = none, columnsize = 0
+    )`,
+    sql`create trigger entry_search_insert after insert on entry_index begin
+      insert into entry_search (rowid, terms)
+      values (new.seq, replace(new.terms, ' ', ' ' || new.scope));
+    end`,
+    sql`create trigger entry_search_update after update on entry_index
+    when old.terms <> new.terms begin
+      insert into entry_search (entry_search, rowid, terms)
+      values ('delete', old.seq, replace(old.terms, ' ', ' ' || old.scope));
+      insert into entry_search (rowid, terms)
+      values (new.seq, replace(new.terms, ' ', ' ' || new.scope));
+    end`,
+    sql`create trigger entry_search_delete after delete on entry_index begin
+      insert into entry_search (entry_search, rowid, terms)
+      values ('delete', old.seq, replace(old.terms, ' ', ' ' || old.scope));
+    end`,
+  ],
+  postgres: [
+    // The cost keeps the planner from calling it for every row of a small table.
+    sql`create function entry_terms(scope text, terms text) returns tsvector
+      language plpgsql immutable strict parallel safe cost 1000 as $$ begin
+        return array_to_tsvector(string_to_array(ltrim(replace(terms, ' ', ' ' || scope)), ' '));
+      end $$`,
+    // Every search reads the whole pending list, whose size is in kB.
+    sql`create index entry_search on entry_index using gin (entry_terms(scope, terms))
+      with (gin_pending_list_limit = 1024)`,
+  ],
+};
+
+/** Only makes the tables and lists the work: the entries are indexed in batches, at the boot. */
+export const entryIndex: Migration = {
+  name: 'entry-index',
+  async up({ db, engine, types: { key, json } }) {
+    const entryId = sql`${key} not null references entries (id) on delete cascade`;
+    // FTS5 knows a row by a number, which must outlast a vacuum.
+    const identity =
+      engine === 'sqlite'
+        ? sql`seq integer primary key, entry_id ${entryId} unique`
+        : sql`entry_id ${entryId} primary key`;
+    const statements = [
+      sql`create table entry_index (
+        ${identity},
+        scope ${key} not null,
+        sort_keys ${json} not null,
+        terms ${key} not null
+      )`,
+      ...FULL_TEXT[engine],
+
+      sql`create table entry_order (
+        entry_id ${entryId},
+        field_key ${key} not null,
+        ascending ${key} not null,
+        descending ${key} not null,
+        primary key (entry_id, field_key)
+      ) ${engine === 'sqlite' ? sql`without rowid` : sql``}`,
+      sql`create index entry_order_ascending on entry_order (field_key, ascending, entry_id)`,
+      sql`create index entry_order_descending on entry_order (field_key, descending, entry_id)`,
+
+      sql`create table entry_index_backlog (
+        type_id ${key} not null primary key references content_types (id) on delete cascade,
+        after_id ${key} not null
+      )`,
+      sql`insert into entry_index_backlog (type_id, after_id) select id, '' from content_types`,
+    ];
+    for (const statement of statements) await statement.execute(db);
+  },
+};

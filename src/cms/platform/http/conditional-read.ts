@@ -1,0 +1,28 @@
+import { HttpStatus } from '@nestjs/common';
+import type { Response } from 'express';
+import { contextOf } from '../context/caller-context.js';
+
+/**
+ * Tags a read's answer, and lets it be kept provided that it is checked before each use. If the
+ * caller holds it already, this sets the 304 and gives true.
+ */
+export function tagRead(response: Response, tag: string): boolean {
+  const request = response.req;
+  response.setHeader('ETag', tag);
+  if (contextOf(request)) {
+    response.setHeader('Cache-Control', 'private, no-cache');
+  } else {
+    response.setHeader('Cache-Control', 'public, no-cache');
+    response.vary('Authorization, X-API-Key, X-Tenant-ID');
+  }
+  const isHeld = namesTag(request.headers['if-none-match'], tag);
+  if (isHeld) response.status(HttpStatus.NOT_MODIFIED);
+  return isHeld;
+}
+
+/** Express's own test gives up at `Cache-Control: no-cache`, which `fetch` sends with this header. */
+export function namesTag(ifNoneMatch: string | undefined, tag: string): boolean {
+  if (ifNoneMatch === undefined) return false;
+  const held = ifNoneMatch.split(',').map((each) => each.trim().replace(/^W\//, ''));
+  return held.some((each) => each === '*' || each === tag || `"${each}"` === tag);
+}

@@ -40,6 +40,7 @@ describe.each(ENGINES)('content types on %s', (engine) => {
     expect(again).toEqual({
       ...answer.body,
       display_name: 'Posts',
+      version: 2,
       updated_at: expect.any(String),
     });
     expect([await ok(root.get(`${SCHEMAS}/post`)), await ok(root.get(SCHEMAS))]).toEqual([

@@ -13,7 +13,7 @@ const KEYS = '/api/admin/api-keys';
 const NEEDS: [RegExp, string[]][] = [
   [/\/restore$/, ['history', 'update']],
   [/\/revisions$/, ['history']],
-  [/^DELETE .*\/draft$/, ['update']],
+  [/^DELETE .*\/(draft|schedule)$/, ['update']],
   [/^GET /, ['read']],
   [/^POST /, ['create']],
   [/^(PUT|PATCH) /, ['update']],

@@ -158,6 +158,8 @@ describe('input that a route does not know', () => {
       await expectRefused(root.post(`${posts.url}/bulk?draft`, { items: [data] }), 422, 'draft');
       await expectRefused(root.put(`${url}?status=Draft`, { data }), 422, 'status');
       await expectRefused(root.patch(url, { data, _status: 'draft' }), 422, '_status');
+      const operations = [{ op: 'create', type: 'post', data, _status: 'draft' }];
+      await expectRefused(root.post('/api/v1/batch', { operations }), 422, 'operations.0._status');
       const later = { publishAt: '2999-01-01T00:00:00Z' };
       await expectRefused(posts.act(id, 'publish', later), 422, 'publishAt');
       const scheduled = { data, publish_at: later.publishAt };

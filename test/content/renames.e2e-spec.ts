@@ -51,10 +51,15 @@ describe.each(ENGINES)('renaming a field on %s', (engine) => {
     const ann = await people.add();
     const options = { with_draft_publish: true, with_soft_delete: true };
     const type = await define([field('a'), belongsTo('x', people)], options);
-    const [live, deleted] = (await type.addMany([{ a: 'live' }, { a: 'gone' }])) as [string, string];
+    const [live, deleted] = (await type.addMany([{ a: 'live' }, { a: 'gone' }])) as [
+      string,
+      string,
+    ];
     await ok(type.act(live, 'draft', { data: { a: 'next', x: ann } }));
     await ok(type.delete(deleted));
-    await ok(type.change([renamed('a', field('b')), renamed('x', belongsTo('y', people))], options));
+    await ok(
+      type.change([renamed('a', field('b')), renamed('x', belongsTo('y', people))], options),
+    );
 
     await ok(type.act(live, 'publish'));
     expect(await type.data(live)).toEqual({ b: 'next', y_id: ann, _status: 'published' });

@@ -3,6 +3,7 @@ import { cms } from './parts/cms/cms.js';
 import { overload } from './parts/cms/overload.js';
 import { scale } from './parts/cms/scale.js';
 import { soak } from './parts/cms/soak.js';
+import { stock } from './parts/cms/stock.js';
 import { cost } from './parts/cost/cost.js';
 import { pgPool } from './parts/pg-pool/pg-pool.js';
 import { checkout, outbox } from './parts/outbox/outbox.js';
@@ -27,6 +28,7 @@ const RUN: Record<PartName, Part> = {
   strapi,
   scale,
   overload,
+  stock,
   outbox,
   checkout,
   neighbour,

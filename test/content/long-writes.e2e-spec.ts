@@ -1,18 +1,15 @@
-import { existsSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { describe, expect, it } from '@jest/globals';
 import { ok, type Answer } from '../support/api-client.js';
 import { ENGINES, useCms } from '../support/cms-suite.js';
 import { eventually } from '../support/waiting.js';
+import { WITH_GATES, closeGate } from './gate-files.js';
 import { TestType, belongsTo, field, times } from './support.js';
 
-const GATES = fileURLToPath(new URL('gates.mjs', import.meta.url));
 const TENANTS = '/api/admin/tenants';
 const TABLES = ['tenants', 'content_types', 'entries', 'entry_values', 'entry_links', 'audit_log'];
 
 describe.each(ENGINES)('long writes on %s', (engine) => {
-  const suite = useCms(engine, { nodeArgs: ['--import', GATES] });
+  const suite = useCms(engine, WITH_GATES);
   let tenants = 0;
 
   async function blog(postCount: number) {
@@ -29,15 +26,7 @@ describe.each(ENGINES)('long writes on %s', (engine) => {
     return { id, admin, authors, author, byAuthor, posts, post, remove };
   }
 
-  /** Stops the next request that gets to a gate of `gates.mjs`. */
-  function close(gate: string) {
-    const file = join(suite.cms.folder, gate);
-    writeFileSync(file, '');
-    return {
-      reached: () => eventually(() => expect(existsSync(`${file}.reached`)).toBe(true), 60_000),
-      open: () => rmSync(`${file}.reached`, { force: true }),
-    };
-  }
+  const close = (gate: string) => closeGate(suite.cms, gate);
 
   const everything = () =>
     Promise.all(

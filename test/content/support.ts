@@ -1,5 +1,6 @@
 import { expect } from '@jest/globals';
 import { ok, type Answer, type ApiClient } from '../support/api-client.js';
+import type { CmsSuite } from '../support/cms-suite.js';
 
 export const SCHEMAS = '/api/admin/schemas';
 export const UNKNOWN_ID = '00000000-0000-4000-8000-000000000000';
@@ -109,4 +110,17 @@ export async function expectConflict(pending: Promise<Answer>, reason: RegExp) {
     status: 409,
     body: { error: expect.stringMatching(reason) },
   });
+}
+
+/** The client of a new API key with the editor's role and these limits. */
+export async function editorKey({ root, cms }: CmsSuite, limits: object) {
+  const key = { name: 'shop', roles: ['editor'], ...limits };
+  const { raw_key } = await ok(root.post('/api/admin/api-keys', key));
+  return cms.anonymous.with({ 'x-api-key': raw_key });
+}
+
+/** The actions that the audit log has for an entry, oldest first. */
+export async function auditedActions({ root }: CmsSuite, id: string): Promise<string[]> {
+  const { data } = await ok(root.get(`/api/admin/audit-log?resource_id=${id}`));
+  return data.map(({ action }: { action: string }) => action).reverse();
 }

@@ -1,0 +1,218 @@
+import { describe, expect, it } from '@jest/globals';
+import { ok } from '../support/api-client.js';
+import { ENGINES, useCms } from '../support/cms-suite.js';
+import { TestType, UNKNOWN_ID, auditedActions, belongsTo, editorKey, expectConflict, expectRefused, field, manyToMany, statusOf, times } from './support.js';
+
+const BIN = { with_soft_delete: true };
+
+describe.each(ENGINES)('writes that lose nothing on %s', (engine) => {
+  const suite = useCms(engine);
+  const define = (fields?: object[], options?: object) => TestType.define(suite.root, fields, options);
+  const ifMatch = (tag: string) => suite.root.with({ 'if-match': tag });
+
+  describe('If-Match', () => {
+    it('lets one of two editors save, and tells the other', async () => {
+      const posts = await define();
+      const { body, headers } = await posts.post({ title: 'first' });
+      expect((await posts.get(`/${body.id}`)).headers.etag).toBe(headers.etag);
+      const editing = posts.as(ifMatch(headers.etag!));
+      const answers = await Promise.all(['ann', 'bo'].map((title) => editing.put(body.id, { title })));
+      expect(answers.map(({ status }) => status).sort()).toEqual([200, 412]);
+      const saved = answers.find(({ status }) => status === 200)!;
+      expect(await posts.get(`/${body.id}`)).toMatchObject({ body: saved.body, headers: { etag: saved.headers.etag } });
+      expect(await ok(posts.get(`/${body.id}/revisions`))).toHaveLength(1);
+    });
+
+    it('guards every write, and each tells the version that it made', async () => {
+      const tags = await define();
+      const posts = await define([field('title'), manyToMany('tags', tags)], { ...BIN, with_draft_publish: true });
+      const id = await posts.add({ title: 'a' });
+      await ok(posts.put(id, { title: 'b' }));
+      const [revision] = await ok(posts.get(`/${id}/revisions`));
+      const data = { data: { title: 'c' } };
+      const writes: [string, string, object?][] = [
+        ['PUT', '', data],
+        ['PATCH', '', data],
+        ['PUT', '/relations/tags', { ids: [await tags.add()] }],
+        ['PUT', `/revisions/${revision.id}/restore`],
+        ['PUT', '/unpublish'],
+        ['PUT', '/draft', data],
+        ['DELETE', '/draft'],
+        ['PUT', '/publish', { publish_at: '2999-01-01T00:00Z' }],
+        ['DELETE', '/schedule'],
+        ['PUT', '/publish'],
+        ['DELETE', ''],
+        ['PUT', '/undelete'],
+      ];
+      for (const [at, [method, rest, body]] of writes.entries()) {
+        const send = (version: number) => ifMatch(`"${version}"`).send(method, `${posts.url}/${id}${rest}`, body);
+        expect([method, rest, await statusOf(send(at + 1))]).toEqual([method, rest, 412]);
+        const answer = await send(at + 2);
+        await ok(answer);
+        if (method + rest !== 'DELETE') expect(answer.headers.etag).toMatch(`"${at + 3}-`);
+      }
+    });
+
+    it("counts a link that a delete took away as a change, and refuses a tag that isn't ours", async () => {
+      const tags = await define();
+      const posts = await define([belongsTo('tag', tags)]);
+      const tag = await tags.add();
+      const id = await posts.add({ tag });
+      await ok(tags.delete(tag));
+      expect(await statusOf(posts.as(ifMatch('1')).put(id, {}))).toBe(412);
+      expect(await statusOf(posts.as(ifMatch('"abc"')).put(id, {}))).toBe(412);
+      expect(await statusOf(posts.as(ifMatch('*')).put(id, {}))).toBe(200);
+    });
+  });
+
+  describe('deleting', () => {
+    it('counts what would go, lose a link or forbid it, and then does just that', async () => {
+      const authors = await define();
+      const posts = await define([belongsTo('author', authors, { required: true })]);
+      const lists = await define([manyToMany('posts', posts), belongsTo('owner', authors)]);
+      const restrict = { required: true, on_delete: 'restrict' };
+      const invoices = await define([belongsTo('post', posts, restrict)]);
+      const author = await authors.add();
+      const written = await posts.addMany(times(3, () => ({ author })));
+      const list = await lists.add({ posts: written, owner: author });
+      const billed = await invoices.addMany(times(2, () => ({ post: written[0] })));
+
+      const none = { deleted: 0, unlinked: 0, restricted: 0 };
+      const counts = [
+        { ...none, schema_name: posts.name, deleted: 3 },
+        { ...none, schema_name: lists.name, unlinked: 1 },
+        { ...none, schema_name: invoices.name, restricted: 2 },
+      ].sort((a, b) => (a.schema_name < b.schema_name ? -1 : 1));
+      expect(await ok(authors.get(`/${author}/dependents`))).toEqual({ data: counts });
+      await expectConflict(authors.delete(author), new RegExp(`2 entries of ${invoices.name}`));
+      expect(await posts.count()).toBe(3);
+
+      const limited = authors.as(await editorKey(suite, { schemas: [authors.name, posts.name] }));
+      expect((await ok(limited.get(`/${author}/dependents`))).data).toHaveLength(1);
+      await expectConflict(limited.delete(author), /required by entries of another content type/);
+
+      for (const id of billed) await ok(invoices.delete(id));
+      await ok(authors.delete(author));
+      expect(await posts.count()).toBe(0);
+      expect(await auditedActions(suite, list)).toEqual(['entry.create', 'entry.unlink']);
+    });
+
+    it('is not forbidden by an entry that goes too', async () => {
+      const shops = await define();
+      const owned = belongsTo('shop', shops, { required: true });
+      const products = await define([owned]);
+      const orders = await define([owned, belongsTo('product', products, { required: true, on_delete: 'restrict' })]);
+      const shop = await shops.add();
+      await orders.add({ shop, product: await products.add({ shop }) });
+      await ok(shops.delete(shop));
+      expect(await orders.count()).toBe(0);
+    });
+  });
+
+  describe('undeleting', () => {
+    const SLUG = field('slug', 'uid', { unique: true });
+
+    it('brings an entry back as it was, a draft as a draft', async () => {
+      const posts = await define([SLUG], { ...BIN, with_draft_publish: true });
+      const data = [{ slug: 'a', _status: 'published' }, { slug: 'b', _status: 'draft' }];
+      for (const [at, id] of (await posts.addMany(data)).entries()) {
+        await expectConflict(posts.act(id, 'undelete'), /not deleted/);
+        await ok(posts.delete(id));
+        expect((await ok(posts.act(id, 'undelete'))).data).toEqual(data[at]);
+        expect(await auditedActions(suite, id)).toEqual(['entry.create', 'entry.delete', 'entry.undelete']);
+      }
+      expect(await posts.count('?filters[slug]=a')).toBe(1);
+      await expectRefused(posts.post({ slug: 'b' }), 409, 'slug');
+      expect(await statusOf(posts.act(UNKNOWN_ID, 'undelete'))).toBe(404);
+    });
+
+    it('is refused while a value is taken or unfit, until another is sent', async () => {
+      const posts = await define([SLUG], BIN);
+      const id = await posts.add({ slug: 'a' });
+      await ok(posts.delete(id));
+      await posts.add({ slug: 'a' });
+      await expectRefused(posts.act(id, 'undelete'), 409, 'slug');
+
+      await ok(posts.put((await posts.ids())[0]!, { slug: 'long' }));
+      const longer = { ...SLUG, validation: [{ rule: 'min', params: { min: 2 } }] };
+      await ok(posts.change([longer, field('kind', 'text', { required: true, default: 'note' })], BIN));
+      await expectRefused(posts.act(id, 'undelete'), 409, 'slug');
+      expect(await statusOf(posts.get(`/${id}`))).toBe(404);
+      await ok(posts.act(id, 'undelete', { data: { slug: 'ab' } }));
+      expect(await posts.data(id)).toEqual({ slug: 'ab', kind: 'note' });
+    });
+
+    it('undoes a cascade, the target first', async () => {
+      const authors = await define([], BIN);
+      const posts = await define([belongsTo('author', authors, { required: true }), belongsTo('editor', authors)], BIN);
+      const [author, editor] = await authors.addMany([{}, {}]);
+      const id = await posts.add({ author, editor });
+      for (const person of [author!, editor!]) await ok(authors.delete(person));
+      await expectRefused(posts.act(id, 'undelete'), 409, 'author');
+      await ok(authors.act(author!, 'undelete'));
+      await ok(posts.act(id, 'undelete'));
+      expect(await posts.data(id)).toEqual({ author_id: author, editor_id: null });
+    });
+
+    it('never publishes a draft of a type that has lost its drafts', async () => {
+      const posts = await define([], { ...BIN, with_draft_publish: true });
+      const id = await posts.add({ _status: 'draft' });
+      await ok(posts.delete(id));
+      await ok(posts.change([], { ...BIN, with_draft_publish: false }));
+      await expectConflict(posts.act(id, 'undelete'), /was a draft/);
+    });
+  });
+
+  describe('a refused bulk', () => {
+    it('names every bad item, whatever is wrong with it', async () => {
+      const posts = await define([field('title'), belongsTo('parent', await define())]);
+      const items = [{ title: 1 }, {}, 'text', { parent: UNKNOWN_ID }];
+      await expectRefused(posts.bulk(items), 422, 'items.0.title', 'items.2', 'items.3.parent');
+    });
+
+    it('names 100 items before it names any twice', async () => {
+      const posts = await define([field('a'), field('b')]);
+      const named = times(100, (at) => `items.${at}.a`);
+      await expectRefused(posts.bulk(times(150, () => ({ a: 1, b: 1 }))), 422, ...named);
+    });
+
+    it('names every value that is taken', async () => {
+      const posts = await define([field('slug', 'uid', { unique: true })]);
+      await posts.addMany([{ slug: 'a' }, { slug: 'b' }]);
+      const items = ['b', 'c', 'a', 'c', 'd'].map((slug) => ({ slug }));
+      await expectRefused(posts.bulk(items), 409, 'items.0.slug', 'items.2.slug', 'items.3.slug');
+      expect(await posts.count()).toBe(2);
+    });
+  });
+
+  describe('private values', () => {
+    const fields = [field('title'), field('body'), field('cost', 'number', { private: true, default: 7 })];
+
+    it('are kept from a key that may write but not read, like all that it did not send', async () => {
+      const posts = await define(fields, { with_draft_publish: true });
+      const blind = posts.as(await editorKey(suite, { actions: ['create', 'update'] }));
+      const { id, data } = await ok(blind.post({ body: 'b' }));
+      expect(data).toEqual({ body: 'b', _status: 'published' });
+      for (const write of [() => blind.put(id, { title: 't' }), () => blind.act(id, 'draft', { data: { title: 't' } })]) {
+        expect((await ok(write())).data).toEqual({ title: 't', _status: 'published' });
+      }
+      expect(await statusOf(blind.get(`/${id}/draft`))).toBe(403);
+      expect(await posts.data(id)).toMatchObject({ title: 't', body: 'b', cost: 7 });
+    });
+
+    it('stay out of the revisions that viewers read, after a rename and a removal too', async () => {
+      const posts = await define(fields);
+      const viewer = posts.as(await suite.cms.addUser(suite.root, 'viewer'));
+      const id = await posts.add({ title: 'a' });
+      await ok(posts.put(id, { ...(await viewer.data(id)), title: 'b' }));
+      expect((await posts.data(id)).cost).toBe(7);
+      const renamed = field('price', 'number', { renamed_from: 'cost' });
+      for (const changed of [fields, [field('title'), renamed], [field('title')]]) {
+        await ok(posts.change(changed));
+        const [{ data, author, author_id }] = await ok(viewer.get(`/${id}/revisions`));
+        expect([data, author, author_id]).toEqual([{ title: 'a' }, null, null]);
+      }
+      expect((await ok(posts.get(`/${id}/revisions`)))[0].data).toEqual({ title: 'a', price: 7 });
+    });
+  });
+});

@@ -3,17 +3,34 @@ import { ok, type SendOptions } from '../support/api-client.js';
 import { ENGINES, useCms } from '../support/cms-suite.js';
 import { eventually } from '../support/waiting.js';
 import { WITH_GATES, closeGate } from './gate-files.js';
-import { TestType, UNKNOWN_ID, auditedActions, belongsTo, editorKey, expectRefused, field, statusOf, times } from './support.js';
+import {
+  TestType,
+  UNKNOWN_ID,
+  auditedActions,
+  belongsTo,
+  editorKey,
+  expectRefused,
+  field,
+  statusOf,
+  times,
+} from './support.js';
 
 const BATCH = '/api/v1/batch';
 const STOCK = field('stock', 'number', { validation: [{ rule: 'min', params: { min: 0 } }] });
 
-const op = (name: string, { name: type }: TestType, id?: string, data?: object, more = {}) => ({ op: name, type, id, data, ...more });
+const op = (name: string, { name: type }: TestType, id?: string, data?: object, more = {}) => ({
+  op: name,
+  type,
+  id,
+  data,
+  ...more,
+});
 const create = (type: TestType, data: object) => op('create', type, undefined, data);
 
 describe.each(ENGINES)('the batch on %s', (engine) => {
   const suite = useCms(engine, WITH_GATES);
-  const batch = (operations: unknown, options?: SendOptions) => suite.root.post(BATCH, { operations }, options);
+  const batch = (operations: unknown, options?: SendOptions) =>
+    suite.root.post(BATCH, { operations }, options);
 
   async function shop(stock = 10) {
     const products = await TestType.define(suite.root, [field('name'), STOCK]);
@@ -23,7 +40,13 @@ describe.each(ENGINES)('the batch on %s', (engine) => {
     ]);
     const product = await products.add({ name: 'lamp', stock });
     const take = op('increment', products, product, { stock: -1 });
-    return { products, orders, product, take, order: (number: string) => create(orders, { number, product }) };
+    return {
+      products,
+      orders,
+      product,
+      take,
+      order: (number: string) => create(orders, { number, product }),
+    };
   }
 
   it('runs each kind of operation in order, and audits each', async () => {
@@ -39,7 +62,11 @@ describe.each(ENGINES)('the batch on %s', (engine) => {
       { schema_name: orders.name, data: { number: '1', product_id: product } },
     ]);
     expect(await orders.ids()).toEqual([answer.body.results[3].id]);
-    expect(await auditedActions(suite, product)).toEqual(['entry.create', 'entry.update', 'entry.update']);
+    expect(await auditedActions(suite, product)).toEqual([
+      'entry.create',
+      'entry.update',
+      'entry.update',
+    ]);
   });
 
   it("changes nothing if one fails, and answers with that one's status and place", async () => {
@@ -57,7 +84,10 @@ describe.each(ENGINES)('the batch on %s', (engine) => {
     for (const [failing, status, named] of failures) {
       await expectRefused(batch([take, order('1'), failing]), status, named);
     }
-    expect(await ok(products.get(`/${product}`))).toMatchObject({ version: 1, data: { stock: 10 } });
+    expect(await ok(products.get(`/${product}`))).toMatchObject({
+      version: 1,
+      data: { stock: 10 },
+    });
     expect(await orders.count()).toBe(0);
     expect(await auditedActions(suite, product)).toEqual(['entry.create']);
   });
@@ -67,7 +97,14 @@ describe.each(ENGINES)('the batch on %s', (engine) => {
     await expectRefused(batch([]), 422, 'operations');
     await expectRefused(batch(times(101, () => take)), 422, 'operations');
     await expectRefused(batch([take], { headers: { 'if-match': '1' } }), 422, 'If-Match');
-    const malformed = [7, { ...take, op: 'add' }, { ...take, id: undefined }, { ...take, if_version: 1.5 }, { ...take, ifVersion: 1 }, op('create', products, product, {})];
+    const malformed = [
+      7,
+      { ...take, op: 'add' },
+      { ...take, id: undefined },
+      { ...take, if_version: 1.5 },
+      { ...take, ifVersion: 1 },
+      op('create', products, product, {}),
+    ];
     const named = ['0', '1.op', '2.id', '3.if_version', '4.ifVersion', '5.id'];
     await expectRefused(batch(malformed), 422, ...named.map((name) => `operations.${name}`));
     expect(await statusOf(batch([{ ...order('1'), _status: 'draft' }]))).toBe(422);
@@ -85,7 +122,9 @@ describe.each(ENGINES)('the batch on %s', (engine) => {
   it('makes 10 orders of 20 checkouts at once on a stock of 10', async () => {
     const { products, orders, product, take, order } = await shop();
     const checkout = (at: number) => (at % 2 ? [take, order(`${at}`)] : [order(`${at}`), take]);
-    const statuses = await Promise.all(times(20, (at) => statusOf(batch(checkout(at), { key: `sale-${at}` }))));
+    const statuses = await Promise.all(
+      times(20, (at) => statusOf(batch(checkout(at), { key: `sale-${at}` }))),
+    );
     expect(statuses.sort()).toEqual([...times(10, () => 200), ...times(10, () => 422)]);
     expect(await orders.count()).toBe(10);
     expect((await products.data(product)).stock).toBe(0);
@@ -96,17 +135,26 @@ describe.each(ENGINES)('the batch on %s', (engine) => {
     const large = (end: string) => [take, create(products, { name: 'x'.repeat(100_000) + end })];
     const first = await batch(large('a'), { key: 'large' });
     const again = await batch(large('a'), { key: 'large' });
-    expect(again).toMatchObject({ status: 200, text: first.text, headers: { 'idempotency-replayed': 'true' } });
+    expect(again).toMatchObject({
+      status: 200,
+      text: first.text,
+      headers: { 'idempotency-replayed': 'true' },
+    });
     expect(await statusOf(batch(large('b'), { key: 'large' }))).toBe(422);
     expect((await products.data(product)).stock).toBe(9);
   });
 
   it("holds each operation to an API key's schemas and actions", async () => {
     const { products, orders, product, take, order } = await shop();
-    const send = async (limits: object, ...operations: object[]) => (await editorKey(suite, limits)).post(BATCH, { operations });
+    const send = async (limits: object, ...operations: object[]) =>
+      (await editorKey(suite, limits)).post(BATCH, { operations });
     await expectRefused(send({ schemas: [products.name] }, take, order('1')), 403, 'operations.1');
     await expectRefused(send({ actions: ['create'] }, order('1'), take), 403, 'operations.1');
-    await expectRefused(send({ actions: ['update'] }, op('delete', products, product)), 403, 'operations.0');
+    await expectRefused(
+      send({ actions: ['update'] }, op('delete', products, product)),
+      403,
+      'operations.0',
+    );
     expect(await orders.count()).toBe(0);
     const { results } = await ok(send({ actions: ['update'] }, take));
     expect(results[0].data).toEqual({ stock: 9 });
@@ -128,7 +176,11 @@ describe.each(ENGINES)('the batch on %s', (engine) => {
     const stopped = statusOf(batch(first));
     await reached();
     const waiting = statusOf(batch(second));
-    await eventually(async () => expect(await suite.database.query('select 1 from pg_locks where not granted')).not.toEqual([]));
+    await eventually(async () =>
+      expect(await suite.database.query('select 1 from pg_locks where not granted')).not.toEqual(
+        [],
+      ),
+    );
     open();
     return Promise.all([stopped, waiting]);
   }
@@ -137,8 +189,12 @@ describe.each(ENGINES)('the batch on %s', (engine) => {
     const { products, orders, product, take, order } = await shop();
     const other = op('increment', products, await products.add({ stock: 5 }), { stock: -1 });
     expect(await overlap('entry.update', [take, other], [other, take])).toEqual([200, 200]);
-    expect(await overlap('entry.create', [order('a'), order('b')], [order('b'), order('a')])).toEqual([200, 409]);
-    expect(await overlap('entry.create', [order('c'), take], [take, order('c')])).toEqual([200, 409]);
+    expect(
+      await overlap('entry.create', [order('a'), order('b')], [order('b'), order('a')]),
+    ).toEqual([200, 409]);
+    expect(await overlap('entry.create', [order('c'), take], [take, order('c')])).toEqual([
+      200, 409,
+    ]);
     const remove = op('delete', products, product);
     expect(await overlap('entry.create', [order('d'), other], [other, remove])).toEqual([200, 200]);
     expect(await orders.count()).toBe(0);

@@ -3,10 +3,24 @@ import { ok, type ApiClient } from '../support/api-client.js';
 import { ENGINES, useCms } from '../support/cms-suite.js';
 import { eventually } from '../support/waiting.js';
 import { WITH_GATES, closeGate } from './gate-files.js';
-import { TestType, UNKNOWN_ID, auditedActions, belongsTo, expectConflict, expectRefused, field, manyToMany, statusOf } from './support.js';
+import {
+  TestType,
+  UNKNOWN_ID,
+  auditedActions,
+  belongsTo,
+  expectConflict,
+  expectRefused,
+  field,
+  manyToMany,
+  statusOf,
+} from './support.js';
 
 const DRAFTS = { with_draft_publish: true };
-const FIELDS = [field('title', 'text', { required: true }), field('slug', 'uid', { unique: true }), field('stock', 'number')];
+const FIELDS = [
+  field('title', 'text', { required: true }),
+  field('slug', 'uid', { unique: true }),
+  field('stock', 'number'),
+];
 const FAR_OFF = '2999-01-31T07:30:00.000Z';
 
 const soon = (ms = 1500) => ({ publish_at: new Date(Date.now() + ms).toISOString() });
@@ -35,7 +49,9 @@ describe.each(ENGINES)('drafts on %s', (engine) => {
 
   const untilNoneIsDue = () =>
     eventually(async () => {
-      const rows = await suite.database.query(`select body from outbox where topic = 'entries.publish'`);
+      const rows = await suite.database.query(
+        `select body from outbox where topic = 'entries.publish'`,
+      );
       expect(rows.filter((row) => !JSON.stringify(row).includes(FAR_OFF))).toEqual([]);
     });
 
@@ -48,7 +64,11 @@ describe.each(ENGINES)('drafts on %s', (engine) => {
     await ok(draft({ title: 'next' }));
     const saved = await ok(posts.as(writer).act(id, 'draft', { data: { slug: 'new' } }));
     const data = { title: 'next', slug: 'new', _status: 'published' };
-    expect(saved).toMatchObject({ data, changed_fields: ['title', 'slug'], author: writer.user.email });
+    expect(saved).toMatchObject({
+      data,
+      changed_fields: ['title', 'slug'],
+      author: writer.user.email,
+    });
     expect(await read('/draft')).toEqual(saved);
     expect(await read()).toEqual({ ...live, has_draft: true, version: 3 });
     const shown = await ok(posts.as(viewer).get(`/${id}`));
@@ -61,7 +81,9 @@ describe.each(ENGINES)('drafts on %s', (engine) => {
     expect(await read()).toMatchObject({ data, has_draft: false });
     expect(await posts.ids('?filters[slug]=new')).toEqual([id]);
     expect(await posts.ids('?q=next')).toEqual([id]);
-    expect(await read('/revisions')).toMatchObject([{ data: live.data, author: writer.user.email }]);
+    expect(await read('/revisions')).toMatchObject([
+      { data: live.data, author: writer.user.email },
+    ]);
     await ok(publish());
     expect(await audited()).toEqual(['entry.save_draft', 'entry.save_draft', 'entry.publish']);
   });
@@ -86,7 +108,10 @@ describe.each(ENGINES)('drafts on %s', (engine) => {
     const counted = field('stock', 'number', { validation: [{ rule: 'min', params: { min: 0 } }] });
     await ok(posts.change([...FIELDS.slice(0, 2), counted], DRAFTS));
     await expectRefused(publish(), 422, 'stock');
-    await expectConflict(posts.change(FIELDS, { with_draft_publish: false }), /wait to be published/);
+    await expectConflict(
+      posts.change(FIELDS, { with_draft_publish: false }),
+      /wait to be published/,
+    );
     expect((await read('/draft')).data).toMatchObject({ slug: 'wanted', stock: -1 });
 
     await ok(remove('draft'));
@@ -99,12 +124,24 @@ describe.each(ENGINES)('drafts on %s', (engine) => {
   it('carry links, which are populated as drafted and dropped with their targets', async () => {
     const tags = await TestType.define(suite.root);
     const [a, b, c] = await tags.addMany(['a', 'b', 'c'].map((title) => ({ title })));
-    const fields = [field('title'), belongsTo('main', tags), belongsTo('kept', tags), manyToMany('tags', tags)];
+    const fields = [
+      field('title'),
+      belongsTo('main', tags),
+      belongsTo('kept', tags),
+      manyToMany('tags', tags),
+    ];
     const { posts, id, draft, publish, read } = await post({ main: a, kept: a, tags: [a] }, fields);
     await expectRefused(draft({ tags: [UNKNOWN_ID] }), 422, 'tags');
-    expect((await ok(draft({ main: b, tags: [c, b, a] }))).data).toMatchObject({ main_id: b, tags: [c, b, a] });
+    expect((await ok(draft({ main: b, tags: [c, b, a] }))).data).toMatchObject({
+      main_id: b,
+      tags: [c, b, a],
+    });
     const populate = '?populate=main,kept,tags';
-    const linked = { main: { title: 'b' }, kept: { title: 'a' }, tags: [{ title: 'b' }, { title: 'a' }] };
+    const linked = {
+      main: { title: 'b' },
+      kept: { title: 'a' },
+      tags: [{ title: 'b' }, { title: 'a' }],
+    };
     await ok(tags.delete(c!));
     expect((await read(`/draft${populate}`)).data).toMatchObject(linked);
     expect(await posts.data(id, populate)).toMatchObject({ main: { id: a }, tags: [{ id: a }] });
@@ -123,7 +160,9 @@ describe.each(ENGINES)('drafts on %s', (engine) => {
   it('audits an update that changes the status as that too', async () => {
     const { posts, id, audited } = await post();
     for (const _status of ['draft', 'draft', 'published']) await ok(posts.put(id, { _status }));
-    expect((await audited()).join(' ').replaceAll('entry.', '')).toBe('update unpublish update update publish');
+    expect((await audited()).join(' ').replaceAll('entry.', '')).toBe(
+      'update unpublish update update publish',
+    );
   });
 
   describe('a schedule', () => {
@@ -132,7 +171,9 @@ describe.each(ENGINES)('drafts on %s', (engine) => {
       await expectRefused(publish({ publish_at: '2999-01-31 09:30' }), 422, 'publish_at');
       await expectRefused(publish({ publishAt: FAR_OFF }), 422, 'publishAt');
       expect(await statusOf(posts.act(id, `publish?publish_at=${FAR_OFF}`))).toBe(422);
-      const asForm = posts.as(suite.root.with({ 'content-type': 'application/x-www-form-urlencoded' }));
+      const asForm = posts.as(
+        suite.root.with({ 'content-type': 'application/x-www-form-urlencoded' }),
+      );
       expect(await statusOf(asForm.act(id, 'publish', { publish_at: FAR_OFF }))).toBe(422);
       await ok(publish({ publish_at: '2999-01-31 09:30+0200' }));
       expect(await read()).toMatchObject({ publish_at: FAR_OFF, data: { _status: 'draft' } });
@@ -170,7 +211,11 @@ describe.each(ENGINES)('drafts on %s', (engine) => {
       await ok(draft({ slug: 'wanted' }));
       await ok(publish(soon()));
       await untilNoneIsDue();
-      expect(await read()).toMatchObject({ has_draft: true, publish_at: null, publish_error: expect.stringMatching(/^slug must be unique/) });
+      expect(await read()).toMatchObject({
+        has_draft: true,
+        publish_at: null,
+        publish_error: expect.stringMatching(/^slug must be unique/),
+      });
       expect((await audited()).at(-1)).toBe('entry.publish_failed');
       await ok(draft({ slug: 'free' }));
       await ok(publish());
@@ -186,11 +231,16 @@ describe.each(ENGINES)('drafts on %s', (engine) => {
       await suite.cms.kill();
 
       // A schedule does not need the idempotency feature.
-      const other = await suite.replica({ env: { LYEVE_PLUGINS: 'webhook' } });
+      const other = await suite.replica({ env: { LYEVE_PLUGINS: 'audit' } });
       const root = suite.root.on(other);
       await untilNoneIsDue();
-      expect(await posts.as(viewer.on(other)).data(id)).toEqual({ title: 'next', _status: 'published' });
-      const { data } = await ok(root.get(`/api/admin/audit-log?resource_id=${id}&action=entry.publish`));
+      expect(await posts.as(viewer.on(other)).data(id)).toEqual({
+        title: 'next',
+        _status: 'published',
+      });
+      const { data } = await ok(
+        root.get(`/api/admin/audit-log?resource_id=${id}&action=entry.publish`),
+      );
       expect(data).toMatchObject([{ actor: 'root@example.com', resource_name: 'next' }]);
     });
   });

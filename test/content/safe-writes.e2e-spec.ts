@@ -1,13 +1,26 @@
 import { describe, expect, it } from '@jest/globals';
 import { ok } from '../support/api-client.js';
 import { ENGINES, useCms } from '../support/cms-suite.js';
-import { TestType, UNKNOWN_ID, auditedActions, belongsTo, editorKey, expectConflict, expectRefused, field, manyToMany, statusOf, times } from './support.js';
+import {
+  TestType,
+  UNKNOWN_ID,
+  auditedActions,
+  belongsTo,
+  editorKey,
+  expectConflict,
+  expectRefused,
+  field,
+  manyToMany,
+  statusOf,
+  times,
+} from './support.js';
 
 const BIN = { with_soft_delete: true };
 
 describe.each(ENGINES)('writes that lose nothing on %s', (engine) => {
   const suite = useCms(engine);
-  const define = (fields?: object[], options?: object) => TestType.define(suite.root, fields, options);
+  const define = (fields?: object[], options?: object) =>
+    TestType.define(suite.root, fields, options);
   const ifMatch = (tag: string) => suite.root.with({ 'if-match': tag });
 
   describe('If-Match', () => {
@@ -16,16 +29,24 @@ describe.each(ENGINES)('writes that lose nothing on %s', (engine) => {
       const { body, headers } = await posts.post({ title: 'first' });
       expect((await posts.get(`/${body.id}`)).headers.etag).toBe(headers.etag);
       const editing = posts.as(ifMatch(headers.etag!));
-      const answers = await Promise.all(['ann', 'bo'].map((title) => editing.put(body.id, { title })));
+      const answers = await Promise.all(
+        ['ann', 'bo'].map((title) => editing.put(body.id, { title })),
+      );
       expect(answers.map(({ status }) => status).sort()).toEqual([200, 412]);
       const saved = answers.find(({ status }) => status === 200)!;
-      expect(await posts.get(`/${body.id}`)).toMatchObject({ body: saved.body, headers: { etag: saved.headers.etag } });
+      expect(await posts.get(`/${body.id}`)).toMatchObject({
+        body: saved.body,
+        headers: { etag: saved.headers.etag },
+      });
       expect(await ok(posts.get(`/${body.id}/revisions`))).toHaveLength(1);
     });
 
     it('guards every write, and each tells the version that it made', async () => {
       const tags = await define();
-      const posts = await define([field('title'), manyToMany('tags', tags)], { ...BIN, with_draft_publish: true });
+      const posts = await define([field('title'), manyToMany('tags', tags)], {
+        ...BIN,
+        with_draft_publish: true,
+      });
       const id = await posts.add({ title: 'a' });
       await ok(posts.put(id, { title: 'b' }));
       const [revision] = await ok(posts.get(`/${id}/revisions`));
@@ -45,7 +66,8 @@ describe.each(ENGINES)('writes that lose nothing on %s', (engine) => {
         ['PUT', '/undelete'],
       ];
       for (const [at, [method, rest, body]] of writes.entries()) {
-        const send = (version: number) => ifMatch(`"${version}"`).send(method, `${posts.url}/${id}${rest}`, body);
+        const send = (version: number) =>
+          ifMatch(`"${version}"`).send(method, `${posts.url}/${id}${rest}`, body);
         expect([method, rest, await statusOf(send(at + 1))]).toEqual([method, rest, 412]);
         const answer = await send(at + 2);
         await ok(answer);
@@ -101,7 +123,10 @@ describe.each(ENGINES)('writes that lose nothing on %s', (engine) => {
       const shops = await define();
       const owned = belongsTo('shop', shops, { required: true });
       const products = await define([owned]);
-      const orders = await define([owned, belongsTo('product', products, { required: true, on_delete: 'restrict' })]);
+      const orders = await define([
+        owned,
+        belongsTo('product', products, { required: true, on_delete: 'restrict' }),
+      ]);
       const shop = await shops.add();
       await orders.add({ shop, product: await products.add({ shop }) });
       await ok(shops.delete(shop));
@@ -114,12 +139,19 @@ describe.each(ENGINES)('writes that lose nothing on %s', (engine) => {
 
     it('brings an entry back as it was, a draft as a draft', async () => {
       const posts = await define([SLUG], { ...BIN, with_draft_publish: true });
-      const data = [{ slug: 'a', _status: 'published' }, { slug: 'b', _status: 'draft' }];
+      const data = [
+        { slug: 'a', _status: 'published' },
+        { slug: 'b', _status: 'draft' },
+      ];
       for (const [at, id] of (await posts.addMany(data)).entries()) {
         await expectConflict(posts.act(id, 'undelete'), /not deleted/);
         await ok(posts.delete(id));
         expect((await ok(posts.act(id, 'undelete'))).data).toEqual(data[at]);
-        expect(await auditedActions(suite, id)).toEqual(['entry.create', 'entry.delete', 'entry.undelete']);
+        expect(await auditedActions(suite, id)).toEqual([
+          'entry.create',
+          'entry.delete',
+          'entry.undelete',
+        ]);
       }
       expect(await posts.count('?filters[slug]=a')).toBe(1);
       await expectRefused(posts.post({ slug: 'b' }), 409, 'slug');
@@ -135,7 +167,9 @@ describe.each(ENGINES)('writes that lose nothing on %s', (engine) => {
 
       await ok(posts.put((await posts.ids())[0]!, { slug: 'long' }));
       const longer = { ...SLUG, validation: [{ rule: 'min', params: { min: 2 } }] };
-      await ok(posts.change([longer, field('kind', 'text', { required: true, default: 'note' })], BIN));
+      await ok(
+        posts.change([longer, field('kind', 'text', { required: true, default: 'note' })], BIN),
+      );
       await expectRefused(posts.act(id, 'undelete'), 409, 'slug');
       expect(await statusOf(posts.get(`/${id}`))).toBe(404);
       await ok(posts.act(id, 'undelete', { data: { slug: 'ab' } }));
@@ -144,7 +178,10 @@ describe.each(ENGINES)('writes that lose nothing on %s', (engine) => {
 
     it('undoes a cascade, the target first', async () => {
       const authors = await define([], BIN);
-      const posts = await define([belongsTo('author', authors, { required: true }), belongsTo('editor', authors)], BIN);
+      const posts = await define(
+        [belongsTo('author', authors, { required: true }), belongsTo('editor', authors)],
+        BIN,
+      );
       const [author, editor] = await authors.addMany([{}, {}]);
       const id = await posts.add({ author, editor });
       for (const person of [author!, editor!]) await ok(authors.delete(person));
@@ -186,14 +223,21 @@ describe.each(ENGINES)('writes that lose nothing on %s', (engine) => {
   });
 
   describe('private values', () => {
-    const fields = [field('title'), field('body'), field('cost', 'number', { private: true, default: 7 })];
+    const fields = [
+      field('title'),
+      field('body'),
+      field('cost', 'number', { private: true, default: 7 }),
+    ];
 
     it('are kept from a key that may write but not read, like all that it did not send', async () => {
       const posts = await define(fields, { with_draft_publish: true });
       const blind = posts.as(await editorKey(suite, { actions: ['create', 'update'] }));
       const { id, data } = await ok(blind.post({ body: 'b' }));
       expect(data).toEqual({ body: 'b', _status: 'published' });
-      for (const write of [() => blind.put(id, { title: 't' }), () => blind.act(id, 'draft', { data: { title: 't' } })]) {
+      for (const write of [
+        () => blind.put(id, { title: 't' }),
+        () => blind.act(id, 'draft', { data: { title: 't' } }),
+      ]) {
         expect((await ok(write())).data).toEqual({ title: 't', _status: 'published' });
       }
       expect(await statusOf(blind.get(`/${id}/draft`))).toBe(403);

@@ -15,13 +15,21 @@ const [SOLD, SOLD_OUT] = ['200', '422, sold out'];
 const TYPES = [
   {
     name: 'product',
-    fields: [{ name: 'stock', field_type: 'number', validation: [{ rule: 'min', params: { min: 0 } }] }],
+    fields: [
+      { name: 'stock', field_type: 'number', validation: [{ rule: 'min', params: { min: 0 } }] },
+    ],
   },
   {
     name: 'order',
     fields: [
       { name: 'number', field_type: 'uid', unique: true },
-      { name: 'product', field_type: 'relation', relation_to: 'product', relation_type: 'belongs_to', required: true },
+      {
+        name: 'product',
+        field_type: 'relation',
+        relation_to: 'product',
+        relation_type: 'belongs_to',
+        required: true,
+      },
     ],
   },
 ];
@@ -41,7 +49,9 @@ async function measure(scope: Scope, engine: EngineName, { quick }: Options): Pr
   const server = await startCms(scope, engine);
   const { admin } = server;
   for (const type of TYPES) await ok(admin.post('/api/admin/schemas', type));
-  const { id } = (await ok(admin.post('/api/v1/content/product', { data: { stock: units } }))) as { id: string };
+  const { id } = (await ok(admin.post('/api/v1/content/product', { data: { stock: units } }))) as {
+    id: string;
+  };
 
   const outcomes: Outcomes = new Map();
   const started = performance.now();
@@ -54,7 +64,9 @@ async function measure(scope: Scope, engine: EngineName, { quick }: Options): Pr
   );
   const seconds = (performance.now() - started) / 1000;
   const orders = (await ok(admin.get('/api/v1/content/order/count'))) as { total: number };
-  const product = (await ok(admin.get(`/api/v1/content/product/${id}`))) as { data: { stock: number } };
+  const product = (await ok(admin.get(`/api/v1/content/product/${id}`))) as {
+    data: { stock: number };
+  };
 
   const name = `${ENGINE_LABELS[engine]}, ${number(checkouts)} checkouts at once`;
   print(

@@ -16,7 +16,7 @@ import type { Response } from 'express';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Context, RequireActions, RequireRole } from '../../platform/context/route.decorators.js';
 import { KnownBody } from '../../platform/validation/known-input.js';
-import { WriteEntryDto } from '../entries.dto.js';
+import { EntryDto, WriteEntryDto } from '../entries.dto.js';
 import { Address, ENTRY_ROUTES, EntryId, MayPublish } from '../entry-routes.js';
 import { DataPipe } from '../input/body.pipes.js';
 import type { Data } from '../input/entry-input.js';
@@ -57,7 +57,7 @@ export class DraftsController {
   /** Keeps changes to the fields that `data` names, without showing them. */
   @Put(':id/draft')
   @ApiBody({ type: WriteEntryDto })
-  @KnownBody(DraftDto)
+  @KnownBody(EntryDto, DraftDto)
   @UseGuards(scheduleBesideData)
   @ApiTagged(DraftDto)
   async save(

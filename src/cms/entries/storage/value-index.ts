@@ -63,6 +63,11 @@ export class ValueIndex {
 
   /** Adds rows, and gives one whose unique value is taken, if any. The caller must then roll back. */
   async add(rows: Iterable<ValueRow>): Promise<ValueRow | undefined> {
+    return (await this.addAll(rows))[0];
+  }
+
+  /** The same, but it gives every row whose unique value is taken. */
+  async addAll(rows: Iterable<ValueRow>): Promise<ValueRow[]> {
     // Writers that take their unique values in one order can't deadlock. Other rows never wait.
     const unique = new Map<string, ValueRow[]>();
     const others: ValueRow[] = [];
@@ -74,11 +79,10 @@ export class ValueIndex {
       if (others.length === BATCH_ITEMS) await this.insert(others.splice(0));
       await yielder.yieldIfDue();
     }
-    for (const batch of inBatches(inOrder(unique, others))) {
-      const taken = await this.insert(batch);
-      if (taken) return taken;
-    }
-    return undefined;
+    const taken: ValueRow[] = [];
+    for (const batch of inBatches(inOrder(unique, others)))
+      taken.push(...(await this.insert(batch)));
+    return taken;
   }
 
   /** Makes `rows` the entry's only ones for these fields. Gives what {@link add} gives. */
@@ -104,7 +108,7 @@ export class ValueIndex {
     const taken = await this.add(fresh());
     if (!taken && stale.size > 0) {
       const ofEntry = query.deleteFrom('entry_values').where('entry_id', '=', entryId);
-      await ofEntry.where('digest', 'in', [...stale]).execute();
+      this.database.defer(ofEntry.where('digest', 'in', [...stale]));
     }
     return taken;
   }
@@ -128,17 +132,19 @@ export class ValueIndex {
       .execute();
   }
 
-  private async insert(rows: ValueRow[]): Promise<ValueRow | undefined> {
+  private async insert(rows: ValueRow[]): Promise<ValueRow[]> {
     const insert = this.database.query.insertInto('entry_values').values(rows);
     if (!rows.some((row) => row.is_unique)) {
-      await insert.execute();
-      return undefined;
+      // Only the last is deferred, so that statements don't pile up in memory.
+      if (rows.length < BATCH_ITEMS) this.database.defer(insert);
+      else await insert.execute();
+      return [];
     }
     const inserted = await insert
       .onConflict((conflict) => conflict.doNothing())
       .returning(['digest', 'entry_id'])
       .execute();
     const added = new Set(inserted.map((row) => row.digest + row.entry_id));
-    return rows.find((row) => !added.has(row.digest + row.entry_id));
+    return rows.filter((row) => !added.has(row.digest + row.entry_id));
   }
 }

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Catalog } from '../../content-types/catalog/catalog.js';
 import { defaultsOf, type ContentType } from '../../content-types/content-type.model.js';
 import { isRecord } from '../../content-types/values/json.js';
-import type { Problems } from '../../content-types/values/problems.js';
+import { MAX_REPORTED, type Problems } from '../../content-types/values/problems.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Database } from '../../platform/database/database.js';
 import { newId, now } from '../../platform/database/tables.js';
@@ -141,10 +141,13 @@ export class EntryCreator {
   }
 
   private async index(creation: Creation): Promise<void> {
-    const taken = await this.values.add(indexRows(creation));
-    if (!taken) return;
-    const prefix = creation.writes.find(({ id }) => id === taken.entry_id)?.prefix ?? '';
-    throw new ValueTaken(prefix + taken.field);
+    const taken = await this.values.addAll(indexRows(creation));
+    if (taken.length === 0) return;
+    const fieldOf = new Map(taken.map(({ entry_id, field }) => [entry_id, field]));
+    const names = creation.writes.flatMap(({ id, prefix }) =>
+      fieldOf.has(id) ? [`${prefix}${fieldOf.get(id)}`] : [],
+    );
+    throw new ValueTaken(...names.slice(0, MAX_REPORTED));
   }
 
   private async announce(

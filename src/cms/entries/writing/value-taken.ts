@@ -1,9 +1,13 @@
 import { ConflictException } from '@nestjs/common';
 
-/** The 409 for a `unique` field. It names the field in the way that a 422 does. */
+/** The 409 for `unique` fields. It names them in the way that a 422 does. */
 export class ValueTaken extends ConflictException {
-  constructor(field: string) {
-    const message = `${field} must be unique, and another entry has this value`;
-    super({ error: message, errors: [{ field, message, code: 'unique' }] });
+  constructor(...fields: string[]) {
+    const errors = fields.map((field) => ({
+      field,
+      message: `${field} must be unique, and another entry has this value`,
+      code: 'unique',
+    }));
+    super({ error: errors[0]?.message, errors });
   }
 }

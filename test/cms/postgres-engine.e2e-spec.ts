@@ -51,6 +51,38 @@ describe.each([
   ['directly', () => directUrl],
   ['through PgBouncer', () => pooler.urlOf(directUrl)],
 ])('the PostgreSQL engine, connected %s', (_how, url) => {
+  const lookUp = (engine: PostgresEngine, sql: string, value: unknown, tenant = 'tenant') =>
+    engine.lookUp({ sql, parameters: [value] }, { tenant, slow: false });
+
+  it("sends a tenant's look-ups of one turn together, and gives each its own rows", async () => {
+    const engine = open(url(), 5);
+    const series = 'select n, now()::text as began from generate_series(1, $1::int) n';
+    // The second time, the statements are prepared and their columns known.
+    for (let time = 1; time <= 2; time++) {
+      const [two, none, text, one, other]: any[] = await Promise.all([
+        lookUp(engine, series, 2),
+        lookUp(engine, series, 0),
+        lookUp(engine, 'select $1::text as text', 'word'),
+        lookUp(engine, series, 1),
+        lookUp(engine, series, 1, 'other'),
+      ]);
+      const { began } = one.rows[0];
+      expect(two.rows).toEqual([1, 2].map((n) => ({ n, began })));
+      expect([none.rows, text.rows]).toEqual([[], [{ text: 'word' }]]);
+      expect(other.rows[0].began).not.toBe(began);
+    }
+  });
+
+  it('fails only the look-up that is at fault', async () => {
+    const engine = open(url(), 5);
+    const lookUps = [2, 0, 5].map((by) => lookUp(engine, 'select 10 / $1::int as n', by));
+    expect(await Promise.allSettled(lookUps)).toMatchObject([
+      { value: { rows: [{ n: 5 }] } },
+      { reason: { message: 'division by zero' } },
+      { value: { rows: [{ n: 2 }] } },
+    ]);
+  });
+
   it('fails a commit that the server turns into a rollback', async () => {
     const engine = open(url());
     const session = await engine.begin(USAGE);

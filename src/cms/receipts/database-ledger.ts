@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { Compilable, CompiledQuery } from 'kysely';
+import type { Compilable, CompiledQuery, InsertQueryBuilder, InsertResult } from 'kysely';
 import type {
   KeySelector,
   OutboxTable,
@@ -12,6 +12,7 @@ import { outboxTableOf } from '../outbox/outbox-table.js';
 import { isDatabaseFault } from '../platform/database/database.error.js';
 import { Database } from '../platform/database/database.js';
 import { precompile } from '../platform/database/precompile.js';
+import type { Tables } from '../platform/database/tables.js';
 import { isStorable } from '../platform/validation/storable-text.js';
 
 /** Times are milliseconds since the epoch. */
@@ -58,12 +59,21 @@ const NEEDS_POSTGRESQL =
 @Injectable()
 export class DatabaseLedger implements ReceiptLedger {
   readonly outbox: OutboxTable;
-  // Every keyed write makes these two queries.
+  // Every keyed write makes some of these queries.
+  private readonly clearing: (values: ScopedKey & Now) => CompiledQuery;
+  private readonly plainInsertion: (values: ReceiptRow) => CompiledQuery;
   private readonly insertion: (values: ReceiptRow & Now) => CompiledQuery;
   private readonly lookUp: (values: ScopedKey & Now) => CompiledQuery<ReceiptRow>;
 
   constructor(private readonly database: Database) {
     this.outbox = outboxTableOf(database);
+    this.clearing = precompile((values: ScopedKey & Now) =>
+      database.query
+        .deleteFrom('receipts')
+        .where((row) => row.and(columnsOf(values)))
+        .where('expires_at', '<=', values.now),
+    );
+    this.plainInsertion = precompile((values: ReceiptRow) => this.insertRow(values));
     this.insertion = precompile((values: ReceiptRow & Now) => this.insertUnlessLive(values));
     this.lookUp = precompile((values: ScopedKey & Now) => this.selectLive(values, values.now));
   }
@@ -85,6 +95,16 @@ export class DatabaseLedger implements ReceiptLedger {
     return (await this.database.execute(insertion)).numAffectedRows === 1n;
   }
 
+  /** Saves a round trip, which only PostgreSQL has. */
+  insertWithCommit(receipt: Receipt): boolean {
+    const { database } = this;
+    if (database.engine === 'sqlite' || database.isNested) return false;
+    const { tenantId, userId, key } = receipt;
+    database.defer(this.clearing({ tenantId, userId, key, now: Date.now() }));
+    database.defer(this.plainInsertion(toRow(receipt)));
+    return true;
+  }
+
   async find(selector: KeySelector): Promise<Receipt[]> {
     if (!canMatch(selector)) return [];
     const { tenantId, key, userId } = selector;
@@ -93,7 +113,7 @@ export class DatabaseLedger implements ReceiptLedger {
       userId === undefined
         ? this.selectLive(selector, now).compile()
         : this.lookUp({ tenantId, key, userId, now });
-    return (await this.database.execute(selection)).rows.map(toReceipt);
+    return (await this.database.lookUp(selection)).rows.map(toReceipt);
   }
 
   async delete(selector: KeySelector): Promise<void> {
@@ -125,7 +145,8 @@ export class DatabaseLedger implements ReceiptLedger {
   }
 
   isLockTimeout(error: unknown): boolean {
-    return isDatabaseFault(error, 'lock_timeout');
+    const lostKey = isDatabaseFault(error, 'unique') && error.constraint === 'receipts_pkey';
+    return lostKey || isDatabaseFault(error, 'lock_timeout');
   }
 
   storeDatabase(): Promise<StoreDatabase> {
@@ -143,11 +164,15 @@ export class DatabaseLedger implements ReceiptLedger {
       .where('expires_at', '>', now);
   }
 
-  private insertUnlessLive(values: ReceiptRow & Now): Compilable {
+  private insertRow(values: ReceiptRow): InsertQueryBuilder<Tables, 'receipts', InsertResult> {
     const columns = [...IDENTITY, ...CONTENT];
     return this.database.query
       .insertInto('receipts')
-      .values(Object.fromEntries(columns.map((c) => [c, values[c]])) as unknown as ReceiptRow)
+      .values(Object.fromEntries(columns.map((c) => [c, values[c]])) as unknown as ReceiptRow);
+  }
+
+  private insertUnlessLive(values: ReceiptRow & Now): Compilable {
+    return this.insertRow(values)
       .onConflict((conflict) =>
         conflict
           .columns(IDENTITY)

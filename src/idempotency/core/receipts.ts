@@ -97,6 +97,7 @@ export class Receipts {
   ): Promise<Receipt | undefined> {
     const { ledger, codec } = this.parts;
     const receipt = receiptOf(attempt, codec.encode(attempt.id, answer, attempt.secret));
+    if (!journal && ledger.insertWithCommit?.(receipt)) return receipt;
     if (!(await ledger.insert(receipt))) return undefined;
     if (journal) await journal.expireAt(receipt.expiresAt);
     return receipt;

@@ -53,6 +53,14 @@ export abstract class ReceiptLedger {
    */
   abstract isLockTimeout(error: unknown): boolean;
 
+  /**
+   * Has the receipt inserted as the current transaction commits, or else gives false. If the key
+   * has a live receipt, the commit fails with an error that `isLockTimeout` knows.
+   *
+   * @internal
+   */
+  insertWithCommit?(receipt: Receipt): boolean;
+
   /** What `store: 'database'` needs, if the ledger is on PostgreSQL. A rejection stops the boot. */
   storeDatabase?(): Promise<StoreDatabase>;
 

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
-import { sql, type SelectQueryBuilder } from 'kysely';
+import { sql, type CompiledQuery, type QueryResult, type SelectQueryBuilder } from 'kysely';
 import { Database } from '../../platform/database/database.js';
+import { precompile } from '../../platform/database/precompile.js';
 import type { Tables } from '../../platform/database/tables.js';
 import { tenantLock } from '../../tenants/tenant-lock.js';
 import { NAME, type ContentType, type Definition } from '../content-type.model.js';
@@ -40,7 +41,12 @@ interface StoredDefinition {
  */
 @Injectable()
 export class ContentTypeRepository {
-  constructor(private readonly database: Database) {}
+  // Every read of entries makes this query.
+  private readonly byName: (values: { tenantId: string; name: string }) => CompiledQuery<ContentTypeRow>;
+
+  constructor(private readonly database: Database) {
+    this.byName = precompile(({ tenantId, name }) => this.named(tenantId, name).selectAll());
+  }
 
   async list(tenantId: string): Promise<ContentType[]> {
     const rows = await this.database.query
@@ -53,12 +59,12 @@ export class ContentTypeRepository {
   }
 
   find(tenantId: string, name: string): Promise<ContentType | undefined> {
-    return first(name, this.named(tenantId, name));
+    return first(name, () => this.database.lookUp(this.byName({ tenantId, name })));
   }
 
   /** The latest definition, which then can't change until the transaction ends. */
   hold(tenantId: string, name: string): Promise<ContentType | undefined> {
-    return first(name, this.held(tenantId, name));
+    return first(name, () => this.database.execute(this.held(tenantId, name).selectAll().compile()));
   }
 
   /** A subquery that holds the type, and has a row only if the type is still as given. */
@@ -134,8 +140,8 @@ const typeLock = (tenantId: string, name: string): string => `content-type/${ten
 const takeShared = (lock: string): unknown =>
   sql`pg_advisory_xact_lock_shared(hashtextextended(${lock}, 0)) is not null`;
 
-async function first(name: string, select: TypeSelect): Promise<ContentType | undefined> {
-  const row = NAME.test(name) ? await select.selectAll().executeTakeFirst() : undefined;
+async function first(name: string, select: () => Promise<QueryResult<ContentTypeRow>>): Promise<ContentType | undefined> {
+  const row = NAME.test(name) ? (await select()).rows[0] : undefined;
   return row && toContentType(row);
 }
 

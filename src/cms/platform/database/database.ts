@@ -47,6 +47,11 @@ export class Database {
     return this.unit?.hasWritten === true;
   }
 
+  /** Whether the current transaction is inside another. */
+  get isNested(): boolean {
+    return this.unit?.isPart === true;
+  }
+
   private get scope(): Scope {
     return this.scopes.getStore() ?? BACKGROUND;
   }
@@ -129,6 +134,18 @@ export class Database {
   /** Runs a compiled query, without the promises that the builder would wrap around it. */
   execute<Row>(query: CompiledQuery<Row>): Promise<QueryResult<Row>> {
     return this.route(query) as Promise<QueryResult<Row>>;
+  }
+
+  /**
+   * As `execute`, for a read that an index leads straight to its few rows. Outside a transaction
+   * that has written, it shares its round trip with the tenant's other look-ups.
+   */
+  lookUp<Row>(query: CompiledQuery<Row>): Promise<QueryResult<Row>> {
+    const { unit, tenant } = this.scope;
+    const rows = unit?.current.hasWritten
+      ? unit.current.query(query)
+      : this.driver.lookUp(query, { tenant: tenant(), slow: false });
+    return rows as Promise<QueryResult<Row>>;
   }
 
   close(): Promise<void> {

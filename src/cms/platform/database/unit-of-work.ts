@@ -47,6 +47,10 @@ export class UnitOfWork {
     return this.session !== undefined || this.hasDeferred || this.parent?.hasWritten === true;
   }
 
+  get isPart(): boolean {
+    return this.parent !== undefined;
+  }
+
   private get undone(): boolean {
     return this.state === 'undone' || this.parent?.undone === true;
   }

@@ -44,6 +44,8 @@ export interface Engine {
   readonly dialect: Omit<Dialect, 'createDriver'>;
   /** Outside any transaction: sees committed rows only. */
   read(statement: Statement, usage: Usage): Promise<Rows>;
+  /** A read that takes next to no time, and so may share its round trip with others. */
+  lookUp(statement: Statement, usage: Usage): Promise<Rows>;
   /** Outside any transaction: commits by itself. */
   write(statement: Statement, usage: Usage): Promise<Rows>;
   begin(usage: Usage): Promise<Session>;
@@ -58,16 +60,6 @@ export interface Engine {
 
 export function plain(sql: string): Statement {
   return { sql, parameters: [] };
-}
-
-/** Ends a new transaction after one statement. */
-export async function runAlone(session: Session, statement: Statement): Promise<Rows> {
-  const rows = await session.query(statement).catch(async (error: unknown) => {
-    await session.rollback();
-    throw error;
-  });
-  await session.commit();
-  return rows;
 }
 
 /**

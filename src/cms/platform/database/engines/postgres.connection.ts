@@ -68,8 +68,8 @@ export class PostgresConnection {
     return this.ownsSession ? [BEGIN] : [BEGIN, ...set('local', this.timeouts)];
   }
 
-  /** Runs the statements in one round trip, until one fails, and gives what the last gave. */
-  async query(statements: readonly Statement[]): Promise<Reply> {
+  /** Runs the statements in one round trip, until one fails, and gives what each gave. */
+  async query(statements: readonly Statement[]): Promise<Reply[]> {
     if (this.loss) throw this.loss;
     try {
       return await this.submit(statements);
@@ -93,8 +93,8 @@ export class PostgresConnection {
    */
   private async setUp(): Promise<ClientState> {
     const { processID } = this.client as pg.PoolClient & { processID: number | null };
-    const { rows } = await this.query([plain('select pg_backend_pid() as pid')]);
-    const isDirect = (rows[0] as { pid: number }).pid === processID;
+    const [reply] = await this.query([plain('select pg_backend_pid() as pid')]);
+    const isDirect = (reply?.rows[0] as { pid: number }).pid === processID;
     if (isDirect) {
       // Compiling a query that is expected to be long takes longer than any page should.
       const settings = { ...this.timeouts, default_transaction_isolation: ISOLATION, jit: 'off' };
@@ -105,12 +105,12 @@ export class PostgresConnection {
     return state;
   }
 
-  private submit(statements: readonly Statement[]): Promise<Reply> {
+  private submit(statements: readonly Statement[]): Promise<Reply[]> {
     const timeoutMs = statements.some(({ slow }) => slow) ? SLOW_TIMEOUT_MS : SILENCE_TIMEOUT_MS;
     return new Promise((resolve, reject) => {
       this.client.query(
-        new Pipeline(statements, this.state?.prepared, timeoutMs, (error, reply) =>
-          error ? reject(error) : resolve(reply!),
+        new Pipeline(statements, this.state?.prepared, timeoutMs, (error, replies) =>
+          error ? reject(error) : resolve(replies!),
         ),
       );
     });

@@ -1,9 +1,10 @@
 import { PostgresAdapter, PostgresIntrospector, PostgresQueryCompiler } from 'kysely';
 import pg from 'pg';
-import { runAlone, SCAN_WAIT_MS } from './engine.js';
+import { SCAN_WAIT_MS } from './engine.js';
 import type { Engine, LockMode, Rows, Session, Statement, Usage } from './engine.js';
 import { FairQueue } from './fair-queue.js';
 import { PostgresConnection, SILENCE_TIMEOUT_MS } from './postgres.connection.js';
+import { LookUps } from './postgres.look-ups.js';
 import { PostgresSession } from './postgres.session.js';
 import { splitTimeouts, type Timeouts } from './postgres.url.js';
 
@@ -19,6 +20,9 @@ export class PostgresEngine implements Engine {
   private readonly timeouts: Timeouts;
   private readonly connections: FairQueue;
   private readonly scans: FairQueue;
+  private readonly lookUps = new LookUps(async (statements, tenant) =>
+    queryOnce(await this.connect(tenant), statements),
+  );
 
   constructor(url: string, maxConnections: number) {
     // The pool has one more, for the probe, so that nobody ever waits in the pool's own line.
@@ -57,16 +61,21 @@ export class PostgresEngine implements Engine {
     return this.scans.run(usage.tenant, () => this.write(statement, usage));
   }
 
-  async write(statement: Statement, usage: Usage): Promise<Rows> {
-    return queryOnce(await this.connect(usage), statement);
+  lookUp(statement: Statement, { tenant }: Usage): Promise<Rows> {
+    return this.lookUps.add(statement, tenant);
   }
 
-  async begin(usage: Usage): Promise<Session> {
-    return new PostgresSession(await this.connect(usage));
+  async write(statement: Statement, { tenant }: Usage): Promise<Rows> {
+    return (await queryOnce(await this.connect(tenant), [statement])).at(-1)!;
+  }
+
+  async begin({ tenant }: Usage): Promise<Session> {
+    return new PostgresSession(await this.connect(tenant));
   }
 
   async probe(statement: Statement): Promise<Rows> {
-    return queryOnce(await PostgresConnection.from(this.pool, this.timeouts), statement);
+    const connection = await PostgresConnection.from(this.pool, this.timeouts);
+    return (await queryOnce(connection, [statement])).at(-1)!;
   }
 
   lockStatement(name: string, mode: LockMode): Statement {
@@ -78,17 +87,17 @@ export class PostgresEngine implements Engine {
     return this.pool.end();
   }
 
-  private async connect({ tenant }: Usage): Promise<PostgresConnection> {
+  private async connect(tenant: string): Promise<PostgresConnection> {
     const release = await this.connections.acquire(tenant);
     return PostgresConnection.from(this.pool, this.timeouts, release);
   }
 }
 
-/** Runs a statement and gives the connection back. Behind a pooler, time-outs need a transaction. */
-async function queryOnce(connection: PostgresConnection, statement: Statement): Promise<Rows> {
-  if (!connection.ownsSession) return runAlone(new PostgresSession(connection), statement);
+/** Runs statements and gives the connection back. Behind a pooler, time-outs need a transaction. */
+async function queryOnce(connection: PostgresConnection, statements: readonly Statement[]): Promise<Rows[]> {
+  if (!connection.ownsSession) return new PostgresSession(connection).runAlone(statements);
   try {
-    return await connection.query([statement]);
+    return await connection.query(statements);
   } finally {
     connection.release();
   }

@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import pg from 'pg';
 import type { Rows, Statement } from './engine.js';
 
-/** What the last statement gave. `command` is its tag's first word, such as `COMMIT`. */
+/** What a statement gave. `command` is its tag's first word, such as `COMMIT`. */
 export type Reply = Rows & { readonly command: string };
 
 interface Column {
@@ -10,8 +10,15 @@ interface Column {
   readonly parse: (text: string) => unknown;
 }
 
-/** The names of a session's prepared statements, by their SQL. */
-export type Prepared = Map<string, string>;
+interface Parsed {
+  /** Empty for one that the session doesn't keep. */
+  readonly name: string;
+  /** Known once it has run. The server refuses to run a prepared statement whose columns changed. */
+  columns?: readonly Column[];
+}
+
+/** A session's prepared statements, by their SQL. */
+export type Prepared = Map<string, Parsed>;
 
 const { prepareValue } = (pg as unknown as { utils: { prepareValue(value: unknown): string } })
   .utils;
@@ -30,9 +37,9 @@ TYPES.setTypeParser(pg.types.builtins.JSONB, String);
 export class Pipeline implements pg.Submittable {
   private readonly values: string[][];
   private readonly parsed: Prepared = new Map();
-  private readonly rows: object[] = [];
-  private columns: Column[] = [];
-  private tag = '';
+  private readonly sent: Parsed[] = [];
+  private readonly replies: Reply[] = [];
+  private rows: object[] = [];
 
   constructor(
     private readonly statements: readonly Statement[],
@@ -40,7 +47,7 @@ export class Pipeline implements pg.Submittable {
     private readonly prepared: Prepared | undefined,
     /** `pg` reads these two, and wraps the callback to clear its timer. */
     readonly query_timeout: number,
-    public callback: (error: Error | null, reply?: Reply) => void,
+    public callback: (error: Error | null, replies?: Reply[]) => void,
   ) {
     this.values = statements.map(({ parameters }) => parameters.map((each) => prepareValue(each)));
   }
@@ -53,26 +60,25 @@ export class Pipeline implements pg.Submittable {
     }
     connection.stream.cork();
     statements.forEach(({ sql }, index) => {
-      connection.bind({ statement: this.prepare(connection, sql), values: values[index] }, true);
-      if (index === statements.length - 1) connection.describe({ type: 'P' }, true);
+      const parsed = (this.sent[index] = this.prepare(connection, sql));
+      connection.bind({ statement: parsed.name, values: values[index] }, true);
+      if (!parsed.columns) connection.describe({ type: 'P' }, true);
       connection.execute(null, true);
     });
     connection.sync();
     connection.stream.uncork();
   }
 
-  /** Only the last statement is described, so the rows of earlier ones are passed over. */
   handleRowDescription({ fields }: { fields: pg.FieldDef[] }): void {
-    this.columns = fields.map(({ name, dataTypeID }) => ({
+    this.running.columns = fields.map(({ name, dataTypeID }) => ({
       name,
       parse: TYPES.getTypeParser(dataTypeID) as unknown as Column['parse'],
     }));
   }
 
   handleDataRow({ fields }: { fields: (string | null)[] }): void {
-    if (this.columns.length === 0) return;
     const row: Record<string, unknown> = {};
-    this.columns.forEach(({ name, parse }, index) => {
+    this.running.columns?.forEach(({ name, parse }, index) => {
       const text = fields[index] ?? null;
       row[name] = text === null ? null : parse(text);
     });
@@ -80,30 +86,36 @@ export class Pipeline implements pg.Submittable {
   }
 
   handleCommandComplete({ text }: { text: string }): void {
-    this.tag = text;
+    this.running.columns ??= [];
+    const [, command = '', count = 0] = /^(\w*).*?(\d+)?$/.exec(text)!;
+    this.replies.push({ command, rows: this.rows, numAffectedRows: BigInt(count) });
+    this.rows = [];
   }
 
   handleReadyForQuery(): void {
-    for (const [sql, name] of this.parsed) this.prepared?.set(sql, name);
-    const [, command = '', count = 0] = /^(\w*).*?(\d+)?$/.exec(this.tag)!;
-    this.callback(null, { command, rows: this.rows, numAffectedRows: BigInt(count) });
+    for (const [sql, parsed] of this.parsed) this.prepared?.set(sql, parsed);
+    this.callback(null, this.replies);
   }
 
   handleError(error: Error): void {
     this.callback(error);
   }
 
-  /** Gives the name to bind: a digest of the SQL, which means one statement in any session. */
-  private prepare(connection: pg.Connection, sql: string): string {
+  private get running(): Parsed {
+    return (this.sent[this.replies.length] ??= { name: '' });
+  }
+
+  /** Names it by a digest of the SQL, which means one statement in any session. */
+  private prepare(connection: pg.Connection, sql: string): Parsed {
     const known = this.prepared?.get(sql) ?? this.parsed.get(sql);
     if (known) return known;
-    const name = this.prepared ? hash('sha256', sql, 'base64url') : '';
-    if (name) {
+    const parsed = { name: this.prepared ? hash('sha256', sql, 'base64url') : '' };
+    if (parsed.name) {
       // A pipeline that failed may have left it behind. Closing one that isn't there is no error.
-      connection.close({ type: 'S', name }, true);
-      this.parsed.set(sql, name);
+      connection.close({ type: 'S', name: parsed.name }, true);
+      this.parsed.set(sql, parsed);
     }
-    connection.parse({ name, text: sql, types: [] }, true);
-    return name;
+    connection.parse({ name: parsed.name, text: sql, types: [] }, true);
+    return parsed;
   }
 }

@@ -22,22 +22,17 @@ export class PostgresSession implements Session {
 
   async query(statement: Statement, ahead: readonly Statement[] = []): Promise<Rows> {
     const startedAt = performance.now();
-    const rows = await this.send([...ahead, statement]);
+    const replies = await this.send([...ahead, statement]);
     const tookMs = Math.round(performance.now() - startedAt);
     if (tookMs >= WAIT_MS && !statement.slow) {
       this.lockTimeoutMs = Math.max(WAIT_MS, this.lockTimeoutMs - tookMs);
       await this.send([plain(`set local lock_timeout = ${this.lockTimeoutMs}`)]);
     }
-    return rows;
+    return replies.at(-1)!;
   }
 
   async commit(ahead: readonly Statement[] = []): Promise<void> {
-    const { command } = await this.send([...ahead, COMMIT]).catch(async (error: unknown) => {
-      await this.rollback();
-      throw error;
-    });
-    this.connection.release();
-    if (command !== 'COMMIT') throw new DatabaseError('other', 'the commit was rolled back');
+    await this.commitAfter(ahead);
   }
 
   async rollback(): Promise<void> {
@@ -49,7 +44,23 @@ export class PostgresSession implements Session {
     }
   }
 
-  private send(statements: Statement[]): Promise<Reply> {
+  /** Commits by itself, and gives what each statement gave. */
+  async runAlone(statements: readonly Statement[]): Promise<Rows[]> {
+    const replies = await this.commitAfter(statements);
+    return replies.slice(-statements.length - 1, -1);
+  }
+
+  private async commitAfter(ahead: readonly Statement[]): Promise<Reply[]> {
+    const replies = await this.send([...ahead, COMMIT]).catch(async (error: unknown) => {
+      await this.rollback();
+      throw error;
+    });
+    this.connection.release();
+    if (replies.at(-1)?.command === 'COMMIT') return replies;
+    throw new DatabaseError('other', 'the commit was rolled back');
+  }
+
+  private send(statements: Statement[]): Promise<Reply[]> {
     // Lifted each time, since rolling back to a savepoint brings the limit back. A transaction
     // that has failed takes nothing but its rollback.
     if (statements.some(({ slow, sql }) => slow && !sql.startsWith('rollback'))) {

@@ -2,7 +2,7 @@ import { appendFileSync, existsSync, mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { SqliteAdapter, SqliteIntrospector, SqliteQueryCompiler } from 'kysely';
 import type { SelectModifierNode } from 'kysely';
-import { plain, runAlone } from './engine.js';
+import { plain } from './engine.js';
 import type { Engine, Rows, Session, Statement, Usage } from './engine.js';
 import { SqliteReaders } from './sqlite.readers.js';
 import { SqliteWriter } from './sqlite.writer.js';
@@ -38,8 +38,18 @@ export class SqliteEngine implements Engine {
     return this.readers.read(statement, usage);
   }
 
+  lookUp(statement: Statement, usage: Usage): Promise<Rows> {
+    return this.read(statement, usage);
+  }
+
   async write(statement: Statement, usage: Usage): Promise<Rows> {
-    return runAlone(await this.begin(usage), statement);
+    const session = await this.begin(usage);
+    const rows = await session.query(statement).catch(async (error: unknown) => {
+      await session.rollback();
+      throw error;
+    });
+    await session.commit();
+    return rows;
   }
 
   begin(usage: Usage): Promise<Session> {

@@ -49,7 +49,7 @@ async function start(onListening: () => void): Promise<void> {
 
   const listeners = app.get(Listeners);
   const announceSetup = await app.get(SetupNotice).prepare();
-  await listeners.open(app.getHttpAdapter().getInstance());
+  await listeners.open();
   app.get(GracefulShutdown).onSignals(app);
   onListening();
 

@@ -172,15 +172,12 @@ export class DatabaseLedger implements ReceiptLedger {
   }
 
   private insertUnlessLive(values: ReceiptRow & Now): Compilable {
-    return this.insertRow(values)
-      .onConflict((conflict) =>
-        conflict
-          .columns(IDENTITY)
-          .doUpdateSet((row) =>
-            Object.fromEntries(CONTENT.map((c) => [c, row.ref(`excluded.${c}`)])),
-          )
-          .where('receipts.expires_at', '<=', values.now),
-      );
+    return this.insertRow(values).onConflict((conflict) =>
+      conflict
+        .columns(IDENTITY)
+        .doUpdateSet((row) => Object.fromEntries(CONTENT.map((c) => [c, row.ref(`excluded.${c}`)])))
+        .where('receipts.expires_at', '<=', values.now),
+    );
   }
 }
 

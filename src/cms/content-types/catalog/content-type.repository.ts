@@ -42,7 +42,10 @@ interface StoredDefinition {
 @Injectable()
 export class ContentTypeRepository {
   // Every read of entries makes this query.
-  private readonly byName: (values: { tenantId: string; name: string }) => CompiledQuery<ContentTypeRow>;
+  private readonly byName: (values: {
+    tenantId: string;
+    name: string;
+  }) => CompiledQuery<ContentTypeRow>;
 
   constructor(private readonly database: Database) {
     this.byName = precompile(({ tenantId, name }) => this.named(tenantId, name).selectAll());
@@ -64,7 +67,9 @@ export class ContentTypeRepository {
 
   /** The latest definition, which then can't change until the transaction ends. */
   hold(tenantId: string, name: string): Promise<ContentType | undefined> {
-    return first(name, () => this.database.execute(this.held(tenantId, name).selectAll().compile()));
+    return first(name, () =>
+      this.database.execute(this.held(tenantId, name).selectAll().compile()),
+    );
   }
 
   /** A subquery that holds the type, and has a row only if the type is still as given. */
@@ -140,7 +145,10 @@ const typeLock = (tenantId: string, name: string): string => `content-type/${ten
 const takeShared = (lock: string): unknown =>
   sql`pg_advisory_xact_lock_shared(hashtextextended(${lock}, 0)) is not null`;
 
-async function first(name: string, select: () => Promise<QueryResult<ContentTypeRow>>): Promise<ContentType | undefined> {
+async function first(
+  name: string,
+  select: () => Promise<QueryResult<ContentTypeRow>>,
+): Promise<ContentType | undefined> {
   const row = NAME.test(name) ? (await select()).rows[0] : undefined;
   return row && toContentType(row);
 }

@@ -3,9 +3,12 @@ import { createServer } from 'node:http';
 import type { IncomingMessage, RequestListener, Server, ServerResponse } from 'node:http';
 import type { AddressInfo, Socket } from 'node:net';
 import { Injectable } from '@nestjs/common';
+import { HttpAdapterHost } from '@nestjs/core';
+import type { Express } from 'express';
 import { Config } from '../config/config.js';
 import { BootError, messageOf } from '../errors/boot.error.js';
 import { Connections } from './connections.js';
+import { messageClassesOf, type MessageClasses } from './message-classes.js';
 import {
   answerToUnreadable,
   HEADERS_TIMEOUT_MS,
@@ -28,16 +31,22 @@ export function apiOf(request: IncomingMessage): Api {
 /** The two HTTP servers in front of the one application. */
 @Injectable()
 export class Listeners {
+  private readonly application: Express;
   private readonly servers: Record<Api, Server>;
   private readonly connections = new Connections(CONNECTION_LIMITS);
   private readonly running = new Set<ServerResponse>();
   private isDraining = false;
   private accepted = 0;
 
-  constructor(private readonly config: Config) {
+  constructor(
+    private readonly config: Config,
+    adapterHost: HttpAdapterHost,
+  ) {
+    this.application = adapterHost.httpAdapter.getInstance<Express>();
+    const classes = messageClassesOf(this.application);
     this.servers = {
-      admin: this.createServer(),
-      content: this.createServer().on('connection', (socket) => contentSockets.add(socket)),
+      admin: this.createServer(classes),
+      content: this.createServer(classes).on('connection', (socket) => contentSockets.add(socket)),
     };
   }
 
@@ -55,11 +64,8 @@ export class Listeners {
     return this.accepted;
   }
 
-  async open(application: RequestListener): Promise<void> {
-    const faults = [
-      await this.listen('admin', application),
-      await this.listen('content', application),
-    ];
+  async open(): Promise<void> {
+    const faults = [await this.listen('admin'), await this.listen('content')];
     if (faults.some(Boolean)) throw new BootError(faults.filter((fault) => fault !== undefined));
   }
 
@@ -84,8 +90,9 @@ export class Listeners {
     for (const server of Object.values(this.servers)) server.closeAllConnections();
   }
 
-  private createServer(): Server {
+  private createServer(classes: MessageClasses): Server {
     const server = createServer({
+      ...classes,
       keepAliveTimeout: this.config.get('KEEP_ALIVE_TIMEOUT'),
       headersTimeout: HEADERS_TIMEOUT_MS,
       requestTimeout: REQUEST_TIMEOUT_MS,
@@ -105,14 +112,14 @@ export class Listeners {
   }
 
   /** Gives the fault, if there is one. */
-  private async listen(api: Api, application: RequestListener): Promise<string | undefined> {
+  private async listen(api: Api): Promise<string | undefined> {
     const address = this.config.get(VARIABLES[api]);
     const serve: RequestListener = (request, response) => {
       if (!this.connections.begin(request.socket, response)) return;
       if (this.isDraining) response.shouldKeepAlive = false;
       this.running.add(response);
       response.once('close', () => this.running.delete(response)).on('timeout', dropIfUnread);
-      application(request, response);
+      this.application(request, response);
     };
     // `100 Continue` is left to whoever reads the body, so that a refusal comes in its place.
     const server = this.servers[api].on('request', serve).on('checkContinue', serve);

@@ -94,7 +94,10 @@ export class PostgresEngine implements Engine {
 }
 
 /** Runs statements and gives the connection back. Behind a pooler, time-outs need a transaction. */
-async function queryOnce(connection: PostgresConnection, statements: readonly Statement[]): Promise<Rows[]> {
+async function queryOnce(
+  connection: PostgresConnection,
+  statements: readonly Statement[],
+): Promise<Rows[]> {
   if (!connection.ownsSession) return new PostgresSession(connection).runAlone(statements);
   try {
     return await connection.query(statements);

@@ -42,7 +42,8 @@ export class LookUps {
       const results = await this.send(statements, tenant);
       batch.forEach(({ resolve }, index) => resolve(results[index]!));
     } catch (error) {
-      const isEveryones = isDatabaseFault(error, 'unavailable') || isDatabaseFault(error, 'lock_timeout');
+      const isEveryones =
+        isDatabaseFault(error, 'unavailable') || isDatabaseFault(error, 'lock_timeout');
       for (const lookUp of batch) {
         // One caller's bad value must not fail the others.
         if (batch.length > 1 && !isEveryones) void this.run([lookUp], tenant);

@@ -146,6 +146,7 @@ describe.each(ENGINES)('writes that lose nothing on %s', (engine) => {
       for (const [at, id] of (await posts.addMany(data)).entries()) {
         await expectConflict(posts.act(id, 'undelete'), /not deleted/);
         await ok(posts.delete(id));
+        expect(await posts.ids('?filters[_deleted]=true')).toEqual([id]);
         expect((await ok(posts.act(id, 'undelete'))).data).toEqual(data[at]);
         expect(await auditedActions(suite, id)).toEqual([
           'entry.create',

@@ -12,6 +12,17 @@ import { Scope } from '../../rig/scope.js';
 
 const [SOLD, SOLD_OUT] = ['200', '422, sold out'];
 
+interface Limit {
+  readonly label: string;
+  readonly env: Record<string, string>;
+}
+
+/** One tenant may have four fifths of the requests in flight, so the default can shed part of a sale. */
+const LIMITS: Limit[] = [
+  { label: 'default settings', env: {} },
+  { label: 'MAX_REQUESTS_IN_FLIGHT=2500', env: { MAX_REQUESTS_IN_FLIGHT: '2500' } },
+];
+
 const TYPES = [
   {
     name: 'product',
@@ -37,16 +48,23 @@ const TYPES = [
 export async function stock(options: Options): Promise<Target[]> {
   const targets = [];
   for (const engine of options.engines) {
-    targets.push(...(await Scope.run((scope) => measure(scope, engine, options))));
+    for (const limit of LIMITS) {
+      targets.push(...(await Scope.run((scope) => measure(scope, engine, limit, options))));
+    }
   }
   return targets;
 }
 
-async function measure(scope: Scope, engine: EngineName, { quick }: Options): Promise<Target[]> {
+async function measure(
+  scope: Scope,
+  engine: EngineName,
+  limit: Limit,
+  { quick }: Options,
+): Promise<Target[]> {
   const checkouts = quick ? 100 : 1000;
   const units = checkouts / 2;
   progress(`stock, ${engine}: ${number(checkouts)} checkouts`);
-  const server = await startCms(scope, engine);
+  const server = await startCms(scope, engine, { env: limit.env });
   const { admin } = server;
   for (const type of TYPES) await ok(admin.post('/api/admin/schemas', type));
   const { id } = (await ok(admin.post('/api/v1/content/product', { data: { stock: units } }))) as {
@@ -68,14 +86,14 @@ async function measure(scope: Scope, engine: EngineName, { quick }: Options): Pr
     data: { stock: number };
   };
 
-  const name = `${ENGINE_LABELS[engine]}, ${number(checkouts)} checkouts at once`;
+  const name = `${ENGINE_LABELS[engine]}, ${number(checkouts)} checkouts at once, ${limit.label}`;
   print(
-    `${name} on a stock of ${number(units)}, each with a key and a connection of its own, were ` +
-      `answered in ${number(seconds, 1)} s. The settings are the defaults, and none was sent twice.`,
+    `${name}: on a stock of ${number(units)}, each with a key and a connection of its own, they were ` +
+      `answered in ${number(seconds, 1)} s. None was sent twice.`,
   );
   printOutcomes(outcomes);
-  const exactly = (what: string, measured: number, limit: number): Target =>
-    judge(`${name}: ${what}`, measured, { is: '=', limit, digits: 0 });
+  const exactly = (what: string, measured: number, wanted: number): Target =>
+    judge(`${name}: ${what}`, measured, { is: '=', limit: wanted, digits: 0 });
   return [
     exactly('orders', orders.total, units),
     exactly('answers of 200', outcomes.get(SOLD)?.length ?? 0, units),

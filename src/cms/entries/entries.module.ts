@@ -8,9 +8,10 @@ import { DeletionController } from './deleting/deletion.controller.js';
 import { Dependents } from './deleting/dependents.js';
 import { EntryDeleter } from './deleting/entry-deleter.js';
 import { EntryUndeleter } from './deleting/entry-undeleter.js';
+import { DraftReader } from './drafts/draft-reader.js';
+import { DraftWriter } from './drafts/draft-writer.js';
 import { DraftRepository } from './drafts/draft.repository.js';
 import { DraftsController } from './drafts/drafts.controller.js';
-import { DraftsService } from './drafts/drafts.service.js';
 import { Publisher } from './drafts/publisher.js';
 import { Scheduler } from './drafts/scheduler.js';
 import { EntryIndex } from './indexing/entry-index.js';
@@ -67,7 +68,8 @@ import { LinkTargets } from './writing/link-targets.js';
     Dependents,
     BatchRunner,
     BatchLocks,
-    DraftsService,
+    DraftReader,
+    DraftWriter,
     DraftRepository,
     Publisher,
     Scheduler,

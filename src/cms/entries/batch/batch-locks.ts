@@ -66,9 +66,12 @@ export class BatchLocks {
     }
 
     const ids = new Set(operations.flatMap((one) => (one.op === 'create' ? [] : [one.id])));
-    // A lone entry is locked in its turn, unless a unique value could be taken before it.
-    const least = takingUniqueValues(operations, hold.types).length > 0 ? 1 : 2;
-    if (ids.size >= least) await this.entries.lockInOrder(hold.types, [...ids]);
+    // A lone entry is locked in its turn, which is early enough unless a unique value comes first.
+    const first = operations.find(
+      (one, at) => one.op !== 'create' || mayTakeUnique(one, hold.types[at]),
+    );
+    if (ids.size > (first?.op === 'create' ? 0 : 1))
+      await this.entries.lockInOrder(hold.types, [...ids]);
     return hold;
   }
 
@@ -82,20 +85,14 @@ export class BatchLocks {
   }
 }
 
-/** The type's name for each operation that may take a unique value. */
-function takingUniqueValues(operations: Operation[], types: ContentType[]): string[] {
-  return operations.flatMap((operation, at) => {
-    const type = types[at] as ContentType;
-    if (operation.op === 'delete') return [];
-    const fields =
-      operation.op === 'create'
-        ? type.fields
-        : Object.keys(operation.data).map((name) => findField(type, name));
-    return fields.some((field) => field?.unique) ? [type.name] : [];
-  });
+function mayTakeUnique(operation: Operation, type: ContentType | undefined): boolean {
+  if (!type || operation.op === 'delete') return false;
+  if (operation.op === 'create') return type.fields.some(({ unique }) => unique);
+  return Object.keys(operation.data).some((name) => findField(type, name)?.unique);
 }
 
+/** The types of the operations that may take a unique value, if there are several of those. */
 function contested(operations: Operation[], types: ContentType[]): string[] {
-  const names = takingUniqueValues(operations, types);
-  return names.length > 1 ? names : [];
+  const taking = operations.filter((operation, at) => mayTakeUnique(operation, types[at]));
+  return taking.length > 1 ? taking.map(({ type }) => type) : [];
 }

@@ -7,25 +7,28 @@ import {
   HttpStatus,
   Param,
   Put,
+  Query,
   Res,
   UseGuards,
   UseInterceptors,
 } from '@nestjs/common';
-import { ApiBody, ApiOperation } from '@nestjs/swagger';
+import { ApiBody, ApiOperation, ApiQuery } from '@nestjs/swagger';
 import type { Response } from 'express';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Context, RequireActions, RequireRole } from '../../platform/context/route.decorators.js';
-import { KnownBody } from '../../platform/validation/known-input.js';
+import { KnownBody, KnownQuery } from '../../platform/validation/known-input.js';
 import { EntryDto, WriteEntryDto } from '../entries.dto.js';
 import { Address, ENTRY_ROUTES, EntryId, MayPublish } from '../entry-routes.js';
 import { DataPipe } from '../input/body.pipes.js';
 import type { Data } from '../input/entry-input.js';
 import { scheduleBesideData } from '../input/hazards.js';
+import type { QueryParameters } from '../input/parameters.js';
 import { JsonTextInterceptor } from '../json/json-text.interceptor.js';
 import { EntryLocks, type EntryAddress } from '../writing/entry-locks.js';
 import { ApiTagged, tagVersion, tagged } from '../writing/write-answer.js';
+import { DraftReader } from './draft-reader.js';
+import { DraftWriter } from './draft-writer.js';
 import { DraftDto, PublishDto } from './drafts.dto.js';
-import { DraftsService } from './drafts.service.js';
 import { PublishTimePipe } from './publish-time.pipe.js';
 import { Publisher } from './publisher.js';
 import { Scheduler } from './scheduler.js';
@@ -35,7 +38,8 @@ import { Scheduler } from './scheduler.js';
 @RequireRole('editor')
 export class DraftsController {
   constructor(
-    private readonly drafts: DraftsService,
+    private readonly reader: DraftReader,
+    private readonly writer: DraftWriter,
     private readonly locks: EntryLocks,
     private readonly publisher: Publisher,
     private readonly scheduler: Scheduler,
@@ -43,15 +47,16 @@ export class DraftsController {
 
   /** Reads an entry as it will be once its draft is published. */
   @Get(':id/draft')
+  @ApiQuery({ name: 'populate', description: 'As for an entry.', required: false, type: String })
+  @KnownQuery('populate')
   @ApiTagged(DraftDto)
-  async get(
+  get(
     @Context() context: CallerContext,
     @Param('type') type: string,
     @EntryId() id: string,
-    @Res({ passthrough: true }) response: Response,
+    @Query() parameters: QueryParameters,
   ): Promise<DraftDto> {
-    response.setHeader('Cache-Control', 'private, no-cache');
-    return tagged(response, await this.drafts.get(context, type, id));
+    return this.reader.get(context, type, id, parameters);
   }
 
   /** Keeps changes to the fields that `data` names, without showing them. */
@@ -66,7 +71,7 @@ export class DraftsController {
     @Body('data', DataPipe) data: Data,
     @Res({ passthrough: true }) response: Response,
   ): Promise<DraftDto> {
-    return tagged(response, await this.drafts.save(context, at, data));
+    return tagged(response, await this.writer.save(context, at, data));
   }
 
   /** Drops an entry's draft, if it has one. */
@@ -79,7 +84,7 @@ export class DraftsController {
     @Address() at: EntryAddress,
     @Res({ passthrough: true }) response: Response,
   ): Promise<void> {
-    tagVersion(response, await this.drafts.discard(context, at));
+    tagVersion(response, await this.writer.discard(context, at));
   }
 
   /** Shows an entry to viewers, with its draft's changes: now, or at `publish_at`. */
@@ -87,6 +92,7 @@ export class DraftsController {
   @HttpCode(HttpStatus.NO_CONTENT)
   @MayPublish()
   @ApiBody({ type: PublishDto, required: false })
+  // Generated clients know this route, and the next, by these ids.
   @ApiOperation({ operationId: 'EntryWrites_publish' })
   @ApiTagged()
   async publish(

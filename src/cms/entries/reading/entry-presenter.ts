@@ -5,7 +5,7 @@ import type { ContentType, Field } from '../../content-types/content-type.model.
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Yielder } from '../../platform/yielder.js';
 import type { EntryDto } from '../entries.dto.js';
-import { visibleStates, type Entry } from '../entry.model.js';
+import { visibleStates, type Entry, type Links } from '../entry.model.js';
 import type { Selection } from '../input/selection.js';
 import type { JsonText } from '../json/json-text.js';
 import { MediaFields } from '../media/media-fields.js';
@@ -67,12 +67,16 @@ export class EntryPresenter {
     return answers;
   }
 
-  /** Puts into each answer's data the entries that these fields point to, if the caller may see them. */
-  private async populate(
+  /**
+   * Puts into each answer's data the entries that these fields point to, if the caller may see them.
+   * For a single answer, `draft` has links that take the place of the stored ones.
+   */
+  async populate(
     context: CallerContext,
     answers: EntryDto[],
     fields: Field[],
     reserve: Reserve,
+    draft?: Links,
   ): Promise<void> {
     const entryIds = answers.map(({ id }) => id);
     const size = new RelatedSize('populate', reserve);
@@ -80,7 +84,9 @@ export class EntryPresenter {
     for (const field of fields.filter(isRelation)) {
       const targetType = await this.catalog.get(context, field.relation_to);
       if (entryIds.length === 0) continue;
-      const reach = { entryIds, field, states: visibleStates(context) };
+      const ids = draft?.get(field);
+      const drafted = ids && { typeId: targetType.id, ids };
+      const reach = { entryIds, field, states: visibleStates(context), drafted };
       const targetsOf = await this.targetsByEntry(
         targetType,
         viewFor(context, targetType),

@@ -12,6 +12,8 @@ export interface Reach {
   entryIds: string[];
   field: RelationField;
   states: readonly Status[];
+  /** For a single entry: the targets that its draft has in place of the stored ones. */
+  drafted?: { typeId: string; ids: string[] };
 }
 
 export interface SizedLink {
@@ -28,7 +30,9 @@ export class RelatedEntries {
 
   /** Each entry's links in order, without their targets' data. Usually one batch holds all. */
   async *links(reach: Reach): AsyncGenerator<SizedLink[]> {
-    const all = await this.firstLinks(reach);
+    const all = await (reach.drafted
+      ? this.draftedLinks(reach, reach.drafted)
+      : this.firstLinks(reach));
     if (all.length <= LINKS_PER_QUERY) {
       yield all;
       return;
@@ -52,6 +56,25 @@ export class RelatedEntries {
       .execute();
     // In SQL, the sort would read every link before the limit applied.
     return links.sort((a, b) => a.position - b.position);
+  }
+
+  private async draftedLinks(
+    { entryIds: [entry_id = ''], states }: Reach,
+    { typeId, ids }: Required<Reach>['drafted'],
+  ): Promise<SizedLink[]> {
+    if (ids.length === 0) return [];
+    const targets = await this.database.query
+      .selectFrom('entries')
+      .select((row) => ['id', row.fn<number>('octet_length', ['data']).as('bytes')])
+      .where('id', 'in', ids)
+      .where('type_id', '=', typeId)
+      .where('state', 'in', states)
+      .execute();
+    const sizes = new Map(targets.map(({ id, bytes }) => [id, bytes]));
+    return ids.flatMap((target_id) => {
+      const bytes = sizes.get(target_id);
+      return bytes === undefined ? [] : [{ entry_id, target_id, bytes }];
+    });
   }
 
   /** Each target once, in the order of the links. */

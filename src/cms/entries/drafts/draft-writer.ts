@@ -1,30 +1,29 @@
-import { Injectable, NotFoundException } from '@nestjs/common';
-import { Catalog } from '../../content-types/catalog/catalog.js';
-import { STATUS, isBelongsTo, isRelation } from '../../content-types/content-type.model.js';
-import { mayUseSchema, type CallerContext } from '../../platform/context/caller-context.js';
+import { Injectable } from '@nestjs/common';
+import { STATUS, isRelation } from '../../content-types/content-type.model.js';
+import type { CallerContext } from '../../platform/context/caller-context.js';
 import { now } from '../../platform/database/tables.js';
 import { ValidationFailed } from '../../platform/errors/validation-failed.js';
-import { STATUSES, orNotFound, type Entry, type Links } from '../entry.model.js';
+import type { Entry } from '../entry.model.js';
 import type { Data } from '../input/entry-input.js';
 import { withMembers } from '../json/members.js';
 import { toEntryDto } from '../reading/entry-view.js';
 import { EntryRepository } from '../storage/entry.repository.js';
 import { LinkRepository } from '../storage/link.repository.js';
 import { EntryAnnouncer } from '../writing/entry-announcer.js';
-import { EntryLocks, type EntryAddress, type HeldEntry } from '../writing/entry-locks.js';
+import { EntryLocks, type EntryAddress } from '../writing/entry-locks.js';
 import { EntryUpdater, readChanges } from '../writing/entry-updater.js';
 import { LinkTargets } from '../writing/link-targets.js';
 import { shownToWriter } from '../writing/write-answer.js';
 import { assertHasDrafts, toInput, withChanges } from './draft-changes.js';
 import { DraftRepository, type Draft } from './draft.repository.js';
+import { toDraftDto } from './draft-view.js';
 import type { DraftDto } from './drafts.dto.js';
 import { Publisher } from './publisher.js';
 
-/** Changes that wait beside an entry until it is published. */
+/** Keeps changes beside an entry, where they wait until it is published. */
 @Injectable()
-export class DraftsService {
+export class DraftWriter {
   constructor(
-    private readonly catalog: Catalog,
     private readonly locks: EntryLocks,
     private readonly entries: EntryRepository,
     private readonly links: LinkRepository,
@@ -34,16 +33,6 @@ export class DraftsService {
     private readonly publisher: Publisher,
     private readonly announcer: EntryAnnouncer,
   ) {}
-
-  async get(context: CallerContext, typeName: string, id: string): Promise<DraftDto> {
-    const type = await this.catalog.get(context, typeName);
-    // The version is read first: if a save comes between, `If-Match` fails and nothing is lost.
-    const entry = orNotFound(await this.entries.find(type, id, STATUSES));
-    const draft = await this.drafts.find(id);
-    if (!draft) throw new NotFoundException('the entry has no draft');
-    const links = (await this.links.of([id], type.fields.filter(isBelongsTo)))(id);
-    return toDraftDto(context, { type, entry }, links, draft);
-  }
 
   /** Adds the fields that `data` names to the draft, which it starts if there is none. */
   save(context: CallerContext, at: EntryAddress, data: Data): Promise<DraftDto> {
@@ -90,21 +79,4 @@ export class DraftsService {
       });
     });
   }
-}
-
-function toDraftDto(
-  context: CallerContext,
-  { type, entry }: HeldEntry,
-  present: Links,
-  draft: Draft,
-): DraftDto {
-  const { values, links } = toInput(type, draft);
-  const changed_fields = [...values.keys(), ...[...links.keys()].map(({ name }) => name)];
-  for (const [field, ids] of links) {
-    const isShown = !isBelongsTo(field) && mayUseSchema(context, field.relation_to);
-    if (isShown) values.set(field.name, JSON.stringify(ids));
-  }
-  const drafted = { ...entry, data: withMembers(entry.data, values), updatedAt: draft.updatedAt };
-  const answer = toEntryDto(type, drafted, new Map([...present, ...links]));
-  return { ...answer, changed_fields, author: draft.author.name };
 }

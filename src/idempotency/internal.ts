@@ -2,6 +2,7 @@
 export { IdempotencyAdminController } from './admin/admin.controller.js';
 export * from './admin/answers.dto.js';
 export { withTimeout } from './core/timeout.js';
+export { CATALOG } from './settings/catalog.js';
 export { anyText, delay, type Format } from './settings/formats.js';
 export { describeSetting, type DescribedSetting, type Setting } from './settings/setting.js';
 export { parseList } from './settings/values.js';

@@ -5,6 +5,7 @@ import { afterAll, describe, expect, it, jest } from '@jest/globals';
 import { ok } from '../support/api-client.js';
 import { PASSWORD, ROOT_EMAIL } from '../support/cms-process.js';
 import { ENGINES, useCms } from '../support/cms-suite.js';
+import { eventually } from '../support/waiting.js';
 import { MAIN, onceward, tally } from './support.js';
 
 // These tests start processes, and hash a dozen passwords one after another.
@@ -56,6 +57,8 @@ describe.each(ENGINES)('reset-password beside a running server on %s', (engine) 
   const suite = useCms(engine);
   const signIn = (password: string) =>
     suite.cms.anonymous.post('/api/admin/auth/login', { email: ROOT_EMAIL, password });
+  const signedIn = async (password: string) =>
+    suite.cms.anonymous.withToken((await ok(signIn(password))).token);
   const reset = (input: string, ...args: string[]) => {
     writeFileSync(join(suite.cms.folder, '.env'), `DATABASE_URL="${suite.database.url}"\r\n`);
     return onceward(['reset-password', ...args], { cwd: suite.cms.folder, input });
@@ -68,7 +71,7 @@ describe.each(ENGINES)('reset-password beside a running server on %s', (engine) 
   });
 
   it('sets the password, lifts the sign-in limit, ends sessions and is audited', async () => {
-    const { user, refresh_token } = await ok(signIn(PASSWORD));
+    const { user, token, refresh_token } = await ok(signIn(PASSWORD));
     expect(await tally(11, () => signIn('what was it again'))).toEqual({ 401: 10, 429: 1 });
 
     const result = await reset('\uFEFFa new pässword \r\n');
@@ -79,7 +82,10 @@ describe.each(ENGINES)('reset-password beside a running server on %s', (engine) 
     expect((await signIn(PASSWORD)).status).toBe(401);
     const refreshed = await suite.cms.anonymous.post('/api/admin/auth/refresh', { refresh_token });
     expect(refreshed.status).toBe(401);
-    const log = await ok(suite.root.get('/api/admin/audit-log?action=user.reset_password'));
+    const me = () => suite.cms.anonymous.withToken(token).get('/api/admin/auth/me');
+    await eventually(async () => expect((await me()).status).toBe(401));
+    const root = await signedIn('a new pässword ');
+    const log = await ok(root.get('/api/admin/audit-log?action=user.reset_password'));
     expect(log.data).toMatchObject([{ resource_id: user.id, tenant_id: user.tenant_id }]);
   });
 
@@ -103,19 +109,23 @@ describe.each(ENGINES)('reset-password beside a running server on %s', (engine) 
     expect(Object.keys(await tally(tokens.length, refresh))).toEqual(['401']);
   });
 
-  it('needs the email of a super admin when there are several', async () => {
-    const other = await suite.cms.addUser(suite.root, 'super_admin');
-    const editor = await suite.cms.addUser(suite.root, 'editor');
-    const names = `Name one of: ${ROOT_EMAIL}, ${other.user.email}\n`;
-    const [unnamed, notSuper, named] = await Promise.all([
-      reset('another new password'),
-      reset('another new password', editor.user.email),
-      reset('another new password', ROOT_EMAIL.toUpperCase()),
+  it('takes any user by email, and needs one when there are several super admins', async () => {
+    const root = await signedIn('a third password');
+    const other = await suite.cms.addUser(root, 'super_admin');
+    const { email } = (await suite.cms.addUser(root, 'editor')).user;
+    const names = `${ROOT_EMAIL}, ${other.user.email}\n`;
+    const password = 'another new password';
+    const [unnamed, unknown, named] = await Promise.all([
+      reset(password),
+      reset(password, 'nobody@example.com'),
+      reset(password, email.toUpperCase()),
     ]);
-    expect(unnamed).toMatchObject({ code: 1, stderr: `There are several super admins. ${names}` });
-    expect(notSuper).toMatchObject({ code: 1, stderr: `No super admin has that email. ${names}` });
-    expect(named.code).toBe(0);
-    expect((await signIn('another new password')).status).toBe(200);
+    expect([unnamed, unknown, named]).toMatchObject([
+      { code: 1, stderr: `There are several super admins. Name one of: ${names}` },
+      { code: 1, stderr: `No user has that email. The super admins are: ${names}` },
+      { code: 0 },
+    ]);
+    await ok(suite.cms.anonymous.post('/api/admin/auth/login', { email, password }));
     await ok(other.post('/api/admin/auth/refresh', { refresh_token: other.refreshToken }));
   });
 });

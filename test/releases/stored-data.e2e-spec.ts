@@ -77,6 +77,21 @@ describe.each(ENGINES)(`what ${RELEASE} left in Redis and %s`, (engine) => {
 
   it('is read as it was, with the tokens and API keys of then', expectSameReads);
 
+  it('has named the audit rows whose subjects are still known', async () => {
+    const { data } = await ok(root().get('/api/admin/audit-log?limit=500'));
+    const nameOf = (action: string, id: string) =>
+      data.find((row) => row.action === action && row.resource_id === id).resource_name;
+    const [tenant, post] = [written('tenant').answer.body, written('post').answer.body];
+    const { data: current } = await ok(root().get(`/api/v1/content/post/${post.id}`));
+    expect(data.filter((row) => !row.actor)).toEqual([]);
+    expect(nameOf('tenant.create', tenant.id)).toBe(tenant.name);
+    expect(nameOf('entry.create', post.id)).toBe(current.title);
+    expect(nameOf('schema.create', 'post')).toBe('post');
+    expect(data).toContainEqual(
+      expect.objectContaining({ action: 'user.create', resource_name: recording.editor.email }),
+    );
+  });
+
   it('keeps a saved setting', async () => {
     const { settings } = await ok(root().get('/api/admin/config'));
     const saved = { key: 'IDEMPOTENCY_DATA_TTL', value: '3650d', source: 'saved' };

@@ -1,24 +1,13 @@
-import {
-  ArrayMaxSize,
-  ArrayNotEmpty,
-  IsArray,
-  IsIn,
-  IsNotEmpty,
-  IsOptional,
-  IsString,
-  Matches,
-  MaxLength,
-} from 'class-validator';
+import { ArrayMaxSize, ArrayNotEmpty, IsArray, IsIn, IsOptional, Matches } from 'class-validator';
 import { ACTIONS, type Action } from '../platform/context/actions.js';
 import type { Role } from '../platform/context/roles.js';
 import { PageDto } from '../platform/paging/page.dto.js';
+import { IsName } from '../platform/validation/is-name.js';
 import { IsRoleList } from '../platform/validation/is-role-list.js';
 import { IsTime } from '../platform/validation/is-time.js';
 
 export class CreateApiKeyDto {
-  @MaxLength(200)
-  @IsNotEmpty()
-  @IsString()
+  @IsName()
   name!: string;
 
   @IsRoleList()

@@ -4,6 +4,7 @@ import { assertMayGrant } from '../platform/context/roles.js';
 import { Database } from '../platform/database/database.js';
 import { newId, now } from '../platform/database/tables.js';
 import { ValidationFailed } from '../platform/errors/validation-failed.js';
+import { changesOf } from '../platform/events/changes.js';
 import { WriteEvents } from '../platform/events/write-events.js';
 import type { PageWindow } from '../platform/paging/paging.js';
 import { randomToken } from '../platform/secrets/tokens.js';
@@ -13,6 +14,9 @@ import { ApiKeysRepository } from './api-keys.repository.js';
 /** Lets people, and scanners for leaked secrets, recognise a key. */
 const MARK = 'ow_';
 const SHOWN_CHARACTERS = MARK.length + 8;
+
+/** What a key may do, which the audit log keeps. */
+const GRANTS = ['roles', 'schemas', 'actions', 'expires_at'] as const;
 
 @Injectable()
 export class ApiKeysService {
@@ -47,7 +51,14 @@ export class ApiKeysService {
     };
     await this.database.transaction(async () => {
       await this.keys.insert(key, rawKey);
-      await this.events.emit({ action: 'api_key.create', actor: context, ids: [key.id], key });
+      await this.events.emit({
+        action: 'api_key.create',
+        actor: context,
+        ids: [key.id],
+        names: [key.name],
+        changes: changesOf(GRANTS, undefined, key),
+        key,
+      });
     });
     return { ...key, raw_key: rawKey };
   }
@@ -58,7 +69,14 @@ export class ApiKeysService {
     if (!key) throw new NotFoundException('API key not found');
     await this.database.transaction(async () => {
       if (!(await this.keys[how](id))) return;
-      await this.events.emit({ action: `api_key.${how}`, actor: context, ids: [id], key });
+      await this.events.emit({
+        action: `api_key.${how}`,
+        actor: context,
+        ids: [id],
+        names: [key.name],
+        changes: changesOf(GRANTS, key, undefined),
+        key,
+      });
     });
   }
 }

@@ -2,6 +2,7 @@ import { Controller, Get, Query } from '@nestjs/common';
 import type { CallerContext } from '../platform/context/caller-context.js';
 import { Context, RequireRole } from '../platform/context/route.decorators.js';
 import { pageWindow } from '../platform/paging/paging.js';
+import { readFilter } from './audit-filter.js';
 import { AuditPageDto, AuditQueryDto } from './audit.dto.js';
 import { AuditRepository } from './audit.repository.js';
 
@@ -16,7 +17,7 @@ export class AuditController {
     @Context() context: CallerContext,
     @Query() query: AuditQueryDto,
   ): Promise<AuditPageDto> {
-    const page = await this.records.page(context.tenantId, pageWindow(query), query.action);
+    const page = await this.records.page(context.tenantId, readFilter(query), pageWindow(query));
     return { ...page, total: page.total_count };
   }
 }

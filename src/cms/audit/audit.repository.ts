@@ -1,47 +1,122 @@
 import { Injectable } from '@nestjs/common';
+import { sql, type SelectQueryBuilder } from 'kysely';
 import { Database } from '../platform/database/database.js';
-import { newId, now } from '../platform/database/tables.js';
-import type { WriteEvent } from '../platform/events/write-events.js';
+import type { Tables } from '../platform/database/tables.js';
 import { fetchPage, type Page, type PageWindow } from '../platform/paging/paging.js';
+import { AuditCounts } from './audit-counts.js';
+import { hasAction, spellingsOf, type AuditFilter } from './audit-filter.js';
 import type { AuditRecordDto } from './audit.dto.js';
+import { COLUMNS, type AuditRow } from './audit.tables.js';
+import { firstIdAt } from './ids-by-time.js';
 
-declare module '../platform/database/tables.js' {
-  interface Tables {
-    audit_log: AuditRecordDto;
-  }
-}
+/** A row's id and its time are taken one after the other, so they may differ by a little. */
+const ID_SLACK_MS = 60_000;
 
-/** Keeps an insert within both engines' limits on parameters. */
-const ROWS_AN_INSERT = 1_000;
+type Rows = SelectQueryBuilder<Tables, 'audit_log', object>;
 
 @Injectable()
 export class AuditRepository {
-  constructor(private readonly database: Database) {}
+  constructor(
+    private readonly database: Database,
+    private readonly counts: AuditCounts,
+  ) {}
 
-  /** Adds a row for each id. */
-  async record({ action, actor, ids }: WriteEvent): Promise<void> {
-    const rows = ids.map((id) => ({
-      id: newId(),
-      tenant_id: actor.tenantId,
-      user_id: actor.userId,
-      action,
-      resource_type: action.slice(0, action.indexOf('.')),
-      resource_id: id,
-      created_at: now(),
-    }));
-    while (rows.length > 0) {
-      const batch = rows.splice(0, ROWS_AN_INSERT);
-      await this.database.query.insertInto('audit_log').values(batch).execute();
+  page(tenantId: string, filter: AuditFilter, window: PageWindow): Promise<Page<AuditRecordDto>> {
+    return this.database.scan(() =>
+      filter.resourceId === undefined
+        ? this.pageOfLog(tenantId, filter, window)
+        : fetchPage(
+            this.ofResource(tenantId, filter.resourceId, filter)
+              .select(COLUMNS)
+              .orderBy('id', 'desc'),
+            window,
+            toRecord,
+          ),
+    );
+  }
+
+  private ofResource(tenantId: string, resourceId: string, filter: AuditFilter): Rows {
+    const { action, userId } = filter;
+    let rows = this.inPeriod(tenantId, filter).where('resource_id', 'in', spellingsOf(resourceId));
+    // One resource has few rows. These are written so that no other index can seem better.
+    if (userId !== undefined) rows = rows.where(sql`user_id || ''`, '=', userId);
+    if (action === undefined) return rows;
+    return rows.where(
+      sql`substr(action || '.', 1, ${sql.lit(action.length + 1)})`,
+      '=',
+      `${action}.`,
+    );
+  }
+
+  private async pageOfLog(
+    tenantId: string,
+    filter: AuditFilter,
+    window: PageWindow,
+  ): Promise<Page<AuditRecordDto>> {
+    const { action, userId, from, to } = filter;
+    const byAction = await this.counts.byAction(tenantId, userId);
+    const counts = [...byAction].filter(([name]) => hasAction(filter, name));
+    if (counts.length === 0) return { data: [], total_count: 0, ...window };
+
+    const all = this.inPeriod(tenantId, filter);
+    const ofUser = userId === undefined ? all : all.where('user_id', '=', userId);
+    // The indexes hold each action's rows in order, so a page is merged from the newest of each.
+    const runs =
+      (action ?? userId) === undefined
+        ? [all]
+        : counts.map(([name]) => ofUser.where('action', '=', name));
+    const total_count =
+      (from ?? to) === undefined
+        ? counts.reduce((sum, [, records]) => sum + records, 0)
+        : await this.count(runs);
+    const rows = window.offset < total_count ? await this.newest(tenantId, runs, window) : [];
+    return { data: rows.map(toRecord), total_count, ...window };
+  }
+
+  private inPeriod(tenantId: string, { from, to }: AuditFilter): Rows {
+    let rows = this.database.query.selectFrom('audit_log').where('tenant_id', '=', tenantId);
+    if (from !== undefined) {
+      const firstId = firstIdAt(Date.parse(from) - ID_SLACK_MS);
+      rows = rows.where('id', '>=', firstId).where('created_at', '>=', from);
     }
+    if (to !== undefined) {
+      const nextId = firstIdAt(Date.parse(to) + ID_SLACK_MS);
+      rows = rows.where('id', '<', nextId).where('created_at', '<=', to);
+    }
+    return rows;
   }
 
-  page(tenantId: string, window: PageWindow, action?: string): Promise<Page<AuditRecordDto>> {
-    const all = this.database.query
-      .selectFrom('audit_log')
-      .selectAll()
-      .where('tenant_id', '=', tenantId)
-      .orderBy('id', 'desc');
-    const chosen = action ? all.where('action', '=', action) : all;
-    return this.database.scan(() => fetchPage(chosen, window, (row) => row));
+  private async count(runs: Rows[]): Promise<number> {
+    const counts = runs.map((run) => run.select(sql`count(*)`.as('records')));
+    const { total } = await this.database.query
+      .selectNoFrom(sql<number>`${sql.join(counts, sql` + `)}`.as('total'))
+      .executeTakeFirstOrThrow();
+    return total;
   }
+
+  private newest(tenantId: string, runs: Rows[], window: PageWindow): Promise<AuditRow[]> {
+    const { limit, offset } = window;
+    const heads = runs.map(
+      (run) =>
+        sql`select id from ${run
+          .select('id')
+          .orderBy('id', 'desc')
+          .limit(offset + limit)} as head`,
+    );
+    const ids = sql<string>`(
+      select id from (${sql.join(heads, sql` union all `)}) as heads
+      order by id desc limit ${limit} offset ${offset}
+    )`;
+    return this.database.query
+      .selectFrom('audit_log')
+      .select(COLUMNS)
+      .where('tenant_id', '=', tenantId)
+      .where('id', 'in', ids)
+      .orderBy('id', 'desc')
+      .execute();
+  }
+}
+
+function toRecord(row: AuditRow): AuditRecordDto {
+  return { ...row, changes: JSON.parse(row.changes ?? 'null') as AuditRecordDto['changes'] };
 }

@@ -1,5 +1,5 @@
-import { IsOptional, IsString, MaxLength } from 'class-validator';
-import { NewCredentialsDto, UserDto } from '../users/user.dto.js';
+import { IsOptional, IsString, MaxLength, MinLength } from 'class-validator';
+import { NewCredentialsDto, NewPasswordDto, UserDto } from '../users/user.dto.js';
 
 export class CredentialsDto {
   @MaxLength(320)
@@ -11,9 +11,29 @@ export class CredentialsDto {
   password!: string;
 }
 
-export class RefreshTokenDto {
+export class RefreshDto {
   @IsString()
   refresh_token!: string;
+
+  /** Random text. Sent again with the same token, it gets the same new refresh token, while that is unspent. */
+  @IsOptional()
+  @MaxLength(255)
+  @MinLength(32, { message: 'retry_key must have at least 32 random characters' })
+  @IsString()
+  retry_key?: string;
+}
+
+export class SignOutDto {
+  /** Spends only this. Leave it out to end the bearer token's whole session. */
+  @IsOptional()
+  @IsString()
+  refresh_token?: string;
+}
+
+export class ChangePasswordDto extends NewPasswordDto {
+  @MaxLength(1024)
+  @IsString()
+  current_password!: string;
 }
 
 export class SetupDto extends NewCredentialsDto {

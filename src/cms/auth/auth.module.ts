@@ -9,6 +9,8 @@ import { UsersModule } from '../users/users.module.js';
 import { AccessTokens } from './access-tokens.js';
 import { AccessGuard } from './access.guard.js';
 import { Authenticator } from './authenticator.js';
+import { PasswordsController } from './passwords.controller.js';
+import { PasswordsService } from './passwords.service.js';
 import { RefreshTokensRepository } from './refresh-tokens.repository.js';
 import { SessionsController } from './sessions.controller.js';
 import { SessionsService } from './sessions.service.js';
@@ -32,13 +34,14 @@ async function jwtOptions(config: Config, secrets: InstallSecrets): Promise<JwtM
     ApiKeysModule,
     RateLimitModule,
   ],
-  controllers: [SetupController, SessionsController],
+  controllers: [SetupController, SessionsController, PasswordsController],
   providers: [
     AccessGuard,
     Authenticator,
     AccessTokens,
     RefreshTokensRepository,
     SessionsService,
+    PasswordsService,
     SetupService,
     SetupNotice,
   ],

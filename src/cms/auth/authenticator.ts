@@ -13,6 +13,7 @@ import { apiOf, type Api } from '../platform/server/listeners.js';
 import { isStorable } from '../platform/validation/storable-text.js';
 import type { TenantDto } from '../tenants/tenant.dto.js';
 import { TenantsRepository } from '../tenants/tenants.repository.js';
+import { isRevoked } from '../users/revocations.js';
 import { UsersRepository } from '../users/users.repository.js';
 import { AccessTokens } from './access-tokens.js';
 
@@ -66,11 +67,16 @@ export class Authenticator {
     return this.apiKeyOf(rawKey);
   }
 
-  private async userOf(token: string, api: Api): Promise<Identity> {
-    const user = await this.users.find(this.tokens.verify(token, api));
-    if (!user) throw new UnauthorizedException('this account no longer exists');
-    const { id: userId, email: name, tenant_id: homeTenantId, roles } = user;
-    return { kind: 'user', userId, name, homeTenantId, roles, schemas: [] };
+  private async userOf(text: string, api: Api): Promise<Identity> {
+    const token = this.tokens.verify(text, api);
+    const account = await this.users.account(token.userId);
+    if (!account) throw new UnauthorizedException('this account no longer exists');
+    if (isRevoked(account.revocations, token)) {
+      throw new UnauthorizedException('this session has ended');
+    }
+    const { id: userId, email: name, tenant_id: homeTenantId, roles } = account.user;
+    const { sessionId } = token;
+    return { kind: 'user', userId, name, sessionId, homeTenantId, roles, schemas: [] };
   }
 
   private async apiKeyOf(rawKey: string): Promise<Identity> {

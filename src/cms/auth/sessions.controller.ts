@@ -3,9 +3,11 @@ import type { Request } from 'express';
 import { SkipIdempotency } from '../../idempotency/index.js';
 import type { CallerContext } from '../platform/context/caller-context.js';
 import { Context, Public } from '../platform/context/route.decorators.js';
+import { ValidationFailed } from '../platform/errors/validation-failed.js';
 import { GuessLimit } from '../rate-limit/guess-limit.js';
 import { UserDto } from '../users/user.dto.js';
-import { ContentTokenDto, CredentialsDto, RefreshTokenDto, SessionDto } from './auth.dto.js';
+import { ContentTokenDto, CredentialsDto, RefreshDto, SessionDto, SignOutDto } from './auth.dto.js';
+import { bearerOf } from './authenticator.js';
 import { SessionsService } from './sessions.service.js';
 
 @Controller('api')
@@ -29,17 +31,21 @@ export class SessionsController {
   @Public()
   @SkipIdempotency()
   @HttpCode(200)
-  refresh(@Body() body: RefreshTokenDto): Promise<SessionDto> {
-    return this.sessions.refresh(body.refresh_token);
+  refresh(@Body() body: RefreshDto): Promise<SessionDto> {
+    return this.sessions.refresh(body);
   }
 
-  /** Spends a refresh token. The access token lasts until it expires. */
+  /** With a bearer token and the body `{}`, ends that whole session. With `refresh_token`, spends only that. */
   @Post('admin/auth/logout')
   @Public()
   @SkipIdempotency()
   @HttpCode(204)
-  signOut(@Body() body: RefreshTokenDto): Promise<void> {
-    return this.sessions.signOut(body.refresh_token);
+  signOut(@Body() body: SignOutDto, @Req() request: Request): Promise<void> {
+    if (typeof body.refresh_token === 'string') return this.sessions.spend(body.refresh_token);
+    const bearer = bearerOf(request);
+    if (bearer) return this.sessions.end(bearer);
+    const message = 'refresh_token is required, unless a bearer token names the session';
+    throw ValidationFailed.of('refresh_token', 'required', message);
   }
 
   /** The signed-in user. */

@@ -1,13 +1,16 @@
 import { ConflictException, Injectable, UnauthorizedException } from '@nestjs/common';
 import { Config } from '../platform/config/config.js';
 import { Database } from '../platform/database/database.js';
+import { changesOf } from '../platform/events/changes.js';
 import { WriteEvents } from '../platform/events/write-events.js';
 import { InstallSecrets } from '../platform/secrets/install-secrets.js';
 import { sameToken } from '../platform/secrets/tokens.js';
 import type { Guess } from '../rate-limit/guess-limit.js';
 import { TenantsRepository } from '../tenants/tenants.repository.js';
 import { hashPassword } from '../users/passwords.js';
+import { NO_REVOCATIONS } from '../users/revocations.js';
 import type { NewCredentialsDto } from '../users/user.dto.js';
+import { aboutUser } from '../users/user.events.js';
 import { UsersRepository } from '../users/users.repository.js';
 import type { SessionDto, SetupStatusDto } from './auth.dto.js';
 import { SessionsService } from './sessions.service.js';
@@ -57,9 +60,10 @@ export class SetupService {
         passwordHash,
         roles: ['super_admin'],
       });
-      const actor = { tenantId, userId: user.id };
-      await this.events.emit({ action: 'setup.complete', actor, ids: [user.id], user });
-      return this.sessions.open(user);
+      const actor = { tenantId, userId: user.id, name: email };
+      const changes = changesOf(['roles'], undefined, user);
+      await this.events.emit({ action: 'setup.complete', actor, ...aboutUser(user), changes });
+      return this.sessions.open({ user, passwordHash, revocations: NO_REVOCATIONS });
     });
   }
 

@@ -12,8 +12,9 @@ export const USAGE = `Onceward: a headless CMS in which a write with an Idempote
 Usage:
   onceward                         Serve the Admin API and the console on port 3001,
                                    and the Content API on port 3002
-  onceward reset-password [email]  Give a super admin a new password, which is asked
-                                   for, or read from standard input
+  onceward reset-password [email]  Give a user a new password, which is asked for, or
+                                   read from standard input. Without an email, the
+                                   user is the only super admin
   onceward backup <file>           Copy the SQLite database, also while it is in use
 
 Options:

@@ -1,12 +1,13 @@
 import { validateSync } from 'class-validator';
-import { AuditRepository } from '../audit/audit.repository.js';
+import { AuditRecorder } from '../audit/audit.recorder.js';
+import { PasswordsService } from '../auth/passwords.service.js';
 import { RefreshTokensRepository } from '../auth/refresh-tokens.repository.js';
 import type { Config } from '../platform/config/config.js';
 import { isEnabled } from '../platform/config/features.js';
 import { openDatabase } from '../platform/database/database.module.js';
-import { hashPassword } from '../users/passwords.js';
-import { NewCredentialsDto, type UserDto } from '../users/user.dto.js';
-import { emailKey, UsersRepository } from '../users/users.repository.js';
+import { WriteEvents } from '../platform/events/write-events.js';
+import { NewPasswordDto, type UserDto } from '../users/user.dto.js';
+import { UsersRepository } from '../users/users.repository.js';
 import { readPassword } from './read-password.js';
 
 /** For whoever holds the database, but has lost the way in. Servers may go on running. */
@@ -14,45 +15,43 @@ export async function resetPassword(config: Config, email: string | undefined): 
   const database = await openDatabase(config);
   try {
     const users = new UsersRepository(database);
-    const user = choose(await users.superAdmins(), email);
+    const user = await choose(users, email);
     const password = await readPassword(`New password for ${user.email}: `);
     assertAcceptable(password);
-    const passwordHash = await hashPassword(password);
 
-    await database.transaction(async () => {
-      await new RefreshTokensRepository(database).spendAllOf(user.id);
-      await users.setPassword(user.id, passwordHash);
-      if (isEnabled('audit', config.get('LYEVE_PLUGINS'))) {
-        const actor = { tenantId: user.tenant_id, userId: user.id };
-        await new AuditRepository(database).record({
-          action: 'user.reset_password',
-          actor,
-          ids: [user.id],
-          user,
-        });
-      }
-    });
-    return `${user.email} has a new password, and their refresh tokens no longer work.`;
+    const events = new WriteEvents();
+    if (isEnabled('audit', config.get('LYEVE_PLUGINS'))) {
+      const recorder = new AuditRecorder(database);
+      events.onAny((event) => recorder.record(event));
+    }
+    const refreshTokens = new RefreshTokensRepository(database);
+    const passwords = new PasswordsService(database, users, refreshTokens, events);
+    await passwords.resetOnCommandLine(user.id, password);
+    return `${user.email} has a new password, and their sessions have ended.`;
   } finally {
     await database.close();
   }
 }
 
-function choose(superAdmins: UserDto[], email: string | undefined): UserDto {
-  if (superAdmins.length === 0) {
+/** Without an email, the only super admin. */
+async function choose(users: UsersRepository, email: string | undefined): Promise<UserDto> {
+  const named = email === undefined ? undefined : await users.findByEmail(email);
+  if (named) return named.user;
+
+  const superAdmins = await users.superAdmins();
+  const [first, second] = superAdmins;
+  if (!first) {
     throw new Error('There is no user yet. Start the server, and use the setup token it prints.');
   }
-  const [user, another] = superAdmins.filter(
-    (each) => email === undefined || emailKey(each.email) === emailKey(email),
-  );
-  if (user && !another) return user;
-  const problem = user ? 'There are several super admins' : 'No super admin has that email';
-  throw new Error(`${problem}. Name one of: ${superAdmins.map((each) => each.email).join(', ')}`);
+  const emails = superAdmins.map((each) => each.email).join(', ');
+  if (email !== undefined)
+    throw new Error(`No user has that email. The super admins are: ${emails}`);
+  if (second) throw new Error(`There are several super admins. Name one of: ${emails}`);
+  return first;
 }
 
 /** By the rules for a new user's password. */
 function assertAcceptable(password: string): void {
-  const credentials = Object.assign(new NewCredentialsDto(), { password });
-  const [fault] = validateSync(credentials, { skipMissingProperties: true });
+  const [fault] = validateSync(Object.assign(new NewPasswordDto(), { password }));
   if (fault) throw new Error(`The ${Object.values(fault.constraints ?? {}).join(', and the ')}.`);
 }

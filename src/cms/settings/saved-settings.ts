@@ -34,10 +34,15 @@ export class SavedSettings implements OnModuleInit, OnModuleDestroy {
     clearInterval(this.timer);
   }
 
+  /** From the database, where another replica may just have saved. */
+  async read(): Promise<ReadonlyMap<string, string>> {
+    const rows = await this.database.query.selectFrom('settings').selectAll().execute();
+    return new Map(rows.map(({ name, value }) => [name, value]));
+  }
+
   async reload(): Promise<void> {
     const before = this.known;
-    const rows = await this.database.query.selectFrom('settings').selectAll().execute();
-    const loaded = new Map(rows.map(({ name, value }) => [name, value]));
+    const loaded = await this.read();
     // A save that committed meanwhile is newer than these rows.
     if (this.known === before && !isDeepStrictEqual(loaded, before)) this.known = loaded;
   }

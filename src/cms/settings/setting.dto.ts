@@ -16,6 +16,8 @@ export class SettingDto {
   /** Whether it can be changed without a restart. */
   live!: boolean;
   description!: string;
+  /** Present if the value lets a retry make a duplicate. */
+  warning?: string;
 }
 
 export class SettingListDto {
@@ -25,6 +27,8 @@ export class SettingListDto {
 export class SavedSettingDto {
   key!: string;
   source!: SettingSource;
+  /** Present if the value lets a retry make a duplicate. */
+  warning?: string;
 }
 
 export class RefusedSettingDto {

@@ -3,6 +3,7 @@ export type SavedValues = ReadonlyMap<string, string>;
 
 declare module '../platform/events/write-events.js' {
   interface Writes {
-    'config.update': { values: SavedValues };
+    /** One for each setting. */
+    'config.update': object;
   }
 }

@@ -3,13 +3,23 @@ import { IDEMPOTENCY_SETTINGS, type LiveSettings } from '../../idempotency/index
 import type { DescribedSetting } from '../../idempotency/internal.js';
 import { ALL_SETTINGS } from '../platform/config/all-settings.js';
 import { Config } from '../platform/config/config.js';
-import type { CallerContext } from '../platform/context/caller-context.js';
+import { atHome, type CallerContext } from '../platform/context/caller-context.js';
 import { Database } from '../platform/database/database.js';
 import { WriteEvents } from '../platform/events/write-events.js';
+import { readRetrySettings, type RetrySettings } from './retry-settings.js';
 import { SavedSettings } from './saved-settings.js';
-import type { RefusedSettingDto, SaveOutcomeDto, SettingDto } from './setting.dto.js';
+import type {
+  RefusedSettingDto,
+  SavedSettingDto,
+  SaveOutcomeDto,
+  SettingDto,
+} from './setting.dto.js';
+import type { SavedValues } from './setting.events.js';
 
 const MAX_LENGTH = 1000;
+
+const settingNamed = (key: string): DescribedSetting | undefined =>
+  ALL_SETTINGS.find(({ variable }) => variable === key);
 
 /** The environment wins over a saved value, and a saved value over the default. */
 @Injectable()
@@ -25,10 +35,18 @@ export class SettingsService {
 
   async list(): Promise<SettingDto[]> {
     await this.saved.reload();
+    const { risks } = this.retries();
     return ALL_SETTINGS.map((setting) => {
       const { variable: key, live, description, secret } = setting;
       const { value, source } = this.inForce(setting);
-      return { key, value: secret ? null : value, source, live, description };
+      return {
+        key,
+        value: secret ? null : value,
+        source,
+        live,
+        description,
+        warning: risks.get(key),
+      };
     });
   }
 
@@ -41,6 +59,10 @@ export class SettingsService {
       this.liveByValues.set(this.saved.values, live);
     }
     return live;
+  }
+
+  retries(values = this.saved.values): RetrySettings {
+    return readRetrySettings((key) => this.textInForce(key, values));
   }
 
   async save(context: CallerContext, values: Record<string, unknown>): Promise<SaveOutcomeDto> {
@@ -57,33 +79,51 @@ export class SettingsService {
       throw new ConflictException({ error, saved: [], refused });
     }
 
-    await this.database.transaction(async () => {
-      await this.database.lock('settings');
-      for (const [key, value] of accepted) await this.saved.save(key, value);
-      await this.events.emit({
-        action: 'config.update',
-        actor: context,
-        ids: [...accepted.keys()],
-        values: accepted,
-      });
-    });
-    return {
-      saved: [...accepted].map(([key, value]) => ({ key, source: value ? 'saved' : 'default' })),
-      refused,
-    };
+    await this.database.transaction(() => this.write(context, accepted));
+    const { risks } = this.retries(accepted);
+    const saved = [...accepted].map(([key, value]): SavedSettingDto => ({
+      key,
+      source: value ? 'saved' : 'default',
+      warning: risks.get(key),
+    }));
+    return { saved, refused };
   }
 
-  private inForce(setting: DescribedSetting): { value: string; source: SettingDto['source'] } {
+  private async write(context: CallerContext, values: SavedValues): Promise<void> {
+    await this.database.lock('settings');
+    const before = await this.saved.read();
+    for (const [key, value] of values) {
+      await this.saved.save(key, value);
+      const change = { from: this.textInForce(key, before), to: this.textInForce(key, values) };
+      const changes = settingNamed(key)?.secret ? undefined : { value: change };
+      await this.events.emit({
+        action: 'config.update',
+        actor: atHome(context),
+        ids: [key],
+        changes,
+      });
+    }
+  }
+
+  private inForce(
+    setting: DescribedSetting,
+    values = this.saved.values,
+  ): { value: string; source: SettingDto['source'] } {
     const fromEnvironment = this.config.textOf(setting.variable);
     if (fromEnvironment) return { value: fromEnvironment, source: 'env' };
     // Another release, in a rolling update, may have saved what this one can't read.
-    const saved = setting.live ? this.saved.values.get(setting.variable) : undefined;
+    const saved = setting.live ? values.get(setting.variable) : undefined;
     if (saved && !setting.check(saved)) return { value: saved, source: 'saved' };
     return { value: setting.default, source: 'default' };
   }
 
+  private textInForce(key: string, values: SavedValues): string {
+    const setting = settingNamed(key);
+    return setting ? this.inForce(setting, values).value : '';
+  }
+
   private reasonToRefuse(key: string, value: unknown): string | undefined {
-    const setting = ALL_SETTINGS.find(({ variable }) => variable === key);
+    const setting = settingNamed(key);
     if (!setting) return `${key} is an unknown setting`;
     if (this.config.textOf(key))
       return `${key} is set by the environment, which wins over a saved value`;

@@ -1,5 +1,6 @@
-import { IsBoolean, IsNotEmpty, IsString, Matches, MaxLength, ValidateIf } from 'class-validator';
+import { IsBoolean, Matches, ValidateIf } from 'class-validator';
 import { PageDto } from '../platform/paging/page.dto.js';
+import { IsName } from '../platform/validation/is-name.js';
 
 /** Never shaped like a UUID, since `X-Tenant-ID` takes either. */
 const SLUG = /^(?![\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$)[a-z\d][a-z\d_-]{0,62}$/;
@@ -13,17 +14,13 @@ export class CreateTenantDto {
   })
   slug!: string;
 
-  @MaxLength(200)
-  @IsNotEmpty()
-  @IsString()
+  @IsName()
   name!: string;
 }
 
 export class UpdateTenantDto {
   @ValidateIf(isGiven)
-  @MaxLength(200)
-  @IsNotEmpty()
-  @IsString()
+  @IsName()
   name?: string;
 
   /** Nobody can sign in to a disabled tenant, or act in it. Its data stays. */

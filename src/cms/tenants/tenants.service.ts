@@ -1,15 +1,18 @@
 import { ConflictException, Injectable, Logger, NotFoundException, Optional } from '@nestjs/common';
 import { IdempotencyStore } from '../../idempotency/index.js';
-import type { CallerContext } from '../platform/context/caller-context.js';
+import { atHome, type CallerContext } from '../platform/context/caller-context.js';
 import { isDatabaseFault } from '../platform/database/database.error.js';
 import { Database } from '../platform/database/database.js';
 import { messageOf } from '../platform/errors/boot.error.js';
+import { changesOf } from '../platform/events/changes.js';
 import { WriteEvents } from '../platform/events/write-events.js';
 import type { PageWindow } from '../platform/paging/paging.js';
 import { LastSuperAdmin } from '../users/last-super-admin.js';
 import { TenantCleanup } from './tenant-cleanup.js';
 import type { CreateTenantDto, TenantDto, TenantPageDto, UpdateTenantDto } from './tenant.dto.js';
 import { TenantsRepository } from './tenants.repository.js';
+
+const RECORDED = ['slug', 'name', 'enabled'] as const;
 
 @Injectable()
 export class TenantsService {
@@ -38,9 +41,9 @@ export class TenantsService {
         const tenant = await this.tenants.insert(wanted);
         await this.events.emit({
           action: 'tenant.create',
-          actor: context,
-          ids: [tenant.id],
-          tenant,
+          actor: atHome(context),
+          ...about(tenant),
+          changes: changesOf(RECORDED, undefined, tenant),
         });
         return tenant;
       });
@@ -52,12 +55,13 @@ export class TenantsService {
 
   update(context: CallerContext, id: string, change: UpdateTenantDto): Promise<TenantDto> {
     return this.lastSuperAdmin.survives(async () => {
+      const before = found(await this.tenants.find(id));
       const tenant = found(await this.tenants.update(id, change));
       await this.events.emit({
         action: 'tenant.update',
-        actor: context,
-        ids: [id],
-        tenant,
+        actor: atHome(context),
+        ...about(tenant),
+        changes: changesOf(RECORDED, before, tenant),
         change,
       });
       return tenant;
@@ -70,10 +74,16 @@ export class TenantsService {
       await this.tenants.delete(id);
       // A tenant's own audit log goes with it, so the record needs one that stays.
       const tenantId =
-        [context.tenantId, context.homeTenantId].find((own) => own !== id) ??
-        (await this.lastSuperAdmin.survivorsTenant());
+        context.homeTenantId === id
+          ? await this.lastSuperAdmin.survivorsTenant()
+          : context.homeTenantId;
       const actor = { ...context, tenantId };
-      await this.events.emit({ action: 'tenant.delete', actor, ids: [id], tenant });
+      await this.events.emit({
+        action: 'tenant.delete',
+        actor,
+        ...about(tenant),
+        changes: changesOf(RECORDED, tenant, undefined),
+      });
     };
     const emptyAndRemove = async (): Promise<void> => {
       // This comes first because `survives` holds up changes to users in every tenant.
@@ -88,6 +98,10 @@ export class TenantsService {
       this.logger.warn(`The keys of tenant ${id} are left to expire: ${messageOf(error)}`);
     });
   }
+}
+
+function about(tenant: TenantDto): { ids: string[]; names: string[]; tenant: TenantDto } {
+  return { ids: [tenant.id], names: [tenant.name], tenant };
 }
 
 function found(tenant: TenantDto | undefined): TenantDto {

@@ -2,15 +2,17 @@ import { IsEmail, IsString, MaxLength, MinLength } from 'class-validator';
 import type { Role } from '../platform/context/roles.js';
 import { IsRoleList } from '../platform/validation/is-role-list.js';
 
-export class NewCredentialsDto {
-  /** Unique on the install, in any letter case. */
-  @IsEmail({ require_tld: false })
-  email!: string;
-
+export class NewPasswordDto {
   @MaxLength(1024)
   @MinLength(12, { message: 'password must have at least 12 characters' })
   @IsString()
   password!: string;
+}
+
+export class NewCredentialsDto extends NewPasswordDto {
+  /** Unique on the install, in any letter case. */
+  @IsEmail({ require_tld: false })
+  email!: string;
 }
 
 export class CreateUserDto extends NewCredentialsDto {

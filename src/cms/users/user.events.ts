@@ -5,7 +5,15 @@ declare module '../platform/events/write-events.js' {
     'user.create': { user: UserDto };
     'user.update': { before: UserDto; user: UserDto };
     'user.delete': { user: UserDto };
+    /** By its owner, who knew the old one. */
+    'user.change_password': { user: UserDto };
+    /** By an admin, or on the command line. */
     'user.reset_password': { user: UserDto };
     'setup.complete': { user: UserDto };
   }
+}
+
+/** What every event about a user says of them. */
+export function aboutUser(user: UserDto): { ids: string[]; names: string[]; user: UserDto } {
+  return { ids: [user.id], names: [user.email], user };
 }

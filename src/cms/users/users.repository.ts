@@ -3,6 +3,7 @@ import type { Role } from '../platform/context/roles.js';
 import { Database } from '../platform/database/database.js';
 import { ReadCache } from '../platform/database/read-cache.js';
 import { newId, now, type Flag } from '../platform/database/tables.js';
+import { NO_REVOCATIONS, type Revocations } from './revocations.js';
 import type { UserDto } from './user.dto.js';
 
 interface UserRow {
@@ -16,6 +17,8 @@ interface UserRow {
   roles: string;
   /** Stays set after a demotion: what they were answered meanwhile is still not for admins. */
   ever_super_admin: Flag;
+  /** JSON, and null until there are any. */
+  revocations: string | null;
   created_at: string;
 }
 
@@ -35,27 +38,34 @@ export interface NewUser {
 export interface Account {
   readonly user: UserDto;
   readonly passwordHash: string;
+  readonly revocations: Revocations;
 }
 
 @Injectable()
 export class UsersRepository {
-  private readonly cache: ReadCache<UserDto | undefined>;
+  private readonly cache: ReadCache<Account | undefined>;
 
   constructor(private readonly database: Database) {
     this.cache = new ReadCache(database);
   }
 
   /** In any tenant, and perhaps a moment old. */
-  find(id: string): Promise<UserDto | undefined> {
-    return this.cache.get(id, async () => {
-      const row = await this.rowWhere('id', id);
-      return row && toUser(row);
-    });
+  account(id: string): Promise<Account | undefined> {
+    return this.cache.get(id, async () => toAccount(await this.rowWhere('id', id)));
+  }
+
+  async find(id: string): Promise<UserDto | undefined> {
+    return (await this.account(id))?.user;
   }
 
   async findByEmail(email: string): Promise<Account | undefined> {
-    const row = await this.rowWhere('email_key', emailKey(email));
-    return row && { user: toUser(row), passwordHash: row.password_hash };
+    return toAccount(await this.rowWhere('email_key', emailKey(email)));
+  }
+
+  /** Whatever opens, renews or ends a user's sessions takes this first, so none misses another. */
+  async lock(id: string): Promise<Account | undefined> {
+    const users = this.database.query.selectFrom('users').selectAll();
+    return toAccount(await users.where('id', '=', id).forUpdate().executeTakeFirst());
   }
 
   /** False for a user who is unknown, too. */
@@ -115,6 +125,7 @@ export class UsersRepository {
       password_hash: passwordHash,
       roles: JSON.stringify(roles),
       ever_super_admin: roles.includes('super_admin') ? 1 : 0,
+      revocations: null,
       created_at: now(),
     };
     await this.database.query.insertInto('users').values(row).execute();
@@ -136,6 +147,16 @@ export class UsersRepository {
   async setPassword(id: string, passwordHash: string): Promise<void> {
     const users = this.database.query.updateTable('users');
     await users.set({ password_hash: passwordHash }).where('id', '=', id).execute();
+    this.cache.invalidate(id);
+  }
+
+  async setRevocations(id: string, revocations: Revocations): Promise<void> {
+    await this.database.query
+      .updateTable('users')
+      .set({ revocations: JSON.stringify(revocations) })
+      .where('id', '=', id)
+      .execute();
+    this.cache.invalidate(id);
   }
 
   async delete(id: string): Promise<void> {
@@ -151,6 +172,16 @@ export class UsersRepository {
 
 export function emailKey(email: string): string {
   return email.trim().normalize('NFC').toLowerCase();
+}
+
+function toAccount(row: UserRow | undefined): Account | undefined {
+  if (!row) return undefined;
+  const revocations = row.revocations ? (JSON.parse(row.revocations) as Revocations) : undefined;
+  return {
+    user: toUser(row),
+    passwordHash: row.password_hash,
+    revocations: revocations ?? NO_REVOCATIONS,
+  };
 }
 
 function toUser({ id, email, roles, tenant_id, created_at }: UserRow): UserDto {

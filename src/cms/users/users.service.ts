@@ -8,11 +8,13 @@ import type { CallerContext } from '../platform/context/caller-context.js';
 import { assertMayGrant, hasRole, type Role } from '../platform/context/roles.js';
 import { isDatabaseFault } from '../platform/database/database.error.js';
 import { Database } from '../platform/database/database.js';
+import { changesOf } from '../platform/events/changes.js';
 import { WriteEvents } from '../platform/events/write-events.js';
 import { LastSuperAdmin } from './last-super-admin.js';
 import { hashPassword } from './passwords.js';
 import type { CreateUserDto, UserDto } from './user.dto.js';
-import { UsersRepository } from './users.repository.js';
+import { aboutUser } from './user.events.js';
+import { UsersRepository, type Account } from './users.repository.js';
 
 @Injectable()
 export class UsersService {
@@ -41,7 +43,12 @@ export class UsersService {
           passwordHash,
           roles,
         });
-        await this.events.emit({ action: 'user.create', actor: context, ids: [user.id], user });
+        await this.events.emit({
+          action: 'user.create',
+          actor: context,
+          ...aboutUser(user),
+          changes: changesOf(['roles'], undefined, user),
+        });
         return user;
       });
     } catch (error) {
@@ -53,28 +60,39 @@ export class UsersService {
   setRoles(context: CallerContext, id: string, roles: Role[]): Promise<UserDto> {
     assertMayGrant(context, roles);
     return this.lastSuperAdmin.survives(async () => {
-      const before = await this.changeable(context, id);
+      const before = changeable(context, await this.users.lock(id)).user;
       await this.users.setRoles(id, roles);
       const user = Object.assign({}, before, { roles });
-      await this.events.emit({ action: 'user.update', actor: context, ids: [id], before, user });
+      await this.events.emit({
+        action: 'user.update',
+        actor: context,
+        ...aboutUser(user),
+        before,
+        changes: changesOf(['roles'], before, user),
+      });
       return user;
     });
   }
 
   delete(context: CallerContext, id: string): Promise<void> {
     return this.lastSuperAdmin.survives(async () => {
-      const user = await this.changeable(context, id);
+      const { user } = changeable(context, await this.users.lock(id));
       await this.users.delete(id);
-      await this.events.emit({ action: 'user.delete', actor: context, ids: [id], user });
+      await this.events.emit({
+        action: 'user.delete',
+        actor: context,
+        ...aboutUser(user),
+        changes: changesOf(['roles'], user, undefined),
+      });
     });
   }
+}
 
-  private async changeable(context: CallerContext, id: string): Promise<UserDto> {
-    const user = await this.users.find(id);
-    if (user?.tenant_id !== context.tenantId) throw new NotFoundException('user not found');
-    if (hasRole(user, 'super_admin') && !hasRole(context, 'super_admin')) {
-      throw new ForbiddenException('only a super admin can change or delete a super admin');
-    }
-    return user;
+/** The account, provided that this admin may change it. */
+export function changeable(context: CallerContext, account: Account | undefined): Account {
+  if (account?.user.tenant_id !== context.tenantId) throw new NotFoundException('user not found');
+  if (hasRole(account.user, 'super_admin') && !hasRole(context, 'super_admin')) {
+    throw new ForbiddenException('only a super admin can change or delete a super admin');
   }
+  return account;
 }

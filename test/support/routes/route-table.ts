@@ -67,6 +67,10 @@ const SIGN_IN: Route[] = [
   route('POST /api/admin/auth/refresh', 'public', 200, session),
   route('POST /api/admin/auth/logout', 'public', 204, session),
   route('GET /api/admin/auth/me', 'viewer', 200),
+  // The right password would end the sessions that the other rows use.
+  route('PUT /api/admin/auth/password', 'viewer', 422, () => ({
+    body: { current_password: 'not-the-password', password: PASSWORD },
+  })),
   route('POST /api/v1/auth/token', 'public', 200, signIn),
 ];
 
@@ -78,6 +82,12 @@ const ACCESS: Route[] = [
     'admin',
     200,
     toNew('users', newUser, { roles: ['editor'] }),
+  ),
+  owned(
+    'PUT /api/admin/users/:id/password',
+    'admin',
+    204,
+    toNew('users', newUser, { password: PASSWORD }),
   ),
   owned('DELETE /api/admin/users/:id', 'admin', 204, toNew('users', newUser)),
   route('GET /api/admin/tenants', 'super_admin', 200, paged),
@@ -103,8 +113,15 @@ const OPERATIONS: Route[] = [
   route('PUT /api/admin/config', 'super_admin', 200, () => ({
     body: { values: { IDEMPOTENCY_DATA_TTL: '12h' } },
   })),
-  route('GET /api/admin/audit-log', 'admin', 200, () => ({
-    query: { ...PAGE, action: 'schema.create' },
+  route('GET /api/admin/audit-log', 'admin', 200, (t) => ({
+    query: {
+      ...PAGE,
+      action: 'schema',
+      user_id: t.rootId,
+      resource_id: 'post',
+      from: '2020-01-31',
+      to: '2999-01-31T09:30:00Z',
+    },
   })),
   route('GET /api/admin/idempotency', 'admin', 200, async (t) => ({
     query: { ...PAGE, key: await t.usedKey(), user_id: t.rootId },
@@ -116,6 +133,7 @@ const OPERATIONS: Route[] = [
     query: { key: await t.usedKey() },
   })),
   route('GET /api/admin/idempotency-activity', 'admin', 200),
+  route('GET /api/admin/idempotency-coverage', 'admin', 200),
   route('GET /metrics', 'super_admin', 200),
   route('GET /api/admin/openapi.json', 'public', 200),
   route('GET /api/admin/docs', 'public', 200),

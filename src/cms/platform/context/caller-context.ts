@@ -11,6 +11,8 @@ export interface CallerContext {
   readonly userId: string;
   /** The user's email or the API key's name. */
   readonly name: string;
+  /** The sign-in that a user's token comes from. */
+  readonly sessionId?: string;
   /** The tenant acted in: every query is confined to it. */
   readonly tenantId: string;
   /** The tenant that the caller belongs to. Only a super admin can act in another. */
@@ -55,6 +57,11 @@ export function attachAnonymous(request: Request, tenantId: string): void {
 /** One answer whatever is missing or closed, so that it tells nothing of what exists. */
 export function signInNeeded(): UnauthorizedException {
   return new UnauthorizedException('sign in, and send Authorization: Bearer <token>');
+}
+
+/** The caller in their own tenant, where changes to the whole install are recorded. */
+export function atHome(context: CallerContext): CallerContext {
+  return { ...context, tenantId: context.homeTenantId };
 }
 
 export function mayUseSchema({ schemas }: Pick<CallerContext, 'schemas'>, name: string): boolean {

@@ -12,6 +12,8 @@ import { media } from './media.migration.js';
 import { apiKeyActions } from './api-key-actions.migration.js';
 import { drafts } from './drafts.migration.js';
 import { entryIndex } from './entry-index.migration.js';
+import { sessions } from './sessions.migration.js';
+import { auditNames } from './audit-names.migration.js';
 
 /** Every migration, in the order in which they are applied. Add new ones at the end. */
 export const MIGRATIONS: readonly Migration[] = [
@@ -28,4 +30,6 @@ export const MIGRATIONS: readonly Migration[] = [
   apiKeyActions,
   drafts,
   entryIndex,
+  sessions,
+  auditNames,
 ];

@@ -1,0 +1,112 @@
+import { Injectable, Logger } from '@nestjs/common';
+import { sql } from 'kysely';
+import { Database } from '../platform/database/database.js';
+import { messageOf } from '../platform/errors/boot.error.js';
+import type { CountRow } from './audit.tables.js';
+import { firstIdAt } from './ids-by-time.js';
+
+/** An earlier id can commit later, but no transaction stays open for this long. */
+const SETTLED_AFTER_MS = 3_600_000;
+/** Fewer rows are quicker to count again than to save a count of. */
+const WORTH_SAVING = 200;
+const ROWS_AN_INSERT = 1_000;
+
+type Count = Pick<CountRow, 'action' | 'user_id' | 'records'>;
+
+/**
+ * Counts a log without reading all of it. Rows never change, so the count of those that have
+ * settled is saved by whichever read first finds them, and writes pay nothing.
+ */
+@Injectable()
+export class AuditCounts {
+  private readonly logger = new Logger('Audit');
+
+  constructor(private readonly database: Database) {}
+
+  /** How many rows each action has, of one user or of all. */
+  async byAction(tenantId: string, userId?: string): Promise<Map<string, number>> {
+    const saved = await this.saved(tenantId, userId);
+    const countedBelow = saved.reduce((id, row) => (row.below > id ? row.below : id), '');
+    const settledBelow = firstIdAt(Date.now() - SETTLED_AFTER_MS);
+    const fresh = await this.countFrom(tenantId, countedBelow, settledBelow);
+
+    const settled = fresh.filter((count) => count.settled === 1);
+    if (settled.reduce((sum, { records }) => sum + records, 0) >= WORTH_SAVING) {
+      // The reader need not wait for the writer's lock, and the next read tries again.
+      this.database
+        .detached(() => this.save(tenantId, settled, countedBelow, settledBelow))
+        .catch((error: unknown) => this.logger.warn(`A count is not saved: ${messageOf(error)}`));
+    }
+
+    const totals = new Map<string, number>();
+    const chosen = fresh.filter(({ user_id }) => userId === undefined || user_id === userId);
+    for (const { action, records } of [...saved, ...chosen]) {
+      if (records > 0) totals.set(action, (totals.get(action) ?? 0) + records);
+    }
+    return totals;
+  }
+
+  /** One statement, so that the counts and the id that they reach belong together. */
+  private saved(
+    tenantId: string,
+    userId?: string,
+  ): Promise<{ action: string; records: number; below: string }[]> {
+    const chosen =
+      userId === undefined
+        ? sql`records`
+        : sql`case when user_id = ${userId} then records else 0 end`;
+    return this.database.query
+      .selectFrom('audit_counts')
+      .select('action')
+      .select(sql<number>`cast(sum(${chosen}) as bigint)`.as('records'))
+      .select(sql<string>`max(counted_below)`.as('below'))
+      .where('tenant_id', '=', tenantId)
+      .groupBy('action')
+      .execute();
+  }
+
+  private countFrom(
+    tenantId: string,
+    firstId: string,
+    settledBelow: string,
+  ): Promise<(Count & { settled: number })[]> {
+    return (
+      this.database.query
+        .selectFrom('audit_log')
+        .select(sql<number>`case when id < ${settledBelow} then 1 else 0 end`.as('settled'))
+        .select(['action', 'user_id', sql<number>`count(*)`.as('records')])
+        .where('tenant_id', '=', tenantId)
+        .where('id', '>=', firstId)
+        // `settled` first, or SQLite would save itself the sort by reading a whole index.
+        .groupBy(['settled', 'action', 'user_id'])
+        .execute()
+    );
+  }
+
+  private save(tenantId: string, counts: Count[], from: string, below: string): Promise<void> {
+    const { query } = this.database;
+    const rows = counts.map(({ action, user_id, records }) => ({
+      tenant_id: tenantId,
+      action,
+      user_id,
+      records,
+      counted_below: below,
+    }));
+    return this.database.transaction(async () => {
+      await this.database.lock(`audit-counts ${tenantId}`);
+      const anotherWasFirst = (await this.saved(tenantId)).some((row) => row.below > from);
+      while (rows.length > 0 && !anotherWasFirst) {
+        await query
+          .insertInto('audit_counts')
+          .values(rows.splice(0, ROWS_AN_INSERT))
+          .onConflict((conflict) =>
+            conflict.columns(['tenant_id', 'action', 'user_id']).doUpdateSet({
+              records: sql`audit_counts.records + excluded.records`,
+              counted_below: below,
+            }),
+          )
+          .execute();
+      }
+    });
+  }
+}

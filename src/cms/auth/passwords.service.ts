@@ -1,0 +1,81 @@
+import { Injectable, NotFoundException } from '@nestjs/common';
+import { atHome, type CallerContext } from '../platform/context/caller-context.js';
+import { Database } from '../platform/database/database.js';
+import { ValidationFailed } from '../platform/errors/validation-failed.js';
+import { WriteEvents, type Actor } from '../platform/events/write-events.js';
+import type { Guess } from '../rate-limit/guess-limit.js';
+import { hashPassword } from '../users/passwords.js';
+import { revokeAll } from '../users/revocations.js';
+import { aboutUser } from '../users/user.events.js';
+import { UsersRepository, type Account } from '../users/users.repository.js';
+import { changeable } from '../users/users.service.js';
+import type { ChangePasswordDto } from './auth.dto.js';
+import { guessPassword } from './guess-password.js';
+import { RefreshTokensRepository } from './refresh-tokens.repository.js';
+
+/** A new password ends all of a user's sessions but the one that set it. */
+@Injectable()
+export class PasswordsService {
+  constructor(
+    private readonly database: Database,
+    private readonly users: UsersRepository,
+    private readonly refreshTokens: RefreshTokensRepository,
+    private readonly events: WriteEvents,
+  ) {}
+
+  async change(context: CallerContext, body: ChangePasswordDto, guess: Guess): Promise<void> {
+    const current = { email: context.name, password: body.current_password };
+    const checked = (await this.users.findByEmail(current.email))?.passwordHash;
+    if (!(await guessPassword(guess, current, checked))) throw wrongPassword();
+    const passwordHash = await hashPassword(body.password, context.homeTenantId);
+
+    await this.database.transaction(async () => {
+      const account = await this.users.lock(context.userId);
+      // A reset that came meanwhile must not be undone by whoever knew the old password.
+      if (!account || account.passwordHash !== checked) throw wrongPassword();
+      await this.replace(account, passwordHash, context.sessionId);
+      const actor = atHome(context);
+      await this.events.emit({ action: 'user.change_password', actor, ...aboutUser(account.user) });
+    });
+  }
+
+  async resetByAdmin(context: CallerContext, id: string, password: string): Promise<void> {
+    const passwordHash = await hashPassword(password, context.tenantId);
+    await this.database.transaction(async () => {
+      const account = changeable(context, await this.users.lock(id));
+      await this.replace(
+        account,
+        passwordHash,
+        id === context.userId ? context.sessionId : undefined,
+      );
+      await this.recordReset(context, account);
+    });
+  }
+
+  async resetOnCommandLine(id: string, password: string): Promise<void> {
+    const passwordHash = await hashPassword(password);
+    await this.database.transaction(async () => {
+      const account = await this.users.lock(id);
+      if (!account) throw new NotFoundException('That user has just been deleted.');
+      await this.replace(account, passwordHash);
+      const actor = { tenantId: account.user.tenant_id, userId: id, name: 'Command line' };
+      await this.recordReset(actor, account);
+    });
+  }
+
+  private async replace(account: Account, passwordHash: string, spared?: string): Promise<void> {
+    const { id } = account.user;
+    await this.users.setPassword(id, passwordHash);
+    await this.users.setRevocations(id, revokeAll(account.revocations, spared));
+    await this.refreshTokens.spendAllOf(id, spared);
+  }
+
+  private recordReset(actor: Actor, { user }: Account): Promise<void> {
+    return this.events.emit({ action: 'user.reset_password', actor, ...aboutUser(user) });
+  }
+}
+
+/** No 401, which would tell a client that its token is at fault. */
+function wrongPassword(): Error {
+  return ValidationFailed.of('current_password', 'invalid_value', 'current_password is wrong');
+}

@@ -1,21 +1,14 @@
 import { beforeAll, describe, expect, it } from '@jest/globals';
 import type { Page } from 'playwright-core';
-import { PASSWORD, ROOT_EMAIL } from '../support/cms-process.js';
+import { ok } from '../support/api-client.js';
+import { ROOT_EMAIL } from '../support/cms-process.js';
 import { useCms } from '../support/cms-suite.js';
 import { eventually, Gate } from '../support/waiting.js';
 import { button, field, link, onPlainHttp, row, shows, signIn, useBrowser } from './browser.js';
 import { addSampleContent } from './sample-content.js';
+import { changeTokens, tokensOf } from './stored-tokens.js';
 
-const STORED = 'onceward.v1.session';
 const REFRESH = '**/api/admin/auth/refresh';
-
-const tokensOf = async (page: Page) =>
-  JSON.parse(await page.evaluate<string>(`localStorage['${STORED}']`));
-
-async function changeTokens(page: Page, change: object) {
-  const changed = JSON.stringify({ ...(await tokensOf(page)), ...change });
-  await page.evaluate(`localStorage['${STORED}'] = ${JSON.stringify(changed)}`);
-}
 
 describe('signing in to the console', () => {
   const suite = useCms('sqlite');
@@ -79,15 +72,11 @@ describe('signing in to the console', () => {
     for (const tab of tabs) await row(tab, ROOT_EMAIL).waitFor();
 
     const gate = new Gate();
-    const statuses: number[] = [];
     let held = 0;
     await context.route(REFRESH, async (route) => {
       held++;
       await gate.pass();
       await route.continue();
-    });
-    context.on('response', (response) => {
-      if (response.url().endsWith('/refresh')) statuses.push(response.status());
     });
     await changeTokens(first, { renewAt: 0 });
     await eventually(async () => expect((await tokensOf(tabs[1]!)).renewAt).toBe(0));
@@ -99,37 +88,8 @@ describe('signing in to the console', () => {
     gate.open();
 
     for (const tab of tabs) await row(tab, 'Posts').waitFor();
-    expect(statuses.filter((status) => status === 200)).toHaveLength(1);
-  });
-
-  it('keeps what was typed when the session ends', async () => {
-    browser.expectFailures(401);
-    const page = await browser.signedIn(suite.cms.adminUrl, '/content/entries/post/new');
-    await field(page, 'Title').fill('Written at length');
-    await changeTokens(page, { access: 'expired', refresh: 'expired' });
-    await button(page, 'Create entry').click();
-    await page.waitForURL('/sign-in');
-
-    await signIn(page);
-    expect(await field(page, 'Title').inputValue()).toBe('Written at length');
-    await button(page, 'Create entry').click();
-    await page.getByRole('heading', { name: 'Written at length' }).waitFor();
-  });
-
-  it('never writes a password to storage, and drops drafts on sign-out', async () => {
-    const page = await browser.signedIn(suite.cms.adminUrl, '/access/users');
-    const stored = () => page.evaluate<string>('JSON.stringify([sessionStorage, localStorage])');
-    await button(page, 'New user').click();
-    await field(page, 'Email').fill('new@example.com');
-    await field(page, 'Password').fill(PASSWORD);
-    await page.keyboard.press('Escape');
-    expect(await stored()).toContain('new@example.com');
-    expect(await stored()).not.toContain(PASSWORD);
-
-    await button(page, 'New user').click();
-    expect(await field(page, 'Password').inputValue()).toBe(PASSWORD);
-    await page.keyboard.press('Escape');
-    await button(page, 'Sign out').click();
-    expect(await stored()).not.toContain('new@example.com');
+    expect(held).toBe(racing);
+    const { refresh } = await tokensOf(first);
+    await ok(suite.cms.anonymous.post('/api/admin/auth/refresh', { refresh_token: refresh }));
   });
 });

@@ -1,3 +1,4 @@
+import { newKey } from '../lib/new-key.js';
 import { freshTokens, renewTokens } from '../session/token-renewal.js';
 import type { Tokens } from '../session/tokens.js';
 import { ADMIN_API, hasStatus, send, type Exchange } from './http.js';
@@ -25,12 +26,6 @@ export async function callApi<Answer = undefined>(
     if (isStoreAway(error)) return signedIn(path, request);
     throw error;
   }
-}
-
-/** `crypto.randomUUID` is missing on plain-http origins. */
-export function newKey(): string {
-  const bytes = crypto.getRandomValues(new Uint8Array(16));
-  return `console-${Array.from(bytes, (byte) => byte.toString(16).padStart(2, '0')).join('')}`;
 }
 
 const isStoreAway = (error: unknown): boolean =>

@@ -71,14 +71,13 @@ export function usePagedRead<Row>(
 
 export const useContentTypes = (): Query<readonly ContentType[]> => useRead('/schemas');
 
-/** Gives the email or API key name behind a caller's id, where this tenant knows one. */
-export function useCallerNames(): (id: string) => string | undefined {
+/** The emails and API key names that this tenant knows, by the caller's id. */
+export function useCallers(): ReadonlyMap<string, string> {
   const { user } = useWorkspace();
   const users = useRead<readonly User[]>('/users').data ?? [];
   const apiKeys = useRead<Page<ApiKey>>('/api-keys', { query: { limit: 500 } }).data?.data ?? [];
-  const names = new Map([
+  return new Map([
     ...[user, ...users].map(({ id, email }) => [id, email] as const),
     ...apiKeys.map(({ id, name }) => [id, `${name} (API key)`] as const),
   ]);
-  return (id) => names.get(id);
 }

@@ -29,6 +29,8 @@ export interface ApiKey {
   readonly prefix: string;
   readonly roles: readonly Role[];
   readonly schemas: readonly string[];
+  /** Null means all that the roles allow. */
+  readonly actions: readonly string[] | null;
   readonly expires_at: string | null;
   readonly revoked_at: string | null;
   readonly created_at: string;

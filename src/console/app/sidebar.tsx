@@ -1,11 +1,13 @@
-import { LogOut, Monitor, Moon, Sun } from 'lucide-react';
+import { LockKeyhole, LogOut, Monitor, Moon, Sun } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { NavLink, useNavigate } from 'react-router';
+import { OwnPasswordForm } from '../features/auth/own-password-form.js';
 import { humanize } from '../lib/format.js';
 import { highestRole } from '../session/roles.js';
-import { signOut } from '../session/session.js';
+import { signOut } from '../session/sign-out.js';
 import { useWorkspace } from '../session/workspace.js';
 import { IconButton } from '../ui/button.js';
+import { DialogButton } from '../ui/dialog-button.js';
 import { PAGES, SECTIONS } from './pages.js';
 import { PATHS } from './paths.js';
 import { applyTheme, savedTheme } from './theme.js';
@@ -39,10 +41,16 @@ export function Sidebar({ onNavigate }: { onNavigate?: () => void }): ReactNode 
   );
 }
 
+const asRead = (name: string): string => name.trim().replace(/\s+/g, ' ').toLowerCase();
+
 function TenantSwitcher(): ReactNode {
   const { tenants, tenantId, switchTenant } = useWorkspace();
   const navigate = useNavigate();
   if (tenants.length === 0) return null;
+
+  const names = tenants.map(({ name }) => asRead(name));
+  const isAmbiguous = (name: string): boolean =>
+    !asRead(name) || names.indexOf(asRead(name)) !== names.lastIndexOf(asRead(name));
 
   const choose = (id: string): void => {
     // A page about one entry, type or key means nothing in another tenant.
@@ -57,9 +65,9 @@ function TenantSwitcher(): ReactNode {
       value={tenantId}
       onChange={({ target }) => choose(target.value)}
     >
-      {tenants.map(({ id, name }) => (
+      {tenants.map(({ id, name, slug }) => (
         <option key={id} value={id}>
-          {name}
+          {isAmbiguous(name) ? `${slug} · ${name}` : name}
         </option>
       ))}
     </select>
@@ -88,12 +96,13 @@ function Account(): ReactNode {
   };
   return (
     <div className="account">
-      <div>
-        <span className="truncate" title={user.email}>
-          {user.email}
-        </span>
-        <span className="muted">{humanize(highestRole(user))}</span>
-      </div>
+      <span className="truncate" title={user.email}>
+        {user.email}
+      </span>
+      <span className="muted">{humanize(highestRole(user))}</span>
+      <DialogButton title="Your account" icon={LockKeyhole}>
+        {(close) => <OwnPasswordForm onClose={close} />}
+      </DialogButton>
       <IconButton label={`Theme: ${theme}. Switch to ${next}`} icon={icon} onClick={changeTheme} />
       <IconButton label="Sign out" icon={LogOut} onClick={leave} />
     </div>

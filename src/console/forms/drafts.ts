@@ -14,14 +14,9 @@ export const changedFields = <Values extends FieldValues>(
 
 /** Only changes are kept, so a restored draft doesn't undo what others did to the other fields. */
 export function saveDraft(name: string, changes: FieldValues, secretField?: string): void {
-  if (Object.keys(changes).length === 0) {
-    dropDraft(name);
-  } else if (secretField) {
-    tabStorage.write(name, { ...changes, [secretField]: undefined });
-    tabStorage.hold(name, changes);
-  } else {
-    tabStorage.write(name, changes);
-  }
+  const kept = Object.entries(changes).filter(([field]) => field !== secretField);
+  if (kept.length === 0) dropDraft(name);
+  else tabStorage.write(name, Object.fromEntries(kept));
 }
 
 export const readDraft = (name: string): FieldValues | undefined =>

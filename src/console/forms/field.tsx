@@ -25,16 +25,21 @@ export interface ControlProps {
 
 /** A label, a control, and below it the hint and the error. */
 export function Field(
-  props: FieldProps & { children: (control: ControlProps) => ReactNode },
+  props: FieldProps & {
+    /** Spaces alone are a value, as they are in a password. */
+    verbatim?: boolean;
+    children: (control: ControlProps) => ReactNode;
+  },
 ): ReactNode {
-  const { name, label, hint, required, check } = props;
+  const { name, label, hint, required, check, verbatim } = props;
   const id = useId();
   const { field, fieldState } = useController<Record<string, string>>({
     name,
     rules: {
       validate: (text) => {
-        if (text) return check?.(text);
-        return required ? `${label} is required.` : undefined;
+        const blank = !text || (!verbatim && !text.trim());
+        if (required && blank) return `${label} is required.`;
+        return text ? check?.(text) : undefined;
       },
     },
   });

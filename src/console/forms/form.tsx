@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import { FormProvider, type FieldValues } from 'react-hook-form';
 import { Button } from '../ui/button.js';
 import { Callout } from '../ui/callout.js';
+import { useOnDismiss } from '../ui/dialog.js';
 import type { FormController } from './use-submission.js';
 
 interface FormProps<Values extends FieldValues> {
@@ -14,11 +15,16 @@ interface FormProps<Values extends FieldValues> {
 }
 
 export function Form<Values extends FieldValues>(props: FormProps<Values>): ReactNode {
-  const { form, onSubmit, pending, problem, discardDraft } = props.controller;
+  const { form, onSubmit, pending, problem, discardDraft, restored } = props.controller;
+  useOnDismiss(() => discardDraft?.());
+  const cancel = (): void => {
+    discardDraft?.();
+    props.onCancel?.();
+  };
   return (
     <FormProvider {...form}>
       <form className="form" noValidate onSubmit={onSubmit}>
-        {discardDraft && (
+        {restored && (
           <Callout
             tone="info"
             title="Your unsaved changes were restored"
@@ -29,7 +35,7 @@ export function Form<Values extends FieldValues>(props: FormProps<Values>): Reac
         {!props.readOnly && (
           <div className="form-actions">
             {problem && <Callout tone="danger" title={problem} />}
-            {props.onCancel && <Button onClick={props.onCancel}>Cancel</Button>}
+            {props.onCancel && <Button onClick={cancel}>Cancel</Button>}
             <Button type="submit" variant="primary" pending={pending}>
               {props.submitLabel}
             </Button>

@@ -1,6 +1,6 @@
 import clsx from 'clsx';
 import type { ComponentProps, ReactNode } from 'react';
-import { useFormContext } from 'react-hook-form';
+import { useController, useFormContext } from 'react-hook-form';
 import { Field, type FieldProps } from './field.js';
 
 type InputOptions = Pick<
@@ -11,7 +11,7 @@ type InputOptions = Pick<
 export function TextField(props: FieldProps & InputOptions & { mono?: boolean }): ReactNode {
   const { name, label, hint, required, check, mono, ...input } = props;
   return (
-    <Field {...{ name, label, hint, required, check }}>
+    <Field {...{ name, label, hint, required, check }} verbatim={input.type === 'password'}>
       {(control) => (
         <input autoComplete="off" className={clsx('input', { mono })} {...input} {...control} />
       )}
@@ -79,6 +79,22 @@ export function Choice({ name, label, hint, type = 'checkbox', value }: ChoicePr
       </span>
     </label>
   );
+}
+
+/** Any number of the options, as a list. */
+export function Checkboxes(props: { name: string; options: readonly Option[] }): ReactNode {
+  const { field } = useController<Record<string, string[]>>({ name: props.name });
+  const chosen = field.value;
+  const toggle = (value: string): void =>
+    field.onChange(
+      chosen.includes(value) ? chosen.filter((other) => other !== value) : [...chosen, value],
+    );
+  return props.options.map(([value, label]) => (
+    <label key={value} className="choice">
+      <input type="checkbox" checked={chosen.includes(value)} onChange={() => toggle(value)} />
+      {label}
+    </label>
+  ));
 }
 
 export function ChoiceGroup(props: { label: string; children: ReactNode }): ReactNode {

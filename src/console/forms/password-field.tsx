@@ -3,11 +3,11 @@ import { TextField } from './inputs.js';
 
 const MIN_LENGTH = 12;
 
-export function NewPasswordField(): ReactNode {
+export function NewPasswordField({ label = 'Password' }: { label?: string }): ReactNode {
   return (
     <TextField
       name="password"
-      label="Password"
+      label={label}
       type="password"
       autoComplete="new-password"
       required

@@ -4,7 +4,7 @@ import { reloadQueries } from '../api/queries.js';
 import { useWorkspace } from '../session/workspace.js';
 import { notify } from '../ui/toasts.js';
 import { changedFields, dropDraft, readDraft, saveDraft } from './drafts.js';
-import { keyedCreate, type Create } from './keyed-create.js';
+import { keptInMemory, keptInTab, keyedCreate, type Create } from './keyed-create.js';
 import { useSubmission, type FormController, type SubmissionOptions } from './use-submission.js';
 
 interface DraftFormOptions<Values, Result> extends Omit<SubmissionOptions<Values>, 'submit'> {
@@ -12,14 +12,14 @@ interface DraftFormOptions<Values, Result> extends Omit<SubmissionOptions<Values
   readonly name: string;
   /** What is saved now. When it changes, untouched fields follow it. */
   readonly initial: Values;
-  /** A field that is never written to the browser's storage. */
+  /** A field that is never kept: it lasts only as long as the form is on screen. */
   readonly secretField?: string;
   readonly save: (values: Values, create: Create) => Promise<Result>;
   readonly doneMessage?: string;
   readonly onSaved: (result: Result) => void;
 }
 
-/** A form whose input outlasts navigation, a reload and an expired session, until it is saved. */
+/** A form whose input outlasts navigation, a reload and an expired session, until it is saved or cancelled. */
 export function useDraftForm<Values extends FieldValues, Result>(
   options: DraftFormOptions<Values, Result>,
 ): FormController<Values> {
@@ -27,6 +27,7 @@ export function useDraftForm<Values extends FieldValues, Result>(
   const { initial, secretField } = options;
   const name = `draft.${user.id}.${tenantId}.${options.name}`;
   const [draft, setDraft] = useState(() => readDraft(name));
+  const [inMemory] = useState(keptInMemory);
   const form = useForm<Values>({
     defaultValues: { ...initial, ...draft } as DefaultValues<Values>,
   });
@@ -45,7 +46,8 @@ export function useDraftForm<Values extends FieldValues, Result>(
   const controller = useSubmission(form, {
     ...options,
     submit: async (values) => {
-      const result = await options.save(values, keyedCreate(api, name, Boolean(secretField)));
+      const keeper = secretField ? inMemory : keptInTab(`${name}.attempt`);
+      const result = await options.save(values, keyedCreate(api, keeper));
       // Whatever was typed while the request was under way is still unsaved.
       saveDraft(name, changedFields(form.getValues(), values), secretField);
       setDraft(undefined);
@@ -60,5 +62,5 @@ export function useDraftForm<Values extends FieldValues, Result>(
     dropDraft(name);
     setDraft(undefined);
   };
-  return { ...controller, discardDraft: draft && discardDraft };
+  return { ...controller, discardDraft, restored: draft !== undefined };
 }

@@ -16,8 +16,10 @@ export interface FormController<Values extends FieldValues> {
   readonly pending: boolean;
   /** What went wrong, if it belongs to no field. */
   readonly problem: string | undefined;
-  /** Present while the form shows changes from an earlier visit. */
+  /** Forgets what was typed, in a form that keeps it. */
   readonly discardDraft?: () => void;
+  /** Whether the form shows changes from an earlier visit. */
+  readonly restored?: boolean;
 }
 
 /** Submits one request at a time, and puts each of the server's complaints at its field. */

@@ -21,13 +21,8 @@ class JsonStorage {
       this.area().setItem(PREFIX + name, JSON.stringify(value));
       this.unsaved.delete(name);
     } catch {
-      this.hold(name, value);
+      this.unsaved.set(name, value);
     }
-  }
-
-  /** Keeps a value in memory alone: for what must never reach the disk. */
-  hold(name: string, value: unknown): void {
-    this.unsaved.set(name, value);
   }
 
   remove(name: string): void {

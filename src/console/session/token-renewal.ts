@@ -1,8 +1,9 @@
 import { ADMIN_API, ApiError, hasStatus, send } from '../api/http.js';
 import {
-  forgetTokens,
+  expireTokens,
   onTokensChange,
   readTokens,
+  retryKeyOf,
   saveTokens,
   type TokenAnswer,
   type Tokens,
@@ -41,13 +42,13 @@ async function spend(stale: Tokens): Promise<void> {
   try {
     const answer = await send<TokenAnswer>(`${ADMIN_API}/auth/refresh`, {
       method: 'POST',
-      body: { refresh_token: stale.refresh },
+      body: { refresh_token: stale.refresh, retry_key: retryKeyOf(stale) },
     });
     if (isCurrent(stale)) saveTokens(stale.userId, answer);
   } catch (error) {
     if (!hasStatus(error, 401)) throw error;
     await replacementOf(stale);
-    if (isCurrent(stale)) forgetTokens();
+    if (isCurrent(stale)) expireTokens();
   }
 }
 

@@ -1,7 +1,9 @@
 import type { User } from '../api/types.js';
+import { newKey } from '../lib/new-key.js';
 import { browserStorage } from '../lib/storage.js';
 
 const NAME = 'session';
+const EXPIRED = 'session-expired';
 const RENEW_AT_SHARE_OF_LIFETIME = 0.8;
 
 /** The sign-in that every tab of this browser shares. */
@@ -11,6 +13,8 @@ export interface Tokens {
   readonly refresh: string;
   /** By this browser's clock, which need not agree with the server's. */
   readonly renewAt: number;
+  /** Set once a renewal has been tried. It gets that renewal's answer again, should it be lost. */
+  readonly retryKey?: string;
 }
 
 export interface TokenAnswer {
@@ -34,8 +38,23 @@ export function saveTokens(userId: User['id'], { token, refresh_token }: TokenAn
   const renewAt = Date.now() + lifetimeMs(token) * RENEW_AT_SHARE_OF_LIFETIME;
   const tokens: Tokens = { userId, access: token, refresh: refresh_token, renewAt };
   browserStorage.write(NAME, tokens);
+  browserStorage.remove(EXPIRED);
   announce();
 }
+
+export function retryKeyOf(tokens: Tokens): string {
+  const retryKey = readTokens()?.retryKey ?? newKey();
+  browserStorage.write(NAME, { ...tokens, retryKey });
+  return retryKey;
+}
+
+/** The server has ended the session, and nobody here asked it to. */
+export function expireTokens(): void {
+  browserStorage.write(EXPIRED, true);
+  forgetTokens();
+}
+
+export const hasSessionExpired = (): boolean => browserStorage.read(EXPIRED) === true;
 
 export function forgetTokens(): void {
   browserStorage.remove(NAME);

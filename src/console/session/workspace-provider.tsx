@@ -1,14 +1,15 @@
 import { useQuery } from '@tanstack/react-query';
-import { useState, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import { callApi } from '../api/client.js';
+import { hasStatus } from '../api/http.js';
 import { queryClient } from '../api/queries.js';
 import type { Page, Tenant, User } from '../api/types.js';
-import { tabStorage } from '../lib/storage.js';
 import { Button } from '../ui/button.js';
 import { ErrorState, Loading } from '../ui/states.js';
 import { hasRole } from './roles.js';
-import { signOut } from './session.js';
+import { signOut } from './sign-out.js';
 import { onTokensChange, readTokens } from './tokens.js';
+import { useChosenTenant } from './use-chosen-tenant.js';
 import { WorkspaceContext, type Workspace } from './workspace.js';
 
 // What one user has loaded is never shown to the next.
@@ -19,7 +20,14 @@ onTokensChange(() => {
   queryClient.clear();
 });
 
-async function loadAccount(): Promise<{ user: User; tenants: Tenant[] }> {
+const ACCOUNT = ['account'];
+
+interface Account {
+  readonly user: User;
+  readonly tenants: readonly Tenant[];
+}
+
+async function loadAccount(): Promise<Account> {
   const user = await callApi<User>('/auth/me');
   const tenants: Tenant[] = [];
   for (let more = hasRole(user, 'super_admin'); more;) {
@@ -32,8 +40,7 @@ async function loadAccount(): Promise<{ user: User; tenants: Tenant[] }> {
 }
 
 export function WorkspaceProvider({ children }: { children: ReactNode }): ReactNode {
-  const account = useQuery({ queryKey: ['account'], queryFn: loadAccount });
-  const [chosenId, setChosenId] = useState(() => tabStorage.read('tenant'));
+  const account = useQuery({ queryKey: ACCOUNT, queryFn: loadAccount });
 
   if (!account.data) {
     return (
@@ -51,19 +58,29 @@ export function WorkspaceProvider({ children }: { children: ReactNode }): ReactN
       </main>
     );
   }
-  const { user, tenants } = account.data;
-  const tenantId = tenants.find(({ id }) => id === chosenId)?.id ?? user.tenant_id;
+  return <InTenant {...account.data}>{children}</InTenant>;
+}
+
+function InTenant({ user, tenants, children }: Account & { children: ReactNode }): ReactNode {
+  const [tenantId, switchTenant] = useChosenTenant(user.tenant_id, tenants);
   const tenant = tenantId === user.tenant_id ? undefined : tenantId;
   const workspace: Workspace = {
     user,
     tenantId,
     tenants,
-    switchTenant: (id) => {
-      tabStorage.write('tenant', id);
-      setChosenId(id);
-    },
+    switchTenant,
     can: (role) => hasRole(user, role),
-    api: (path, request) => callApi(path, { tenant, ...request }),
+    api: async (path, request) => {
+      try {
+        return await callApi(path, { tenant, ...request });
+      } catch (error) {
+        // The role may have changed, or the tenant may be disabled or gone.
+        if (hasStatus(error, 403) || (tenant && hasStatus(error, 404))) {
+          void queryClient.invalidateQueries({ queryKey: ACCOUNT }, { cancelRefetch: false });
+        }
+        throw error;
+      }
+    },
   };
   return <WorkspaceContext value={workspace}>{children}</WorkspaceContext>;
 }

@@ -30,7 +30,7 @@ interface ConfirmButtonProps extends Question {
 /** A button that asks before it acts. */
 export function ConfirmButton({ icon, iconLabel, ...question }: ConfirmButtonProps): ReactNode {
   const [asking, setAsking] = useState(false);
-  const button = { icon, onClick: () => setAsking(true) };
+  const button = { icon, 'aria-haspopup': 'dialog', onClick: () => setAsking(true) } as const;
   return (
     <>
       {iconLabel ? (

@@ -1,7 +1,11 @@
 import { Plus, type LucideIcon } from 'lucide-react';
-import { useState, type ReactNode } from 'react';
+import { useEffect, useState, type ReactNode } from 'react';
+import { tabStorage } from '../lib/storage.js';
+import { hasSessionExpired } from '../session/tokens.js';
 import { Button, IconButton } from './button.js';
 import { Dialog } from './dialog.js';
+
+const INTERRUPTED = 'interrupted-dialog';
 
 interface DialogButtonProps {
   /** Names the button and its dialog. */
@@ -12,14 +16,15 @@ interface DialogButtonProps {
 }
 
 export function DialogButton({ title, icon, children }: DialogButtonProps): ReactNode {
-  const [open, setOpen] = useState(false);
+  const [open, setOpen] = useOpenAcrossSignIn(title);
   const close = (): void => setOpen(false);
+  const opener = { 'aria-haspopup': 'dialog', onClick: () => setOpen(true) } as const;
   return (
     <>
       {icon ? (
-        <IconButton label={title} icon={icon} onClick={() => setOpen(true)} />
+        <IconButton label={title} icon={icon} {...opener} />
       ) : (
-        <Button variant="primary" icon={Plus} onClick={() => setOpen(true)}>
+        <Button variant="primary" icon={Plus} {...opener}>
           {title}
         </Button>
       )}
@@ -30,4 +35,17 @@ export function DialogButton({ title, icon, children }: DialogButtonProps): Reac
       )}
     </>
   );
+}
+
+/** A dialog that the end of a session took away comes back after the sign-in. */
+function useOpenAcrossSignIn(title: string): [boolean, (open: boolean) => void] {
+  const [open, setOpen] = useState(() => tabStorage.read(INTERRUPTED) === title);
+  useEffect(() => {
+    if (!open) return;
+    tabStorage.remove(INTERRUPTED);
+    return () => {
+      if (hasSessionExpired()) tabStorage.write(INTERRUPTED, title);
+    };
+  }, [open, title]);
+  return [open, setOpen];
 }

@@ -13,10 +13,13 @@ interface DialogProps {
   readonly children: ReactNode;
 }
 
-const DismissListeners = createContext<Set<() => void> | undefined>(undefined);
+/** Gives false to keep the dialog open. */
+type DismissListener = () => unknown;
+
+const DismissListeners = createContext<Set<DismissListener> | undefined>(undefined);
 
 /** Calls `listener` when the user closes the dialog that this component is in, if it is in one. */
-export function useOnDismiss(listener: () => void): void {
+export function useOnDismiss(listener: DismissListener): void {
   const listeners = use(DismissListeners);
   useEffect(() => {
     listeners?.add(listener);
@@ -28,10 +31,9 @@ export function useOnDismiss(listener: () => void): void {
 export function Dialog(props: DialogProps): ReactNode {
   const { title, description, kind = 'modal', onClose, children } = props;
   const popup = useRef<HTMLDivElement>(null);
-  const [listeners] = useState(() => new Set<() => void>());
+  const [listeners] = useState(() => new Set<DismissListener>());
   const dismiss = (): void => {
-    listeners.forEach((listener) => listener());
-    onClose();
+    if ([...listeners].every((listener) => listener() !== false)) onClose();
   };
   return (
     <Base.Root open onOpenChange={dismiss} disablePointerDismissal={/modal|wide|alert/.test(kind)}>

@@ -4,6 +4,7 @@ import type { ReactNode } from 'react';
 import { describeError } from '../api/http.js';
 import type { Query } from '../api/queries.js';
 import { Button } from './button.js';
+import { Callout } from './callout.js';
 
 export function Loading(): ReactNode {
   return (
@@ -35,11 +36,18 @@ export function EmptyState({ icon: Icon, title, action, children }: EmptyStatePr
   );
 }
 
+function Retry({ query }: { query: Query<unknown> }): ReactNode {
+  return <Button onClick={() => void query.refetch()}>Try again</Button>;
+}
+
 export function ErrorState({ query }: { query: Query<unknown> }): ReactNode {
-  const retry = <Button onClick={() => void query.refetch()}>Try again</Button>;
   return (
     <div role="alert">
-      <EmptyState icon={CloudAlert} title="This could not be loaded" action={retry}>
+      <EmptyState
+        icon={CloudAlert}
+        title="This could not be loaded"
+        action={<Retry query={query} />}
+      >
         {describeError(query.error)}
       </EmptyState>
     </div>
@@ -48,13 +56,25 @@ export function ErrorState({ query }: { query: Query<unknown> }): ReactNode {
 
 interface LoadedProps<Data> {
   readonly query: Query<Data>;
-  /** Keeps what was loaded when a later read fails, as a form must. */
+  /** Says nothing when a later read fails, as suits a form. */
   readonly keepOnError?: boolean;
   readonly children: (data: Data) => ReactNode;
 }
 
-/** Shows a query's data, or that it is loading, or why it failed. */
+/**
+ * Shows a query's data, or that it is loading, or why it failed. What was loaded stays when a later
+ * read fails, and with it any dialog that was opened from it.
+ */
 export function Loaded<Data>({ query, keepOnError, children }: LoadedProps<Data>): ReactNode {
-  if (query.data !== undefined && (keepOnError || !query.error)) return children(query.data);
-  return query.error ? <ErrorState query={query} /> : <Loading />;
+  if (query.data === undefined) return query.error ? <ErrorState query={query} /> : <Loading />;
+  return (
+    <>
+      {query.error && !keepOnError && (
+        <Callout tone="warning" title="This may be out of date" action={<Retry query={query} />}>
+          {describeError(query.error)}
+        </Callout>
+      )}
+      {children(query.data)}
+    </>
+  );
 }

@@ -1,13 +1,28 @@
 import './toasts.css';
 import { Toast } from '@base-ui/react/toast';
-import { CircleAlert, CircleCheck, X } from 'lucide-react';
+import { CircleAlert, CircleCheck, TriangleAlert, X } from 'lucide-react';
 import type { ReactNode } from 'react';
 
 const manager = Toast.createToastManager();
 
-/** Tells of an outcome in passing. An error stays until it is dismissed. */
-export function notify(title: string, type: 'success' | 'error' = 'success'): void {
-  manager.add({ title, type, timeout: type === 'error' ? 0 : 4000 });
+const ICONS: Partial<Record<string, ReactNode>> = {
+  success: <CircleCheck />,
+  warning: <TriangleAlert />,
+  error: <CircleAlert />,
+};
+
+/** Tells of an outcome in passing. A warning or an error stays until it is dismissed. */
+export function notify(
+  title: string,
+  type: 'success' | 'warning' | 'error' = 'success',
+  retry?: () => void,
+): void {
+  const onClick = (): void => {
+    manager.close(id);
+    retry?.();
+  };
+  const actionProps = retry && { children: 'Try again', onClick };
+  const id = manager.add({ title, type, actionProps, timeout: type === 'success' ? 4000 : 0 });
 }
 
 export function Toasts(): ReactNode {
@@ -25,8 +40,9 @@ export function Toasts(): ReactNode {
 function ToastList(): ReactNode {
   return Toast.useToastManager().toasts.map((toast) => (
     <Toast.Root key={toast.id} toast={toast} className="toast">
-      {toast.type === 'error' ? <CircleAlert /> : <CircleCheck />}
+      {ICONS[toast.type ?? '']}
       <Toast.Title render={<p />} />
+      <Toast.Action className="button button-secondary" />
       <Toast.Close
         className="button button-ghost button-icon"
         aria-label="Dismiss"

@@ -18,6 +18,7 @@ import { NewApiKey } from './new-api-key.js';
 const COLUMNS: Column<ApiKey>[] = [
   { title: 'Name', kind: 'text', cell: ({ name }) => <strong>{name}</strong> },
   { title: 'Content types', kind: 'text', cell: ({ schemas }) => schemas.join(', ') || 'All' },
+  { title: 'Limited to', kind: 'text', cell: ({ actions }) => actions?.join(', ') ?? 'Its role' },
   { title: 'Key', cell: ({ prefix }) => <code className="muted">{prefix}…</code> },
   { title: 'Role', cell: ({ roles }) => <RoleBadge roles={roles} /> },
   { title: 'State', cell: (key) => <KeyState apiKey={key} /> },

@@ -1,77 +1,67 @@
-import { Funnel, PowerOff, ScrollText } from 'lucide-react';
+import './audit.css';
+import { PowerOff, ScrollText } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, useSearchParams } from 'react-router';
 import { hasStatus } from '../../api/http.js';
-import { useCallerNames, usePagedRead } from '../../api/queries.js';
-import { formatDateTime } from '../../lib/format.js';
-import { Caller } from '../../ui/caller.js';
+import { useCallers, usePagedRead } from '../../api/queries.js';
+import { asText, formatDateTime, humanize } from '../../lib/format.js';
 import { Card, Page } from '../../ui/page.js';
 import { PagedTable } from '../../ui/paged-table.js';
-import { SearchForm } from '../../ui/search-form.js';
 import { EmptyState } from '../../ui/states.js';
 import type { Column } from '../../ui/table.js';
+import { AuditFilters, filtersIn, toQuery, type Filters } from './audit-filters.js';
+
+interface Change {
+  readonly from: unknown;
+  readonly to: unknown;
+}
 
 interface AuditRow {
   readonly id: string;
   readonly user_id: string;
+  readonly actor: string | null;
   readonly action: string;
   readonly resource_id: string;
+  readonly resource_name: string | null;
+  readonly changes: Readonly<Record<string, Change>> | null;
   readonly created_at: string;
 }
 
+const COLUMNS: Column<AuditRow>[] = [
+  { title: 'Action', cell: (row) => <FilterLink by="action" value={row.action} /> },
+  {
+    title: 'Resource',
+    kind: 'text',
+    cell: (row) => <FilterLink by="resource_id" value={row.resource_id} name={row.resource_name} />,
+  },
+  { title: 'Changes', kind: 'text', cell: ({ changes }) => <Changes changes={changes} /> },
+  {
+    title: 'By',
+    kind: 'text',
+    cell: (row) => <FilterLink by="user_id" value={row.user_id} name={row.actor} />,
+  },
+  {
+    title: 'Time',
+    cell: (row) => (
+      <time className="muted" dateTime={row.created_at}>
+        {formatDateTime(row.created_at)}
+      </time>
+    ),
+  },
+];
+
 export default function AuditLogPage(): ReactNode {
   const [params, setParams] = useSearchParams();
-  const action = params.get('action') ?? '';
-  const list = usePagedRead<AuditRow>('/audit-log', { query: { action: action || undefined } });
-  const nameOf = useCallerNames();
-
-  const columns: Column<AuditRow>[] = [
-    {
-      title: 'Action',
-      cell: (row) => (
-        <Link
-          className="link mono"
-          to={{ search: new URLSearchParams({ action: row.action }).toString() }}
-        >
-          {row.action}
-        </Link>
-      ),
-    },
-    {
-      title: 'Resource',
-      kind: 'text',
-      cell: (row) => (
-        <code className="muted" title={row.resource_id}>
-          {row.resource_id}
-        </code>
-      ),
-    },
-    {
-      title: 'By',
-      kind: 'text',
-      cell: (row) => <Caller id={row.user_id} name={nameOf(row.user_id)} />,
-    },
-    {
-      title: 'Time',
-      cell: (row) => (
-        <time className="muted" dateTime={row.created_at}>
-          {formatDateTime(row.created_at)}
-        </time>
-      ),
-    },
-  ];
-  const filter = (
-    <SearchForm
-      label="Action"
-      placeholder="Action, such as entry.create"
-      button="Filter"
-      icon={Funnel}
-      current={action}
-      onSearch={(text) => setParams(text ? { action: text } : {})}
-    />
+  const filters = filtersIn((name) => params.get(name));
+  const list = usePagedRead<AuditRow>('/audit-log', { query: toQuery(filters) });
+  const named = list.query.data?.data.flatMap(({ user_id, actor }) =>
+    actor ? [[user_id, actor] as const] : [],
   );
+  // The rows still name those who have been deleted.
+  const callers = new Map([...(named ?? []), ...useCallers()]);
+  const filtered = Object.keys(filters).length > 0;
   const empty = (
-    <EmptyState icon={ScrollText} title={action ? 'No change has this action' : 'No changes yet'} />
+    <EmptyState icon={ScrollText} title={filtered ? 'No change matches' : 'No changes yet'} />
   );
 
   return (
@@ -88,16 +78,51 @@ export default function AuditLogPage(): ReactNode {
           </EmptyState>
         </Card>
       ) : (
-        <Card title="Changes" description="Newest first" actions={filter}>
-          <PagedTable
-            label="Changes"
-            {...list}
-            columns={columns}
-            rowKey={({ id }) => id}
-            empty={empty}
-          />
-        </Card>
+        <>
+          <AuditFilters current={filters} callers={callers} onChange={setParams} />
+          <Card title="Changes" description="Newest first">
+            <PagedTable
+              label="Changes"
+              {...list}
+              columns={COLUMNS}
+              rowKey={({ id }) => id}
+              empty={empty}
+            />
+          </Card>
+        </>
       )}
     </Page>
   );
+}
+
+/** Narrows the list to the rows that share this value. */
+function FilterLink(props: { by: keyof Filters; value: string; name?: string | null }): ReactNode {
+  const { by, value, name } = props;
+  const [params] = useSearchParams();
+  const search = new URLSearchParams({ ...filtersIn((each) => params.get(each)), [by]: value });
+  const shown = name?.trim();
+  return (
+    <Link
+      className={shown ? 'link' : 'link mono'}
+      to={{ search: search.toString() }}
+      title={shown ? `${shown}\n${value}` : value}
+    >
+      <bdi>{shown?.length ? shown : value}</bdi>
+    </Link>
+  );
+}
+
+function Changes({ changes }: Pick<AuditRow, 'changes'>): ReactNode {
+  const spell = (value: unknown): string =>
+    Array.isArray(value) ? value.map(asText).join(', ') : asText(value);
+  return Object.entries(changes ?? {}).map(([name, change]) => {
+    const [from, to] = [spell(change.from), spell(change.to)];
+    if (!from && !to) return null;
+    return (
+      <div key={name} className="audit-changes">
+        <span className="muted">{humanize(name)}:</span>{' '}
+        {from && to ? `${from} → ${to}` : to || `was ${from}`}
+      </div>
+    );
+  });
 }

@@ -4,6 +4,8 @@ import { Form } from '../../forms/form.js';
 import { TextField } from '../../forms/inputs.js';
 import { useSubmission } from '../../forms/use-submission.js';
 import { signIn } from '../../session/session.js';
+import { hasSessionExpired } from '../../session/tokens.js';
+import { Callout } from '../../ui/callout.js';
 import { useDocumentTitle } from '../../ui/page.js';
 
 export function SignInForm(): ReactNode {
@@ -18,6 +20,11 @@ export function SignInForm(): ReactNode {
         <h1>Sign in</h1>
         <p className="muted">Use your account on this server.</p>
       </div>
+      {hasSessionExpired() && (
+        <Callout tone="warning" title="Your session has ended">
+          Nothing was saved after that. Sign in to return to where you were, with what you typed.
+        </Callout>
+      )}
       <TextField
         name="email"
         label="Email"

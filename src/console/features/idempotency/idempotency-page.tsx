@@ -2,7 +2,7 @@ import './idempotency.css';
 import { PowerOff } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Card, Page } from '../../ui/page.js';
-import { EmptyState, Loaded } from '../../ui/states.js';
+import { EmptyState, ErrorState, Loaded } from '../../ui/states.js';
 import { ActivityCard } from './activity-card.js';
 import { KeyCounts } from './key-counts.js';
 import { KeyDrawer } from './key-drawer.js';
@@ -18,7 +18,13 @@ export default function IdempotencyPage(): ReactNode {
   );
   return (
     <Page title="Idempotency" trail={['Insight', 'Observability']} actions={live}>
-      <Loaded query={store}>{(state) => <Overview state={state} />}</Loaded>
+      {/* A verdict that can't be checked is withdrawn. */}
+      {store.error ? (
+        <ErrorState query={store} />
+      ) : (
+        <Loaded query={store}>{(state) => <Overview state={state} />}</Loaded>
+      )}
+      {store.data && store.data.kind !== 'off' && <KeyDrawer />}
     </Page>
   );
 }
@@ -28,13 +34,12 @@ function Overview({ state }: { state: StoreState }): ReactNode {
     case 'answering':
       return (
         <>
-          <StoreStatus backend={state.stats.backend} />
+          <StoreStatus backend={state.stats.backend} coverage={state.coverage} />
           <div className="overview">
             <KeyCounts stats={state.stats} />
             <ActivityCard />
           </div>
-          <KeyList />
-          <KeyDrawer />
+          <KeyList incomplete={state.coverage.unlisted_keys} />
         </>
       );
     case 'unreachable':

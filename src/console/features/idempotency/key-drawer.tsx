@@ -1,7 +1,7 @@
 import { Eraser, SearchX } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useNavigate } from 'react-router';
-import { useCallerNames, useRead } from '../../api/queries.js';
+import { useCallers, useRead } from '../../api/queries.js';
 import type { Page } from '../../api/types.js';
 import { formatCount } from '../../lib/format.js';
 import { useWorkspace } from '../../session/workspace.js';
@@ -35,7 +35,7 @@ function Holders(props: { selected: KeySelection; onCleared: () => void }): Reac
   // The query form reaches every key, including those that a path can't carry.
   const holders = useRead<Page<KeyDetail>>('/idempotency', {
     query: { ...props.selected },
-    refreshEveryMs: (page) => (page?.data.some(({ completed }) => !completed) ? REFRESH_MS : false),
+    refreshEveryMs: REFRESH_MS,
   });
   return (
     <Loaded query={holders}>
@@ -68,7 +68,7 @@ function Holders(props: { selected: KeySelection; onCleared: () => void }): Reac
 function Holder({ detail, onCleared }: { detail: KeyDetail; onCleared?: () => void }): ReactNode {
   const { api } = useWorkspace();
   const { key, user_id } = detail;
-  const caller = <Caller id={user_id} name={useCallerNames()(user_id)} />;
+  const caller = <Caller id={user_id} name={useCallers().get(user_id)} />;
   return (
     <article className="holder stack">
       <Facts

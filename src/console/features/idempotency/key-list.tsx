@@ -1,9 +1,10 @@
 import { Search } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, useNavigate } from 'react-router';
-import { useCallerNames, usePagedRead } from '../../api/queries.js';
+import { useCallers, usePagedRead } from '../../api/queries.js';
 import { formatCount } from '../../lib/format.js';
 import { Caller } from '../../ui/caller.js';
+import { Callout } from '../../ui/callout.js';
 import { Card } from '../../ui/page.js';
 import { PagedTable } from '../../ui/paged-table.js';
 import { SearchForm } from '../../ui/search-form.js';
@@ -14,10 +15,10 @@ import { AnswerStatus, KeyState } from './key-badges.js';
 import { REFRESH_MS, type KeyRow } from './model.js';
 import { useSelectedKey } from './use-selected-key.js';
 
-export function KeyList(): ReactNode {
+export function KeyList({ incomplete }: { incomplete: boolean }): ReactNode {
   const navigate = useNavigate();
   const { linkTo } = useSelectedKey();
-  const nameOf = useCallerNames();
+  const callers = useCallers();
   const list = usePagedRead<KeyRow>('/idempotency', { refreshEveryMs: REFRESH_MS });
 
   const columns: Column<KeyRow>[] = [
@@ -34,7 +35,7 @@ export function KeyList(): ReactNode {
     {
       title: 'User',
       kind: 'text',
-      cell: (row) => <Caller id={row.user_id} name={nameOf(row.user_id)} />,
+      cell: (row) => <Caller id={row.user_id} name={callers.get(row.user_id)} />,
     },
     { title: 'Method', cell: (row) => <span className="mono muted">{row.method}</span> },
     {
@@ -67,12 +68,18 @@ export function KeyList(): ReactNode {
   );
   return (
     <Card title="Stored keys" description="Newest first" actions={lookup}>
+      {incomplete && (
+        <Callout tone="warning" title="This list is incomplete">
+          The store has lost keys, or another instance holds them. Their receipts in the database
+          still replay them, and an exact look-up finds them.
+        </Callout>
+      )}
       <PagedTable
         label="Stored keys"
         {...list}
         columns={columns}
         rowKey={(row) => `${row.user_id} ${row.key}`}
-        empty={<FirstKey />}
+        empty={!incomplete && <FirstKey />}
       />
     </Card>
   );

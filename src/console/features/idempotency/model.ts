@@ -18,3 +18,11 @@ export interface Activity {
   readonly covers: 'all_instances';
   readonly minutes: readonly Minute[];
 }
+
+export interface Coverage {
+  readonly methods: readonly string[];
+  readonly data_ttl: string;
+  readonly auto_generate: boolean;
+  readonly risks: readonly { readonly key: string; readonly warning: string }[];
+  readonly unlisted_keys: boolean;
+}

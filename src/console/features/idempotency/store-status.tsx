@@ -1,14 +1,34 @@
 import { ShieldAlert, ShieldCheck, ShieldX } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { humanize } from '../../lib/format.js';
-import type { Backend } from './model.js';
+import type { Backend, Coverage } from './model.js';
 
 const ICONS = { success: ShieldCheck, warning: ShieldAlert, danger: ShieldX };
 
-export function StoreStatus({ backend }: { backend: Backend }): ReactNode {
+const WRITE_METHODS = ['POST', 'PUT', 'PATCH', 'DELETE'];
+const LIST = new Intl.ListFormat('en');
+
+export function StoreStatus(props: { backend: Backend; coverage: Coverage }): ReactNode {
+  const { backend, coverage } = props;
+  const facts = { backend, coverage };
+  if (coverage.risks.length > 0) {
+    return (
+      <Verdict tone="danger" title="Retries can make duplicates" {...facts}>
+        {coverage.risks.map(({ key, warning }) => (
+          <span key={key}>
+            {warning}{' '}
+            <strong>
+              Change <code>{key}</code>.
+            </strong>{' '}
+          </span>
+        ))}
+        {backend.degraded && 'The store is degraded, too.'}
+      </Verdict>
+    );
+  }
   if (backend.degraded) {
     return (
-      <Verdict tone="warning" title="The store is degraded" backend={backend}>
+      <Verdict tone="warning" title="The store is degraded" {...facts}>
         The configured Redis could not be used at start, so this instance keeps keys in its own
         memory. Receipts in the database still stop a write from committing twice.{' '}
         <strong>
@@ -18,17 +38,29 @@ export function StoreStatus({ backend }: { backend: Backend }): ReactNode {
     );
   }
   return (
-    <Verdict tone="success" title="Retries are safe" backend={backend}>
-      {backend.shared ? (
-        'Every instance sees the same keys, so a repeated request gets its first answer.'
-      ) : (
+    <Verdict tone="success" title="Retries are safe" {...facts}>
+      A {coverage.methods.join(' or ')} that is repeated with its key gets its first answer.
+      Receipts in the database keep that so if the store loses the key.{' '}
+      {!backend.shared && (
         <>
-          A repeated request gets its first answer. The keys listed here are this instance’s alone;
-          set <code>REDIS_URL</code> to share them.
+          The keys listed here are this instance’s alone; set <code>REDIS_URL</code> to share them.
         </>
       )}
     </Verdict>
   );
+}
+
+function factsOf({ methods, data_ttl, auto_generate }: Coverage): [string, string][] {
+  const sender = auto_generate ? 'with a key, or with the same path and body' : 'with a key';
+  const uncovered = [
+    ...WRITE_METHODS.filter((method) => !methods.includes(method)),
+    ...(auto_generate ? [] : ['writes with no key']),
+    `retries after ${data_ttl}`,
+  ];
+  return [
+    ['Covered', `${LIST.format(methods)} ${sender}, for ${data_ttl}`],
+    ['Not covered', humanize(LIST.format(uncovered))],
+  ];
 }
 
 export function UnreachableStore({ backend }: { backend: Backend | undefined }): ReactNode {
@@ -46,10 +78,11 @@ interface VerdictProps {
   readonly tone: keyof typeof ICONS;
   readonly title: string;
   readonly backend: Backend | undefined;
+  readonly coverage?: Coverage;
   readonly children: ReactNode;
 }
 
-function Verdict({ tone, title, backend, children }: VerdictProps): ReactNode {
+function Verdict({ tone, title, backend, coverage, children }: VerdictProps): ReactNode {
   const Icon = ICONS[tone];
   return (
     <section className={`card verdict tone-${tone}`} aria-label="Store">
@@ -62,22 +95,29 @@ function Verdict({ tone, title, backend, children }: VerdictProps): ReactNode {
           <p>{children}</p>
         </div>
       </div>
+      {coverage && <VerdictFacts facts={factsOf(coverage)} />}
       {backend && (
-        <dl>
-          <div>
-            <dt>Store</dt>
-            <dd>{humanize(backend.backend)}</dd>
-          </div>
-          <div>
-            <dt>Shared</dt>
-            <dd>{backend.shared ? 'Yes' : 'No'}</dd>
-          </div>
-          <div>
-            <dt>Why, at start</dt>
-            <dd>{backend.reason}</dd>
-          </div>
-        </dl>
+        <VerdictFacts
+          facts={[
+            ['Store', humanize(backend.backend)],
+            ['Shared', backend.shared ? 'Yes' : 'No'],
+            ['Why, at start', backend.reason],
+          ]}
+        />
       )}
     </section>
+  );
+}
+
+function VerdictFacts({ facts }: { facts: [string, string][] }): ReactNode {
+  return (
+    <dl>
+      {facts.map(([label, value]) => (
+        <div key={label}>
+          <dt>{label}</dt>
+          <dd>{value}</dd>
+        </div>
+      ))}
+    </dl>
   );
 }

@@ -3,10 +3,10 @@ import type { Api } from '../../api/client.js';
 import { hasStatus, send } from '../../api/http.js';
 import type { Query } from '../../api/queries.js';
 import { useWorkspace } from '../../session/workspace.js';
-import { REFRESH_MS, type Backend, type Stats } from './model.js';
+import { REFRESH_MS, type Backend, type Coverage, type Stats } from './model.js';
 
 export type StoreState =
-  | { readonly kind: 'answering'; readonly stats: Stats }
+  | { readonly kind: 'answering'; readonly stats: Stats; readonly coverage: Coverage }
   | { readonly kind: 'unreachable'; readonly backend: Backend | undefined }
   | { readonly kind: 'off' };
 
@@ -21,7 +21,8 @@ export function useStoreState(): Query<StoreState> {
 
 async function readStoreState(api: Api): Promise<StoreState> {
   try {
-    return { kind: 'answering', stats: await api<Stats>('/idempotency/stats') };
+    const stats = await api<Stats>('/idempotency/stats');
+    return { kind: 'answering', stats, coverage: await api<Coverage>('/idempotency-coverage') };
   } catch (error) {
     if (hasStatus(error, 404)) return { kind: 'off' };
     if (!hasStatus(error, 503) || !error.headers.has('Idempotency-Error')) throw error;

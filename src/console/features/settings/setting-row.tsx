@@ -5,7 +5,9 @@ import { TextField } from '../../forms/inputs.js';
 import { useDraftForm } from '../../forms/use-draft-form.js';
 import { useWorkspace } from '../../session/workspace.js';
 import { Badge } from '../../ui/badge.js';
+import { Callout } from '../../ui/callout.js';
 import { DialogButton } from '../../ui/dialog-button.js';
+import { notify } from '../../ui/toasts.js';
 
 export interface Setting {
   readonly key: string;
@@ -14,6 +16,7 @@ export interface Setting {
   readonly source: 'env' | 'saved' | 'default';
   readonly live: boolean;
   readonly description: string;
+  readonly warning?: string;
 }
 
 const SOURCES = {
@@ -23,7 +26,7 @@ const SOURCES = {
 };
 
 export function SettingRow({ setting }: { setting: Setting }): ReactNode {
-  const { key, value, source, live, description } = setting;
+  const { key, value, source, live, description, warning } = setting;
   return (
     <li className="setting">
       <div>
@@ -31,6 +34,7 @@ export function SettingRow({ setting }: { setting: Setting }): ReactNode {
           <strong>{key}</strong>
         </code>
         <p className="muted">{description}</p>
+        {warning && <Callout tone="warning" title={warning} />}
       </div>
       {value ? (
         <code>{value}</code>
@@ -54,9 +58,16 @@ function SettingForm({ setting, onClose }: { setting: Setting; onClose: () => vo
     initial: { value: setting.value ?? '' },
     fieldFor: () => 'value',
     save: ({ value }) =>
-      api('/config', { method: 'PUT', body: { values: { [setting.key]: value } } }),
-    doneMessage: 'Setting saved',
-    onSaved: onClose,
+      api<{ saved: Pick<Setting, 'warning'>[] }>('/config', {
+        method: 'PUT',
+        body: { values: { [setting.key]: value } },
+      }),
+    onSaved: ({ saved }) => {
+      const warning = saved[0]?.warning;
+      onClose();
+      if (warning) notify(`Setting saved, but take care. ${warning}`, 'warning');
+      else notify('Setting saved');
+    },
   });
   return (
     <Form controller={controller} submitLabel="Save" onCancel={onClose}>

@@ -43,3 +43,21 @@ export function RoleForm({ user, onClose }: { user: User; onClose: () => void })
     </Form>
   );
 }
+
+export function PasswordForm({ user, onClose }: { user: User; onClose: () => void }): ReactNode {
+  const { api } = useWorkspace();
+  const controller = useDraftForm({
+    name: `password.${user.id}`,
+    initial: { password: '' },
+    secretField: 'password',
+    save: (body) => api(`/users/${user.id}/password`, { method: 'PUT', body }),
+    doneMessage: 'Password set',
+    onSaved: onClose,
+  });
+  return (
+    <Form controller={controller} submitLabel="Set password" onCancel={onClose}>
+      <p className="muted">They will be signed out everywhere.</p>
+      <NewPasswordField label="New password" />
+    </Form>
+  );
+}

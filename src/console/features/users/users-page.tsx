@@ -1,4 +1,4 @@
-import { Pencil, Trash2, Users } from 'lucide-react';
+import { LockKeyhole, Pencil, Trash2, Users } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useRead } from '../../api/queries.js';
 import type { User } from '../../api/types.js';
@@ -11,7 +11,7 @@ import { RoleBadge } from '../../ui/role-badge.js';
 import { EmptyState, Loaded } from '../../ui/states.js';
 import { Table, type Column } from '../../ui/table.js';
 import { RelativeTime } from '../../ui/time.js';
-import { NewUserForm, RoleForm } from './user-forms.js';
+import { NewUserForm, PasswordForm, RoleForm } from './user-forms.js';
 
 const COLUMNS: Column<User>[] = [
   { title: 'Email', kind: 'text', cell: ({ email }) => <strong>{email}</strong> },
@@ -55,6 +55,11 @@ function UserActions({ user }: { user: User }): ReactNode {
       <DialogButton title={`Change the role of ${user.email}`} icon={Pencil}>
         {(close) => <RoleForm user={user} onClose={close} />}
       </DialogButton>
+      {user.id !== me.id && (
+        <DialogButton title={`Set the password of ${user.email}`} icon={LockKeyhole}>
+          {(close) => <PasswordForm user={user} onClose={close} />}
+        </DialogButton>
+      )}
       <ConfirmButton
         icon={Trash2}
         iconLabel={`Delete ${user.email}`}

@@ -1,0 +1,169 @@
+import { beforeAll, describe, expect, it } from '@jest/globals';
+import type { Page } from 'playwright-core';
+import { ok } from '../support/api-client.js';
+import { ROOT_EMAIL } from '../support/cms-process.js';
+import { useCms } from '../support/cms-suite.js';
+import {
+  button,
+  errorAt,
+  field,
+  IDEMPOTENCY_PAGE,
+  link,
+  row,
+  shows,
+  useBrowser,
+} from './browser.js';
+import { addSampleContent, POSTS } from './sample-content.js';
+
+const TENANTS = '/api/admin/tenants';
+
+/** Makes the page read everything again, as it does when its tab comes to the front. */
+const refocus = (page: Page) => page.evaluate('dispatchEvent(new Event("visibilitychange"))');
+
+describe("the operator's screens", () => {
+  const suite = useCms('sqlite', {
+    env: { IDEMPOTENCY_AUTO_METHODS: 'POST,PUT', IDEMPOTENCY_AUTO_GENERATE: 'true' },
+  });
+  const browser = useBrowser();
+  const open = (path: string, options = {}) => browser.signedIn(suite.cms.adminUrl, path, options);
+  let post: { id: string };
+
+  beforeAll(async () => {
+    ({ post } = await addSampleContent(suite.root));
+  });
+
+  it('names deleted users and keys in the audit log, shows changes, and filters', async () => {
+    const { root, cms } = suite;
+    const admin = await cms.addUser(root, 'admin');
+    const { id, email } = admin.user;
+    const key = await ok(
+      admin.post('/api/admin/api-keys', { name: 'Old shop', roles: ['viewer'] }),
+    );
+    await ok(admin.delete(`/api/admin/api-keys/${key.id}`));
+    await ok(root.put(`/api/admin/users/${id}/roles`, { roles: ['editor'] }));
+    await ok(root.delete(`/api/admin/users/${id}`));
+
+    const page = await open('/insight/observability/audit-log');
+    await shows(row(page, 'user.update'), `${email} Roles: admin → editor ${ROOT_EMAIL}`);
+    await shows(row(page, 'api_key.delete'), `Old shop Roles: was viewer ${email}`);
+    await link(row(page, 'api_key.delete'), email).click();
+    await shows(field(page, 'Pages'), '1–2 of 2');
+
+    await button(page, 'Clear').click();
+    await field(page, 'Action').fill('User');
+    await field(page, 'From').fill('2020-01-31');
+    await button(page, 'Filter').click();
+    await shows(field(page, 'Pages'), '1–3 of 3');
+    await field(page, 'To').fill('2020-02-01');
+    await button(page, 'Filter').click();
+    await shows(page.getByRole('main'), 'No change matches');
+  });
+
+  it('changes a role back to an earlier one, although the server generates keys', async () => {
+    const user = await suite.cms.addUser(suite.root, 'editor');
+    const page = await open('/access/users');
+    for (const role of ['Viewer', 'Admin', 'Viewer']) {
+      await button(page, `Change the role of ${user.user.email}`).click();
+      await page.getByRole('radio', { name: new RegExp(`^${role}`) }).check();
+      await button(page, 'Change role').click();
+      await shows(row(page, user.user.email), role);
+    }
+    expect((await ok(user.get('/api/admin/auth/me'))).roles).toEqual(['viewer']);
+  });
+
+  it('forgets what was cancelled, in a dialog and in the type builder', async () => {
+    const page = await open('/access/tenants');
+    for (const cancel of [
+      () => button(page, 'Cancel').click(),
+      () => button(page, 'Close').click(),
+      () => page.keyboard.press('Escape'),
+    ]) {
+      await button(page, 'Edit Default').click();
+      await field(page, 'Name').fill('Cancelled');
+      await cancel();
+      await button(page, 'Edit Default').click();
+      expect(await field(page, 'Name').inputValue()).toBe('Default');
+      await cancel();
+    }
+    await page.goto('/content/types/tag/edit');
+    await field(page, 'Display name').fill('Cancelled');
+    await button(page, 'Cancel').click();
+    await page.goBack();
+    expect(await field(page, 'Display name').inputValue()).toBe('Tags');
+  });
+
+  it('refuses a blank name, tells like-named tenants apart, and says when one goes', async () => {
+    browser.expectFailures(403);
+    const { root } = suite;
+    await ok(root.post(TENANTS, { slug: 'shop-eu', name: 'Shop' }));
+    const us = await ok(root.post(TENANTS, { slug: 'shop-us', name: 'Shop' }));
+    const page = await open('/access/tenants');
+    await button(page, 'New tenant').click();
+    await field(page, 'Name').fill('   ');
+    await button(page, 'Create tenant').click();
+    expect(await errorAt(field(page, 'Name'))).toBe('Name is required.');
+    await button(page, 'Cancel').click();
+
+    await field(page, 'Tenant').selectOption({ label: 'shop-us · Shop' });
+    await ok(root.put(`${TENANTS}/${us.id}`, { enabled: false }));
+    await link(page, 'Users').click();
+    await shows(page.locator('.toast'), /disabled or deleted. You are now in Default/);
+    await row(page, ROOT_EMAIL).waitFor();
+  });
+
+  it("limits a key's actions, and asks before Escape loses the key", async () => {
+    const page = await open('/access/api-keys');
+    await button(page, 'New API key').click();
+    await field(page, 'Name').fill('Contact form');
+    await page.getByRole('radio', { name: 'Editor' }).check();
+    await field(page, 'Create entries').check();
+    await button(page, 'Create API key').click();
+    await button(page, 'Done').waitFor();
+    await page.keyboard.press('Escape');
+    await button(page.getByRole('alertdialog'), 'Go back').click();
+    const program = suite.cms.anonymous.with({
+      'x-api-key': await field(page, 'API key').innerText(),
+    });
+    await button(page, 'Close').click();
+    await button(page, 'Close anyway').click();
+
+    await shows(row(page, 'Contact form'), 'create');
+    expect((await program.post(POSTS, { data: { title: 'Sent in' } })).status).toBe(201);
+    expect((await program.get(POSTS)).status).toBe(403);
+  });
+
+  it("keeps an open key's counts live", async () => {
+    const send = () => ok(suite.root.post(POSTS, { data: { title: 'Again' } }, { key: 'again' }));
+    await send();
+    const page = await open(`${IDEMPOTENCY_PAGE}?key=again`);
+    await shows(page.getByRole('dialog'), 'Replays 0');
+    await send();
+    await shows(page.getByRole('dialog'), 'Replays 1');
+  });
+
+  it('keeps a dialog open when a read under it fails', async () => {
+    browser.expectFailures(500);
+    const page = await open('/access/users');
+    await button(page, `Change the role of ${ROOT_EMAIL}`).click();
+    await page.getByRole('radio', { name: 'Editor' }).check();
+    await page.route('**/api/admin/users', (route) => route.fulfill({ status: 500 }));
+    await refocus(page);
+    await page.getByText('This may be out of date').waitFor();
+    expect(await page.getByRole('radio', { name: 'Editor' }).isChecked()).toBe(true);
+  });
+
+  it("shows a toast clear of the form's buttons at 1280×800", async () => {
+    const page = await open(`/content/entries/post/${post.id}`, {
+      viewport: { width: 1280, height: 800 },
+    });
+    await field(page, 'Minutes').fill('5');
+    await page.getByRole('button', { name: /^Save/ }).first().click();
+    await page.locator('.toast').hover();
+    const toast = (await page.locator('.toast').boundingBox())!;
+    const buttons = await page.locator('#main .form-actions button').all();
+    expect(buttons).not.toEqual([]);
+    for (const each of buttons) {
+      expect((await each.boundingBox())!.y).toBeGreaterThan(toast.y + toast.height);
+    }
+  });
+});

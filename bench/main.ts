@@ -4,6 +4,7 @@ import { overload } from './parts/cms/overload.js';
 import { scale } from './parts/cms/scale.js';
 import { soak } from './parts/cms/soak.js';
 import { stock } from './parts/cms/stock.js';
+import { copy } from './parts/cms/copy.js';
 import { cost } from './parts/cost/cost.js';
 import { pgPool } from './parts/pg-pool/pg-pool.js';
 import { checkout, outbox } from './parts/outbox/outbox.js';
@@ -28,6 +29,7 @@ const RUN: Record<PartName, Part> = {
   strapi,
   scale,
   overload,
+  copy,
   stock,
   outbox,
   checkout,

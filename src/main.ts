@@ -14,6 +14,7 @@ switch (command.kind) {
     break;
   }
   case 'reset-password':
+  case 'copy':
   case 'backup': {
     const { runTask } = await import('./cms/cli/run-task.js');
     process.exitCode = await runTask(command);

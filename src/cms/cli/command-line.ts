@@ -1,6 +1,9 @@
+import { parseArgs } from 'node:util';
+
 export type Task =
   | { readonly kind: 'reset-password'; readonly email?: string }
-  | { readonly kind: 'backup'; readonly file: string };
+  | { readonly kind: 'backup'; readonly file: string }
+  | { readonly kind: 'copy'; readonly to: string };
 
 export type Command =
   | Task
@@ -16,6 +19,8 @@ Usage:
                                    read from standard input. Without an email, the
                                    user is the only super admin
   onceward backup <file>           Copy the SQLite database, also while it is in use
+  onceward copy --to <URL>         Copy the SQLite database of a stopped server into
+                                   an empty PostgreSQL
 
 Options:
   -h, --help                       Show this text
@@ -29,6 +34,8 @@ const invalid = (problem: string): Command => ({ kind: 'invalid', problem });
 export function parseCommand(args: readonly string[]): Command {
   if (args.includes('--help') || args.includes('-h')) return { kind: 'help' };
   if (args.includes('--version') || args.includes('-v')) return { kind: 'version' };
+
+  if (args[0] === 'copy') return parseCopy(args.slice(1));
 
   // Its value is left out of the message, since it may be a password.
   const option = args.find((arg) => arg.startsWith('-'))?.replace(/=.*/s, '');
@@ -51,4 +58,15 @@ export function parseCommand(args: readonly string[]): Command {
     default:
       return invalid(`unknown command ${JSON.stringify(name)}`);
   }
+}
+
+/** Repeats nothing that it was given, since a URL may hold a password. */
+function parseCopy(args: string[]): Command {
+  try {
+    const { to } = parseArgs({ args, options: { to: { type: 'string' } } }).values;
+    if (to) return { kind: 'copy', to };
+  } catch {
+    // The same message serves.
+  }
+  return invalid('copy takes one target, as in "onceward copy --to postgres://user@host/database"');
 }

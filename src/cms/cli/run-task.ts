@@ -5,6 +5,7 @@ import { envFileFault, environmentWarnings, parseEnvFile } from '../platform/con
 import { messageOf } from '../platform/errors/boot.error.js';
 import { backUp } from './backup.js';
 import type { Task } from './command-line.js';
+import { copy } from './copy/copy.js';
 import { resetPassword } from './reset-password.js';
 
 /** Runs a task on the database that the server would use here, and gives the exit code. */
@@ -12,13 +13,22 @@ export async function runTask(task: Task): Promise<number> {
   try {
     const config = readConfig();
     assertDatabaseExists(config);
-    console.log(
-      task.kind === 'backup' ? backUp(config, task.file) : await resetPassword(config, task.email),
-    );
+    console.log(await perform(task, config));
     return 0;
   } catch (error) {
     console.error(messageOf(error));
     return 1;
+  }
+}
+
+function perform(task: Task, config: Config): string | Promise<string> {
+  switch (task.kind) {
+    case 'backup':
+      return backUp(config, task.file);
+    case 'copy':
+      return copy(config, task.to);
+    case 'reset-password':
+      return resetPassword(config, task.email);
   }
 }
 

@@ -41,7 +41,11 @@ async function missing(database: Database, migrations: readonly Migration[]): Pr
   return migrations.filter(({ name }) => !applied.some((row) => row.name === name));
 }
 
-async function applyMissing(database: Database, migrations: readonly Migration[]): Promise<void> {
+/** Call it in a slow transaction. */
+export async function applyMissing(
+  database: Database,
+  migrations: readonly Migration[],
+): Promise<void> {
   const { query, engine } = database;
   await database.lock('migrations');
   await query.schema

@@ -1,0 +1,53 @@
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
+import type { Options } from '../../options.js';
+import { number, printTable, progress } from '../../report/output.js';
+import { judge, type Target } from '../../report/targets.js';
+import { expectRows, startDatabase } from '../../rig/cms-server.js';
+import { fromRoot } from '../../rig/paths.js';
+import { Scope } from '../../rig/scope.js';
+import { startFilledCms } from './filled-cms.js';
+
+const PRINT_PEAK = `data:text/javascript,process.on('exit', () => console.log(process.resourceUsage().maxRSS))`;
+
+interface Copy {
+  readonly size: number;
+  readonly seconds: number;
+  readonly peakBytes: number;
+}
+
+export async function copy({ quick }: Options): Promise<Target[]> {
+  const size = quick ? 1000 : 10_000;
+  const small = await Scope.run((scope) => copyOf(scope, size));
+  const large = await Scope.run((scope) => copyOf(scope, 10 * size));
+  printTable(
+    ['Entries', 'Seconds', 'Peak resident memory, MB'],
+    [small, large].map((each) => [
+      number(each.size),
+      number(each.seconds, 1),
+      number(each.peakBytes / 1e6),
+    ]),
+  );
+  const ratio = large.peakBytes / small.peakBytes;
+  return [judge('Copy, peak memory at ten times the entries', ratio, { is: '≤', limit: 1.3 })];
+}
+
+async function copyOf(scope: Scope, size: number): Promise<Copy> {
+  const { url } = (await startFilledCms(scope, 'sqlite', size)).database;
+  const onceward = (source: string, ...args: string[]): Promise<{ stdout: string }> =>
+    promisify(execFile)(
+      process.execPath,
+      ['--import', PRINT_PEAK, fromRoot('dist/main.js'), ...args],
+      { env: { DATABASE_URL: source } },
+    );
+  // The server's own file is in use.
+  await onceward(url, 'backup', `${url.replace('sqlite:', '')}.backup`);
+
+  progress(`copy: ${number(size)} entries`);
+  const database = await startDatabase(scope, 'postgres');
+  const startedAt = performance.now();
+  const { stdout } = await onceward(`${url}.backup`, 'copy', '--to', database.url);
+  const seconds = (performance.now() - startedAt) / 1000;
+  await expectRows({ database }, 'entries', size);
+  return { size, seconds, peakBytes: Number(stdout.trim().split('\n').at(-1)) * 1024 };
+}

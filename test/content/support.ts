@@ -120,7 +120,7 @@ export async function editorKey({ root, cms }: CmsSuite, limits: object) {
 }
 
 /** The actions that the audit log has for an entry, oldest first. */
-export async function auditedActions({ root }: CmsSuite, id: string): Promise<string[]> {
-  const { data } = await ok(root.get(`/api/admin/audit-log?resource_id=${id}`));
-  return data.map(({ action }: { action: string }) => action).reverse();
+export async function auditedActions({ database }: CmsSuite, id: string) {
+  const rows = await database.query(`select action from audit_log where resource_id = '${id}' order by id`);
+  return (rows as { action: string }[]).map(({ action }) => action);
 }

@@ -172,6 +172,7 @@ function entryRoutes(base: string): Route[] {
     return { params: post };
   };
   const drafted = afterwards('PUT', '/draft', { data: { score: 5 } });
+  const scheduled = afterwards('PUT', '/publish', { publish_at: '2999-01-31T09:30:00Z' });
   const deleted = afterwards('DELETE', '');
   const relink = async (t: Tenant) => ({ params: await t.post(), body: { ids: t.people } });
   return [
@@ -196,7 +197,7 @@ function entryRoutes(base: string): Route[] {
     owned(`PUT ${base}/:id/draft`, 'editor', 200, update),
     owned(`GET ${base}/:id/draft`, 'editor', 200, drafted),
     owned(`DELETE ${base}/:id/draft`, 'editor', 204, drafted),
-    owned(`DELETE ${base}/:id/schedule`, 'editor', 204, onPost()),
+    owned(`DELETE ${base}/:id/schedule`, 'editor', 204, scheduled),
     owned(`GET ${base}/:id/dependents`, 'editor', 200, onPost()),
     owned(`PUT ${base}/:id/undelete`, 'editor', 200, deleted),
     owned(`GET ${base}/:id/revisions`, 'viewer', 200, onPost(PAGE)),

@@ -96,12 +96,18 @@ describe('the API reference', () => {
     ];
     await ok(call('POST /api/admin/auth/login', credentials));
     await ok(call('POST /api/v1/auth/token', credentials));
-    await ok(call('POST /api/admin/schemas', { name: 'post', fields }));
+    await ok(call('POST /api/admin/schemas', { name: 'post', fields, with_draft_publish: true }));
     await ok(call('POST /api/admin/api-keys', { name: 'site', roles: ['viewer'] }));
     await ok(call('PUT /api/admin/config', { values: { IDEMPOTENCY_LOCK_TTL: '1m' } }));
     await ok(call('POST /api/v1/content/{type}/bulk', { items: [A_POST.data] }));
     values.id = (await ok(call('POST /api/v1/content/{type}', A_POST, 'k'))).id;
     await ok(call('PUT /api/v1/content/{type}/{id}', A_POST));
+    await ok(call('PUT /api/v1/content/{type}/{id}/draft', A_POST));
+    const create = { op: 'create', type: 'post', ...A_POST };
+    const { results } = await ok(call('POST /api/v1/batch', { operations: [create] }));
+    const remove = { op: 'delete', type: 'post', id: results[0].id };
+    await ok(call('POST /api/v1/batch', { operations: [remove] }));
+    expect((await call('POST /api/v1/batch', { operations: [remove] })).status).toBe(404);
 
     const reads = [...operations.keys()].filter((name) => /^GET \/api(?!.*tenants\/)/.test(name));
     for (const name of reads) await ok(call(name));
@@ -128,6 +134,8 @@ describe('the API reference', () => {
       'POST /api/admin/api-keys',
       'POST /api/v1/content/{type}/bulk',
       'POST /api/admin/entries/{type}/bulk',
+      'POST /api/v1/batch',
+      'POST /api/admin/batch',
     ]);
   });
 

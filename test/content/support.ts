@@ -121,6 +121,8 @@ export async function editorKey({ root, cms }: CmsSuite, limits: object) {
 
 /** The actions that the audit log has for an entry, oldest first. */
 export async function auditedActions({ database }: CmsSuite, id: string) {
-  const rows = await database.query(`select action from audit_log where resource_id = '${id}' order by id`);
+  const rows = await database.query(
+    `select action from audit_log where resource_id = '${id}' order by id`,
+  );
   return (rows as { action: string }[]).map(({ action }) => action);
 }

@@ -3,6 +3,9 @@ import { EntryDto } from '../entries.dto.js';
 
 export const OPS = ['create', 'update', 'delete', 'increment'] as const;
 
+/** OpenAPI 3.0 has no such type, and can't make a reference nullable. */
+const NULL = { type: 'object', nullable: true, enum: [null] };
+
 export class OperationDto {
   @ApiProperty({ enum: OPS })
   op!: (typeof OPS)[number];
@@ -25,7 +28,7 @@ export class BatchResultsDto {
   /** Each operation's entry as that left it, or null for a `delete`. */
   @ApiProperty({
     type: 'array',
-    items: { type: 'object', nullable: true, allOf: [{ $ref: getSchemaPath(EntryDto) }] },
+    items: { anyOf: [{ $ref: getSchemaPath(EntryDto) }, NULL] },
   })
   results!: (EntryDto | null)[];
 }

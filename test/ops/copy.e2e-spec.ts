@@ -15,7 +15,8 @@ import { MAIN, onceward } from './support.js';
 const POSTS = '/api/v1/content/post';
 const PEOPLE = '/api/v1/content/person';
 /** These tell of the process, and not of what is stored. */
-const OF_THE_PROCESS = /\/(readyz|metrics|idempotency|cache|config|request-captures|deliveries)\b/;
+const OF_THE_PROCESS =
+  /\/(readyz|openapi|metrics|idempotency|cache|config|request-captures|deliveries)\b/;
 const QUERIES = ['q=zepp', 'sort=-title', 'filters[score][gte]=3&populate=author,fans'];
 const LATER = Date.UTC(2100, 0, 1, 0, 0, 0, 123);
 

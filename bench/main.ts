@@ -1,4 +1,5 @@
 import { parseOptions, USAGE, type Options, type PartName } from './options.js';
+import { audit } from './parts/cms/audit.js';
 import { cms } from './parts/cms/cms.js';
 import { overload } from './parts/cms/overload.js';
 import { scale } from './parts/cms/scale.js';
@@ -28,6 +29,7 @@ const RUN: Record<PartName, Part> = {
   cms,
   strapi,
   scale,
+  audit,
   overload,
   copy,
   stock,

@@ -11,6 +11,7 @@ export const PARTS = [
   'cms',
   'strapi',
   'scale',
+  'audit',
   'overload',
   'copy',
   'stock',
@@ -34,6 +35,7 @@ Parts (all but the soak, if none is named):
   cms       keyed against unkeyed creates; time to ready
   strapi    the CMS's creates, reads and lists against Strapi's, on PostgreSQL
   scale     the CMS at 10,000 against 100,000 entries
+  audit     filtered pages of the audit log at 100,000 against 1,000,000 rows
   overload  the CMS under four times the load that it can take
   stock     1,000 checkouts at once through the batch, on a stock of 500
   copy      the memory of "onceward copy" at 10,000 against 100,000 entries

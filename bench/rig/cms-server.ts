@@ -29,6 +29,7 @@ const POST_TYPE = {
 /** The built CMS with its default settings, the content type `post` and a signed-in editor. */
 export interface CmsServer {
   readonly admin: ApiClient;
+  readonly adminUrl: string;
   /** The editor's. */
   readonly authorization: string;
   /** To the Content API. */
@@ -64,7 +65,7 @@ export async function startCms(
   await expectStore(admin, redis ? 'redis' : 'memory');
   await ok(admin.post('/api/admin/schemas', POST_TYPE));
   const { authorization = '' } = (await cms.addUser(admin, 'editor')).headers;
-  return { admin, authorization, probe, database, pool: scope.own(new Pool(cms.apiUrl)) };
+  return { admin, adminUrl: cms.adminUrl, authorization, probe, database, pool: scope.own(new Pool(cms.apiUrl)) };
 }
 
 export async function countRows(

@@ -1,17 +1,27 @@
 import { Injectable, Logger } from '@nestjs/common';
 import { sql } from 'kysely';
 import { Database } from '../platform/database/database.js';
+import { firstIdAt, type Flag } from '../platform/database/tables.js';
 import { messageOf } from '../platform/errors/boot.error.js';
 import type { CountRow } from './audit.tables.js';
-import { firstIdAt } from './ids-by-time.js';
 
 /** An earlier id can commit later, but no transaction stays open for this long. */
 const SETTLED_AFTER_MS = 3_600_000;
 /** Fewer rows are quicker to count again than to save a count of. */
 const WORTH_SAVING = 200;
+/** So that no statement meets its time-out, however long the log has gone unread. */
+const ROWS_A_COUNT = 100_000;
 const ROWS_AN_INSERT = 1_000;
 
 type Count = Pick<CountRow, 'action' | 'user_id' | 'records'>;
+
+interface FreshCount extends Count {
+  readonly settled: Flag;
+  readonly last: string;
+}
+
+const sumOf = (counts: Count[]): number => counts.reduce((sum, { records }) => sum + records, 0);
+const highest = (ids: string[]): string => ids.reduce((most, id) => (id > most ? id : most), '');
 
 /**
  * Counts a log without reading all of it. Rows never change, so the count of those that have
@@ -26,12 +36,12 @@ export class AuditCounts {
   /** How many rows each action has, of one user or of all. */
   async byAction(tenantId: string, userId?: string): Promise<Map<string, number>> {
     const saved = await this.saved(tenantId, userId);
-    const countedBelow = saved.reduce((id, row) => (row.below > id ? row.below : id), '');
+    const countedBelow = highest(saved.map(({ below }) => below));
     const settledBelow = firstIdAt(Date.now() - SETTLED_AFTER_MS);
     const fresh = await this.countFrom(tenantId, countedBelow, settledBelow);
 
     const settled = fresh.filter((count) => count.settled === 1);
-    if (settled.reduce((sum, { records }) => sum + records, 0) >= WORTH_SAVING) {
+    if (sumOf(settled) >= WORTH_SAVING) {
       // The reader need not wait for the writer's lock, and the next read tries again.
       this.database
         .detached(() => this.save(tenantId, settled, countedBelow, settledBelow))
@@ -65,22 +75,32 @@ export class AuditCounts {
       .execute();
   }
 
-  private countFrom(
-    tenantId: string,
-    firstId: string,
-    settledBelow: string,
-  ): Promise<(Count & { settled: number })[]> {
-    return (
-      this.database.query
+  private async countFrom(tenantId: string, from: string, settledBelow: string): Promise<FreshCount[]> {
+    const { query } = this.database;
+    const counts = new Map<string, FreshCount>();
+    for (let after = from, more = true; more; ) {
+      const rows = query
         .selectFrom('audit_log')
-        .select(sql<number>`case when id < ${settledBelow} then 1 else 0 end`.as('settled'))
-        .select(['action', 'user_id', sql<number>`count(*)`.as('records')])
+        .select(['id', 'action', 'user_id'])
+        .select(sql<Flag>`case when id < ${settledBelow} then 1 else 0 end`.as('settled'))
         .where('tenant_id', '=', tenantId)
-        .where('id', '>=', firstId)
-        // `settled` first, or SQLite would save itself the sort by reading a whole index.
+        .where('id', '>', after)
+        .orderBy('id')
+        .limit(ROWS_A_COUNT);
+      const batch = await query
+        .selectFrom(rows.as('batch'))
+        .select(['settled', 'action', 'user_id'])
+        .select([sql<number>`count(*)`.as('records'), sql<string>`max(id)`.as('last')])
         .groupBy(['settled', 'action', 'user_id'])
-        .execute()
-    );
+        .execute();
+      for (const count of batch) {
+        const group = `${count.settled} ${count.action} ${count.user_id}`;
+        counts.set(group, { ...count, records: count.records + (counts.get(group)?.records ?? 0) });
+      }
+      after = highest(batch.map(({ last }) => last));
+      more = sumOf(batch) === ROWS_A_COUNT;
+    }
+    return [...counts.values()];
   }
 
   private save(tenantId: string, counts: Count[], from: string, below: string): Promise<void> {

@@ -1,13 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import { sql, type SelectQueryBuilder } from 'kysely';
 import { Database } from '../platform/database/database.js';
-import type { Tables } from '../platform/database/tables.js';
+import { firstIdAt, type Tables } from '../platform/database/tables.js';
 import { fetchPage, type Page, type PageWindow } from '../platform/paging/paging.js';
 import { AuditCounts } from './audit-counts.js';
 import { hasAction, spellingsOf, type AuditFilter } from './audit-filter.js';
 import type { AuditRecordDto } from './audit.dto.js';
 import { COLUMNS, type AuditRow } from './audit.tables.js';
-import { firstIdAt } from './ids-by-time.js';
 
 /** A row's id and its time are taken one after the other, so they may differ by a little. */
 const ID_SLACK_MS = 60_000;

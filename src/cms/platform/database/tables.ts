@@ -15,6 +15,12 @@ export function newId(): string {
   return v7();
 }
 
+/** Text that sorts after the ids made before `time`, and before all others. */
+export function firstIdAt(time: number): string {
+  const hex = Math.max(time, 0).toString(16).padStart(12, '0');
+  return `${hex.slice(0, 8)}-${hex.slice(8)}`;
+}
+
 /** The present moment as it is stored and answered: RFC 3339 in UTC, which sorts as text. */
 export function now(): string {
   return new Date().toISOString();

@@ -65,7 +65,14 @@ export async function startCms(
   await expectStore(admin, redis ? 'redis' : 'memory');
   await ok(admin.post('/api/admin/schemas', POST_TYPE));
   const { authorization = '' } = (await cms.addUser(admin, 'editor')).headers;
-  return { admin, adminUrl: cms.adminUrl, authorization, probe, database, pool: scope.own(new Pool(cms.apiUrl)) };
+  return {
+    admin,
+    adminUrl: cms.adminUrl,
+    authorization,
+    probe,
+    database,
+    pool: scope.own(new Pool(cms.apiUrl)),
+  };
 }
 
 export async function countRows(

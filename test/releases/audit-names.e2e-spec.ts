@@ -43,7 +43,9 @@ describe.each(ENGINES)("a release's long audit log on %s", (engine) => {
   });
 
   it('is counted exactly', async () => {
-    const { token } = await ok(cms.anonymous.post('/api/admin/auth/login', { email: ROOT_EMAIL, password: PASSWORD }));
+    const { token } = await ok(
+      cms.anonymous.post('/api/admin/auth/login', { email: ROOT_EMAIL, password: PASSWORD }),
+    );
     const admin = cms.anonymous.withToken(token).inTenant('acme');
     for (let reads = 0; reads < 2; reads++) {
       expect((await ok(admin.get('/api/admin/audit-log?action=old'))).total).toBe(ROWS);

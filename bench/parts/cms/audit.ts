@@ -26,14 +26,18 @@ interface Log {
   readonly pool: Pool;
 }
 
-const timeOf = (log: Log, row: number): string => new Date(log.endsAt - row * MS_A_ROW).toISOString();
+const timeOf = (log: Log, row: number): string =>
+  new Date(log.endsAt - row * MS_A_ROW).toISOString();
 
 const TIMINGS: Record<string, Timing<Log>> = {
   'a common action': reading(({ size }) => ['action=entry.create', size / 2]),
   'a rare action': reading(({ size }) => ['action=user.delete', size / 100]),
   'a prefix': reading(({ size }) => ['action=entry', size * 0.99]),
   'a user': reading(({ size }) => ['user_id=user-1', size / USERS]),
-  'a user and an action': reading(({ size }) => ['user_id=user-1&action=entry.create', size / USERS / 2]),
+  'a user and an action': reading(({ size }) => [
+    'user_id=user-1&action=entry.create',
+    size / USERS / 2,
+  ]),
   'a resource': reading(() => ['resource_id=resource-7', ROWS_A_RESOURCE]),
   'one day, halfway back': reading((log) => {
     const [from, to] = [timeOf(log, log.size / 2 + ROWS_A_DAY - 1), timeOf(log, log.size / 2)];
@@ -78,7 +82,9 @@ async function startLog(scope: Scope, engine: EngineName, size: number): Promise
   const started = performance.now();
   await ok(admin.get(AUDIT));
   const took = number(performance.now() - started);
-  print(`${ENGINE_LABELS[engine]}: the first read of ${number(size)} rows, which counts them, took ${took} ms.`);
+  print(
+    `${ENGINE_LABELS[engine]}: the first read of ${number(size)} rows, which counts them, took ${took} ms.`,
+  );
   const { authorization = '' } = admin.headers;
   return { size, endsAt, authorization, pool: scope.own(new Pool(adminUrl)) };
 }

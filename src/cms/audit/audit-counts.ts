@@ -75,10 +75,14 @@ export class AuditCounts {
       .execute();
   }
 
-  private async countFrom(tenantId: string, from: string, settledBelow: string): Promise<FreshCount[]> {
+  private async countFrom(
+    tenantId: string,
+    from: string,
+    settledBelow: string,
+  ): Promise<FreshCount[]> {
     const { query } = this.database;
     const counts = new Map<string, FreshCount>();
-    for (let after = from, more = true; more; ) {
+    for (let after = from, more = true; more;) {
       const rows = query
         .selectFrom('audit_log')
         .select(['id', 'action', 'user_id'])

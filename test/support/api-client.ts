@@ -6,6 +6,8 @@ export interface Answer {
   status: number;
   headers: IncomingHttpHeaders;
   text: string;
+  /** Not enumerable, so that it stays out of comparisons and their reports. */
+  bytes: Buffer;
   /** The parsed JSON, if it is JSON. */
   body: any;
 }
@@ -91,10 +93,13 @@ export class ApiClient {
     const [response] = (await once(sent, 'response')) as [IncomingMessage];
     sent.on('error', () => undefined);
 
-    const text = (await buffer(response)).toString();
+    const received = await buffer(response);
+    const text = received.toString();
     const isJson = text !== '' && response.headers['content-type']?.includes('json');
     const status = response.statusCode!;
-    return { status, headers: response.headers, text, body: isJson ? JSON.parse(text) : undefined };
+    const parsed = isJson ? JSON.parse(text) : undefined;
+    const answer = { status, headers: response.headers, text, body: parsed };
+    return Object.defineProperty(answer, 'bytes', { value: received }) as Answer;
   }
 }
 

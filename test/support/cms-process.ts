@@ -151,6 +151,7 @@ export class CmsProcess {
         API_LISTEN_ADDR: new URL(this.apiUrl).host,
         LYEVE_SETUP_TOKEN: SETUP_TOKEN,
         SHUTDOWN_DRAIN: '0s',
+        AWS_EC2_METADATA_DISABLED: 'true',
         ...redirectEnv(redirects),
         ...env,
       },

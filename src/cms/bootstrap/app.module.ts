@@ -5,6 +5,7 @@ import { AuthModule } from '../auth/auth.module.js';
 import { ContentTypesModule } from '../content-types/content-types.module.js';
 import { ConsoleModule } from '../console/console.module.js';
 import { IdempotencyActivityModule } from '../idempotency-activity/idempotency-activity.module.js';
+import { MediaModule } from '../media/media.module.js';
 import { MediaRecordsModule } from '../media/records/media-records.module.js';
 import { MetricsModule } from '../metrics/metrics.module.js';
 import { OpenApiModule } from '../openapi/openapi.module.js';
@@ -31,6 +32,7 @@ import { IdempotencyModule } from '../../idempotency/index.js';
     ApiKeysModule,
     ContentTypesModule,
     MediaRecordsModule,
+    whenEnabled('media', MediaModule),
     SettingsModule,
     whenEnabled('audit', AuditModule),
     whenEnabled('idempotency', IdempotencyActivityModule),

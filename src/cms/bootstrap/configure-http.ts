@@ -4,6 +4,7 @@ import type { RequestHandler } from 'express';
 import helmet from 'helmet';
 import { ActionGuard } from '../api-keys/action.guard.js';
 import { AccessGuard } from '../auth/access.guard.js';
+import { isUpload } from '../media/media-routes.js';
 import { RequestMetrics } from '../metrics/request-metrics.js';
 import { LoadShedder } from '../overload/load-shedder.js';
 import { UnsentAnswers } from '../overload/unsent-answers.js';
@@ -40,7 +41,7 @@ export function configureHttp(app: NestExpressApplication): void {
   for (const limit of [shedder.middleware(), app.get(RequestLimit).middleware()]) {
     if (limit) app.use(limit);
   }
-  app.use(confineToPort, body.full.middleware(), tenantShare(app.get(Database)));
+  app.use(confineToPort, body.full.middleware(isUpload), tenantShare(app.get(Database)));
   // The body comes late: none is read for a caller who would be refused.
   app.useGlobalGuards(
     app.get(AccessGuard),

@@ -1,4 +1,6 @@
-import { mayUseSchema, type CallerContext } from '../platform/context/caller-context.js';
+import { ForbiddenException, type CanActivate } from '@nestjs/common';
+import type { Request } from 'express';
+import { contextOf, mayUseSchema, type CallerContext } from '../platform/context/caller-context.js';
 
 /** The name in an API key's `schemas` that stands for the tenant's files. */
 export const MEDIA_SCHEMA = '_media';
@@ -7,3 +9,16 @@ export const MEDIA_SCHEMA = '_media';
 export function mayUseMedia(context: CallerContext): boolean {
   return ['user', 'api_key'].includes(context.kind) && mayUseSchema(context, MEDIA_SCHEMA);
 }
+
+export function assertMayUseMedia(context: CallerContext | undefined): void {
+  if (context && mayUseMedia(context)) return;
+  throw new ForbiddenException(`this API key needs ${MEDIA_SCHEMA} among its schemas to use files`);
+}
+
+/** As a guard, it refuses before any of an upload is read. */
+export const mediaAccess: CanActivate = {
+  canActivate(host) {
+    assertMayUseMedia(contextOf(host.switchToHttp().getRequest<Request>()));
+    return true;
+  },
+};

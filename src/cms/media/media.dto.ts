@@ -1,5 +1,9 @@
-import { IsBoolean, IsOptional, IsString, MaxLength, ValidateIf } from 'class-validator';
+import { ApiProperty } from '@nestjs/swagger';
+import { Transform, type TransformFnParams } from 'class-transformer';
+import { IsBoolean, IsIn, IsOptional, IsString, Matches } from 'class-validator';
+import { MaxLength, ValidateIf } from 'class-validator';
 import { PageDto, PageQueryDto } from '../platform/paging/page.dto.js';
+import { SIZE_NAMES, type Size } from './images/sizes.js';
 
 export const MAX_ALT_TEXT_LENGTH = 1000;
 export const MAX_FILENAME_LENGTH = 255;
@@ -35,12 +39,38 @@ export class MediaQueryDto extends PageQueryDto {
   q?: string;
 }
 
+const folded = ({ value }: TransformFnParams): unknown =>
+  typeof value === 'string' ? value.trim().toLowerCase() : value;
+
+export class DownloadQueryDto {
+  /** A WebP that fits a square of 150, 480 or 1,024 pixels. */
+  @IsOptional()
+  @Transform(folded)
+  @IsIn(SIZE_NAMES)
+  @ApiProperty({ enum: SIZE_NAMES, required: false })
+  size?: Size;
+}
+
+/** For the API reference only: the form is read as a stream. */
+export class UploadDto {
+  @ApiProperty({ type: 'array', items: { type: 'string', format: 'binary' } })
+  file!: unknown[];
+  /** Once for all the files, or once for each. */
+  alt_text?: string;
+  /** Whether the bytes are served without sign-in. By default they are not. */
+  public?: boolean;
+}
+
+// eslint-disable-next-line no-control-regex -- it is there to refuse them
+const FILENAME = /^(?!\s*$|\.\.?$)[^/\\\x00-\x1f\x7f-\x9f]+$/;
+
 const isGiven = (_: unknown, value: unknown): boolean => value !== undefined;
 
 export class UpdateMediaDto {
   @ValidateIf(isGiven)
   @IsString()
   @MaxLength(MAX_FILENAME_LENGTH)
+  @Matches(FILENAME, { message: 'filename must be a name, with no slash or control character' })
   filename?: string;
 
   /** Null or empty text removes it. */

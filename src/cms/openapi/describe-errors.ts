@@ -25,8 +25,10 @@ const hasInput = (route: Route): boolean =>
   hasBody(route) || (route.operation.parameters ?? []).some((p) => 'in' in p && p.in === 'query');
 const hasIfMatch = ({ operation }: Route): boolean =>
   (operation.parameters ?? []).some((p) => 'name' in p && p.name === 'If-Match');
+const isUpload = ({ method, path }: Route): boolean => method === 'post' && path.endsWith('/media');
+const isDownload = ({ path }: Route): boolean => path.endsWith('/{filename}');
 const checksCaller = (route: Route): boolean =>
-  hasBody(route) || (route.operation.security ?? []).length > 0;
+  hasBody(route) || isDownload(route) || (route.operation.security ?? []).length > 0;
 const isBatch = ({ path }: Route): boolean => path.endsWith('/batch');
 const isConditional = (route: Route): boolean =>
   isBatch(route) ||
@@ -51,12 +53,20 @@ const ERRORS: readonly ErrorAnswer[] = [
   },
   {
     status: 413,
+    meaning: 'The files are larger than `MEDIA_MAX_UPLOAD_BYTES`, or an image than 100 megapixels.',
+    when: isUpload,
+  },
+  {
+    status: 413,
     meaning: 'The body is larger than `MAX_BODY_BYTES`, or than 32 KiB without sign-in.',
     when: hasBody,
   },
+  { status: 415, meaning: 'The body is not `multipart/form-data`.', when: isUpload },
+  { status: 416, meaning: '`Range` is outside the file.', when: isDownload },
   { status: 422, meaning: 'Validation failed, and `errors` names the fields.' },
   { status: 429, meaning: 'Too many requests, or failed sign-ins.', headers: RATE_LIMIT },
   { status: 503, meaning: 'The server is overloaded, or its database is away.', headers: RETRY },
+  { status: 507, meaning: 'The disk for files is full.', when: isUpload },
 ];
 
 /** Adds the errors that a route of its kind can give. */

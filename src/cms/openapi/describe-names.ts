@@ -11,6 +11,7 @@ export const TAGS: readonly (readonly [name: string, paths: RegExp, description:
     /^\/api\/admin\/(entries|batch)\b/,
     "The Content API's entry routes, on the admin port.",
   ],
+  ['Media', /^\/api\/admin\/media\b/, 'Uploaded files. The Content API has these routes too.'],
   ['Users', /^\/api\/admin\/users\b/, 'Who may sign in to a tenant.'],
   ['API keys', /^\/api\/admin\/api-keys\b/, 'Credentials for the Content API.'],
   ['Tenants', /^\/api\/admin\/tenants\b/, 'Each has its own users and content.'],

@@ -1,5 +1,7 @@
 import { ok } from '../api-client.js';
+import { ok } from '../api-client.js';
 import { PASSWORD, SETUP_TOKEN } from '../cms-process.js';
+import { multipart, type Part } from '../multipart.js';
 import type { Route } from './route.js';
 import type { Tenant } from './tenant.js';
 
@@ -218,12 +220,32 @@ async function batch(t: Tenant) {
   return { body: { operations } };
 }
 
+const newFile = (t: Tenant): Part => ['file', { filename: 'a.txt', content: t.slug }];
+
+const toNewFile = (body?: object) => async (t: Tenant) => {
+  const form = multipart(newFile(t), ['public', 'true']);
+  const [{ id }] = await ok(t.root.post('/api/admin/media', form.body, form));
+  return { params: { id, filename: 'a.txt' }, body };
+};
+
+const mediaRoutes = (base: string): Route[] => [
+  route(`POST ${base}`, 'editor', 201, (t) => ({ form: [newFile(t)] })),
+  route(`GET ${base}`, 'viewer', 200, () => ({ query: { ...PAGE, q: 'a' } })),
+  owned(`GET ${base}/:id`, 'viewer', 200, toNewFile()),
+  owned(`PATCH ${base}/:id`, 'editor', 200, toNewFile({ filename: 'b', alt_text: 'B', public: false })),
+  owned(`DELETE ${base}/:id`, 'editor', 204, toNewFile()),
+  // Who may read a private file is tested with the library.
+  route(`GET ${base}/:id/:filename`, 'public', 200, toNewFile()),
+];
+
 export const ROUTES: Route[] = [
   ...PROCESS,
   ...SIGN_IN,
   ...ACCESS,
   ...OPERATIONS,
   ...CONTENT_TYPES,
+  ...mediaRoutes('/api/v1/media'),
+  ...mediaRoutes('/api/admin/media'),
   ...entryRoutes('/api/v1/content/:type'),
   ...entryRoutes('/api/admin/entries/:type'),
   owned('POST /api/v1/batch', 'editor', 200, batch),

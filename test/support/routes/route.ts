@@ -1,4 +1,5 @@
 import type { ApiClient } from '../api-client.js';
+import { multipart, type Part } from '../multipart.js';
 import type { Tenant } from './tenant.js';
 
 export const ROLES = ['viewer', 'editor', 'admin', 'super_admin'] as const;
@@ -10,6 +11,8 @@ export interface Call {
   params?: Record<string, string>;
   query?: Record<string, string>;
   body?: unknown;
+  /** Sent as a multipart body. */
+  form?: Part[];
 }
 
 export interface Route {
@@ -29,9 +32,11 @@ export async function prepare(route: Route, tenant: Tenant): Promise<Call> {
   return (await route.call?.(tenant)) ?? {};
 }
 
-export function send(client: ApiClient, { name }: Route, { params = {}, query = {}, body }: Call) {
+export function send(client: ApiClient, { name }: Route, call: Call) {
+  const { params = {}, query = {}, form } = call;
+  const { body, headers } = form ? multipart(...form) : { body: call.body, headers: {} };
   const [method, pattern] = name.replace(/^ALL/, 'GET').split(' ') as [string, string];
   const path = pattern.replace(/:(\w+)|\{\*(\w+)\}/g, (_, one, rest) => params[one ?? rest]!);
   const search = Object.entries(query).map((pair) => pair.join('='));
-  return client.send(method, search.length > 0 ? `${path}?${search.join('&')}` : path, body);
+  return client.send(method, search.length > 0 ? `${path}?${search.join('&')}` : path, body, { headers });
 }

@@ -1,7 +1,7 @@
 import type { EngineName, TestDatabase } from '../test-database.js';
 
 /** Written on a timer, whatever the requests do. */
-const IN_BACKGROUND = ['idempotency_activity'];
+const IN_BACKGROUND = ['media_orphans', 'idempotency_activity'];
 
 /** SQLite's full-text index is left out: it mirrors `entry_index`, and keeps rows of its own. */
 const SELECTS: Record<EngineName, string> = {

@@ -44,7 +44,7 @@ export const SERVER_SETTINGS = {
   LYEVE_PLUGINS: {
     format: formats.listOf(anyText),
     default: '',
-    description: 'The features to start, of idempotency, audit and rate-limit. Unset, all',
+    description: 'The features to start, of idempotency, audit, rate-limit and media. Unset, all',
   },
   CORS_ORIGINS: {
     format: formats.listOf(formats.origin),
@@ -60,6 +60,17 @@ export const SERVER_SETTINGS = {
     format: formats.wholeNumber(1, 268_435_456, 1_048_576),
     default: '1048576',
     description: 'The largest request body, in bytes',
+  },
+  MEDIA_URL: {
+    format: formats.blobUrl,
+    default: 'file:./data/media',
+    description: 'Where uploaded files are kept: a folder or an S3 bucket',
+  },
+  MEDIA_MAX_UPLOAD_BYTES: {
+    // S3 takes no more in one request.
+    format: formats.wholeNumber(1, 5_000_000_000, 104_857_600),
+    default: '104857600',
+    description: 'The most bytes that the files of one upload may have together',
   },
   KEEP_ALIVE_TIMEOUT: {
     format: delay('65s'),

@@ -1,6 +1,7 @@
 import { isIP } from 'node:net';
 import { parseDuration } from '../../../idempotency/index.js';
 import { parseList, type Format } from '../../../idempotency/internal.js';
+import { parseBlobUrl, type BlobLocation } from '../blobs/blob-location.js';
 import { parseDatabaseUrl, type DatabaseLocation } from '../database/engines/open-engine.js';
 
 export interface ListenAddress {
@@ -62,6 +63,11 @@ export const pause: Format<number> = {
 export const databaseUrl: Format<DatabaseLocation> = {
   expected: 'a URL such as sqlite:./data/onceward.db or postgres://user:password@host:5432/name',
   parse: parseDatabaseUrl,
+};
+
+export const blobUrl: Format<BlobLocation> = {
+  expected: 'a URL such as file:./data/media or s3://bucket/prefix',
+  parse: parseBlobUrl,
 };
 
 export const listenAddress: Format<ListenAddress> = {

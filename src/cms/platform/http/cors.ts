@@ -10,7 +10,9 @@ const ALLOWED_HEADERS = [
   'Idempotency-Key',
   'If-Match',
   'If-None-Match',
+  'If-Range',
   'Prefer',
+  'Range',
   'X-API-Key',
   'X-Request-Id',
   'X-Setup-Token',
@@ -18,6 +20,8 @@ const ALLOWED_HEADERS = [
 ];
 
 const EXPOSED_HEADERS = [
+  'Content-Disposition',
+  'Content-Range',
   'ETag',
   'Idempotency-Error',
   'Idempotency-Key',

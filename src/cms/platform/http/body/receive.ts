@@ -22,7 +22,7 @@ export function receive(request: Request, response: Response, terms: Terms): Pro
 
     const end = (refusal?: Error): void => {
       stopWatching();
-      request.off('data', collect).off('timeout', stall);
+      request.off('data', collect);
       if (refusal) reject(refusal);
       else resolve(Buffer.concat(chunks));
     };
@@ -32,16 +32,30 @@ export function receive(request: Request, response: Response, terms: Terms): Pro
       if (refusal) end(refusal);
       else chunks.push(chunk);
     };
-    const stall = (): void => {
-      response.shouldKeepAlive = false;
-      const reason = `nothing more of the request body came for ${stallMs} ms (STALL_TIMEOUT)`;
-      end(new RequestTimeoutException(reason));
-    };
 
-    const stopWatching = finished(request, (error) => end(error ? cutShort() : undefined));
+    const stopWatching = watchArrival(request, response, stallMs, end);
     request.on('data', collect);
-    if (!request.complete) request.setTimeout(stallMs, stall);
-    // Node has already refused every other expectation.
-    if (request.headers.expect && request.httpVersion === '1.1') response.writeContinue();
   });
+}
+
+/** Asks for the body, and tells when it has ended, been cut off or stalled. Gives a way to stop. */
+export function watchArrival(
+  request: Request,
+  response: Response,
+  stallMs: number,
+  onEnd: (refusal?: Error) => void,
+): () => void {
+  const stall = (): void => {
+    response.shouldKeepAlive = false;
+    const reason = `nothing more of the request body came for ${stallMs} ms (STALL_TIMEOUT)`;
+    onEnd(new RequestTimeoutException(reason));
+  };
+  const stopWaiting = finished(request, (error) => onEnd(error ? cutShort() : undefined));
+  if (!request.complete) request.setTimeout(stallMs, stall);
+  // Node has already refused every other expectation.
+  if (request.headers.expect && request.httpVersion === '1.1') response.writeContinue();
+  return () => {
+    stopWaiting();
+    request.off('timeout', stall);
+  };
 }

@@ -18,10 +18,10 @@ export class SizeLimit {
     if (Number(request.headers['content-length']) > this.bytes) throw this.refusal();
   }
 
-  /** Refuses on the headers alone, whatever the route and whoever the caller. */
-  middleware(): RequestHandler {
+  /** Refuses on the headers alone, whoever the caller, unless the route has a limit of its own. */
+  middleware(hasOwnLimit?: (request: Request) => boolean): RequestHandler {
     return (request, _response, next) => {
-      this.checkDeclared(request);
+      if (!hasOwnLimit?.(request)) this.checkDeclared(request);
       next();
     };
   }

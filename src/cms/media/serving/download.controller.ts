@@ -1,0 +1,51 @@
+import { Controller, Get, Query, Res, UnauthorizedException } from '@nestjs/common';
+import { ApiParam, ApiResponse } from '@nestjs/swagger';
+import type { Response } from 'express';
+import { assertMayDo } from '../../platform/context/actions.js';
+import type { CallerContext } from '../../platform/context/caller-context.js';
+import { Context, OptionalSignIn, RequireActions } from '../../platform/context/route.decorators.js';
+import { TenantsRepository } from '../../tenants/tenants.repository.js';
+import { assertMayUseMedia } from '../media-access.js';
+import { FileId, MEDIA_ROUTES } from '../media-routes.js';
+import { DownloadQueryDto } from '../media.dto.js';
+import { fileNotFound } from '../media.service.js';
+import { MediaRepository } from '../records/media.repository.js';
+import { FileSender } from './file-sender.js';
+
+const BYTES = { '*/*': { schema: { type: 'string', format: 'binary' } } };
+
+@Controller(MEDIA_ROUTES)
+export class DownloadController {
+  constructor(
+    private readonly media: MediaRepository,
+    private readonly tenants: TenantsRepository,
+    private readonly sender: FileSender,
+  ) {}
+
+  /** A file's bytes. A public one needs no sign-in. */
+  @Get(':id/:filename')
+  @OptionalSignIn()
+  @RequireActions()
+  @ApiParam({ name: 'filename', description: 'Any name will do, so a link outlasts a renaming.' })
+  @ApiResponse({ status: 200, description: 'The bytes.', content: BYTES })
+  @ApiResponse({ status: 206, description: 'The bytes that `Range` names.', content: BYTES })
+  @ApiResponse({ status: 304, description: '`If-None-Match` has the `ETag`.' })
+  async download(
+    @Context() context: CallerContext | undefined,
+    @FileId() id: string,
+    @Query() { size }: DownloadQueryDto,
+    @Res() response: Response,
+  ): Promise<void> {
+    const found = await this.media.find(id);
+    if (!found || !(await this.tenants.findCached(found.tenantId))?.enabled) throw fileNotFound();
+    if (!found.file.public) assertMayRead(context, found.tenantId);
+    await this.sender.send(response, { ...found, size });
+  }
+}
+
+function assertMayRead(context: CallerContext | undefined, tenantId: string): void {
+  if (!context) throw new UnauthorizedException('this file is private: sign in to read it');
+  if (context.tenantId !== tenantId) throw fileNotFound();
+  assertMayUseMedia(context);
+  assertMayDo(context, 'read');
+}

@@ -1,0 +1,163 @@
+import { createHash } from 'node:crypto';
+import type { Readable } from 'node:stream';
+import {
+  BadRequestException,
+  PayloadTooLargeException,
+  UnsupportedMediaTypeException,
+} from '@nestjs/common';
+import busboy, { type Busboy } from 'busboy';
+import type { Request, Response } from 'express';
+import { messageOf } from '../../platform/errors/boot.error.js';
+import { ValidationFailed } from '../../platform/errors/validation-failed.js';
+import { watchArrival } from '../../platform/http/body/receive.js';
+import type { SizeLimit } from '../../platform/http/body/size-limit.js';
+import type { Staging } from '../storage/staging.js';
+import { storageFailed } from '../storage/storage-failure.js';
+import { readFilename } from './form-values.js';
+import type { FormFields, StagedFile } from './upload.model.js';
+
+const MAX_FILES = 100;
+/** A field that is cut at this size is still too long to be taken for what was sent. */
+const LIMITS = { files: MAX_FILES, parts: 4 * MAX_FILES, fieldSize: 8192 };
+/** Room for the fields, and for each part's boundary and headers. */
+const FRAMING_BYTES = 1024 * 1024;
+
+export interface Form {
+  readonly files: StagedFile[];
+  readonly fields: FormFields;
+}
+
+export interface FormTerms {
+  /** Of the files together. */
+  readonly limit: SizeLimit;
+  readonly stallMs: number;
+}
+
+/** One multipart body on its way to the staging folder. */
+export class MultipartBody {
+  private readonly parser: Busboy;
+  private readonly fields: FormFields = new Map();
+  private readonly staged: Promise<StagedFile | undefined>[] = [];
+  private fileBytes = 0;
+  private failure?: Error;
+
+  constructor(
+    private readonly request: Request,
+    private readonly staging: Staging,
+    private readonly terms: FormTerms,
+  ) {
+    if (this.isTooLarge(Number(request.headers['content-length']))) throw this.tooLarge();
+    this.parser = parserFor(request);
+  }
+
+  /** A refusal comes at once and leaves no file. What is sent after it is thrown away. */
+  async read(response: Response): Promise<Form> {
+    const { request, parser } = this;
+    const tooMany = (what: string) => (): void =>
+      this.fail(new PayloadTooLargeException(`an upload may have at most ${what}`));
+    parser
+      .on('file', (name, content, { filename }) => this.onFile(name, content, filename))
+      .on('field', (name, value) => this.onField(name, value))
+      .on('filesLimit', tooMany(`${LIMITS.files} files`))
+      .on('partsLimit', tooMany(`${LIMITS.parts - 1} parts`))
+      .on('error', (error) => this.fail(malformed(error)));
+
+    let bodyBytes = 0;
+    const count = (chunk: Buffer): void => {
+      if (this.isTooLarge((bodyBytes += chunk.length))) this.fail(this.tooLarge());
+    };
+    const stopWatching = watchArrival(request, response, this.terms.stallMs, (refusal) => {
+      if (refusal) this.fail(refusal);
+    });
+    await new Promise((resolve) => request.on('data', count).pipe(parser).once('close', resolve));
+    stopWatching();
+    request.off('data', count).unpipe(parser).resume();
+
+    const files = (await Promise.all(this.staged)).filter((file) => file !== undefined);
+    if (!this.failure) return { files, fields: this.fields };
+    await Promise.all(files.map(({ path }) => this.staging.discard(path)));
+    throw this.failure;
+  }
+
+  private onField(name = '', value = ''): void {
+    this.fields.set(name, [...(this.fields.get(name) ?? []), value]);
+  }
+
+  private onFile(name: string, content: Readable, filename?: string): void {
+    // The parser reports the same error, perhaps before anything reads the part.
+    content.on('error', () => undefined);
+    if (this.failure) return;
+    const staging = this.stage(name, content, filename);
+    this.staged.push(staging.catch((error: unknown) => void this.fail(error as Error)));
+  }
+
+  private async stage(
+    name: string,
+    content: Readable,
+    sentName?: string,
+  ): Promise<StagedFile | undefined> {
+    if (name !== 'file') {
+      const message = `${name} is not known here: send each file in a part named file`;
+      throw ValidationFailed.of(name, 'unknown_input', message);
+    }
+    const filename = readFilename(sentName);
+    const digest = createHash('sha256');
+    let size = 0;
+    const measure = (chunk: Buffer): void => {
+      digest.update(chunk);
+      size += chunk.length;
+      this.fileBytes += chunk.length;
+      if (this.fileBytes > this.terms.limit.bytes) throw this.tooLarge();
+    };
+    const path = await this.staging.write(tapped(content, measure)).catch((error: unknown) => {
+      if (this.failure) throw this.failure;
+      return storageFailed(error);
+    });
+    if (sentName !== undefined || size > 0) {
+      return { filename, size, sha256: digest.digest('hex'), path };
+    }
+    // What a form sends for a file input that was left empty.
+    await this.staging.discard(path);
+    return undefined;
+  }
+
+  private fail(error: Error): void {
+    this.failure ??= error;
+    // Not in the midst of the chunk that the parser may be reading.
+    process.nextTick(() => this.parser.destroy(error));
+  }
+
+  private tooLarge(): Error {
+    return this.terms.limit.refusal('the upload is');
+  }
+
+  private isTooLarge(bodyBytes: number): boolean {
+    return bodyBytes > this.terms.limit.bytes + FRAMING_BYTES;
+  }
+}
+
+async function* tapped(content: Readable, see: (chunk: Buffer) => void): AsyncIterable<Buffer> {
+  for await (const chunk of content as AsyncIterable<Buffer>) {
+    see(chunk);
+    yield chunk;
+  }
+}
+
+function parserFor({ headers }: Request): Busboy {
+  const { 'content-type': type = '', 'content-encoding': encoding = 'identity' } = headers;
+  if (!/^multipart\/form-data\b/i.test(type)) {
+    throw new UnsupportedMediaTypeException('an upload must be sent as multipart/form-data');
+  }
+  if (encoding.toLowerCase() !== 'identity') {
+    throw new UnsupportedMediaTypeException('an upload must be sent without a Content-Encoding');
+  }
+  try {
+    return busboy({ headers, limits: LIMITS, defParamCharset: 'utf8' });
+  } catch (error) {
+    throw malformed(error);
+  }
+}
+
+function malformed(error: unknown): Error {
+  return new BadRequestException(`the multipart body is cut off or malformed: ${messageOf(error)}`);
+}

@@ -1,0 +1,104 @@
+import { Injectable, PayloadTooLargeException, ServiceUnavailableException } from '@nestjs/common';
+import { BlobStore } from '../../platform/blobs/blob-store.js';
+import type { CallerContext } from '../../platform/context/caller-context.js';
+import { Database } from '../../platform/database/database.js';
+import { newId, now } from '../../platform/database/tables.js';
+import { WriteEvents } from '../../platform/events/write-events.js';
+import { tenantLock } from '../../tenants/tenant-lock.js';
+import { Images, isSizable, MAX_PIXELS } from '../images/images.js';
+import type { MediaDto } from '../media.dto.js';
+import { MediaRepository, type MediaRecord } from '../records/media.repository.js';
+import { OrphansRepository } from '../records/orphans.repository.js';
+import { blobKeyOf } from '../storage/blob-keys.js';
+import { storageFailed } from '../storage/storage-failure.js';
+import { GRACE_MS, Sweeper } from '../storage/sweeper.js';
+import { contentTypeOf, UNKNOWN_TYPE } from './content-type.js';
+import type { UploadedFile } from './upload.model.js';
+
+type Kind = Pick<MediaRecord, 'content_type' | 'width' | 'height'>;
+
+const plainFile = (type: string): Kind => ({ content_type: type, width: null, height: null });
+
+/**
+ * Stores an upload in an order that any crash may interrupt: a note for the sweep, then the bytes,
+ * and then one transaction that turns the note into records.
+ */
+@Injectable()
+export class Uploader {
+  constructor(
+    private readonly database: Database,
+    private readonly media: MediaRepository,
+    private readonly orphans: OrphansRepository,
+    private readonly store: BlobStore,
+    private readonly images: Images,
+    private readonly sweeper: Sweeper,
+    private readonly events: WriteEvents,
+  ) {}
+
+  async upload(context: CallerContext, files: UploadedFile[]): Promise<MediaDto[]> {
+    const paths = new Map<MediaRecord, string>();
+    for (const file of files) paths.set(await this.recordOf(context, file), file.path);
+    const records = [...paths.keys()];
+    const ids = records.map(({ id }) => id);
+
+    await this.database.detached(() => this.orphans.add(ids, 'uploading', Date.now() + GRACE_MS));
+    // It holds nothing until its first write, which comes after the bytes.
+    return this.database.transaction(async () => {
+      this.abandonUnlessCommitted(ids);
+      for (const [{ id }, path] of paths) {
+        await this.store.put(blobKeyOf(id), path).catch(storageFailed);
+      }
+      return this.insert(context, records);
+    });
+  }
+
+  private async insert(context: CallerContext, records: MediaRecord[]): Promise<MediaDto[]> {
+    await this.database.lock(tenantLock(context.tenantId), 'shared');
+    if (!(await this.orphans.adopt(records.map(({ id }) => id)))) {
+      throw new ServiceUnavailableException('the upload took too long to store; send it again');
+    }
+    const files = await this.media.insert(context.tenantId, records);
+    for (const file of files) {
+      const subject = { ids: [file.id], names: [file.filename] };
+      await this.events.emit({ action: 'media.create', actor: context, ...subject, file });
+    }
+    return files;
+  }
+
+  /** It only spares the bytes their wait for the sweep, so it may fail. */
+  private abandonUnlessCommitted(ids: string[]): void {
+    let committed = false;
+    this.database.afterCommit(() => void (committed = true));
+    const abandon = async (): Promise<void> => {
+      if (committed) return;
+      await this.database.detached(() => this.orphans.abandon(ids));
+      this.sweeper.wake();
+    };
+    this.database
+      .transactionEnd()
+      ?.then(abandon)
+      .catch(() => undefined);
+  }
+
+  private async recordOf({ tenantId }: CallerContext, file: UploadedFile): Promise<MediaRecord> {
+    const { filename, size, sha256, altText, isPublic } = file;
+    const kind = await this.kindOf(tenantId, file);
+    const notes = { alt_text: altText, public: isPublic };
+    return { id: newId(), filename, size, sha256, ...kind, ...notes, created_at: now() };
+  }
+
+  private async kindOf(tenantId: string, { path, filename }: UploadedFile): Promise<Kind> {
+    const type = await contentTypeOf(path);
+    if (!isSizable(type)) return plainFile(type);
+    const dimensions = await this.images.dimensionsOf(path);
+    if (!dimensions) return plainFile(UNKNOWN_TYPE);
+    const { width, height } = dimensions;
+    if (width * height > MAX_PIXELS) {
+      throw new PayloadTooLargeException(
+        `${filename} has ${width} × ${height} pixels, more than ${MAX_PIXELS / 1e6} megapixels`,
+      );
+    }
+    const isWhole = await this.images.isWhole(tenantId, path);
+    return isWhole ? { content_type: type, width, height } : plainFile(UNKNOWN_TYPE);
+  }
+}

@@ -1,0 +1,197 @@
+import { randomBytes } from 'node:crypto';
+import { describe, expect, it } from '@jest/globals';
+import { expectConflict, expectRefused, field, statusOf, TestType } from '../content/support.js';
+import { replayOf } from '../crashes/scene.js';
+import { ok } from '../support/api-client.js';
+import { ENGINES, useCms } from '../support/cms-suite.js';
+import type { Part } from '../support/multipart.js';
+import { eventually } from '../support/waiting.js';
+import { file, MEDIA, picture, sha256, stored, upload, useStorage } from './support.js';
+
+const CONTENT_API = '/api/v1/media';
+
+describe.each(ENGINES)('the media library on %s', (engine) => {
+  const storage = useStorage();
+  const suite = useCms(engine, () => ({ env: storage.env() }));
+  const at = ({ id }: { id: string }) => `${MEDIA}/${id}`;
+
+  async function apiKey(limits: object) {
+    const key = { name: 'a', roles: ['editor'], ...limits };
+    const { raw_key } = await ok(suite.root.post('/api/admin/api-keys', key));
+    return suite.cms.anonymous.with({ 'x-api-key': raw_key });
+  }
+
+  async function tenant(slug: string) {
+    const { id } = await ok(suite.root.post('/api/admin/tenants', { slug, name: slug }));
+    return { id, root: suite.root.inTenant(slug) };
+  }
+
+  async function typeWithCover(options = {}) {
+    const type = new TestType(suite.root);
+    await ok(type.change([field('cover', 'media')], options));
+    return type;
+  }
+
+  it('keeps a record, changes it and deletes it with its bytes, all by name in the audit log', async () => {
+    const { root } = suite;
+    const record = await stored(root, file('a b.txt', 'text'), ['alt_text', 'Words']);
+    expect(record).toEqual({
+      id: expect.any(String),
+      filename: 'a b.txt',
+      content_type: 'text/plain',
+      size: 4,
+      sha256: sha256('text'),
+      width: null,
+      height: null,
+      alt_text: 'Words',
+      public: false,
+      url: `${CONTENT_API}/${record.id}/a%20b.txt`,
+      created_at: expect.stringMatching(/Z$/),
+    });
+    expect(await ok(root.get(at(record)))).toEqual(record);
+
+    const renamed = await ok(root.patch(at(record), { ...record, filename: 'c', alt_text: null }));
+    expect(renamed).toMatchObject({ filename: 'c', alt_text: '', public: false });
+    expect((await root.get(record.url)).text).toBe('text');
+    for (const filename of ['a/b', '..', ' ', 'a\n', null]) {
+      await expectRefused(root.patch(at(record), { filename }), 422, 'filename');
+    }
+
+    await ok(root.delete(at(record)));
+    expect(await statusOf(root.get(record.url))).toBe(404);
+    await eventually(async () => expect(await storage.contents()).toEqual([]));
+    const { data } = await ok(root.get('/api/admin/audit-log?limit=3'));
+    expect(data.map((entry: object) => JSON.stringify(entry))).toEqual([
+      expect.stringMatching(/media\.delete.*"c"/),
+      expect.stringMatching(/media\.update.*"Words"/),
+      expect.stringMatching(/media\.create.*"a b\.txt"/),
+    ]);
+  });
+
+  it('finds words of names and alt text, whatever their case and accents', async () => {
+    const { root } = await tenant('search');
+    await stored(root, file('Été_2030.txt', 'a'), ['alt_text', 'ПЛЯЖ']);
+    await stored(root, file('100% ete.txt', 'a'));
+    const names = async (query: string) =>
+      (await ok(root.get(`${MEDIA}?${encodeURI(query)}`))).data.map((f: any) => f.filename);
+    expect(await names('q=ETE')).toEqual(['100% ete.txt', 'Été_2030.txt']);
+    expect(await names('q=ete&offset=1')).toEqual(['Été_2030.txt']);
+    expect(await names('q= пляж  2030')).toEqual(['Été_2030.txt']);
+    expect(await names('q=%')).toEqual(['100% ete.txt']);
+    expect(await names('q=_')).toEqual(['Été_2030.txt']);
+  });
+
+  it.each([100_000, 3_000_000])('compares a keyed upload of %d bytes whole', async (size) => {
+    const [content, key] = [randomBytes(size), `upload-${size}`];
+    const send = (...parts: Part[]) => upload(suite.root, parts, { key }, CONTENT_API);
+    const first = await send(file(key, content), ['public', 'true']);
+    const before = (await storage.contents()).filter((name) => name.startsWith('v1/'));
+    expect(await send(['public', '1'], file(key, content))).toMatchObject(replayOf(first));
+
+    const lastByteDiffers = Buffer.concat([content.subarray(0, -1), Buffer.of(~content.at(-1)!)]);
+    const others: Part[][] = [
+      [file(key, lastByteDiffers), ['public', 'true']],
+      [file('another', content), ['public', 'true']],
+      [file(key, content)],
+      [file(key, content), file(key, ''), ['public', 'true']],
+    ];
+    for (const parts of others) {
+      const { status, headers } = await send(...parts);
+      expect([status, headers['idempotency-error']]).toEqual([422, 'parameters_mismatch']);
+    }
+    expect((await ok(suite.root.get(`${MEDIA}?q=${key}`))).data).toEqual(first.body);
+    await eventually(async () => expect(await storage.contents()).toEqual(before));
+  });
+
+  it('serves a private file to its tenant alone, and lets no cache keep it', async () => {
+    const { anonymous } = suite.cms;
+    const owner = await tenant('owner');
+    const image = file('a.png', await picture(9, 9).png().toBuffer());
+    const record = await stored(owner.root, image, ['public', 'true']);
+    const { headers } = await anonymous.get(record.url);
+    expect(headers).toMatchObject({
+      'cache-control': 'public, no-cache',
+      'cross-origin-resource-policy': 'cross-origin',
+    });
+    expect(await statusOf(anonymous.get(`${record.url}?size=small`))).toBe(200);
+
+    await ok(owner.root.patch(at(record), { public: false }));
+    for (const url of [record.url, `${record.url}?size=small`, `${at(record)}/a.png`]) {
+      const cached = { headers: { 'if-none-match': headers.etag! } };
+      expect(await statusOf(anonymous.get(url, cached))).toBe(401);
+      expect(await statusOf(suite.root.get(url, cached))).toBe(404);
+      const own = { status: 200, headers: { 'cache-control': 'private, no-store' } };
+      expect(await owner.root.get(url)).toMatchObject(own);
+    }
+
+    await ok(owner.root.patch(at(record), { public: true }));
+    await ok(suite.root.put(`/api/admin/tenants/${owner.id}`, { enabled: false }));
+    expect(await statusOf(anonymous.get(record.url))).toBe(404);
+  });
+
+  it.each([
+    [{}, [201, 200, 200]],
+    [{ schemas: ['post', '_media'] }, [201, 200, 200]],
+    [{ schemas: ['post'] }, [403, 403, 200]],
+    [{ actions: ['create'] }, [201, 403, 200]],
+    [{ actions: ['read'] }, [403, 200, 200]],
+  ])('gives a key with %j %j for an upload, a private and a public file', async (limits, all) => {
+    const client = await apiKey(limits);
+    const statuses = [await statusOf(upload(client, [file('a', 'a')], {}, CONTENT_API))];
+    for (const isPublic of ['false', 'true']) {
+      const { url } = await stored(suite.root, file('a', 'a'), ['public', isPublic]);
+      statuses.push(await statusOf(client.get(url)));
+    }
+    expect(statuses).toEqual(all);
+  });
+
+  describe('a media field', () => {
+    it("holds one of its tenant's files, which populate shows to those who may see it", async () => {
+      const type = await typeWithCover();
+      const foreign = await stored((await tenant('foreign')).root, file('a', 'a'));
+      for (const cover of [foreign.id, 'a.png', 1]) {
+        await expectRefused(type.post({ cover }), 422, 'cover');
+      }
+      const record = await stored(suite.root, file('a', 'a'));
+      const url = `${type.url}/${await type.add({ cover: record.id.toUpperCase() })}`;
+      expect((await ok(suite.root.get(url))).data.cover).toBe(record.id);
+      const populated = await ok(suite.root.get(`${url}?populate=cover`));
+      expect(populated.data.cover).toEqual(record);
+      expect((await ok(suite.root.put(url, populated))).data.cover).toBe(record.id);
+      const limited = await apiKey({ schemas: [type.name] });
+      expect((await ok(limited.get(`${url}?populate=cover`))).data.cover).toBeNull();
+    });
+
+    it('keeps its file from being deleted, in a draft too', async () => {
+      const { root } = suite;
+      const type = await typeWithCover({ with_draft_publish: true });
+      const [live, drafted] = await ok(upload(root, [file('a', 'a'), file('b', 'b')]));
+      const id = await type.add({ cover: live.id, _status: 'published' });
+      await ok(root.put(`${type.url}/${id}/draft`, { data: { cover: drafted.id } }));
+      for (const record of [live, drafted]) {
+        await expectConflict(root.delete(at(record)), new RegExp(`${type.name} ${id}`));
+      }
+      await ok(type.act(id, 'publish'));
+      await ok(root.delete(at(live)));
+      await expectConflict(root.delete(at(drafted)), /is used by/);
+      await ok(root.delete(`${type.url}/${id}`));
+      await ok(root.delete(at(drafted)));
+    });
+
+    it('never names a file that was deleted at the same moment', async () => {
+      const type = await typeWithCover();
+      for (const record of await ok(upload(suite.root, Array<Part>(20).fill(file('a', 'a'))))) {
+        const both = [type.post({ cover: record.id }), suite.root.delete(at(record))];
+        expect(['201,409', '422,204']).toContain(String(await Promise.all(both.map(statusOf))));
+      }
+    });
+  });
+
+  it('has no routes if LYEVE_PLUGINS leaves it out, and needs no other feature', async () => {
+    const without = await suite.replica({ env: { LYEVE_PLUGINS: 'idempotency' } });
+    expect(await statusOf(upload(suite.root.on(without), [file('a', 'a')]))).toBe(404);
+    await without.restart({ LYEVE_PLUGINS: 'media' });
+    const { url } = await stored(suite.root.on(without), file('a', 'alone'));
+    expect((await suite.root.get(url)).text).toBe('alone');
+  });
+});

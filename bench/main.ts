@@ -9,6 +9,7 @@ import { copy } from './parts/cms/copy.js';
 import { cost } from './parts/cost/cost.js';
 import { pgPool } from './parts/pg-pool/pg-pool.js';
 import { checkout, outbox } from './parts/outbox/outbox.js';
+import { media } from './parts/media/media.js';
 import { neighbour } from './parts/neighbour/neighbour.js';
 import { stores } from './parts/stores/stores.js';
 import { strapi } from './parts/strapi/strapi.js';
@@ -33,6 +34,7 @@ const RUN: Record<PartName, Part> = {
   overload,
   copy,
   stock,
+  media,
   outbox,
   checkout,
   neighbour,

@@ -25,6 +25,10 @@ services:
     # The drain, then 60 s for running requests, then 5 s to disconnect.
     stop_grace_period: 75s
     read_only: true
+    volumes:
+      # The replicas share their media files. With S3, uploads pass through /tmp instead.
+      - data:/app/data
+      - /tmp
     cap_drop: [ALL]
     security_opt: [no-new-privileges:true]
     depends_on:
@@ -56,4 +60,5 @@ services:
       retries: 30
 
 volumes:
+  data:
   postgres:

@@ -28,6 +28,7 @@ const POST_TYPE = {
 
 /** The built CMS with its default settings, the content type `post` and a signed-in editor. */
 export interface CmsServer {
+  readonly cms: CmsProcess;
   readonly admin: ApiClient;
   readonly adminUrl: string;
   /** The editor's. */
@@ -42,6 +43,7 @@ export interface CmsSetup {
   /** Without one, the memory store. */
   readonly redis?: RedisServer;
   readonly env?: Record<string, string>;
+  readonly nodeArgs?: readonly string[];
 }
 
 /** An empty database that flushes each commit to disk. */
@@ -52,12 +54,15 @@ export async function startDatabase(scope: Scope, engine: EngineName): Promise<T
 export async function startCms(
   scope: Scope,
   engine: EngineName,
-  { redis, env }: CmsSetup = {},
+  { redis, env, nodeArgs = [] }: CmsSetup = {},
 ): Promise<CmsServer> {
   const database = await startDatabase(scope, engine);
   const probe = scope.own(await ProbeClient.start());
   const settings = { DATABASE_URL: database.url, REDIS_URL: redis?.url, JWT_EXPIRY_SECS: '86400' };
-  const options = { nodeArgs: probe.nodeArgs, env: { ...settings, ...probe.env, ...env } };
+  const options = {
+    nodeArgs: [...probe.nodeArgs, ...nodeArgs],
+    env: { ...settings, ...probe.env, ...env },
+  };
   const cms = scope.own(await CmsProcess.launch(options));
   await cms.ready();
 
@@ -66,6 +71,7 @@ export async function startCms(
   await ok(admin.post('/api/admin/schemas', POST_TYPE));
   const { authorization = '' } = (await cms.addUser(admin, 'editor')).headers;
   return {
+    cms,
     admin,
     adminUrl: cms.adminUrl,
     authorization,

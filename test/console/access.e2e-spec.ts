@@ -5,7 +5,15 @@ import { useCms } from '../support/cms-suite.js';
 import { button, confirm, errorAt, field, link, row, shows, useBrowser } from './browser.js';
 import { addSampleContent, POSTS } from './sample-content.js';
 
-const FOR_ADMINS = ['Entries', 'Content types', 'Users', 'API keys', 'Idempotency', 'Audit log'];
+const FOR_ADMINS = [
+  'Entries',
+  'Media',
+  'Content types',
+  'Users',
+  'API keys',
+  'Idempotency',
+  'Audit log',
+];
 
 describe('access and settings in the console', () => {
   const suite = useCms('sqlite', { env: { IDEMPOTENCY_LOCK_TTL: '45s' } });
@@ -16,8 +24,8 @@ describe('access and settings in the console', () => {
   beforeAll(() => addSampleContent(suite.root));
 
   it.each([
-    ['viewer', ['Entries']],
-    ['editor', ['Entries']],
+    ['viewer', ['Entries', 'Media']],
+    ['editor', ['Entries', 'Media']],
     ['admin', FOR_ADMINS],
     ['super_admin', [...FOR_ADMINS.toSpliced(4, 0, 'Tenants'), 'Settings']],
   ])('shows the role %s only what it may use', async (role, pages) => {

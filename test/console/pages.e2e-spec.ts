@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { beforeAll, describe, expect, it } from '@jest/globals';
 import type { Page } from 'playwright-core';
+import { file, picture, stored } from '../media/support.js';
 import { ok } from '../support/api-client.js';
 import { useCms } from '../support/cms-suite.js';
 import {
@@ -47,6 +48,10 @@ describe('every page of the console', () => {
     await ok(root.post(POSTS, { data: { title: 'Pricing' } }, { key: 'checkout-001' }));
     await ok(root.post('/api/admin/api-keys', { name: 'Website', roles: ['viewer'], schemas: [] }));
     await ok(root.post('/api/admin/tenants', { slug: 'staging', name: 'Staging' }));
+    await stored(
+      root,
+      file(`${'A long name '.repeat(9)}.png`, await picture(9, 6).png().toBuffer()),
+    );
     await cms.addUser(root, 'editor');
     pages = [
       ['idempotency', IDEMPOTENCY_PAGE, 'Idempotency'],
@@ -56,6 +61,7 @@ describe('every page of the console', () => {
       ['entry-list', '/content/entries/post', 'Posts'],
       ['new-entry', '/content/entries/post/new', 'New entry', 'Choose Tags'],
       ['entry', `/content/entries/post/${post.id}`, 'Launch post'],
+      ['media', '/content/media', 'Media'],
       ['types', '/content/types', 'Content types'],
       ['new-type', '/content/types/new', 'New content type', 'Create content type'],
       ['type', '/content/types/post/edit', 'Posts'],

@@ -5,11 +5,11 @@ import { afterEach, beforeAll, describe, expect, it } from '@jest/globals';
 import { preload, RAN, REPLAYED } from '../crashes/scene.js';
 import { ok } from '../support/api-client.js';
 import type { CmsProcess } from '../support/cms-process.js';
-import { ENGINES, useCms } from '../support/cms-suite.js';
+import { useCms } from '../support/cms-suite.js';
 import { multipart } from '../support/multipart.js';
 import { RawConnection } from '../support/raw-http.js';
 import { eventually } from '../support/waiting.js';
-import { BACK_ENDS, file, MEDIA, picture, sha256, stored, upload } from './support.js';
+import { file, MEDIA, picture, sha256, stored, upload } from './support.js';
 import { useS3, useStorage } from './support.js';
 
 const HOUR = 3_600_000;
@@ -36,7 +36,11 @@ async function sweep(cms: CmsProcess, ...hours: number[]) {
   }
 }
 
-const SETUPS = BACK_ENDS.flatMap((backEnd) => ENGINES.map((engine) => [backEnd, engine] as const));
+// Neither the storage nor the database knows of the other, so each needs one turn only.
+const SETUPS = [
+  ['folder', 'sqlite'],
+  ['s3', 'postgres'],
+] as const;
 
 describe.each(SETUPS)('an upload to %s, on %s', (backEnd, engine) => {
   const storage = useStorage(backEnd === 's3' ? s3 : undefined);
@@ -225,8 +229,8 @@ describe.each(SETUPS)('an upload to %s, on %s', (backEnd, engine) => {
     const late = root.get(`${url}?size=large`);
     await gate.reached();
     await ok(root.delete(`${MEDIA}/${id}`));
-    await nothingStrays();
     await sweep(cms, 0);
+    expect(String(await storage.contents())).not.toContain(id);
     gate.open();
     await late;
     expect(await strays()).toEqual([expect.stringContaining('large')]);

@@ -35,7 +35,12 @@ describe('files as they come', () => {
     ])('named %s is kept whole as %s, and has three sizes', async (name, type, make) => {
       const content = await make().toBuffer();
       const record = await stored(suite.root, file(name, content));
-      expect(record).toMatchObject({ filename: name, content_type: type, width: 1200, height: 600 });
+      expect(record).toMatchObject({
+        filename: name,
+        content_type: type,
+        width: 1200,
+        height: 600,
+      });
       const { bytes, headers } = await suite.root.get(record.url);
       expect([sha256(bytes), headers['content-type']]).toEqual([sha256(content), type]);
       expect(headers['content-disposition']).toMatch(/^inline/);
@@ -67,7 +72,9 @@ describe('files as they come', () => {
     });
 
     it('that moves still does', async () => {
-      const frames = ['red', 'green', 'blue'].map((tint) => picture(300, 200, tint).png().toBuffer());
+      const frames = ['red', 'green', 'blue'].map((tint) =>
+        picture(300, 200, tint).png().toBuffer(),
+      );
       const gif = sharp(await Promise.all(frames), { join: { animated: true } }).gif();
       const record = await stored(suite.root, file('a.gif', await gif.toBuffer()));
       expect(record).toMatchObject({ content_type: 'image/gif', width: 300, height: 200 });
@@ -199,7 +206,9 @@ describe('files as they come', () => {
     });
 
     it('spares a file of just the limit, which is above that of other bodies', async () => {
-      expect(await stored(suite.root, file('a', Buffer.alloc(LIMIT)))).toMatchObject({ size: LIMIT });
+      expect(await stored(suite.root, file('a', Buffer.alloc(LIMIT)))).toMatchObject({
+        size: LIMIT,
+      });
     });
 
     it('meets over 100 megapixels by the header alone', async () => {
@@ -229,7 +238,10 @@ describe('files as they come', () => {
     it('comes before the body where the headers tell, and else before its end', async () => {
       const { body, headers } = multipart(file('a', Buffer.alloc(LIMIT + 100_000)));
       const start = async (own: object) =>
-        (await RawConnection.open(suite.cms.adminUrl)).send(`POST ${MEDIA}`, { ...headers, ...own });
+        (await RawConnection.open(suite.cms.adminUrl)).send(`POST ${MEDIA}`, {
+          ...headers,
+          ...own,
+        });
       const [signedIn, expects] = [suite.root.headers, { expect: '100-continue' }];
       const [endless, stalled] = [
         await start({ ...signedIn, 'transfer-encoding': 'chunked' }),

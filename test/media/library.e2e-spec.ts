@@ -61,10 +61,10 @@ describe.each(ENGINES)('the media library on %s', (engine) => {
     expect(await statusOf(root.get(record.url))).toBe(404);
     await eventually(async () => expect(await storage.contents()).toEqual([]));
     const { data } = await ok(root.get('/api/admin/audit-log?limit=3'));
-    expect(data.map((entry: object) => JSON.stringify(entry))).toEqual([
-      expect.stringMatching(/media\.delete.*"c"/),
-      expect.stringMatching(/media\.update.*"Words"/),
-      expect.stringMatching(/media\.create.*"a b\.txt"/),
+    expect(data).toMatchObject([
+      { action: 'media.delete', resource_name: 'c' },
+      { action: 'media.update', changes: { alt_text: { from: 'Words', to: '' } } },
+      { action: 'media.create', resource_name: 'a b.txt' },
     ]);
   });
 

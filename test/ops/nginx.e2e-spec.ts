@@ -1,9 +1,10 @@
 import { once } from 'node:events';
-import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import { createServer, request, type IncomingMessage, type ServerResponse } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import { freePort } from '../support/network.js';
 import { Nginx } from '../support/nginx.js';
+import { eventually } from '../support/waiting.js';
 
 const REPLICAS = ['127.0.0.2', '127.0.0.3'];
 const WRITES = ['POST', 'PUT', 'PATCH', 'DELETE'];
@@ -48,6 +49,16 @@ describe('the shipped nginx file', () => {
       'x-forwarded-for': '127.0.0.1',
       'idempotency-key': 'key',
     });
+  });
+
+  it('passes an upload on as it arrives, and leaves its limit to the server', async () => {
+    const [url, half] = ['/api/v1/media', 'x'.repeat(10_000_000)];
+    const headers = { 'content-length': 2 * half.length };
+    const upload = request(nginx.url + url, { method: 'POST', headers });
+    upload.write(half);
+    await eventually(() => expect(arrivals.has(url)).toBe(true));
+    const [response] = await once(upload.end(half), 'response');
+    expect(JSON.parse(await text(response)).body).toHaveLength(2 * half.length);
   });
 
   it.each([

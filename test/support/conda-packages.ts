@@ -6,7 +6,10 @@ import { fileURLToPath } from 'node:url';
 const FOLDER = fileURLToPath(new URL('../../node_modules/.cache/onceward', import.meta.url));
 
 /** The full path of a program that Debian lacks. Installs conda-forge's, or else says how to. */
-export function requireCondaProgram(program: 'valkey-server' | 'weed', spec: string = program): string {
+export function requireCondaProgram(
+  program: 'valkey-server' | 'weed',
+  spec: string = program,
+): string {
   const onPath = (process.env.PATH ?? '').split(delimiter).map((folder) => join(folder, program));
   return onPath.find((path) => existsSync(path)) ?? install(spec, spec, program);
 }

@@ -18,7 +18,8 @@ Usage:
   onceward reset-password [email]  Give a user a new password, which is asked for, or
                                    read from standard input. Without an email, the
                                    user is the only super admin
-  onceward backup <file>           Copy the SQLite database, also while it is in use
+  onceward backup <file>           Copy the SQLite database and its media files,
+                                   also while they are in use
   onceward copy --to <URL>         Copy the SQLite database of a stopped server into
                                    an empty PostgreSQL
 

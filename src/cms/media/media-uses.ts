@@ -27,7 +27,9 @@ export class MediaUses {
   }
 
   private async inValues(type: ContentType, fileId: string): Promise<string | undefined> {
-    const digests = type.fields.filter(isMedia).map((field) => digestOf(type, field, `"${fileId}"`));
+    const digests = type.fields
+      .filter(isMedia)
+      .map((field) => digestOf(type, field, `"${fileId}"`));
     const values = this.database.query.selectFrom('entry_values').select('entry_id').limit(1);
     return (await values.where('digest', 'in', digests).executeTakeFirst())?.entry_id;
   }

@@ -1,7 +1,8 @@
 import { ConflictException, Injectable, NotFoundException } from '@nestjs/common';
 import { mayUseSchema, type CallerContext } from '../platform/context/caller-context.js';
 import { Database } from '../platform/database/database.js';
-import { WriteEvents, type Changes } from '../platform/events/write-events.js';
+import { changesOf } from '../platform/events/changes.js';
+import { WriteEvents } from '../platform/events/write-events.js';
 import type { PageWindow } from '../platform/paging/paging.js';
 import { tenantLock } from '../tenants/tenant-lock.js';
 import { MediaUses } from './media-uses.js';
@@ -42,7 +43,11 @@ export class MediaService {
         alt_text: change.alt_text === null ? '' : (change.alt_text ?? before.alt_text),
         public: change.public ?? before.public,
       });
-      const subject = { ids: [id], names: [file.filename], changes: changesBetween(before, file) };
+      const subject = {
+        ids: [id],
+        names: [file.filename],
+        changes: changesOf(EDITABLE, before, file),
+      };
       await this.events.emit({ action: 'media.update', actor: context, ...subject, before, file });
       return file;
     });
@@ -73,9 +78,4 @@ export class MediaService {
     const entry = mayUseSchema(context, use.type) ? `${use.type} ${use.entryId}` : 'an entry';
     throw new ConflictException(`the file is used by ${entry}; remove it there first`);
   }
-}
-
-function changesBetween(before: MediaDto, after: MediaDto): Changes {
-  const changed = EDITABLE.filter((name) => before[name] !== after[name]);
-  return Object.fromEntries(changed.map((name) => [name, { from: before[name], to: after[name] }]));
 }

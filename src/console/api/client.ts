@@ -6,6 +6,8 @@ import { ADMIN_API, hasStatus, send, type Exchange } from './http.js';
 export interface ApiRequest extends Exchange {
   /** The tenant that a super admin acts in, when it isn't their own. */
   readonly tenant?: string;
+  /** Sends it in place of `send`, where the body or the answer is no JSON. */
+  readonly via?: (path: string, exchange: Exchange) => Promise<unknown>;
 }
 
 export type Api = <Answer = undefined>(path: string, request?: ApiRequest) => Promise<Answer>;
@@ -33,16 +35,16 @@ const isStoreAway = (error: unknown): boolean =>
 
 /** Renews the token where needed. */
 async function signedIn<Answer>(path: string, request: ApiRequest): Promise<Answer> {
-  const { tenant, ...exchange } = request;
+  const { tenant, via = send, ...exchange } = request;
   const attempt = ({ access }: Tokens): Promise<Answer> =>
-    send<Answer>(ADMIN_API + path, {
+    via(ADMIN_API + path, {
       ...exchange,
       headers: {
         ...exchange.headers,
         Authorization: `Bearer ${access}`,
         ...(tenant && { 'X-Tenant-ID': tenant }),
       },
-    });
+    }) as Promise<Answer>;
 
   const tokens = await freshTokens();
   try {

@@ -29,7 +29,7 @@ export function describeError(error: unknown): string {
 }
 
 export interface Exchange {
-  readonly method?: 'GET' | 'POST' | 'PUT' | 'DELETE';
+  readonly method?: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   readonly query?: Readonly<Record<string, string | number | undefined>>;
   readonly headers?: Readonly<Record<string, string>>;
   readonly body?: unknown;
@@ -60,11 +60,17 @@ async function transfer(
     });
     return { response, text: await response.text() };
   } catch {
-    throw new ApiError(0, 'The server did not answer. Check your connection and try again.');
+    throw noAnswer();
   }
 }
 
-function toError({ status, headers }: Response, text: string): ApiError {
+export const noAnswer = (): ApiError =>
+  new ApiError(0, 'The server did not answer. Check your connection and try again.');
+
+export function toError(
+  { status, headers }: Pick<Response, 'status' | 'headers'>,
+  text: string,
+): ApiError {
   const fallback = `The server answered with status ${status}.`;
   try {
     const body = JSON.parse(text) as {

@@ -2,6 +2,7 @@ import {
   Blocks,
   Building2,
   FileText,
+  Images,
   KeyRound,
   Repeat2,
   ScrollText,
@@ -51,6 +52,12 @@ export const PAGES: readonly PageRoute[] = [
     path: `${PATHS.entries}/:type/:id`,
     role: 'viewer',
     Component: lazy(() => import('../features/entries/entry-page.js')),
+  },
+  {
+    path: PATHS.media,
+    role: 'viewer',
+    link: { section: 'Content', label: 'Media', icon: Images },
+    Component: lazy(() => import('../features/media/media-page.js')),
   },
   {
     path: PATHS.contentTypes,

@@ -4,6 +4,7 @@ export const PATHS = {
   signIn: '/sign-in',
   entries: '/content/entries',
   contentTypes: '/content/types',
+  media: '/content/media',
   users: '/access/users',
   apiKeys: '/access/api-keys',
   tenants: '/access/tenants',

@@ -33,6 +33,18 @@ export function describeRecipes(host: Host) {
       expect(await request.runs()).toBe(1);
     });
 
+    it('for a large upload imports it once, and refuses another that differs at its end', async () => {
+      const request = app.request('/imports');
+      const headers = { 'content-type': 'text/csv' };
+      const send = (last: string) =>
+        request.send({ headers, body: `${request.key}\n${'a,b\n'.repeat(500_000)}${last}` });
+      const first = await send('y');
+      expect(first).toMatchObject({ status: 201, text: '{"rows":500001}' });
+      expect(await send('y')).toMatchObject({ text: first.text, replayed: 'true' });
+      expect((await send('z')).headers['idempotency-error']).toBe('parameters_mismatch');
+      expect(await request.runs()).toBe(1);
+    });
+
     it('for GraphQL places one order', async () => {
       const request = app.request('/graphql');
       const { placeOrder } = await mutate(request, 'placeOrder(cartId: $job) { id }');

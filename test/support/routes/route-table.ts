@@ -232,7 +232,12 @@ const mediaRoutes = (base: string): Route[] => [
   route(`POST ${base}`, 'editor', 201, (t) => ({ form: [newFile(t)] })),
   route(`GET ${base}`, 'viewer', 200, () => ({ query: { ...PAGE, q: 'a' } })),
   owned(`GET ${base}/:id`, 'viewer', 200, toNewFile()),
-  owned(`PATCH ${base}/:id`, 'editor', 200, toNewFile({ filename: 'b', alt_text: 'B', public: false })),
+  owned(
+    `PATCH ${base}/:id`,
+    'editor',
+    200,
+    toNewFile({ filename: 'b', alt_text: 'B', public: false }),
+  ),
   owned(`DELETE ${base}/:id`, 'editor', 204, toNewFile()),
   // Who may read a private file is tested with the library.
   route(`GET ${base}/:id/:filename`, 'public', 200, toNewFile()),

@@ -38,5 +38,7 @@ export function send(client: ApiClient, { name }: Route, call: Call) {
   const [method, pattern] = name.replace(/^ALL/, 'GET').split(' ') as [string, string];
   const path = pattern.replace(/:(\w+)|\{\*(\w+)\}/g, (_, one, rest) => params[one ?? rest]!);
   const search = Object.entries(query).map((pair) => pair.join('='));
-  return client.send(method, search.length > 0 ? `${path}?${search.join('&')}` : path, body, { headers });
+  return client.send(method, search.length > 0 ? `${path}?${search.join('&')}` : path, body, {
+    headers,
+  });
 }

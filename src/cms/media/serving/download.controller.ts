@@ -3,7 +3,11 @@ import { ApiParam, ApiResponse } from '@nestjs/swagger';
 import type { Response } from 'express';
 import { assertMayDo } from '../../platform/context/actions.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
-import { Context, OptionalSignIn, RequireActions } from '../../platform/context/route.decorators.js';
+import {
+  Context,
+  OptionalSignIn,
+  RequireActions,
+} from '../../platform/context/route.decorators.js';
 import { TenantsRepository } from '../../tenants/tenants.repository.js';
 import { assertMayUseMedia } from '../media-access.js';
 import { FileId, MEDIA_ROUTES } from '../media-routes.js';

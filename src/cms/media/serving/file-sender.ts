@@ -1,8 +1,9 @@
 import { pipeline } from 'node:stream/promises';
 import { HttpException, HttpStatus, Injectable } from '@nestjs/common';
-import type { Request, Response } from 'express';
+import type { Response } from 'express';
 import { BlobStore, type ByteRange } from '../../platform/blobs/blob-store.js';
 import { ValidationFailed } from '../../platform/errors/validation-failed.js';
+import { namesTag } from '../../platform/http/conditional-read.js';
 import { SizedImages } from '../images/sized-images.js';
 import type { Size } from '../images/sizes.js';
 import type { MediaDto } from '../media.dto.js';
@@ -34,7 +35,7 @@ export class FileSender {
       throw ValidationFailed.of('size', 'invalid_value', message);
     }
     const etag = `"${file.sha256}${size ? `-${size}` : ''}"`;
-    if (isCached(request, etag)) {
+    if (namesTag(request.headers['if-none-match'], etag)) {
       allowReuse(response, file, etag).status(HttpStatus.NOT_MODIFIED).end();
       return;
     }
@@ -70,11 +71,6 @@ function allowReuse(response: Response, file: MediaDto, etag: string): Response 
   response.removeHeader('X-Frame-Options');
   response.setHeader('Cross-Origin-Resource-Policy', 'cross-origin');
   return response.setHeader('Cache-Control', 'public, no-cache');
-}
-
-function isCached(request: Request, etag: string): boolean {
-  const known = request.headers['if-none-match'];
-  return known === '*' || known?.includes(etag) === true;
 }
 
 /** Undefined for the whole, which HTTP allows as the answer to several ranges or a malformed one. */

@@ -18,6 +18,8 @@ const ACTIONS: Option[] = [
   ['history', 'Read revisions'],
 ];
 
+const MEDIA: Option = ['_media', 'Media files'];
+
 export function NewApiKey({ onClose }: { onClose: () => void }): ReactNode {
   const [rawKey, setRawKey] = useState<string>();
   const controller = useDraftForm({
@@ -66,7 +68,10 @@ function TypeChoice(): ReactNode {
     <ChoiceGroup label="Content types">
       <Loaded query={useContentTypes()} keepOnError>
         {(types) => (
-          <Checkboxes name="schemas" options={types.map((type) => [type.name, typeLabel(type)])} />
+          <Checkboxes
+            name="schemas"
+            options={[...types.map((type): Option => [type.name, typeLabel(type)]), MEDIA]}
+          />
         )}
       </Loaded>
       <p className="field-notes">With none chosen it may use all, and those added later.</p>

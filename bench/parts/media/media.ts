@@ -1,0 +1,13 @@
+import type { Options } from '../../options.js';
+import type { Target } from '../../report/targets.js';
+import { downloadRate } from './download-rate.js';
+import { resizeStampede } from './resize-stampede.js';
+import { uploadMemory } from './upload-memory.js';
+
+export async function media(options: Options): Promise<Target[]> {
+  return [
+    ...(await uploadMemory(options)),
+    ...(await downloadRate(options)),
+    ...(await resizeStampede(options)),
+  ];
+}

@@ -1,0 +1,95 @@
+import { useMutation } from '@tanstack/react-query';
+import { Download, Trash2 } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { describeError, hasStatus } from '../../api/http.js';
+import { changedFields } from '../../forms/drafts.js';
+import { Form } from '../../forms/form.js';
+import { Choice, TextAreaField, TextField } from '../../forms/inputs.js';
+import { useDraftForm } from '../../forms/use-draft-form.js';
+import { formatDateTime } from '../../lib/format.js';
+import { useWorkspace } from '../../session/workspace.js';
+import { Button } from '../../ui/button.js';
+import { CodeBlock } from '../../ui/code-block.js';
+import { ConfirmButton } from '../../ui/confirm.js';
+import { Facts } from '../../ui/page.js';
+import { notify } from '../../ui/toasts.js';
+import { summaryOf, type MediaFile } from './model.js';
+import { Thumbnail } from './thumbnail.js';
+import { saveToDisk } from './transfers.js';
+
+interface FileProps {
+  readonly file: MediaFile;
+  readonly onClose: () => void;
+}
+
+export function FileDetails({ file, onClose }: FileProps): ReactNode {
+  const { api, can } = useWorkspace();
+  const download = useMutation({
+    mutationFn: () => saveToDisk(api, file),
+    onError: (error) => notify(describeError(error), 'error'),
+  });
+  const remove = (): Promise<unknown> =>
+    api(`/media/${file.id}`, { method: 'DELETE' }).catch((error: unknown) => {
+      // An earlier attempt, whose answer was lost, or somebody else has done it.
+      if (!hasStatus(error, 404)) throw error;
+    });
+  return (
+    <>
+      <Thumbnail file={file} />
+      <Facts
+        facts={[
+          ['Type', file.content_type],
+          ['Size', summaryOf(file)],
+          ['Uploaded', formatDateTime(file.created_at)],
+          ['ID', file.id],
+        ]}
+      />
+      <CodeBlock label="Path on the Content API" text={file.url} />
+      <div className="row">
+        <Button icon={Download} pending={download.isPending} onClick={() => download.mutate()}>
+          Download
+        </Button>
+        {can('editor') && (
+          <ConfirmButton
+            icon={Trash2}
+            action="Delete file"
+            consequence={
+              <>
+                Links to <bdi>{file.filename}</bdi> stop working. This cannot be undone.
+              </>
+            }
+            perform={remove}
+            doneMessage="File deleted"
+            leave={onClose}
+          />
+        )}
+      </div>
+      {can('editor') ? (
+        <FileForm file={file} onClose={onClose} />
+      ) : (
+        <p className="verbatim">{file.alt_text}</p>
+      )}
+    </>
+  );
+}
+
+function FileForm({ file, onClose }: FileProps): ReactNode {
+  const { api } = useWorkspace();
+  const initial = { filename: file.filename, alt_text: file.alt_text, public: file.public };
+  const controller = useDraftForm({
+    name: `file.${file.id}`,
+    initial,
+    // Only what was edited, so that a new name can't undo somebody's making the file private.
+    save: (values) =>
+      api(`/media/${file.id}`, { method: 'PATCH', body: changedFields(values, initial) }),
+    doneMessage: 'File saved',
+    onSaved: onClose,
+  });
+  return (
+    <Form controller={controller} submitLabel="Save file" onCancel={onClose}>
+      <TextField name="filename" label="Name" required />
+      <TextAreaField name="alt_text" label="Alt text" rows={2} hint="For those who can't see it." />
+      <Choice name="public" label="Public" hint="Anyone who has its address can read it." />
+    </Form>
+  );
+}

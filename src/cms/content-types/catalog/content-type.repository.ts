@@ -1,5 +1,12 @@
 import { Injectable } from '@nestjs/common';
-import { sql, type CompiledQuery, type QueryResult, type SelectQueryBuilder } from 'kysely';
+import {
+  sql,
+  type CompiledQuery,
+  type Expression,
+  type QueryResult,
+  type SelectQueryBuilder,
+} from 'kysely';
+import { LRUCache } from 'lru-cache';
 import { Database } from '../../platform/database/database.js';
 import { precompile } from '../../platform/database/precompile.js';
 import type { Tables } from '../../platform/database/tables.js';
@@ -24,6 +31,9 @@ declare module '../../platform/database/tables.js' {
 }
 
 type TypeSelect<Row = object> = SelectQueryBuilder<Tables, 'content_types', Row>;
+
+/** One version of a type. */
+export type TypeStamp = Pick<ContentType, 'tenantId' | 'name' | 'stamp'>;
 
 const FORMAT = 2;
 
@@ -73,7 +83,7 @@ export class ContentTypeRepository {
   }
 
   /** A subquery that holds the type, and has a row only if the type is still as given. */
-  holdIfUnchanged({ tenantId, name, stamp }: ContentType): TypeSelect<{ id: string }> {
+  holdIfUnchanged({ tenantId, name, stamp }: TypeStamp): TypeSelect<{ id: string }> {
     return this.held(tenantId, name).where('stamp', '=', stamp).select('id');
   }
 
@@ -132,25 +142,40 @@ export class ContentTypeRepository {
   private held(tenantId: string, name: string): TypeSelect {
     const select = this.named(tenantId, name).forShare();
     if (this.database.engine === 'sqlite') return select;
-    // `case` fixes the order in which they are taken.
-    return select.where(
-      sql<boolean>`case when ${takeShared(tenantLock(tenantId))} then ${takeShared(typeLock(tenantId, name))} end`,
+    // The names are put together in SQL, so that the query can be precompiled.
+    const ofTenant = takeShared(sql`${sql.lit(tenantLock(''))} || ${tenantId}::text`);
+    const ofType = takeShared(
+      sql`${sql.lit(TYPE_LOCKS)} || ${tenantId}::text || '/' || ${name}::text`,
     );
+    // `case` fixes the order in which they are taken.
+    return select.where(sql<boolean>`case when ${ofTenant} then ${ofType} end`);
   }
 }
 
-const typeLock = (tenantId: string, name: string): string => `content-type/${tenantId}/${name}`;
+const TYPE_LOCKS = 'content-type/';
+
+const typeLock = (tenantId: string, name: string): string => `${TYPE_LOCKS}${tenantId}/${name}`;
 
 /** As `Database.lock` takes it, but within another statement. */
-const takeShared = (lock: string): unknown =>
+const takeShared = (lock: Expression<string>): unknown =>
   sql`pg_advisory_xact_lock_shared(hashtextextended(${lock}, 0)) is not null`;
+
+/** By stamp, which is new with every change. */
+const parsed = new LRUCache<string, ContentType, ContentTypeRow>({
+  max: 1000,
+  maxSize: 2 ** 22,
+  memoMethod: (_stamp, _stale, { context: row, options }): ContentType => {
+    options.size = row.definition.length;
+    return toContentType(row);
+  },
+});
 
 async function first(
   name: string,
   select: () => Promise<QueryResult<ContentTypeRow>>,
 ): Promise<ContentType | undefined> {
   const row = NAME.test(name) ? (await select()).rows[0] : undefined;
-  return row && toContentType(row);
+  return row && parsed.memo(row.stamp, { context: row });
 }
 
 function toContentType(row: ContentTypeRow): ContentType {

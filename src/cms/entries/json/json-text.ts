@@ -47,14 +47,33 @@ function write(value: unknown, pieces: string[]): void {
     });
     pieces.push(']');
   } else if (isRecord(value)) {
-    const members = Object.entries(value).filter(([, member]) => member !== undefined);
-    pieces.push('{');
-    members.forEach(([name, member], at) => {
-      pieces.push(`${at > 0 ? ',' : ''}${JSON.stringify(name)}:`);
-      write(member, pieces);
-    });
-    pieces.push('}');
+    writeRecord(value, pieces);
   } else {
     pieces.push(JSON.stringify(value ?? null));
   }
+}
+
+/** Runs of plain members are left to `JSON.stringify`, which is several times as quick. */
+function writeRecord(record: Record<string, unknown>, pieces: string[]): void {
+  let separator = '{';
+  let run: Record<string, unknown> | undefined;
+  const endRun = (): void => {
+    if (!run) return;
+    pieces.push(separator + JSON.stringify(run).slice(1, -1));
+    [run, separator] = [undefined, ','];
+  };
+  for (const name of Object.keys(record)) {
+    const member = record[name];
+    if (member === undefined) continue;
+    if ((typeof member !== 'object' || member === null) && name !== '__proto__') {
+      (run ??= {})[name] = member;
+      continue;
+    }
+    endRun();
+    pieces.push(`${separator}${JSON.stringify(name)}:`);
+    separator = ',';
+    write(member, pieces);
+  }
+  endRun();
+  pieces.push(separator === '{' ? '{}' : '}');
 }

@@ -43,7 +43,9 @@ export class EntryPresenter {
       );
       for (const entry of group) {
         answers.push(view(toEntryDto(type, entry, linksOf(entry.id))));
-        await yielder.yieldIfDue();
+        // Even an await of nothing costs as much as a small entry does.
+        const pause = yielder.yieldIfDue();
+        if (pause) await pause;
       }
     }
     return answers;

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { sql, type Selectable } from 'kysely';
+import { sql, type CompiledQuery, type Selectable } from 'kysely';
+import { LRUCache } from 'lru-cache';
 import { Database } from '../../platform/database/database.js';
 import type { Tables } from '../../platform/database/tables.js';
 import type { Entry } from '../entry.model.js';
@@ -16,6 +17,7 @@ const MAX_QUICK_OFFSET = 1000;
 /** A condition is taken to be common if `COMMON` of the first `SAMPLE` entries of a walk meet it. */
 const SAMPLE = 256;
 const COMMON = 2;
+const MAX_COMPILED = 1000;
 
 export interface EntryPage {
   entries: Entry[];
@@ -36,6 +38,7 @@ export class EntrySearch {
   private readonly dialect: Dialect;
   private readonly tests: RowTests;
   private readonly lookups: Lookups;
+  private readonly compiled = new LRUCache<string, CompiledQuery<Found>>({ max: MAX_COMPILED });
 
   constructor(private readonly database: Database) {
     this.dialect = DIALECTS[database.engine];
@@ -65,6 +68,10 @@ export class EntrySearch {
   }
 
   private async find(criteria: Criteria, order: Order, slice: Slice): Promise<Found[]> {
+    const isWhole = criteria.conditions.length === 0 && criteria.states.length === 1;
+    if (isWhole && order === NEWEST_FIRST && slice.offset === 0 && !slice.after) {
+      return this.findNewest(criteria, slice.limit);
+    }
     const selects = this.selects(criteria, order, slice);
     const read = (hits: Sql, isQuick = false): Promise<Found[]> =>
       this.read(hits, selects, slice, isQuick && slice.offset <= MAX_QUICK_OFFSET);
@@ -88,6 +95,20 @@ export class EntrySearch {
     if (lookup.isById && selects.keyCount === 0) return lookUp(isDense && rest.length === 0);
     if (!walk || !selects.isWalkExact || slice.offset > MAX_QUICK_OFFSET) return lookUp();
     return (await this.walkIfCommon(criteria, order, slice, walk)) ?? lookUp();
+  }
+
+  /** The page that is asked for most, whose query takes longer to build and to plan than to run. */
+  private async findNewest(criteria: Criteria, limit: number): Promise<Found[]> {
+    const key = `${criteria.type.id} ${criteria.states.join()} ${limit}`;
+    let select = this.compiled.get(key);
+    if (!select) {
+      const columns = [sql.raw(ENTRY_COLUMNS.join()), ...outlineColumns(limit)];
+      select = sql<Found>`select ${sql.join(columns)} from entries
+        where ${this.tests.within(criteria, [], 'entries')}
+        order by entries.id desc limit ${sql.lit(limit)}`.compile(this.database.query);
+      this.compiled.set(key, select);
+    }
+    return (await this.database.lookUp(select)).rows;
   }
 
   /** The slice, if a short walk has all of it. A look-up would read every entry that matches. */

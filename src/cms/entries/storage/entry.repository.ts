@@ -1,24 +1,42 @@
 import { Injectable } from '@nestjs/common';
-import { sql, type SelectQueryBuilder, type Updateable } from 'kysely';
-import { ContentTypeRepository } from '../../content-types/catalog/content-type.repository.js';
+import { sql } from 'kysely';
+import type { Compilable, CompiledQuery, Selectable, SelectQueryBuilder, Updateable } from 'kysely';
+import {
+  ContentTypeRepository,
+  type TypeStamp,
+} from '../../content-types/catalog/content-type.repository.js';
 import type { ContentType } from '../../content-types/content-type.model.js';
 import { Database } from '../../platform/database/database.js';
+import { precompile } from '../../platform/database/precompile.js';
 import { now, type Tables } from '../../platform/database/tables.js';
 import { STATUSES, type Entry, type Pending, type Status } from '../entry.model.js';
 import { inBatches } from './batches.js';
 import { toEntry } from './entry.tables.js';
 
 type EntrySelect = SelectQueryBuilder<Tables, 'entries', object>;
+type NewRow = Pick<Entry, 'id' | 'status' | 'createdAt' | 'data'>;
 
 @Injectable()
 export class EntryRepository {
+  // These two take longer to build than to run.
+  private readonly byId: (values: { id: string }) => CompiledQuery<Selectable<Tables['entries']>>;
+  private readonly insertOne: (values: NewRow & TypeStamp) => CompiledQuery;
+
   constructor(
     private readonly database: Database,
     private readonly types: ContentTypeRepository,
-  ) {}
+  ) {
+    const { query } = database;
+    this.byId = precompile(({ id }) =>
+      query.selectFrom('entries').selectAll().where('id', '=', id),
+    );
+    this.insertOne = precompile((values: NewRow & TypeStamp) => this.insertion(values, [values]));
+  }
 
-  find(type: ContentType, id: string, states: readonly Status[]): Promise<Entry | undefined> {
-    return first(this.of(type, states).where('id', '=', id));
+  async find(type: ContentType, id: string, states: readonly Status[]): Promise<Entry | undefined> {
+    const [row] = (await this.database.lookUp(this.byId({ id }))).rows;
+    const fits = row?.type_id === type.id && states.some((state) => state === row.state);
+    return fits ? toEntry(row) : undefined;
   }
 
   /** Entries that are known to be there, in batches that are bounded by their bytes. */
@@ -122,15 +140,13 @@ export class EntryRepository {
 
   /** Holds the type and inserts, in one statement. False, and nothing written, if it has changed. */
   async insertIfUnchanged(type: ContentType, entries: Entry[]): Promise<boolean> {
-    const rows = entries.map(
-      ({ id, status, createdAt, data }) => sql`(${id}, ${status}, ${createdAt}, ${data})`,
-    );
-    const { numAffectedRows } = await sql`
-      insert into entries (id, type_id, state, created_at, updated_at, data)
-      select column1, held.id, column2, column3, column3, column4
-      from ${this.types.holdIfUnchanged(type)} as held, (values ${sql.join(rows)}) as given
-    `.execute(this.database.query);
-    return Number(numAffectedRows) > 0;
+    const { tenantId, name, stamp } = type;
+    const [only] = entries;
+    const insertion =
+      only && entries.length === 1
+        ? this.insertOne({ ...only, tenantId, name, stamp })
+        : this.insertion(type, entries).compile();
+    return Number((await this.database.execute(insertion)).numAffectedRows) > 0;
   }
 
   update({ id, status, version, data, pending, updatedAt }: Entry): void {
@@ -161,6 +177,17 @@ export class EntryRepository {
           .where('id', 'in', ids)
       : query.deleteFrom('entries').where('id', 'in', ids);
     await statement.execute();
+  }
+
+  private insertion(type: TypeStamp, entries: readonly NewRow[]): Compilable {
+    const rows = entries.map(
+      ({ id, status, createdAt, data }) => sql`(${id}, ${status}, ${createdAt}, ${data})`,
+    );
+    const insertion = sql`
+      insert into entries (id, type_id, state, created_at, updated_at, data)
+      select column1, held.id, column2, column3, column3, column4
+      from ${this.types.holdIfUnchanged(type)} as held, (values ${sql.join(rows)}) as given`;
+    return { compile: () => insertion.compile(this.database.query) };
   }
 
   private of(type: ContentType, states: readonly Status[]): EntrySelect {

@@ -1,6 +1,7 @@
 import { Injectable, type LoggerService } from '@nestjs/common';
-import { pino, type Level, type Logger, type LoggerOptions } from 'pino';
+import { destination, pino, type Level, type Logger, type LoggerOptions } from 'pino';
 import { Config } from '../config/config.js';
+import { LineBuffer } from './line-buffer.js';
 
 /** Nest narrates its own start under these names, a line for each module and route. */
 const NEST_BOOT_CONTEXTS = new Set([
@@ -26,15 +27,16 @@ const ON_A_TERMINAL: LoggerOptions = {
 @Injectable()
 export class ServerLogger implements LoggerService {
   readonly pino: Logger;
+  private readonly buffer = process.stdout.isTTY ? undefined : new LineBuffer(destination());
 
   constructor(config: Config) {
-    this.pino = pino({
+    const options: LoggerOptions = {
       level: config.get('LOG_LEVEL'),
       base: undefined,
       timestamp: pino.stdTimeFunctions.isoTime,
       formatters: { level: (level) => ({ level }) },
-      ...(process.stdout.isTTY ? ON_A_TERMINAL : {}),
-    });
+    };
+    this.pino = this.buffer ? pino(options, this.buffer) : pino({ ...options, ...ON_A_TERMINAL });
   }
 
   log(message: unknown, ...rest: unknown[]): void {
@@ -70,5 +72,7 @@ export class ServerLogger implements LoggerService {
     const text = message instanceof Error ? message.message : message;
     if (typeof text === 'object') this.pino[level]({ context, stack, ...text });
     else this.pino[level]({ context, stack }, '%s', text as string);
+    // Only requests' lines may wait: this one could be the last word before a crash.
+    this.buffer?.flush();
   }
 }

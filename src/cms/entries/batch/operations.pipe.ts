@@ -1,4 +1,5 @@
 import type { PipeTransform } from '@nestjs/common';
+import { accept, refuse, type Checked } from '../../content-types/values/checked.js';
 import { isRecord } from '../../content-types/values/json.js';
 import { Problems } from '../../content-types/values/problems.js';
 import { readList } from '../input/body.pipes.js';
@@ -30,34 +31,51 @@ export class OperationsPipe implements PipeTransform<unknown, Operation[]> {
   }
 }
 
+const UNUSED_MEMBERS: Partial<Record<Operation['op'], string[]>> = {
+  create: ['id', 'if_version'],
+  delete: ['data'],
+};
+
 /** The operation is of use only if no problem was added. */
 function readOperation(given: Data, problems: Problems): Operation | undefined {
-  const refuse = (name: string, reason: string): void =>
-    given[name] === undefined
-      ? problems.add(name, 'required', 'is required')
-      : problems.add(name, 'invalid_value', reason);
+  const need = <T>(name: string, read: (value: unknown) => Checked<T>): T | undefined =>
+    problems.take(
+      name,
+      given[name] === undefined ? refuse('required', 'is required') : read(given[name]),
+    );
+  const has = (name: string): boolean => given[name] !== undefined && given[name] !== null;
 
-  const name = typeof given.op === 'string' ? given.op.trim().toLowerCase() : undefined;
-  const op = OPS.find((known) => known === name);
-  if (!op) return void refuse('op', `must be one of ${OPS.join(', ')}`);
-  if (typeof given.type !== 'string') refuse('type', "must be a content type's name");
-  if (op !== 'delete' && !isRecord(given.data)) refuse('data', 'must be an object');
-  for (const member of op === 'create' ? ['id', 'if_version'] : op === 'delete' ? ['data'] : []) {
-    if ((given[member] ?? null) !== null)
-      problems.add(member, 'not_allowed', `has no use in a ${op}`);
+  const op = need('op', readOp);
+  if (!op) return undefined;
+  for (const name of Object.keys(given).filter(has)) {
+    if (UNUSED_MEMBERS[op]?.includes(name))
+      problems.add(name, 'not_allowed', `has no use in a ${op}`);
+    if (LIKE_IF_VERSION.test(name)) problems.add(name, 'unknown_input', 'is spelt if_version');
   }
-  for (const member of Object.keys(given)) {
-    if (LIKE_IF_VERSION.test(member)) problems.add(member, 'unknown_input', 'is spelt if_version');
-  }
-
-  const [type, data] = [given.type as string, given.data as Data];
+  const type = need('type', readTypeName) ?? '';
+  const data = op === 'delete' ? {} : (need('data', readData) ?? {});
   if (op === 'create') return { op, type, data };
-  const id = readId(given.id);
-  if (id.kind === 'refused') return void refuse('id', id.reason);
-  const version = given.if_version ?? undefined;
-  const isVersion =
-    ['number', 'string'].includes(typeof version) && /^\d{1,15}$/.test(String(version as number));
-  if (version !== undefined && !isVersion)
-    refuse('if_version', "must be an entry's version, such as 3");
-  return { op, type, id: id.value, data, expected: isVersion ? [Number(version)] : undefined };
+  const id = need('id', readId) ?? '';
+  const expected = has('if_version') ? need('if_version', readVersion) : undefined;
+  return { op, type, id, data, expected };
+}
+
+function readOp(given: unknown): Checked<Operation['op']> {
+  const op = OPS.find((known) => typeof given === 'string' && known === given.trim().toLowerCase());
+  return op ? accept(op) : refuse('invalid_value', `must be one of ${OPS.join(', ')}`);
+}
+
+const readTypeName = (given: unknown): Checked<string> =>
+  typeof given === 'string'
+    ? accept(given)
+    : refuse('invalid_type', "must be a content type's name");
+
+const readData = (given: unknown): Checked<Data> =>
+  isRecord(given) ? accept(given) : refuse('invalid_type', 'must be an object');
+
+function readVersion(given: unknown): Checked<number[]> {
+  const text = typeof given === 'number' ? String(given) : given;
+  return typeof text === 'string' && /^\d{1,15}$/.test(text)
+    ? accept([Number(text)])
+    : refuse('invalid_value', "must be an entry's version, such as 3");
 }

@@ -24,5 +24,5 @@ export function toDraftDto(
   }
   const drafted = { ...entry, data: withMembers(entry.data, values), updatedAt: draft.updatedAt };
   const answer = toEntryDto(type, drafted, new Map([...present, ...links]));
-  return { ...answer, changed_fields, author: draft.author.name };
+  return Object.assign(answer, { changed_fields, author: draft.author.name });
 }

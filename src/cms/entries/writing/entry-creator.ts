@@ -1,52 +1,28 @@
 import { Injectable } from '@nestjs/common';
 import { Catalog } from '../../content-types/catalog/catalog.js';
-import { defaultsOf, type ContentType } from '../../content-types/content-type.model.js';
-import { isRecord } from '../../content-types/values/json.js';
-import { MAX_REPORTED, type Problems } from '../../content-types/values/problems.js';
+import type { ContentType } from '../../content-types/content-type.model.js';
+import { MAX_REPORTED } from '../../content-types/values/problems.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Database } from '../../platform/database/database.js';
-import { newId, now } from '../../platform/database/tables.js';
 import { Yielder } from '../../platform/yielder.js';
 import type { EntryDto } from '../entries.dto.js';
-import { NOTHING_PENDING, type Entry, type EntryInput } from '../entry.model.js';
+import type { Entry } from '../entry.model.js';
 import { EntryIndex } from '../indexing/entry-index.js';
-import { EntryInputReader, type Data } from '../input/entry-input.js';
-import { joinMembers, type MemberChanges, type Members } from '../json/members.js';
+import type { Data } from '../input/entry-input.js';
 import { toEntryDto } from '../reading/entry-view.js';
 import { inBatches } from '../storage/batches.js';
 import { EntryRepository } from '../storage/entry.repository.js';
-import type { ValueRow } from '../storage/entry.tables.js';
 import { LinkRepository, linkRows } from '../storage/link.repository.js';
-import { ValueIndex, valueRows } from '../storage/value-index.js';
+import { ValueIndex } from '../storage/value-index.js';
+import { indexRows, newEntries, readItems } from './creation.js';
+import type { Creation, Item, Write } from './creation.js';
 import { EntryAnnouncer } from './entry-announcer.js';
-import { ItemProblems } from './item-problems.js';
 import { LinkTargets } from './link-targets.js';
 import { ValueTaken } from './value-taken.js';
 import { shownToWriter } from './write-answer.js';
 
 /** Defaults and indexes can make a bulk of 3 KB write 200,000 rows. */
 const MAX_ITEMS_IN_A_QUICK_WRITE = 10;
-
-/** One entry's data, and what goes before its fields' names in a refusal. */
-interface Item {
-  data: unknown;
-  prefix: string;
-}
-
-/** An item that has been read. It gets its defaults only as it is written, since they can be large. */
-interface Write extends EntryInput {
-  id: string;
-  prefix: string;
-  problems: Problems;
-}
-
-/** The items, read against one version of their type. */
-interface Creation {
-  type: ContentType;
-  defaults: Members;
-  problems: ItemProblems;
-  writes: Write[];
-}
 
 @Injectable()
 export class EntryCreator {
@@ -73,7 +49,7 @@ export class EntryCreator {
 
   /** For a transaction that holds the type already. */
   async createHeld(context: CallerContext, type: ContentType, data: Data): Promise<EntryDto> {
-    const creation = await read(type, [{ data, prefix: '' }]);
+    const creation = await readItems(type, [{ data, prefix: '' }]);
     await this.assertValid(context, creation);
     const [created] = await this.complete(context, creation, await this.insert(creation));
     return created as EntryDto;
@@ -88,12 +64,12 @@ export class EntryCreator {
     typeName: string,
     items: Item[],
   ): Promise<EntryDto[]> {
-    let creation = await read(await this.catalog.getCached(context, typeName), items);
+    let creation = await readItems(await this.catalog.getCached(context, typeName), items);
     const write = async (): Promise<EntryDto[]> => {
       let entries = creation.problems.any ? [] : await this.insert(creation);
       if (entries.length === 0) {
         const latest = await this.catalog.hold(context, typeName);
-        if (latest.stamp !== creation.type.stamp) creation = await read(latest, items);
+        if (latest.stamp !== creation.type.stamp) creation = await readItems(latest, items);
         await this.assertValid(context, creation);
         entries = await this.insert(creation);
         this.catalog.invalidate(latest);
@@ -164,50 +140,5 @@ export class EntryCreator {
     const changes = entries.map(({ id, data }) => ({ id, data, oldData: null }));
     await this.announcer.announce('entry.create', context, type, changes);
     return entries.map((entry, at) => shownToWriter(context, type, writes[at] as Write, entry));
-  }
-}
-
-async function read(type: ContentType, items: Item[]): Promise<Creation> {
-  const defaults = defaultsOf(type.fields);
-  const creation: Creation = { type, defaults, problems: new ItemProblems(), writes: [] };
-  const yielder = new Yielder();
-  for (const { data, prefix } of items) {
-    if (creation.problems.isFull) break;
-    if (!isRecord(data)) {
-      creation.problems.forItem('').add(prefix.slice(0, -1), 'invalid_type', 'must be an object');
-      continue;
-    }
-    const problems = creation.problems.forItem(prefix);
-    const input = await new EntryInputReader(type, problems, yielder).readWhole(data);
-    creation.writes.push({ ...input, id: newId(), prefix, problems });
-  }
-  return creation;
-}
-
-function withDefaults(given: MemberChanges, defaults: Members): MemberChanges {
-  const values = new Map(given);
-  for (const [name, value] of defaults) if (!values.has(name)) values.set(name, value);
-  return values;
-}
-
-function* newEntries({ writes, defaults }: Creation): Generator<Entry> {
-  for (const { id, status = 'published', values } of writes) {
-    const time = now();
-    const data = joinMembers(withDefaults(values, defaults));
-    yield {
-      id,
-      status,
-      version: 1,
-      data,
-      pending: NOTHING_PENDING,
-      createdAt: time,
-      updatedAt: time,
-    };
-  }
-}
-
-function* indexRows({ type, writes, defaults }: Creation): Generator<ValueRow> {
-  for (const { id, values, links } of writes) {
-    yield* valueRows(type, type.fields, id, { values: withDefaults(values, defaults), links });
   }
 }

@@ -25,7 +25,7 @@ export function shownToWriter<Answer extends EntryDto>(
     answer.data.toString(),
     (name) => written.has(name) && !hidden.has(name),
   );
-  return { ...answer, data: new JsonText(data) };
+  return Object.assign({}, answer, { data: new JsonText(data) });
 }
 
 /** Sets the `ETag` that a read of this answer has. */

@@ -1,0 +1,77 @@
+import { defaultsOf, type ContentType } from '../../content-types/content-type.model.js';
+import { isRecord } from '../../content-types/values/json.js';
+import type { Problems } from '../../content-types/values/problems.js';
+import { newId, now } from '../../platform/database/tables.js';
+import { Yielder } from '../../platform/yielder.js';
+import { NOTHING_PENDING, type Entry, type EntryInput } from '../entry.model.js';
+import { EntryInputReader } from '../input/entry-input.js';
+import { joinMembers, type MemberChanges, type Members } from '../json/members.js';
+import type { ValueRow } from '../storage/entry.tables.js';
+import { valueRows } from '../storage/value-index.js';
+import { ItemProblems } from './item-problems.js';
+
+/** One entry's data, and what goes before its fields' names in a refusal. */
+export interface Item {
+  data: unknown;
+  prefix: string;
+}
+
+/** An item that has been read. It gets its defaults only as it is written, since they can be large. */
+export interface Write extends EntryInput {
+  id: string;
+  prefix: string;
+  problems: Problems;
+}
+
+/** The items, read against one version of their type. */
+export interface Creation {
+  type: ContentType;
+  defaults: Members;
+  problems: ItemProblems;
+  writes: Write[];
+}
+
+export async function readItems(type: ContentType, items: Item[]): Promise<Creation> {
+  const defaults = defaultsOf(type.fields);
+  const creation: Creation = { type, defaults, problems: new ItemProblems(), writes: [] };
+  const yielder = new Yielder();
+  for (const { data, prefix } of items) {
+    if (creation.problems.isFull) break;
+    if (!isRecord(data)) {
+      creation.problems.forItem('').add(prefix.slice(0, -1), 'invalid_type', 'must be an object');
+      continue;
+    }
+    const problems = creation.problems.forItem(prefix);
+    const input = await new EntryInputReader(type, problems, yielder).readWhole(data);
+    creation.writes.push({ ...input, id: newId(), prefix, problems });
+  }
+  return creation;
+}
+
+function withDefaults(given: MemberChanges, defaults: Members): MemberChanges {
+  const values = new Map(given);
+  for (const [name, value] of defaults) if (!values.has(name)) values.set(name, value);
+  return values;
+}
+
+export function* newEntries({ writes, defaults }: Creation): Generator<Entry> {
+  for (const { id, status = 'published', values } of writes) {
+    const time = now();
+    const data = joinMembers(withDefaults(values, defaults));
+    yield {
+      id,
+      status,
+      version: 1,
+      data,
+      pending: NOTHING_PENDING,
+      createdAt: time,
+      updatedAt: time,
+    };
+  }
+}
+
+export function* indexRows({ type, writes, defaults }: Creation): Generator<ValueRow> {
+  for (const { id, values, links } of writes) {
+    yield* valueRows(type, type.fields, id, { values: withDefaults(values, defaults), links });
+  }
+}

@@ -6,6 +6,7 @@ import { scale } from './parts/cms/scale.js';
 import { soak } from './parts/cms/soak.js';
 import { stock } from './parts/cms/stock.js';
 import { copy } from './parts/cms/copy.js';
+import { content } from './parts/content/content.js';
 import { cost } from './parts/cost/cost.js';
 import { pgPool } from './parts/pg-pool/pg-pool.js';
 import { checkout, outbox } from './parts/outbox/outbox.js';
@@ -31,6 +32,7 @@ const RUN: Record<PartName, Part> = {
   strapi,
   scale,
   audit,
+  content,
   overload,
   copy,
   stock,

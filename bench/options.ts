@@ -12,6 +12,7 @@ export const PARTS = [
   'strapi',
   'scale',
   'audit',
+  'content',
   'overload',
   'copy',
   'stock',
@@ -37,6 +38,7 @@ Parts (all but the soak, if none is named):
   strapi    the CMS's creates, reads and lists against Strapi's, on PostgreSQL
   scale     the CMS at 10,000 against 100,000 entries
   audit     filtered pages of the audit log at 100,000 against 1,000,000 rows
+  content   sorts, ranges and searches at 20,000 against 200,000 entries; creates against the release
   overload  the CMS under four times the load that it can take
   stock     1,000 checkouts at once through the batch, on a stock of 500
   copy      the memory of "onceward copy" at 10,000 against 100,000 entries
@@ -57,7 +59,7 @@ Options:
   --cases LIST        neighbour: ${CASES.join(',')}
   --sizes LIST        neighbour: ${SIZES.join(',')}
   --engines LIST      ${ENGINES.join(',')}
-  --cpu-prof          cost, stores, cms, strapi: after the rounds, profile each warm server under its load
+  --cpu-prof          cost, stores, cms, strapi, content: after the rounds, profile each warm server under its load
   --quick             only show that the tools work: the figures mean nothing
   --no-build          use dist/ as it is
 

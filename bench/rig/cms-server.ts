@@ -42,6 +42,8 @@ export interface CmsServer {
 export interface CmsSetup {
   /** Without one, the memory store. */
   readonly redis?: RedisServer;
+  /** Another build's entry, such as the release's. */
+  readonly main?: string;
   readonly env?: Record<string, string>;
   readonly nodeArgs?: readonly string[];
 }
@@ -54,12 +56,13 @@ export async function startDatabase(scope: Scope, engine: EngineName): Promise<T
 export async function startCms(
   scope: Scope,
   engine: EngineName,
-  { redis, env, nodeArgs = [] }: CmsSetup = {},
+  { redis, main, env, nodeArgs = [] }: CmsSetup = {},
 ): Promise<CmsServer> {
   const database = await startDatabase(scope, engine);
   const probe = scope.own(await ProbeClient.start());
   const settings = { DATABASE_URL: database.url, REDIS_URL: redis?.url, JWT_EXPIRY_SECS: '86400' };
   const options = {
+    main,
     nodeArgs: [...probe.nodeArgs, ...nodeArgs],
     env: { ...settings, ...probe.env, ...env },
   };

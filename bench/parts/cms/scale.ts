@@ -1,11 +1,11 @@
 import { randomInt } from 'node:crypto';
 import { closedLoop } from '../../load/closed-loop.js';
-import { expectAnswer, requestText } from '../../load/http.js';
 import type { Options } from '../../options.js';
 import type { Target } from '../../report/targets.js';
 import { ENGINE_LABELS } from '../../rig/cms-server.js';
 import { compareSizes, type Timing } from '../../rig/compare-sizes.js';
 import { creating, POSTS, type Entry } from '../../rig/posts.js';
+import { timeReads, type Read } from '../../rig/reads.js';
 import { Scope } from '../../rig/scope.js';
 import {
   COMMON_SERIES,
@@ -18,22 +18,17 @@ import {
 /** So that the smaller table stays near its size. */
 const MOST_CREATES_A_TURN = 50;
 
-interface Read {
-  readonly suffix: string;
-  isRight(body: unknown): boolean;
-}
-
 const TIMINGS: Record<string, Timing<FilledCms>> = {
   'read by id': reading(({ ids }) => {
     const id = ids[randomInt(ids.length)] ?? '';
-    return { suffix: `/${id}`, isRight: (body) => (body as Entry).id === id };
+    return { path: `${POSTS}/${id}`, isRight: (body) => (body as Entry).id === id };
   }),
   'first page': reading(({ ids }) => ({
-    suffix: '',
+    path: POSTS,
     isRight: (body) => isPageFrom(body as Entry[], ids.at(-1)),
   })),
   'deep cursor page': reading(({ deep }) => ({
-    suffix: `/cursor?cursor=${deep.cursor}`,
+    path: `${POSTS}/cursor?cursor=${deep.cursor}`,
     isRight: (body) => isPageFrom((body as { data: Entry[] }).data, deep.nextId),
   })),
   'indexed filter, rare value': reading(({ size }) => filter(rareSeries(randomInt(size)))),
@@ -61,23 +56,12 @@ export async function scale(options: Options): Promise<Target[]> {
 }
 
 function reading(choose: (server: FilledCms) => Read): Timing<FilledCms> {
-  return async (server, seconds) => {
-    // Answers are checked afterwards: the client's parsing would hide part of a difference.
-    const checks: (() => void)[] = [];
-    const burst = await closedLoop(server.pool, { connections: 1, seconds }, async (connection) => {
-      const read = choose(server);
-      const answer = await connection.send(requestText('GET', POSTS + read.suffix, server));
-      expectAnswer(answer, 200);
-      checks.push(() => expectAnswer(answer, 200, read.isRight(JSON.parse(answer.body))));
-    });
-    for (const check of checks) check();
-    return burst;
-  };
+  return (server, seconds) => timeReads(server, seconds, () => choose(server));
 }
 
 function filter(series: string): Read {
   return {
-    suffix: `?filters%5Bseries%5D=${series}`,
+    path: `${POSTS}?filters%5Bseries%5D=${series}`,
     isRight: (body) =>
       (body as Entry[]).filter(({ data }) => data.series === series).length === PAGE_ROWS,
   };

@@ -155,7 +155,7 @@ describe.each(ENGINES)('entries on %s', (engine) => {
     ['filters[other]=1', 'filters[other]'],
     ['filters[n]=one', 'filters[n]'],
     ['filters[n]=1&filters[n]=2', 'filters[n]'],
-    ['filters[n][gt]=1', 'filters[n][gt]'],
+    ['filters[n][over]=1', 'filters[n][over]'],
     ['filters[_status]=draft', 'filters[_status]'],
     ['filters=1', 'filters'],
     ['limit=-1', 'limit'],

@@ -1,5 +1,7 @@
 import { beforeAll, describe, expect, it } from '@jest/globals';
+import { field, TestType } from '../content/support.js';
 import { IN_PROGRESS, RAN, replayOf, Scene } from '../crashes/scene.js';
+import { onceward } from '../ops/support.js';
 import { ok } from '../support/api-client.js';
 import type { CmsProcess } from '../support/cms-process.js';
 import { fromRelease, RELEASE } from '../support/release-build.js';
@@ -76,6 +78,23 @@ describe(`replicas of ${RELEASE} and of this build, on one Redis and PostgreSQL`
       await ok(suite.root.on(replicas[second]!).delete(`/api/admin/idempotency/${write.key}`));
       expect(await write.send(replicas[first])).toMatchObject(RAN);
     });
+  });
+
+  it('searches and sorts what the old one wrote once `onceward reindex` has run', async () => {
+    const [before, now] = [suite.root.on(replicas.old!), suite.root.on(replicas.new!)];
+    const fields = [field('title'), field('price', 'number', { indexed: true })];
+    const type = await TestType.define(now, fields);
+    const changed = await type.add({ title: 'balloon', price: 1 });
+    const deleted = await type.add({ title: 'zeppelin', price: 2 });
+    const added = await type.as(before).add({ title: 'zeppelin', price: 3 });
+    await ok(type.as(before).put(changed, { title: 'zeppelin', price: 4 }));
+    await ok(type.as(before).delete(deleted));
+    expect([await type.ids(), await type.ids('?q=zeppelin')]).toEqual([[added, changed], []]);
+
+    const env = { DATABASE_URL: suite.database.url };
+    expect(await onceward(['reindex'], { cwd: suite.cms.folder, env })).toMatchObject({ code: 0 });
+    expect(await type.ids('?q=zeppelin&sort=-price')).toEqual([changed, added]);
+    expect(await type.ids('?q=balloon')).toEqual([]);
   });
 
   it('can go back to the old one, which starts on the migrated database', async () => {

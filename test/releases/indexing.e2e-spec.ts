@@ -1,0 +1,55 @@
+import { writeFileSync } from 'node:fs';
+import { afterAll, describe, expect, it } from '@jest/globals';
+import { TestType } from '../content/support.js';
+import { CmsProcess } from '../support/cms-process.js';
+import { RELEASE } from '../support/release-build.js';
+import { DatabaseHost, ENGINES } from '../support/test-database.js';
+import { DATABASE_FILES, readFixture, readRecording } from './recording.js';
+
+const ADDED = 2500;
+const hook = (name: string) => ['--import', new URL(name, import.meta.url).href];
+
+describe.each(ENGINES)(`indexing what ${RELEASE} stored in %s`, (engine) => {
+  const running: { stop(): Promise<void> }[] = [];
+  afterAll(() => Promise.all(running.map((each) => each.stop())));
+
+  it('shows its progress, goes on after a kill, and ends with every entry', async () => {
+    const host = await DatabaseHost.start(engine);
+    running.push(host);
+    const database = await host.create();
+    const content = readFixture(DATABASE_FILES[engine]);
+    if (engine === 'sqlite') writeFileSync(database.url.replace('sqlite:', ''), content);
+    else await database.query(content.toString());
+    await database.query(`
+      with recursive numbers (n) as (select 1000 union all select n + 1 from numbers where n < ${999 + ADDED})
+      insert into entries (id, type_id, state, created_at, updated_at, data)
+      select '00000000-0000-7000-8000-00000000' || n, id, 'published', created_at, updated_at,
+        '{"title":"Émigré ' || n || '","price":' || n || '}'
+      from numbers, content_types where name = 'post' returning id`);
+    const rowsOf = async (table: string) =>
+      Number((await database.query(`select count(*) as total from ${table}`))[0].total);
+    const total = await rowsOf('entries');
+
+    const recording = readRecording(engine);
+    const env = { DATABASE_URL: database.url, TEST_CLOCK_MS: String(recording.endedAt) };
+    const killed = await CmsProcess.launch({ env, nodeArgs: hook('kill-while-indexing.mjs') });
+    running.push(killed);
+    expect(await killed.exited).toBeNull();
+    expect(killed.output).toContain(`Indexing entries: 0 of ${total}`);
+    const kept = await rowsOf('entry_index');
+    expect(kept).toBeGreaterThanOrEqual(1000);
+    expect(kept).toBeLessThanOrEqual(1500);
+
+    const cms = await CmsProcess.start({ env, nodeArgs: hook('set-clock.mjs') });
+    running.push(cms);
+    expect(cms.output).toContain(`Indexing entries: 0 of ${total - kept}`);
+    expect([await rowsOf('entry_index'), await rowsOf('entry_index_backlog')]).toEqual([total, 0]);
+
+    const root = cms.anonymous.with(recording.writes.find(({ key }) => key === 'tenant')!.caller);
+    const post = new TestType(root, 'post');
+    expect(await post.count('?q=emigre')).toBe(ADDED);
+    expect(await post.count('?filters[price][gte]=1000')).toBe(ADDED);
+    expect((await post.get('?sort=-price&limit=1')).body[0].data.price).toBe(999 + ADDED);
+    expect(await new TestType(root, 'tag').count('?q=GROSSE')).toBe(1);
+  }, 180_000);
+});

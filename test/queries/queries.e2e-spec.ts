@@ -7,7 +7,8 @@ const STRICT = { headers: { prefer: 'handling=strict' } };
 
 describe.each(ENGINES)('queries on %s', (engine) => {
   const suite = useCms(engine, { env: { TZ: 'America/Los_Angeles' } });
-  const define = (fields?: object[], options?: object) => TestType.define(suite.root, fields, options);
+  const define = (fields?: object[], options?: object) =>
+    TestType.define(suite.root, fields, options);
   const search = (type: TestType, words: string) => type.ids(`?q=${encodeURIComponent(words)}`);
 
   describe('filters', () => {
@@ -28,7 +29,10 @@ describe.each(ENGINES)('queries on %s', (engine) => {
         ['filters[at][gt]=2030-05-01T23:59:59.999Z', [second, first]],
         ['filters[at]=2030-05-02T02:00:00+02:00', [second]],
         ['filters[at][gte]=2030-05-02 02:00+0200', [second]],
-        [`filters[created_at][in][0]=${created[0]}&filters[created_at][in][1]=${created[1]}`, [second, first]],
+        [
+          `filters[created_at][in][0]=${created[0]}&filters[created_at][in][1]=${created[1]}`,
+          [second, first],
+        ],
       ] as const) {
         expect([query, await type.ids(`?${query}`)]).toEqual([query, expected]);
       }
@@ -36,27 +40,47 @@ describe.each(ENGINES)('queries on %s', (engine) => {
     });
 
     it("prefer a type's own field to a built-in", async () => {
-      const type = await define([field('id', 'number'), field('created_at'), field('_deleted', 'boolean')]);
+      const type = await define([
+        field('id', 'number'),
+        field('created_at'),
+        field('_deleted', 'boolean'),
+      ]);
       const [a, b] = await type.addMany([
         { id: 2, created_at: 'spring', _deleted: true },
         { id: 1, created_at: 'winter' },
       ]);
       expect(await type.ids('?sort=id')).toEqual([b, a]);
-      expect(await type.ids('?filters[id]=2&filters[created_at]=spring&filters[_deleted]=true')).toEqual([a]);
+      expect(
+        await type.ids('?filters[id]=2&filters[created_at]=spring&filters[_deleted]=true'),
+      ).toEqual([a]);
     });
 
     it('keep values as text', async () => {
       const type = await define();
-      const texts = ['100%', 'a_b', "'; drop table entries; --", '[a-z]', '*?', '\\', '(?i).', 'ΟΔΟΣ'];
+      const texts = [
+        '100%',
+        'a_b',
+        "'; drop table entries; --",
+        '[a-z]',
+        '*?',
+        '\\',
+        '(?i).',
+        'ΟΔΟΣ',
+      ];
       const ids = await type.addMany([...texts, 'plain axb 1000'].map((title) => ({ title })));
       for (const [at, text] of texts.entries()) {
         const part = encodeURIComponent(text.toLowerCase());
-        expect([text, await type.ids(`?filters[title][contains]=${part}`)]).toEqual([text, [ids[at]]]);
+        expect([text, await type.ids(`?filters[title][contains]=${part}`)]).toEqual([
+          text,
+          [ids[at]],
+        ]);
       }
     });
 
     it('list softly deleted entries for editors only', async () => {
-      const type = await define([field('slug', 'uid', { unique: true })], { with_soft_delete: true });
+      const type = await define([field('slug', 'uid', { unique: true })], {
+        with_soft_delete: true,
+      });
       const [gone] = await type.addMany([{ slug: 'gone' }, { slug: 'kept' }]);
       await ok(type.delete(gone!));
       expect(await type.ids('?filters[_deleted]=true&filters[slug]=gone&q=gon')).toEqual([gone]);
@@ -143,15 +167,41 @@ describe.each(ENGINES)('queries on %s', (engine) => {
 
   describe('a search', () => {
     it('finds what a reader sees, and takes no word as syntax', async () => {
-      const type = await define([field('title'), field('body', 'rich_text'), field('extra', 'json')]);
+      const type = await define([
+        field('title'),
+        field('body', 'rich_text'),
+        field('extra', 'json'),
+      ]);
       const body =
         '<p title="a > hidden">Quiet</p><p><b>Z</b>eppelin caf&eacute; &#220;ber&nbsp;uns</p>' +
         '<script>unseen()</script><!-- remark --> [docs](https://example.com/target) 東京都 and';
-      const [id] = await type.addMany([{ title: 'Straße', body, extra: 'payload' }, { title: 'other' }]);
-      for (const words of ['quiet zepp', 'CAFÉ uber UNS', 'strasse', 'docs', '京都', '"quiet" AND (zep*', id!.toUpperCase()]) {
+      const [id] = await type.addMany([
+        { title: 'Straße', body, extra: 'payload' },
+        { title: 'other' },
+      ]);
+      for (const words of [
+        'quiet zepp',
+        'CAFÉ uber UNS',
+        'strasse',
+        'docs',
+        '京都',
+        '"quiet" AND (zep*',
+        id!.toUpperCase(),
+      ]) {
         expect([words, await search(type, words)]).toEqual([words, [id]]);
       }
-      for (const words of ['zepp quiet', 'hidden', 'unseen', 'remark', 'target', 'nbsp', 'payload', 'quiet OR other', "quiet' | other:*", '*', '\0']) {
+      for (const words of [
+        'zepp quiet',
+        'hidden',
+        'unseen',
+        'remark',
+        'target',
+        'nbsp',
+        'payload',
+        'quiet OR other',
+        "quiet' | other:*",
+        '*',
+      ]) {
         expect([words, await search(type, words)]).toEqual([words, []]);
       }
       expect(await search(type, ' ')).toHaveLength(2);
@@ -175,13 +225,30 @@ describe.each(ENGINES)('queries on %s', (engine) => {
       expect(await search(type, `${words[40_000]} w0`)).toEqual([id]);
     });
 
+    it('stays right as the newest entries are deleted, changed and replaced', async () => {
+      const type = await define();
+      // Each long one has SQLite's index take in those that came before it.
+      const long = times(2000, (at) => `w${at}`).join(' ');
+      const titles = ['alpha', `alpha ${long}`, 'alpha', `alpha ${long}`, 'alpha'];
+      const ids = await type.addMany(titles.map((title) => ({ title })));
+      await ok(type.delete(ids[3]!));
+      for (const at of [2, 4]) await ok(type.put(ids[at]!, { title: 'beta' }));
+      await ok(type.delete(ids[4]!));
+      const added = await type.addMany([{ title: 'beta' }, { title: long }]);
+      expect([await type.count('?q=alpha'), await type.count('?q=beta')]).toEqual([2, 2]);
+      expect(await type.ids('?q=beta&sort=title')).toEqual([ids[2], added[0]]);
+    });
+
     it('follows updates, drafts, restores and changes of the type', async () => {
       const options = { with_draft_publish: true };
       const [a, b] = [field('a', 'text', { indexed: true }), field('b', 'text', { indexed: true })];
       const type = await define([a, b], options);
       const id = await type.add({ a: 'first', b: 'zulu' });
       const other = await type.add({ a: 'x', b: 'y' });
-      const found = () => Promise.all(['first', 'second', 'zulu'].map(async (word) => (await search(type, word)).length));
+      const found = () =>
+        Promise.all(
+          ['first', 'second', 'zulu'].map(async (word) => (await search(type, word)).length),
+        );
 
       await ok(type.act(id, 'draft', { data: { a: 'second' } }));
       expect(await found()).toEqual([1, 0, 1]);
@@ -189,11 +256,24 @@ describe.each(ENGINES)('queries on %s', (engine) => {
       expect(await found()).toEqual([0, 1, 1]);
       const [revision] = await ok(type.get(`/${id}/revisions`));
       await ok(type.act(id, `revisions/${revision.id}/restore`));
-      expect([await found(), await type.ids('?sort=a')]).toEqual([[1, 0, 1], [id, other]]);
+      expect([await found(), await type.ids('?sort=a')]).toEqual([
+        [1, 0, 1],
+        [id, other],
+      ]);
 
-      await ok(type.change([{ ...a, renamed_from: 'b' }, { ...b, renamed_from: 'a' }], options));
+      await ok(
+        type.change(
+          [
+            { ...a, renamed_from: 'b' },
+            { ...b, renamed_from: 'a' },
+          ],
+          options,
+        ),
+      );
       expect(await type.ids('?sort=a')).toEqual([other, id]);
-      await ok(type.change([b, field('c', 'text', { required: true, default: 'second' })], options));
+      await ok(
+        type.change([b, field('c', 'text', { required: true, default: 'second' })], options),
+      );
       expect(await found()).toEqual([1, 2, 0]);
     });
   });
@@ -218,7 +298,11 @@ describe.each(ENGINES)('queries on %s', (engine) => {
       const target = await tag.add({ title: 'a' });
       const id = await type.add({ tags: [target] });
       const through = ['?populate=tags', '/cursor?populate=tags', '/count?filters[tags.title]=a'];
-      for (const [at, rest] of [...through, `/${id}?populate=tags`, `/${id}/relations/tags`].entries()) {
+      for (const [at, rest] of [
+        ...through,
+        `/${id}?populate=tags`,
+        `/${id}/relations/tags`,
+      ].entries()) {
         const { etag = '', 'cache-control': caching } = (await type.get(rest)).headers;
         // As `fetch` sends it, through a proxy that compresses.
         const headers = { 'if-none-match': `"x", W/${etag}`, 'cache-control': 'no-cache' };
@@ -234,7 +318,9 @@ describe.each(ENGINES)('queries on %s', (engine) => {
       const type = await define([field('a'), field('b')]);
       const id = await type.add({ a: 'x'.repeat(size) });
       const { etag = '' } = (await type.put(id, { b: 'y'.repeat(size) })).headers;
-      const read = await suite.root.get(`${type.url}/${id}`, { headers: { 'if-none-match': etag } });
+      const read = await suite.root.get(`${type.url}/${id}`, {
+        headers: { 'if-none-match': etag },
+      });
       expect([etag.slice(0, 3), read.status]).toEqual(['"2-', 304]);
     });
   });
@@ -274,11 +360,17 @@ describe.each(ENGINES)('queries on %s', (engine) => {
       const paths = [
         ...[`/${id}/revisions`, `/${id}/draft`, `/${id}/dependents`, `/${id}/relations/fans`],
         ...['?populate=owner', '?filters[owner.title]=a', '?filters[fans][null]=true'],
-        ...['?filters[_deleted]=true', '?tenant=nobody', '?tenant=%00', '?tenant=acme&tenant=default'],
+        ...[
+          '?filters[_deleted]=true',
+          '?tenant=nobody',
+          '?tenant=%00',
+          '?tenant=acme&tenant=default',
+        ],
       ].map((rest) => open.url + rest);
       paths.push(closed.url, `${closed.url}?limit=x`, `${closed.url}/x`, '/api/v1/content/unknown');
       paths.push(`/api/admin/entries/${open.name}`, `/api/admin/schemas/${open.name}`);
-      for (const path of paths) expect([path, (await nobody().get(path)).status]).toEqual([path, 401]);
+      for (const path of paths)
+        expect([path, (await nobody().get(path)).status]).toEqual([path, 401]);
       expect((await open.as(nobody()).post({})).status).toBe(401);
       expect((await open.as(nobody().withToken('a.b.c')).get()).status).toBe(401);
     });

@@ -62,7 +62,9 @@ class World {
     const fields = [...values, ...relations, field('now', 'text', { renamed_from: 'was' })];
     await ok(admin.post(SCHEMAS, { name: 'post', fields, ...OPTIONS }));
 
-    const { raw_key } = await ok(admin.post('/api/admin/api-keys', { name: 'site', roles: ['viewer'] }));
+    const { raw_key } = await ok(
+      admin.post('/api/admin/api-keys', { name: 'site', roles: ['viewer'] }),
+    );
     Object.assign(this.callers, {
       anonymous: suite.cms.anonymous.inTenant(slug),
       viewer: await suite.cms.addUser(admin, 'viewer'),
@@ -97,10 +99,25 @@ const name = fc.constantFrom(
 );
 const path = fc.oneof(
   name,
-  fc.tuple(fc.constantFrom('tags', 'tags', 'owner', 'picks'), fc.constantFrom('title', 'note', 'cost', 'id')).map((parts) => parts.join('.')),
+  fc
+    .tuple(
+      fc.constantFrom('tags', 'tags', 'owner', 'picks'),
+      fc.constantFrom('title', 'note', 'cost', 'id'),
+    )
+    .map((parts) => parts.join('.')),
 );
 const operator = fc.constantFrom('eq', 'ne', 'gt', '$lte', 'in', 'contains');
-const value = fc.constantFrom('alpha', 'hush', 'hush beta', 'beta', '3', 'TAG0', 'TAG1', 'TAG2', 'TAG4');
+const value = fc.constantFrom(
+  'alpha',
+  'hush',
+  'hush beta',
+  'beta',
+  '3',
+  'TAG0',
+  'TAG1',
+  'TAG2',
+  'TAG4',
+);
 const term = fc.tuple(fc.constantFrom('', '-'), name).map((parts) => parts.join(''));
 const parameter = fc.oneof(
   fc.tuple(path, operator, value).map(([f, op, v]) => `filters[${f}][${op}]=${v}`),
@@ -127,7 +144,19 @@ const id = fc.nat(ENTRIES - 1).map((at) => `/POST${at}`);
 const route = fc.oneof(
   { arbitrary: fc.constantFrom('', '/cursor', '/count'), weight: 3 },
   fc
-    .tuple(id, fc.constantFrom('', '', '/revisions', '/draft', '/dependents', '/relations/tags', '/relations/picks', '/relations/owner'))
+    .tuple(
+      id,
+      fc.constantFrom(
+        '',
+        '',
+        '/revisions',
+        '/draft',
+        '/dependents',
+        '/relations/tags',
+        '/relations/picks',
+        '/relations/owner',
+      ),
+    )
     .map((parts) => parts.join('')),
 );
 const request = fc
@@ -139,7 +168,10 @@ describe.each(ENGINES)('two tenants that differ only in what is hidden, on %s', 
   let worlds: World[];
 
   beforeAll(async () => {
-    worlds = [await new World().build(suite, 'one', false), await new World().build(suite, 'two', true)];
+    worlds = [
+      await new World().build(suite, 'one', false),
+      await new World().build(suite, 'two', true),
+    ];
   }, 120_000);
 
   const readBoth = (caller: keyof World['callers'], where: string) =>

@@ -46,7 +46,10 @@ export function creates(options: Options, engine: EngineName): Promise<Target> {
         closedLoop(server.pool, { connections: CONNECTIONS, seconds }, async (connection) => {
           const count = made.get(server) ?? 0;
           made.set(server, count + 1);
-          const request = { authorization: server.authorization, body: bodies[count % bodies.length] };
+          const request = {
+            authorization: server.authorization,
+            body: bodies[count % bodies.length],
+          };
           expectAnswer(await connection.send(requestText('POST', NOTES, request)), 201);
         }),
       );

@@ -54,14 +54,21 @@ export function pages(options: Options, engine: EngineName): Promise<Target[]> {
   });
 }
 
-async function compareDepths(options: Options, subject: string, server: Articles): Promise<Target[]> {
+async function compareDepths(
+  options: Options,
+  subject: string,
+  server: Articles,
+): Promise<Target[]> {
   const depth = options.quick ? 41 : 1000;
   const { rounds, seconds } = planOf(options, { rounds: 12, seconds: 0.1 });
   const rows = [];
   const targets = [];
   for (const sort of ['', '-price']) {
     const path = `${ARTICLES}/cursor?sort=${sort}`;
-    const paths = [path, `${path}&cursor=${await cursorPast(server, path, (depth - 1) * PAGE_ROWS)}`];
+    const paths = [
+      path,
+      `${path}&cursor=${await cursorPast(server, path, (depth - 1) * PAGE_ROWS)}`,
+    ];
     const time = (each: string, span = seconds): ReturnType<typeof timeReads> =>
       timeReads(server, span, () => ({
         path: each,
@@ -84,7 +91,9 @@ async function compareDepths(options: Options, subject: string, server: Articles
 async function cursorPast({ admin }: Articles, path: string, entries: number): Promise<string> {
   let cursor = '';
   for (let left = entries; left > 0; left -= 200) {
-    const page = (await ok(admin.get(`${path}&limit=${Math.min(left, 200)}&cursor=${cursor}`))) as Page;
+    const page = (await ok(
+      admin.get(`${path}&limit=${Math.min(left, 200)}&cursor=${cursor}`),
+    )) as Page;
     cursor = page.next_cursor;
   }
   return cursor;

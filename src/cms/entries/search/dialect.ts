@@ -34,7 +34,9 @@ const sqlite: Dialect = {
       terms.map((term) => `"${scope}${term}"${isPrefix ? '*' : ''}`).join(' OR '),
     );
     return sql`select entry_id as id from entry_search cross join entry_index
-      on seq = entry_search.rowid where entry_search match ${`(${match.join(') AND (')})`}`;
+      on seq = entry_search.rowid where entry_search match ${`(${match.join(') AND (')})`}
+      union all select entry_id from entry_index_waiting
+      where scope = ${scope} and ${hasTerms(sqlite, choices)}`;
   },
   fence: sql`limit -1 offset 0`,
 };
@@ -56,6 +58,17 @@ const postgres: Dialect = {
 };
 
 export const DIALECTS: Record<EngineName, Dialect> = { sqlite, postgres };
+
+/** Whether the nearest row of `entry_index` meets all the choices. */
+export function hasTerms(dialect: Dialect, choices: TermChoice[]): Sql {
+  const has = (term: string, isPrefix: boolean): Sql =>
+    isPrefix
+      ? dialect.includes(sql`terms`, ` ${term}`)
+      : dialect.includes(sql`terms || ' '`, ` ${term} `);
+  return allOf(
+    choices.map(({ terms, isPrefix }) => anyOf(terms.map((term) => has(term, isPrefix)))),
+  );
+}
 
 export const allOf = (tests: Sql[]): Sql => joined(tests, 'and') ?? sql`1 = 1`;
 export const anyOf = (tests: Sql[]): Sql => joined(tests, 'or') ?? sql`1 = 0`;

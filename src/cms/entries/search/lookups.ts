@@ -148,7 +148,7 @@ function linking(field: Field, test: Sql, mayRepeat: boolean): Sql {
 
 function union(parts: (Lookup | undefined)[]): Lookup | undefined {
   if (parts.length === 0 || !parts.every((part) => part !== undefined)) return undefined;
-  const selects = parts.map(({ ids }) => ids);
+  const selects = parts.map(({ ids }) => sql`select id from (${ids}) as part`);
   const breadth = Math.max(...parts.map((part) => part.breadth));
   return { ids: sql.join(selects, sql` union `), breadth };
 }

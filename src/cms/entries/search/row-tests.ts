@@ -1,7 +1,15 @@
 import { sql } from 'kysely';
 import type { Json } from '../../content-types/content-type.model.js';
 import { MARKS, type Mark } from '../indexing/layout.js';
-import { allOf, anyOf, isOneOf, type Dialect, type Sql, type TermChoice } from './dialect.js';
+import {
+  allOf,
+  anyOf,
+  hasTerms,
+  isOneOf,
+  type Dialect,
+  type Sql,
+  type TermChoice,
+} from './dialect.js';
 import type { Collection, Condition, Search, State, Subject } from './query.model.js';
 
 const MARKS_AMONG: Record<Search['among'], Mark[]> = {
@@ -76,7 +84,7 @@ export class RowTests {
         return hasLink(row, condition.field.name, fits);
       }
       case 'search':
-        return this.indexed(this.hasTerms(choicesOf(condition)), row);
+        return this.indexed(hasTerms(this.dialect, choicesOf(condition)), row);
       case 'any':
         return anyOf(condition.conditions.map((each) => this.test(each, row)));
       case 'not':
@@ -92,16 +100,6 @@ export class RowTests {
     if (texts.length !== 1) return isEqual;
     // Finding the text is much quicker than parsing.
     return sql`(${dialect.includes(sql`data`, `"${subject.name}":${texts[0]}`)} and ${isEqual})`;
-  }
-
-  private hasTerms(choices: TermChoice[]): Sql {
-    const has = (term: string, isPrefix: boolean): Sql =>
-      isPrefix
-        ? this.dialect.includes(sql`terms`, ` ${term}`)
-        : this.dialect.includes(sql`terms || ' '`, ` ${term} `);
-    return allOf(
-      choices.map(({ terms, isPrefix }) => anyOf(terms.map((term) => has(term, isPrefix)))),
-    );
   }
 
   private indexed(expression: Sql, row: string): Sql {

@@ -2,27 +2,36 @@ import { sql, type RawBuilder } from 'kysely';
 import type { EngineName } from '../engines/engine.js';
 import type { Migration } from '../migration.js';
 
-/** Each term is indexed behind its type's scope, so a search never meets another type's entries. */
+/**
+ * FTS5 writes a segment at each commit, and merging such small ones costs more than all else in a
+ * create. So, like GIN, it gets rows in batches. Those past this `seq` wait, and searches read them.
+ */
+const LAST_INDEXED = sql`(select ifnull(max(id), 0) from entry_search_docsize)`;
+
+/** Each term is indexed behind its type's scope, so a search doesn't meet other types' entries. */
 const FULL_TEXT: Record<EngineName, RawBuilder<unknown>[]> = {
   sqlite: [
-    sql`create view entry_terms as
-      select seq, replace(terms, ' ', ' ' || scope) as terms from entry_index`,
     sql`create virtual table entry_search using fts5(
-      terms, content = entry_terms, content_rowid = seq,
-      tokenize = ascii, detail = none, columnsize = 0
+      terms, content = entry_terms, content_rowid = seq, tokenize = ascii, detail = none
     )`,
-    sql`create trigger entry_search_insert after insert on entry_index begin
+    sql`create view entry_terms as
+      select seq, replace(terms, ' ', ' ' || scope) as terms from entry_index
+      where seq <= ${LAST_INDEXED}`,
+    sql`create view entry_index_waiting as select * from entry_index where seq > ${LAST_INDEXED}`,
+    sql`create trigger entry_search_insert after insert on entry_index
+    when new.seq % 128 = 0 or length(new.terms) > 8192 begin
       insert into entry_search (rowid, terms)
-      values (new.seq, replace(new.terms, ' ', ' ' || new.scope));
+      select seq, replace(terms, ' ', ' ' || scope) from entry_index_waiting order by seq;
     end`,
     sql`create trigger entry_search_update after update on entry_index
-    when old.terms <> new.terms begin
+    when old.terms <> new.terms and old.seq <= ${LAST_INDEXED} begin
       insert into entry_search (entry_search, rowid, terms)
       values ('delete', old.seq, replace(old.terms, ' ', ' ' || old.scope));
       insert into entry_search (rowid, terms)
       values (new.seq, replace(new.terms, ' ', ' ' || new.scope));
     end`,
-    sql`create trigger entry_search_delete after delete on entry_index begin
+    sql`create trigger entry_search_delete after delete on entry_index
+    when old.seq <= ${LAST_INDEXED} begin
       insert into entry_search (entry_search, rowid, terms)
       values ('delete', old.seq, replace(old.terms, ' ', ' ' || old.scope));
     end`,

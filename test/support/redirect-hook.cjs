@@ -24,6 +24,13 @@ function redirect(options) {
   return { ...options, ...failWith(isDefault ? 'ECONNREFUSED' : 'ENOTFOUND', address) };
 }
 
+const dns = process.getBuiltinModule('node:dns').promises;
+const { lookup } = dns;
+dns.lookup = (host, options) =>
+  host.endsWith('.test')
+    ? Promise.reject(Object.assign(new Error(`lookup ENOTFOUND ${host}`), { code: 'ENOTFOUND' }))
+    : lookup(host, options);
+
 const connect = Socket.prototype.connect;
 Socket.prototype.connect = function (...args) {
   // `net.connect` hands over its arguments as one array.

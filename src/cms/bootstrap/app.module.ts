@@ -2,6 +2,7 @@ import { Module } from '@nestjs/common';
 import { ApiKeysModule } from '../api-keys/api-keys.module.js';
 import { AuditModule } from '../audit/audit.module.js';
 import { AuthModule } from '../auth/auth.module.js';
+import { CaptureModule } from '../capture/capture.module.js';
 import { ContentTypesModule } from '../content-types/content-types.module.js';
 import { ConsoleModule } from '../console/console.module.js';
 import { IdempotencyActivityModule } from '../idempotency-activity/idempotency-activity.module.js';
@@ -19,6 +20,7 @@ import { cmsIdempotencyOptions } from '../receipts/idempotency-options.js';
 import { SettingsModule } from '../settings/settings.module.js';
 import { TenantsModule } from '../tenants/tenants.module.js';
 import { UsersModule } from '../users/users.module.js';
+import { WebhooksModule } from '../webhooks/webhooks.module.js';
 import { IdempotencyModule } from '../../idempotency/index.js';
 
 @Module({
@@ -36,6 +38,8 @@ import { IdempotencyModule } from '../../idempotency/index.js';
     SettingsModule,
     whenEnabled('audit', AuditModule),
     whenEnabled('idempotency', IdempotencyActivityModule),
+    whenEnabled('webhook', WebhooksModule),
+    whenEnabled('request-capture', CaptureModule),
     RateLimitModule,
     OverloadModule,
     MetricsModule,

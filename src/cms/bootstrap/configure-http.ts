@@ -4,6 +4,8 @@ import type { RequestHandler } from 'express';
 import helmet from 'helmet';
 import { ActionGuard } from '../api-keys/action.guard.js';
 import { AccessGuard } from '../auth/access.guard.js';
+import { CaptureGuard } from '../capture/recording/capture.guard.js';
+import { Loopback } from '../capture/replay/loopback.js';
 import { isUpload } from '../media/media-routes.js';
 import { RequestMetrics } from '../metrics/request-metrics.js';
 import { LoadShedder } from '../overload/load-shedder.js';
@@ -11,6 +13,7 @@ import { UnsentAnswers } from '../overload/unsent-answers.js';
 import { IgnoredInputGuard } from '../platform/validation/ignored/ignored-input.guard.js';
 import { RequestLimit } from '../rate-limit/request-limit.js';
 import { Config } from '../platform/config/config.js';
+import { isEnabled } from '../platform/config/features.js';
 import { Database } from '../platform/database/database.js';
 import { tenantShare } from '../platform/database/tenant-share.js';
 import { isProbe } from '../platform/health/probe-paths.js';
@@ -27,6 +30,7 @@ export function configureHttp(app: NestExpressApplication): void {
   const shedder = app.get(LoadShedder);
   const unsent = app.get(UnsentAnswers);
   const body = app.get(BodyGuard);
+  const captures = isEnabled('request-capture', config.get('LYEVE_PLUGINS'));
 
   app.disable('x-powered-by').disable('etag');
   app.set('trust proxy', config.get('TRUSTED_PROXIES').flat());
@@ -42,9 +46,11 @@ export function configureHttp(app: NestExpressApplication): void {
     if (limit) app.use(limit);
   }
   app.use(confineToPort, body.full.middleware(isUpload), tenantShare(app.get(Database)));
+  if (captures) app.use(app.get(Loopback).middleware());
   // The body comes late: none is read for a caller who would be refused.
   app.useGlobalGuards(
     app.get(AccessGuard),
+    ...(captures ? [app.get(CaptureGuard)] : []),
     app.get(ActionGuard),
     shedder,
     unsent,

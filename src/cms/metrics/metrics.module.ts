@@ -1,4 +1,4 @@
-import { Module } from '@nestjs/common';
+import { Global, Module } from '@nestjs/common';
 import { collectDefaultMetrics, Registry } from 'prom-client';
 import { AuthModule } from '../auth/auth.module.js';
 import { IdempotencyMetrics } from './idempotency-metrics.js';
@@ -12,6 +12,8 @@ function createRegistry(): Registry {
   return register;
 }
 
+/** A feature adds metrics of its own by injecting `Registry`. */
+@Global()
 @Module({
   imports: [AuthModule],
   controllers: [MetricsController],
@@ -21,5 +23,6 @@ function createRegistry(): Registry {
     IdempotencyMetrics,
     OutboxMetrics,
   ],
+  exports: [Registry],
 })
 export class MetricsModule {}

@@ -90,10 +90,13 @@ export class TenantsService {
       await this.tenants.empty(id);
       await this.cleanup.run(id);
       await this.lastSuperAdmin.survives(remove);
+      this.database.afterCommit(() => this.deleteKeys(id));
     };
     await this.database.transaction(emptyAndRemove, { slow: true });
+  }
 
-    // Ids are never used again, so keys that stay behind are out of everyone's reach.
+  /** Ids are never used again, so keys that stay behind are out of everyone's reach. */
+  private async deleteKeys(id: string): Promise<void> {
     await this.keys?.deleteTenant(id).catch((error: unknown) => {
       this.logger.warn(`The keys of tenant ${id} are left to expire: ${messageOf(error)}`);
     });

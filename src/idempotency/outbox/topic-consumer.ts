@@ -3,6 +3,7 @@ import type { LeasedMessage, MessageLease, Settlement } from '../ports/outbox-ta
 import { readEnvelope } from './envelope.js';
 import type { MessageTracer } from './message-tracer.js';
 import type { OutboxHandlerOptions, OutboxMessage } from './outbox-handler.js';
+import { Postponed } from './postponed.js';
 import type { Consumer } from './relay.js';
 
 const DEFAULT_CONCURRENCY = 10;
@@ -57,6 +58,7 @@ export class TopicConsumer implements Consumer {
 
   private fail({ attempt }: LeasedMessage, lease: MessageLease, cause: unknown): Settlement {
     const error = storableCauseOf(cause);
+    if (cause instanceof Postponed) return { ...lease, kind: 'retry', error, delayMs: cause.delayMs };
     const isDead = attempt >= this.attempts;
     this.warn(
       `Message ${lease.id} of ${JSON.stringify(this.topic)} ${isDead ? 'is dead after' : 'failed'} ` +

@@ -142,6 +142,76 @@ const OPERATIONS: Route[] = [
   route('GET /api/admin/docs/:file', 'public', 200, () => ({ params: { file: 'start.js' } })),
 ];
 
+/** It hears nothing, so no delivery changes the database behind a test's back. */
+const newWebhook = (t: Tenant) => ({
+  name: t.newName(),
+  url: 'https://subscriber.test/hook',
+  events: ['after_create'],
+  schemas: ['unused'],
+  enabled: false,
+});
+const onWebhook = (more?: object) => async (t: Tenant) => {
+  const { id } = await t.once('webhook', () => t.add('webhooks', newWebhook(t)));
+  return { params: { id, did: id }, ...more };
+};
+
+const WEBHOOKS: Route[] = [
+  route('GET /api/admin/webhooks', 'admin', 200),
+  route('POST /api/admin/webhooks', 'admin', 201, posting(newWebhook)),
+  owned('GET /api/admin/webhooks/:id', 'admin', 200, onWebhook()),
+  owned('PUT /api/admin/webhooks/:id', 'admin', 200, (t) => onWebhook({ body: newWebhook(t) })(t)),
+  owned('DELETE /api/admin/webhooks/:id', 'admin', 204, toNew('webhooks', newWebhook)),
+  owned('POST /api/admin/webhooks/:id/test', 'admin', 200, onWebhook()),
+  owned('POST /api/admin/webhooks/:id/rotate-secret', 'admin', 200, onWebhook()),
+  owned(
+    'GET /api/admin/webhooks/:id/deliveries',
+    'admin',
+    200,
+    onWebhook({ query: { ...PAGE, state: 'dead' } }),
+  ),
+  // Refused since the webhook is disabled. test/webhooks has retries that are sent.
+  owned('POST /api/admin/webhooks/:id/deliveries/:did/retry', 'admin', 409, async (t) => {
+    const { id } = await t.once('disabled webhook', () => t.add('webhooks', newWebhook(t)));
+    return { params: { id, did: id } };
+  }),
+];
+
+const newRule = (t: Tenant) => ({
+  route_pattern: `/${t.newName()}/*`,
+  method: 'POST',
+  sample_rate: 0.5,
+  retention_seconds: 60,
+});
+const onCapture = (body?: object) => async (t: Tenant) => {
+  const id = await t.once('capture', () => t.capture());
+  return { params: { id, other: id }, body };
+};
+
+const CAPTURES: Route[] = [
+  route('GET /api/admin/request-captures/rules', 'admin', 200),
+  route('POST /api/admin/request-captures/rules', 'admin', 201, posting(newRule)),
+  owned(
+    'DELETE /api/admin/request-captures/rules/:id',
+    'admin',
+    204,
+    toNew('request-captures/rules', newRule),
+  ),
+  route('GET /api/admin/request-captures', 'admin', 200, () => ({
+    query: { ...PAGE, method: 'GET', status: '404', path: 'content', idempotency_key: 'a' },
+  })),
+  owned('GET /api/admin/request-captures/:id', 'admin', 200, onCapture()),
+  owned('DELETE /api/admin/request-captures/:id', 'admin', 204, async (t) => ({
+    params: { id: await t.capture() },
+  })),
+  owned(
+    'POST /api/admin/request-captures/:id/replay',
+    'admin',
+    200,
+    onCapture({ dry_run: true, confirm_mutating: false }),
+  ),
+  owned('GET /api/admin/request-captures/:id/diff/:other', 'admin', 200, onCapture()),
+];
+
 const definition = (t: Tenant) => t.definition();
 
 const CONTENT_TYPES: Route[] = [
@@ -248,6 +318,8 @@ export const ROUTES: Route[] = [
   ...SIGN_IN,
   ...ACCESS,
   ...OPERATIONS,
+  ...WEBHOOKS,
+  ...CAPTURES,
   ...CONTENT_TYPES,
   ...mediaRoutes('/api/v1/media'),
   ...mediaRoutes('/api/admin/media'),

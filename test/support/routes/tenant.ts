@@ -2,6 +2,7 @@ import { belongsTo, field, manyToMany } from '../../content/support.js';
 import { ok, type ApiClient } from '../api-client.js';
 import { PASSWORD } from '../cms-process.js';
 import type { CmsSuite } from '../cms-suite.js';
+import { eventually } from '../waiting.js';
 
 const POST_FIELDS = [
   field('title', 'text', {
@@ -25,6 +26,7 @@ const POST_FIELDS = [
 /** A tenant with things for routes to act on. Its slug is in every name, so a leak shows. */
 export class Tenant {
   private made = 0;
+  private readonly shared = new Map<string, Promise<any>>();
   private personId!: string;
   rootId!: string;
 
@@ -95,6 +97,24 @@ export class Tenant {
     await ok(this.root.put(url, { data: { score: 4 } }));
     const [revision] = await ok(this.root.get(`${url}/revisions`));
     return { type: 'post', id, rid: revision.id, field: 'fans' };
+  }
+
+  /** For what takes long to make, and isn't used up. */
+  once<T>(name: string, make: () => Promise<T>): Promise<T> {
+    if (!this.shared.has(name)) this.shared.set(name, make());
+    return this.shared.get(name)!;
+  }
+
+  /** Has a request recorded, and gives the capture's id. It is an API key's, so admins may open it. */
+  async capture(): Promise<string> {
+    const { raw_key } = await this.once('recorded key', async () => {
+      await this.add('request-captures/rules', { route_pattern: '*/recorded_*' });
+      return this.add('api-keys', { name: this.newName(), roles: ['viewer'] });
+    });
+    const path = `/api/v1/content/recorded_${this.newName()}_`;
+    await this.anonymous.with({ 'x-api-key': raw_key }).get(path);
+    const list = `/api/admin/request-captures?path=${path}`;
+    return eventually(async () => (await ok(this.root.get(list))).data[0].id);
   }
 
   /** Makes a keyed write, and gives its key. */

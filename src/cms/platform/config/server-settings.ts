@@ -44,7 +44,7 @@ export const SERVER_SETTINGS = {
   LYEVE_PLUGINS: {
     format: formats.listOf(anyText),
     default: '',
-    description: 'The features to start, of idempotency, audit, rate-limit and media. Unset, all',
+    description: 'The features to start, such as idempotency and audit. Unset, all',
   },
   CORS_ORIGINS: {
     format: formats.listOf(formats.origin),
@@ -55,6 +55,11 @@ export const SERVER_SETTINGS = {
     format: formats.listOf(formats.network),
     default: '',
     description: 'The networks whose X-Forwarded-For counts',
+  },
+  WEBHOOK_ALLOWED_PRIVATE_NETWORKS: {
+    format: formats.listOf(formats.network),
+    default: '',
+    description: 'The networks that webhooks may reach although they are not public',
   },
   MAX_BODY_BYTES: {
     format: formats.wholeNumber(1, 268_435_456, 1_048_576),

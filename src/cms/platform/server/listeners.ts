@@ -76,6 +76,12 @@ export class Listeners {
     return `http://${address.includes(':') ? `[${address}]` : address}:${port}`;
   }
 
+  /** Where a socket reaches this very process. A name could lead to another on the same port. */
+  addressOf(api: Api): { host: string; port: number } {
+    const { address, port } = this.servers[api].address() as AddressInfo;
+    return { host: address === '0.0.0.0' || address === '::' ? '127.0.0.1' : address, port };
+  }
+
   /** Keeps serving, but ends each connection after its answer, so that clients move on. */
   drain(): void {
     this.isDraining = true;

@@ -15,6 +15,7 @@ import { Attempts } from '../attempts.js';
 import { Callers, type HostRequest } from '../callers.js';
 import { IdempotencyException } from '../idempotency.exception.js';
 import { putKeyInForce } from '../key-in-force.js';
+import { isExemptFromKeys } from './exempt-requests.js';
 import type { Exchange } from './exchange.js';
 import { useDictionaryModeOnArrival } from './express/dictionary-mode.js';
 import type { FastifyHooks } from './fastify/fastify-exchange.js';
@@ -50,7 +51,9 @@ export class HttpTransport {
     const needsKey = !read && (policy.keys === 'required' || generates);
     const mayHaveKey = policy.key !== undefined || Boolean(request.headers[KEY_HEADER]);
     const isHonoured = read || listed || policy.keys !== 'listed';
-    if (!isHonoured || !(needsKey || mayHaveKey)) return this.pass(context, next, policy);
+    if (!isHonoured || !(needsKey || mayHaveKey) || isExemptFromKeys(request)) {
+      return this.pass(context, next, policy);
+    }
 
     const exchange = exchangeOf(context);
     if (!read) exchange.prepare();

@@ -14,6 +14,8 @@ import { drafts } from './drafts.migration.js';
 import { entryIndex } from './entry-index.migration.js';
 import { sessions } from './sessions.migration.js';
 import { auditNames } from './audit-names.migration.js';
+import { requestCapture } from './request-capture.migration.js';
+import { webhooks } from './webhooks.migration.js';
 
 /** Every migration, in the order in which they are applied. Add new ones at the end. */
 export const MIGRATIONS: readonly Migration[] = [
@@ -32,4 +34,6 @@ export const MIGRATIONS: readonly Migration[] = [
   entryIndex,
   sessions,
   auditNames,
+  requestCapture,
+  webhooks,
 ];

@@ -1,0 +1,48 @@
+import { Injectable } from '@nestjs/common';
+import { sql } from 'kysely';
+import { Outbox } from '../../../idempotency/index.js';
+import { hastenGroups } from '../../outbox/hasten-groups.js';
+import { Database } from '../../platform/database/database.js';
+import { Windows } from '../sending/windows.js';
+import type { DeliveryKey } from './deliveries.repository.js';
+
+export const DELIVERY_TOPIC = 'webhook.delivery';
+
+/** The body stays in the delivery's row: it may be larger than a message, and outlives it. */
+export interface DeliveryMessage extends DeliveryKey {
+  /** In milliseconds since the epoch. */
+  readonly queued_at: number;
+}
+
+/** One entry's events reach one subscriber in order, and wait for no others. */
+const groupOf = (webhookId: string, entryId: string): string => `webhook/${webhookId}/${entryId}`;
+
+/** The deliveries' messages in the outbox. */
+@Injectable()
+export class DeliveryQueue {
+  constructor(
+    private readonly database: Database,
+    private readonly outbox: Outbox,
+    private readonly windows: Windows,
+  ) {}
+
+  async add({ tenant_id, webhook_id, id }: DeliveryKey, entryId: string): Promise<void> {
+    const message: DeliveryMessage = { tenant_id, webhook_id, id, queued_at: Date.now() };
+    // It would find no place now, and the relay would fetch it only to put it back.
+    const at = this.windows.isStalled(webhook_id)
+      ? new Date(Date.now() + this.windows.waitMs(webhook_id, 0))
+      : undefined;
+    await this.outbox.add(DELIVERY_TOPIC, message, { group: groupOf(webhook_id, entryId), at });
+  }
+
+  /** Ends the wait of the entry's first pending delivery. */
+  hasten(webhookId: string, entryId: string): Promise<void> {
+    return hastenGroups(this.database, sql`(${groupOf(webhookId, entryId)})`);
+  }
+
+  hastenAll(webhookId: string): Promise<void> {
+    const groups = sql`(select ${groupOf(webhookId, '')} || entry_id from webhook_deliveries
+      where webhook_id = ${webhookId} and state = 'pending')`;
+    return hastenGroups(this.database, groups);
+  }
+}

@@ -1,0 +1,36 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { WebhookEvent } from '../../shared/webhook-events.js';
+import type { Changes } from '../platform/events/write-events.js';
+import type { WebhookDto, WebhookHealthDto } from './webhook.dto.js';
+import type { WebhookRow } from './webhooks.repository.js';
+
+const NAMES = ['name', 'url', 'events', 'schemas', 'enabled'] as const;
+const IDLE: WebhookHealthDto = { status: 'idle', pending: 0, dead: 0, error: null };
+
+/** What an admin sets. */
+export type Settings = Pick<WebhookDto, (typeof NAMES)[number]>;
+
+export function columnsOf(settings: Settings): Pick<WebhookRow, keyof Settings> {
+  const { name, url, events, schemas, enabled } = settings;
+  const lists = { events: JSON.stringify(events), schemas: JSON.stringify(schemas) };
+  return { name, url, ...lists, enabled: enabled ? 1 : 0 };
+}
+
+export function toWebhook(row: WebhookRow, health = IDLE): WebhookDto {
+  const { id, name, url, created_at, updated_at } = row;
+  const events = JSON.parse(row.events) as WebhookEvent[];
+  const schemas = JSON.parse(row.schemas) as string[];
+  return { id, name, url, events, schemas, enabled: row.enabled === 1, health, created_at, updated_at };
+}
+
+/** Of a URL, only the origin: its path is often a credential, and the audit log is for ever. */
+export function changesBetween(before: Settings, after: Settings): Changes {
+  const shown = (settings: Settings, name: keyof Settings): unknown =>
+    name === 'url' ? `${new URL(settings.url).origin}/…` : settings[name];
+  return Object.fromEntries(
+    NAMES.filter((name) => !isDeepStrictEqual(before[name], after[name])).map((name) => [
+      name,
+      { from: shown(before, name), to: shown(after, name) },
+    ]),
+  );
+}

@@ -1,0 +1,213 @@
+import type { ServerResponse } from 'node:http';
+import { afterEach, describe, expect, it } from '@jest/globals';
+import { Webhook } from 'standardwebhooks';
+import { belongsTo, field, TestType } from '../content/support.js';
+import { ok } from '../support/api-client.js';
+import { ENGINES, useCms } from '../support/cms-suite.js';
+import { eventually } from '../support/waiting.js';
+import { Subscriber, TO_LOOPBACK, WEBHOOKS, type Received } from './subscriber.js';
+
+const verifies = (secret: string, { text, headers }: Received) => {
+  try {
+    return Boolean(new Webhook(secret).verify(text, headers as Record<string, string>));
+  } catch {
+    return false;
+  }
+};
+
+describe.each(ENGINES)('webhooks on %s', (engine) => {
+  const suite = useCms(engine, { env: TO_LOOPBACK });
+  const subscribers: Subscriber[] = [];
+
+  afterEach(() => subscribers.splice(0).forEach((subscriber) => subscriber.stop()));
+
+  async function subscribe(types: TestType[], settings = {}, admin = suite.root) {
+    const subscriber = await Subscriber.start();
+    subscribers.push(subscriber);
+    await subscriber.subscribe(admin, { schemas: types.map(({ name }) => name), ...settings });
+    return subscriber;
+  }
+  const define = (fields = [field('title')], options = {}) => TestType.define(suite.root, fields, options);
+
+  /** Waits until the deliveries, the oldest first, look like this. */
+  const deliveries = (subscriber: Subscriber, expected: object[], query = '') =>
+    eventually(async () => {
+      const { data } = await ok(suite.root.get(`${subscriber.path}/deliveries${query}`));
+      expect(data.reverse()).toMatchObject(expected);
+      return data;
+    });
+  const retry = (subscriber: Subscriber, { id }: { id: string }) =>
+    suite.root.post(`${subscriber.path}/deliveries/${id}/retry`);
+  const later = (response: ServerResponse) => response.writeHead(503, { 'retry-after': '3600' }).end();
+  const accept = (response: ServerResponse) => response.end();
+
+  it("sends an entry's whole life in order, signed, each event with its own id", async () => {
+    const type = await define([field('title')], { with_draft_publish: true, with_soft_delete: true });
+    const subscriber = await subscribe([type]);
+    const id = await type.add({ title: 'é' });
+    await ok(type.put(id, { title: 'two' }));
+    for (const action of ['unpublish', 'publish']) await ok(type.act(id, action));
+    await ok(type.delete(id));
+    await ok(type.act(id, 'undelete'));
+
+    const bodies = await subscriber.received(6);
+    expect(bodies).toMatchObject([
+      { event: 'after_create', data: { title: 'é' }, old_data: null },
+      { event: 'after_update', data: { title: 'two' }, old_data: { title: 'é' } },
+      { event: 'after_unpublish', data: { _status: 'draft' } },
+      { event: 'after_publish', data: { _status: 'published' } },
+      { event: 'after_delete', data: null, old_data: { title: 'two' } },
+      { event: 'after_create', data: { title: 'two' } },
+    ]);
+    for (const request of subscriber.requests) {
+      const { body, headers } = request;
+      expect(body).toMatchObject({ schema: type.name, entry_id: id, timestamp: expect.any(String) });
+      expect([headers['webhook-id'], headers['idempotency-key']]).toEqual([body.id, body.id]);
+      expect(verifies(subscriber.webhook.secret, request)).toBe(true);
+    }
+    const delivered = { state: 'delivered', attempts: 1, status_code: 204, next_attempt_at: null };
+    await deliveries(subscriber, bodies.map(({ id, event }) => ({ id, event, ...delivered })));
+    const shown = await suite.root.get(subscriber.path);
+    expect(shown.body.health).toEqual({ status: 'healthy', pending: 0, dead: 0, error: null });
+    expect(shown.text + (await suite.root.get(WEBHOOKS)).text).not.toContain('whsec_');
+  });
+
+  it('sends one event for each entry of a bulk or a cascade, and none for a repeat or a rollback', async () => {
+    const author = await define();
+    const book = await define([field('isbn', 'text', { unique: true }), belongsTo('by', author, { required: true })]);
+    const subscriber = await subscribe([book]);
+    const deletes = await subscribe([], { events: [' After-Delete', 'afterDelete'] });
+    const by = await author.add();
+    const items = Array.from({ length: 30 }, (_, n) => ({ isbn: String(n), by }));
+    const bulk = () => ok(suite.root.post(`${book.url}/bulk`, { items }, { key: book.name }));
+    await bulk();
+    await bulk();
+    const create = (isbn: string) => ({ op: 'create', type: book.name, data: { isbn, by } });
+    const batch = await suite.root.post('/api/admin/batch', { operations: [create('new'), create('1')] });
+    await ok(author.delete(by));
+
+    expect(batch.status).toBe(409);
+    expect(deletes.webhook.events).toEqual(['after_delete']);
+    const events = ['after_create', 'after_delete'].flatMap((event) => items.map(() => ({ event })));
+    await deliveries(subscriber, events.map((each) => ({ ...each, state: 'delivered' })), '?limit=100');
+    expect(new Set(subscriber.requests.map(({ body }) => body.event + body.entry_id)).size).toBe(60);
+    expect(await deletes.received(31)).toHaveLength(31);
+    await ok(suite.root.delete(deletes.path));
+  });
+
+  it("holds an entry's later events behind a failure, and no other entry's", async () => {
+    const type = await define();
+    const subscriber = await subscribe([type]);
+    subscriber.answer = (response, { body }) => (body.data.title === 'bad' ? later : accept)(response);
+    const id = await type.add({ title: 'bad' });
+    await ok(type.put(id, { title: 'next' }));
+    await type.add({ title: 'other' });
+
+    const [failed] = await deliveries(subscriber, [
+      { state: 'pending', attempts: 1, status_code: 503, error: 'the subscriber answered 503' },
+      { state: 'pending', attempts: 0 },
+      { state: 'delivered' },
+    ]);
+    expect(Date.parse(failed.next_attempt_at) - Date.parse(failed.created_at)).toBeGreaterThanOrEqual(3_600_000);
+    expect((await ok(suite.root.get(subscriber.path))).health).toMatchObject({ status: 'failing', pending: 2 });
+
+    subscriber.answer = accept;
+    expect((await retry(subscriber, failed)).status).toBe(202);
+    const own = (await subscriber.received(4)).filter(({ entry_id }) => entry_id === id);
+    expect(own.map(({ data }) => data.title)).toEqual(['bad', 'bad', 'next']);
+    expect(own[1]).toEqual(own[0]);
+  });
+
+  it('retries by itself, follows no redirect, and is dead after a day until an admin retries', async () => {
+    const type = await define();
+    const [subscriber, elsewhere] = [await subscribe([type]), await subscribe([type], { enabled: false })];
+    subscriber.answer = (response) =>
+      response.writeHead(307, { location: elsewhere.url }).write(`\0${'x'.repeat(100_000)}`);
+    await type.add();
+    await subscriber.received(2);
+    await eventually(async () => {
+      await suite.database.query(
+        `update webhook_deliveries set failing_since = '2000-01-01T00:00:00.000Z'
+         where webhook_id = '${subscriber.webhook.id}' and state = 'pending'`,
+      );
+      expect((await ok(suite.root.get(subscriber.path))).health).toMatchObject({ status: 'failing', dead: 1 });
+    });
+
+    const [dead] = await deliveries(subscriber, [{ status_code: 307, next_attempt_at: null }], '?state=Dead');
+    expect(dead.error).toMatch(/redirects are not followed: \uFFFDx{1023}$/);
+    subscriber.answer = accept;
+    expect((await retry(subscriber, dead)).status).toBe(202);
+    await deliveries(subscriber, [{ id: dead.id, state: 'delivered', error: null }]);
+    expect(new Set(subscriber.requests.map(({ text }) => text)).size).toBe(1);
+    expect(elsewhere.connections).toBe(0);
+    expect((await suite.root.get('/metrics')).text).toContain('webhook_attempts_total{outcome="dead"} 1');
+  });
+
+  it('lets a subscriber that hangs take only a few places, and gives up on its silence', async () => {
+    const type = await define();
+    const [hanging, healthy] = [await subscribe([type]), await subscribe([type])];
+    hanging.answer = () => undefined;
+    await type.addMany(Array.from({ length: 200 }, () => ({})));
+
+    await healthy.received(200);
+    await eventually(async () =>
+      expect((await ok(suite.root.get(hanging.path))).health.error).toBe('no answer within 10 s'),
+    );
+    expect(hanging.requests.length).toBeLessThanOrEqual(16);
+
+    await ok(suite.root.delete(hanging.path));
+    const left = `select id from outbox where group_name like '%${hanging.webhook.id}%'`;
+    await eventually(async () => expect(await suite.database.query(left)).toEqual([]), 60_000);
+  }, 120_000);
+
+  it('keeps what was queued while it is disabled, and sends it once it is mended', async () => {
+    const type = await define();
+    const [subscriber, moved] = [await subscribe([type]), await subscribe([type], { enabled: false })];
+    subscriber.answer = later;
+    await type.add({ title: 'queued' });
+    await deliveries(subscriber, [{ attempts: 1 }]);
+    const disabled = await ok(suite.root.put(subscriber.path, { enabled: false }));
+    await type.add({ title: 'unheard' });
+    const sentBack = { ...disabled, url: moved.url, enabled: true };
+    await ok(suite.root.put(subscriber.path, sentBack, { headers: { prefer: 'handling=strict' } }));
+
+    await deliveries(subscriber, [{ state: 'delivered' }]);
+    expect(await moved.received(1)).toMatchObject([{ data: { title: 'queued' } }]);
+  });
+
+  it('signs with both secrets for a day after a rotation', async () => {
+    const subscriber = await subscribe([await define()]);
+    const { new_secret } = await ok(suite.root.post(`${subscriber.path}/rotate-secret`));
+    const test = async () => {
+      const result = await ok(suite.root.post(`${subscriber.path}/test`));
+      expect(result).toMatchObject({ success: true, status_code: 204 });
+      const secrets = [subscriber.webhook.secret, new_secret];
+      return secrets.map((secret) => verifies(secret, subscriber.requests.at(-1)!));
+    };
+
+    expect(await test()).toEqual([true, true]);
+    await suite.database.query(`update webhooks set retired_secrets = replace(retired_secrets, '"until":"2', '"until":"1')`);
+    expect(await test()).toEqual([false, true]);
+    const audit = await suite.root.get('/api/admin/audit-log?action=webhook.rotate_secret');
+    expect(audit.body.data).toMatchObject([{ resource_id: subscriber.webhook.id }]);
+  });
+
+  it("hears the first write after its 201 on a replica that was paused, and only its tenant's", async () => {
+    const replica = await suite.replica();
+    const { id } = await ok(suite.root.post('/api/admin/tenants', { slug: 'fresh', name: 'Fresh' }));
+    const admin = suite.root.inTenant(id);
+    const type = await TestType.define(admin);
+    await type.as(admin.on(replica)).add({ title: 'before' });
+    replica.signal('SIGSTOP');
+    const subscriber = await subscribe([], {}, admin).finally(() => replica.signal('SIGCONT'));
+    await type.as(admin.on(replica)).add({ title: 'after' });
+    await (await define()).add({ title: 'of another tenant' });
+
+    expect(await subscriber.received(1)).toMatchObject([{ data: { title: 'after' } }]);
+    expect((await ok(admin.get(`${subscriber.path}/deliveries`))).total_count).toBe(1);
+    await ok(suite.root.delete(`/api/admin/tenants/${id}`));
+    for (const table of ['webhooks', 'webhook_deliveries']) {
+      expect(await suite.database.query(`select id from ${table} where tenant_id = '${id}'`)).toEqual([]);
+    }
+  }, 240_000);
+});

@@ -8,6 +8,7 @@ import { stock } from './parts/cms/stock.js';
 import { copy } from './parts/cms/copy.js';
 import { content } from './parts/content/content.js';
 import { cost } from './parts/cost/cost.js';
+import { delivery } from './parts/delivery/delivery.js';
 import { pgPool } from './parts/pg-pool/pg-pool.js';
 import { checkout, outbox } from './parts/outbox/outbox.js';
 import { media } from './parts/media/media.js';
@@ -37,6 +38,7 @@ const RUN: Record<PartName, Part> = {
   copy,
   stock,
   media,
+  delivery,
   outbox,
   checkout,
   neighbour,

@@ -117,7 +117,12 @@ describe.each(ENGINES)('request capture on %s', (engine) => {
     const { original, replay: again, diff } = await ok(replay(admin, capture));
     expect(original).toEqual(capture);
     expect(JSON.parse(again.response_body).data.title).toBe('new');
-    expect(diff.body_diff).toContainEqual({ path: '$.data.title', kind: 'changed', from: 'old', to: 'new' });
+    expect(diff.body_diff).toContainEqual({
+      path: '$.data.title',
+      kind: 'changed',
+      from: 'old',
+      to: 'new',
+    });
   });
 
   it('runs a write only when told to: as the admin, with no key, and once for its own key', async () => {
@@ -134,7 +139,8 @@ describe.each(ENGINES)('request capture on %s', (engine) => {
     expect([tried.replay.status_code, await count()]).toEqual([201, 1]);
 
     await generate('true');
-    for (const key of ['a', 'b', 'b']) await ok(replay(admin, capture, { confirm_mutating: true }, key));
+    for (const key of ['a', 'b', 'b'])
+      await ok(replay(admin, capture, { confirm_mutating: true }, key));
     await generate('');
     expect(await count()).toBe(3);
     const { data: audited } = await ok(admin.get('/api/admin/audit-log?limit=3&offset=1'));

@@ -21,7 +21,6 @@ const WRITES = ROUTES.filter((route) => isRecorded(route) && !route.name.startsW
 /** Stores a capture of a call that was never made, so that what it acts on is still there. */
 async function plant({ database }: CmsSuite, tenant: Tenant, route: Route, call: Call) {
   const { method, path } = targetOf(route, call);
-  const isText = typeof call.body === 'string' || Buffer.isBuffer(call.body);
   const row = {
     id: randomUUID(),
     tenant_id: tenant.id,
@@ -36,9 +35,9 @@ async function plant({ database }: CmsSuite, tenant: Tenant, route: Route, call:
     response_body_state: 'whole',
     path,
     query: '',
-    request_headers: JSON.stringify({ 'content-type': 'application/json', ...call.headers }),
+    request_headers: JSON.stringify({ 'content-type': 'application/json' }),
     response_headers: '{}',
-    request_body: isText ? String(call.body) : (JSON.stringify(call.body) ?? ''),
+    request_body: JSON.stringify(call.body) ?? '',
     response_body: '',
   };
   const values = Object.values(row).map((value) => `'${String(value).replaceAll("'", "''")}'`);
@@ -83,13 +82,16 @@ describe.each(ENGINES)('every route on %s', (engine) => {
       return { answer, changes: changesBetween(before, await everything()) };
     }
 
-    it.each(WRITES)('of $name gives its answer or is refused, and leaves nothing', async (route) => {
-      const { answer, changes } = await changesBy(route, { dry_run: true });
+    it.each(WRITES)(
+      'of $name gives its answer or is refused, and leaves nothing',
+      async (route) => {
+        const { answer, changes } = await changesBy(route, { dry_run: true });
 
-      if (answer.status === 200) expect(answer.body.replay.status_code).toBe(route.status);
-      else expect(answer.body.errors).toMatchObject([{ field: 'dry_run', code: 'irreversible' }]);
-      expect(changes).toEqual(NO_CHANGES);
-    });
+        if (answer.status === 200) expect(answer.body.replay.status_code).toBe(route.status);
+        else expect(answer.body.errors).toMatchObject([{ field: 'dry_run', code: 'irreversible' }]);
+        expect(changes).toEqual(NO_CHANGES);
+      },
+    );
 
     it('is what keeps them from changing anything', async () => {
       const create = WRITES.find(({ name }) => name === 'POST /api/v1/content/:type')!;
@@ -106,7 +108,9 @@ describe.each(ENGINES)('every route on %s', (engine) => {
       const route = WRITES.find(({ name }) => name === 'DELETE /api/admin/tenants/:id')!;
       const capture = await plant(suite, tenant, route, { params: { id: doomed.id } });
 
-      expect((await ok(replay(tenant.root, capture, { dry_run: true }))).replay.status_code).toBe(204);
+      expect((await ok(replay(tenant.root, capture, { dry_run: true }))).replay.status_code).toBe(
+        204,
+      );
       expect((await ok(doomed.root.get('/api/admin/idempotency'))).total_count).toBe(1);
     });
   });
@@ -123,7 +127,11 @@ describe.each(ENGINES)('every route on %s', (engine) => {
         if (isSecret && typeof member === 'string') secrets.add(member);
         return member;
       });
-    const client = recorded.root.with({ cookie: planted, 'x-api-key': planted, 'x-setup-token': planted });
+    const client = recorded.root.with({
+      cookie: planted,
+      'x-api-key': planted,
+      'x-setup-token': planted,
+    });
 
     for (const route of ROUTES) {
       const call = await prepare(route, recorded);
@@ -133,7 +141,9 @@ describe.each(ENGINES)('every route on %s', (engine) => {
       collect([call.body, (await send(client, route, call)).body]);
       collect((await send(client, route, { ...call, query, body })).body);
     }
-    await recorded.root.put('/api/admin/config', { values: { REDIS_URL: planted, jwt_secret: planted } });
+    await recorded.root.put('/api/admin/config', {
+      values: { REDIS_URL: planted, jwt_secret: planted },
+    });
     await recorded.root.get('/api/v1/content/the_end');
     await captured(recorded.root, 'path=the_end');
 

@@ -6,13 +6,26 @@ const PLAN = { seed: 'short', writes: 600, faults: 8, limitMs: 240_000 };
 const TEST_MS = 2 * PLAN.limitMs;
 
 it(
-  'commits each write once and gives it one answer, through kills, pauses and the loss of Redis',
+  'commits each write once, with one answer and one event, through kills, pauses and the loss of Redis',
   async () => {
-    expect(await runChaos(new CmsScenario({ ledger: true }), PLAN)).toMatchObject({
-      finished: true,
-      faults: { kill: 2, pause: 2, wipe: 2, restart: 2 },
-      findings: { duplicates: [], lost: [], severalAnswers: [], failed: [], held: [] },
-    });
+    expect(await runChaos(new CmsScenario({ ledger: true, subscriber: true }), PLAN)).toMatchObject(
+      {
+        finished: true,
+        faults: { kill: 2, pause: 2, wipe: 2, restart: 2 },
+        findings: {
+          duplicates: [],
+          lost: [],
+          severalAnswers: [],
+          failed: [],
+          held: [],
+          missedEvents: [],
+          strayEvents: [],
+          actedTwice: [],
+          outOfOrder: [],
+          undelivered: [],
+        },
+      },
+    );
   },
   TEST_MS,
 );

@@ -3,7 +3,9 @@ import { ok, type ApiClient } from '../support/api-client.js';
 import { CmsProcess } from '../support/cms-process.js';
 import { RedisServer } from '../support/redis-server.js';
 import { DatabaseHost, type TestDatabase } from '../support/test-database.js';
+import { TO_LOOPBACK } from '../webhooks/subscriber.js';
 import { compare, readVersions, type Answers } from './comparison.js';
+import { FlakySubscriber } from './flaky-subscriber.js';
 import type { Random } from './random.js';
 import { LOCK_TTL_MS, REPLICAS, type Scenario } from './scenario.js';
 
@@ -20,8 +22,9 @@ export class CmsScenario implements Scenario {
   database!: TestDatabase;
   root!: ApiClient;
   private host?: DatabaseHost;
+  private subscriber?: FlakySubscriber;
 
-  constructor(private readonly options: { ledger: boolean }) {}
+  constructor(private readonly options: { ledger: boolean; subscriber?: boolean }) {}
 
   get postgres() {
     return this.host!.postgres!;
@@ -39,6 +42,7 @@ export class CmsScenario implements Scenario {
       IDEMPOTENCY_LOCK_TTL: `${LOCK_TTL_MS}ms`,
       JWT_EXPIRY_SECS: '86400',
       LOG_LEVEL: 'error',
+      ...TO_LOOPBACK,
     };
     while (this.replicas.length < REPLICAS) {
       this.replicas.push(await CmsProcess.launch({ env, nodeArgs: ledger ? [] : WITHOUT_LEDGER }));
@@ -46,10 +50,13 @@ export class CmsScenario implements Scenario {
     await Promise.all(this.replicas.map((replica) => replica.ready()));
     this.root = await this.replicas[0]!.setUp();
     await this.defineContent();
+    if (this.options.subscriber) this.subscriber = new FlakySubscriber();
+    await this.subscriber?.start(this.root, await this.host.create());
   }
 
   async stop() {
     await Promise.all(this.replicas.map((replica) => replica.stop()));
+    await this.subscriber?.stop();
     await Promise.all([this.redis?.stop(), this.host?.stop()]);
   }
 
@@ -79,11 +86,13 @@ export class CmsScenario implements Scenario {
       }),
     );
     const versions = await readVersions(this.database);
+    const webhooks = await this.subscriber?.inspect(this.database, versions);
     const findings = {
       ...compare(answers, versions),
       held: held.find((keys) => keys.length) ?? [],
+      ...webhooks?.findings,
     };
-    return { findings, figures: {} };
+    return { findings, figures: { ...webhooks?.figures } };
   }
 
   private async defineContent() {

@@ -53,3 +53,43 @@ export function keysWhere(
     .filter(([key, all]) => all.some((one) => broken(one, key)))
     .map(([key]) => key);
 }
+
+/** A webhook's body. */
+export interface ChangeEvent {
+  id: string;
+  entry_id: string;
+  data: { ref?: string | null };
+  old_data: { ref?: string | null } | null;
+}
+
+/** Compares the versions that committed with what a subscriber was sent, and what it acted on. */
+export function compareEvents(versions: Version[], received: ChangeEvent[], acted: ChangeEvent[]) {
+  const nameOf = ({ entry_id, data }: ChangeEvent) => `${data.ref} of ${entry_id}`;
+  const committed = versions.map(({ key, id }) => `${key} of ${id}`);
+  const distinct = (events: ChangeEvent[]) => [
+    ...new Map(events.map((each) => [each.id, each])).values(),
+  ];
+  const idsOf = (events: ChangeEvent[]) => events.map(({ id }) => id);
+
+  const latest = new Map<string, unknown>();
+  const follows = ({ entry_id, data, old_data }: ChangeEvent) => {
+    const before = latest.get(entry_id) ?? null;
+    latest.set(entry_id, data.ref);
+    return (old_data?.ref ?? null) === before;
+  };
+  return {
+    missedEvents: without(committed, acted.map(nameOf)),
+    strayEvents: without(distinct(received).map(nameOf), committed),
+    actedTwice: without(idsOf(acted), idsOf(distinct(acted))),
+    outOfOrder: distinct(acted)
+      .filter((event) => !follows(event))
+      .map(nameOf),
+  };
+}
+
+/** Each of `others` cancels one of `items`. */
+function without(items: string[], others: string[]) {
+  const counts = new Map<string, number>();
+  for (const other of others) counts.set(other, (counts.get(other) ?? 0) + 1);
+  return items.filter((item) => counts.set(item, (counts.get(item) ?? 0) - 1).get(item)! < 0);
+}

@@ -14,8 +14,8 @@ const ENOUGH_FOR_A_CONTROL = { writes: 2000, faults: 20 };
 
 export const RUNS: Record<string, Run> = {
   ledger: {
-    title: 'The CMS, with the ledger',
-    scenario: () => new CmsScenario({ ledger: true }),
+    title: 'The CMS, with the ledger and a subscriber that fails and hangs',
+    scenario: () => new CmsScenario({ ledger: true, subscriber: true }),
   },
   control: {
     title: 'Control: the CMS with no ledger, so there must be duplicates',

@@ -1,6 +1,7 @@
 import { beforeAll, describe, expect, it } from '@jest/globals';
 import type { Page } from 'playwright-core';
 import { PAGES } from '../../src/console/app/pages.js';
+import { addRule, captured } from '../capture/support.js';
 import { ok } from '../support/api-client.js';
 import { PASSWORD, ROOT_EMAIL } from '../support/cms-process.js';
 import { useCms } from '../support/cms-suite.js';
@@ -82,7 +83,12 @@ describe('the console with a keyboard alone', () => {
     );
     await ok(root.post('/api/admin/tenants', { slug: 'staging', name: 'Staging' }));
     await cms.addUser(root, 'editor');
+    const webhook = { name: 'Site', url: 'https://site.test/', events: ['after_delete'] };
+    await addRule(root, POSTS);
+    await ok(root.post(POSTS, { data: { title: 'Recorded' } }));
     samples = {
+      '/delivery/webhooks': await ok(root.post('/api/admin/webhooks', webhook)),
+      '/insight/observability/request-capture': (await captured(root, ''))[0],
       '/content/entries': { type: 'post', id: post.id },
       '/content/types': { type: 'post' },
     };

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { beforeAll, describe, expect, it } from '@jest/globals';
 import type { Page } from 'playwright-core';
 import { file, picture, stored } from '../media/support.js';
+import { addRule, captured } from '../capture/support.js';
 import { ok } from '../support/api-client.js';
 import { useCms } from '../support/cms-suite.js';
 import {
@@ -53,7 +54,16 @@ describe('every page of the console', () => {
       file(`${'A long name '.repeat(9)}.png`, await picture(9, 6).png().toBuffer()),
     );
     await cms.addUser(root, 'editor');
+    const hook = { name: 'Site', url: 'https://site.test/', events: ['after_delete'] };
+    const webhook = await ok(root.post('/api/admin/webhooks', hook));
+    await addRule(root, POSTS, { method: 'POST' });
+    await ok(root.post(POSTS, { data: { title: 'Recorded' } }));
+    const [capture] = await captured(root, '');
     pages = [
+      ['webhooks', '/delivery/webhooks', 'Webhooks', 'New webhook'],
+      ['webhook', `/delivery/webhooks/${webhook.id}`, 'Site'],
+      ['captures', '/insight/observability/request-capture', 'Request capture', 'New rule'],
+      ['capture', `/insight/observability/request-capture/${capture.id}`, 'Captured request'],
       ['idempotency', IDEMPOTENCY_PAGE, 'Idempotency'],
       ['key', `${IDEMPOTENCY_PAGE}?key=checkout-001`, 'Idempotency key', 'Clear key'],
       ['audit-log', '/insight/observability/audit-log', 'Audit log'],

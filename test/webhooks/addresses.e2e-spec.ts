@@ -19,7 +19,8 @@ beforeAll(async () => (subscriber = await Subscriber.start()));
 afterAll(() => subscriber?.stop());
 
 const at = (host: string) => `http://${host}:${subscriber.port}/hook`;
-const save = (url: string) => suite.root.post(WEBHOOKS, { name: 'A', url, events: ['after_create'] });
+const save = (url: string) =>
+  suite.root.post(WEBHOOKS, { name: 'A', url, events: ['after_create'] });
 
 it.each(['127.0.0.1', '127.1', '0x7f000001', '2130706433', '[::ffff:127.0.0.1]', 'Inside.invalid'])(
   'refuses to save a URL on %s',
@@ -47,10 +48,14 @@ it('refuses again on connecting, unless the network is listed', async () => {
   const type = await TestType.define(suite.root);
   const named = await ok(save(at('later.invalid')));
   const literal = await ok(save(at('other.invalid')));
-  expect((await suite.root.put(`${WEBHOOKS}/${named.id}`, { url: subscriber.url })).status).toBe(422);
+  expect((await suite.root.put(`${WEBHOOKS}/${named.id}`, { url: subscriber.url })).status).toBe(
+    422,
+  );
   writeFileSync(join(suite.cms.folder, 'names.json'), '{"later.invalid":["127.0.0.1"]}');
   // As if it had been saved while its network was listed.
-  await suite.database.query(`update webhooks set url = '${subscriber.url}' where id = '${literal.id}'`);
+  await suite.database.query(
+    `update webhooks set url = '${subscriber.url}' where id = '${literal.id}'`,
+  );
   await type.add();
 
   for (const { id } of [named, literal]) {

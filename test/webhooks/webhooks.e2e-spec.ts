@@ -27,7 +27,8 @@ describe.each(ENGINES)('webhooks on %s', (engine) => {
     await subscriber.subscribe(admin, { schemas: types.map(({ name }) => name), ...settings });
     return subscriber;
   }
-  const define = (fields = [field('title')], options = {}) => TestType.define(suite.root, fields, options);
+  const define = (fields = [field('title')], options = {}) =>
+    TestType.define(suite.root, fields, options);
 
   /** Waits until the deliveries, the oldest first, look like this. */
   const deliveries = (subscriber: Subscriber, expected: object[], query = '') =>
@@ -38,11 +39,15 @@ describe.each(ENGINES)('webhooks on %s', (engine) => {
     });
   const retry = (subscriber: Subscriber, { id }: { id: string }) =>
     suite.root.post(`${subscriber.path}/deliveries/${id}/retry`);
-  const later = (response: ServerResponse) => response.writeHead(503, { 'retry-after': '3600' }).end();
+  const later = (response: ServerResponse) =>
+    response.writeHead(503, { 'retry-after': '3600' }).end();
   const accept = (response: ServerResponse) => response.end();
 
   it("sends an entry's whole life in order, signed, each event with its own id", async () => {
-    const type = await define([field('title')], { with_draft_publish: true, with_soft_delete: true });
+    const type = await define([field('title')], {
+      with_draft_publish: true,
+      with_soft_delete: true,
+    });
     const subscriber = await subscribe([type]);
     const id = await type.add({ title: 'é' });
     await ok(type.put(id, { title: 'two' }));
@@ -61,12 +66,19 @@ describe.each(ENGINES)('webhooks on %s', (engine) => {
     ]);
     for (const request of subscriber.requests) {
       const { body, headers } = request;
-      expect(body).toMatchObject({ schema: type.name, entry_id: id, timestamp: expect.any(String) });
+      expect(body).toMatchObject({
+        schema: type.name,
+        entry_id: id,
+        timestamp: expect.any(String),
+      });
       expect([headers['webhook-id'], headers['idempotency-key']]).toEqual([body.id, body.id]);
       expect(verifies(subscriber.webhook.secret, request)).toBe(true);
     }
     const delivered = { state: 'delivered', attempts: 1, status_code: 204, next_attempt_at: null };
-    await deliveries(subscriber, bodies.map(({ id, event }) => ({ id, event, ...delivered })));
+    await deliveries(
+      subscriber,
+      bodies.map(({ id, event }) => ({ id, event, ...delivered })),
+    );
     const shown = await suite.root.get(subscriber.path);
     expect(shown.body.health).toEqual({ status: 'healthy', pending: 0, dead: 0, error: null });
     expect(shown.text + (await suite.root.get(WEBHOOKS)).text).not.toContain('whsec_');
@@ -74,7 +86,10 @@ describe.each(ENGINES)('webhooks on %s', (engine) => {
 
   it('sends one event for each entry of a bulk or a cascade, and none for a repeat or a rollback', async () => {
     const author = await define();
-    const book = await define([field('isbn', 'text', { unique: true }), belongsTo('by', author, { required: true })]);
+    const book = await define([
+      field('isbn', 'text', { unique: true }),
+      belongsTo('by', author, { required: true }),
+    ]);
     const subscriber = await subscribe([book]);
     const deletes = await subscribe([], { events: [' After-Delete', 'afterDelete'] });
     const by = await author.add();
@@ -83,14 +98,24 @@ describe.each(ENGINES)('webhooks on %s', (engine) => {
     await bulk();
     await bulk();
     const create = (isbn: string) => ({ op: 'create', type: book.name, data: { isbn, by } });
-    const batch = await suite.root.post('/api/admin/batch', { operations: [create('new'), create('1')] });
+    const batch = await suite.root.post('/api/admin/batch', {
+      operations: [create('new'), create('1')],
+    });
     await ok(author.delete(by));
 
     expect(batch.status).toBe(409);
     expect(deletes.webhook.events).toEqual(['after_delete']);
-    const events = ['after_create', 'after_delete'].flatMap((event) => items.map(() => ({ event })));
-    await deliveries(subscriber, events.map((each) => ({ ...each, state: 'delivered' })), '?limit=100');
-    expect(new Set(subscriber.requests.map(({ body }) => body.event + body.entry_id)).size).toBe(60);
+    const events = ['after_create', 'after_delete'].flatMap((event) =>
+      items.map(() => ({ event })),
+    );
+    await deliveries(
+      subscriber,
+      events.map((each) => ({ ...each, state: 'delivered' })),
+      '?limit=100',
+    );
+    expect(new Set(subscriber.requests.map(({ body }) => body.event + body.entry_id)).size).toBe(
+      60,
+    );
     expect(await deletes.received(31)).toHaveLength(31);
     await ok(suite.root.delete(deletes.path));
   });
@@ -98,7 +123,8 @@ describe.each(ENGINES)('webhooks on %s', (engine) => {
   it("holds an entry's later events behind a failure, and no other entry's", async () => {
     const type = await define();
     const subscriber = await subscribe([type]);
-    subscriber.answer = (response, { body }) => (body.data.title === 'bad' ? later : accept)(response);
+    subscriber.answer = (response, { body }) =>
+      (body.data.title === 'bad' ? later : accept)(response);
     const id = await type.add({ title: 'bad' });
     await ok(type.put(id, { title: 'next' }));
     await type.add({ title: 'other' });
@@ -108,8 +134,13 @@ describe.each(ENGINES)('webhooks on %s', (engine) => {
       { state: 'pending', attempts: 0 },
       { state: 'delivered' },
     ]);
-    expect(Date.parse(failed.next_attempt_at) - Date.parse(failed.created_at)).toBeGreaterThanOrEqual(3_600_000);
-    expect((await ok(suite.root.get(subscriber.path))).health).toMatchObject({ status: 'failing', pending: 2 });
+    expect(
+      Date.parse(failed.next_attempt_at) - Date.parse(failed.created_at),
+    ).toBeGreaterThanOrEqual(3_600_000);
+    expect((await ok(suite.root.get(subscriber.path))).health).toMatchObject({
+      status: 'failing',
+      pending: 2,
+    });
 
     subscriber.answer = accept;
     expect((await retry(subscriber, failed)).status).toBe(202);
@@ -120,7 +151,10 @@ describe.each(ENGINES)('webhooks on %s', (engine) => {
 
   it('retries by itself, follows no redirect, and is dead after a day until an admin retries', async () => {
     const type = await define();
-    const [subscriber, elsewhere] = [await subscribe([type]), await subscribe([type], { enabled: false })];
+    const [subscriber, elsewhere] = [
+      await subscribe([type]),
+      await subscribe([type], { enabled: false }),
+    ];
     subscriber.answer = (response) =>
       response.writeHead(307, { location: elsewhere.url }).write(`\0${'x'.repeat(100_000)}`);
     await type.add();
@@ -130,17 +164,26 @@ describe.each(ENGINES)('webhooks on %s', (engine) => {
         `update webhook_deliveries set failing_since = '2000-01-01T00:00:00.000Z'
          where webhook_id = '${subscriber.webhook.id}' and state = 'pending'`,
       );
-      expect((await ok(suite.root.get(subscriber.path))).health).toMatchObject({ status: 'failing', dead: 1 });
+      expect((await ok(suite.root.get(subscriber.path))).health).toMatchObject({
+        status: 'failing',
+        dead: 1,
+      });
     });
 
-    const [dead] = await deliveries(subscriber, [{ status_code: 307, next_attempt_at: null }], '?state=Dead');
+    const [dead] = await deliveries(
+      subscriber,
+      [{ status_code: 307, next_attempt_at: null }],
+      '?state=Dead',
+    );
     expect(dead.error).toMatch(/redirects are not followed: \uFFFDx{1023}$/);
     subscriber.answer = accept;
     expect((await retry(subscriber, dead)).status).toBe(202);
     await deliveries(subscriber, [{ id: dead.id, state: 'delivered', error: null }]);
     expect(new Set(subscriber.requests.map(({ text }) => text)).size).toBe(1);
     expect(elsewhere.connections).toBe(0);
-    expect((await suite.root.get('/metrics')).text).toContain('webhook_attempts_total{outcome="dead"} 1');
+    expect((await suite.root.get('/metrics')).text).toContain(
+      'webhook_attempts_total{outcome="dead"} 1',
+    );
   });
 
   it('lets a subscriber that hangs take only a few places, and gives up on its silence', async () => {
@@ -162,7 +205,10 @@ describe.each(ENGINES)('webhooks on %s', (engine) => {
 
   it('keeps what was queued while it is disabled, and sends it once it is mended', async () => {
     const type = await define();
-    const [subscriber, moved] = [await subscribe([type]), await subscribe([type], { enabled: false })];
+    const [subscriber, moved] = [
+      await subscribe([type]),
+      await subscribe([type], { enabled: false }),
+    ];
     subscriber.answer = later;
     await type.add({ title: 'queued' });
     await deliveries(subscriber, [{ attempts: 1 }]);
@@ -186,7 +232,9 @@ describe.each(ENGINES)('webhooks on %s', (engine) => {
     };
 
     expect(await test()).toEqual([true, true]);
-    await suite.database.query(`update webhooks set retired_secrets = replace(retired_secrets, '"until":"2', '"until":"1')`);
+    await suite.database.query(
+      `update webhooks set retired_secrets = replace(retired_secrets, '"until":"2', '"until":"1')`,
+    );
     expect(await test()).toEqual([false, true]);
     const audit = await suite.root.get('/api/admin/audit-log?action=webhook.rotate_secret');
     expect(audit.body.data).toMatchObject([{ resource_id: subscriber.webhook.id }]);
@@ -194,7 +242,9 @@ describe.each(ENGINES)('webhooks on %s', (engine) => {
 
   it("hears the first write after its 201 on a replica that was paused, and only its tenant's", async () => {
     const replica = await suite.replica();
-    const { id } = await ok(suite.root.post('/api/admin/tenants', { slug: 'fresh', name: 'Fresh' }));
+    const { id } = await ok(
+      suite.root.post('/api/admin/tenants', { slug: 'fresh', name: 'Fresh' }),
+    );
     const admin = suite.root.inTenant(id);
     const type = await TestType.define(admin);
     await type.as(admin.on(replica)).add({ title: 'before' });
@@ -207,7 +257,9 @@ describe.each(ENGINES)('webhooks on %s', (engine) => {
     expect((await ok(admin.get(`${subscriber.path}/deliveries`))).total_count).toBe(1);
     await ok(suite.root.delete(`/api/admin/tenants/${id}`));
     for (const table of ['webhooks', 'webhook_deliveries']) {
-      expect(await suite.database.query(`select id from ${table} where tenant_id = '${id}'`)).toEqual([]);
+      expect(
+        await suite.database.query(`select id from ${table} where tenant_id = '${id}'`),
+      ).toEqual([]);
     }
   }, 240_000);
 });

@@ -18,7 +18,18 @@ export function summaryOf(row: SummaryRow, withheld: boolean): CaptureSummaryDto
   const { id, captured_at, expires_at, method, status_code, duration_ms, user_id } = row;
   const url = withheld ? row.path : row.path + row.query;
   const { idempotency_key } = row;
-  return { id, captured_at, expires_at, method, url, status_code, duration_ms, user_id, idempotency_key, withheld };
+  return {
+    id,
+    captured_at,
+    expires_at,
+    method,
+    url,
+    status_code,
+    duration_ms,
+    user_id,
+    idempotency_key,
+    withheld,
+  };
 }
 
 export function captureOf(row: CaptureRow, withheld: boolean): CaptureDto {

@@ -22,7 +22,10 @@ export class CapturesController {
 
   /** The tenant's recorded requests, newest first, without their headers and bodies. */
   @Get()
-  list(@Context() context: CallerContext, @Query() query: CaptureQueryDto): Promise<CapturePageDto> {
+  list(
+    @Context() context: CallerContext,
+    @Query() query: CaptureQueryDto,
+  ): Promise<CapturePageDto> {
     return this.captures.list(context, query);
   }
 

@@ -19,7 +19,9 @@ interface Oldest {
  */
 @Injectable()
 export class SubscribedTenants implements OnModuleInit, OnModuleDestroy {
-  private readonly renewal = new PeriodicTask('Reading webhooks', RENEW_EVERY_MS, () => this.read());
+  private readonly renewal = new PeriodicTask('Reading webhooks', RENEW_EVERY_MS, () =>
+    this.read(),
+  );
   private oldest = new Map<string, Oldest>();
   private askedAt = -Infinity;
 

@@ -1,5 +1,5 @@
-import { isDeepStrictEqual } from 'node:util';
 import type { WebhookEvent } from '../../shared/webhook-events.js';
+import { changesOf } from '../platform/events/changes.js';
 import type { Changes } from '../platform/events/write-events.js';
 import type { WebhookDto, WebhookHealthDto } from './webhook.dto.js';
 import type { WebhookRow } from './webhooks.repository.js';
@@ -20,17 +20,24 @@ export function toWebhook(row: WebhookRow, health = IDLE): WebhookDto {
   const { id, name, url, created_at, updated_at } = row;
   const events = JSON.parse(row.events) as WebhookEvent[];
   const schemas = JSON.parse(row.schemas) as string[];
-  return { id, name, url, events, schemas, enabled: row.enabled === 1, health, created_at, updated_at };
+  return {
+    id,
+    name,
+    url,
+    events,
+    schemas,
+    enabled: row.enabled === 1,
+    health,
+    created_at,
+    updated_at,
+  };
 }
 
 /** Of a URL, only the origin: its path is often a credential, and the audit log is for ever. */
 export function changesBetween(before: Settings, after: Settings): Changes {
-  const shown = (settings: Settings, name: keyof Settings): unknown =>
-    name === 'url' ? `${new URL(settings.url).origin}/…` : settings[name];
-  return Object.fromEntries(
-    NAMES.filter((name) => !isDeepStrictEqual(before[name], after[name])).map((name) => [
-      name,
-      { from: shown(before, name), to: shown(after, name) },
-    ]),
-  );
+  const changes = changesOf(NAMES, before, after);
+  const originOf = ({ url }: Settings): string => `${new URL(url).origin}/…`;
+  return changes.url
+    ? { ...changes, url: { from: originOf(before), to: originOf(after) } }
+    : changes;
 }

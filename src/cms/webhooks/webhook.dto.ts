@@ -3,13 +3,18 @@ import { Transform, type TransformFnParams } from 'class-transformer';
 import { ArrayMaxSize, ArrayNotEmpty, IsArray, IsBoolean, IsIn, IsString } from 'class-validator';
 import { IsOptional, Matches, MaxLength } from 'class-validator';
 import { WEBHOOK_EVENTS, type WebhookEvent } from '../../shared/webhook-events.js';
+import { IsName } from '../platform/validation/is-name.js';
 
 /** Tidies each text of a list, and drops repeats. Anything else is left to fail validation. */
 const eachTidied =
   (tidy: (text: string) => string) =>
   ({ value }: TransformFnParams): unknown =>
     Array.isArray(value)
-      ? [...new Set(value.map((item: unknown) => (typeof item === 'string' ? tidy(item.trim()) : item)))]
+      ? [
+          ...new Set(
+            value.map((item: unknown) => (typeof item === 'string' ? tidy(item.trim()) : item)),
+          ),
+        ]
       : value;
 
 /** `After-Create` and `afterCreate` are `after_create`. */
@@ -19,9 +24,7 @@ function eventName(text: string): string {
 }
 
 export class CreateWebhookDto {
-  @Matches(/\S/, { message: 'name must not be blank' })
-  @MaxLength(200)
-  @IsString()
+  @IsName()
   name!: string;
 
   /** An `http` or `https` URL on a public address. */
@@ -50,7 +53,9 @@ export class CreateWebhookDto {
 }
 
 /** What it leaves out stays as it is. */
-export class UpdateWebhookDto extends PartialType(CreateWebhookDto, { skipNullProperties: false }) {}
+export class UpdateWebhookDto extends PartialType(CreateWebhookDto, {
+  skipNullProperties: false,
+}) {}
 
 export class WebhookHealthDto {
   /** `idle` while it has no deliveries. `failing` if one is being retried, or the latest died. */

@@ -31,7 +31,10 @@ export class WebhooksController {
   /** Adds a subscriber. It hears every write that starts after this answer. */
   @Post()
   @Idempotent({ secret: true })
-  create(@Context() context: CallerContext, @Body() body: CreateWebhookDto): Promise<CreatedWebhookDto> {
+  create(
+    @Context() context: CallerContext,
+    @Body() body: CreateWebhookDto,
+  ): Promise<CreatedWebhookDto> {
     return this.webhooks.create(context, body);
   }
 
@@ -63,7 +66,10 @@ export class WebhooksController {
   @Post(':id/test')
   @HttpCode(200)
   @Irreversible('it sends a request to the subscriber')
-  test(@Context() context: CallerContext, @Param('id', webhookId) id: string): Promise<WebhookTestDto> {
+  test(
+    @Context() context: CallerContext,
+    @Param('id', webhookId) id: string,
+  ): Promise<WebhookTestDto> {
     return this.webhooks.test(context, id);
   }
 

@@ -56,14 +56,21 @@ export class WebhooksService {
     const row: WebhookRow = {
       id: newId(),
       tenant_id: tenantId,
-      ...columnsOf({ ...wanted, url, schemas: wanted.schemas ?? [], enabled: wanted.enabled ?? true }),
+      ...columnsOf({
+        ...wanted,
+        url,
+        schemas: wanted.schemas ?? [],
+        enabled: wanted.enabled ?? true,
+      }),
       ...firstSecrets(),
       created_at: createdAt,
       updated_at: createdAt,
     };
     await this.locked(context, async () => {
       if ((await this.webhooks.list(tenantId)).length >= MAX_WEBHOOKS) {
-        throw new ConflictException(`a tenant has at most ${MAX_WEBHOOKS} webhooks: delete one first`);
+        throw new ConflictException(
+          `a tenant has at most ${MAX_WEBHOOKS} webhooks: delete one first`,
+        );
       }
       await this.webhooks.insert(row);
       await this.announce('create', context, row);
@@ -89,7 +96,7 @@ export class WebhooksService {
       const changes = changesBetween(before, after);
       await this.webhooks.update(id, { ...columnsOf(after), updated_at: now() });
       await this.announce('update', context, { id, name: after.name }, changes);
-      if (after.enabled && ('url' in changes || 'enabled' in changes)) await this.queue.hastenAll(id);
+      if (after.enabled && ('url' in changes || 'enabled' in changes)) await this.queue.hasten(row);
     };
     await this.holding(context, id, apply, { slow: true });
     return this.get(context, id);
@@ -98,7 +105,7 @@ export class WebhooksService {
   delete(context: CallerContext, id: string): Promise<void> {
     const remove = async (row: WebhookRow): Promise<void> => {
       // Its messages then find nothing to send, and leave the outbox.
-      await this.queue.hastenAll(id);
+      await this.queue.hasten(row);
       await this.deliveries.delete({ tenant_id: row.tenant_id, webhook_id: id });
       await this.webhooks.delete(id);
       await this.announce('delete', context, row);
@@ -153,6 +160,12 @@ export class WebhooksService {
     { id, name }: Pick<WebhookRow, 'id' | 'name'>,
     changes?: Changes,
   ): Promise<void> {
-    return this.events.emit({ action: `webhook.${verb}`, actor, ids: [id], names: [name], changes });
+    return this.events.emit({
+      action: `webhook.${verb}`,
+      actor,
+      ids: [id],
+      names: [name],
+      changes,
+    });
   }
 }

@@ -4,10 +4,12 @@ import {
   FileText,
   Images,
   KeyRound,
+  Radar,
   Repeat2,
   ScrollText,
   Settings,
   Users,
+  Webhook,
   type LucideIcon,
 } from 'lucide-react';
 import { lazy, type ComponentType } from 'react';
@@ -76,6 +78,17 @@ export const PAGES: readonly PageRoute[] = [
     Component: lazy(() => import('../features/content-types/edit-type-page.js')),
   },
   {
+    path: PATHS.webhooks,
+    role: 'admin',
+    link: { section: 'Delivery', label: 'Webhooks', icon: Webhook },
+    Component: lazy(() => import('../features/webhooks/webhooks-page.js')),
+  },
+  {
+    path: `${PATHS.webhooks}/:id`,
+    role: 'admin',
+    Component: lazy(() => import('../features/webhooks/webhook-page.js')),
+  },
+  {
     path: PATHS.users,
     role: 'admin',
     link: { section: 'Access', label: 'Users', icon: Users },
@@ -98,6 +111,17 @@ export const PAGES: readonly PageRoute[] = [
     role: 'admin',
     link: { section: 'Insight › Observability', label: 'Idempotency', icon: Repeat2 },
     Component: lazy(() => import('../features/idempotency/idempotency-page.js')),
+  },
+  {
+    path: PATHS.captures,
+    role: 'admin',
+    link: { section: 'Insight › Observability', label: 'Request capture', icon: Radar },
+    Component: lazy(() => import('../features/captures/captures-page.js')),
+  },
+  {
+    path: `${PATHS.captures}/:id`,
+    role: 'admin',
+    Component: lazy(() => import('../features/captures/capture-page.js')),
   },
   {
     path: PATHS.auditLog,

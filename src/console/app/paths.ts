@@ -5,10 +5,12 @@ export const PATHS = {
   entries: '/content/entries',
   contentTypes: '/content/types',
   media: '/content/media',
+  webhooks: '/delivery/webhooks',
   users: '/access/users',
   apiKeys: '/access/api-keys',
   tenants: '/access/tenants',
   idempotency: '/insight/observability/idempotency',
+  captures: '/insight/observability/request-capture',
   auditLog: '/insight/observability/audit-log',
   settings: '/settings',
 } as const;

@@ -58,7 +58,8 @@ export class TopicConsumer implements Consumer {
 
   private fail({ attempt }: LeasedMessage, lease: MessageLease, cause: unknown): Settlement {
     const error = storableCauseOf(cause);
-    if (cause instanceof Postponed) return { ...lease, kind: 'retry', error, delayMs: cause.delayMs };
+    if (cause instanceof Postponed)
+      return { ...lease, kind: 'retry', error, delayMs: cause.delayMs };
     const isDead = attempt >= this.attempts;
     this.warn(
       `Message ${lease.id} of ${JSON.stringify(this.topic)} ${isDead ? 'is dead after' : 'failed'} ` +

@@ -24,20 +24,24 @@ export type Edits = readonly (readonly [string, string])[];
 
 /** Compiles `examples/checkout` against `dist/`, so that nothing needs to be installed. */
 export function buildShop(edits: Edits = []) {
-  const ts: typeof import('typescript') = createRequire(import.meta.url)('typescript');
-  const { compilerOptions } = JSON.parse(readFileSync(join(SOURCES, '../tsconfig.json'), 'utf8'));
   const files = readdirSync(SOURCES).filter((name) => name.endsWith('.ts'));
   let sources = files.map((name) => readFileSync(join(SOURCES, name), 'utf8'));
   for (const [from, to] of edits) {
     if (!sources.some((text) => text.includes(from))) throw new Error(`The example has no ${from}`);
     sources = sources.map((text) => text.replace(from, to));
   }
+  return buildApplication(Object.fromEntries(files.map((name, index) => [name, sources[index]!])));
+}
 
+/** Compiles files, given by name, as the example's are. */
+export function buildApplication(files: Record<string, string>) {
+  const ts: typeof import('typescript') = createRequire(import.meta.url)('typescript');
+  const { compilerOptions } = JSON.parse(readFileSync(join(SOURCES, '../tsconfig.json'), 'utf8'));
   const folder = mkdtempSync(join(tmpdir(), 'onceward-checkout-'));
   symlinkSync(fileURLToPath(new URL('node_modules', ROOT)), join(folder, 'node_modules'));
   writeFileSync(join(folder, 'package.json'), '{"type":"module"}');
-  for (const [index, name] of files.entries()) {
-    const source = sources[index]!.replace(/'@onceward\/nestjs(\/pg)?'/g, (_, entry = '') =>
+  for (const [name, text] of Object.entries(files)) {
+    const source = text.replace(/'@onceward\/nestjs(\/pg)?'/g, (_, entry = '') =>
       JSON.stringify(new URL(`dist/idempotency${entry}/index.js`, ROOT)),
     );
     const { outputText } = ts.transpileModule(source, {
@@ -48,12 +52,12 @@ export function buildShop(edits: Edits = []) {
   return { folder, stop: () => rmSync(folder, { recursive: true, force: true }) };
 }
 
-/** One process of the example, on a free loopback port. */
+/** One process of the example, or of another application, on a free loopback port. */
 export class Shop implements Replica {
   /** The end of what the current run has written. */
   output = '';
   private child?: ChildProcess;
-  private readonly client: ApiClient;
+  readonly client: ApiClient;
 
   private constructor(
     private readonly folder: string,

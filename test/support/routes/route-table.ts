@@ -333,7 +333,7 @@ export const ROUTES: Route[] = [
 export const STATIC_FILES = [
   'GET /',
   'GET /assets/:file',
-  ...['setup', 'sign-in', 'content', 'access', 'insight', 'settings'].map(
+  ...['setup', 'sign-in', 'content', 'delivery', 'access', 'insight', 'settings'].map(
     (page) => `GET /${page}{/*rest}`,
   ),
 ];

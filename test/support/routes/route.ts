@@ -32,13 +32,15 @@ export async function prepare(route: Route, tenant: Tenant): Promise<Call> {
   return (await route.call?.(tenant)) ?? {};
 }
 
-export function send(client: ApiClient, { name }: Route, call: Call) {
-  const { params = {}, query = {}, form } = call;
-  const { body, headers } = form ? multipart(...form) : { body: call.body, headers: {} };
+export function targetOf({ name }: Route, { params = {}, query = {} }: Call) {
   const [method, pattern] = name.replace(/^ALL/, 'GET').split(' ') as [string, string];
   const path = pattern.replace(/:(\w+)|\{\*(\w+)\}/g, (_, one, rest) => params[one ?? rest]!);
   const search = Object.entries(query).map((pair) => pair.join('='));
-  return client.send(method, search.length > 0 ? `${path}?${search.join('&')}` : path, body, {
-    headers,
-  });
+  return { method, path: search.length > 0 ? `${path}?${search.join('&')}` : path };
+}
+
+export function send(client: ApiClient, route: Route, call: Call) {
+  const { method, path } = targetOf(route, call);
+  const { body, headers } = call.form ? multipart(...call.form) : { body: call.body, headers: {} };
+  return client.send(method, path, body, { headers });
 }

@@ -22,8 +22,8 @@ export class BodyStart {
     // A character takes a byte at least, so this much of a text is enough to fill the room.
     const bytes = typeof chunk === 'string' ? Buffer.from(chunk.slice(0, this.room + 1)) : chunk;
     this.isCut = bytes.length > this.room;
-    // A copy, since a part would keep the whole alive.
-    this.chunks.push(this.isCut ? Buffer.from(bytes.subarray(0, this.room)) : bytes);
+    // A copy, since a part would keep the whole alive, and a stream may use its buffer again.
+    this.chunks.push(Buffer.from(bytes.subarray(0, this.room)));
     this.room -= bytes.length;
     return this;
   }

@@ -14,7 +14,10 @@ it.each([
   ['{"api_key":"cut sho', '{"api_key":"[REDACTED]"'],
   ['{"secrets":["one","tw', '{"secrets":"[REDACTED]"'],
   ['{"body":"{\\"token\\":\\"abc\\"}"}', '{"body":"{\\"token\\":\\"[REDACTED]\\"}"}'],
-  ['{"a":"https://me:pw@h/?x=1&token=abc"}', '{"a":"https://me:[REDACTED]@h/?x=1&token=[REDACTED]"}'],
+  [
+    '{"a":"https://me:pw@h/?x=1&token=abc"}',
+    '{"a":"https://me:[REDACTED]@h/?x=1&token=[REDACTED]"}',
+  ],
   [`{"note":"use ow_${'a'.repeat(64)} or whsec_ab+c="}`, '{"note":"use [REDACTED] or [REDACTED]"}'],
   ['{"note":"eyJhbGciOiJI.eyJzdWIi.c2ln"}', '{"note":"[REDACTED]"}'],
 ])('redacts %s', (sent, kept) => {

@@ -43,7 +43,10 @@ export class Redactor {
   text(text: string): string {
     let kept = text.replace(OWN_TOKEN, REDACTED);
     if (kept.includes('@')) {
-      kept = kept.replace(URL_PASSWORD, (_, start: string, value: string) => start + this.hide(value));
+      kept = kept.replace(
+        URL_PASSWORD,
+        (_, start: string, value: string) => start + this.hide(value),
+      );
     }
     if (!kept.includes('=')) return kept;
     return kept.replace(PARAMETER, (whole, start: string, name: string, value: string) =>

@@ -3,7 +3,9 @@ import { IsBoolean, IsOptional } from 'class-validator';
 import { AnswerDto, CaptureDto } from '../capture.dto.js';
 
 const ANY_JSON = {
-  oneOf: ['string', 'number', 'boolean', 'object'].map((type): object => ({ type })).concat({ type: 'array', items: {} }),
+  oneOf: ['string', 'number', 'boolean', 'object']
+    .map((type): object => ({ type }))
+    .concat({ type: 'array', items: {} }),
   nullable: true,
 };
 

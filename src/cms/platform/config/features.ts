@@ -2,7 +2,14 @@ import type { DynamicModule, Type } from '@nestjs/common';
 import { ConditionalModule } from '@nestjs/config';
 import { parseList } from '../../../idempotency/internal.js';
 
-const FEATURES = ['idempotency', 'audit', 'rate-limit', 'media', 'webhook', 'request-capture'] as const;
+export const FEATURES = [
+  'idempotency',
+  'audit',
+  'rate-limit',
+  'media',
+  'webhook',
+  'request-capture',
+] as const;
 
 export type Feature = (typeof FEATURES)[number];
 

@@ -48,7 +48,11 @@ const SHOWN = [
 /** Small enough that no request waits long for SQLite's writer. */
 const ROWS_A_PURGE = 500;
 
-const keyOf = ({ tenant_id, webhook_id, id }: DeliveryKey): DeliveryKey => ({ tenant_id, webhook_id, id });
+const keyOf = ({ tenant_id, webhook_id, id }: DeliveryKey): DeliveryKey => ({
+  tenant_id,
+  webhook_id,
+  id,
+});
 
 @Injectable()
 export class DeliveriesRepository {
@@ -101,7 +105,10 @@ export class DeliveriesRepository {
   /** Locks it until the transaction ends. */
   hold(key: DeliveryKey): Promise<DeliveryDto | undefined> {
     const all = this.database.query.selectFrom('webhook_deliveries').select(SHOWN);
-    return all.where((row) => row.and(key)).forUpdate().executeTakeFirst();
+    return all
+      .where((row) => row.and(key))
+      .forUpdate()
+      .executeTakeFirst();
   }
 
   /** Makes it pending and due, with a new day of retries. */

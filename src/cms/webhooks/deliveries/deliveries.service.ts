@@ -15,7 +15,9 @@ const PURGE_EVERY_MS = 600_000;
 
 @Injectable()
 export class DeliveriesService implements OnModuleInit, OnModuleDestroy {
-  private readonly purging = new PeriodicTask('Purging deliveries', PURGE_EVERY_MS, () => this.purge());
+  private readonly purging = new PeriodicTask('Purging deliveries', PURGE_EVERY_MS, () =>
+    this.purge(),
+  );
 
   constructor(
     private readonly webhooks: WebhooksService,
@@ -34,22 +36,27 @@ export class DeliveriesService implements OnModuleInit, OnModuleDestroy {
     return this.purging.stop();
   }
 
-  async list(context: CallerContext, id: string, query: DeliveryQueryDto): Promise<DeliveryPageDto> {
+  async list(
+    context: CallerContext,
+    id: string,
+    query: DeliveryQueryDto,
+  ): Promise<DeliveryPageDto> {
     const webhook = await this.webhooks.find(context, id);
     return this.deliveries.page(webhook, pageWindow(query), query.state);
   }
 
   retry(context: CallerContext, id: string, deliveryId: string): Promise<void> {
     const key = { tenant_id: context.tenantId, webhook_id: id, id: deliveryId };
-    return this.webhooks.holding(context, id, async ({ name, enabled }) => {
-      if (!enabled) throw new ConflictException('this webhook is disabled: enable it first');
+    return this.webhooks.holding(context, id, async (webhook) => {
+      if (!webhook.enabled)
+        throw new ConflictException('this webhook is disabled: enable it first');
       const delivery = await this.deliveries.hold(key);
       if (!delivery) throw new NotFoundException('delivery not found');
-      await this.deliveries.reopen(key);
       // A pending one has its message still, and keeps its place among the entry's events.
-      if (delivery.state === 'pending') await this.queue.hasten(id, delivery.entry_id);
+      if (delivery.state === 'pending') await this.queue.hasten(webhook, deliveryId);
       else await this.queue.add(key, delivery.entry_id);
-      const about = { actor: context, ids: [id], names: [name] };
+      await this.deliveries.reopen(key);
+      const about = { actor: context, ids: [id], names: [webhook.name] };
       await this.events.emit({ action: 'webhook.retry', ...about, deliveryId });
     });
   }

@@ -1,9 +1,11 @@
 import { Injectable } from '@nestjs/common';
-import { sql } from 'kysely';
+import { sql, type Expression } from 'kysely';
 import { Outbox } from '../../../idempotency/index.js';
 import { hastenGroups } from '../../outbox/hasten-groups.js';
 import { Database } from '../../platform/database/database.js';
+import { now } from '../../platform/database/tables.js';
 import { Windows } from '../sending/windows.js';
+import type { WebhookKey } from '../webhooks.repository.js';
 import type { DeliveryKey } from './deliveries.repository.js';
 
 export const DELIVERY_TOPIC = 'webhook.delivery';
@@ -35,14 +37,19 @@ export class DeliveryQueue {
     await this.outbox.add(DELIVERY_TOPIC, message, { group: groupOf(webhook_id, entryId), at });
   }
 
-  /** Ends the wait of the entry's first pending delivery. */
-  hasten(webhookId: string, entryId: string): Promise<void> {
-    return hastenGroups(this.database, sql`(${groupOf(webhookId, entryId)})`);
-  }
+  /** Ends the waits of a webhook's pending deliveries, or of one of them. */
+  async hasten({ tenant_id, id }: WebhookKey, deliveryId?: string): Promise<void> {
+    const chosen = deliveryId ? sql`tenant_id = ${tenant_id} and id = ${deliveryId}` : sql`true`;
+    const pending = sql`webhook_id = ${id} and state = 'pending' and ${chosen}`;
+    // A time ahead was set by an attempt that has ended.
+    const resting = sql`${pending} and next_attempt_at > ${now()}`;
+    const groupsOf = (condition: Expression<unknown>): Expression<unknown> =>
+      sql`(select ${groupOf(id, '')} || entry_id from webhook_deliveries where ${condition})`;
 
-  hastenAll(webhookId: string): Promise<void> {
-    const groups = sql`(select ${groupOf(webhookId, '')} || entry_id from webhook_deliveries
-      where webhook_id = ${webhookId} and state = 'pending')`;
-    return hastenGroups(this.database, groups);
+    await hastenGroups(this.database, groupsOf(resting), { evenLeased: true });
+    await hastenGroups(this.database, groupsOf(pending));
+    await sql`update webhook_deliveries set next_attempt_at = ${now()} where ${resting}`.execute(
+      this.database.query,
+    );
   }
 }

@@ -15,8 +15,13 @@ export class Health {
       .selectFrom('webhooks as w')
       .where('w.id', 'in', ids)
       .select(({ selectFrom, fn }) => {
-        const deliveries = selectFrom('webhook_deliveries as d').whereRef('webhook_id', '=', 'w.id');
-        const being = (state: DeliveryState): typeof deliveries => deliveries.where('state', '=', state);
+        const deliveries = selectFrom('webhook_deliveries as d').whereRef(
+          'webhook_id',
+          '=',
+          'w.id',
+        );
+        const being = (state: DeliveryState): typeof deliveries =>
+          deliveries.where('state', '=', state);
         const latest = (state: DeliveryState): typeof deliveries =>
           being(state).orderBy('d.id', 'desc').limit(1);
         return [
@@ -33,7 +38,8 @@ export class Health {
     return new Map(
       rows.map(({ id, retrying, cause_of_death, last_dead, last_delivered, ...counts }) => {
         const [pending, dead] = [counts.pending ?? 0, counts.dead ?? 0];
-        const error = retrying ?? ((last_dead ?? '') > (last_delivered ?? '') ? cause_of_death : null);
+        const error =
+          retrying ?? ((last_dead ?? '') > (last_delivered ?? '') ? cause_of_death : null);
         const quiet = last_delivered === null && pending === 0 ? 'idle' : 'healthy';
         return [id, { status: error === null ? quiet : 'failing', pending, dead, error }];
       }),

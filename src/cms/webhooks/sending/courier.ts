@@ -79,7 +79,8 @@ export class Courier {
       status_code,
       error,
       failing_since: state === 'pending' ? failingSince : null,
-      next_attempt_at: againInMs === undefined ? null : new Date(Date.now() + againInMs).toISOString(),
+      next_attempt_at:
+        againInMs === undefined ? null : new Date(Date.now() + againInMs).toISOString(),
     });
     return { outcome, againInMs };
   }

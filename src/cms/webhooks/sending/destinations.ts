@@ -11,7 +11,9 @@ const RESOLVE_WITHIN_MS = 3_000;
 /** It doesn't say what a name resolves to, which would show a tenant the inside of the network. */
 class NotPublic extends Error {
   constructor(host: string) {
-    const what = isIP(host) ? 'is not a public address' : 'resolves to an address that is not public';
+    const what = isIP(host)
+      ? 'is not a public address'
+      : 'resolves to an address that is not public';
     super(`${host} ${what}, and WEBHOOK_ALLOWED_PRIVATE_NETWORKS doesn't list it`);
   }
 }
@@ -64,9 +66,12 @@ export class Destinations {
 
 function parsed(text: string): URL {
   if (!/^https?:\/\/[^/\\]/i.test(text)) {
-    throw badUrl('must start with https:// or http:// and a host, such as https://example.com/hook');
+    throw badUrl(
+      'must start with https:// or http:// and a host, such as https://example.com/hook',
+    );
   }
-  if (/[\s\p{Cc}]/u.test(text)) throw badUrl('must have no spaces or line breaks: write a space as %20');
+  if (/[\s\p{Cc}]/u.test(text))
+    throw badUrl('must have no spaces or line breaks: write a space as %20');
   if (!URL.canParse(text)) throw badUrl('has a host or a port that is not valid');
   const url = new URL(text);
   if (url.username || url.password) {

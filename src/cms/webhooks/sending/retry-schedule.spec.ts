@@ -6,7 +6,8 @@ const HOUR = 3_600_000;
 it('retries ever less often, and gives up after about a day', () => {
   const waits: number[] = [];
   let failingFor = 0;
-  for (let wait; (wait = retryDelayMs(failingFor)) !== undefined; failingFor += wait) waits.push(wait);
+  for (let wait; (wait = retryDelayMs(failingFor)) !== undefined; failingFor += wait)
+    waits.push(wait);
 
   expect(waits[0]).toBeLessThanOrEqual(1000);
   expect(Math.max(...waits)).toBeLessThanOrEqual(HOUR);

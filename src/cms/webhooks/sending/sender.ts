@@ -68,7 +68,11 @@ export class Sender implements OnApplicationShutdown {
       return { status, error: refusalOf(status, start), retryAfter };
     } catch (error) {
       if (!deadline.signal.aborted) return { status: null, error: storable(causeOf(error)) };
-      return { status: null, error: `no answer within ${ANSWER_WITHIN_MS / 1000} s`, timedOut: true };
+      return {
+        status: null,
+        error: `no answer within ${ANSWER_WITHIN_MS / 1000} s`,
+        timedOut: true,
+      };
     } finally {
       clearTimeout(timer);
     }
@@ -101,7 +105,9 @@ async function startOf(body: AsyncIterable<Buffer>): Promise<string> {
 
 /** A host with several addresses fails with one error for each, and no message of its own. */
 function causeOf(error: unknown): string {
-  return error instanceof AggregateError ? error.errors.map(messageOf).join('; ') : messageOf(error);
+  return error instanceof AggregateError
+    ? error.errors.map(messageOf).join('; ')
+    : messageOf(error);
 }
 
 function refusalOf(status: number, start: string): string {

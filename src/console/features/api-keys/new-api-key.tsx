@@ -1,14 +1,12 @@
 import { useState, type ReactNode } from 'react';
-import { useContentTypes } from '../../api/queries.js';
 import { Form } from '../../forms/form.js';
 import { Checkboxes, ChoiceGroup, TextField, type Option } from '../../forms/inputs.js';
 import { RoleChoice } from '../../forms/role-choice.js';
+import { TypeChoice } from '../../forms/type-choice.js';
 import { useDraftForm } from '../../forms/use-draft-form.js';
 import { ValueField } from '../../forms/value-field.js';
 import { fromInput } from '../../lib/field-values.js';
 import { ShownOnce } from '../../ui/shown-once.js';
-import { Loaded } from '../../ui/states.js';
-import { typeLabel } from '../entries/model.js';
 
 const ACTIONS: Option[] = [
   ['read', 'Read entries'],
@@ -53,28 +51,15 @@ export function NewApiKey({ onClose }: { onClose: () => void }): ReactNode {
     <Form controller={controller} submitLabel="Create API key" onCancel={onClose}>
       <TextField name="name" label="Name" placeholder="Website" required />
       <RoleChoice among={['viewer', 'editor']} />
-      <TypeChoice />
+      <TypeChoice
+        besides={[MEDIA]}
+        note="With none chosen it may use all, and those added later."
+      />
       <ChoiceGroup label="Actions">
         <Checkboxes name="actions" options={ACTIONS} />
         <p className="field-notes">With none chosen it may do all that its role allows.</p>
       </ChoiceGroup>
       <ValueField name="expires_at" type="datetime" label="Expires" hint="Leave empty for never." />
     </Form>
-  );
-}
-
-function TypeChoice(): ReactNode {
-  return (
-    <ChoiceGroup label="Content types">
-      <Loaded query={useContentTypes()} keepOnError>
-        {(types) => (
-          <Checkboxes
-            name="schemas"
-            options={[...types.map((type): Option => [type.name, typeLabel(type)]), MEDIA]}
-          />
-        )}
-      </Loaded>
-      <p className="field-notes">With none chosen it may use all, and those added later.</p>
-    </ChoiceGroup>
   );
 }

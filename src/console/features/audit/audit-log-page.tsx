@@ -1,5 +1,5 @@
 import './audit.css';
-import { PowerOff, ScrollText } from 'lucide-react';
+import { ScrollText } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, useSearchParams } from 'react-router';
 import { hasStatus } from '../../api/http.js';
@@ -9,6 +9,7 @@ import { Card, Page } from '../../ui/page.js';
 import { PagedTable } from '../../ui/paged-table.js';
 import { EmptyState } from '../../ui/states.js';
 import type { Column } from '../../ui/table.js';
+import { TurnedOff } from '../../ui/turned-off.js';
 import { AuditFilters, filtersIn, toQuery, type Filters } from './audit-filters.js';
 
 interface Change {
@@ -71,12 +72,7 @@ export default function AuditLogPage(): ReactNode {
       description="Every change in this tenant. A replayed request changes nothing, so it is not here."
     >
       {hasStatus(list.query.error, 404) ? (
-        <Card>
-          <EmptyState icon={PowerOff} title="The audit log is turned off">
-            To turn it on, add <code>audit</code> to <code>LYEVE_PLUGINS</code> and restart the
-            server.
-          </EmptyState>
-        </Card>
+        <TurnedOff title="The audit log is turned off" feature="audit" />
       ) : (
         <>
           <AuditFilters current={filters} callers={callers} onChange={setParams} />

@@ -5,8 +5,3 @@ import type { KeyRow } from './model.js';
 export function KeyState({ row }: { row: KeyRow }): ReactNode {
   return row.completed ? <Badge>Completed</Badge> : <Badge tone="info">In flight</Badge>;
 }
-
-export function AnswerStatus({ row: { status_code: status } }: { row: KeyRow }): ReactNode {
-  if (!status) return <span className="muted">–</span>;
-  return <Badge tone={status < 400 ? 'success' : 'warning'}>{status}</Badge>;
-}

@@ -1,8 +1,9 @@
 import { Eraser, SearchX } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { useNavigate } from 'react-router';
+import { Link, useNavigate } from 'react-router';
 import { useCallers, useRead } from '../../api/queries.js';
 import type { Page } from '../../api/types.js';
+import { PATHS } from '../../app/paths.js';
 import { formatCount } from '../../lib/format.js';
 import { useWorkspace } from '../../session/workspace.js';
 import { Caller } from '../../ui/caller.js';
@@ -12,8 +13,9 @@ import { ConfirmButton } from '../../ui/confirm.js';
 import { Dialog } from '../../ui/dialog.js';
 import { Facts } from '../../ui/page.js';
 import { EmptyState, Loaded } from '../../ui/states.js';
+import { StatusBadge } from '../../ui/status-badge.js';
 import { FullTime } from '../../ui/time.js';
-import { AnswerStatus, KeyState } from './key-badges.js';
+import { KeyState } from './key-badges.js';
 import { REFRESH_MS, type KeyDetail } from './model.js';
 import { StoredAnswer } from './stored-answer.js';
 import { useSelectedKey, type KeySelection } from './use-selected-key.js';
@@ -26,6 +28,14 @@ export function KeyDrawer(): ReactNode {
   return (
     <Dialog kind="drawer" title="Idempotency key" onClose={close}>
       <CodeBlock label="key" text={selected.key} />
+      <p>
+        <Link
+          className="link"
+          to={`${PATHS.captures}?idempotency_key=${encodeURIComponent(selected.key)}`}
+        >
+          Captured requests with this key
+        </Link>
+      </p>
       <Holders selected={selected} onCleared={close} />
     </Dialog>
   );
@@ -81,7 +91,7 @@ function Holder({ detail, onCleared }: { detail: KeyDetail; onCleared?: () => vo
             </code>,
           ],
           ['State', <KeyState key="state" row={detail} />],
-          ['Status', <AnswerStatus key="status" row={detail} />],
+          ['Status', <StatusBadge key="status" status={detail.status_code} />],
           ['Replays', formatCount(detail.replay_count)],
           ['First used', <FullTime key="created" time={detail.created_at} />],
           ['Expires', <FullTime key="expires" time={detail.expires_at} />],

@@ -9,9 +9,10 @@ import { Card } from '../../ui/page.js';
 import { PagedTable } from '../../ui/paged-table.js';
 import { SearchForm } from '../../ui/search-form.js';
 import type { Column } from '../../ui/table.js';
+import { StatusBadge } from '../../ui/status-badge.js';
 import { RelativeTime } from '../../ui/time.js';
 import { FirstKey } from './first-key.js';
-import { AnswerStatus, KeyState } from './key-badges.js';
+import { KeyState } from './key-badges.js';
 import { REFRESH_MS, type KeyRow } from './model.js';
 import { useSelectedKey } from './use-selected-key.js';
 
@@ -49,7 +50,7 @@ export function KeyList({ incomplete }: { incomplete: boolean }): ReactNode {
       ),
     },
     { title: 'State', cell: (row) => <KeyState row={row} /> },
-    { title: 'Status', cell: (row) => <AnswerStatus row={row} /> },
+    { title: 'Status', cell: (row) => <StatusBadge status={row.status_code} /> },
     { title: 'Replays', kind: 'number', cell: (row) => formatCount(row.replay_count) },
     { title: 'Age', cell: (row) => <RelativeTime time={row.created_at} /> },
     { title: 'Expires', cell: (row) => <RelativeTime time={row.expires_at} /> },

@@ -9,12 +9,17 @@ function haltAt(point, { key }) {
   process.kill(process.pid, 'SIGSTOP');
 }
 
-const { find, insert } = DatabaseLedger.prototype;
+const { find, insert, insertWithCommit } = DatabaseLedger.prototype;
 Object.assign(DatabaseLedger.prototype, {
   async find(selector) {
     const receipts = await find.call(this, selector);
     haltAt('before-route', selector);
     return receipts;
+  },
+  insertWithCommit(receipt) {
+    haltAt('before-receipt', receipt);
+    // There is a moment between the two only where they are sent apart, as for nested work.
+    return !receipt.key.startsWith('before-commit') && insertWithCommit.call(this, receipt);
   },
   async insert(receipt) {
     haltAt('before-receipt', receipt);

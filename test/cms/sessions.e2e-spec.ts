@@ -149,7 +149,7 @@ describe.each(ENGINES)('sessions and passwords on %s', (engine) => {
     const me = await newUser();
     const guess = () => me.put(`${AUTH}/password`, { ...CHANGE, current_password: 'a guess' });
     expect((await login(me.user.email, 'a guess')).status).toBe(401);
-    expect(await tally(10, guess)).toEqual({ 422: 9, 429: 1 });
+    expect(await tally(10, guess)).toEqual({ 403: 9, 429: 1 });
     expect((await me.put(`${AUTH}/password`, CHANGE)).status).toBe(429);
   });
 

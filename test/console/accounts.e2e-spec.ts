@@ -147,7 +147,7 @@ describe.each([
   });
 
   it("changes one's own password, and lets an admin set another's", async () => {
-    browser.expectFailures(422);
+    browser.expectFailures(403);
     const { anonymous } = suite.cms;
     const admin = await suite.cms.addUser(suite.root, 'admin');
     const editor = await suite.cms.addUser(suite.root, 'editor');

@@ -46,6 +46,9 @@ describe("the operator's screens", () => {
     const page = await open('/insight/observability/audit-log');
     await shows(row(page, 'user.update'), `${email} Roles: admin → editor ${ROOT_EMAIL}`);
     await shows(row(page, 'api_key.delete'), `Old shop Roles: was viewer ${email}`);
+    const leftEdges = (cells: string) =>
+      page.locator(cells).evaluateAll((all) => all.map((cell) => cell.getBoundingClientRect().x));
+    expect(await leftEdges('th')).toEqual(await leftEdges('tbody tr:first-child td'));
     await link(row(page, 'api_key.delete'), email).click();
     await shows(field(page, 'Pages'), '1–2 of 2');
 

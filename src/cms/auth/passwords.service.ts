@@ -1,7 +1,6 @@
-import { Injectable, NotFoundException } from '@nestjs/common';
+import { ForbiddenException, Injectable, NotFoundException } from '@nestjs/common';
 import { atHome, type CallerContext } from '../platform/context/caller-context.js';
 import { Database } from '../platform/database/database.js';
-import { ValidationFailed } from '../platform/errors/validation-failed.js';
 import { WriteEvents, type Actor } from '../platform/events/write-events.js';
 import type { Guess } from '../rate-limit/guess-limit.js';
 import { hashPassword } from '../users/passwords.js';
@@ -77,5 +76,5 @@ export class PasswordsService {
 
 /** No 401, which would tell a client that its token is at fault. */
 function wrongPassword(): Error {
-  return ValidationFailed.of('current_password', 'invalid_value', 'current_password is wrong');
+  return new ForbiddenException('current_password is wrong');
 }

@@ -70,7 +70,7 @@ const SIGN_IN: Route[] = [
   route('POST /api/admin/auth/logout', 'public', 204, session),
   route('GET /api/admin/auth/me', 'viewer', 200),
   // The right password would end the sessions that the other rows use.
-  route('PUT /api/admin/auth/password', 'viewer', 422, () => ({
+  route('PUT /api/admin/auth/password', 'viewer', 403, () => ({
     body: { current_password: 'not-the-password', password: PASSWORD },
   })),
   route('POST /api/v1/auth/token', 'public', 200, signIn),

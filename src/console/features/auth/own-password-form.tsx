@@ -10,6 +10,7 @@ import { notify } from '../../ui/toasts.js';
 export function OwnPasswordForm({ onClose }: { onClose: () => void }): ReactNode {
   const form = useForm({ defaultValues: { current_password: '', password: '' } });
   const controller = useSubmission(form, {
+    blame: { 403: 'current_password' },
     submit: async (body) => {
       await callApi('/auth/password', { method: 'PUT', body });
       onClose();

@@ -40,7 +40,7 @@ export function StoreStatus(props: { backend: Backend; coverage: Coverage }): Re
   return (
     <Verdict tone="success" title="Retries are safe" {...facts}>
       A {coverage.methods.join(' or ')} that is repeated with its key gets its first answer.
-      Receipts in the database keep that so if the store loses the key.{' '}
+      Receipts in the database do the same if the store loses the key.{' '}
       {!backend.shared && (
         <>
           The keys listed here are this instance’s alone; set <code>REDIS_URL</code> to share them.

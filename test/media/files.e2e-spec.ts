@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { crc32 } from 'node:zlib';
 import { describe, expect, it } from '@jest/globals';
+import fc from 'fast-check';
 import sharp from 'sharp';
 import { expectRefused } from '../content/support.js';
 import { ok } from '../support/api-client.js';
@@ -227,12 +228,29 @@ describe('files as they come', () => {
       for (let end = 0; end < body.length - 2; end += 23) {
         expect(await post(body.subarray(0, end))).toMatch(/^400 .*cut off or malformed/);
       }
-      const spoiled = body.toString('latin1').replaceAll('Content-Type:', ' ?');
-      expect(await post(spoiled.replace('Content-Disposition:', '?'))).toMatch(/^400 .*malformed/);
+      for (const [whole, spoiled] of [
+        ['Content-Disposition:', '?'],
+        ['Content-Disposition:', 'Disposition:'],
+        ['filename="b"', 'filename="a "b""'],
+        ['"alt_text"', '"alt_text"\r\nContent-Type: text/plain; charset=unheard-of'],
+      ] as const) {
+        const bytes = Buffer.from(body.toString('latin1').replace(whole, spoiled), 'latin1');
+        expect(await post(bytes)).toMatch(/^400 .*malformed/);
+      }
       const bare = { 'content-type': 'multipart/form-data' };
       expect(await post(body, bare)).toMatch(/^400 .*Boundary not found/);
       expect(await post('{}', {})).toMatch(/^415 .*multipart\/form-data/);
       expect(await post(body, { ...headers, 'content-encoding': 'gzip' })).toMatch(/^415/);
+    });
+
+    it('is never a 5xx, however a form is spoiled', async () => {
+      const { body, headers } = multipart(good, ['alt_text', 'a'], good);
+      const edit = fc.tuple(fc.noBias(fc.nat(body.length)), fc.nat(30), fc.string({ maxLength: 3 }));
+      const property = fc.asyncProperty(edit, async ([at, cut, text]) => {
+        const bytes = Buffer.concat([body.subarray(0, at), Buffer.from(text), body.subarray(at + cut)]);
+        expect([201, 400, 422]).toContain((await suite.root.post(MEDIA, bytes, { headers })).status);
+      });
+      await fc.assert(property, { seed: 1, numRuns: 200 });
     });
 
     it('comes before the body where the headers tell, and else before its end', async () => {

@@ -136,6 +136,8 @@ describe('the API reference', () => {
       'POST /api/admin/entries/{type}/bulk',
       'POST /api/v1/batch',
       'POST /api/admin/batch',
+      'POST /api/v1/media',
+      'POST /api/admin/media',
     ]);
   });
 

@@ -9,11 +9,13 @@ import busboy, { type Busboy } from 'busboy';
 import type { Request, Response } from 'express';
 import { messageOf } from '../../platform/errors/boot.error.js';
 import { ValidationFailed } from '../../platform/errors/validation-failed.js';
+import { assertTypeLength } from '../../platform/http/body/json-body.js';
 import { watchArrival } from '../../platform/http/body/receive.js';
 import type { SizeLimit } from '../../platform/http/body/size-limit.js';
 import type { Staging } from '../storage/staging.js';
 import { storageFailed } from '../storage/storage-failure.js';
 import { readFilename } from './form-values.js';
+import { PartCounter } from './part-counter.js';
 import type { FormFields, StagedFile } from './upload.model.js';
 
 const MAX_FILES = 100;
@@ -36,8 +38,10 @@ export interface FormTerms {
 /** One multipart body on its way to the staging folder. */
 export class MultipartBody {
   private readonly parser: Busboy;
+  private readonly counter: PartCounter;
   private readonly fields: FormFields = new Map();
   private readonly staged: Promise<StagedFile | undefined>[] = [];
+  private partsRead = 0;
   private fileBytes = 0;
   private failure?: Error;
 
@@ -47,7 +51,14 @@ export class MultipartBody {
     private readonly terms: FormTerms,
   ) {
     if (this.isTooLarge(Number(request.headers['content-length']))) throw this.tooLarge();
-    this.parser = parserFor(request);
+    const { headers } = request;
+    const type = multipartTypeOf(request);
+    try {
+      this.parser = busboy({ headers, limits: LIMITS, defParamCharset: 'utf8' });
+      this.counter = new PartCounter(type);
+    } catch (error) {
+      throw malformed(error);
+    }
   }
 
   /** A refusal comes at once and leaves no file. What is sent after it is thrown away. */
@@ -64,6 +75,7 @@ export class MultipartBody {
 
     let bodyBytes = 0;
     const count = (chunk: Buffer): void => {
+      this.counter.see(chunk);
       if (this.isTooLarge((bodyBytes += chunk.length))) this.fail(this.tooLarge());
     };
     const stopWatching = watchArrival(request, response, this.terms.stallMs, (refusal) => {
@@ -72,6 +84,9 @@ export class MultipartBody {
     await new Promise((resolve) => request.on('data', count).pipe(parser).once('close', resolve));
     stopWatching();
     request.off('data', count).unpipe(parser).resume();
+    if (this.partsRead !== this.counter.parts) {
+      this.failure ??= malformed("a part's Content-Disposition or charset can't be read");
+    }
 
     const files = (await Promise.all(this.staged)).filter((file) => file !== undefined);
     if (!this.failure) return { files, fields: this.fields };
@@ -79,11 +94,15 @@ export class MultipartBody {
     throw this.failure;
   }
 
-  private onField(name = '', value = ''): void {
+  /** A charset that busboy doesn't know gives no value. */
+  private onField(name = '', value?: string): void {
+    if (value === undefined) return;
+    this.partsRead++;
     this.fields.set(name, [...(this.fields.get(name) ?? []), value]);
   }
 
-  private onFile(name: string, content: Readable, filename?: string): void {
+  private onFile(name = '', content: Readable, filename?: string): void {
+    this.partsRead++;
     // The parser reports the same error, perhaps before anything reads the part.
     content.on('error', () => undefined);
     if (this.failure) return;
@@ -143,19 +162,16 @@ async function* tapped(content: Readable, see: (chunk: Buffer) => void): AsyncIt
   }
 }
 
-function parserFor({ headers }: Request): Busboy {
+function multipartTypeOf({ headers }: Request): string {
   const { 'content-type': type = '', 'content-encoding': encoding = 'identity' } = headers;
   if (!/^multipart\/form-data\b/i.test(type)) {
     throw new UnsupportedMediaTypeException('an upload must be sent as multipart/form-data');
   }
+  assertTypeLength(type);
   if (encoding.toLowerCase() !== 'identity') {
     throw new UnsupportedMediaTypeException('an upload must be sent without a Content-Encoding');
   }
-  try {
-    return busboy({ headers, limits: LIMITS, defParamCharset: 'utf8' });
-  } catch (error) {
-    throw malformed(error);
-  }
+  return type;
 }
 
 function malformed(error: unknown): Error {

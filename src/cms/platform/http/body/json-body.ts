@@ -37,11 +37,15 @@ function isJson(contentType: string): boolean {
   throw new UnsupportedMediaTypeException(`JSON must be sent as UTF-8, not as ${charset}`);
 }
 
-function mediaTypeOf(contentType: string): MIMEType | undefined {
+export function assertTypeLength(contentType: string): void {
   if (contentType.length > MAX_TYPE_LENGTH) {
     const reason = `Content-Type is longer than ${MAX_TYPE_LENGTH} characters`;
     throw new UnsupportedMediaTypeException(reason);
   }
+}
+
+function mediaTypeOf(contentType: string): MIMEType | undefined {
+  assertTypeLength(contentType);
   try {
     return new MIMEType(contentType);
   } catch {

@@ -14,10 +14,10 @@ describe.each(BACK_ENDS)('the blob store on %s', (backEnd) => {
   let store: BlobStore;
 
   beforeAll(async () => {
-    const { TMPDIR: _, ...env } = storage.env() as Record<string, string>;
+    const env = storage.env();
     const others = Object.entries(environment).filter(([name]) => !name.startsWith('AWS_'));
     process.env = { ...Object.fromEntries(others), ...env };
-    store = await openBlobStore(parseBlobUrl(env.MEDIA_URL!)!);
+    store = await openBlobStore(parseBlobUrl(env.MEDIA_URL)!);
     mkdirSync(folder(), { recursive: true });
   });
   afterAll(() => void (process.env = environment));

@@ -245,10 +245,20 @@ describe('files as they come', () => {
 
     it('is never a 5xx, however a form is spoiled', async () => {
       const { body, headers } = multipart(good, ['alt_text', 'a'], good);
-      const edit = fc.tuple(fc.noBias(fc.nat(body.length)), fc.nat(30), fc.string({ maxLength: 3 }));
+      const edit = fc.tuple(
+        fc.noBias(fc.nat(body.length)),
+        fc.nat(30),
+        fc.string({ maxLength: 3 }),
+      );
       const property = fc.asyncProperty(edit, async ([at, cut, text]) => {
-        const bytes = Buffer.concat([body.subarray(0, at), Buffer.from(text), body.subarray(at + cut)]);
-        expect([201, 400, 422]).toContain((await suite.root.post(MEDIA, bytes, { headers })).status);
+        const bytes = Buffer.concat([
+          body.subarray(0, at),
+          Buffer.from(text),
+          body.subarray(at + cut),
+        ]);
+        expect([201, 400, 422]).toContain(
+          (await suite.root.post(MEDIA, bytes, { headers })).status,
+        );
       });
       await fc.assert(property, { seed: 1, numRuns: 200 });
     });

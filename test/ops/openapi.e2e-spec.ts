@@ -2,6 +2,7 @@ import SwaggerParser from '@apidevtools/swagger-parser';
 import { beforeAll, describe, expect, it } from '@jest/globals';
 import { Ajv } from 'ajv';
 import { useBrowser } from '../console/browser.js';
+import { file, upload } from '../media/support.js';
 import { ok } from '../support/api-client.js';
 import { PASSWORD, ROOT_EMAIL } from '../support/cms-process.js';
 import { useCms } from '../support/cms-suite.js';
@@ -59,7 +60,9 @@ describe('the API reference', () => {
     for (const [name, { security }] of operationsOf(document)) {
       const [method, path] = name.replace(/\{\w+\}/g, 'x').split(' ');
       const { status } = await suite.cms.anonymous.send(method!, path!);
-      expect([name, security.length > 0]).toEqual([name, status === 401]);
+      // Whether a download needs them depends on its file.
+      if (name.endsWith('{filename}')) expect(security).toContainEqual({});
+      else expect([name, security.length > 0]).toEqual([name, status === 401]);
     }
   });
 
@@ -109,8 +112,16 @@ describe('the API reference', () => {
     await ok(call('POST /api/v1/batch', { operations: [remove] }));
     expect((await call('POST /api/v1/batch', { operations: [remove] })).status).toBe(404);
 
-    const reads = [...operations.keys()].filter((name) => /^GET \/api(?!.*tenants\/)/.test(name));
+    const reads = [...operations.keys()].filter((name) =>
+      /^GET \/api(?!.*(tenants|media)\/)/.test(name),
+    );
+    const uploaded = await ok(upload(suite.root, [file('a.txt', 'a')]));
     for (const name of reads) await ok(call(name));
+
+    expectToFit('an upload', operations.get('POST /api/admin/media').responses[201], uploaded);
+    values.id = uploaded[0].id;
+    await ok(call('GET /api/v1/media/{id}'));
+    await ok(call('PATCH /api/v1/media/{id}', { filename: 'é.txt', alt_text: null, public: true }));
 
     expect((await call('POST /api/admin/users', {})).status).toBe(422);
     expect((await call('POST /api/admin/tenants', { slug: 'a' }, 'k')).status).toBe(422);

@@ -7,7 +7,7 @@ import type { PageWindow } from '../platform/paging/paging.js';
 import { tenantLock } from '../tenants/tenant-lock.js';
 import { MediaUses } from './media-uses.js';
 import type { MediaDto, MediaPageDto, UpdateMediaDto } from './media.dto.js';
-import { MediaRepository } from './records/media.repository.js';
+import { MediaRepository, type MediaRecord } from './records/media.repository.js';
 import { OrphansRepository } from './records/orphans.repository.js';
 
 const EDITABLE = ['filename', 'alt_text', 'public'] as const;
@@ -38,7 +38,7 @@ export class MediaService {
     return this.database.transaction(async () => {
       const before = await this.lock(context, id);
       const file = await this.media.update(context.tenantId, {
-        ...before,
+        ...(before as MediaRecord),
         filename: change.filename ?? before.filename,
         alt_text: change.alt_text === null ? '' : (change.alt_text ?? before.alt_text),
         public: change.public ?? before.public,

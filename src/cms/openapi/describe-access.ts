@@ -1,4 +1,4 @@
-import { isContentApi, type Parameter, type Route } from './operations.js';
+import { isContentApi, isDownload, type Parameter, type Route } from './operations.js';
 
 const TENANT = {
   in: 'header',
@@ -16,9 +16,10 @@ const PUBLIC_TENANT: Parameter[] = [
 ];
 
 /** Says who may call a route, from the same mark that the guard goes by. */
-export function describeAccess({ path, operation }: Route): void {
+export function describeAccess(route: Route): void {
+  const { path, operation } = route;
   const access = operation['x-access'];
-  if (access === 'public' || access === 'optional') {
+  if (access === 'public' || (access === 'optional' && !isDownload(route))) {
     operation.security ??= [];
     return;
   }
@@ -31,7 +32,9 @@ export function describeAccess({ path, operation }: Route): void {
     return;
   }
   operation.parameters = [...(operation.parameters ?? []), TENANT];
-  if (access && access !== 'anonymous_read') {
+  if (access === 'optional') {
+    operation.security.push({});
+  } else if (access && access !== 'anonymous_read') {
     const needs = `Needs the role \`${access}\`${access === 'super_admin' ? '' : ' or a higher one'}.`;
     operation.description = [operation.description, needs].filter(Boolean).join('\n\n');
   }

@@ -1,6 +1,6 @@
 import { isProbe } from '../platform/health/probe-paths.js';
 import { ErrorDto } from './openapi.dto.js';
-import { jsonAnswer, type Route } from './operations.js';
+import { isDownload, jsonAnswer, type Route } from './operations.js';
 
 const wholeNumber = (description: string): object => ({ description, schema: { type: 'integer' } });
 
@@ -26,9 +26,8 @@ const hasInput = (route: Route): boolean =>
 const hasIfMatch = ({ operation }: Route): boolean =>
   (operation.parameters ?? []).some((p) => 'name' in p && p.name === 'If-Match');
 const isUpload = ({ method, path }: Route): boolean => method === 'post' && path.endsWith('/media');
-const isDownload = ({ path }: Route): boolean => path.endsWith('/{filename}');
 const checksCaller = (route: Route): boolean =>
-  hasBody(route) || isDownload(route) || (route.operation.security ?? []).length > 0;
+  hasBody(route) || (route.operation.security ?? []).length > 0;
 const isBatch = ({ path }: Route): boolean => path.endsWith('/batch');
 const isConditional = (route: Route): boolean =>
   isBatch(route) ||

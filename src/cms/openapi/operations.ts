@@ -33,3 +33,5 @@ export function jsonAnswer(description: string, model: Type, headers?: object): 
   const content = { 'application/json': { schema: { $ref: getSchemaPath(model) } } };
   return { description, content, ...(headers && { headers: { ...headers } }) };
 }
+
+export const isDownload = ({ path }: Route): boolean => path.endsWith('/media/{id}/{filename}');

@@ -107,7 +107,10 @@ export class MultipartBody {
     content.on('error', () => undefined);
     if (this.failure) return;
     const staging = this.stage(name, content, filename);
-    this.staged.push(staging.catch((error: unknown) => void this.fail(error as Error)));
+    const noFile = (error: unknown): undefined => {
+      this.fail(error as Error);
+    };
+    this.staged.push(staging.catch(noFile));
   }
 
   private async stage(

@@ -8,7 +8,7 @@ it('counts the parts of a body, however it is cut into chunks', () => {
   const property = fc.property(contents, lengths, (parts, cuts) => {
     const body = Buffer.from(`${parts.map((part) => `--end\r\n.${part}\r\n`).join('')}--end--`);
     const counter = new PartCounter('multipart/form-data; boundary="end"');
-    for (let at = 0; at < body.length; ) counter.see(body.subarray(at, (at += cuts.next().value)));
+    for (let at = 0; at < body.length;) counter.see(body.subarray(at, (at += cuts.next().value)));
     expect(counter.parts).toBe(parts.length);
   });
   fc.assert(property, { seed: 1 });

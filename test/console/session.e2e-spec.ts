@@ -1,5 +1,4 @@
 import { beforeAll, describe, expect, it } from '@jest/globals';
-import type { Page } from 'playwright-core';
 import { ok } from '../support/api-client.js';
 import { ROOT_EMAIL } from '../support/cms-process.js';
 import { useCms } from '../support/cms-suite.js';

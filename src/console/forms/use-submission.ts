@@ -3,7 +3,7 @@ import { get, type FieldValues, type Path, type UseFormReturn } from 'react-hook
 import { ApiError, describeError, type FieldError } from '../api/http.js';
 
 export interface SubmissionOptions<Values> {
-  readonly submit: (values: Values) => Promise<void>;
+  readonly submit: (values: Values) => Promise<void> | void;
   /** Translates the server's name for a field into the form's. */
   readonly fieldFor?: (serverField: string) => string;
   /** The field to blame for a status that names none, such as a 409 for a taken email. */

@@ -38,7 +38,7 @@ export function AuditFilters({ current, callers, onChange }: AuditFiltersProps):
   const values = Object.fromEntries(NAMES.map((name) => [name, current[name] ?? '']));
   const form = useForm({ values });
   const { onSubmit } = useSubmission(form, {
-    submit: (typed) => Promise.resolve(onChange(filtersIn((name) => typed[name]))),
+    submit: (typed) => onChange(filtersIn((name) => typed[name])),
   });
   const { user_id } = current;
   const unknown: Option[] = user_id && !callers.has(user_id) ? [[user_id, user_id]] : [];

@@ -91,7 +91,7 @@ export class EntrySearch {
     const { lookup, rest } = best;
     const lookUp = (isQuick = false): Promise<Found[]> =>
       read(selects.fromLookup(lookup, rest), isQuick);
-    if (givesFew(lookup)) return lookUp(true);
+    if (givesFew(lookup)) return lookUp(rest.length === 0);
     if (lookup.isById && selects.keyCount === 0) return lookUp(isDense && rest.length === 0);
     if (!walk || !selects.isWalkExact || slice.offset > MAX_QUICK_OFFSET) return lookUp();
     return (await this.walkIfCommon(criteria, order, slice, walk)) ?? lookUp();

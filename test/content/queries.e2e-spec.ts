@@ -9,8 +9,9 @@ import { readDefinition } from '../../src/cms/content-types/definition/read-defi
 import { encodeCursor } from '../../src/cms/entries/input/cursor.js';
 import { EntryReader } from '../../src/cms/entries/reading/entry-reader.js';
 import { EntryCreator } from '../../src/cms/entries/writing/entry-creator.js';
-import { EntryDeleter } from '../../src/cms/entries/writing/entry-deleter.js';
+import { EntryDeleter } from '../../src/cms/entries/deleting/entry-deleter.js';
 import { EntryUpdater } from '../../src/cms/entries/writing/entry-updater.js';
+import { MediaRecordsModule } from '../../src/cms/media/records/media-records.module.js';
 import { Config } from '../../src/cms/platform/config/config.js';
 import type { CallerContext } from '../../src/cms/platform/context/caller-context.js';
 import { Database } from '../../src/cms/platform/database/database.js';
@@ -20,6 +21,8 @@ import {
 } from '../../src/cms/platform/database/engines/open-engine.js';
 import { migrate } from '../../src/cms/platform/database/migrate.js';
 import { MIGRATIONS } from '../../src/cms/platform/database/migrations/index.js';
+import { TenantCleanup } from '../../src/cms/tenants/tenant-cleanup.js';
+import { Outbox } from '../../src/idempotency/index.js';
 import { DatabaseHost, ENGINES } from '../support/test-database.js';
 import { belongsTo, field, idsOf, manyToMany, times } from './support.js';
 
@@ -41,7 +44,12 @@ describe.each(ENGINES)('the queries behind entries on %s', (engine) => {
   let people: string[];
 
   const define = async (name: string, fields: any[]) =>
-    app.get(ContentTypesService).define(admin, await readDefinition({ name, fields }));
+    app
+      .get(ContentTypesService)
+      .define(admin, await readDefinition({ name, fields }), {
+        versions: undefined,
+        mustBeNew: false,
+      });
   const page = (query: object, filters = {}) =>
     app.get(EntryReader).page(admin, 'post', query, filters);
 
@@ -72,15 +80,21 @@ describe.each(ENGINES)('the queries behind entries on %s', (engine) => {
     const providers = [
       { provide: Database, useValue: database },
       { provide: Config, useValue: { get: () => 2 ** 20 } },
+      { provide: Outbox, useValue: {} },
+      TenantCleanup,
       WriteEvents,
     ];
     const platform = { module: class Platform {}, global: true, providers, exports: providers };
-    app = await Test.createTestingModule({ imports: [platform, ContentTypesModule] }).compile();
+    app = await Test.createTestingModule({
+      imports: [platform, MediaRecordsModule, ContentTypesModule],
+    }).compile();
 
     const person = await define('person', [belongsTo('boss', { name: 'person' })]);
     await define('post', [
       field('n', 'number', { unique: true }),
       field('even', 'boolean', { indexed: true }),
+      field('price', 'number', { indexed: true }),
+      field('title'),
       belongsTo('author', person),
       manyToMany('fans', person),
     ]);
@@ -97,6 +111,8 @@ describe.each(ENGINES)('the queries behind entries on %s', (engine) => {
       const items = people.map((id, at) => ({
         n: posts.length + at,
         even: at % 2 === 0,
+        price: posts.length + at,
+        title: at === 500 ? 'common rare' : 'common',
         author: id,
         fans: [id],
       }));
@@ -112,7 +128,7 @@ describe.each(ENGINES)('the queries behind entries on %s', (engine) => {
   it('are as many to populate 200 rows as to populate one', async () => {
     const populated = (limit: number) =>
       queriesOf(async () => {
-        const { data } = await page({ limit, populate: 'author,fans' });
+        const { data } = await page({ limit }, { populate: 'author,fans' });
         const related = { author: { boss_id: null }, fans: [{ boss_id: null }] };
         expect(JSON.parse(JSON.stringify(data))).toMatchObject(
           times(limit, () => ({ data: related })),
@@ -160,11 +176,13 @@ describe.each(ENGINES)('the queries behind entries on %s', (engine) => {
     }
     const steps: string[] = (await explain('query plan')).map((row) => row.detail);
     // Reading a type in the order of its index is fine where a limit ends it.
-    const isPage = /^select .* from \(select "match"."id" from \(select "entries"."id"/.test(sql);
+    const isPage = /order by (hit.id desc|hit.place, hit.id asc|place, id) limit/.test(sql);
+    const sorts = steps.filter((step) => step === 'USE TEMP B-TREE FOR ORDER BY').length;
+    const readsAll = /entries_by_type \(type_id=\?( AND state=\?)?\)|entry_order.*\(field_key=\?\)/;
     return steps.filter(
       (step) =>
-        /^SCAN entr/.test(step) ||
-        (!isPage && /entries_by_type \(type_id=\?( AND state=\?)?\)/.test(step)),
+        /^SCAN entr(?!y_search VIRTUAL)/.test(step) ||
+        (readsAll.test(step) && (!isPage || sorts > 1)),
     );
   }
 
@@ -182,15 +200,32 @@ describe.each(ENGINES)('the queries behind entries on %s', (engine) => {
       ],
       ['a filter on a rare value', () => page({}, { 'filters[n]': '7' })],
       ['a filter on a common value', () => page({}, { 'filters[even]': 'true' })],
+      ['a sort', () => page({}, { sort: '-price' })],
+      ['a sort with many ties', () => page({}, { sort: '-even' })],
+      [
+        'a deep page among ties',
+        () => page({ cursor: encodeCursor({ sort: ['-even'], keys: ['0'], id: posts[3001]! }) }),
+      ],
+      ['a sorted range', () => page({}, { sort: 'price', 'filters[price][gt]': '2000' })],
+      ['a wide range', () => page({}, { 'filters[price][gt]': '2000' })],
+      ['a narrow range', () => page({}, { 'filters[price][lt]': '50' })],
+      ['a search for a rare word', () => page({}, { q: 'rare' })],
+      ['a search for a common word', () => page({}, { q: 'comm' })],
+      ['a filter through a relation', () => page({}, { 'filters[author.id]': people[7] })],
       ['a filter on a relation', () => page({}, { 'filters[author]': people[7] })],
       [
         'an update',
         () =>
-          app.get(EntryUpdater).update(admin, 'post', posts[1]!, { even: true, fans: [people[2]] }),
+          app
+            .get(EntryUpdater)
+            .update(admin, { type: 'post', id: posts[1]! }, { even: true, fans: [people[2]] }),
       ],
-      ['a delete', () => app.get(EntryDeleter).delete(admin, 'person', people.pop()!)],
+      [
+        'a delete',
+        () => app.get(EntryDeleter).delete(admin, { type: 'person', id: people.pop()! }),
+      ],
     ])('read only what they need for %s', async (_what, work) => {
-      const selects = (await queriesOf(work)).filter(({ sql }) => /^select.*"entr/.test(sql));
+      const selects = (await queriesOf(work)).filter(({ sql }) => /^select.*\bentr/s.test(sql));
       expect(selects).not.toEqual([]);
       for (const query of selects)
         expect([query.sql, await walksOf(query)]).toEqual([query.sql, []]);

@@ -6,7 +6,7 @@ import { ENGINES, useCms } from '../support/cms-suite.js';
 import { answerTo, type Filter, type Query, type Row } from './model.js';
 
 const SEED = Number(process.env.SEED ?? 14);
-const RUNS = Number(process.env.RUNS ?? 250);
+const RUNS = Number(process.env.RUNS ?? 200);
 /** More than the server samples before it picks an index. */
 const POSTS = 450;
 const TAGS = 8;

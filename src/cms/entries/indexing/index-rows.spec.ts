@@ -56,7 +56,10 @@ describe('index rows', () => {
   });
 
   it('place keys in either direction, with no value last', () => {
-    const key = fc.string({ unit: fc.constantFrom('\x01', 'a', 'b', 'é', '\uffff', '😀'), maxLength: 3 });
+    const key = fc.string({
+      unit: fc.constantFrom('\x01', 'a', 'b', 'é', '\uffff', '😀'),
+      maxLength: 3,
+    });
     const check = (a: string, b: string, descending: boolean) => {
       const order = byBytes(placeOf(a, descending), placeOf(b, descending));
       expect(order).toBe(descending ? byBytes(b, a) : byBytes(a, b));
@@ -68,11 +71,15 @@ describe('index rows', () => {
   it('have words of only letters, digits and marks, and keys that fit an index', () => {
     const check = (piece: string, count: number) => {
       const text = piece.repeat(count);
-      for (const word of wordsOf(withoutMarkup(text))) expect(word).toMatch(/^[\p{L}\p{N}\p{M}]{1,64}$/u);
+      for (const word of wordsOf(withoutMarkup(text)))
+        expect(word).toMatch(/^[\p{L}\p{N}\p{M}]{1,64}$/u);
       expect(placeOf(sortKeyOf('text', text), true).length).toBeLessThan(2100);
     };
     const texts = fc.string({ unit: 'binary' });
-    fc.assert(fc.property(texts, fc.constantFrom(1, 100), check), { ...SEED, examples: [['ﷺ😀𐐀', 300]] });
+    fc.assert(fc.property(texts, fc.constantFrom(1, 100), check), {
+      ...SEED,
+      examples: [['ﷺ😀𐐀', 300]],
+    });
   });
 
   it.each(['<a ', '<a "', "<a b='c' ", '<!--', '<script ', '](', '&a'])(

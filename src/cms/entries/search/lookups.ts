@@ -1,9 +1,9 @@
 import { sql } from 'kysely';
 import type { ContentType, Field } from '../../content-types/content-type.model.js';
 import { fieldKeyOf, hasOrderIndex, scopeOf } from '../indexing/layout.js';
-import { NO_VALUE_PLACE, placeOf } from '../indexing/sort-keys.js';
 import { digestOf, isInValueIndex } from '../storage/value-index.js';
 import { allOf, isOneOf, type Dialect, type Sql } from './dialect.js';
+import { placeBounds } from './place-bounds.js';
 import type { Bound, Condition, Criteria } from './query.model.js';
 import { choicesOf, leadsTo, type RowTests } from './row-tests.js';
 
@@ -20,33 +20,6 @@ export interface Lookup {
 }
 
 export const givesFew = ({ breadth }: Lookup): boolean => breadth === BREADTH.few;
-
-const REVERSED = { '<': '>', '<=': '>=', '>': '<', '>=': '<=' } as const;
-
-/**
- * Confines `entry_order` to a range of keys, in the column of one direction. SQLite seeks by only one
- * lower bound, so none is given that a cursor at `cursorKey` has passed already.
- */
-export function placesWithin(
-  bounds: Bound[],
-  descending: boolean,
-  cursorKey?: string | null,
-): Sql[] {
-  if (bounds.length === 0) return [];
-  const column = sql.raw(descending ? 'descending' : 'ascending');
-  const ends = bounds.map(({ is, key }) => ({
-    is: descending ? REVERSED[is] : is,
-    place: placeOf(key, descending),
-  }));
-  if (!ends.some(({ is }) => is.startsWith('<'))) ends.push({ is: '<', place: NO_VALUE_PLACE });
-  const cursor = Buffer.from(cursorKey === undefined ? '' : placeOf(cursorKey, descending));
-  return ends
-    .filter(({ is, place }) => {
-      const distance = cursor.compare(Buffer.from(place));
-      return is.startsWith('<') || distance < 0 || (distance === 0 && is === '>');
-    })
-    .map(({ is, place }) => sql`${column} ${sql.raw(is)} ${place}`);
-}
 
 /** Finds the index that answers a condition. */
 export class Lookups {
@@ -136,8 +109,12 @@ function equalTo(
 
 function inRange(type: ContentType, field: Field, bounds: Bound[]): Lookup | undefined {
   if (!hasOrderIndex(field)) return undefined;
+  // PostgreSQL's statistics mix all fields' places. Ends that it can't see make it take the index.
+  const ends = placeBounds(bounds, false).map(
+    ({ is, key }) => sql`ascending ${sql.raw(is)} (select cast(${key} as text))`,
+  );
   const ids = sql`select entry_id as id from entry_order
-    where field_key = ${fieldKeyOf(type, field)} and ${allOf(placesWithin(bounds, false))}`;
+    where field_key = ${fieldKeyOf(type, field)} and ${allOf(ends)}`;
   return { ids, breadth: BREADTH.range };
 }
 

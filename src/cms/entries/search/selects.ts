@@ -3,8 +3,9 @@ import type { ValueField } from '../../content-types/content-type.model.js';
 import { fieldKeyOf, hasOrderIndex } from '../indexing/layout.js';
 import { NO_VALUE_PLACE, placeOf } from '../indexing/sort-keys.js';
 import { allOf, type Dialect, type Sql } from './dialect.js';
-import { placesWithin, type Lookup } from './lookups.js';
+import type { Lookup } from './lookups.js';
 import { Ordering } from './ordering.js';
+import { isPassedAt, placeBounds } from './place-bounds.js';
 import { keyCountOf } from './query.model.js';
 import type { Condition, Criteria, Order, Position } from './query.model.js';
 import type { RowTests } from './row-tests.js';
@@ -97,15 +98,18 @@ export class Selects {
     const bounds = criteria.conditions.flatMap((condition) =>
       condition.kind === 'range' && !rest.includes(condition) ? condition.bounds : [],
     );
+    const from = slice.after ? placeOf(slice.after.keys[0] ?? null, descending) : '';
     if (slice.after) {
-      const from = placeOf(slice.after.keys[0] ?? null, descending);
       tests.push(
         this.isWalkExact
           ? sql`(${place}, entry_id) > (${from}, ${slice.after.id})`
           : sql`${place} >= ${from}`,
       );
     }
-    tests.push(...placesWithin(bounds, descending, slice.after?.keys[0]));
+    // SQLite seeks by one lower bound, which must be the cursor's once that is the nearer.
+    for (const end of placeBounds(bounds, descending)) {
+      if (!isPassedAt(from, end)) tests.push(sql`${place} ${sql.raw(end.is)} ${end.key}`);
+    }
     return sql`select entry_id as id, ${place} as place,
         case when ascending <> ${sql.lit(NO_VALUE_PLACE)} then substr(ascending, 2) end as sort_key
       from entry_order where ${allOf(tests)}`;

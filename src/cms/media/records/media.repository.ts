@@ -107,37 +107,22 @@ export class MediaRepository implements MediaLibrary {
 
 const fold = (text: string): string => text.normalize('NFKD').replace(/\p{M}/gu, '').toLowerCase();
 
-function toRow(tenantId: string, file: MediaRecord): MediaRow {
+/** The members that a row and an answer have alike. */
+function alike(file: MediaRecord | MediaRow): Omit<MediaRecord, 'public'> {
   const { id, filename, content_type, size, sha256, width, height, alt_text, created_at } = file;
+  return { id, filename, content_type, size, sha256, width, height, alt_text, created_at };
+}
+
+function toRow(tenantId: string, file: MediaRecord): MediaRow {
   return {
-    id,
+    ...alike(file),
     tenant_id: tenantId,
-    filename,
-    content_type,
-    size,
-    sha256,
-    width,
-    height,
-    alt_text,
     is_public: file.public ? 1 : 0,
-    search_text: fold(`${filename}\n${alt_text}`),
-    created_at,
+    search_text: fold(`${file.filename}\n${file.alt_text}`),
   };
 }
 
 function toMedia(row: MediaRow): MediaDto {
-  const { id, filename, content_type, size, sha256, width, height, alt_text, created_at } = row;
-  return {
-    id,
-    filename,
-    content_type,
-    size,
-    sha256,
-    width,
-    height,
-    alt_text,
-    public: row.is_public === 1,
-    url: `/api/v1/media/${id}/${encodeURIComponent(filename)}`,
-    created_at,
-  };
+  const url = `/api/v1/media/${row.id}/${encodeURIComponent(row.filename)}`;
+  return { ...alike(row), public: row.is_public === 1, url };
 }

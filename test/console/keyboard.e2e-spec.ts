@@ -121,14 +121,13 @@ describe('the console with a keyboard alone', () => {
         await page.locator(`${DIALOG}:focus-within`).waitFor();
         await loaded(page);
         found.push(...(await unreachedIn(page, DIALOG)));
+        // Past the last control, the focus takes a frame to come round to the first.
+        await page.locator(`${DIALOG}:focus-within`).waitFor();
         await page.keyboard.press('Escape');
         await page.locator(DIALOG).waitFor({ state: 'detached' });
-        await eventually(async () =>
-          expect([path, await opener.evaluate((each) => each === document.activeElement)]).toEqual([
-            path,
-            true,
-          ]),
-        );
+        const unfocused = () =>
+          opener.evaluate((each) => (each.matches(':focus') ? '' : each.outerHTML));
+        await eventually(async () => expect(await unfocused()).toBe(''));
       }
       flaws.push(...found.map((control) => `${path}: ${control}`));
     }

@@ -5,7 +5,7 @@ const LETTERS = 'etaoinshrdlcumwfgypbvkjx';
 function wordAt(rank: number): string {
   let word = '';
   for (let rest = rank * 577 + 24; rest > 0; rest = Math.floor(rest / LETTERS.length)) {
-    word += LETTERS[rest % LETTERS.length];
+    word += LETTERS.charAt(rest % LETTERS.length);
   }
   return word;
 }

@@ -49,7 +49,8 @@ export class EntryIndex {
       if (order.length >= BATCH_ITEMS) await this.upsertOrder(order.splice(0)).execute();
     }
     for (const rows of inBatches(index, (row) => row.terms.length + row.sort_keys.length)) {
-      this.database.defer(rows.length === 1 ? this.upsertOne(rows[0]!) : this.upsert(rows));
+      const [row, another] = rows;
+      this.database.defer(row && !another ? this.upsertOne(row) : this.upsert(rows));
     }
     if (order.length > 0) this.database.defer(this.upsertOrder(order));
   }

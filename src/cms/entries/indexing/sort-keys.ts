@@ -23,7 +23,7 @@ export function sortKeyOf(type: ValueType, value: Json): string {
 function numberKey(value: number): string {
   const bytes = Buffer.allocUnsafe(8);
   bytes.writeDoubleBE(Math.abs(value));
-  bytes[0]! |= 0x80;
+  bytes.writeUInt8(bytes.readUInt8() | 0x80);
   return (value < 0 ? flipped(bytes) : bytes).toString('hex');
 }
 

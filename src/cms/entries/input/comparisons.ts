@@ -83,7 +83,8 @@ function readEquals(subject: Subject, texts: string[]): Checked<Condition> {
     return { kind: 'range', subject, bounds: [dayBound('>=', day), dayBound('<=', day)] };
   });
   if (values.value.length > 0) conditions.push({ kind: 'equals', subject, values: values.value });
-  return accept(conditions.length === 1 ? conditions[0]! : { kind: 'any', conditions });
+  const [only, another] = conditions;
+  return accept(only && !another ? only : { kind: 'any', conditions });
 }
 
 function readContains(field: ValueField, text: string): Checked<Condition> {

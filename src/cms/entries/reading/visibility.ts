@@ -31,7 +31,7 @@ export function visibleData(context: CallerContext, type: ContentType, data: str
   return keeps ? onlyMembers(data, keeps) : data;
 }
 
-/** Makes answers fit for the caller. With `members`, it leaves only those in their data. */
+/** Makes answers fit for the caller, in place. With `members`, it leaves only those in their data. */
 export function viewFor(
   context: CallerContext,
   type: ContentType,
@@ -42,11 +42,11 @@ export function viewFor(
     ? (name: string): boolean => members.has(name)
     : visibleMembers(context, type);
   const hidesPending = type.with_draft_publish && !isEditor(context);
-  return (answer) => ({
-    ...answer,
-    ...(keeps && { data: new JsonText(onlyMembers(answer.data.toString(), keeps)) }),
-    ...(hidesPending && { has_draft: undefined, publish_at: undefined, publish_error: undefined }),
-  });
+  return (answer) => {
+    if (keeps) answer.data = new JsonText(onlyMembers(answer.data.toString(), keeps));
+    if (hidesPending) answer.has_draft = answer.publish_at = answer.publish_error = undefined;
+    return answer;
+  };
 }
 
 /** Undefined if nothing is hidden, so that the data can pass as it is stored. */

@@ -382,4 +382,22 @@ describe.each(ENGINES)('queries on %s', (engine) => {
       expect((await type.as(nobody()).get()).status).toBe(401);
     });
   });
+
+  it("leave nothing of a deleted tenant in the index, which still matches the others' entries", async () => {
+    const tenant = await ok(
+      suite.root.post('/api/admin/tenants', { slug: 'leaver', name: 'Leaver' }),
+    );
+    const fields = [field('title', 'text', { indexed: true })];
+    const type = await TestType.define(suite.root.inTenant('leaver'), fields);
+    await type.addMany(times(200, () => ({ title: 'farewell' })));
+    const left = () =>
+      suite.database.query(`select entry_id from entry_index where terms like '%farewell%'
+        union all select entry_id from entry_order where ascending like '%farewell%'`);
+    expect(await left()).toHaveLength(400);
+    await ok(suite.root.delete(`/api/admin/tenants/${tenant.id}`));
+    expect(await left()).toEqual([]);
+    if (engine === 'postgres') return;
+    const check = "insert into entry_search (entry_search, rank) values ('integrity-check', 1)";
+    await expect(suite.database.query(check)).resolves.toEqual([]);
+  });
 });

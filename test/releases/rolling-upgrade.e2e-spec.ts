@@ -17,6 +17,20 @@ describe(`replicas of ${RELEASE} and of this build, on one Redis and PostgreSQL`
     replicas.new = await suite.replica({ main: undefined });
   }, 300_000);
 
+  it('has the old one serve again after at most one 503 on each connection', async () => {
+    const [{ connections }] = await suite.database.query(
+      `select count(*) as connections from pg_stat_activity where application_name = 'onceward'
+      and backend_start < (select min(applied_at)::timestamptz from migrations where name = 'outbox')`,
+    );
+    // A statement that it prepared fails once a column has been added to its result.
+    const write = scene.write();
+    let answer = await write.send(replicas.old);
+    for (let left = Number(connections); answer.status === 503 && left > 0; left--) {
+      answer = await write.send(replicas.old);
+    }
+    await write.expectOnce(answer, await write.retry(replicas.new));
+  });
+
   describe.each([
     ['old', 'new'],
     ['new', 'old'],

@@ -3,6 +3,7 @@ import { DocumentBuilder, SwaggerModule, type OpenAPIObject } from '@nestjs/swag
 import { VERSION } from '../platform/version.js';
 import { describeAccess } from './describe-access.js';
 import { describeErrors } from './describe-errors.js';
+import { describeEtags } from './describe-etags.js';
 import { describeFormats } from './describe-formats.js';
 import { describeNames, operationIdOf, TAGS } from './describe-names.js';
 import { describeIdempotencyAdmin, IDEMPOTENCY_ADMIN_MODELS } from './idempotency-admin.js';
@@ -26,6 +27,7 @@ export function buildDocument(app: INestApplication, contentOrigin: string): Ope
     describeNames(route);
     describeAccess(route);
     describeErrors(route);
+    describeEtags(route);
   }
 
   // Only the operator knows the Content API's public address, so it is a variable.

@@ -191,6 +191,19 @@ describe.each(ENGINES)('request capture on %s', (engine) => {
     expect((await suite.root.get(`${CAPTURES}/${capture.id}`)).text).toContain('why=private');
   });
 
+  it("keeps a tenant's newest captures within its cap", async () => {
+    const type = await recordedType();
+    await type.get('?first');
+    await type.captures();
+    await suite.database.query(`update request_captures set size = ${64 * 2 ** 20}`);
+    await type.get('?second');
+
+    await eventually(async () => {
+      const { data } = await ok(admin.get(CAPTURES));
+      expect(data.map(({ url }: any) => url)).toEqual([`${type.url}?second`]);
+    });
+  });
+
   it('answers at once while captures cannot be stored, and counts those that it drops', async () => {
     const type = await recordedType();
     const before = (await metric('stored')) + (await metric('dropped'));
@@ -204,18 +217,5 @@ describe.each(ENGINES)('request capture on %s', (engine) => {
     await eventually(async () =>
       expect((await metric('stored')) + (await metric('dropped')) - before).toBe(sent),
     );
-  });
-
-  it("keeps a tenant's newest captures within its cap", async () => {
-    const type = await recordedType();
-    await type.get('?first');
-    await type.captures();
-    await suite.database.query(`update request_captures set size = ${64 * 2 ** 20}`);
-    await type.get('?second');
-
-    await eventually(async () => {
-      const { data } = await ok(admin.get(CAPTURES));
-      expect(data.map(({ url }: any) => url)).toEqual([`${type.url}?second`]);
-    });
   });
 });

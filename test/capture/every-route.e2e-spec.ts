@@ -133,18 +133,27 @@ describe.each(ENGINES)('every route on %s', (engine) => {
       'x-setup-token': planted,
     });
 
-    for (const route of ROUTES) {
+    // More may be sent than a period's quota takes, and a dropped capture would prove nothing.
+    const dropped = async () =>
+      /"dropped"} (\d+)/.exec((await suite.root.get('/metrics')).text)![1];
+    const sendAll = async (route: Route) => {
       const call = await prepare(route, recorded);
       const query = { ...call.query, access_token: planted };
       const isObject = call.body?.constructor === Object;
       const body = isObject ? { ...(call.body as object), old_password: planted } : call.body;
       collect([call.body, (await send(client, route, call)).body]);
       collect((await send(client, route, { ...call, query, body })).body);
-    }
-    await recorded.root.put('/api/admin/config', {
-      values: { REDIS_URL: planted, jwt_secret: planted },
-    });
-    await recorded.root.get('/api/v1/content/the_end');
+    };
+    const whollyRecorded = (requests: () => Promise<unknown>) =>
+      eventually(async () => {
+        const before = await dropped();
+        await requests();
+        expect(await dropped()).toBe(before);
+      });
+    for (const route of ROUTES) await whollyRecorded(() => sendAll(route));
+    const values = { REDIS_URL: planted, jwt_secret: planted };
+    await whollyRecorded(() => recorded.root.put('/api/admin/config', { values }));
+    await whollyRecorded(() => recorded.root.get('/api/v1/content/the_end'));
     await captured(recorded.root, 'path=the_end');
 
     const rows = await suite.database.query(

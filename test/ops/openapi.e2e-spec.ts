@@ -3,6 +3,7 @@ import { beforeAll, describe, expect, it } from '@jest/globals';
 import { Ajv } from 'ajv';
 import { useBrowser } from '../console/browser.js';
 import { file, upload } from '../media/support.js';
+import { captured } from '../capture/support.js';
 import { ok } from '../support/api-client.js';
 import { PASSWORD, ROOT_EMAIL } from '../support/cms-process.js';
 import { useCms } from '../support/cms-suite.js';
@@ -113,7 +114,7 @@ describe('the API reference', () => {
     expect((await call('POST /api/v1/batch', { operations: [remove] })).status).toBe(404);
 
     const reads = [...operations.keys()].filter((name) =>
-      /^GET \/api(?!.*(tenants|media)\/)/.test(name),
+      /^GET \/api(?!.*(tenants|media|webhooks|request-captures)\/)/.test(name),
     );
     const uploaded = await ok(upload(suite.root, [file('a.txt', 'a')]));
     for (const name of reads) await ok(call(name));
@@ -122,6 +123,18 @@ describe('the API reference', () => {
     values.id = uploaded[0].id;
     await ok(call('GET /api/v1/media/{id}'));
     await ok(call('PATCH /api/v1/media/{id}', { filename: 'é.txt', alt_text: null, public: true }));
+
+    await ok(call('POST /api/admin/request-captures/rules', { route_pattern: '*/content/post' }));
+    const hook = { name: 'Site', url: 'https://site.test/', events: ['after_create'] };
+    values.id = (await ok(call('POST /api/admin/webhooks', hook))).id;
+    await ok(call('PUT /api/admin/webhooks/{id}', { name: 'Shop' }));
+    await ok(call('POST /api/v1/content/{type}', A_POST, 'recorded'));
+    for (const name of ['GET ', 'GET /deliveries', 'POST /test', 'POST /rotate-secret']) {
+      await ok(call(name.replace(' ', ' /api/admin/webhooks/{id}')));
+    }
+    values.id = (await captured(suite.root, ''))[0].id;
+    await ok(call('GET /api/admin/request-captures'));
+    await ok(call('POST /api/admin/request-captures/{id}/replay', { dry_run: true }));
 
     expect((await call('POST /api/admin/users', {})).status).toBe(422);
     expect((await call('POST /api/admin/tenants', { slug: 'a' }, 'k')).status).toBe(422);
@@ -149,6 +162,8 @@ describe('the API reference', () => {
       'POST /api/admin/batch',
       'POST /api/v1/media',
       'POST /api/admin/media',
+      'POST /api/admin/webhooks',
+      'POST /api/admin/webhooks/{id}/rotate-secret',
     ]);
   });
 

@@ -1,4 +1,4 @@
-import { sql, type Expression, type Generated, type SqlBool } from 'kysely';
+import { sql, type CompiledQuery, type Expression, type Generated, type SqlBool } from 'kysely';
 import type {
   DeadQuery,
   DeadRow,
@@ -10,6 +10,7 @@ import type {
   Settlement,
 } from '../../idempotency/index.js';
 import type { Database } from '../platform/database/database.js';
+import { precompile } from '../platform/database/precompile.js';
 
 interface MessageColumns {
   id: string;
@@ -17,6 +18,8 @@ interface MessageColumns {
   group_name: string | null;
   body: string;
 }
+
+type NewRow = MessageColumns & { not_before: number };
 
 declare module '../platform/database/tables.js' {
   /** As they are on SQLite. */
@@ -37,16 +40,24 @@ const MESSAGE = ['id', 'topic', 'group_name', 'body', 'attempts'] as const;
 
 /** The outbox on SQLite, whose one writer needs no row locks. */
 export class SqliteOutboxTable implements OutboxTable {
-  constructor(private readonly database: Database) {}
+  // A write makes this query for each of its subscribers.
+  private readonly insertion: (values: NewRow) => CompiledQuery;
+
+  constructor(private readonly database: Database) {
+    this.insertion = precompile(({ id, topic, group_name, body, not_before }: NewRow) => {
+      const due_at = sql<number | null>`case
+        when not exists (select 1 from outbox where group_name = ${group_name}) then ${not_before} end`;
+      return database.query
+        .insertInto('outbox')
+        .values({ id, topic, group_name, body, not_before, due_at });
+    });
+  }
 
   async add({ id, topic, group, body, at }: NewMessage): Promise<void> {
-    const notBefore = Math.max(at?.getTime() ?? 0, Date.now());
-    const dueAt = sql<number | null>`case
-      when not exists (select 1 from outbox where group_name = ${group}) then ${notBefore} end`;
-    await this.database.query
-      .insertInto('outbox')
-      .values({ id, topic, group_name: group ?? null, body, not_before: notBefore, due_at: dueAt })
-      .execute();
+    const not_before = Math.max(at?.getTime() ?? 0, Date.now());
+    await this.database.execute(
+      this.insertion({ id, topic, group_name: group ?? null, body, not_before }),
+    );
   }
 
   async lease(

@@ -1,43 +1,23 @@
 import { Injectable, Logger, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
 import { Counter, Registry } from 'prom-client';
+import { inBatches } from '../../entries/storage/batches.js';
 import { messageOf } from '../../platform/errors/boot.error.js';
 import { PeriodicTask } from '../../platform/periodic-task.js';
 import { CapturesRepository, type CaptureRow } from '../captures.repository.js';
+import { Quota } from './quota.js';
 import { Retention } from './retention.js';
 
 const FLUSH_EVERY_MS = 200;
 
-/** What one flush takes. So these bound the time that recording costs, as well as its memory. */
-const OF_A_TENANT = { captures: 200, bytes: 2 * 2 ** 20 };
-const OF_ALL = { captures: 500, bytes: 8 * 2 ** 20 };
-
-class Tally {
-  captures = 0;
-  bytes = 0;
-
-  add({ size }: CaptureRow): void {
-    this.captures++;
-    this.bytes += size;
-  }
-
-  reaches(limit: typeof OF_ALL): boolean {
-    return this.captures >= limit.captures || this.bytes >= limit.bytes;
-  }
-}
-
-class Batch extends Tally {
-  readonly rows: CaptureRow[] = [];
-}
-
-/** Stores captures in batches, behind their answers. What it has no room for is dropped. */
+/** Stores captures in batches, behind their answers. What is over the quota is dropped. */
 @Injectable()
 export class CaptureQueue implements OnModuleInit, OnModuleDestroy {
   private readonly logger = new Logger('Capture');
   private readonly task = new PeriodicTask('Storing captures', FLUSH_EVERY_MS, () => this.flush());
+  private readonly quota = new Quota();
   private readonly stored: Counter.Internal;
   private readonly dropped: Counter.Internal;
-  private batches = new Map<string, Batch>();
-  private waiting = new Tally();
+  private waiting = new Map<string, CaptureRow[]>();
 
   constructor(
     private readonly captures: CapturesRepository,
@@ -64,16 +44,22 @@ export class CaptureQueue implements OnModuleInit, OnModuleDestroy {
     await this.task.run();
   }
 
+  /** Whether there is room for one of the tenant's. If not, it counts as dropped. */
+  admits(tenantId: string): boolean {
+    const hasRoom = this.quota.hasRoom(tenantId);
+    if (!hasRoom) this.dropped.inc();
+    return hasRoom;
+  }
+
   /** Makes the row only if there is room for it. Never throws. */
   offer(tenantId: string, makeRow: () => CaptureRow): void {
-    const batch = this.batches.get(tenantId) ?? new Batch();
-    if (batch.reaches(OF_A_TENANT) || this.waiting.reaches(OF_ALL)) return this.dropped.inc();
+    if (!this.admits(tenantId)) return;
     try {
       const row = makeRow();
-      batch.rows.push(row);
-      batch.add(row);
-      this.waiting.add(row);
-      this.batches.set(tenantId, batch);
+      this.quota.charge(tenantId, row.size);
+      const rows = this.waiting.get(tenantId) ?? [];
+      rows.push(row);
+      this.waiting.set(tenantId, rows);
     } catch (error) {
       this.dropped.inc();
       this.logger.error(error);
@@ -81,19 +67,23 @@ export class CaptureQueue implements OnModuleInit, OnModuleDestroy {
   }
 
   private async flush(): Promise<void> {
-    const { batches } = this;
-    this.batches = new Map();
-    this.waiting = new Tally();
-    for (const [tenantId, batch] of batches) {
-      try {
-        await this.captures.insert(batch.rows);
-        this.stored.inc(batch.captures);
-      } catch (error) {
-        this.dropped.inc(batch.captures);
-        this.logger.debug(`Captures were dropped: ${messageOf(error)}`);
-        continue;
-      }
+    const { waiting } = this;
+    this.waiting = new Map();
+    // Only here, so that nothing piles up behind a flush that is stuck.
+    this.quota.renewIfDue();
+    for (const [tenantId, rows] of waiting) {
+      for (const batch of inBatches(rows, ({ size }) => size)) await this.store(batch);
       this.retention.noteGrowth(tenantId);
+    }
+  }
+
+  private async store(rows: readonly CaptureRow[]): Promise<void> {
+    try {
+      await this.captures.insert(rows);
+      this.stored.inc(rows.length);
+    } catch (error) {
+      this.dropped.inc(rows.length);
+      this.logger.debug(`Captures were dropped: ${messageOf(error)}`);
     }
   }
 }

@@ -31,6 +31,7 @@ export class CaptureGuard implements CanActivate {
     const { tenantId } = context;
     const retentionSeconds = this.rules.retentionOf(tenantId, request);
     if (retentionSeconds === 0 || NEVER_RECORDED.test(request.path)) return true;
+    if (!this.queue.admits(tenantId)) return true;
 
     const recording: Recording = {
       tenantId,

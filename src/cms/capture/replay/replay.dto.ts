@@ -3,10 +3,13 @@ import { IsBoolean, IsOptional } from 'class-validator';
 import { AnswerDto, CaptureDto } from '../capture.dto.js';
 
 const ANY_JSON = {
-  oneOf: ['string', 'number', 'boolean', 'object']
-    .map((type): object => ({ type }))
-    .concat({ type: 'array', items: {} }),
-  nullable: true,
+  oneOf: [
+    { type: 'string', nullable: true },
+    { type: 'number' },
+    { type: 'boolean' },
+    { type: 'array', items: {} },
+    { type: 'object', additionalProperties: true },
+  ],
 };
 
 export class ReplayOptionsDto {

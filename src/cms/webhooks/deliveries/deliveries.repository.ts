@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { sql, type CompiledQuery, type Generated, type Insertable } from 'kysely';
+import { sql, type CompiledQuery, type Generated } from 'kysely';
 import { v7 } from 'uuid';
 import { Database } from '../../platform/database/database.js';
 import { precompile } from '../../platform/database/precompile.js';
@@ -24,7 +24,20 @@ declare module '../../platform/database/tables.js' {
   }
 }
 
-export type NewDelivery = Insertable<DeliveryRow>;
+const AT_FIRST = [
+  'id',
+  'tenant_id',
+  'webhook_id',
+  'event',
+  'schema_name',
+  'entry_id',
+  'state',
+  'next_attempt_at',
+  'created_at',
+  'body',
+] as const;
+
+export type NewDelivery = Pick<DeliveryRow, (typeof AT_FIRST)[number]>;
 export type DeliveryKey = Pick<DeliveryRow, 'tenant_id' | 'webhook_id' | 'id'>;
 export type Attempt = DeliveryKey &
   Pick<DeliveryRow, 'state' | 'status_code' | 'error' | 'failing_since' | 'next_attempt_at'>;
@@ -56,11 +69,16 @@ const keyOf = ({ tenant_id, webhook_id, id }: DeliveryKey): DeliveryKey => ({
 
 @Injectable()
 export class DeliveriesRepository {
-  // Every attempt makes these two queries.
+  // Every delivery makes these three queries.
+  private readonly insertion: (row: NewDelivery) => CompiledQuery;
   private readonly toSend: (key: DeliveryKey) => CompiledQuery<ToSend>;
   private readonly outcome: (attempt: Attempt) => CompiledQuery;
 
   constructor(private readonly database: Database) {
+    this.insertion = precompile((row: NewDelivery) => {
+      const values = Object.fromEntries(AT_FIRST.map((column) => [column, row[column]]));
+      return database.query.insertInto('webhook_deliveries').values(values as NewDelivery);
+    });
     this.toSend = precompile(({ tenant_id, webhook_id, id }: DeliveryKey) =>
       database.query
         .selectFrom('webhook_deliveries as d')
@@ -84,7 +102,7 @@ export class DeliveriesRepository {
 
   /** Costs no round trip. */
   defer(rows: readonly NewDelivery[]): void {
-    this.database.defer(this.database.query.insertInto('webhook_deliveries').values(rows));
+    for (const row of rows) this.database.defer(this.insertion(row));
   }
 
   async insert(rows: readonly NewDelivery[]): Promise<void> {

@@ -3,21 +3,35 @@ import { LRUCache } from 'lru-cache';
 import type { Outcome } from './sender.js';
 
 const PLACES = { least: 4, atFirst: 8, most: 64 };
-/** A full window that has freed no place for this long is not just busy. */
+/** A full window that has had no answer for this long is not just busy. */
 const STALLED_AFTER_MS = 1_000;
 const WAIT_MS = { busy: 100, stalled: 10_000, longest: 600_000 };
 
 class Window {
-  places = PLACES.atFirst;
-  taken = 0;
-  movedAt = performance.now();
+  private places = PLACES.atFirst;
+  private taken = 0;
+  /** Since when it has been owed an answer. A time-out is none. */
+  private silentSince?: number;
 
   get isFull(): boolean {
     return this.taken >= this.places;
   }
 
-  get isStalled(): boolean {
-    return this.isFull && performance.now() - this.movedAt > STALLED_AFTER_MS;
+  /** 0 unless it is stalled. */
+  get stalledForMs(): number {
+    const silentMs = performance.now() - (this.silentSince ?? Infinity);
+    return this.isFull && silentMs > STALLED_AFTER_MS ? silentMs : 0;
+  }
+
+  take(): void {
+    this.taken++;
+    this.silentSince ??= performance.now();
+  }
+
+  giveBack(timedOut: boolean): void {
+    this.taken--;
+    this.places = timedOut ? PLACES.least : Math.min(this.places + 1, PLACES.most);
+    if (!timedOut) this.silentSince = this.taken > 0 ? performance.now() : undefined;
   }
 }
 
@@ -37,25 +51,30 @@ export class Windows {
     const window = this.windows.get(webhookId) ?? new Window();
     this.windows.set(webhookId, window);
     if (window.isFull) return undefined;
-    if (window.taken++ === 0) window.movedAt = performance.now();
+    window.take();
+    let result: Result | undefined;
     try {
-      const result = await attempt();
-      const wider = Math.min(window.places + 1, PLACES.most);
-      window.places = result.outcome?.timedOut ? PLACES.least : wider;
-      return result;
+      return (result = await attempt());
     } finally {
-      window.taken--;
-      window.movedAt = performance.now();
+      window.giveBack(result?.outcome?.timedOut === true);
     }
   }
 
   isStalled(webhookId: string): boolean {
-    return this.windows.peek(webhookId)?.isStalled === true;
+    return this.stalledForMs(webhookId) > 0;
   }
 
-  /** For a delivery that found no place. The wait grows with its age, so a backlog is rarely read. */
+  /**
+   * For a delivery that finds no place. The wait grows with its age and with the subscriber's
+   * silence, so a backlog is rarely read.
+   */
   waitMs(webhookId: string, ageMs: number): number {
-    const least = this.isStalled(webhookId) ? WAIT_MS.stalled : WAIT_MS.busy;
+    const stalledForMs = this.stalledForMs(webhookId);
+    const least = stalledForMs > 0 ? WAIT_MS.stalled + stalledForMs : WAIT_MS.busy;
     return Math.ceil(Math.min(Math.max(least, ageMs / 2), WAIT_MS.longest) * (1 + Math.random()));
+  }
+
+  private stalledForMs(webhookId: string): number {
+    return this.windows.peek(webhookId)?.stalledForMs ?? 0;
   }
 }

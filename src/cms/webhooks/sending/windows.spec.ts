@@ -1,0 +1,52 @@
+import { afterEach, expect, it, jest } from '@jest/globals';
+import { Windows } from './windows.js';
+
+afterEach(() => jest.restoreAllMocks());
+
+/** Starts attempts until the window is full, and gives the ways to end them. */
+function fill(windows: Windows, id: string) {
+  const enders: ((timedOut: boolean) => Promise<unknown>)[] = [];
+  for (let before = -1; before < enders.length;) {
+    before = enders.length;
+    const attempt: Promise<unknown> = windows.within(
+      id,
+      () =>
+        new Promise((resolve) =>
+          enders.push((timedOut) => {
+            resolve({ outcome: { status: null, error: null, timedOut } });
+            return attempt;
+          }),
+        ),
+    );
+  }
+  return enders;
+}
+
+it('widens with answers, narrows at a time-out, and keeps subscribers apart', async () => {
+  const windows = new Windows();
+  const sizes = [];
+  for (const timedOut of [false, false, false, false, true, false]) {
+    const enders = fill(windows, 'a');
+    sizes.push(enders.length);
+    for (const end of enders) await end(timedOut);
+  }
+
+  expect(sizes).toEqual([8, 16, 32, 64, 64, 4]);
+  fill(windows, 'a');
+  expect(fill(windows, 'b')).toHaveLength(8);
+});
+
+it('makes deliveries wait the longer, the longer a subscriber is silent', async () => {
+  const clock = jest.spyOn(performance, 'now').mockReturnValue(0);
+  const windows = new Windows();
+  const first = fill(windows, 'a');
+  expect(windows.waitMs('a', 0)).toBeLessThanOrEqual(200);
+
+  clock.mockReturnValue(60_000);
+  for (const end of first) await end(true);
+  const [probe] = fill(windows, 'a');
+  expect(windows.waitMs('a', 0)).toBeGreaterThanOrEqual(70_000);
+
+  await probe!(false);
+  expect(windows.isStalled('a')).toBe(false);
+});

@@ -255,11 +255,36 @@ describe.each(ENGINES)('webhooks on %s', (engine) => {
 
     expect(await subscriber.received(1)).toMatchObject([{ data: { title: 'after' } }]);
     expect((await ok(admin.get(`${subscriber.path}/deliveries`))).total_count).toBe(1);
+    await replica.kill('SIGTERM');
     await ok(suite.root.delete(`/api/admin/tenants/${id}`));
     for (const table of ['webhooks', 'webhook_deliveries']) {
       expect(
         await suite.database.query(`select id from ${table} where tenant_id = '${id}'`),
       ).toEqual([]);
     }
+  }, 240_000);
+
+  it('stops cleanly beside a subscriber that hangs, then sends it again and purges old records', async () => {
+    const type = await define();
+    const subscriber = await subscribe([type]);
+    await type.add();
+    const [{ id: old }] = await deliveries(subscriber, [{ state: 'delivered' }]);
+    await type.add();
+    await subscriber.received(2);
+    subscriber.answer = () => undefined;
+    await suite.database.query(
+      `update webhook_deliveries set id = '00${old.slice(2)}' where id = '${old}'`,
+    );
+    await type.add();
+    const [, recent, hung] = await subscriber.received(3);
+
+    expect(await suite.cms.kill('SIGTERM')).toBe(0);
+    expect(suite.cms.output).not.toContain('Not everything was closed');
+    subscriber.answer = accept;
+    await suite.cms.restart();
+    await deliveries(
+      subscriber,
+      [recent, hung].map(({ id }) => ({ id, state: 'delivered' })),
+    );
   }, 240_000);
 });

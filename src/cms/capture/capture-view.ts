@@ -33,17 +33,14 @@ export function summaryOf(row: SummaryRow, withheld: boolean): CaptureSummaryDto
 }
 
 export function captureOf(row: CaptureRow, withheld: boolean): CaptureDto {
-  const shown: CaptureDto = {
-    ...summaryOf(row, withheld),
+  const shown: CaptureDto = Object.assign(summaryOf(row, withheld), answerOf(row), {
     request_headers: headersOf(row.request_headers),
     request_body: row.request_body,
     request_body_state: row.request_body_state,
-    ...answerOf(row),
     replay_refusal: lossOf(row)?.message ?? null,
-  };
+  });
   if (!withheld) return shown;
-  return {
-    ...shown,
+  return Object.assign(shown, {
     request_headers: {},
     request_body: null,
     request_body_state: 'omitted',
@@ -51,7 +48,7 @@ export function captureOf(row: CaptureRow, withheld: boolean): CaptureDto {
     response_body: null,
     response_body_state: 'omitted',
     replay_refusal: WITHHELD,
-  };
+  } satisfies Partial<CaptureDto>);
 }
 
 export function answerOf(row: CaptureRow): AnswerDto {

@@ -45,6 +45,7 @@ export class CaptureSummaryDto {
   /** The path and the query. */
   url!: string;
   status_code!: number;
+  @ApiProperty({ type: 'number', format: 'double' })
   duration_ms!: number;
   /** The user or the API key. Null if the caller had not signed in. */
   user_id!: string | null;

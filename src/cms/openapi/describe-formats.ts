@@ -10,7 +10,7 @@ export function describeFormats(document: OpenAPIObject): void {
     for (const [name, member] of Object.entries(schema.properties ?? {})) {
       if ('$ref' in member) continue;
       openObjects(member);
-      if (member.type === 'number') member.type = 'integer';
+      if (member.type === 'number' && member.format !== 'double') member.type = 'integer';
       if (name.endsWith('_at')) member.format = 'date-time';
       if (/^(id|(tenant|user|entry)_id)$/.test(name)) member.format = 'uuid';
     }

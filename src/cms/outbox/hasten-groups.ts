@@ -11,8 +11,13 @@ export async function hastenGroups(
   groups: Expression<unknown>,
   { evenLeased = false } = {},
 ): Promise<void> {
-  const now = database.engine === 'sqlite' ? Date.now() : sql`statement_timestamp()`;
+  const onSqlite = database.engine === 'sqlite';
+  const now = onSqlite ? Date.now() : sql`statement_timestamp()`;
+  // On PostgreSQL, the index of groups holds only the messages that have their place.
+  const isPlaced = onSqlite ? sql`true` : sql`added_by is null`;
   const isFree = evenLeased ? sql`true` : sql`owner is null`;
   await sql`update outbox set due_at = ${now}, owner = null
-    where group_name in ${groups} and ${isFree} and due_at > ${now}`.execute(database.query);
+    where group_name in ${groups} and ${isPlaced} and ${isFree} and due_at > ${now}`.execute(
+    database.query,
+  );
 }

@@ -12,7 +12,6 @@ import { UpdateWebhookDto, WebhookDto, WebhookTestDto } from './webhook.dto.js';
 import { WebhooksService } from './webhooks.service.js';
 
 const webhookId = new IdPipe('webhook');
-const deliveryId = new IdPipe('delivery');
 
 @RequireRole('admin')
 @Controller('api/admin/webhooks')
@@ -100,7 +99,7 @@ export class WebhooksController {
   retry(
     @Context() context: CallerContext,
     @Param('id', webhookId) id: string,
-    @Param('did', deliveryId) did: string,
+    @Param('did', new IdPipe('delivery')) did: string,
   ): Promise<void> {
     return this.deliveries.retry(context, id, did);
   }

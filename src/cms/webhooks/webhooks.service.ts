@@ -57,7 +57,8 @@ export class WebhooksService {
       id: newId(),
       tenant_id: tenantId,
       ...columnsOf({
-        ...wanted,
+        name: wanted.name,
+        events: wanted.events,
         url,
         schemas: wanted.schemas ?? [],
         enabled: wanted.enabled ?? true,
@@ -76,7 +77,7 @@ export class WebhooksService {
       await this.announce('create', context, row);
       this.database.afterCommit(() => this.tenants.untilKnownToAll(tenantId));
     });
-    return { ...toWebhook(row), secret: row.secret };
+    return Object.assign(toWebhook(row), { secret: row.secret });
   }
 
   async update(context: CallerContext, id: string, change: UpdateWebhookDto): Promise<WebhookDto> {

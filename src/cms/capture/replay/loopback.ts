@@ -67,7 +67,10 @@ export class Loopback {
   middleware(): RequestHandler {
     return (request, _response, next) => {
       const ticket = request.headers[TICKET_HEADER];
-      if (typeof ticket !== 'string') return next();
+      if (typeof ticket !== 'string') {
+        next();
+        return;
+      }
       const flight = this.tickets.get(ticket);
       // A dry run that came late must not be taken for an ordinary write.
       if (!flight) throw new BadRequestException('X-Replay-Ticket names no replay that is running');

@@ -1,3 +1,4 @@
+import { ApiProperty, ApiPropertyOptional } from '@nestjs/swagger';
 import { IsInt, IsNumber, IsOptional, IsPositive, IsString } from 'class-validator';
 import { Max, MaxLength, Min } from 'class-validator';
 import { IsMethod } from '../method.js';
@@ -23,6 +24,7 @@ export class CreateCaptureRuleDto {
   @Max(1, A_SHARE)
   @IsPositive(A_SHARE)
   @IsNumber({}, A_SHARE)
+  @ApiPropertyOptional({ type: 'number', format: 'double' })
   sample_rate?: number;
 
   /** For how long a capture is kept. By default a day. */
@@ -38,6 +40,7 @@ export class CaptureRuleDto {
   route_pattern!: string;
   /** Null means any. */
   method!: string | null;
+  @ApiProperty({ type: 'number', format: 'double' })
   sample_rate!: number;
   retention_seconds!: number;
   created_at!: string;

@@ -5,8 +5,6 @@ import { IdPipe } from '../../platform/validation/id.pipe.js';
 import { CaptureRuleDto, CreateCaptureRuleDto } from './rule.dto.js';
 import { RulesService } from './rules.service.js';
 
-const ruleId = new IdPipe('capture rule');
-
 @RequireRole('admin')
 @Controller('api/admin/request-captures/rules')
 export class CaptureRulesController {
@@ -30,7 +28,10 @@ export class CaptureRulesController {
   /** Deletes a rule. What it recorded stays until it expires. */
   @Delete(':id')
   @HttpCode(204)
-  delete(@Context() context: CallerContext, @Param('id', ruleId) id: string): Promise<void> {
+  delete(
+    @Context() context: CallerContext,
+    @Param('id', new IdPipe('capture rule')) id: string,
+  ): Promise<void> {
     return this.rules.delete(context, id);
   }
 }

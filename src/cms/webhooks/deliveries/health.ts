@@ -14,20 +14,18 @@ export class Health {
     const summary = this.database.query
       .selectFrom('webhooks as w')
       .where('w.id', 'in', ids)
-      .select(({ selectFrom, fn }) => {
-        const deliveries = selectFrom('webhook_deliveries as d').whereRef(
-          'webhook_id',
-          '=',
-          'w.id',
-        );
+      .select((webhook) => {
+        const deliveries = webhook
+          .selectFrom('webhook_deliveries as d')
+          .whereRef('webhook_id', '=', 'w.id');
         const being = (state: DeliveryState): typeof deliveries =>
           deliveries.where('state', '=', state);
         const latest = (state: DeliveryState): typeof deliveries =>
           being(state).orderBy('d.id', 'desc').limit(1);
         return [
           'w.id',
-          being('pending').select(fn.countAll<number>().as('n')).as('pending'),
-          being('dead').select(fn.countAll<number>().as('n')).as('dead'),
+          being('pending').select(webhook.fn.countAll<number>().as('n')).as('pending'),
+          being('dead').select(webhook.fn.countAll<number>().as('n')).as('dead'),
           being('pending').where('error', 'is not', null).select('error').limit(1).as('retrying'),
           latest('dead').select('error').as('cause_of_death'),
           latest('dead').select('d.id').as('last_dead'),

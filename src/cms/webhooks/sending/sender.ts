@@ -1,4 +1,4 @@
-import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
+import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import type { Agent } from 'undici';
 import { messageOf } from '../../platform/errors/boot.error.js';
 import { VERSION } from '../../platform/version.js';
@@ -6,6 +6,7 @@ import { signingSecrets, type Secrets } from '../secrets.js';
 import { Destinations } from './destinations.js';
 
 const ANSWER_WITHIN_MS = 10_000;
+const SHUTDOWN_GRACE_MS = 2_000;
 const READ_BYTES = 1024;
 
 /** How one request to a subscriber ended. */
@@ -27,13 +28,15 @@ interface Client {
 
 /** Makes one signed request. It follows no redirect, and reads only the start of an answer. */
 @Injectable()
-export class Sender implements OnApplicationShutdown {
+export class Sender implements OnModuleDestroy {
   private client?: Promise<Client>;
 
   constructor(private readonly destinations: Destinations) {}
 
-  async onApplicationShutdown(): Promise<void> {
-    await (await this.client)?.agent.destroy();
+  /** The outbox waits for running attempts, and one that hangs must not hold up the shutdown. */
+  onModuleDestroy(): void {
+    const cutOff = async (): Promise<void> => (await this.client)?.agent.destroy();
+    setTimeout(() => void cutOff(), SHUTDOWN_GRACE_MS).unref();
   }
 
   async send(target: Target, id: string, json: string): Promise<Outcome> {

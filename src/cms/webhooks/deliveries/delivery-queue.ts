@@ -10,16 +10,10 @@ import type { DeliveryKey } from './deliveries.repository.js';
 
 export const DELIVERY_TOPIC = 'webhook.delivery';
 
-/** The body stays in the delivery's row: it may be larger than a message, and outlives it. */
-export interface DeliveryMessage extends DeliveryKey {
-  /** In milliseconds since the epoch. */
-  readonly queued_at: number;
-}
-
 /** One entry's events reach one subscriber in order, and wait for no others. */
 const groupOf = (webhookId: string, entryId: string): string => `webhook/${webhookId}/${entryId}`;
 
-/** The deliveries' messages in the outbox. */
+/** The deliveries' messages in the outbox. Each holds only a key, since the body outlives it. */
 @Injectable()
 export class DeliveryQueue {
   constructor(
@@ -29,10 +23,10 @@ export class DeliveryQueue {
   ) {}
 
   async add({ tenant_id, webhook_id, id }: DeliveryKey, entryId: string): Promise<void> {
-    const message: DeliveryMessage = { tenant_id, webhook_id, id, queued_at: Date.now() };
+    const message: DeliveryKey = { tenant_id, webhook_id, id };
     // It would find no place now, and the relay would fetch it only to put it back.
     const at = this.windows.isStalled(webhook_id)
-      ? new Date(Date.now() + this.windows.waitMs(webhook_id, 0))
+      ? new Date(Date.now() + this.windows.waitMs(webhook_id))
       : undefined;
     await this.outbox.add(DELIVERY_TOPIC, message, { group: groupOf(webhook_id, entryId), at });
   }
@@ -46,6 +40,7 @@ export class DeliveryQueue {
     const groupsOf = (condition: Expression<unknown>): Expression<unknown> =>
       sql`(select ${groupOf(id, '')} || entry_id from webhook_deliveries where ${condition})`;
 
+    this.database.afterCommit(() => this.windows.forget(id));
     await hastenGroups(this.database, groupsOf(resting), { evenLeased: true });
     await hastenGroups(this.database, groupsOf(pending));
     await sql`update webhook_deliveries set next_attempt_at = ${now()} where ${resting}`.execute(

@@ -3,7 +3,7 @@ import { Counter, Histogram, Registry } from 'prom-client';
 import { OutboxHandler, type OutboxMessage } from '../../../idempotency/index.js';
 import { Postponed } from '../../../idempotency/internal.js';
 import { DeliveriesRepository, type DeliveryKey } from '../deliveries/deliveries.repository.js';
-import { DELIVERY_TOPIC, type DeliveryMessage } from '../deliveries/delivery-queue.js';
+import { DELIVERY_TOPIC } from '../deliveries/delivery-queue.js';
 import { AttemptLog } from './attempt-log.js';
 import { retryDelayMs } from './retry-schedule.js';
 import { Sender, type Outcome } from './sender.js';
@@ -46,12 +46,9 @@ export class Courier {
   }
 
   @OutboxHandler(DELIVERY_TOPIC, HANDLING)
-  async deliver({ payload }: OutboxMessage<DeliveryMessage>): Promise<void> {
-    const { queued_at, ...key } = payload;
+  async deliver({ payload: key }: OutboxMessage<DeliveryKey>): Promise<void> {
     const verdict = await this.windows.within(key.webhook_id, () => this.attempt(key));
-    const delayMs = verdict
-      ? verdict.againInMs
-      : this.windows.waitMs(key.webhook_id, Date.now() - queued_at);
+    const delayMs = verdict ? verdict.againInMs : this.windows.waitMs(key.webhook_id);
     if (delayMs !== undefined) throw new Postponed(delayMs);
   }
 

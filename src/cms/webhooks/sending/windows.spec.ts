@@ -36,16 +36,17 @@ it('widens with answers, narrows at a time-out, and keeps subscribers apart', as
   expect(fill(windows, 'b')).toHaveLength(8);
 });
 
-it('makes deliveries wait the longer, the longer a subscriber is silent', async () => {
+it('gives a backlog turns, and long waits while its subscriber is silent', async () => {
   const clock = jest.spyOn(performance, 'now').mockReturnValue(0);
   const windows = new Windows();
   const first = fill(windows, 'a');
-  expect(windows.waitMs('a', 0)).toBeLessThanOrEqual(200);
+  const turns = Array.from({ length: 800 }, () => windows.waitMs('a'));
+  expect([turns[0], turns.at(-1)]).toEqual([23, 2020]);
 
   clock.mockReturnValue(60_000);
   for (const end of first) await end(true);
   const [probe] = fill(windows, 'a');
-  expect(windows.waitMs('a', 0)).toBeGreaterThanOrEqual(70_000);
+  expect(windows.waitMs('a')).toBeGreaterThanOrEqual(70_000);
 
   await probe!(false);
   expect(windows.isStalled('a')).toBe(false);

@@ -5,13 +5,17 @@ import type { Outcome } from './sender.js';
 const PLACES = { least: 4, atFirst: 8, most: 64 };
 /** A full window that has had no answer for this long is not just busy. */
 const STALLED_AFTER_MS = 1_000;
-const WAIT_MS = { busy: 100, stalled: 10_000, longest: 600_000 };
+const WAIT_MS = { busy: 20, stalled: 10_000, longest: 300_000 };
 
 class Window {
   private places = PLACES.atFirst;
   private taken = 0;
   /** Since when it has been owed an answer. A time-out is none. */
   private silentSince?: number;
+  /** A moving average of how long an answer takes. */
+  private answerMs = WAIT_MS.busy;
+  /** The latest turn that a waiting delivery was given. */
+  private bookedUntil = 0;
 
   get isFull(): boolean {
     return this.taken >= this.places;
@@ -28,10 +32,23 @@ class Window {
     this.silentSince ??= performance.now();
   }
 
-  giveBack(timedOut: boolean): void {
+  giveBack(tookMs: number, timedOut: boolean): void {
     this.taken--;
     this.places = timedOut ? PLACES.least : Math.min(this.places + 1, PLACES.most);
-    if (!timedOut) this.silentSince = this.taken > 0 ? performance.now() : undefined;
+    if (timedOut) return;
+    this.silentSince = this.taken > 0 ? performance.now() : undefined;
+    this.answerMs += (tookMs - this.answerMs) / 8;
+  }
+
+  /** A backlog comes back at the rate that the subscriber takes, and rarely while that is silent. */
+  waitMs(): number {
+    const { stalledForMs } = this;
+    if (stalledForMs > 0) {
+      return Math.min(WAIT_MS.stalled + stalledForMs, WAIT_MS.longest) * (1 + Math.random());
+    }
+    const now = performance.now();
+    this.bookedUntil = Math.max(this.bookedUntil, now + WAIT_MS.busy) + this.answerMs / this.places;
+    return this.bookedUntil - now;
   }
 }
 
@@ -48,33 +65,37 @@ export class Windows {
     webhookId: string,
     attempt: () => Promise<Result>,
   ): Promise<Result | undefined> {
-    const window = this.windows.get(webhookId) ?? new Window();
-    this.windows.set(webhookId, window);
+    const window = this.of(webhookId);
     if (window.isFull) return undefined;
     window.take();
+    const startedAt = performance.now();
     let result: Result | undefined;
     try {
       return (result = await attempt());
     } finally {
-      window.giveBack(result?.outcome?.timedOut === true);
+      window.giveBack(performance.now() - startedAt, result?.outcome?.timedOut === true);
     }
   }
 
   isStalled(webhookId: string): boolean {
-    return this.stalledForMs(webhookId) > 0;
+    return this.of(webhookId).stalledForMs > 0;
   }
 
-  /**
-   * For a delivery that finds no place. The wait grows with its age and with the subscriber's
-   * silence, so a backlog is rarely read.
-   */
-  waitMs(webhookId: string, ageMs: number): number {
-    const stalledForMs = this.stalledForMs(webhookId);
-    const least = stalledForMs > 0 ? WAIT_MS.stalled + stalledForMs : WAIT_MS.busy;
-    return Math.ceil(Math.min(Math.max(least, ageMs / 2), WAIT_MS.longest) * (1 + Math.random()));
+  /** For a delivery that finds no place. */
+  waitMs(webhookId: string): number {
+    return Math.ceil(this.of(webhookId).waitMs());
   }
 
-  private stalledForMs(webhookId: string): number {
-    return this.windows.peek(webhookId)?.stalledForMs ?? 0;
+  /** For when what it knows of the subscriber no longer holds. */
+  forget(webhookId: string): void {
+    this.windows.delete(webhookId);
+  }
+
+  private of(webhookId: string): Window {
+    const known = this.windows.get(webhookId);
+    if (known) return known;
+    const window = new Window();
+    this.windows.set(webhookId, window);
+    return window;
   }
 }

@@ -1,4 +1,5 @@
 import { parseOptions, USAGE, type Options, type PartName } from './options.js';
+import { cache } from './parts/cache/cache.js';
 import { audit } from './parts/cms/audit.js';
 import { cms } from './parts/cms/cms.js';
 import { overload } from './parts/cms/overload.js';
@@ -39,6 +40,7 @@ const RUN: Record<PartName, Part> = {
   stock,
   media,
   delivery,
+  cache,
   outbox,
   checkout,
   neighbour,

@@ -18,6 +18,7 @@ export const PARTS = [
   'stock',
   'media',
   'delivery',
+  'cache',
   'outbox',
   'checkout',
   'neighbour',
@@ -45,6 +46,7 @@ Parts (all but the soak, if none is named):
   copy      the memory of "onceward copy" at 10,000 against 100,000 entries
   media     memory during uploads; downloads against express.static; 50 requests for one size
   delivery  webhooks and capture unused against off; a hanging subscriber; capturing everything
+  cache     a hit against an uncached list; memory after 100,000 and 1,000,000 distinct URLs
   outbox    the relay against Graphile Worker, and behind 100,000 against 1,000,000 messages
   checkout  200 checkouts at once with a three-second charge, on a pool of 10
   neighbour a quiet tenant beside a noisy one, and the same on the release

@@ -17,7 +17,7 @@ export const ENGINE_LABELS: Record<EngineName, string> = {
   postgres: 'PostgreSQL',
 };
 
-const POST_TYPE = {
+export const POST_TYPE = {
   name: 'post',
   fields: [
     { name: 'title', field_type: 'text', required: true },

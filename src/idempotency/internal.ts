@@ -10,6 +10,7 @@ export { outboxSchemaV1 } from './pg/outbox-schema.js';
 export { PgOutboxTable } from './pg/pg-outbox-table.js';
 export { OutboxHost, standaloneOutboxProviders } from './nest/outbox.providers.js';
 export { Postponed } from './outbox/postponed.js';
+export { openRedisUrl } from './stores/redis/open-redis.js';
 export { exemptFromKeys } from './transports/http/exempt-requests.js';
 export { sentKey } from './transports/http/request-key.js';
 export { markingOf } from './transports/marking.js';

@@ -46,7 +46,7 @@ async function plant({ database }: CmsSuite, tenant: Tenant, route: Route, call:
 }
 
 describe.each(ENGINES)('every route on %s', (engine) => {
-  const suite = useCms(engine, { env: TO_LOOPBACK });
+  const suite = useCms(engine, { env: { ...TO_LOOPBACK, CACHE_TTL: '1h' } });
   let tenant: Tenant;
 
   describe('a dry run', () => {
@@ -55,6 +55,7 @@ describe.each(ENGINES)('every route on %s', (engine) => {
 
     beforeAll(async () => {
       tenant = await Tenant.create(suite, 'tried');
+      await tenant.add('schemas', { ...tenant.definition(), name: 'post', public_read: true });
       subscriber = await Subscriber.start();
       await subscriber.subscribe(tenant.root);
       readRows = await storedRows(engine, suite.database);
@@ -77,6 +78,7 @@ describe.each(ENGINES)('every route on %s', (engine) => {
       const capture = await plant(suite, tenant, route, await prepare(route, tenant));
       const due = `select id from outbox where topic = 'webhook.delivery'`;
       await eventually(async () => expect(await suite.database.query(due)).toEqual([]));
+      await ok(tenant.anonymous.get(`/api/v1/content/post/count?tenant=${tenant.slug}`));
       const before = await everything();
       const answer = await replay(tenant.root, capture, options);
       return { answer, changes: changesBetween(before, await everything()) };
@@ -100,6 +102,15 @@ describe.each(ENGINES)('every route on %s', (engine) => {
       for (const table of ['entries', 'audit_log', 'webhook_deliveries']) {
         expect(changes.added).toContainEqual(expect.stringMatching(`^${table}`));
       }
+      expect(changes.added).toContainEqual(expect.stringContaining('"entries":0'));
+    });
+
+    it.each([true, false])('or a replay of a public read fills no cache (%s)', async (dry_run) => {
+      const list = ROUTES.find(({ name }) => name === 'GET /api/v1/content/:type')!;
+      const { answer, changes } = await changesBy(list, { dry_run });
+
+      expect(answer.body.replay.status_code).toBe(200);
+      expect(changes).toEqual(NO_CHANGES);
     });
 
     it("of a tenant's deletion leaves its keys", async () => {

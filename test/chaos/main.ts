@@ -1,11 +1,13 @@
 import { availableParallelism, cpus } from 'node:os';
 import { parseArgs } from 'node:util';
+import { proveCache } from './cache/proof.js';
 import { FAULT_NAMES } from './faults.js';
 import { runChaos, type Report } from './run.js';
 import { RUNS, type Run } from './runs.js';
 
-const USAGE = `npm run chaos -- [--seed 1] [--writes 20000] [--faults 200] [--minutes 60] [--only RUN,...]
-Runs: ${Object.keys(RUNS).join(', ')}`;
+const NAMES = [...Object.keys(RUNS), 'cache'];
+const USAGE = `npm run chaos -- [--seed 1] [--writes 20000] [--faults 200] [--reads 100000] [--minutes 60] [--only RUN,...]
+Runs: ${NAMES.join(', ')}`;
 const FINDING_NAMES: Record<string, string> = {
   duplicates: 'Duplicates',
   lost: 'Acknowledged writes lost',
@@ -32,20 +34,22 @@ function readArguments() {
       seed: { type: 'string', default: '1' },
       writes: { type: 'string', default: '20000' },
       faults: { type: 'string', default: '200' },
+      reads: { type: 'string', default: '100000' },
       minutes: { type: 'string', default: '60' },
       only: { type: 'string' },
     },
   });
-  const count = (name: 'writes' | 'faults' | 'minutes') => {
+  const count = (name: 'writes' | 'faults' | 'reads' | 'minutes') => {
     if (/^[1-9]\d*$/.test(values[name])) return Number(values[name]);
     throw new Error(`--${name} must be a whole number above 0`);
   };
-  const runs = (values.only?.split(',') ?? Object.keys(RUNS)).map((name) => {
-    if (Object.hasOwn(RUNS, name)) return RUNS[name]!;
-    throw new Error(`--only names "${name}", which is not a run`);
-  });
+  const names = values.only?.split(',') ?? NAMES;
+  const unknown = names.find((name) => !NAMES.includes(name));
+  if (unknown !== undefined) throw new Error(`--only names "${unknown}", which is not a run`);
+  const runs = names.flatMap((name) => RUNS[name] ?? []);
+  const cacheReads = names.includes('cache') ? count('reads') : 0;
   const [writes, faults, limitMs] = [count('writes'), count('faults'), count('minutes') * 60_000];
-  return { runs, plan: { seed: values.seed, writes, faults, limitMs } };
+  return { runs, cacheReads, plan: { seed: values.seed, writes, faults, limitMs } };
 }
 
 function print({ seconds, writes, faults, requests, findings, figures }: Report) {
@@ -79,7 +83,7 @@ function faultOf({ finished, findings }: Report, { mustFind }: Run) {
   return broken ? 'a promise was broken' : undefined;
 }
 
-async function main({ runs, plan }: ReturnType<typeof readArguments>) {
+async function main({ runs, cacheReads, plan }: ReturnType<typeof readArguments>) {
   const machine = `${availableParallelism()} cores of ${cpus()[0]?.model}, Node ${process.version}`;
   console.log(`Seed ${plan.seed}, on ${machine}`);
   for (const run of runs) {
@@ -100,6 +104,7 @@ async function main({ runs, plan }: ReturnType<typeof readArguments>) {
     console.log(fault ? `  FAILED: ${fault}` : '  Passed');
     if (fault) process.exitCode = 1;
   }
+  if (cacheReads > 0 && !(await proveCache(cacheReads, plan.limitMs))) process.exitCode = 1;
 }
 
 let options;

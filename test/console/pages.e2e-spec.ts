@@ -62,6 +62,7 @@ describe('every page of the console', () => {
     pages = [
       ['webhooks', '/delivery/webhooks', 'Webhooks', 'New webhook'],
       ['webhook', `/delivery/webhooks/${webhook.id}`, 'Site'],
+      ['cache', '/insight/observability/cache', 'Cache', 'Flush cache'],
       ['captures', '/insight/observability/request-capture', 'Request capture', 'New rule'],
       ['capture', `/insight/observability/request-capture/${capture.id}`, 'Captured request'],
       ['idempotency', IDEMPOTENCY_PAGE, 'Idempotency'],

@@ -3,6 +3,7 @@
 import 'reflect-metadata';
 import { existsSync, renameSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { EntryReader } from '../../dist/cms/entries/reading/entry-reader.js';
 import { EntryRepository } from '../../dist/cms/entries/storage/entry.repository.js';
 import { WriteEvents } from '../../dist/cms/platform/events/write-events.js';
 
@@ -18,6 +19,14 @@ WriteEvents.prototype.emit = async function (event) {
   await pass(event.action);
   await pass(`${event.action}.${event.ids.length}`);
   return emit.call(this, event);
+};
+
+// `page`: a list has been read, and not yet answered.
+const { page } = EntryReader.prototype;
+EntryReader.prototype.page = async function (...args) {
+  const read = await page.apply(this, args);
+  await pass('page');
+  return read;
 };
 
 // `target`: a writer holds the targets of its first relation.

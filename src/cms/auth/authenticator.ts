@@ -44,7 +44,9 @@ export class Authenticator {
       .flat()
       .flatMap((name) => (typeof name === 'string' && name.trim().toLowerCase()) || []);
     const tenant = isStorable(first) ? await this.tenants.findCached(first) : undefined;
-    if (!tenant?.enabled) throw signInNeeded();
+    if (!tenant || !(tenant.enabled || (await this.tenants.isEnabled(tenant.id)))) {
+      throw signInNeeded();
+    }
     if (others.every((name) => name === tenant.slug || name === tenant.id)) return tenant.id;
     throw new UnauthorizedException('X-Tenant-ID and ?tenant= must name one tenant');
   }

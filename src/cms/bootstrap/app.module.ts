@@ -2,6 +2,7 @@ import { Module } from '@nestjs/common';
 import { ApiKeysModule } from '../api-keys/api-keys.module.js';
 import { AuditModule } from '../audit/audit.module.js';
 import { AuthModule } from '../auth/auth.module.js';
+import { CacheModule } from '../cache/cache.module.js';
 import { CaptureModule } from '../capture/capture.module.js';
 import { ContentTypesModule } from '../content-types/content-types.module.js';
 import { ConsoleModule } from '../console/console.module.js';
@@ -39,6 +40,7 @@ import { IdempotencyModule } from '../../idempotency/index.js';
     whenEnabled('audit', AuditModule),
     whenEnabled('idempotency', IdempotencyActivityModule),
     whenEnabled('webhook', WebhooksModule),
+    whenEnabled('cache', CacheModule),
     whenEnabled('request-capture', CaptureModule),
     RateLimitModule,
     OverloadModule,

@@ -4,6 +4,7 @@ import type { RequestHandler } from 'express';
 import helmet from 'helmet';
 import { ActionGuard } from '../api-keys/action.guard.js';
 import { AccessGuard } from '../auth/access.guard.js';
+import { CachedReads } from '../cache/cached-reads.js';
 import { CaptureGuard } from '../capture/recording/capture.guard.js';
 import { Loopback } from '../capture/replay/loopback.js';
 import { isUpload } from '../media/media-routes.js';
@@ -30,6 +31,7 @@ export function configureHttp(app: NestExpressApplication): void {
   const shedder = app.get(LoadShedder);
   const unsent = app.get(UnsentAnswers);
   const body = app.get(BodyGuard);
+  const cache = isEnabled('cache', config.get('LYEVE_PLUGINS')) ? app.get(CachedReads) : undefined;
   const captures = isEnabled('request-capture', config.get('LYEVE_PLUGINS'));
 
   app.disable('x-powered-by').disable('etag');
@@ -45,7 +47,9 @@ export function configureHttp(app: NestExpressApplication): void {
   for (const limit of [shedder.middleware(), app.get(RequestLimit).middleware()]) {
     if (limit) app.use(limit);
   }
-  app.use(confineToPort, body.full.middleware(isUpload), tenantShare(app.get(Database)));
+  app.use(confineToPort);
+  if (cache) app.use(cache.middleware());
+  app.use(body.full.middleware(isUpload), tenantShare(app.get(Database)));
   if (captures) app.use(app.get(Loopback).middleware());
   // The body comes late: none is read for a caller who would be refused.
   app.useGlobalGuards(
@@ -56,6 +60,7 @@ export function configureHttp(app: NestExpressApplication): void {
     unsent,
     body,
     new IgnoredInputGuard(),
+    ...(cache ? [cache] : []),
   );
 }
 

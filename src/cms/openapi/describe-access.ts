@@ -10,6 +10,11 @@ const TENANT = {
 const WITHOUT_SIGN_IN =
   'With no sign-in: the slug or id of the tenant to read, `default` if unsaid.';
 
+const X_CACHE = {
+  description: 'With no sign-in and the cache on, whether the answer came from it.',
+  schema: { type: 'string', enum: ['HIT', 'MISS'] },
+};
+
 const PUBLIC_TENANT: Parameter[] = [
   { ...TENANT, description: `${TENANT.description} ${WITHOUT_SIGN_IN}` },
   { in: 'query', name: 'tenant', description: WITHOUT_SIGN_IN, schema: { type: 'string' } },
@@ -27,6 +32,8 @@ export function describeAccess(route: Route): void {
   if (access === 'anonymous_read' && isContentApi(path)) {
     operation.security.push({});
     operation.parameters = [...(operation.parameters ?? []), ...PUBLIC_TENANT];
+    const answer = operation.responses['200'];
+    if (answer && !('$ref' in answer)) answer.headers = { ...answer.headers, 'X-Cache': X_CACHE };
     const open = 'Needs no sign-in if the type has `public_read`.';
     operation.description = [operation.description, open].filter(Boolean).join('\n\n');
     return;

@@ -1,6 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { isUUID } from 'class-validator';
+import type { CompiledQuery } from 'kysely';
 import { Database } from '../platform/database/database.js';
+import { precompile } from '../platform/database/precompile.js';
 import { ReadCache } from '../platform/database/read-cache.js';
 import { newId, now, type Flag } from '../platform/database/tables.js';
 import { fetchPage, type Page, type PageWindow } from '../platform/paging/paging.js';
@@ -24,14 +26,24 @@ type TenantTable = (typeof LARGE_TABLES | typeof LOCKED_BEFORE_TENANT)[number];
 @Injectable()
 export class TenantsRepository {
   private readonly cache: ReadCache<TenantDto | undefined>;
+  private readonly enabledById: (values: { id: string }) => CompiledQuery<{ enabled: Flag }>;
 
   constructor(private readonly database: Database) {
     this.cache = new ReadCache(database);
+    this.enabledById = precompile(({ id }) =>
+      database.query.selectFrom('tenants').select('enabled').where('id', '=', id),
+    );
   }
 
   /** Perhaps a moment old. */
   findCached(slugOrId: string): Promise<TenantDto | undefined> {
     return this.cache.get(slugOrId, () => this.find(slugOrId));
+  }
+
+  /** As of now. False for one that is gone. */
+  async isEnabled(id: string): Promise<boolean> {
+    const { rows } = await this.database.lookUp(this.enabledById({ id }));
+    return rows[0]?.enabled === 1;
   }
 
   async find(slugOrId: string): Promise<TenantDto | undefined> {

@@ -10,6 +10,7 @@ import {
   Settings,
   Users,
   Webhook,
+  Zap,
   type LucideIcon,
 } from 'lucide-react';
 import { lazy, type ComponentType } from 'react';
@@ -111,6 +112,12 @@ export const PAGES: readonly PageRoute[] = [
     role: 'admin',
     link: { section: 'Insight › Observability', label: 'Idempotency', icon: Repeat2 },
     Component: lazy(() => import('../features/idempotency/idempotency-page.js')),
+  },
+  {
+    path: PATHS.cache,
+    role: 'admin',
+    link: { section: 'Insight › Observability', label: 'Cache', icon: Zap },
+    Component: lazy(() => import('../features/cache/cache-page.js')),
   },
   {
     path: PATHS.captures,

@@ -214,6 +214,12 @@ const CAPTURES: Route[] = [
 
 const definition = (t: Tenant) => t.definition();
 
+const CACHE: Route[] = [
+  route('GET /api/admin/cache/stats', 'admin', 200),
+  route('POST /api/admin/cache/flush', 'admin', 200),
+  owned('POST /api/admin/cache/flush/:type', 'admin', 200, () => ({ params: { type: 'post' } })),
+];
+
 const CONTENT_TYPES: Route[] = [
   route('GET /api/admin/schemas', 'viewer', 200),
   route('POST /api/admin/schemas', 'admin', 200, posting(definition)),
@@ -319,6 +325,7 @@ export const ROUTES: Route[] = [
   ...ACCESS,
   ...OPERATIONS,
   ...WEBHOOKS,
+  ...CACHE,
   ...CAPTURES,
   ...CONTENT_TYPES,
   ...mediaRoutes('/api/v1/media'),

@@ -42,6 +42,11 @@ export class Catalog {
     );
   }
 
+  /** For a reader with no sign-in. A type that has just become public is not refused. */
+  getPublic(context: CallerContext, name: string): Promise<ContentType> {
+    return this.getCached(context, name).catch(() => this.get(context, name));
+  }
+
   /** Drops a cached definition that is known to be out of date. */
   invalidate({ tenantId, name }: ContentType): void {
     this.cache.invalidate(`${tenantId}/${name}`);

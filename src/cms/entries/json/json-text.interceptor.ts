@@ -3,7 +3,7 @@ import type { CallHandler, ExecutionContext, NestInterceptor } from '@nestjs/com
 import type { Response } from 'express';
 import { mergeMap, type Observable } from 'rxjs';
 import { isRecord } from '../../content-types/values/json.js';
-import { tagRead } from '../../platform/http/conditional-read.js';
+import { tagRead, watcherOf } from '../../platform/http/conditional-read.js';
 import { isRead } from '../../platform/http/methods.js';
 import { readTag } from '../../platform/http/versions.js';
 import { Yielder } from '../../platform/yielder.js';
@@ -30,8 +30,11 @@ async function toBody(
   const text = JsonText.of(answer);
   const length = text.pieces.reduce((sum, piece) => sum + piece.length, 0);
   const body = length > MAX_LENGTH_IN_ONE_GO ? await encode(text) : text.toString();
-  if (isRead(response.req) && tagRead(response, await readTag(versionOf(answer), body)))
-    return undefined;
+  if (isRead(response.req)) {
+    const tag = await readTag(versionOf(answer), body);
+    await watcherOf(response)?.(tag, body);
+    if (tagRead(response, tag)) return undefined;
+  }
   response.setHeader('Content-Type', CONTENT_TYPE);
   return typeof body === 'string' ? body : new StreamableFile(body);
 }

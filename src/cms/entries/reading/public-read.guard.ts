@@ -12,7 +12,7 @@ export class PublicReadGuard implements CanActivate {
     const request = host.switchToHttp().getRequest<Request>();
     const anonymous = anonymousOf(request);
     return (
-      !anonymous || this.catalog.getCached(anonymous, String(request.params.type)).then(() => true)
+      !anonymous || this.catalog.getPublic(anonymous, String(request.params.type)).then(() => true)
     );
   }
 }

@@ -8,6 +8,7 @@ export const FEATURES = [
   'rate-limit',
   'media',
   'webhook',
+  'cache',
   'request-capture',
 ] as const;
 

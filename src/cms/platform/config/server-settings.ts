@@ -77,6 +77,26 @@ export const SERVER_SETTINGS = {
     default: '104857600',
     description: 'The most bytes that the files of one upload may have together',
   },
+  CACHE_DRIVER: {
+    format: formats.optional(formats.oneOf('memory', 'redis')),
+    default: '',
+    description: 'How a write reaches the cache: memory or redis. Unset, Redis if the keys use it',
+  },
+  CACHE_TTL: {
+    format: delay('60s'),
+    default: '60s',
+    description: 'The longest that an answer is cached',
+  },
+  CACHE_MAX_ENTRIES: {
+    format: formats.wholeNumber(1, 1_000_000, 10_000),
+    default: '10000',
+    description: 'How many answers each process caches',
+  },
+  CACHE_MAX_BYTES: {
+    format: formats.wholeNumber(1, 100_000_000_000, 67_108_864),
+    default: '67108864',
+    description: 'How many bytes those answers may take',
+  },
   KEEP_ALIVE_TIMEOUT: {
     format: delay('65s'),
     default: '65s',

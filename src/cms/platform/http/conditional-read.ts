@@ -2,6 +2,19 @@ import { HttpStatus } from '@nestjs/common';
 import type { Response } from 'express';
 import { contextOf } from '../context/caller-context.js';
 
+/** Sees a read's whole answer before it is sent, even as a 304, and may refuse it by throwing. */
+export type ReadWatcher = (tag: string, body: string | Buffer) => Promise<void>;
+
+const watchers = new WeakMap<Response, ReadWatcher>();
+
+export function watchRead(response: Response, watcher: ReadWatcher): void {
+  watchers.set(response, watcher);
+}
+
+export function watcherOf(response: Response): ReadWatcher | undefined {
+  return watchers.get(response);
+}
+
 /**
  * Tags a read's answer, and lets it be kept provided that it is checked before each use. If the
  * caller holds it already, this sets the 304 and gives true.

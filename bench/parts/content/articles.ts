@@ -9,7 +9,7 @@ export const ARTICLES = '/api/v1/content/article';
 export const PAGE_ROWS = 25;
 /** In every third body. */
 export const COMMON_WORD = 'quiet';
-/** In two pages' worth of bodies, however many there are. */
+/** In one page's worth of bodies, however many there are. */
 export const RARE_WORD = 'zeppelin';
 
 const BULK_ITEMS = 1000;
@@ -61,6 +61,6 @@ export async function startArticles(
 function articleAt(position: number, size: number): Article['data'] {
   const words = [prose(40)];
   if (position % 3 === 0) words.push(COMMON_WORD);
-  if (position % (size / (2 * PAGE_ROWS)) === 0) words.push(RARE_WORD);
+  if (position % (size / PAGE_ROWS) === 0) words.push(RARE_WORD);
   return { title: prose(15), body: words.join(' '), price: (position * 7919) % size };
 }

@@ -32,9 +32,9 @@ const FIRST_PAGES: Record<string, Timing<Articles>> = {
     priceFrom(size / 2),
     ({ price }) => price >= size / 2,
   ]),
-  'range of 50 entries': firstPage(({ size }) => [
-    priceFrom(size - 50),
-    ({ price }) => price >= size - 50,
+  'range of one page': firstPage(({ size }) => [
+    priceFrom(size - PAGE_ROWS),
+    ({ price }) => price >= size - PAGE_ROWS,
   ]),
   'search for a rare word': searchFor(RARE_WORD),
   'search for a common word': searchFor(COMMON_WORD),
@@ -42,7 +42,7 @@ const FIRST_PAGES: Record<string, Timing<Articles>> = {
 
 /** Times first pages at two sizes, and a cursor's deep page against its first. */
 export function pages(options: Options, engine: EngineName): Promise<Target[]> {
-  const [few, many] = options.quick ? [1000, 4000] : [20_000, 200_000];
+  const [few, many] = options.quick ? [5000, 10_000] : [20_000, 200_000];
   return Scope.run(async (scope) => {
     const large = await startArticles(scope, engine, many);
     const small = await startArticles(scope, engine, few);

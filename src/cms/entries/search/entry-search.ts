@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { sql, type CompiledQuery, type Selectable } from 'kysely';
 import { LRUCache } from 'lru-cache';
 import { Database } from '../../platform/database/database.js';
+import { precompile } from '../../platform/database/precompile.js';
 import type { Tables } from '../../platform/database/tables.js';
 import type { Entry } from '../entry.model.js';
 import { ENTRY_COLUMNS, toEntry } from '../storage/entry.tables.js';
@@ -25,6 +26,10 @@ export interface EntryPage {
   continuesAfter?: Position;
 }
 
+interface Newest {
+  before: string | undefined;
+}
+
 type EntryRow = Selectable<Tables['entries']>;
 type Found = Outline<EntryRow> & Record<`key${number}`, string | null>;
 
@@ -38,7 +43,7 @@ export class EntrySearch {
   private readonly dialect: Dialect;
   private readonly tests: RowTests;
   private readonly lookups: Lookups;
-  private readonly compiled = new LRUCache<string, CompiledQuery<Found>>({ max: MAX_COMPILED });
+  private readonly compiled = new LRUCache<string, (page: Newest) => CompiledQuery<Found>>({ max: MAX_COMPILED });
 
   constructor(private readonly database: Database) {
     this.dialect = DIALECTS[database.engine];
@@ -69,8 +74,8 @@ export class EntrySearch {
 
   private async find(criteria: Criteria, order: Order, slice: Slice): Promise<Found[]> {
     const isWhole = criteria.conditions.length === 0 && criteria.states.length === 1;
-    if (isWhole && order === NEWEST_FIRST && slice.offset === 0 && !slice.after) {
-      return this.findNewest(criteria, slice.limit);
+    if (isWhole && order === NEWEST_FIRST && slice.offset === 0) {
+      return this.findNewest(criteria, slice);
     }
     const selects = this.selects(criteria, order, slice);
     const read = (hits: Sql, isQuick = false): Promise<Found[]> =>
@@ -97,18 +102,22 @@ export class EntrySearch {
     return (await this.walkIfCommon(criteria, order, slice, walk)) ?? lookUp();
   }
 
-  /** The page that is asked for most, whose query takes longer to build and to plan than to run. */
-  private async findNewest(criteria: Criteria, limit: number): Promise<Found[]> {
-    const key = `${criteria.type.id} ${criteria.states.join()} ${limit}`;
+  /** The pages that are asked for most, whose query takes longer to build and to plan than to run. */
+  private async findNewest(criteria: Criteria, { limit, after }: Slice): Promise<Found[]> {
+    const key = `${criteria.type.id} ${criteria.states.join()} ${limit} ${after ? 'later' : 'first'}`;
     let select = this.compiled.get(key);
     if (!select) {
       const columns = [sql.raw(ENTRY_COLUMNS.join()), ...outlineColumns(limit)];
-      select = sql<Found>`select ${sql.join(columns)} from entries
-        where ${this.tests.within(criteria, [], 'entries')}
-        order by entries.id desc limit ${sql.lit(limit)}`.compile(this.database.query);
+      select = precompile(({ before }: Newest) => ({
+        compile: () =>
+          sql<Found>`select ${sql.join(columns)} from entries
+            where ${this.tests.within(criteria, [], 'entries')}
+            ${after ? sql`and entries.id < ${before}` : sql``}
+            order by entries.id desc limit ${sql.lit(limit)}`.compile(this.database.query),
+      }));
       this.compiled.set(key, select);
     }
-    return (await this.database.lookUp(select)).rows;
+    return (await this.database.lookUp(select({ before: after?.id }))).rows;
   }
 
   /** The slice, if a short walk has all of it. A look-up would read every entry that matches. */

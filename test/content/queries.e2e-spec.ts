@@ -44,20 +44,18 @@ describe.each(ENGINES)('the queries behind entries on %s', (engine) => {
   let people: string[];
 
   const define = async (name: string, fields: any[]) =>
-    app
-      .get(ContentTypesService)
-      .define(admin, await readDefinition({ name, fields }), {
-        versions: undefined,
-        mustBeNew: false,
-      });
+    app.get(ContentTypesService).define(admin, await readDefinition({ name, fields }), {
+      versions: undefined,
+      mustBeNew: false,
+    });
   const page = (query: object, filters = {}) =>
     app.get(EntryReader).page(admin, 'post', query, filters);
 
   async function queriesOf(work: () => Promise<unknown>) {
-    const execute = jest.spyOn(database as any, 'execute');
+    const spies = [jest.spyOn(database, 'execute'), jest.spyOn(database, 'lookUp')];
     await work();
-    const queries = execute.mock.calls.map(([query]) => query as CompiledQuery);
-    execute.mockRestore();
+    const queries = spies.flatMap((spy) => spy.mock.calls.map(([query]) => query));
+    for (const spy of spies) spy.mockRestore();
     return queries;
   }
 
@@ -176,7 +174,7 @@ describe.each(ENGINES)('the queries behind entries on %s', (engine) => {
     }
     const steps: string[] = (await explain('query plan')).map((row) => row.detail);
     // Reading a type in the order of its index is fine where a limit ends it.
-    const isPage = /order by (hit.id desc|hit.place, hit.id asc|place, id) limit/.test(sql);
+    const isPage = /order by (\w+.id desc|hit.place, hit.id asc|place, id) limit/.test(sql);
     const sorts = steps.filter((step) => step === 'USE TEMP B-TREE FOR ORDER BY').length;
     const readsAll = /entries_by_type \(type_id=\?( AND state=\?)?\)|entry_order.*\(field_key=\?\)/;
     return steps.filter(

@@ -43,7 +43,9 @@ export class EntrySearch {
   private readonly dialect: Dialect;
   private readonly tests: RowTests;
   private readonly lookups: Lookups;
-  private readonly compiled = new LRUCache<string, (page: Newest) => CompiledQuery<Found>>({ max: MAX_COMPILED });
+  private readonly compiled = new LRUCache<string, (page: Newest) => CompiledQuery<Found>>({
+    max: MAX_COMPILED,
+  });
 
   constructor(private readonly database: Database) {
     this.dialect = DIALECTS[database.engine];

@@ -129,8 +129,10 @@ export class Selects {
     return after ? this.ordering.after(keys, HIT, after) : allOf([]);
   }
 
+  /** With a limit that it can't see, PostgreSQL would plan the query anew each time. */
   private window(): Sql {
-    return sql`limit ${this.slice.limit} offset ${this.slice.offset}`;
+    const { limit, offset } = this.slice;
+    return offset === 0 ? sql`limit ${sql.lit(limit)}` : sql`limit ${limit} offset ${offset}`;
   }
 }
 

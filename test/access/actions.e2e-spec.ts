@@ -12,7 +12,7 @@ const KEYS = '/api/admin/api-keys';
 /** The first that fits a route is what it needs. */
 const NEEDS: [RegExp, string[]][] = [
   [/\/restore$/, ['history', 'update']],
-  [/\/revisions$/, ['history']],
+  [/\/revisions(\/:rid)?$/, ['history']],
   [/^DELETE .*\/(draft|schedule)$/, ['update']],
   [/^GET /, ['read']],
   [/^POST /, ['create']],

@@ -137,3 +137,17 @@ export async function seriousAxeFindings(page: Page, runOnly?: readonly string[]
       nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`),
     );
 }
+
+/** Lets the next write that matches reach the server, and cuts the connection before its answer. */
+export async function loseNextAnswer(page: Page, url: string) {
+  let lost = false;
+  await page.route(url, async (route) => {
+    if (lost || route.request().method() === 'GET') return route.fallback();
+    lost = true;
+    await route.fetch();
+    await route.abort('connectionreset');
+  });
+}
+
+export const toast = (page: Page, hasText: string) =>
+  page.locator('.toast').filter({ hasText }).first().waitFor();

@@ -90,7 +90,7 @@ describe('content in the console', () => {
     await button(page, 'Editorial team').click();
     await button(page, 'Choose Tags').click();
     await button(page, 'Releases').click();
-    await field(page, 'Exact name').fill('Payments');
+    await field(page, 'Search entries').fill('Payments');
     await page.keyboard.press('Enter');
     await shows(field(page, 'Pages'), '1–1 of 1');
     for (const name of ['Payments', 'Done']) await button(page, name).click();
@@ -115,8 +115,9 @@ describe('content in the console', () => {
     expect(await field(page, 'Live at').inputValue()).toBe(typed['Live at']);
 
     await page.goto('/content/entries/post');
-    await field(page, 'Exact title').fill('Everything');
-    await button(page, 'Find').click();
+    await button(page, 'Published').click();
+    await field(page, 'Search entries').fill('Everything');
+    await button(page, 'Search').click();
     await page.getByText('No entry matches').waitFor();
     await button(page, 'Drafts').click();
     await link(page, 'Everything').click();
@@ -133,8 +134,8 @@ describe('content in the console', () => {
     await field(page, 'Minutes').fill('');
     await button(page, 'Remove Releases').click();
     await ok(suite.root.put(path, { data: { body: 'Changed meanwhile' } }));
-    await button(page, 'Save changes').click();
-    await page.getByText('Entry saved').waitFor();
+    await button(page, 'Publish').click();
+    await page.getByText('Entry published').waitFor();
     const { data } = await ok(suite.root.get(`${path}?populate=tags`));
     expect(data).toMatchObject({
       title: 'Renamed',

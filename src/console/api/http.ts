@@ -13,6 +13,8 @@ export class ApiError extends Error {
     message: string,
     readonly fieldErrors: readonly FieldError[] = [],
     readonly headers = new Headers(),
+    /** The entry that stands in the way of a change to its type. */
+    readonly entryId?: string,
   ) {
     super(message);
   }
@@ -20,6 +22,15 @@ export class ApiError extends Error {
 
 export const hasStatus = (error: unknown, status: number): error is ApiError =>
   error instanceof ApiError && error.status === status;
+
+/** For a `catch` to which "not found" is an answer, as it is to a delete that is sent again. */
+export function unlessNotFound(error: unknown): undefined {
+  if (!hasStatus(error, 404)) throw error;
+}
+
+export const ifMatch = (version: number): Record<string, string> => ({
+  'If-Match': `"${version}"`,
+});
 
 /** The error as a sentence. */
 export function describeError(error: unknown): string {
@@ -30,7 +41,7 @@ export function describeError(error: unknown): string {
 
 export interface Exchange {
   readonly method?: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
-  readonly query?: Readonly<Record<string, string | number | undefined>>;
+  readonly query?: Readonly<Record<string, string | number | readonly string[] | undefined>>;
   readonly headers?: Readonly<Record<string, string>>;
   readonly body?: unknown;
 }
@@ -48,7 +59,7 @@ async function transfer(
 ): Promise<{ response: Response; text: string }> {
   const url = new URL(path, location.origin);
   for (const [name, value] of Object.entries(query)) {
-    if (value !== undefined) url.searchParams.set(name, String(value));
+    for (const each of [value ?? []].flat()) url.searchParams.append(name, String(each));
   }
   try {
     const response = await fetch(url, {
@@ -77,11 +88,12 @@ export function toError(
       error?: string;
       message?: string;
       errors?: FieldError[];
+      entry_id?: string;
       refused?: { key: string; reason: string }[];
     };
     const refused = body.refused?.map(({ key, reason }) => ({ field: key, message: reason }));
     const message = body.message ?? body.error ?? fallback;
-    return new ApiError(status, message, body.errors ?? refused, headers);
+    return new ApiError(status, message, body.errors ?? refused, headers, body.entry_id);
   } catch {
     return new ApiError(status, fallback, [], headers);
   }

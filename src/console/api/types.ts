@@ -75,6 +75,10 @@ export interface Entry {
   readonly id: string;
   readonly data: Readonly<Record<string, unknown>>;
   readonly version: number;
+  /** These three are there for editors, on a type with drafts. */
+  readonly has_draft?: boolean;
+  readonly publish_at?: string | null;
+  readonly publish_error?: string | null;
   readonly created_at: string;
   readonly updated_at: string;
 }

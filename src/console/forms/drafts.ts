@@ -1,5 +1,12 @@
 import type { FieldValues } from 'react-hook-form';
 import { tabStorage } from '../lib/storage.js';
+import { useWorkspace } from '../session/workspace.js';
+
+/** Gives the name under which this user's input to a form is kept, in this tenant. */
+export function useDraftName(): (form: string) => string {
+  const { user, tenantId } = useWorkspace();
+  return (form) => `draft.${user.id}.${tenantId}.${form}`;
+}
 
 /** The fields of `values` that differ from `initial`. */
 export const changedFields = <Values extends FieldValues>(

@@ -11,6 +11,13 @@ interface FormProps<Values extends FieldValues> {
   readonly submitLabel: string;
   readonly onCancel?: () => void;
   readonly readOnly?: boolean;
+  readonly id?: string;
+  /** Stands before the buttons. */
+  readonly status?: ReactNode;
+  /** Follows the submit button, and takes over as the primary one. */
+  readonly primary?: ReactNode;
+  /** Leads to where the form's problem can be mended. */
+  readonly remedy?: ReactNode;
   readonly children: ReactNode;
 }
 
@@ -23,7 +30,7 @@ export function Form<Values extends FieldValues>(props: FormProps<Values>): Reac
   };
   return (
     <FormProvider {...form}>
-      <form className="form" noValidate onSubmit={onSubmit}>
+      <form id={props.id} className="form" noValidate onSubmit={onSubmit}>
         {restored && (
           <Callout
             tone="info"
@@ -34,11 +41,17 @@ export function Form<Values extends FieldValues>(props: FormProps<Values>): Reac
         {props.children}
         {!props.readOnly && (
           <div className="form-actions">
-            {problem && <Callout tone="danger" title={problem} />}
+            {problem && <Callout tone="danger" title={problem} action={props.remedy} />}
+            {props.status && <div className="form-status row">{props.status}</div>}
             {props.onCancel && <Button onClick={cancel}>Cancel</Button>}
-            <Button type="submit" variant="primary" pending={pending}>
+            <Button
+              type="submit"
+              variant={props.primary ? 'secondary' : 'primary'}
+              pending={pending}
+            >
               {props.submitLabel}
             </Button>
+            {props.primary}
           </div>
         )}
       </form>

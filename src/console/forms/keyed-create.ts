@@ -1,9 +1,18 @@
 import type { Api } from '../api/client.js';
-import { ApiError } from '../api/http.js';
+import { hasStatus } from '../api/http.js';
 import { newKey } from '../lib/new-key.js';
 import { tabStorage } from '../lib/storage.js';
+import { notify } from '../ui/toasts.js';
+import { keyHeaders, mayHaveRun, settlesNothing } from './settle.js';
 
-export type Create = <Answer>(path: string, body: unknown) => Promise<Answer>;
+/** Brings a record that was made from `sent` in line with what the form says now. */
+type Amend<Answer, Body> = (created: Answer, sent: Body) => Promise<void> | void;
+
+export type Create = <Answer, Body = unknown>(
+  path: string,
+  body: Body,
+  amend?: Amend<Answer, Body>,
+) => Promise<Answer>;
 
 interface Attempt {
   readonly payload: string;
@@ -27,29 +36,48 @@ export function keptInMemory(): AttemptKeeper {
   return { read: () => kept, write: (attempt) => void (kept = attempt) };
 }
 
+const warnOfLaterChanges = (): void =>
+  notify(
+    'Your first attempt had gone through. What you changed after it was not saved.',
+    'warning',
+  );
+
 /**
- * Creates with an Idempotency-Key. The key stays the same while the payload does and its outcome
- * is unknown, so sending it again, even after a reload, makes no second record.
+ * Creates with an Idempotency-Key. An attempt whose outcome is unknown is sent again under its key
+ * before anything else, so neither a reload nor an edit makes a second record.
  */
 export function keyedCreate(api: Api, keeper: AttemptKeeper): Create {
-  return async <Answer>(path: string, body: unknown): Promise<Answer> => {
-    const payload = JSON.stringify([path, body]);
-    const earlier = keeper.read() as Attempt | undefined;
-    const attempt = earlier?.payload === payload ? earlier : { payload, key: newKey() };
+  async function post<Answer>(attempt: Attempt, staysOpen: typeof mayHaveRun): Promise<Answer> {
+    const [path, body] = JSON.parse(attempt.payload) as [string, unknown];
     keeper.write(attempt);
-
     try {
-      const headers = { 'Idempotency-Key': attempt.key, Prefer: 'wait=10' };
+      const headers = keyHeaders(attempt.key);
       const answer = await api<Answer>(path, { method: 'POST', headers, body });
       keeper.write(undefined);
       return answer;
     } catch (error) {
-      if (isStoredRefusal(error)) keeper.write(undefined);
+      if (!staysOpen(error)) keeper.write(undefined);
       throw error;
     }
+  }
+
+  return async <Answer, Body>(
+    path: string,
+    body: Body,
+    amend: Amend<Answer, Body> = warnOfLaterChanges,
+  ): Promise<Answer> => {
+    const payload = JSON.stringify([path, body]);
+    const earlier = keeper.read() as Attempt | undefined;
+    const created =
+      earlier &&
+      (await post<Answer>(earlier, settlesNothing).catch((error: unknown) => {
+        // 410: it ran, but its answer was not kept.
+        if (settlesNothing(error) || hasStatus(error, 410)) throw error;
+      }));
+    if (!created) return post({ payload, key: newKey() }, mayHaveRun);
+    if (earlier.payload !== payload) {
+      await amend(created, (JSON.parse(earlier.payload) as [string, Body])[1]);
+    }
+    return created;
   };
 }
-
-/** Nothing was written, and the key would replay this refusal even once its cause is gone. */
-const isStoredRefusal = (error: unknown): boolean =>
-  error instanceof ApiError && error.status < 500 && error.headers.has('Idempotency-Replayed');

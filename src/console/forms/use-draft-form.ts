@@ -3,7 +3,7 @@ import { useForm, type DefaultValues, type FieldValues } from 'react-hook-form';
 import { reloadQueries } from '../api/queries.js';
 import { useWorkspace } from '../session/workspace.js';
 import { notify } from '../ui/toasts.js';
-import { changedFields, dropDraft, readDraft, saveDraft } from './drafts.js';
+import { changedFields, dropDraft, readDraft, saveDraft, useDraftName } from './drafts.js';
 import { keptInMemory, keptInTab, keyedCreate, type Create } from './keyed-create.js';
 import { useSubmission, type FormController, type SubmissionOptions } from './use-submission.js';
 
@@ -23,11 +23,12 @@ interface DraftFormOptions<Values, Result> extends Omit<SubmissionOptions<Values
 export function useDraftForm<Values extends FieldValues, Result>(
   options: DraftFormOptions<Values, Result>,
 ): FormController<Values> {
-  const { user, tenantId, api } = useWorkspace();
+  const { api } = useWorkspace();
   const { initial, secretField } = options;
-  const name = `draft.${user.id}.${tenantId}.${options.name}`;
+  const name = useDraftName()(options.name);
   const [draft, setDraft] = useState(() => readDraft(name));
   const [inMemory] = useState(keptInMemory);
+  const keeper = secretField ? inMemory : keptInTab(`${name}.attempt`);
   const form = useForm<Values>({
     defaultValues: { ...initial, ...draft } as DefaultValues<Values>,
   });
@@ -36,7 +37,8 @@ export function useDraftForm<Values extends FieldValues, Result>(
   useEffect(() => {
     const saved = JSON.parse(initialJson) as Values;
     const shown = { ...saved, ...readDraft(name) };
-    if (Object.keys(changedFields(shown, form.getValues())).length > 0) form.reset(shown);
+    if (Object.keys(changedFields(shown, form.getValues())).length > 0)
+      form.reset(shown, { keepErrors: true, keepIsSubmitted: true });
     return form.subscribe({
       formState: { values: true },
       callback: ({ values }) => saveDraft(name, changedFields(values, saved), secretField),
@@ -46,7 +48,6 @@ export function useDraftForm<Values extends FieldValues, Result>(
   const controller = useSubmission(form, {
     ...options,
     submit: async (values) => {
-      const keeper = secretField ? inMemory : keptInTab(`${name}.attempt`);
       const result = await options.save(values, keyedCreate(api, keeper));
       // Whatever was typed while the request was under way is still unsaved.
       saveDraft(name, changedFields(form.getValues(), values), secretField);
@@ -60,6 +61,8 @@ export function useDraftForm<Values extends FieldValues, Result>(
   const discardDraft = (): void => {
     form.reset(initial);
     dropDraft(name);
+    // Or the next thing typed here would be taken for an edit of this one.
+    keeper.write(undefined);
     setDraft(undefined);
   };
   return { ...controller, discardDraft, restored: draft !== undefined };

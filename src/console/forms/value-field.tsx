@@ -16,11 +16,20 @@ interface ValueFieldProps extends FieldProps {
   readonly readOnly?: boolean;
   /** For the types that take several lines. */
   readonly rows?: number;
+  /** Takes the value as plain text, in place of its type's own input. */
+  readonly asText?: boolean;
 }
 
 /** The right input for a value of a content type's field. */
-export function ValueField({ type, choices, rows = 7, ...rest }: ValueFieldProps): ReactNode {
+export function ValueField({
+  type,
+  choices,
+  rows = 7,
+  asText,
+  ...rest
+}: ValueFieldProps): ReactNode {
   const field = { ...rest, check: (text: string) => problemWith(type, text) };
+  if (asText) return <TextField {...field} />;
   const options = type === 'boolean' ? YES_OR_NO : choices;
   if (options) return <SelectField {...field} options={[['', 'Not set'], ...options]} />;
 

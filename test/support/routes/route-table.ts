@@ -279,6 +279,7 @@ function entryRoutes(base: string): Route[] {
     owned(`GET ${base}/:id/dependents`, 'editor', 200, onPost()),
     owned(`PUT ${base}/:id/undelete`, 'editor', 200, deleted),
     owned(`GET ${base}/:id/revisions`, 'viewer', 200, onPost(PAGE)),
+    owned(`GET ${base}/:id/revisions/:rid`, 'editor', 200, onPost()),
     owned(`PUT ${base}/:id/revisions/:rid/restore`, 'editor', 200, onPost()),
     owned(`GET ${base}/:id/relations/:field`, 'viewer', 200, onPost(PAGE)),
     owned(`PUT ${base}/:id/relations/:field`, 'editor', 204, relink),

@@ -9,7 +9,7 @@ import { Address, ENTRY_ROUTES, EntryId } from '../entry-routes.js';
 import { JsonTextInterceptor } from '../json/json-text.interceptor.js';
 import type { EntryAddress } from '../writing/entry-locks.js';
 import { ApiTagged, tagged } from '../writing/write-answer.js';
-import { RevisionDto } from './revisions.dto.js';
+import { LinkedRevisionDto, RevisionDto } from './revisions.dto.js';
 import { RevisionsService } from './revisions.service.js';
 
 @Controller(ENTRY_ROUTES)
@@ -27,6 +27,19 @@ export class RevisionsController {
     @Query() query: PageQueryDto,
   ): Promise<RevisionDto[]> {
     return this.revisions.list(context, type, id, query);
+  }
+
+  /** Reads one revision, with its links. */
+  @Get(':id/revisions/:rid')
+  @RequireRole('editor')
+  @RequireActions('history')
+  get(
+    @Context() context: CallerContext,
+    @Param('type') type: string,
+    @EntryId() id: string,
+    @Param('rid', new IdPipe('revision')) revisionId: string,
+  ): Promise<LinkedRevisionDto> {
+    return this.revisions.get(context, type, id, revisionId);
   }
 
   /** Updates an entry to what a revision says. It stays published, or a draft, as it is. */

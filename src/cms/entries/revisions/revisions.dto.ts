@@ -14,3 +14,12 @@ export class RevisionDto {
   /** That user's email or that key's name, as it read then. */
   author!: string | null;
 }
+
+export class LinkedRevisionDto extends RevisionDto {
+  /** The ids that each relation pointed to, by the field's name. Their entries may be gone. */
+  @ApiProperty({
+    type: 'object',
+    additionalProperties: { type: 'array', items: { type: 'string' } },
+  })
+  links!: Record<string, string[]>;
+}

@@ -9,18 +9,19 @@ import { hasRole } from '../../platform/context/roles.js';
 import type { PageQueryDto } from '../../platform/paging/page.dto.js';
 import { pageWindow } from '../../platform/paging/paging.js';
 import type { EntryDto } from '../entries.dto.js';
-import { orNotFound, visibleStates, type Links } from '../entry.model.js';
+import { orNotFound, visibleStates, type Entry, type Links } from '../entry.model.js';
 import { JsonText } from '../json/json-text.js';
 import { splitMembers, type MemberChanges, type Members } from '../json/members.js';
 import { ReadBudget } from '../reading/read-budget.js';
 import { visibleData } from '../reading/visibility.js';
 import { EntryRepository } from '../storage/entry.repository.js';
+import type { RevisionRow } from '../storage/entry.tables.js';
 import { RevisionRepository } from '../storage/revision.repository.js';
 import type { EntryAddress } from '../writing/entry-locks.js';
 import { EntryUpdater } from '../writing/entry-updater.js';
 import { LinkTargets } from '../writing/link-targets.js';
 import { recheck } from '../writing/recheck.js';
-import type { RevisionDto } from './revisions.dto.js';
+import type { LinkedRevisionDto, RevisionDto } from './revisions.dto.js';
 
 const PAGE_SIZES = { usual: 200, most: 200 };
 
@@ -59,15 +60,44 @@ export class RevisionsService {
     }));
   }
 
+  async get(
+    context: CallerContext,
+    typeName: string,
+    id: string,
+    revisionId: string,
+  ): Promise<LinkedRevisionDto> {
+    const type = await this.catalog.get(context, typeName);
+    const entry = orNotFound(await this.entries.find(type, id, visibleStates(context)));
+    return this.budget.run(context.tenantId, async (reserve) => {
+      const row = await this.find(entry, revisionId);
+      reserve(row.data.length + row.links.length);
+      const links = [...notedLinks(context, type, row.links)];
+      return {
+        id: row.id,
+        entry_id: row.entry_id,
+        data: new JsonText(visibleData(context, type, row.data)),
+        links: Object.fromEntries(links.map(([{ name }, ids]) => [name, ids])),
+        created_at: row.created_at,
+        author_id: row.author_id,
+        author: row.author,
+      };
+    });
+  }
+
   restore(context: CallerContext, at: EntryAddress, revisionId: string): Promise<EntryDto> {
     return this.updater.edit(context, at, async (type, entry, links) => {
-      const revision = await this.revisions.find(entry, revisionId);
-      if (!revision) throw new NotFoundException('revision not found');
+      const revision = await this.find(entry, revisionId);
       return {
-        links: await this.linksBackTo(context, type, links, splitMembers(revision.links)),
+        links: await this.linksBackTo(context, type, links, revision.links),
         values: await valuesBackTo(type, splitMembers(revision.data)),
       };
     });
+  }
+
+  private async find(entry: Entry, id: string): Promise<RevisionRow> {
+    const revision = await this.revisions.find(entry, id);
+    if (!revision) throw new NotFoundException('revision not found');
+    return revision;
   }
 
   /** Each relation's old targets that still exist. With none, a required one is left alone. */
@@ -75,18 +105,22 @@ export class RevisionsService {
     context: CallerContext,
     type: ContentType,
     present: Links,
-    old: Members,
+    old: string,
   ): Promise<Links> {
-    // Some links are hidden from the caller, and a refusal would tell of them.
-    const fields = type.fields
-      .filter(isRelation)
-      .filter((field) => isBelongsTo(field) || mayUseSchema(context, field.relation_to));
-    const noted: Links = new Map(
-      fields.map((field) => [field, JSON.parse(old.get(field.name) ?? '[]') as string[]]),
-    );
-    const links = await this.targets.surviving(type, present, noted);
+    const links = await this.targets.surviving(type, present, notedLinks(context, type, old));
     return new Map([...links].filter(([field, ids]) => ids.length > 0 || !field.required));
   }
+}
+
+/** A revision's links, less those that are hidden from the caller: even a refusal would tell of them. */
+function notedLinks(context: CallerContext, type: ContentType, json: string): Links {
+  const noted = splitMembers(json);
+  return new Map(
+    type.fields
+      .filter(isRelation)
+      .filter((field) => isBelongsTo(field) || mayUseSchema(context, field.relation_to))
+      .map((field) => [field, JSON.parse(noted.get(field.name) ?? '[]') as string[]]),
+  );
 }
 
 /**

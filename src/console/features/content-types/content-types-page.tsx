@@ -33,6 +33,7 @@ const COLUMNS: Column<ContentType>[] = [
   },
   { title: 'Drafts', cell: (type) => onOrOff(type.with_draft_publish) },
   { title: 'Soft delete', cell: (type) => onOrOff(type.with_soft_delete) },
+  { title: 'Public', cell: (type) => onOrOff(type.public_read) },
 ];
 
 export default function ContentTypesPage(): ReactNode {

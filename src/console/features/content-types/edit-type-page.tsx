@@ -2,6 +2,7 @@ import { FileText, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useNavigate } from 'react-router';
 import { route } from '../../api/client.js';
+import { ifMatch, unlessNotFound } from '../../api/http.js';
 import type { ContentType } from '../../api/types.js';
 import { PATHS } from '../../app/paths.js';
 import { useWorkspace } from '../../session/workspace.js';
@@ -29,7 +30,7 @@ export default function EditTypePage(): ReactNode {
   );
 }
 
-function TypeActions({ type: { name } }: { type: ContentType }): ReactNode {
+function TypeActions({ type: { name, version = 0 } }: { type: ContentType }): ReactNode {
   const { api } = useWorkspace();
   const navigate = useNavigate();
   return (
@@ -41,7 +42,11 @@ function TypeActions({ type: { name } }: { type: ContentType }): ReactNode {
         icon={Trash2}
         action="Delete content type"
         consequence="Its routes stop answering. A type that still has entries cannot be deleted."
-        perform={() => api(route`/schemas/${name}`, { method: 'DELETE' })}
+        perform={() =>
+          api(route`/schemas/${name}`, { method: 'DELETE', headers: ifMatch(version) }).catch(
+            unlessNotFound,
+          )
+        }
         doneMessage="Content type deleted"
         leave={() => navigate(PATHS.contentTypes, { replace: true })}
       />

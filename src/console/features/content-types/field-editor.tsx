@@ -1,26 +1,17 @@
 import { ArrowDown, ArrowUp, Trash2 } from 'lucide-react';
-import type { ReactNode } from 'react';
-import { useWatch } from 'react-hook-form';
-import { FIELD_TYPES, type FieldType } from '../../../shared/field-types.js';
+import { useEffect, type ReactNode } from 'react';
+import { useFormContext, useWatch } from 'react-hook-form';
+import { FIELD_TYPES } from '../../../shared/field-types.js';
 import { Choice, SelectField, TextField, type Option } from '../../forms/inputs.js';
 import { ValueField } from '../../forms/value-field.js';
+import { canShow, inputTypeFor } from '../../lib/field-values.js';
 import { humanize } from '../../lib/format.js';
 import { IconButton } from '../../ui/button.js';
+import { fieldTypeLabel, ON_DELETE_LABELS, RELATION_LABELS } from './labels.js';
 import { RuleEditor } from './rule-editor.js';
-import { flagsFor, type TypeValues } from './type-values.js';
+import { flagsFor, takesOnDelete, type FieldValues, type TypeValues } from './type-values.js';
 
-const TYPE_LABELS: Partial<Record<FieldType, string>> = {
-  url: 'URL',
-  json: 'JSON',
-  uid: 'UID',
-  datetime: 'Date and time',
-  boolean: 'Yes or no',
-};
-const TYPE_OPTIONS = FIELD_TYPES.map((type): Option => [type, TYPE_LABELS[type] ?? humanize(type)]);
-const RELATION_OPTIONS: Option[] = [
-  ['belongs_to', 'One entry'],
-  ['many_to_many', 'Many entries'],
-];
+const TYPE_OPTIONS = FIELD_TYPES.map((type): Option => [type, fieldTypeLabel(type)]);
 
 export const checkName = (name: string): string | undefined =>
   /^[A-Za-z_]\w{0,62}$/.test(name)
@@ -43,19 +34,30 @@ export function FieldEditor({
   onRemove,
 }: FieldEditorProps): ReactNode {
   const path = `fields.${index}` as const;
-  const [ownName, field_type, relation_type] = useWatch<
-    TypeValues,
-    ['name', `${typeof path}.field_type`, `${typeof path}.relation_type`]
-  >({
-    name: ['name', `${path}.field_type`, `${path}.relation_type`],
-  });
+  const [ownName, field] = useWatch<TypeValues, ['name', typeof path]>({ name: ['name', path] });
+  const { setValue } = useFormContext<TypeValues>();
+  // For a moment after a removal, the last index has no field.
+  const { field_type = 'text', default: text = '' } = (field as FieldValues | undefined) ?? {};
+  useEffect(() => {
+    if (!canShow(field_type, text)) setValue(`${path}.default`, '');
+  }, [field_type, text, path, setValue]);
+  if (!(field as FieldValues | undefined)) return null;
+
+  const isRenamed = field.origin !== '' && field.origin !== field.name;
   const targets = [...new Set([...typeNames, ownName])]
     .filter(Boolean)
     .map((name): Option => [name, name]);
   return (
     <div className="builder-field stack" role="group" aria-label={`Field ${index + 1}`}>
       <div className="form-row">
-        <TextField name={`${path}.name`} label="Name" mono required check={checkName} />
+        <TextField
+          name={`${path}.name`}
+          label="Name"
+          mono
+          required
+          check={checkName}
+          hint={isRenamed && `Renamed from ${field.origin}. Its values move with it.`}
+        />
         <SelectField name={`${path}.field_type`} label="Type" options={TYPE_OPTIONS} />
         {field_type === 'relation' ? (
           <>
@@ -68,17 +70,33 @@ export function FieldEditor({
             <SelectField
               name={`${path}.relation_type`}
               label="Links to"
-              options={RELATION_OPTIONS}
+              options={Object.entries(RELATION_LABELS)}
             />
           </>
+        ) : field_type === 'media' ? (
+          <span />
         ) : (
-          <ValueField name={`${path}.default`} label="Default" type={field_type} rows={1} />
+          <ValueField
+            name={`${path}.default`}
+            label="Default"
+            type={inputTypeFor(field_type, field.default)}
+            rows={1}
+          />
         )}
       </div>
+      {takesOnDelete(field) && (
+        <div className="builder-on-delete">
+          <SelectField
+            name={`${path}.on_delete`}
+            label="When the linked entry is deleted"
+            options={Object.entries(ON_DELETE_LABELS)}
+          />
+        </div>
+      )}
       <RuleEditor path={path} type={field_type}>
         {(addRule) => (
           <div className="builder-options">
-            {flagsFor({ field_type, relation_type }).map((flag) => (
+            {flagsFor(field).map((flag) => (
               <Choice key={flag} name={`${path}.${flag}`} label={humanize(flag)} />
             ))}
             {addRule}

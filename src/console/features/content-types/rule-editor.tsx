@@ -5,7 +5,9 @@ import type { FieldType } from '../../../shared/field-types.js';
 import { SelectField, TextAreaField, TextField } from '../../forms/inputs.js';
 import { ValueField } from '../../forms/value-field.js';
 import { Button, IconButton } from '../../ui/button.js';
+import { RULE_LABELS } from './labels.js';
 import {
+  problemWithLines,
   RULE_PARAMS,
   rulesFor,
   toRuleValues,
@@ -13,16 +15,6 @@ import {
   type RuleName,
   type TypeValues,
 } from './type-values.js';
-
-const RULE_LABELS: Record<RuleName, string> = {
-  min: 'At least',
-  max: 'At most',
-  range: 'Between',
-  enum: 'One of',
-  regex: 'Matches a pattern',
-  email: 'Is an email address',
-  url: 'Is a URL',
-};
 
 interface RuleEditorProps {
   readonly path: `fields.${number}`;
@@ -79,7 +71,16 @@ function Param({
   type: FieldType;
 }): ReactNode {
   if (param === 'values')
-    return <TextAreaField name={name} label="Values" hint="One a line." rows={3} required />;
+    return (
+      <TextAreaField
+        name={name}
+        label="Values"
+        hint="One a line."
+        rows={3}
+        required
+        check={(text) => problemWithLines(type, text)}
+      />
+    );
   if (param === 'pattern') return <TextField name={name} label="Pattern" mono required />;
   const bound = param === 'min' ? 'Minimum' : 'Maximum';
   return (

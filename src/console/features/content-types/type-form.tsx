@@ -1,6 +1,6 @@
 import './builder.css';
 import { Plus } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { useState, type ReactNode } from 'react';
 import { useFieldArray } from 'react-hook-form';
 import { useNavigate } from 'react-router';
 import { useContentTypes } from '../../api/queries.js';
@@ -8,46 +8,40 @@ import type { ContentType } from '../../api/types.js';
 import { PATHS } from '../../app/paths.js';
 import { Form } from '../../forms/form.js';
 import { Choice, TextField } from '../../forms/inputs.js';
-import { useDraftForm } from '../../forms/use-draft-form.js';
-import { Button } from '../../ui/button.js';
+import { Button, LinkButton } from '../../ui/button.js';
 import { Card, type Crumb } from '../../ui/page.js';
 import { checkName, FieldEditor } from './field-editor.js';
-import { toDefinition, toFieldValues, toTypeValues } from './type-values.js';
+import { SETTING_LABELS } from './labels.js';
+import { newField } from './type-values.js';
+import { useTypeForm } from './use-type-form.js';
 
 export const TYPES_TRAIL: Crumb[] = ['Content', { label: 'Content types', to: PATHS.contentTypes }];
-
-const STARTER: ContentType = {
-  name: '',
-  fields: [{ name: 'title', field_type: 'text', required: true }],
-};
 
 /** Builds a new content type, or changes `existing`. */
 export function TypeForm({ existing }: { existing?: ContentType }): ReactNode {
   const navigate = useNavigate();
   const leave = (): void => void navigate(PATHS.contentTypes);
   const names = useContentTypes().data?.map(({ name }) => name) ?? [];
-  const controller = useDraftForm({
-    name: existing ? `type.${existing.name}` : 'new-type',
-    initial: toTypeValues(existing ?? STARTER),
-    fieldFor: (field) => field.replace(/(\.validation\.\d+)$/, '$1.rule'),
-    save: (values, create) => create('/schemas', toDefinition(values)),
-    doneMessage: 'Content type saved',
-    onSaved: leave,
-  });
+  const [namesAtFirst] = useState(names);
+  const controller = useTypeForm(existing, leave);
   const { fields, append, remove, move } = useFieldArray({
     control: controller.form.control,
     name: 'fields',
   });
-  // The server would take a name that is in use as a change to that type.
+  // One that is taken while the form is open is a conflict, and the save shows both.
   const checkNewName = (name: string): string | undefined =>
-    names.includes(name) ? 'A content type with this name already exists.' : checkName(name);
+    namesAtFirst.includes(name) ? 'A content type with this name already exists.' : checkName(name);
 
   return (
     <Form
       controller={controller}
       submitLabel={existing ? 'Save changes' : 'Create content type'}
       onCancel={leave}
+      remedy={
+        controller.obstacle && <LinkButton to={controller.obstacle}>Open the entry</LinkButton>
+      }
     >
+      {controller.conflictDialog}
       <Card title="General" padded>
         <div className="form-row">
           <TextField
@@ -60,24 +54,33 @@ export function TypeForm({ existing }: { existing?: ContentType }): ReactNode {
             readOnly={Boolean(existing)}
             check={existing ? undefined : checkNewName}
           />
-          <TextField name="display_name" label="Display name" placeholder="Blog posts" />
+          <TextField
+            name="display_name"
+            label={SETTING_LABELS.display_name}
+            placeholder="Blog posts"
+          />
         </div>
         <div className="form-row">
           <Choice
             name="with_draft_publish"
-            label="Drafts"
-            hint="Entries can be hidden until they are published"
+            label={SETTING_LABELS.with_draft_publish}
+            hint="Entries and changes stay hidden until they are published"
           />
           <Choice
             name="with_soft_delete"
-            label="Soft delete"
-            hint="Deleted entries stay in the database"
+            label={SETTING_LABELS.with_soft_delete}
+            hint="Deleted entries go to a bin, and can be restored"
+          />
+          <Choice
+            name="public_read"
+            label={SETTING_LABELS.public_read}
+            hint="Anyone can read published entries, with no sign-in"
           />
         </div>
       </Card>
       <Card
         title="Fields"
-        description={existing && 'Entries keep the values of a field that is removed or renamed.'}
+        description="Private fields are for editors and above. Indexed ones sort and filter quickly. Entries keep the values of a removed field."
       >
         {fields.map(({ id }, index) => (
           <FieldEditor
@@ -93,7 +96,7 @@ export function TypeForm({ existing }: { existing?: ContentType }): ReactNode {
           <Button
             icon={Plus}
             onClick={() =>
-              append(toFieldValues({ name: '', field_type: 'text' }), {
+              append(newField({ name: '', field_type: 'text' }), {
                 focusName: `fields.${fields.length}.name`,
               })
             }

@@ -1,23 +1,27 @@
 import './entries.css';
-import { FileText, Plus } from 'lucide-react';
+import { FileText, Plus, SearchX, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { Link, useSearchParams } from 'react-router';
-import type { ContentType, Entry, FieldDefinition } from '../../api/types.js';
-import { asText, formatDateTime, humanize } from '../../lib/format.js';
+import { Navigate, useSearchParams } from 'react-router';
+import type { ContentType } from '../../api/types.js';
 import { usePaging } from '../../lib/use-paging.js';
 import { useWorkspace } from '../../session/workspace.js';
-import { LinkButton } from '../../ui/button.js';
+import { Button, LinkButton } from '../../ui/button.js';
 import { Card, Page } from '../../ui/page.js';
 import { PagedTable } from '../../ui/paged-table.js';
 import { EmptyState } from '../../ui/states.js';
-import type { Column } from '../../ui/table.js';
-import { RelativeTime } from '../../ui/time.js';
-import { EntryFilters } from './entry-filters.js';
-import { ENTRIES_TRAIL, entriesPage, entryTitle, titleField, typeLabel, valueOf } from './model.js';
-import { useEntries, type EntryFilter } from './use-entries.js';
+import { useColumns } from './listing/columns.js';
+import { EntryFilters } from './listing/entry-filters.js';
+import { EVERYTHING, useListView, type Shelf } from './listing/list-view.js';
+import { useEntries } from './listing/use-entries.js';
+import { ENTRIES_TRAIL, entriesPage, typeLabel } from './model.js';
 import { WithType } from './with-type.js';
 
-const MAX_FIELD_COLUMNS = 3;
+const EMPTY: Record<Shelf, readonly [title: string, text: string]> = {
+  all: ['No entries yet', 'Entries of this type appear here.'],
+  published: ['Nothing is published', 'Entries that viewers can read appear here.'],
+  draft: ['No drafts', 'Entries that are saved as drafts, or unpublished, appear here.'],
+  deleted: ['The bin is empty', 'Deleted entries wait here, and can be restored.'],
+};
 
 export default function EntryListPage(): ReactNode {
   return <WithType>{(type) => <EntryList type={type} />}</WithType>;
@@ -25,42 +29,44 @@ export default function EntryListPage(): ReactNode {
 
 function EntryList({ type }: { type: ContentType }): ReactNode {
   const mayWrite = useWorkspace().can('editor');
-  const [params, setParams] = useSearchParams();
-  const drafts = mayWrite && Boolean(type.with_draft_publish) && params.get('status') === 'draft';
-  const filter = { drafts, title: params.get('title') ?? '' };
-  const setFilter = (next: EntryFilter): void =>
-    setParams({
-      ...(next.drafts && { status: 'draft' }),
-      ...(next.title && { title: next.title }),
-    });
+  const [view, change] = useListView(type);
   const paging = usePaging();
-  const entries = useEntries(type, paging, filter);
+  const entries = useEntries(type, paging, view);
+  const columns = useColumns(type, {
+    inBin: entries.data?.shelf === 'deleted',
+    sort: view.sort,
+    onSort: (sort) => change({ sort }),
+  });
 
   const create = mayWrite && (
     <LinkButton variant="primary" icon={Plus} to={`${entriesPage(type.name)}/new`}>
       New entry
     </LinkButton>
   );
-  const empty = filter.title ? (
-    <EmptyState icon={FileText} title="No entry matches">
-      The whole text must be the same, in the same letter case.
-    </EmptyState>
-  ) : (
-    <EmptyState icon={FileText} title={drafts ? 'No drafts' : 'No entries yet'}>
-      {drafts
-        ? 'Entries that are saved as drafts, or unpublished, appear here.'
-        : 'Published entries of this type appear here.'}
-    </EmptyState>
-  );
+  const [title, text] = EMPTY[view.shelf];
+  const empty =
+    view.search || view.filters.length > 0 ? (
+      <EmptyState
+        icon={SearchX}
+        title="No entry matches"
+        action={<Button onClick={() => change(EVERYTHING)}>Show all entries</Button>}
+      />
+    ) : (
+      <EmptyState icon={view.shelf === 'deleted' ? Trash2 : FileText} title={title}>
+        {text}
+      </EmptyState>
+    );
+  const total = entries.isFetching ? undefined : entries.data?.total_count;
   return (
     <Page title={typeLabel(type)} trail={ENTRIES_TRAIL} actions={create}>
-      <EntryFilters type={type} filter={filter} onChange={setFilter} />
+      {!!total && paging.offset >= total && <ToPage page={Math.ceil(total / paging.limit)} />}
+      <EntryFilters type={type} view={view} onChange={change} />
       <Card>
         <PagedTable
           label="Entries"
           query={entries}
           paging={paging}
-          columns={columnsOf(type)}
+          columns={columns}
           rowKey={({ id }) => id}
           empty={empty}
         />
@@ -69,36 +75,9 @@ function EntryList({ type }: { type: ContentType }): ReactNode {
   );
 }
 
-function columnsOf(type: ContentType): Column<Entry>[] {
-  const title = titleField(type);
-  const others = type.fields.filter(
-    (field) => field !== title && !['relation', 'json', 'rich_text'].includes(field.field_type),
-  );
-  return [
-    {
-      title: title ? humanize(title.name) : 'ID',
-      share: 2,
-      kind: 'text',
-      cell: (entry) => (
-        <Link className="link" to={`${entriesPage(type.name)}/${entry.id}`}>
-          {entryTitle(type, entry)}
-        </Link>
-      ),
-    },
-    ...others.slice(0, MAX_FIELD_COLUMNS).map((field): Column<Entry> => ({
-      title: humanize(field.name),
-      kind: ['number', 'boolean', 'date', 'datetime'].includes(field.field_type)
-        ? undefined
-        : 'text',
-      cell: ({ data }) =>
-        preview(field, valueOf(data, field.name)) || <span className="muted">–</span>,
-    })),
-    { title: 'Updated', cell: (entry) => <RelativeTime time={entry.updated_at} /> },
-  ];
-}
-
-function preview(field: FieldDefinition, value: unknown): string {
-  if (typeof value === 'boolean') return value ? 'Yes' : 'No';
-  if (field.field_type === 'datetime' && typeof value === 'string') return formatDateTime(value);
-  return asText(value).slice(0, 200);
+/** For when the last row of the last page has gone. */
+function ToPage({ page }: { page: number }): ReactNode {
+  const params = new URLSearchParams(useSearchParams()[0]);
+  params.set('page', String(page));
+  return <Navigate to={`?${params}`} replace />;
 }

@@ -1,42 +1,30 @@
-import { Eye, EyeOff, Trash2 } from 'lucide-react';
+import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
+import { useWatch } from 'react-hook-form';
 import { useNavigate, useParams } from 'react-router';
-import { route } from '../../api/client.js';
 import { hasStatus } from '../../api/http.js';
-import { useRead } from '../../api/queries.js';
-import type { ContentType, Entry } from '../../api/types.js';
-import { useAction } from '../../api/use-action.js';
+import type { ContentType } from '../../api/types.js';
 import { NotFoundPage } from '../../app/dead-ends.js';
-import { changedFields } from '../../forms/drafts.js';
-import { Form } from '../../forms/form.js';
-import { useDraftForm } from '../../forms/use-draft-form.js';
 import { useWorkspace } from '../../session/workspace.js';
-import { Badge } from '../../ui/badge.js';
-import { Button } from '../../ui/button.js';
-import { ConfirmButton } from '../../ui/confirm.js';
+import { Callout } from '../../ui/callout.js';
 import { Card, Facts, Page } from '../../ui/page.js';
 import { PendingPage } from '../../ui/pending-page.js';
 import { RelativeTime } from '../../ui/time.js';
-import { notify } from '../../ui/toasts.js';
-import { EntryFields } from './entry-fields.js';
-import {
-  entriesPage,
-  entriesRoute,
-  entryTitle,
-  inputName,
-  toData,
-  toValues,
-  trailOf,
-} from './model.js';
-import { Revisions } from './revisions.js';
+import { DeleteEntryButton } from './delete-entry.js';
+import { EntryEditor } from './editing/entry-editor.js';
+import { Leftovers } from './editing/leftovers.js';
+import { differences } from './editing/merge-entries.js';
+import { PendingNotices, PublishingActions } from './editing/publishing.js';
+import { Revisions } from './editing/revisions.js';
+import { useEntryForm } from './editing/use-entry-form.js';
+import { readWorkingCopy, type WorkingCopy } from './editing/working-copy.js';
+import { EntryStatus } from './entry-status.js';
+import { entryTitle, toValues, trailOf, type EntryValues } from './model.js';
+import { useListLink } from './use-list-link.js';
 import { WithType } from './with-type.js';
 
-interface EntryProps {
-  readonly type: ContentType;
-  readonly entry: Entry;
-  /** The entry's route in the Admin API. */
-  readonly path: string;
-}
+/** How often a scheduled entry is read again, to show when it has gone live. */
+const SCHEDULE_POLL_MS = 10_000;
 
 export default function EntryPage(): ReactNode {
   return <WithType>{(type) => <EntryLoader type={type} />}</WithType>;
@@ -44,103 +32,72 @@ export default function EntryPage(): ReactNode {
 
 function EntryLoader({ type }: { type: ContentType }): ReactNode {
   const { id = '' } = useParams();
-  const mayWrite = useWorkspace().can('editor');
-  const path = entriesRoute(type.name) + route`/${id}`;
-  const relations = type.fields.filter(({ field_type }) => field_type === 'relation');
-  const query = useRead<Entry>(path, {
-    query: { populate: relations.map(({ name }) => name).join(',') || undefined },
+  const { api, tenantId } = useWorkspace();
+  const query = useQuery({
+    queryKey: [tenantId, 'working-copy', id, type],
+    queryFn: () => readWorkingCopy(api, type, id),
+    refetchInterval: ({ state }) => Boolean(state.data?.entry.publish_at) && SCHEDULE_POLL_MS,
+    // The form stays while the entry is read again for a changed type.
+    placeholderData: keepPreviousData,
   });
-  const entry = query.data;
-  if (!entry)
-    return hasStatus(query.error, 404) ? (
-      <NotFoundPage />
-    ) : (
-      <PendingPage title="Entry" query={query} />
-    );
+  const isGone = hasStatus(query.error, 404);
+  if (query.data) return <Entry copy={query.data} isGone={isGone} />;
+  return isGone ? <NotFoundPage /> : <PendingPage title="Entry" query={query} />;
+}
 
-  const props = { type, entry, path };
+function Entry({ copy, isGone }: { copy: WorkingCopy; isGone: boolean }): ReactNode {
+  const { type, entry, data } = copy;
+  const mayWrite = useWorkspace().can('editor');
+  const navigate = useNavigate();
+  const list = useListLink(type);
+  const form = useEntryForm(copy);
+  const values = useWatch({ control: form.form.control }) as EntryValues;
+  const unsaved = differences(type, values, toValues(type, data));
+
+  const leave = (): void => {
+    form.discardDraft();
+    void navigate(list, { replace: true });
+  };
   return (
     <Page
-      title={entryTitle(type, entry)}
-      trail={trailOf(type)}
-      actions={mayWrite && <EntryActions {...props} />}
+      title={entryTitle(type, { id: entry.id, data })}
+      trail={trailOf(type, list)}
+      actions={mayWrite && <DeleteEntryButton type={type} entry={entry} leave={leave} />}
     >
+      {isGone && (
+        <Callout tone="danger" title="This entry has been deleted">
+          Copy what you want to keep before you leave this page.
+        </Callout>
+      )}
+      <PendingNotices copy={copy} form={form} />
       <div className="entry-layout">
-        <Card padded>
-          <EntryForm {...props} readOnly={!mayWrite} />
-        </Card>
+        <div className="stack">
+          <Card padded>
+            <EntryEditor copy={copy} form={form} unsaved={unsaved} readOnly={!mayWrite} />
+          </Card>
+          {mayWrite && <Leftovers copy={copy} />}
+        </div>
         <div className="stack">
           <Card title="Details" padded>
             <Facts
               facts={[
-                [
-                  'Status',
-                  isDraft(entry) ? (
-                    <Badge tone="warning">Draft</Badge>
-                  ) : (
-                    <Badge tone="success">Published</Badge>
-                  ),
-                ],
+                ['Status', <EntryStatus key="status" entry={entry} />],
                 ['Created', <RelativeTime key="created" time={entry.created_at} />],
                 ['Updated', <RelativeTime key="updated" time={entry.updated_at} />],
                 ['ID', <code key="id">{entry.id}</code>],
               ]}
             />
+            {mayWrite && type.with_draft_publish && <PublishingActions copy={copy} form={form} />}
           </Card>
-          {mayWrite && <Revisions path={path} />}
+          {mayWrite && (
+            <Revisions
+              copy={copy}
+              hasUnsaved={unsaved.length > 0}
+              discardUnsaved={form.discardDraft}
+            />
+          )}
         </div>
       </div>
     </Page>
-  );
-}
-
-const isDraft = (entry: Entry): boolean => entry.data._status === 'draft';
-
-function EntryForm({ type, entry, path, readOnly }: EntryProps & { readOnly: boolean }): ReactNode {
-  const { api } = useWorkspace();
-  const initial = toValues(type, entry.data);
-  const controller = useDraftForm({
-    name: `entry.${entry.id}`,
-    initial,
-    fieldFor: inputName,
-    save: async (values) => {
-      const data = toData(type, changedFields(values, initial));
-      if (Object.keys(data).length === 0) return 'Nothing has changed';
-      await api(path, { method: 'PUT', body: { data } });
-      return 'Entry saved';
-    },
-    onSaved: notify,
-  });
-  return (
-    <Form controller={controller} submitLabel="Save changes" readOnly={readOnly}>
-      <EntryFields type={type} data={entry.data} readOnly={readOnly} />
-    </Form>
-  );
-}
-
-function EntryActions({ type, entry, path }: EntryProps): ReactNode {
-  const { api } = useWorkspace();
-  const navigate = useNavigate();
-  const draft = isDraft(entry);
-  const toggle = useAction(async () => {
-    await api(`${path}/${draft ? 'publish' : 'unpublish'}`, { method: 'PUT' });
-    return draft ? 'Entry published' : 'Entry unpublished';
-  });
-  return (
-    <>
-      <ConfirmButton
-        icon={Trash2}
-        action="Delete entry"
-        consequence="It disappears from both APIs. Entries that require it are deleted with it."
-        perform={() => api(path, { method: 'DELETE' })}
-        doneMessage="Entry deleted"
-        leave={() => navigate(entriesPage(type.name), { replace: true })}
-      />
-      {type.with_draft_publish && (
-        <Button icon={draft ? Eye : EyeOff} pending={toggle.pending} onClick={() => toggle.run()}>
-          {draft ? 'Publish' : 'Unpublish'}
-        </Button>
-      )}
-    </>
   );
 }

@@ -1,13 +1,11 @@
-import { Link2, X } from 'lucide-react';
+import { Link2 } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import { useContentTypes, useRead } from '../../api/queries.js';
-import type { ContentType, Entry, FieldDefinition } from '../../api/types.js';
-import { Field, type FieldProps } from '../../forms/field.js';
-import { Button, IconButton } from '../../ui/button.js';
+import type { FieldDefinition } from '../../../api/types.js';
+import { Field, type FieldProps } from '../../../forms/field.js';
+import { Button } from '../../../ui/button.js';
+import { splitIds } from '../model.js';
 import { EntryPicker } from './entry-picker.js';
-import { entriesRoute, entryTitle, splitIds } from './model.js';
-
-type KnownEntry = Pick<Entry, 'id' | 'data'>;
+import { LinkedEntry, useTarget, type KnownEntry } from './linked-entry.js';
 
 interface RelationFieldProps extends FieldProps {
   readonly field: FieldDefinition;
@@ -16,7 +14,7 @@ interface RelationFieldProps extends FieldProps {
 }
 
 export function RelationField({ field, saved, readOnly, ...props }: RelationFieldProps): ReactNode {
-  const target = useContentTypes().data?.find(({ name }) => name === field.relation_to);
+  const target = useTarget(field);
   const many = field.relation_type === 'many_to_many';
   const [picking, setPicking] = useState(false);
   if (!target) return null;
@@ -33,7 +31,7 @@ export function RelationField({ field, saved, readOnly, ...props }: RelationFiel
         return (
           <div className="row">
             {ids.map((entryId) => (
-              <Chip
+              <LinkedEntry
                 key={entryId}
                 type={target}
                 id={entryId}
@@ -48,6 +46,7 @@ export function RelationField({ field, saved, readOnly, ...props }: RelationFiel
                 ref={ref}
                 icon={Link2}
                 aria-label={`Choose ${props.label}`}
+                aria-haspopup="dialog"
                 aria-describedby={notes}
                 onClick={() => setPicking(true)}
               >
@@ -67,23 +66,5 @@ export function RelationField({ field, saved, readOnly, ...props }: RelationFiel
         );
       }}
     </Field>
-  );
-}
-
-interface ChipProps {
-  readonly type: ContentType;
-  readonly id: string;
-  readonly known: KnownEntry | undefined;
-  readonly onRemove: (() => void) | undefined;
-}
-
-function Chip({ type, id, known, onRemove }: ChipProps): ReactNode {
-  const { data } = useRead<Entry>(`${entriesRoute(type.name)}/${id}`, { enabled: !known });
-  const title = entryTitle(type, known ?? data ?? { id, data: {} });
-  return (
-    <span className="chip">
-      <span className="truncate">{title}</span>
-      {onRemove && <IconButton label={`Remove ${title}`} icon={X} onClick={onRemove} />}
-    </span>
   );
 }

@@ -1,14 +1,16 @@
 import { Check, FileText } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import type { ContentType } from '../../api/types.js';
-import { Button } from '../../ui/button.js';
-import { Dialog } from '../../ui/dialog.js';
-import { Card } from '../../ui/page.js';
-import { Pager } from '../../ui/pager.js';
-import { EmptyState, Loaded } from '../../ui/states.js';
-import { EntryFilters } from './entry-filters.js';
-import { entryTitle } from './model.js';
-import { useEntries } from './use-entries.js';
+import type { ContentType } from '../../../api/types.js';
+import { Badge } from '../../../ui/badge.js';
+import { Button } from '../../../ui/button.js';
+import { Dialog } from '../../../ui/dialog.js';
+import { Card } from '../../../ui/page.js';
+import { Pager } from '../../../ui/pager.js';
+import { EmptyState, Loaded } from '../../../ui/states.js';
+import { EntrySearch } from '../listing/entry-search.js';
+import { EVERYTHING } from '../listing/list-view.js';
+import { useEntries } from '../listing/use-entries.js';
+import { entryTitle, isHidden } from '../model.js';
 
 interface EntryPickerProps {
   readonly type: ContentType;
@@ -25,21 +27,20 @@ export function EntryPicker({
   onToggle,
   onClose,
 }: EntryPickerProps): ReactNode {
-  const [{ offset, filter }, show] = useState({ offset: 0, filter: { drafts: false, title: '' } });
-  const paging = { limit: 10, offset, goTo: (to: number) => show({ offset: to, filter }) };
-  const entries = useEntries(type, paging, filter);
+  const [{ offset, search }, show] = useState({ offset: 0, search: '' });
+  const paging = { limit: 10, offset, goTo: (to: number) => show({ offset: to, search }) };
+  const entries = useEntries(type, paging, { ...EVERYTHING, search });
   return (
     <Dialog title={title} onClose={onClose}>
-      <EntryFilters
-        type={type}
-        filter={filter}
-        onChange={(next) => show({ offset: 0, filter: next })}
-      />
+      <EntrySearch current={search} onSearch={(text) => show({ offset: 0, search: text })} />
       <Card>
         <Loaded query={entries}>
           {({ data, total_count }) =>
             total_count === 0 ? (
-              <EmptyState icon={FileText} title="No entries to choose from" />
+              <EmptyState
+                icon={FileText}
+                title={search ? 'No entry matches' : 'No entries to choose from'}
+              />
             ) : (
               <>
                 {data.map((entry) => (
@@ -51,6 +52,7 @@ export function EntryPicker({
                     onClick={() => onToggle(entry.id)}
                   >
                     <span className="truncate">{entryTitle(type, entry)}</span>
+                    {isHidden(entry) && <Badge tone="warning">Draft</Badge>}
                     {chosen.includes(entry.id) && <Check />}
                   </button>
                 ))}

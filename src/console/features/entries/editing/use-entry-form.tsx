@@ -1,0 +1,149 @@
+import { useId, useRef, type SyntheticEvent } from 'react';
+import { route } from '../../../api/client.js';
+import { ifMatch } from '../../../api/http.js';
+import type { ContentType, Entry } from '../../../api/types.js';
+import type { Edit } from '../../../forms/versioned/edit.js';
+import { useVersionedForm } from '../../../forms/versioned/use-versioned-form.js';
+import type { Save, VersionedForm } from '../../../forms/versioned/use-versioned-form.js';
+import { formatDateTime, humanize } from '../../../lib/format.js';
+import { useWorkspace } from '../../../session/workspace.js';
+import {
+  entryFormName,
+  inputName,
+  isHidden,
+  toData,
+  toValues,
+  type EntryValues,
+} from '../model.js';
+import { FieldValue } from './field-value.js';
+import { creditEntry, differences, mergeEntries } from './merge-entries.js';
+import { readWorkingCopy, type WorkingCopy } from './working-copy.js';
+
+/** When to publish what is saved: now, unless it names a time. */
+interface Publication {
+  readonly publish_at?: string;
+}
+
+export interface EntryForm extends VersionedForm<EntryValues> {
+  readonly id: string;
+  /** Saves what is on screen, and publishes just that. */
+  readonly publish: (publication: Publication) => void;
+}
+
+const valuesOf = ({ type, data }: WorkingCopy): EntryValues => toValues(type, data);
+
+export function useEntryForm(shown: WorkingCopy): EntryForm {
+  const { api } = useWorkspace();
+  const id = useId();
+  const asked = useRef<Publication>(undefined);
+  const underWay = useRef<Publication>(undefined);
+
+  const controller = useVersionedForm<EntryValues, WorkingCopy>({
+    name: entryFormName(shown.entry.id),
+    saved: valuesOf(shown),
+    fieldFor: inputName,
+    read: async (edit) => {
+      const type = await api<ContentType>(route`/schemas/${shown.type.name}`);
+      assertStillFits(edit, shown.type, type);
+      return readWorkingCopy(api, type, shown.entry.id);
+    },
+    valuesOf,
+    credit: (edit, sent, latest) => creditEntry(latest.type, edit, sent, valuesOf(latest)),
+    merge: (edit, latest, choices) => {
+      const { values, conflicts } = mergeEntries(latest.type, edit, valuesOf(latest), choices);
+      return {
+        values,
+        conflicts: conflicts.map(({ field, mine, theirs, both }) => ({
+          key: field.name,
+          label: humanize(field.name),
+          mine: <FieldValue field={field} text={mine} other={theirs} />,
+          theirs: <FieldValue field={field} text={theirs} other={mine} />,
+          ...(both !== undefined && {
+            both: <FieldValue field={field} text={both} other={both} />,
+          }),
+        })),
+      };
+    },
+    write: (save) => (underWay.current ? publish(save, underWay.current) : saveOnly(save)),
+  });
+
+  return {
+    ...controller,
+    id,
+    onSubmit: (event: SyntheticEvent) => {
+      if (!controller.pending) underWay.current = asked.current;
+      controller.onSubmit(event);
+    },
+    publish: (publication) => {
+      asked.current = publication;
+      (document.getElementById(id) as HTMLFormElement).requestSubmit();
+      asked.current = undefined;
+    },
+  };
+}
+
+type EntrySave = Save<EntryValues, WorkingCopy>;
+
+/** Sends the fields that differ, and gives the new version if there were any. */
+async function sendChanges({ merged, latest, send }: EntrySave): Promise<number | undefined> {
+  const { type, entry, path } = latest;
+  const fields = differences(type, merged, valuesOf(latest));
+  if (fields.length === 0) return undefined;
+  // A hidden entry is out of sight as it is, and saving it in place keeps a revision.
+  const asDraft = type.with_draft_publish && (entry.has_draft || !isHidden(entry));
+  const { version } = await send<Entry>({
+    method: 'PUT',
+    path: asDraft ? `${path}/draft` : path,
+    headers: ifMatch(entry.version),
+    body: { data: toData({ ...type, fields }, merged) },
+  });
+  return version;
+}
+
+async function saveOnly(save: EntrySave): Promise<string> {
+  if (!(await sendChanges(save))) return 'Everything is saved';
+  return save.latest.type.with_draft_publish ? 'Draft saved' : 'Entry saved';
+}
+
+async function publish(save: EntrySave, { publish_at }: Publication): Promise<string> {
+  const { entry, path } = save.latest;
+  assertAllSeen(save);
+  const version = await sendChanges(save);
+  if (!version && !entry.has_draft && !isHidden(entry)) {
+    if (publish_at) throw new Error('There is nothing to schedule: all of this is published.');
+    return 'Everything is published';
+  }
+  const headers = ifMatch(version ?? entry.version);
+  await save.send({ method: 'PUT', path: `${path}/publish`, headers, body: { publish_at } });
+  return publish_at ? `Scheduled for ${formatDateTime(publish_at)}` : 'Entry published';
+}
+
+/** Another's unpublished change must be on screen before this user publishes it. */
+function assertAllSeen({ edit, merged, latest: { type, entry, draft } }: EntrySave): void {
+  const touched = differences(type, edit.values, edit.base);
+  const unseen = differences(type, merged, edit.values)
+    .filter((field) => !touched.includes(field))
+    .filter(({ name }) => isHidden(entry) || draft?.changed_fields.includes(name))
+    .map(({ name }) => humanize(name));
+  if (unseen.length === 0) return;
+  throw new Error(
+    `Someone else has changed ${unseen.join(', ')}. Nothing was saved: look it over, and publish again.`,
+  );
+}
+
+/** What was typed for one kind of field is not saved into another, nor dropped with its field. */
+function assertStillFits(
+  { base, values }: Edit<EntryValues>,
+  shown: ContentType,
+  latest: ContentType,
+): void {
+  const altered = differences(shown, values, base).filter(
+    ({ name, field_type }) =>
+      !latest.fields.some((field) => field.name === name && field.field_type === field_type),
+  );
+  if (altered.length === 0) return;
+  const names = altered.map(({ name }) => humanize(name)).join(', ');
+  throw new Error(
+    `The content type has changed ${names}. Nothing was saved: look it over, and save again.`,
+  );
+}

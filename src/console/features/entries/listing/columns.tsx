@@ -1,0 +1,87 @@
+import type { ReactNode } from 'react';
+import { Link, useLocation } from 'react-router';
+import { titleField } from '../../../../shared/entry-title.js';
+import type { ContentType, Entry } from '../../../api/types.js';
+import { humanize } from '../../../lib/format.js';
+import { useWorkspace } from '../../../session/workspace.js';
+import type { Column } from '../../../ui/table.js';
+import { RelativeTime } from '../../../ui/time.js';
+import { DeleteEntryButton } from '../delete-entry.js';
+import { EntryStatus } from '../entry-status.js';
+import { entryPage, entryTitle, previewOf, valueOf } from '../model.js';
+import type { FromList } from '../use-list-link.js';
+import { UndeleteButton } from './undelete-button.js';
+
+const MAX_FIELD_COLUMNS = 3;
+const MAX_PREVIEW_LENGTH = 200;
+const UNLISTED = ['relation', 'json', 'rich_text', 'media'];
+const NARROW = ['number', 'boolean', 'date', 'datetime'];
+
+interface ColumnOptions {
+  readonly inBin: boolean;
+  readonly sort: string;
+  readonly onSort: (sort: string) => void;
+}
+
+export function useColumns(
+  type: ContentType,
+  { inBin, sort, onSort }: ColumnOptions,
+): Column<Entry>[] {
+  const mayWrite = useWorkspace().can('editor');
+  const from: FromList = { search: useLocation().search };
+
+  /** Each press goes on to the next: one way, the other way, and unsorted. */
+  const sortBy = (name: string, steps = [name, `-${name}`]): Column<Entry>['sort'] => ({
+    order: sort === name ? 'ascending' : sort === `-${name}` ? 'descending' : undefined,
+    toggle: () => onSort(steps[steps.indexOf(sort) + 1] ?? ''),
+  });
+  const nameOf = (entry: Entry): ReactNode =>
+    inBin ? (
+      entryTitle(type, entry)
+    ) : (
+      <Link className="link" to={entryPage(type.name, entry.id)} state={from}>
+        {entryTitle(type, entry)}
+      </Link>
+    );
+
+  const title = titleField(type);
+  const others = type.fields.filter(
+    (field) => field !== title && !UNLISTED.includes(field.field_type),
+  );
+  const columns: Column<Entry>[] = [
+    {
+      title: title ? humanize(title.name) : 'ID',
+      share: 2,
+      kind: 'text',
+      sort: title && sortBy(title.name),
+      cell: nameOf,
+    },
+    ...others.slice(0, MAX_FIELD_COLUMNS).map((field): Column<Entry> => ({
+      title: humanize(field.name),
+      kind: NARROW.includes(field.field_type) ? undefined : 'text',
+      sort: sortBy(field.name),
+      cell: ({ data }) =>
+        previewOf(field, valueOf(data, field.name)).slice(0, MAX_PREVIEW_LENGTH) || (
+          <span className="muted">–</span>
+        ),
+    })),
+  ];
+  if (mayWrite && type.with_draft_publish && !inBin) {
+    columns.push({ title: 'Status', cell: (entry) => <EntryStatus entry={entry} /> });
+  }
+  const isShadowed = type.fields.some(({ name }) => name === 'updated_at');
+  columns.push({
+    title: 'Updated',
+    sort: isShadowed ? undefined : sortBy('updated_at', ['-updated_at', 'updated_at']),
+    cell: (entry) => <RelativeTime time={entry.updated_at} />,
+  });
+  if (mayWrite) {
+    const Action = inBin ? UndeleteButton : DeleteEntryButton;
+    columns.push({
+      title: 'Actions',
+      kind: 'actions',
+      cell: (entry) => <Action type={type} entry={entry} />,
+    });
+  }
+  return columns;
+}

@@ -1,0 +1,60 @@
+import type { ReactNode } from 'react';
+import type { ContentType } from '../../../api/types.js';
+import { withFilter } from './conditions.js';
+import { EntrySearch } from './entry-search.js';
+import { FilterBuilder } from './filter-builder.js';
+import { FilterChip } from './filter-chip.js';
+import { SHELVES, useShelves, type ListView } from './list-view.js';
+
+interface EntryFiltersProps {
+  readonly type: ContentType;
+  readonly view: ListView;
+  readonly onChange: (change: Partial<ListView>) => void;
+}
+
+export function EntryFilters({ type, view, onChange }: EntryFiltersProps): ReactNode {
+  const shelves = useShelves(type);
+  const { filters } = view;
+  return (
+    <>
+      <div className="entry-filters">
+        {shelves.length > 1 && (
+          <div className="segments" role="group" aria-label="Status">
+            {shelves.map((shelf) => (
+              <button
+                key={shelf}
+                type="button"
+                aria-pressed={shelf === view.shelf}
+                onClick={() => onChange({ shelf })}
+              >
+                {SHELVES[shelf]}
+              </button>
+            ))}
+          </div>
+        )}
+        <EntrySearch current={view.search} onSearch={(search) => onChange({ search })} />
+        <FilterBuilder
+          type={type}
+          onAdd={(added) => onChange({ filters: withFilter(filters, added) })}
+        />
+      </div>
+      {filters.length > 0 && (
+        <div className="row" role="group" aria-label="Filters">
+          {filters.map((filter, at) => (
+            <FilterChip
+              key={at}
+              type={type}
+              filter={filter}
+              isAlternative={filters
+                .slice(0, at)
+                .some(
+                  ({ field, operator }) => field === filter.field && operator === filter.operator,
+                )}
+              onRemove={() => onChange({ filters: filters.toSpliced(at, 1) })}
+            />
+          ))}
+        </div>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,122 @@
+import { ListFilter } from 'lucide-react';
+import { useId, useState, type ReactNode } from 'react';
+import { useForm } from 'react-hook-form';
+import type { ContentType, FieldDefinition } from '../../../api/types.js';
+import { Form } from '../../../forms/form.js';
+import type { Option } from '../../../forms/inputs.js';
+import { useSubmission } from '../../../forms/use-submission.js';
+import { ValueField } from '../../../forms/value-field.js';
+import { fromInput } from '../../../lib/field-values.js';
+import { asText, humanize } from '../../../lib/format.js';
+import { Button } from '../../../ui/button.js';
+import { Dialog } from '../../../ui/dialog.js';
+import { choicesOf, isRelation } from '../model.js';
+import { RelationField } from '../relations/relation-field.js';
+import { conditionsFor, filterableFields, IS, UPDATED_AT } from './conditions.js';
+import type { Filter } from './list-view.js';
+
+interface FilterBuilderProps {
+  readonly type: ContentType;
+  readonly onAdd: (filter: Filter) => void;
+}
+
+export function FilterBuilder({ type, onAdd }: FilterBuilderProps): ReactNode {
+  const [open, setOpen] = useState(false);
+  const close = (): void => setOpen(false);
+  return (
+    <>
+      <Button icon={ListFilter} aria-haspopup="dialog" onClick={() => setOpen(true)}>
+        Add filter
+      </Button>
+      {open && (
+        <Dialog title="Add filter" onClose={close}>
+          <FilterForm type={type} onAdd={onAdd} onClose={close} />
+        </Dialog>
+      )}
+    </>
+  );
+}
+
+function FilterForm({
+  type,
+  onAdd,
+  onClose,
+}: FilterBuilderProps & { onClose: () => void }): ReactNode {
+  const fields = filterableFields(type);
+  const [chosen, choose] = useState({ field: 0, condition: 0 });
+  const field = fields[chosen.field] ?? UPDATED_AT;
+  const conditions = conditionsFor(field);
+  const condition = conditions[chosen.condition] ?? IS;
+
+  const form = useForm({ defaultValues: { value: '' } });
+  const controller = useSubmission(form, {
+    submit: ({ value: text }) => {
+      const value = condition.value ?? asText(fromInput(field.field_type, text));
+      onAdd({ field: field.name, operator: condition.operator, value });
+      onClose();
+      return Promise.resolve();
+    },
+  });
+  return (
+    <Form controller={controller} submitLabel="Apply filter" onCancel={onClose}>
+      <div className="form-row">
+        <Select
+          label="Field"
+          options={fields.map(({ name }) => humanize(name))}
+          index={chosen.field}
+          onPick={(index) => {
+            choose({ field: index, condition: 0 });
+            form.reset();
+          }}
+        />
+        <Select
+          label="Condition"
+          options={conditions.map(({ label }) => label)}
+          index={chosen.condition}
+          onPick={(index) => choose({ ...chosen, condition: index })}
+        />
+      </div>
+      {condition.value === undefined && (
+        <Operand key={field.name} field={field} choices={choicesOf(field)} />
+      )}
+    </Form>
+  );
+}
+
+function Operand({ field, choices }: { field: FieldDefinition; choices?: Option[] }): ReactNode {
+  const common = { name: 'value', label: 'Value', required: true };
+  if (isRelation(field)) {
+    return (
+      <RelationField {...common} field={{ ...field, relation_type: 'belongs_to' }} saved={[]} />
+    );
+  }
+  const type = field.field_type === 'rich_text' ? 'text' : field.field_type;
+  return <ValueField {...common} type={type} choices={choices} />;
+}
+
+function Select(props: {
+  label: string;
+  options: readonly string[];
+  index: number;
+  onPick: (index: number) => void;
+}): ReactNode {
+  const { label, options, index, onPick } = props;
+  const id = useId();
+  return (
+    <div className="field">
+      <label htmlFor={id}>{label}</label>
+      <select
+        id={id}
+        className="input"
+        value={index}
+        onChange={({ target }) => onPick(target.selectedIndex)}
+      >
+        {options.map((option, at) => (
+          <option key={at} value={at}>
+            {option}
+          </option>
+        ))}
+      </select>
+    </div>
+  );
+}

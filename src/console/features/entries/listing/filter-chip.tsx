@@ -1,0 +1,45 @@
+import { X } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { ContentType, FieldDefinition } from '../../../api/types.js';
+import { humanize } from '../../../lib/format.js';
+import { IconButton } from '../../../ui/button.js';
+import { previewOf } from '../model.js';
+import { useEntryName, useTarget } from '../relations/linked-entry.js';
+import { conditionOf, filterableFields } from './conditions.js';
+import type { Filter } from './list-view.js';
+
+interface FilterChipProps {
+  readonly type: ContentType;
+  readonly filter: Filter;
+  /** It adds a value to an earlier filter, and so widens it. */
+  readonly isAlternative: boolean;
+  readonly onRemove: () => void;
+}
+
+/** A filter from an old link may name a field that is gone. It still shows, to be removed. */
+export function FilterChip({ type, filter, isAlternative, onRemove }: FilterChipProps): ReactNode {
+  const field = filterableFields(type).find(({ name }) => name === filter.field);
+  const condition = field && conditionOf(field, filter);
+  const test = `${humanize(filter.field)} ${condition?.label ?? filter.operator}`;
+  return (
+    <span className="chip">
+      <span className="truncate">
+        {isAlternative && 'or '}
+        {test}{' '}
+        {condition?.value === undefined && (
+          <strong>{field ? <Operand field={field} value={filter.value} /> : filter.value}</strong>
+        )}
+      </span>
+      <IconButton label={`Remove the filter ${test}`} icon={X} onClick={onRemove} />
+    </span>
+  );
+}
+
+function Operand({ field, value }: { field: FieldDefinition; value: string }): ReactNode {
+  const target = useTarget(field);
+  return target ? <EntryName type={target} id={value} /> : previewOf(field, value);
+}
+
+function EntryName(props: { type: ContentType; id: string }): ReactNode {
+  return useEntryName(props);
+}

@@ -1,0 +1,50 @@
+import { keepPreviousData, useQuery } from '@tanstack/react-query';
+import type { Query } from '../../../api/queries.js';
+import type { ContentType, Entry, Page } from '../../../api/types.js';
+import type { Paging } from '../../../lib/use-paging.js';
+import { useWorkspace } from '../../../session/workspace.js';
+import { entriesRoute } from '../model.js';
+import type { ListView, Shelf } from './list-view.js';
+
+export interface EntryPage extends Page<Entry> {
+  /** The rows of the last shelf stay on screen while the next one loads. */
+  readonly shelf: Shelf;
+}
+
+/** One page of a type's entries, with their total. */
+export function useEntries(
+  type: ContentType,
+  { limit, offset }: Paging,
+  view: ListView,
+): Query<EntryPage> {
+  const { api, tenantId } = useWorkspace();
+  const path = entriesRoute(type.name);
+  const criteria = criteriaOf(type, view);
+  const query = { ...criteria, sort: view.sort || undefined, limit, offset };
+  return useQuery({
+    queryKey: [tenantId, path, query],
+    queryFn: async () => {
+      const [data, { total }] = await Promise.all([
+        api<Entry[]>(path, { query }),
+        api<{ total: number }>(`${path}/count`, { query: criteria }),
+      ]);
+      return { data, total_count: total, shelf: view.shelf };
+    },
+    placeholderData: keepPreviousData,
+  });
+}
+
+function criteriaOf(
+  type: ContentType,
+  { shelf, search, filters }: ListView,
+): Record<string, string[]> {
+  const criteria: Record<string, string[]> = search ? { q: [search] } : {};
+  if (shelf === 'deleted') criteria['filters[_deleted]'] = ['true'];
+  else if (type.with_draft_publish) {
+    criteria['filters[_status][in]'] = shelf === 'all' ? ['published', 'draft'] : [shelf];
+  }
+  for (const { field, operator, value } of filters) {
+    (criteria[`filters[${field}][${operator}]`] ??= []).push(value);
+  }
+  return criteria;
+}

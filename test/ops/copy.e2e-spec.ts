@@ -95,7 +95,8 @@ describe('onceward copy', () => {
   it('gives the same answers, and keeps logins, API keys and receipts', async () => {
     const target = await postgres.create();
     expect(await copy(await sourceAfter(), target.url)).toMatchObject({ code: 0 });
-    const cms = await suite.replica({ env: { DATABASE_URL: target.url } });
+    const MEDIA_URL = `file:${suite.cms.folder}/data/media`;
+    const cms = await suite.replica({ env: { DATABASE_URL: target.url, MEDIA_URL } });
     const root = cms.anonymous.with(tenant.root.headers);
 
     for (const [route, call, before] of reads) {

@@ -3,7 +3,7 @@ import type { EngineName } from '../../../test/support/test-database.js';
 import { number, progress } from '../../report/output.js';
 import { expectRows, startCms, type CmsServer } from '../../rig/cms-server.js';
 import type { Scope } from '../../rig/scope.js';
-import { prose } from './prose.js';
+import { prose } from '../../rig/prose.js';
 
 export const ARTICLES = '/api/v1/content/article';
 export const PAGE_ROWS = 25;

@@ -13,7 +13,7 @@ import { profile } from '../../rig/profile.js';
 import { planOf, warmUp } from '../../rig/rounds.js';
 import { Scope } from '../../rig/scope.js';
 import { describeRounds, inRounds, takeTurn, type Turn } from '../../rig/turns.js';
-import { prose } from './prose.js';
+import { prose } from '../../rig/prose.js';
 
 const NOTES = '/api/v1/content/note';
 const CONNECTIONS = 16;

@@ -5,6 +5,7 @@ import { expectAnswer, requestText } from '../../load/http.js';
 import { expectRows } from '../../rig/cms-server.js';
 import { watchPostgresCpu } from '../../rig/postgres.js';
 import { expectCreated } from '../../rig/posts.js';
+import { prose } from '../../rig/prose.js';
 import { takeTurn, type Turn } from '../../rig/turns.js';
 import { PAGE_ROWS, type Side } from './sides.js';
 
@@ -12,7 +13,9 @@ export const CONNECTIONS = 16;
 
 export type Request = 'read' | 'list' | 'create' | 'keyed create';
 
-const BODY = ''.padEnd(1000, 'A write that is safe to retry. ').trim();
+const BODY_BYTES = 1000;
+/** Each has about a hundred different words, which Onceward indexes for search. */
+const BODIES = Array.from({ length: 500 }, () => `${prose(BODY_BYTES - 1)}.`);
 const TITLE = /"title":/g;
 
 /** Sends the same requests to either side, and checks each answer. */
@@ -60,7 +63,7 @@ export class PostsLoad {
   private creating(keyed: boolean): Operation<{ title: string; answer: string }> {
     const { postsPath, authorization } = this.side;
     return async (connection) => {
-      const data = { title: randomUUID(), body: BODY };
+      const data = { title: randomUUID(), body: BODIES[randomInt(BODIES.length)] };
       const key = keyed ? randomUUID() : undefined;
       const parts = { authorization, key, body: JSON.stringify({ data }) };
       const answer = await connection.send(requestText('POST', postsPath, parts));
@@ -75,13 +78,13 @@ export class PostsLoad {
     assert(post, 'There is no post to read');
     const path = `${this.side.postsPath}/${post.id}`;
     const answer = await connection.send(requestText('GET', path, this.side));
-    expectAnswer(answer, 200, answer.body.includes(post.title) && answer.body.includes(BODY));
+    expectAnswer(answer, 200, answer.body.includes(post.title) && answer.body.length > BODY_BYTES);
   };
 
   private readonly list: Operation = async (connection) => {
     const answer = await connection.send(requestText('GET', this.side.pagePath, this.side));
     const { body } = answer;
-    const isPage = body.match(TITLE)?.length === PAGE_ROWS && body.length > PAGE_ROWS * BODY.length;
+    const isPage = body.match(TITLE)?.length === PAGE_ROWS && body.length > PAGE_ROWS * BODY_BYTES;
     expectAnswer(answer, 200, isPage);
   };
 }

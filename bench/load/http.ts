@@ -26,8 +26,12 @@ export function parseAnswer(received: string): Answer | undefined {
   if (headEnd < 0) return undefined;
   const head = received.slice(0, headEnd);
   const body = received.slice(headEnd + 4);
-  const length = Number(/\r\ncontent-length: (\d+)/i.exec(head)?.[1] ?? 0);
+  const length = contentLengthOf(head);
   return body.length < length ? undefined : { status: Number(head.slice(9, 12)), head, body };
+}
+
+export function contentLengthOf(head: string): number {
+  return Number(/\r\ncontent-length: (\d+)/i.exec(head)?.[1] ?? 0);
 }
 
 export function expectAnswer(answer: Answer, status: number, isRight = true): void {

@@ -3,6 +3,7 @@
 import 'reflect-metadata';
 import { existsSync, renameSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Catalog } from '../../dist/cms/content-types/catalog/catalog.js';
 import { EntryReader } from '../../dist/cms/entries/reading/entry-reader.js';
 import { EntryRepository } from '../../dist/cms/entries/storage/entry.repository.js';
 import { WriteEvents } from '../../dist/cms/platform/events/write-events.js';
@@ -35,4 +36,12 @@ EntryRepository.prototype.holdExisting = async function (...args) {
   const held = await holdExisting.apply(this, args);
   await pass('target');
   return held;
+};
+
+// `type.<name>`: a reader has that type's definition, and none of its entries yet.
+const { get } = Catalog.prototype;
+Catalog.prototype.get = async function (...args) {
+  const type = await get.apply(this, args);
+  await pass(`type.${type.name}`);
+  return type;
 };

@@ -1,13 +1,14 @@
 import { describe, expect, it } from '@jest/globals';
 import { ok } from '../support/api-client.js';
 import { ENGINES, useCms } from '../support/cms-suite.js';
+import { WITH_GATES, closeGate } from './gate-files.js';
 import { SCHEMAS, TestType, belongsTo, field, manyToMany, times } from './support.js';
 import { expectConflict, expectRefused, idsOf, statusOf } from './support.js';
 
 const renamed = (from: string, to: object) => ({ ...to, renamed_from: from });
 
 describe.each(ENGINES)('renaming a field on %s', (engine) => {
-  const suite = useCms(engine);
+  const suite = useCms(engine, WITH_GATES);
   const define = (fields: object[], options = {}) => TestType.define(suite.root, fields, options);
   const revisionsOf = (type: TestType, id: string) => ok(type.get(`/${id}/revisions`));
 
@@ -125,6 +126,65 @@ describe.each(ENGINES)('renaming a field on %s', (engine) => {
     expect(await type.data(ids[0]!)).toEqual({ b: '0' });
     const kept = (await revisionsOf(type, id)).map(({ data }: any) => data.b?.slice(0, 5));
     expect(kept).toEqual(['22222', '11111', '00000', 'small']);
+  });
+
+  describe('that is private', () => {
+    const PUBLIC = { public_read: true };
+    const SECRET = field('secret', 'text', { private: true });
+    const CHANGES = {
+      renamed: [field('title'), renamed('secret', field('note'))],
+      swapped: [renamed('secret', field('title')), renamed('title', field('secret'))],
+    };
+
+    /** An entry with a secret, and every way to read it. */
+    async function secretive() {
+      const type = await define([field('title'), SECRET], PUBLIC);
+      const id = await type.add({ title: 'open', secret: 'hush' });
+      await ok(type.put(id, { secret: 'hush hush' }));
+      const parents = await define([belongsTo('child', type)], PUBLIC);
+      const parent = `${parents.url}/${await parents.add({ child: id })}`;
+      const urls = {
+        entry: `${type.url}/${id}`,
+        list: `${type.url}?fields=title`,
+        revisions: `${type.url}/${id}/revisions`,
+        populate: `${parent}?populate=child`,
+        relation: `${parent}/relations/child`,
+      };
+      return { type, urls };
+    }
+
+    it('keeps its values from viewers under the new name', async () => {
+      const viewer = await suite.cms.addUser(suite.root, 'viewer');
+      const { type, urls } = await secretive();
+      await ok(type.change(CHANGES.renamed));
+      for (const url of Object.values(urls)) {
+        const text = JSON.stringify(await ok(viewer.get(url)));
+        expect([url, /open/.test(text), /hush/.test(text)]).toEqual([url, true, false]);
+      }
+      expect(await type.as(viewer).ids('?q=hush')).toEqual([]);
+      expect(await type.ids('?q=hush')).toHaveLength(1);
+      for (const query of ['?filters[note]=hush', '?sort=note', '?fields=note']) {
+        expect(await statusOf(type.as(viewer).get(query))).toBe(422);
+      }
+    });
+
+    it.each([
+      ['entry', 'renamed', 'viewer'],
+      ['revisions', 'renamed', 'viewer'],
+      ['populate', 'renamed', 'viewer'],
+      ['relation', 'renamed', 'viewer'],
+      ['list', 'swapped', 'anonymous'],
+    ] as const)('keeps them from a read (%s) under way while it is %s', async (read, how, who) => {
+      const { cms, root } = suite;
+      const reader = who === 'viewer' ? await cms.addUser(root, who) : cms.anonymous;
+      const { type, urls } = await secretive();
+      const gate = closeGate(cms, `type.${type.name}`);
+      const answer = ok(reader.get(urls[read]));
+      await gate.reached();
+      await ok(type.change(CHANGES[how]));
+      gate.open();
+      expect(JSON.stringify(await answer)).not.toContain('hush');
+    });
   });
 
   it("shows a removed field's values to an editor, who can erase them", async () => {

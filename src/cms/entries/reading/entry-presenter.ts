@@ -2,12 +2,13 @@ import { Injectable } from '@nestjs/common';
 import { Catalog } from '../../content-types/catalog/catalog.js';
 import { isBelongsTo, isMedia, isRelation } from '../../content-types/content-type.model.js';
 import type { ContentType, Field } from '../../content-types/content-type.model.js';
+import { privateNamesOf } from '../../content-types/private-names.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Yielder } from '../../platform/yielder.js';
 import type { EntryDto } from '../entries.dto.js';
 import { visibleStates, type Entry, type Links } from '../entry.model.js';
 import type { Selection } from '../input/selection.js';
-import type { JsonText } from '../json/json-text.js';
+import { JsonText } from '../json/json-text.js';
 import { MediaFields } from '../media/media-fields.js';
 import { LinkRepository, entriesPerQuery } from '../storage/link.repository.js';
 import { inGroupsOf } from '../storage/batches.js';
@@ -15,7 +16,7 @@ import type { Reserve } from '../storage/page-size.js';
 import { RelatedEntries, type Reach } from '../storage/related-entries.js';
 import { toEntryDto, toPopulated } from './entry-view.js';
 import { RelatedSize } from './related-size.js';
-import { viewFor, type View } from './visibility.js';
+import { isEditor, viewFor, visibleData, type View } from './visibility.js';
 
 /** Makes answers of entries. Its queries are for batches, never for single rows. */
 @Injectable()
@@ -66,6 +67,35 @@ export class EntryPresenter {
   ): Promise<EntryDto[]> {
     const answers = await this.present(type, entries, viewFor(context, type, members));
     await this.populate(context, answers, populate, reserve);
+    return this.withoutRenamed(context, type, answers);
+  }
+
+  /** The entries as the caller may see them. */
+  async presentTo(
+    context: CallerContext,
+    type: ContentType,
+    entries: Entry[],
+  ): Promise<EntryDto[]> {
+    const answers = await this.present(type, entries, viewFor(context, type));
+    return this.withoutRenamed(context, type, answers);
+  }
+
+  /**
+   * A read holds no lock, so a rename may have moved private values between the reading of `type`
+   * and that of the answers. This hides those too.
+   */
+  async withoutRenamed<Answer extends { data: JsonText }>(
+    context: CallerContext,
+    type: ContentType,
+    answers: Answer[],
+  ): Promise<Answer[]> {
+    if (answers.length === 0 || isEditor(context) || privateNamesOf(type).size === 0)
+      return answers;
+    const latest = await this.catalog.get(context, type.name);
+    if (latest.stamp === type.stamp) return answers;
+    for (const answer of answers) {
+      answer.data = new JsonText(visibleData(context, latest, answer.data.toString()));
+    }
     return answers;
   }
 
@@ -89,12 +119,7 @@ export class EntryPresenter {
       const ids = draft?.get(field);
       const drafted = ids && { typeId: targetType.id, ids };
       const reach = { entryIds, field, states: visibleStates(context), drafted };
-      const targetsOf = await this.targetsByEntry(
-        targetType,
-        viewFor(context, targetType),
-        reach,
-        size,
-      );
+      const targetsOf = await this.targetsByEntry(context, targetType, reach, size);
       for (const answer of answers) {
         const targets = targetsOf.get(answer.id) ?? [];
         answer.data = answer.data.plus(field.name, isBelongsTo(field) ? targets[0] : targets);
@@ -103,8 +128,8 @@ export class EntryPresenter {
   }
 
   private async targetsByEntry(
+    context: CallerContext,
     type: ContentType,
-    view: View,
     reach: Reach,
     size: RelatedSize,
   ): Promise<Map<string, JsonText[]>> {
@@ -115,7 +140,7 @@ export class EntryPresenter {
       size.add(type, links);
       const unread = links.filter(({ target_id }) => !targets.has(target_id));
       const entries = await this.related.targets(unread, reach.states);
-      for (const answer of await this.present(type, entries, view)) {
+      for (const answer of await this.presentTo(context, type, entries)) {
         targets.set(answer.id, toPopulated(answer));
         await yielder.yieldIfDue();
       }

@@ -12,7 +12,7 @@ import { findRelation } from '../input/query.js';
 import { EntryPresenter } from '../reading/entry-presenter.js';
 import { ReadBudget } from '../reading/read-budget.js';
 import { RelatedSize } from '../reading/related-size.js';
-import { maySee, viewFor } from '../reading/visibility.js';
+import { maySee } from '../reading/visibility.js';
 import { EntryRepository } from '../storage/entry.repository.js';
 import { RelatedEntries } from '../storage/related-entries.js';
 import type { EntryAddress } from '../writing/entry-locks.js';
@@ -55,7 +55,7 @@ export class RelationsService {
       const page = links.slice(window.offset, window.offset + window.limit);
       new RelatedSize('limit', reserve).add(targetType, page);
       const targets = await this.related.targets(page, states);
-      const data = await this.presenter.present(targetType, targets, viewFor(context, targetType));
+      const data = await this.presenter.presentTo(context, targetType, targets);
       return { data, total: links.length };
     });
   }

@@ -5,15 +5,15 @@ import type { ContentType } from '../../content-types/content-type.model.js';
 import { hasValue } from '../../content-types/values/json.js';
 import { Problems } from '../../content-types/values/problems.js';
 import { mayUseSchema, type CallerContext } from '../../platform/context/caller-context.js';
-import { hasRole } from '../../platform/context/roles.js';
 import type { PageQueryDto } from '../../platform/paging/page.dto.js';
 import { pageWindow } from '../../platform/paging/paging.js';
 import type { EntryDto } from '../entries.dto.js';
 import { orNotFound, visibleStates, type Entry, type Links } from '../entry.model.js';
 import { JsonText } from '../json/json-text.js';
 import { splitMembers, type MemberChanges, type Members } from '../json/members.js';
+import { EntryPresenter } from '../reading/entry-presenter.js';
 import { ReadBudget } from '../reading/read-budget.js';
-import { visibleData } from '../reading/visibility.js';
+import { isEditor, visibleData } from '../reading/visibility.js';
 import { EntryRepository } from '../storage/entry.repository.js';
 import type { RevisionRow } from '../storage/entry.tables.js';
 import { RevisionRepository } from '../storage/revision.repository.js';
@@ -33,6 +33,7 @@ export class RevisionsService {
     private readonly revisions: RevisionRepository,
     private readonly updater: EntryUpdater,
     private readonly targets: LinkTargets,
+    private readonly presenter: EntryPresenter,
     private readonly budget: ReadBudget,
   ) {}
 
@@ -49,15 +50,16 @@ export class RevisionsService {
     const rows = await this.budget.run(context.tenantId, (reserve) =>
       this.revisions.list(entry, states, pageWindow(query, PAGE_SIZES), reserve),
     );
-    const isEditor = hasRole(context, 'editor');
-    return rows.map((row) => ({
+    const showsAuthor = isEditor(context);
+    const answers = rows.map((row) => ({
       id: row.id,
       entry_id: row.entry_id,
       data: new JsonText(visibleData(context, type, row.data)),
       created_at: row.created_at,
-      author_id: isEditor ? row.author_id : null,
-      author: isEditor ? row.author : null,
+      author_id: showsAuthor ? row.author_id : null,
+      author: showsAuthor ? row.author : null,
     }));
+    return this.presenter.withoutRenamed(context, type, answers);
   }
 
   async get(

@@ -159,7 +159,11 @@ describe.each(ENGINES)('the media library on %s', (engine) => {
       expect(populated.data.cover).toEqual(record);
       expect((await ok(suite.root.put(url, populated))).data.cover).toBe(record.id);
       const limited = await apiKey({ schemas: [type.name] });
-      expect((await ok(limited.get(`${url}?populate=cover`))).data.cover).toBeNull();
+      const withoutRecord = await ok(limited.get(`${url}?populate=cover`));
+      expect(withoutRecord.data.cover).toEqual({ id: record.id });
+      expect((await ok(limited.put(url, withoutRecord))).data.cover).toBe(record.id);
+      const viewer = await apiKey({ schemas: [type.name], roles: ['viewer'] });
+      expect((await ok(viewer.get(`${url}?populate=cover`))).data.cover).toBeNull();
     });
 
     it('keeps its file from being deleted, in a draft too', async () => {

@@ -5,6 +5,7 @@ import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Yielder } from '../../platform/yielder.js';
 import { JsonText } from '../json/json-text.js';
 import { joinMembers, splitMembers, type MemberChanges } from '../json/members.js';
+import { isEditor } from '../reading/visibility.js';
 import type { Reserve } from '../storage/page-size.js';
 import { MediaLibrary } from './media-library.js';
 
@@ -31,7 +32,7 @@ export class MediaFields {
     }
   }
 
-  /** Puts each file's record in place of its id, or null if the caller may not see it. */
+  /** Puts each file's record in place of its id, if the caller may see it. */
   async populate(
     context: CallerContext,
     answers: readonly { data: JsonText }[],
@@ -50,12 +51,17 @@ export class MediaFields {
     const records = await this.library.describe(context, ids);
     reserve(ids.reduce((size, id) => size + (records.get(id)?.length ?? 0), 0));
     for (const { answer, members, files } of entries) {
-      for (const { field, id } of files) members.set(field, records.get(id) ?? 'null');
+      for (const { field, id } of files)
+        members.set(field, records.get(id) ?? withheld(context, id));
       answer.data = new JsonText(joinMembers(members));
       await yielder.yieldIfDue();
     }
   }
 }
+
+/** A writer may send back what it read, and a null would clear the field. */
+const withheld = (context: CallerContext, id: string): string =>
+  JSON.stringify(isEditor(context) ? { id } : null);
 
 function filesIn(values: MemberChanges, fields: Field[]): { field: string; id: string }[] {
   return fields.flatMap(({ name }) => {

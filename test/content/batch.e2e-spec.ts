@@ -157,7 +157,7 @@ describe.each(ENGINES)('the batch on %s', (engine) => {
     );
     expect(await orders.count()).toBe(0);
     const { results } = await ok(send({ actions: ['update'] }, take));
-    expect(results[0].data).toEqual({ stock: 9 });
+    expect(results).toMatchObject([{ version: 2 }]);
   });
 
   it('follows a definition that has only just changed', async () => {

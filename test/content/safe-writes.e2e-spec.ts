@@ -192,6 +192,17 @@ describe.each(ENGINES)('writes that lose nothing on %s', (engine) => {
       expect(await posts.data(id)).toEqual({ author_id: author, editor_id: null });
     });
 
+    it('leaves the entry free for a unique link, which the delete took away', async () => {
+      const people = await define([], BIN);
+      const desks = await define([belongsTo('user', people, { unique: true })]);
+      const user = await people.add();
+      await desks.add({ user });
+      await ok(people.delete(user));
+      await ok(people.act(user, 'undelete'));
+      await desks.add({ user });
+      await expectRefused(desks.post({ user }), 409, 'user');
+    });
+
     it('never publishes a draft of a type that has lost its drafts', async () => {
       const posts = await define([], { ...BIN, with_draft_publish: true });
       const id = await posts.add({ _status: 'draft' });
@@ -243,6 +254,15 @@ describe.each(ENGINES)('writes that lose nothing on %s', (engine) => {
       }
       expect(await statusOf(blind.get(`/${id}/draft`))).toBe(403);
       expect(await posts.data(id)).toMatchObject({ title: 't', body: 'b', cost: 7 });
+    });
+
+    it('include, for such a key, the sum of an increment', async () => {
+      const products = await define([field('stock', 'number')]);
+      const id = await products.add({ stock: 41 });
+      const blind = await editorKey(suite, { actions: ['update'] });
+      const operations = [{ op: 'increment', type: products.name, id, data: { stock: 1 } }];
+      const { results } = await ok(blind.post('/api/v1/batch', { operations }));
+      expect([results[0].data, await products.data(id)]).toEqual([{}, { stock: 42 }]);
     });
 
     it('stay out of the revisions that viewers read, after a rename and a removal too', async () => {

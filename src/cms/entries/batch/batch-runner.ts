@@ -8,10 +8,12 @@ import { ValidationFailed } from '../../platform/errors/validation-failed.js';
 import { Yielder } from '../../platform/yielder.js';
 import { EntryDeleter, type LockedTypes } from '../deleting/entry-deleter.js';
 import type { EntryDto } from '../entries.dto.js';
+import type { Data } from '../input/entry-input.js';
 import { MAX_PAGE_MIB } from '../storage/page-size.js';
 import { EntryCreator } from '../writing/entry-creator.js';
-import { EntryLocks } from '../writing/entry-locks.js';
+import { EntryLocks, type HeldEntry } from '../writing/entry-locks.js';
 import { EntryUpdater, readChanges } from '../writing/entry-updater.js';
+import { shownToWriter } from '../writing/write-answer.js';
 import { BatchLocks, LocksOutdated } from './batch-locks.js';
 import { incremented } from './increment.js';
 import { asOperation } from './operation-failed.js';
@@ -87,17 +89,21 @@ export class BatchRunner {
       case 'create':
         return this.creator.createHeld(context, type, operation.data);
       case 'update':
+        return this.update(context, await this.locks.hold(type, operation), operation.data);
       case 'increment': {
         const held = await this.locks.hold(type, operation);
-        const data =
-          operation.op === 'update'
-            ? operation.data
-            : incremented(type, held.entry, operation.data);
-        return this.updater.editHeld(context, held, () => readChanges(type, held.entry, data));
+        const sums = incremented(type, held.entry, operation.data);
+        // The caller didn't write the sums, and could read any number by adding 0 to it.
+        const written = { values: new Map(), links: new Map() };
+        return shownToWriter(context, type, written, await this.update(context, held, sums));
       }
       case 'delete':
         await this.deleter.deleteHeld(context, alone, type, operation);
         return null;
     }
+  }
+
+  private update(context: CallerContext, held: HeldEntry, data: Data): Promise<EntryDto> {
+    return this.updater.editHeld(context, held, (type, entry) => readChanges(type, entry, data));
   }
 }

@@ -1,5 +1,6 @@
 import { ConflictException, Injectable } from '@nestjs/common';
 import { Catalog } from '../../content-types/catalog/catalog.js';
+import { ContentTypeRepository } from '../../content-types/catalog/content-type.repository.js';
 import { defaultsOf, isRelation, isValueField } from '../../content-types/content-type.model.js';
 import type { ContentType } from '../../content-types/content-type.model.js';
 import { hasValue } from '../../content-types/values/json.js';
@@ -16,6 +17,7 @@ import { splitMembers, withMembers } from '../json/members.js';
 import { toEntryDto } from '../reading/entry-view.js';
 import { EntryRepository } from '../storage/entry.repository.js';
 import { LinkRepository } from '../storage/link.repository.js';
+import { ValueIndex } from '../storage/value-index.js';
 import { EntryAnnouncer } from '../writing/entry-announcer.js';
 import type { EntryAddress } from '../writing/entry-locks.js';
 import { EntryUpdater, readChanges } from '../writing/entry-updater.js';
@@ -29,7 +31,9 @@ export class EntryUndeleter {
   constructor(
     private readonly database: Database,
     private readonly catalog: Catalog,
+    private readonly types: ContentTypeRepository,
     private readonly entries: EntryRepository,
+    private readonly values: ValueIndex,
     private readonly links: LinkRepository,
     private readonly targets: LinkTargets,
     private readonly updater: EntryUpdater,
@@ -58,6 +62,8 @@ export class EntryUndeleter {
         updatedAt: now(),
       };
       this.updater.assertFits(entry, restored.data);
+      // The links to it went with the delete, but their unique values stayed taken.
+      this.values.releaseTarget(await this.types.list(context.tenantId), at.id);
       this.links.removeToDeleted(at.id);
       await this.links.replace(at.id, input.links);
       await this.updater.reindex(type, restored, input);

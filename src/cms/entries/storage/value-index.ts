@@ -117,6 +117,20 @@ export class ValueIndex {
     await this.database.query.deleteFrom('entry_values').where('entry_id', 'in', ids).execute();
   }
 
+  /** Frees an entry that none points to, in the unique relations of these types. */
+  releaseTarget(types: ContentType[], targetId: string): void {
+    const digests = types.flatMap((type) =>
+      type.fields
+        .filter((field) => isRelation(field) && field.unique)
+        .map((field) => digestOf(type, field, JSON.stringify(targetId))),
+    );
+    for (const some of inBatches(digests)) {
+      this.database.defer(
+        this.database.query.deleteFrom('entry_values').where('digest', 'in', some),
+      );
+    }
+  }
+
   async removeFields(type: ContentType, fields: Field[]): Promise<void> {
     const names = fields.filter(isInValueIndex).map(({ name }) => name);
     if (names.length === 0) return;

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { Counter, Histogram, Registry } from 'prom-client';
 import { OutboxHandler, type OutboxMessage } from '../../../idempotency/index.js';
@@ -11,6 +12,9 @@ import { Windows } from './windows.js';
 
 /** Enabling a webhook wakes its deliveries, so this only matters if that raced with an attempt. */
 const WHILE_DISABLED_MS = 600_000;
+
+/** A wait for a place that is this short is not worth a trip through the outbox. */
+const WAIT_HERE_MS = 200;
 
 /** A delivery counts its own attempts, so its message must outlast any trouble with the database. */
 const HANDLING = { concurrency: 1000, attempts: 1_000_000, retryDelayMs: () => 2_000 };
@@ -47,9 +51,15 @@ export class Courier {
 
   @OutboxHandler(DELIVERY_TOPIC, HANDLING)
   async deliver({ payload: key }: OutboxMessage<DeliveryKey>): Promise<void> {
-    const verdict = await this.windows.within(key.webhook_id, () => this.attempt(key));
-    const delayMs = verdict ? verdict.againInMs : this.windows.waitMs(key.webhook_id);
-    if (delayMs !== undefined) throw new Postponed(delayMs);
+    const tryToSend = (): Promise<Verdict | undefined> =>
+      this.windows.within(key.webhook_id, () => this.attempt(key));
+    let verdict: Verdict | undefined;
+    while (!(verdict = await tryToSend())) {
+      const waitMs = this.windows.waitMs(key.webhook_id);
+      if (waitMs > WAIT_HERE_MS) throw new Postponed(waitMs);
+      await sleep(waitMs);
+    }
+    if (verdict.againInMs !== undefined) throw new Postponed(verdict.againInMs);
   }
 
   private async attempt(key: DeliveryKey): Promise<Verdict> {

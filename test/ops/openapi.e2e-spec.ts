@@ -106,6 +106,7 @@ describe('the API reference', () => {
     await ok(call('POST /api/v1/content/{type}/bulk', { items: [A_POST.data] }));
     values.id = (await ok(call('POST /api/v1/content/{type}', A_POST, 'k'))).id;
     await ok(call('PUT /api/v1/content/{type}/{id}', A_POST));
+    values.rid = (await ok(call('GET /api/v1/content/{type}/{id}/revisions')))[0].id;
     await ok(call('PUT /api/v1/content/{type}/{id}/draft', A_POST));
     const create = { op: 'create', type: 'post', ...A_POST };
     const { results } = await ok(call('POST /api/v1/batch', { operations: [create] }));

@@ -9,9 +9,12 @@ const FOR_ADMINS = [
   'Entries',
   'Media',
   'Content types',
+  'Webhooks',
   'Users',
   'API keys',
   'Idempotency',
+  'Cache',
+  'Request capture',
   'Audit log',
 ];
 
@@ -27,7 +30,7 @@ describe('access and settings in the console', () => {
     ['viewer', ['Entries', 'Media']],
     ['editor', ['Entries', 'Media']],
     ['admin', FOR_ADMINS],
-    ['super_admin', [...FOR_ADMINS.toSpliced(4, 0, 'Tenants'), 'Settings']],
+    ['super_admin', [...FOR_ADMINS.toSpliced(6, 0, 'Tenants'), 'Settings']],
   ])('shows the role %s only what it may use', async (role, pages) => {
     const { user } = await suite.cms.addUser(suite.root, role);
     const page = await open('/settings', user.email);

@@ -30,7 +30,10 @@ export class CachedReads implements CanActivate {
 
   middleware(): RequestHandler {
     return (request, response, next) => {
-      if (!isCacheable(request)) return next();
+      if (!isCacheable(request)) {
+        next();
+        return undefined;
+      }
       return this.cache.lookUp(keyOf(request)).then((found) => {
         if (found instanceof Flight) {
           if (request.socket.destroyed) return this.cache.land(found);

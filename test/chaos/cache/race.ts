@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import { belongsTo, field, TestType, times } from '../../content/support.js';
 import { ok, type ApiClient } from '../../support/api-client.js';
 import { CmsProcess } from '../../support/cms-process.js';
 import { RedisServer } from '../../support/redis-server.js';
@@ -24,30 +23,42 @@ export interface RacePlan {
 }
 
 async function makeCounters(root: ApiClient): Promise<Counter[]> {
-  const define = (...more: object[]) =>
-    TestType.define(root, [field('n', 'number'), ...more], { public_read: true });
-  const [page, author, note] = [await define(), await define(), await define()];
-  const post = await define(belongsTo('author', author));
-  const [pageId, authorId] = [await page.add({ n: 0 }), await author.add({ n: 0 })];
-  const postId = await post.add({ author: authorId });
+  const define = async (name: string, field: object = { name: 'n', field_type: 'number' }) => {
+    await ok(root.post('/api/admin/schemas', { name, fields: [field], public_read: true }));
+    return `/api/v1/content/${name}`;
+  };
+  const add = async (url: string, data: object) => (await ok(root.post(url, { data }))).id;
+  const [pages, authors, notes] = [
+    await define('page'),
+    await define('author'),
+    await define('note'),
+  ];
+  const posts = await define('post', {
+    name: 'author',
+    field_type: 'relation',
+    relation_to: 'author',
+    relation_type: 'belongs_to',
+  });
+  const [page, author] = [await add(pages, { n: 0 }), await add(authors, { n: 0 })];
+  const post = await add(posts, { author });
   return [
     {
-      write: (client, n) => ok(page.as(client).put(pageId, { n })),
+      write: (client, n) => ok(client.put(`${pages}/${page}`, { data: { n } })),
       views: {
-        [page.url]: ([entry]) => entry.data.n,
-        [`${page.url}/${pageId}`]: ({ data }) => data.n,
+        [pages]: ([entry]) => entry.data.n,
+        [`${pages}/${page}`]: ({ data }) => data.n,
       },
     },
     {
-      write: (client, n) => ok(author.as(client).put(authorId, { n })),
+      write: (client, n) => ok(client.put(`${authors}/${author}`, { data: { n } })),
       views: {
-        [`${post.url}?populate=author`]: ([entry]) => entry.data.author.n,
-        [`${post.url}/${postId}/relations/author`]: ({ data }) => data[0].data.n,
+        [`${posts}?populate=author`]: ([entry]) => entry.data.author.n,
+        [`${posts}/${post}/relations/author`]: ({ data }) => data[0].data.n,
       },
     },
     {
-      write: (client, n) => ok(client.post(note.url, { data: { n } }, { key: `note-${n}` })),
-      views: { [`${note.url}/count`]: ({ total }) => total },
+      write: (client, n) => ok(client.post(notes, { data: { n } }, { key: `note-${n}` })),
+      views: { [`${notes}/count`]: ({ total }) => total },
     },
   ];
 }
@@ -71,7 +82,7 @@ async function race(replicas: CmsProcess[], plan: RacePlan) {
       while (goesOn() && report.reads < value * READS_A_WRITE) await sleep(1);
     }
   });
-  const readers = times(READERS, async (reader) => {
+  const readers = Array.from({ length: READERS }, async (_, reader) => {
     const { anonymous } = replicas[reader % replicas.length]!;
     for (let turn = reader; goesOn(); turn++) {
       const { counter, url, valueIn } = views[turn % views.length]!;

@@ -217,7 +217,9 @@ const definition = (t: Tenant) => t.definition();
 const CACHE: Route[] = [
   route('GET /api/admin/cache/stats', 'admin', 200),
   route('POST /api/admin/cache/flush', 'admin', 200),
-  owned('POST /api/admin/cache/flush/:type', 'admin', 200, () => ({ params: { type: 'post' } })),
+  owned('POST /api/admin/cache/flush/:type', 'admin', 200, async (t) => ({
+    params: { type: (await t.add('schemas', t.definition())).name },
+  })),
 ];
 
 const CONTENT_TYPES: Route[] = [

@@ -51,7 +51,7 @@ export function useColumns(
   const columns: Column<Entry>[] = [
     {
       title: title ? humanize(title.name) : 'ID',
-      share: 2,
+      share: 4,
       kind: 'text',
       sort: title && sortBy(title.name),
       cell: nameOf,

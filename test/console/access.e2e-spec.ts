@@ -52,7 +52,7 @@ describe('access and settings in the console', () => {
     expect(await link(page, 'New entry').or(button(page, 'Drafts')).count()).toBe(2 * writes);
     await link(page, 'Launch post').click();
     expect(await field(page, 'Title').isEditable()).toBe(writes === 1);
-    expect(await button(page, 'Save changes').or(button(page, 'Delete entry')).count()).toBe(
+    expect(await button(page, 'Save draft').or(button(page, 'Delete entry')).count()).toBe(
       2 * writes,
     );
   });

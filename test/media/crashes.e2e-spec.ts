@@ -236,6 +236,18 @@ describe.each(SETUPS)('an upload to %s, on %s', (backEnd, engine) => {
     expect(await strays()).toEqual([expect.stringContaining('large')]);
   });
 
+  it('is 404 for a size that a delete overtakes', async () => {
+    const { root, cms } = suite;
+    const { id, url } = await stored(root, file('a.png', await picture(9, 6).png().toBuffer()));
+    const gate = arm(cms, 'before-resize');
+    const late = root.get(`${url}?size=small`);
+    await gate.reached();
+    await ok(root.delete(`${MEDIA}/${id}`));
+    await nothingStrays();
+    gate.open();
+    expect((await late).status).toBe(404);
+  });
+
   it("loses its bytes with its tenant, and no other tenant's", async () => {
     const { id } = await ok(suite.root.post('/api/admin/tenants', { slug: 'gone', name: 'Gone' }));
     await stored(suite.root.inTenant('gone'), file('a.txt', 'a'));

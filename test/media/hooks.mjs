@@ -3,6 +3,7 @@ import fs, { appendFileSync, existsSync, readFileSync, writeFileSync } from 'nod
 import { syncBuiltinESMExports } from 'node:module';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Images } from '../../dist/cms/media/images/images.js';
+import { SizedImages } from '../../dist/cms/media/images/sized-images.js';
 import { MediaRepository } from '../../dist/cms/media/records/media.repository.js';
 import { OrphansRepository } from '../../dist/cms/media/records/orphans.repository.js';
 import { Sweeper } from '../../dist/cms/media/storage/sweeper.js';
@@ -30,6 +31,7 @@ around(MediaRepository, 'insert', (insert, { database }) => {
   database.afterCommit(() => gate('after-commit'));
   return gate('before-commit').then(insert);
 });
+around(SizedImages, 'ensure', (ensure) => gate('before-resize').then(ensure));
 around(Images, 'resize', async (resize, _, _tenant, _path, size) => {
   appendFileSync('resizes', `${size}\n`);
   const sized = await resize();

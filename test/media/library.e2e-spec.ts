@@ -79,6 +79,10 @@ describe.each(ENGINES)('the media library on %s', (engine) => {
     expect(await names('q= пляж  2030')).toEqual(['Été_2030.txt']);
     expect(await names('q=%')).toEqual(['100% ete.txt']);
     expect(await names('q=_')).toEqual(['Été_2030.txt']);
+
+    await ok(upload(root, [file('Łódź, Straße', 'a'), file('काम', 'a'), file('कम', 'a')]));
+    expect(await names('q=lodz STRASSE')).toEqual(['Łódź, Straße']);
+    expect(await names('q=काम')).toEqual(['काम']);
   });
 
   it.each([100_000, 3_000_000])('compares a keyed upload of %d bytes whole', async (size) => {
@@ -180,6 +184,20 @@ describe.each(ENGINES)('the media library on %s', (engine) => {
       await expectConflict(root.delete(at(drafted)), /is used by/);
       await ok(root.delete(`${type.url}/${id}`));
       await ok(root.delete(at(drafted)));
+    });
+
+    it('is not made of a field whose values name no file', async () => {
+      const type = await typeWithCover();
+      const [kept, deleted] = await ok(upload(suite.root, [file('a', 'a'), file('b', 'b')]));
+      const id = await type.add({ cover: deleted.id });
+      await ok(type.change([field('cover')]));
+      await ok(suite.root.delete(at(deleted)));
+      const toMedia = () => type.change([field('cover', 'media')]);
+      await expectConflict(toMedia(), new RegExp(`cover names ${deleted.id}, which is not a file`));
+
+      await ok(suite.root.put(`${type.url}/${id}`, { data: { cover: kept.id } }));
+      await ok(toMedia());
+      await expectConflict(suite.root.delete(at(kept)), /is used by/);
     });
 
     it('never names a file that was deleted at the same moment', async () => {

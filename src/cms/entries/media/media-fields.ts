@@ -19,17 +19,28 @@ export class MediaFields {
     type: ContentType,
     writes: readonly { values: MemberChanges; problems: Problems }[],
   ): Promise<void> {
-    const fields = type.fields.filter(isMedia);
-    const named = writes.flatMap(({ values, problems }) =>
-      filesIn(values, fields).map((file) => ({ ...file, problems })),
+    for (const { write, field, reason } of await this.holdIn(type.tenantId, type.fields, writes)) {
+      write.problems.add(field, 'not_found', reason);
+    }
+  }
+
+  /** The same for some fields. It gives the values that name no file. */
+  async holdIn<Write extends { values: MemberChanges }>(
+    tenantId: string,
+    fields: Field[],
+    writes: readonly Write[],
+  ): Promise<{ write: Write; field: string; reason: string }[]> {
+    const mediaFields = fields.filter(isMedia);
+    const named = writes.flatMap((write) =>
+      filesIn(write.values, mediaFields).map((file) => ({ ...file, write })),
     );
     const existing = await this.library.hold(
-      type.tenantId,
+      tenantId,
       named.map(({ id }) => id),
     );
-    for (const { field, id, problems } of named) {
-      if (!existing.has(id)) problems.add(field, 'not_found', `names ${id}, which is not a file`);
-    }
+    return named
+      .filter(({ id }) => !existing.has(id))
+      .map(({ write, field, id }) => ({ write, field, reason: `names ${id}, which is not a file` }));
   }
 
   /** Puts each file's record in place of its id, if the caller may see it. */

@@ -7,6 +7,7 @@ import { Yielder } from '../../platform/yielder.js';
 import type { EntryInput } from '../entry.model.js';
 import { EntryIndex } from '../indexing/entry-index.js';
 import { joinMembers, splitMembers, type MemberChanges } from '../json/members.js';
+import { MediaFields } from '../media/media-fields.js';
 import { EntryRepository } from '../storage/entry.repository.js';
 import type { ValueRow } from '../storage/entry.tables.js';
 import { LinkRepository, entriesPerQuery } from '../storage/link.repository.js';
@@ -32,6 +33,7 @@ export class EntryAdapter {
     private readonly values: ValueIndex,
     private readonly entryIndex: EntryIndex,
     private readonly links: LinkRepository,
+    private readonly media: MediaFields,
     private readonly renamer: FieldRenamer,
   ) {}
 
@@ -73,6 +75,8 @@ export class EntryAdapter {
     const size = entriesPerQuery(changed.filter(isBelongsTo));
     for await (const slice of this.rewrites.slices(type, changed, size)) {
       const fitted = await this.fit(changed, slice);
+      const [noFile] = await this.media.holdIn(type.tenantId, changed, fitted);
+      if (noFile) throw new ChangeRefused(noFile.field, noFile.reason, noFile.write.id);
       await this.write(fitted.filter(({ isChanged }) => isChanged));
       await this.index(type, changed, fitted);
     }

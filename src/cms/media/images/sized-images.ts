@@ -2,14 +2,14 @@ import { Injectable } from '@nestjs/common';
 import { BlobStore } from '../../platform/blobs/blob-store.js';
 import { blobKeyOf } from '../storage/blob-keys.js';
 import { Staging } from '../storage/staging.js';
-import { bytesMissing, storageFailed } from '../storage/storage-failure.js';
+import { storageFailed } from '../storage/storage-failure.js';
 import { Images } from './images.js';
 import type { Size } from './sizes.js';
 
 /** Makes a size when it is first asked for, and keeps it beside the original. */
 @Injectable()
 export class SizedImages {
-  private readonly pending = new Map<string, Promise<number>>();
+  private readonly pending = new Map<string, Promise<number | undefined>>();
 
   constructor(
     private readonly store: BlobStore,
@@ -17,8 +17,11 @@ export class SizedImages {
     private readonly images: Images,
   ) {}
 
-  /** Gives its length in bytes, once it is in the store. Callers who overlap share one resize. */
-  ensure(tenantId: string, id: string, size: Size): Promise<number> {
+  /**
+   * Gives its length in bytes once it is in the store, or undefined if the original is not.
+   * Callers who overlap share one resize.
+   */
+  ensure(tenantId: string, id: string, size: Size): Promise<number | undefined> {
     const key = blobKeyOf(id, size);
     let length = this.pending.get(key);
     if (!length) {
@@ -28,15 +31,16 @@ export class SizedImages {
     return length;
   }
 
-  private async findOrMake(tenantId: string, id: string, size: Size): Promise<number> {
+  private async findOrMake(tenantId: string, id: string, size: Size): Promise<number | undefined> {
     const key = blobKeyOf(id, size);
     const stored = await this.store.sizeOf(key).catch(storageFailed);
     if (stored !== undefined) return stored;
 
     const original = await this.store.read(blobKeyOf(id)).catch(storageFailed);
-    const sized = await this.staged(original ?? bytesMissing(id), (path) =>
+    if (!original) return undefined;
+    const sized = await this.staged(original, (path) =>
       this.images.resize(tenantId, path, size),
-    ).finally(() => original?.destroy());
+    ).finally(() => original.destroy());
     await this.staged([sized], (path) => this.store.put(key, path).catch(storageFailed));
     return sized.length;
   }

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { sql, type CompiledQuery } from 'kysely';
+import { fold } from '../../entries/indexing/words.js';
 import { MediaLibrary } from '../../entries/media/media-library.js';
 import { inBatches } from '../../entries/storage/batches.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
@@ -104,8 +105,6 @@ export class MediaRepository implements MediaLibrary {
     return records;
   }
 }
-
-const fold = (text: string): string => text.normalize('NFKD').replace(/\p{M}/gu, '').toLowerCase();
 
 /** The members that a row and an answer have alike. */
 function alike(file: MediaRecord | MediaRow): Omit<MediaRecord, 'public'> {

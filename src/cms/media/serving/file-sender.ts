@@ -41,6 +41,7 @@ export class FileSender {
     }
 
     const length = size ? await this.sized.ensure(tenantId, file.id, size) : file.size;
+    if (length === undefined) return this.missing(file.id);
     const range = rangeOf(response, length, etag);
     const content =
       request.method === 'HEAD' ? [] : await this.read(file.id, blobKeyOf(file.id, size), range);
@@ -57,8 +58,11 @@ export class FileSender {
   }
 
   private async read(id: string, key: string, range?: ByteRange): Promise<AsyncIterable<Buffer>> {
-    const content = await this.store.read(key, range).catch(storageFailed);
-    if (content) return content;
+    return (await this.store.read(key, range).catch(storageFailed)) ?? this.missing(id);
+  }
+
+  /** The file may have been deleted since its record was read. */
+  private async missing(id: string): Promise<never> {
     if (await this.media.find(id)) bytesMissing(id);
     throw fileNotFound();
   }
@@ -76,16 +80,17 @@ function allowReuse(response: Response, file: MediaDto, etag: string): Response 
 /** Undefined for the whole, which HTTP allows as the answer to several ranges or a malformed one. */
 function rangeOf(response: Response, length: number, etag: string): ByteRange | undefined {
   const { req: request } = response;
-  if ((request.headers['if-range'] ?? etag) !== etag || length === 0) return undefined;
+  const { range = '', 'if-range': held = etag } = request.headers;
+  if (!range.startsWith('bytes=') || held !== etag || length === 0) return undefined;
   // A suffix that is longer than the file means all of it, which Express takes for none.
-  if (Number(/^bytes=-(\d+)$/.exec(request.headers.range ?? '')?.[1]) > length) return undefined;
+  if (Number(/^bytes=-(\d+)$/.exec(range)?.[1]) > length) return undefined;
   const ranges = request.range(length, { combine: true });
   if (ranges === -1) {
     response.setHeader('Content-Range', `bytes */${length}`);
     const reason = `the range is outside the file's ${length} bytes`;
     throw new HttpException(reason, HttpStatus.REQUESTED_RANGE_NOT_SATISFIABLE);
   }
-  return Array.isArray(ranges) && ranges.type === 'bytes' && ranges.length === 1
+  return Array.isArray(ranges) && ranges.length === 1
     ? ranges[0]
     : undefined;
 }

@@ -8,17 +8,18 @@ const HEAD_BYTES = 4096;
 const BINARY = /[\0-\x08\x0e-\x1a]/;
 /** A declaration, a doctype or a comment. */
 const PROLOG = /<[?!][^<>]*>/g;
+/** Any other signature in a text is chance: `BMW` starts as a bitmap does. */
+const MAY_BE_TEXT = /^text\/|\/(xml|pdf|rtf|eps|postscript|stl|pgp-encrypted)$/;
 
 /** What the bytes are, whatever their name or their sender says. */
 export async function contentTypeOf(path: string): Promise<string> {
   const { fileTypeFromFile } = await import('file-type');
   // It throws at some archives that are cut short.
   const known = (await fileTypeFromFile(path).catch(() => undefined))?.mime;
-  if (known && known !== 'application/xml') return known;
-
   const text = textIn(await buffer(createReadStream(path, { end: HEAD_BYTES - 1 })));
-  if (text && /^\s*<svg[\s>]/.test(text.replace(PROLOG, ''))) return 'image/svg+xml';
-  return known ?? (text ? 'text/plain' : UNKNOWN_TYPE);
+  if (!text) return known ?? UNKNOWN_TYPE;
+  if (/^\s*<svg[\s>]/.test(text.replace(PROLOG, ''))) return 'image/svg+xml';
+  return known && MAY_BE_TEXT.test(known) ? known : 'text/plain';
 }
 
 function textIn(head: Buffer): string | undefined {

@@ -30,6 +30,13 @@ it('compares other text whole', () => {
   expect(body_diff).toEqual([{ path: '$', kind: 'changed', from: 'one', to: 'two' }]);
 });
 
+it('takes a text file for text, however much it looks like JSON', () => {
+  const nested = (text: string) => '['.repeat(30_000) + text + ']'.repeat(30_000);
+  const textFile = (text: string) => answer(nested(text), { 'content-type': 'text/plain' });
+  const { body_diff } = diffAnswers(textFile('1'), textFile('2'));
+  expect(body_diff).toEqual([{ path: '$', kind: 'changed', from: nested('1'), to: nested('2') }]);
+});
+
 it('bounds the number of differences and their paths, and says so', () => {
   const body = (value: number) => answer({ ['n'.repeat(20_000)]: Array(10_000).fill(value) });
   const diff = diffAnswers(body(1), body(2));

@@ -10,7 +10,7 @@ const OF_ONE_EXCHANGE =
 
 export function diffAnswers(from: AnswerDto, to: AnswerDto): DiffDto {
   const body: DifferenceDto[] = [];
-  for (const difference of compare('$', parsed(from.response_body), parsed(to.response_body))) {
+  for (const difference of compare('$', parsed(from), parsed(to))) {
     if (body.push(difference) > MAX_DIFFERENCES) break;
   }
   const areWhole = [from, to].every((answer) => answer.response_body_state === 'whole');
@@ -42,11 +42,14 @@ function* compare(path: string, from: unknown, to: unknown): Generator<Differenc
 }
 
 /** What is no JSON is compared as one text. */
-function parsed(body: string): unknown {
+function parsed({ response_body: body, response_headers: headers }: AnswerDto): unknown {
+  if (body === '') return undefined;
+  // An uploaded text may be nested deeper than any answer of ours, and than the stack.
+  if (headers['content-type']?.includes('json') === false) return body;
   try {
     return JSON.parse(body);
   } catch {
-    return body === '' ? undefined : body;
+    return body;
   }
 }
 

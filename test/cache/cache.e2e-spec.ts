@@ -5,6 +5,7 @@ import { file, MEDIA, stored } from '../media/support.js';
 import { ok } from '../support/api-client.js';
 import { CmsProcess } from '../support/cms-process.js';
 import { ENGINES, useCms } from '../support/cms-suite.js';
+import { RawConnection } from '../support/raw-http.js';
 import { eventually } from '../support/waiting.js';
 import { CACHE, newTenant, outcomeOf, publicType, statsOf, titlesAt, warm } from './support.js';
 
@@ -108,6 +109,24 @@ describe.each(ENGINES)('the cache in memory, on %s', (engine) => {
     gate.open();
 
     expect((await Promise.all(reads)).sort()).toEqual([...times(19, () => 'HIT'), 'MISS']);
+  });
+
+  it('keeps nobody waiting for a refusal that is in line behind another answer', async () => {
+    const { cms, root } = suite;
+    const [slow, type] = [await publicType(root), await publicType(root)];
+    const missing = `${type.url}/${UNKNOWN_ID}`;
+    const gate = closeGate(cms, 'page');
+    const connection = await RawConnection.open(cms.apiUrl);
+    connection.send(`GET ${slow.url}`).send(`GET ${missing}`);
+    try {
+      await gate.reached();
+      let status: number | undefined;
+      void cms.anonymous.get(missing).then((answer) => (status = answer.status));
+      await eventually(() => expect(status).toBe(404));
+    } finally {
+      gate.open();
+      connection.socket.destroy();
+    }
   });
 
   it("follows each step of an entry's life", async () => {

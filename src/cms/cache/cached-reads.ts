@@ -38,7 +38,7 @@ export class CachedReads implements CanActivate {
         if (found instanceof Flight) {
           if (request.socket.destroyed) return this.cache.land(found);
           this.flights.set(request, found);
-          response.once('close', () => this.cache.land(found));
+          whenOver(response, () => this.cache.land(found));
         } else if (found) {
           this.counts.add(found.basis.tenantId, 'hits');
           return send(found, response);
@@ -100,6 +100,16 @@ export class CachedReads implements CanActivate {
     if (latest.stamp !== type.stamp) this.catalog.invalidate(type);
     return latest.stamp === type.stamp;
   }
+}
+
+/** `close` alone would wait for the client to take this answer, and those that it is in line behind. */
+function whenOver(response: Response, callback: () => void): void {
+  const end = response.end.bind(response) as (...args: unknown[]) => Response;
+  response.once('close', callback);
+  response.end = (...args: unknown[]): Response => {
+    callback();
+    return end(...args);
+  };
 }
 
 function isCacheable(request: Request): boolean {

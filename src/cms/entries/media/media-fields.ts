@@ -40,7 +40,11 @@ export class MediaFields {
     );
     return named
       .filter(({ id }) => !existing.has(id))
-      .map(({ write, field, id }) => ({ write, field, reason: `names ${id}, which is not a file` }));
+      .map(({ write, field, id }) => ({
+        write,
+        field,
+        reason: `names ${id}, which is not a file`,
+      }));
   }
 
   /** Puts each file's record in place of its id, if the caller may see it. */

@@ -90,7 +90,5 @@ function rangeOf(response: Response, length: number, etag: string): ByteRange | 
     const reason = `the range is outside the file's ${length} bytes`;
     throw new HttpException(reason, HttpStatus.REQUESTED_RANGE_NOT_SATISFIABLE);
   }
-  return Array.isArray(ranges) && ranges.length === 1
-    ? ranges[0]
-    : undefined;
+  return Array.isArray(ranges) && ranges.length === 1 ? ranges[0] : undefined;
 }

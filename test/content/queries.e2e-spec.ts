@@ -174,9 +174,9 @@ describe.each(ENGINES)('the queries behind entries on %s', (engine) => {
     }
     const steps: string[] = (await explain('query plan')).map((row) => row.detail);
     // Reading a type in the order of its index is fine where a limit ends it.
-    const isPage = /order by (\w+.id desc|hit.place, hit.id asc|place, id) limit/.test(sql);
+    const isPage = /order by (\w+.id desc|place( desc)?, (hit.id asc|id)) limit/.test(sql);
     const sorts = steps.filter((step) => step === 'USE TEMP B-TREE FOR ORDER BY').length;
-    const readsAll = /entries_by_type \(type_id=\?( AND state=\?)?\)|entry_order.*\(field_key=\?\)/;
+    const readsAll = /entries_by_type \(type_id=\?( AND state=\?)?\)|entries_by_creation \(type_id=\?\)|entry_order.*\(field_key=\?\)/;
     return steps.filter(
       (step) =>
         /^SCAN entr(?!y_search VIRTUAL)/.test(step) ||
@@ -228,5 +228,13 @@ describe.each(ENGINES)('the queries behind entries on %s', (engine) => {
       for (const query of selects)
         expect([query.sql, await walksOf(query)]).toEqual([query.sql, []]);
     });
+  });
+
+  // Until it has statistics, PostgreSQL takes a type of this size for less than a page.
+  it('read only a page for the latest entries', async () => {
+    await database.query.executeQuery(CompiledQuery.raw('analyze'));
+    const queries = await queriesOf(() => page({}, { sort: '-created_at' }));
+    const select = queries.find(({ sql }) => sql.includes('order by'))!;
+    expect(await walksOf(select)).toEqual([]);
   });
 });

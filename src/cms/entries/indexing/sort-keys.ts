@@ -5,6 +5,9 @@ import { firstCharacters, fold } from './words.js';
 /** Keeps a key within what PostgreSQL's B-tree takes, at four bytes each and spelt in hex. */
 const MAX_KEY_LENGTH = 256;
 
+/** The key of an entry's own time is that time without its `Z`. */
+export const TIME_KEY_LENGTH = 23;
+
 /** Every place of a value starts with this, and so comes before that of no value. */
 const VALUE_MARK = '1';
 export const NO_VALUE_PLACE = '2';

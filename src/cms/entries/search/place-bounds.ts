@@ -1,4 +1,4 @@
-import { NO_VALUE_PLACE, placeOf } from '../indexing/sort-keys.js';
+import { NO_VALUE_PLACE, TIME_KEY_LENGTH, placeOf } from '../indexing/sort-keys.js';
 import type { Bound } from './query.model.js';
 
 const REVERSED = { '<': '>', '<=': '>=', '>': '<', '>=': '<=' } as const;
@@ -21,4 +21,18 @@ export function placeBounds(bounds: Bound[], descending: boolean): Bound[] {
 export function isPassedAt(place: string, bound: Bound): boolean {
   const distance = Buffer.compare(Buffer.from(place), Buffer.from(bound.key));
   return !isUpper(bound) && (distance > 0 || (distance === 0 && bound.is === '>='));
+}
+
+/**
+ * Bounds on stored times that let through all that these do on their sort keys. Only the nearest of
+ * each side is kept, since SQLite seeks by one.
+ */
+export function timeBounds(bounds: Bound[]): Bound[] {
+  const lower = bounds.filter((end) => !isUpper(end)).map(({ key }) => key);
+  const upper = bounds.filter(isUpper).map(({ key }) => `${key.slice(0, TIME_KEY_LENGTH)}Z`);
+  const [from, to] = [lower.sort().at(-1), upper.sort().at(0)];
+  const ends: Bound[] = [];
+  if (from) ends.push({ is: '>=', key: from });
+  if (to) ends.push({ is: '<=', key: to });
+  return ends;
 }

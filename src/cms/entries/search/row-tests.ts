@@ -1,6 +1,7 @@
 import { sql } from 'kysely';
 import type { Json } from '../../content-types/content-type.model.js';
 import { MARKS, type Mark } from '../indexing/layout.js';
+import { TIME_KEY_LENGTH } from '../indexing/sort-keys.js';
 import {
   allOf,
   anyOf,
@@ -57,8 +58,9 @@ export class RowTests {
   keyOf(subject: Subject, row: string): Sql {
     const alias = sql.raw(row);
     if (subject === 'id') return sql`${alias}.id`;
-    // A time's key is without its `Z`.
-    if (typeof subject === 'string') return sql`substr(${alias}.${sql.raw(subject)}, 1, 23)`;
+    if (typeof subject === 'string') {
+      return sql`substr(${alias}.${sql.raw(subject)}, 1, ${sql.lit(TIME_KEY_LENGTH)})`;
+    }
     return this.indexed(this.dialect.sortKey(subject.name), row);
   }
 

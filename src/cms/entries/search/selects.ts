@@ -5,9 +5,9 @@ import { NO_VALUE_PLACE, placeOf } from '../indexing/sort-keys.js';
 import { allOf, type Dialect, type Sql } from './dialect.js';
 import type { Lookup } from './lookups.js';
 import { Ordering } from './ordering.js';
-import { isPassedAt, placeBounds } from './place-bounds.js';
+import { isPassedAt, placeBounds, timeBounds } from './place-bounds.js';
 import { keyCountOf } from './query.model.js';
-import type { Condition, Criteria, Order, Position } from './query.model.js';
+import type { Bound, Condition, Criteria, Order, Position } from './query.model.js';
 import type { RowTests } from './row-tests.js';
 
 export interface Slice {
@@ -19,9 +19,14 @@ export interface Slice {
 /** An index that has the entries in the order that was asked for, or in that of its first field. */
 export interface Walk {
   /** Undefined for the order of ids. */
-  along?: { field: ValueField; descending: boolean };
+  along?: Along;
   /** The conditions that its own range doesn't settle. */
   rest: Condition[];
+}
+
+interface Along {
+  field: ValueField | 'created_at';
+  descending: boolean;
 }
 
 const HIT = sql`hit.id`;
@@ -69,14 +74,14 @@ export class Selects {
     const tests = [this.tests.fits(HIT, this.criteria, rest)];
     if (!this.isWalkExact) tests.push(this.isAfter(keys));
     return sql`select ${this.columns(keys)} from (${this.places(along, rest)}) as hit
-      where ${allOf(tests)} order by hit.place, ${this.ordering.terms(HIT, 1)} ${this.window()}`;
+      where ${allOf(tests)} order by ${byPlace(along)}, ${this.ordering.terms(HIT, 1)} ${this.window()}`;
   }
 
   /** Follows an exact walk for at most `reach` entries, so it may give less than the slice has. */
   fromStartOf({ along, rest }: Walk, reach: number): Sql {
     const { criteria, ordering, tests } = this;
     const start = along
-      ? sql`${this.places(along, rest)} order by place, id`
+      ? sql`${this.places(along, rest)} order by ${byPlace(along)}, id`
       : sql`select hit.id from entries as hit
           where ${tests.within(criteria, [], 'hit')} and ${this.isAfter([])}
           order by ${ordering.terms(HIT)}`;
@@ -90,14 +95,35 @@ export class Selects {
     return this.keyCount === 0 || (this.keyCount === 1 && !this.ordering.idDescends);
   }
 
-  /** Selects from `entry_order`, past the cursor and within the ranges on its field. */
-  private places({ field, descending }: NonNullable<Walk['along']>, rest: Condition[]): Sql {
+  /** Selects `id`, `place` and `sort_key`, past the cursor and within the ranges on the field. */
+  private places({ field, descending }: Along, rest: Condition[]): Sql {
+    const bounds = this.criteria.conditions.flatMap((condition) =>
+      condition.kind === 'range' && !rest.includes(condition) ? condition.bounds : [],
+    );
+    return field === 'created_at'
+      ? this.placesByCreation(descending, bounds)
+      : this.placesByField(field, descending, bounds);
+  }
+
+  private placesByCreation(descending: boolean, bounds: Bound[]): Sql {
+    const { after } = this.slice;
+    const key = this.tests.keyOf('created_at', 'entries');
+    const tests = [
+      // Only a query that says this gets `entries_by_creation`.
+      sql`type_id = ${this.criteria.type.id} and created_at <> ''`,
+      this.tests.test({ kind: 'range', subject: 'created_at', bounds }, 'entries'),
+    ];
+    if (after && this.isWalkExact) tests.push(this.ordering.after([key], sql`entries.id`, after));
+    const from = after?.keys[0];
+    const ends: Bound[] = from ? [...bounds, { is: descending ? '<=' : '>=', key: from }] : bounds;
+    for (const end of timeBounds(ends)) tests.push(sql`created_at ${sql.raw(end.is)} ${end.key}`);
+    return sql`select id, created_at as place, ${key} as sort_key from entries where ${allOf(tests)}`;
+  }
+
+  private placesByField(field: ValueField, descending: boolean, bounds: Bound[]): Sql {
     const { criteria, slice } = this;
     const place = sql.raw(descending ? 'descending' : 'ascending');
     const tests = [sql`field_key = ${fieldKeyOf(criteria.type, field)}`];
-    const bounds = criteria.conditions.flatMap((condition) =>
-      condition.kind === 'range' && !rest.includes(condition) ? condition.bounds : [],
-    );
     const from = slice.after ? placeOf(slice.after.keys[0] ?? null, descending) : '';
     if (slice.after) {
       tests.push(
@@ -136,15 +162,18 @@ export class Selects {
   }
 }
 
+/** `entry_order` has each direction by itself, to be read forwards. */
+const byPlace = ({ field, descending }: Along): Sql =>
+  field === 'created_at' && descending ? sql`place desc` : sql`place`;
+
 function walkFor({ states, conditions }: Criteria, order: Order): Walk | undefined {
   const first = order.by === 'fields' ? order.terms[0] : undefined;
   if (!first) return undefined;
   const { subject: field, descending } = first;
   if (field === 'id') return { rest: conditions };
+  if (field === 'updated_at' || (field !== 'created_at' && !hasOrderIndex(field))) return undefined;
   // Drafts and deleted entries are usually few, and the index has them among all the others.
-  if (typeof field === 'string' || !hasOrderIndex(field) || !states.includes('published')) {
-    return undefined;
-  }
+  if (!states.includes('published')) return undefined;
   const rest = conditions.filter((each) => each.kind !== 'range' || each.subject !== field);
   return { along: { field, descending }, rest };
 }

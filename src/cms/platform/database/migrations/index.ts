@@ -16,6 +16,7 @@ import { sessions } from './sessions.migration.js';
 import { auditNames } from './audit-names.migration.js';
 import { requestCapture } from './request-capture.migration.js';
 import { webhooks } from './webhooks.migration.js';
+import { entriesByCreation } from './entries-by-creation.migration.js';
 
 /** Every migration, in the order in which they are applied. Add new ones at the end. */
 export const MIGRATIONS: readonly Migration[] = [
@@ -36,4 +37,5 @@ export const MIGRATIONS: readonly Migration[] = [
   auditNames,
   requestCapture,
   webhooks,
+  entriesByCreation,
 ];

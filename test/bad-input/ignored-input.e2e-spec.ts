@@ -54,7 +54,7 @@ describe('input that a route does not know', () => {
     ['page=2', 'write offset'],
     ['pagination[pageSize]=2', 'write limit'],
     ['Limit=2', 'write limit'],
-    ['status=draft', 'write filters[_status]'],
+    ['status=published', 'write filters[_status]'],
     ['colour=red', 'the known names are'],
   ])('answers ?%s with "%s"', async (query, advice) => {
     const headers = { prefer: 'wait=1, Handling="strict"' };

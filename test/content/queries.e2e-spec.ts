@@ -176,7 +176,8 @@ describe.each(ENGINES)('the queries behind entries on %s', (engine) => {
     // Reading a type in the order of its index is fine where a limit ends it.
     const isPage = /order by (\w+.id desc|place( desc)?, (hit.id asc|id)) limit/.test(sql);
     const sorts = steps.filter((step) => step === 'USE TEMP B-TREE FOR ORDER BY').length;
-    const readsAll = /entries_by_type \(type_id=\?( AND state=\?)?\)|entries_by_creation \(type_id=\?\)|entry_order.*\(field_key=\?\)/;
+    const readsAll =
+      /entries_by_type \(type_id=\?( AND state=\?)?\)|entries_by_creation \(type_id=\?\)|entry_order.*\(field_key=\?\)/;
     return steps.filter(
       (step) =>
         /^SCAN entr(?!y_search VIRTUAL)/.test(step) ||

@@ -55,6 +55,13 @@ describe.each(ENGINES)('queries on %s', (engine) => {
       ).toEqual([a]);
     });
 
+    it('take slugs, emails and numbers as they are typed into an address', async () => {
+      const type = await define([field('slug', 'uid'), field('to', 'email'), field('n', 'number')]);
+      const [id] = await type.addMany([{ slug: 'a', to: 'ann+shop@example.com', n: -0.5 }, {}]);
+      const query = '?filters[slug]=%20a&filters[to]=ann+shop@example.com%20&filters[n]=-.5';
+      expect(await type.ids(query)).toEqual([id]);
+    });
+
     it('keep values as text', async () => {
       const type = await define();
       const texts = [
@@ -108,6 +115,7 @@ describe.each(ENGINES)('queries on %s', (engine) => {
         field('title'),
         field('n', 'number'),
         field('at', 'datetime'),
+        field('slug', 'uid'),
         field('extra', 'json'),
         manyToMany('tags', tag),
       ]);
@@ -120,6 +128,10 @@ describe.each(ENGINES)('queries on %s', (engine) => {
       ['filters[n][between]=1', 'filters[n][between]', 'gte, in, null or contains'],
       ['filters[n][contains]=1', 'filters[n][contains]', 'gte, in or null'],
       ['filters[n][_in]=1,2', 'filters[n][_in]', 'repeat the parameter'],
+      ['filters[title][_in]=a,b', 'filters[title][_in]', 'repeat the parameter'],
+      ['filters[slug][in]=a,b', 'filters[slug][in]', 'repeat the parameter'],
+      ['filters[$or][0][n][$eq]=1', 'filters[$or][0][n][$eq]', 'use [in]'],
+      [times(37, (at) => `filters[n${'+'.repeat(at)}][ne]=1`).join('&'), 'filters', 'at most 36'],
       ['filters[n][null]=maybe', 'filters[n][null]', 'true or false'],
       ['filters[n]=1&filters[n]=2', 'filters[n]', '[in]'],
       ['filters[at][gt]=2030-05-01T10:00', 'filters[at][gt]', 'no time zone'],
@@ -127,7 +139,7 @@ describe.each(ENGINES)('queries on %s', (engine) => {
       ['filters[tags.name]=a', 'filters[tags.name]', 'label'],
       ['filters[title][contains]=%00', 'filters[title][contains]', 'NUL'],
       [times(201, (at) => `filters[n][in]=${at}`).join('&'), 'filters[n][in]', '200'],
-      ['sort=titel', 'sort', 'title, n or at'],
+      ['sort=titel', 'sort', 'title, n, at or slug'],
       ['sort=title:up', 'sort', 'title:desc'],
       ['sort=tags', 'sort', 'text, numbers'],
       ['sort=n,at,title,id', 'sort', 'at most 3'],
@@ -146,6 +158,18 @@ describe.each(ENGINES)('queries on %s', (engine) => {
       });
     });
 
+    it.each(['populate[tags]', 'populate[tags][fields][0]', 'sort[n]', 'fields[post]', 'q[0]'])(
+      'name %s, which has no effect',
+      async (name) => {
+        const { status, headers } = await type.get(`?${name}=title`);
+        expect([status, headers['x-ignored-input']]).toEqual([200, name]);
+      },
+    );
+
+    it('spare a count what only a list reads', async () => {
+      expect(await type.count('?populate=*&fields=titel')).toBe(2);
+    });
+
     it.each(['', '/cursor', '/count'])('spare what is known on "%s"', async (route) => {
       const query = 'filters[n][gt]=1&sort[0]=n:DESC&q=a&fields=title&populate=tags';
       await ok(suite.root.get(`${type.url}${route}?${query}`, STRICT));
@@ -162,6 +186,33 @@ describe.each(ENGINES)('queries on %s', (engine) => {
       await type.add({ n: 9 });
       const rest = await ok(type.get(`/cursor?cursor=${first.next_cursor}`));
       expect(idsOf([...first.data, ...rest.data])).toEqual(ids);
+    });
+
+    it('goes by created_at, within a range, where the ids are in another order', async () => {
+      const type = await define();
+      const ids = await type.addMany(times(5, () => ({})));
+      const stamps = ['02T00:00:00.000', '01T23:59:59.999', '03T10:00:00.500', '02T00:00:00.000'];
+      for (const [at, stamp] of stamps.entries()) {
+        await suite.database.query(
+          `update entries set created_at = '2020-05-${stamp}Z' where id = '${ids[at]}'`,
+        );
+      }
+      for (const [query, expected] of [
+        ['sort=-created_at', [4, 2, 0, 3, 1]],
+        ['sort=created_at', [1, 0, 3, 2, 4]],
+        ['sort=-created_at,-id', [4, 2, 3, 0, 1]],
+        ['sort=-created_at&filters[created_at]=2020-05-02', [0, 3]],
+        ['sort=-created_at&filters[created_at][lt]=2020-05-03T10:00:00.5001Z', [2, 0, 3, 1]],
+        ['sort=created_at&filters[created_at][gt]=2020-05-01T23:59:59.999Z', [0, 3, 2, 4]],
+      ] as const) {
+        const found: number[] = [];
+        for (let cursor: string | null = ''; cursor !== null;) {
+          const page = await ok(type.get(`/cursor?${query}&limit=1&cursor=${cursor}`));
+          found.push(...idsOf(page.data).map((id) => ids.indexOf(id)));
+          cursor = page.next_cursor;
+        }
+        expect([query, found]).toEqual([query, expected]);
+      }
     });
   });
 
@@ -205,6 +256,17 @@ describe.each(ENGINES)('queries on %s', (engine) => {
         expect([words, await search(type, words)]).toEqual([words, []]);
       }
       expect(await search(type, ' ')).toHaveLength(2);
+    });
+
+    it.each([
+      'Add a `<script>` tag. Zeppelin. End it with `</script>`.',
+      'The <style> element of a zeppelin',
+      'An arrow <!-- points to the zeppelin',
+      'Zep\u00adpe\u00adlin',
+    ])('finds the zeppelin in %j', async (body) => {
+      const type = await define([field('body', 'rich_text')]);
+      const id = await type.add({ body });
+      expect(await search(type, 'zeppelin')).toEqual([id]);
     });
 
     it('puts the title first, then repeated words, then the newest', async () => {

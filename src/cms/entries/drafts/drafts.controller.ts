@@ -22,7 +22,7 @@ import { Address, ENTRY_ROUTES, EntryId, MayPublish } from '../entry-routes.js';
 import { DataPipe } from '../input/body.pipes.js';
 import type { Data } from '../input/entry-input.js';
 import { scheduleBesideData } from '../input/hazards.js';
-import type { QueryParameters } from '../input/parameters.js';
+import { LISTS, type QueryParameters } from '../input/parameters.js';
 import { JsonTextInterceptor } from '../json/json-text.interceptor.js';
 import { EntryLocks, type EntryAddress } from '../writing/entry-locks.js';
 import { ApiTagged, tagVersion, tagged } from '../writing/write-answer.js';
@@ -48,7 +48,7 @@ export class DraftsController {
   /** Reads an entry as it will be once its draft is published. */
   @Get(':id/draft')
   @ApiQuery({ name: 'populate', description: 'As for an entry.', required: false, type: String })
-  @KnownQuery('populate')
+  @KnownQuery('populate', LISTS.populate)
   @ApiTagged(DraftDto)
   get(
     @Context() context: CallerContext,

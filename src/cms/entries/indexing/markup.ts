@@ -1,4 +1,9 @@
-const HIDDEN = /<!--[^]*?(?:-->|$)|<(script|style)[\s>][^]*?(?:<\/\1>|$)/gi;
+/**
+ * A start that follows a backtick, or is never closed, is only spoken of. An unclosed one still
+ * matches, up to the end, which keeps the time linear.
+ */
+const HIDDEN = /(?<!`)(?:<!--[^]*?(?:-->|$)|<(script|style)[\s>][^]*?(?:<\/\1>|$))/gi;
+const CLOSED = /(?:-->|<\/(?:script|style)>)$/i;
 /** No part of it passes a `<`, which keeps the time linear. */
 const TAG = /<\/?([a-z][a-z\d-]*)(?:[\s/][^<>"']*(?:(?:"[^"<]*"|'[^'<]*')[^<>"']*){0,100})?>/gi;
 const LINK_TARGET = /\]\([^()\s]*(?: "[^"()]*")?\)/g;
@@ -13,7 +18,7 @@ const INLINE_TAGS = new Set(
 /** What a reader sees of HTML or Markdown, near enough to find its words. */
 export function withoutMarkup(text: string): string {
   return text
-    .replace(HIDDEN, ' ')
+    .replace(HIDDEN, (part) => (CLOSED.test(part) ? ' ' : part))
     .replace(TAG, (_, name: string) => (INLINE_TAGS.has(name.toLowerCase()) ? '' : ' '))
     .replace(LINK_TARGET, '] ')
     .replace(ENTITY, (_, decimal?: string, hex?: string, name?: string) =>

@@ -18,6 +18,7 @@ const PLAIN_LETTERS: Record<string, string> = {
 };
 const SPECIAL_LETTERS = new RegExp(`[${Object.keys(PLAIN_LETTERS).join('')}]`, 'g');
 
+const SOFT_HYPHEN = '\u00ad';
 const ASCII_WORD = /[a-z0-9]+/g;
 const WORD = /[\p{L}\p{N}][\p{L}\p{N}\p{M}]*/gu;
 /** These scripts have no spaces, so each character counts as a word. */
@@ -36,7 +37,7 @@ export function fold(text: string): string {
 
 /** A text's words, folded. They hold only letters, digits and marks, so none is query syntax. */
 export function wordsOf(text: string): string[] {
-  const folded = fold(text);
+  const folded = fold(text).replaceAll(SOFT_HYPHEN, '');
   const words = NOT_ASCII.test(folded)
     ? folded.replace(UNSPACED, ' $& ').match(WORD)
     : folded.match(ASCII_WORD);

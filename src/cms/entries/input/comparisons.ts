@@ -43,7 +43,11 @@ export function readComparison(
     case 'present':
       return accept({ kind: 'present', subject });
     case 'eq':
+      return readEquals(subject, texts);
     case 'in':
+      if (kindOf(subject) === 'uid' && texts.some((each) => each.includes(','))) {
+        return refuse('invalid_value', 'has a comma: for several values, repeat the parameter');
+      }
       return readEquals(subject, texts);
     case 'contains':
       return readContains(subject as ValueField, text);
@@ -115,11 +119,23 @@ function dayBound(is: Bound['is'], day: string): Bound {
 function readValue(kind: Kind, text: string): Checked<Json> {
   if (kind === 'id') return readId(text.trim());
   if (kind === 'boolean') return readFlag(text);
-  // A number's `+`, too, arrives as a space.
-  return readValueFromText(
-    kind,
-    kind === 'number' ? text.trim().replace(/^\+|(?<=e) /i, '') : text,
-  );
+  return readValueFromText(kind, tidy(kind, text));
+}
+
+/** Spaces around these kinds are never stored, and one in a number or an email is a `+` that wasn't escaped. */
+function tidy(kind: ValueType, text: string): string {
+  const trimmed = text.trim();
+  switch (kind) {
+    case 'number':
+      return trimmed.replace(/^\+|(?<=e) /i, '').replace(/(?<=^-?)\./, '0.');
+    case 'email':
+      return trimmed.startsWith('"') ? trimmed : trimmed.replaceAll(' ', '+');
+    case 'uid':
+    case 'url':
+      return trimmed;
+    default:
+      return text;
+  }
 }
 
 function kindOf(subject: Subject): Kind {

@@ -30,20 +30,33 @@ export function writtenFilters(parameters: QueryParameters, problems: Problems):
     const texts = (filters.get(parameter)?.texts ?? []).concat(given);
     filters.set(parameter, { ...head, parameter, texts });
   }
-  return [...filters.values()].filter(({ parameter, operator, texts }) => {
-    if (texts.length <= (operator === 'in' ? MAX_VALUES : 1)) return true;
-    if (operator === 'in')
-      problems.add(parameter, 'too_long', `takes at most ${MAX_VALUES} values`);
-    else
-      problems.add(parameter, 'invalid_value', 'must be given once; for several values use [in]');
-    return false;
-  });
+  return [...filters.values()].filter((filter) =>
+    problems.take(filter.parameter, checkTexts(filter)),
+  );
+}
+
+function checkTexts({ parameter, operator, texts }: WrittenFilter): Checked<true> {
+  if (operator !== 'in' && texts.length > 1) {
+    return refuse('invalid_value', 'must be given once; for several values use [in]');
+  }
+  if (texts.length > MAX_VALUES) return refuse('too_long', `takes at most ${MAX_VALUES} values`);
+  // To Directus, whose spelling this is, the commas make a list. To us they are text.
+  if (/\[_in\]$/i.test(parameter) && texts.length === 1 && texts[0]?.includes(',')) {
+    const advice = 'for several values, repeat the parameter; for a comma as text, write [in]';
+    return refuse('invalid_value', `has a comma: ${advice}`);
+  }
+  return accept(true);
 }
 
 function readName(parameter: string): Checked<Pick<WrittenFilter, 'path' | 'operator'>> {
   if (!/^filters(\[[^[\]]+\]){1,4}$/.test(parameter)) {
     const forms = 'filters[<field>] or filters[<field>][<operator>]';
     return refuse('invalid_value', `must be written as ${forms}`);
+  }
+  if (/^filters\[\$(or|and|not)\]/i.test(parameter)) {
+    const advice =
+      'all filters must hold; for one of several values use [in], and to deny one [ne]';
+    return refuse('not_allowed', `groups filters, which isn't offered: ${advice}`);
   }
   const parts = parameter.slice('filters['.length, -1).split('][');
   const operator = parts.length > 1 ? findOperator(parts.at(-1) ?? '') : undefined;

@@ -4,8 +4,9 @@ import type { ContentType, RelationField } from '../../content-types/content-typ
 import { accept, refuse, type Checked } from '../../content-types/values/checked.js';
 import { Problems } from '../../content-types/values/problems.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
+import { ValidationFailed } from '../../platform/errors/validation-failed.js';
 import { STATUSES, visibleStates, type Status } from '../entry.model.js';
-import { assertMaySeeDeleted, isEditor } from '../reading/visibility.js';
+import { assertMaySeeDeleted, isEditor, visibleFields } from '../reading/visibility.js';
 import type { Condition, Criteria, State } from '../search/query.model.js';
 import { IDENTITY_OPERATORS, operatorsOf, readComparison } from './comparisons.js';
 import { readEach, readFlag, wrongOperator, type Comparison } from './comparisons.js';
@@ -16,6 +17,8 @@ import type { QueryParameters } from './parameters.js';
 import { readSubject } from './subjects.js';
 
 const DELETED = '_deleted';
+/** Besides one for each field. Each is tested on every entry that a query passes. */
+const MAX_FURTHER_FILTERS = 30;
 /** Each costs a look at another type. */
 const MAX_RELATED_FILTERS = 20;
 
@@ -38,7 +41,13 @@ export class FilterReader {
   async read(parameters: QueryParameters): Promise<Criteria> {
     const { type, problems } = this;
     const conditions: Condition[] = [];
-    for (const filter of writtenFilters(parameters, problems)) {
+    const filters = writtenFilters(parameters, problems);
+    const most = visibleFields(this.context, type).length + MAX_FURTHER_FILTERS;
+    if (filters.length > most) {
+      const message = `filters must be at most ${most} for ${type.name}; for several values use [in]`;
+      throw ValidationFailed.of('filters', 'too_long', message);
+    }
+    for (const filter of filters) {
       const name = filter.path.join('.');
       if (name === STATUS && type.with_draft_publish) {
         this.readStatuses(filter);

@@ -3,12 +3,17 @@ export type QueryParameters = Record<string, string | string[]>;
 
 const MAX_NAMES_SHOWN = 30;
 
-/** The items of `name=a,b`, which may also be repeated or written as `name[0]=a`. */
-export function listIn(parameters: QueryParameters, name: string): string[] {
+/** The parameters that are lists, with their spellings: `sort`, `sort[]` and `sort[0]`. */
+export const LISTS = {
+  sort: /^sort(\[\d*\])?$/,
+  fields: /^fields(\[\d*\])?$/,
+  populate: /^populate(\[\d*\])?$/,
+};
+
+/** The items of `name=a,b`, which may also be repeated. */
+export function listIn(parameters: QueryParameters, name: keyof typeof LISTS): string[] {
   return Object.entries(parameters)
-    .filter(
-      ([key]) => key === name || (key.startsWith(name) && /^\[\d*\]$/.test(key.slice(name.length))),
-    )
+    .filter(([key]) => LISTS[name].test(key))
     .flatMap(([, value]) => value)
     .flatMap((list) => list.split(','))
     .map((item) => item.trim())

@@ -6,7 +6,7 @@ import { pageWindow } from '../../platform/paging/paging.js';
 import type { CursorPageDto, CursorQueryDto, EntryDto } from '../entries.dto.js';
 import { orNotFound, visibleStates } from '../entry.model.js';
 import { cursorAt } from '../input/order.js';
-import type { QueryParameters } from '../input/parameters.js';
+import { LISTS, type QueryParameters } from '../input/parameters.js';
 import { readListQuery, type ListQuery } from '../input/query.js';
 import { readSelection } from '../input/selection.js';
 import { EntrySearch } from '../search/entry-search.js';
@@ -69,7 +69,12 @@ export class EntryReader {
     parameters: QueryParameters,
   ): Promise<number> {
     const type = await this.catalog.get(context, typeName);
-    return this.search.count((await this.readQuery(context, type, parameters)).criteria);
+    // A count has no data, so it takes any `populate` or `fields` that comes with a list's query.
+    const asked = Object.entries(parameters).filter(
+      ([name]) => !LISTS.populate.test(name) && !LISTS.fields.test(name),
+    );
+    const { criteria } = await this.readQuery(context, type, Object.fromEntries(asked));
+    return this.search.count(criteria);
   }
 
   private readQuery(

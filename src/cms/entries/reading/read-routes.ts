@@ -4,6 +4,7 @@ import { AnonymousRead } from '../../platform/context/route.decorators.js';
 import { KnownQuery, NeverIgnored, type Hazard } from '../../platform/validation/known-input.js';
 import { asksForDraft } from '../input/hazards.js';
 import { OPERATORS } from '../input/operators.js';
+import { LISTS } from '../input/parameters.js';
 import { PublicReadGuard } from './public-read.guard.js';
 
 const draftAskedFor: Hazard = ({ name, value }) =>
@@ -24,6 +25,8 @@ export const EntryRead = (): MethodDecorator =>
 const textParameter = (name: string, description: string): MethodDecorator =>
   ApiQuery({ name, description, required: false, type: String });
 
+const SELECTION_NAMES = ['populate', LISTS.populate, 'fields', LISTS.fields];
+
 const SELECTION = [
   textParameter(
     'populate',
@@ -33,7 +36,7 @@ const SELECTION = [
 ];
 
 export const TakesSelection = (): MethodDecorator =>
-  applyDecorators(KnownQuery('populate', 'fields'), ...SELECTION);
+  applyDecorators(KnownQuery(...SELECTION_NAMES), ...SELECTION);
 
 const TEXT = { type: 'string' };
 const BY_OPERATOR = {
@@ -45,7 +48,7 @@ const BY_OPERATOR = {
 
 export const TakesListQuery = (): MethodDecorator =>
   applyDecorators(
-    KnownQuery('filters', 'sort', 'q', 'populate', 'fields'),
+    KnownQuery('filters', /^filters\[/, 'sort', LISTS.sort, 'q', ...SELECTION_NAMES),
     ApiQuery({
       name: 'filters',
       description:

@@ -24,9 +24,10 @@ type RouteDecorator = ClassDecorator & MethodDecorator;
 
 /**
  * Parameters that the route reads besides those of its `@Query()` DTO and `@Query('name')`.
- * `filters` also stands for `filters[…]`. A controller's add to its routes'.
+ * A pattern stands for names such as `filters[…]`. A controller's add to its routes'.
  */
-export const KnownQuery = (...known: Known[]): RouteDecorator => SetMetadata(KNOWN_QUERY, known);
+export const KnownQuery = (...known: (Known | RegExp)[]): RouteDecorator =>
+  SetMetadata(KNOWN_QUERY, known);
 
 /**
  * Members that the route accepts besides those of its `@Body()` DTO and `@Body('name')`: what a

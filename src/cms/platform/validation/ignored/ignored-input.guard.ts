@@ -63,7 +63,7 @@ function* unknownInput(request: RawBodyRequest<Request>, route: RouteInput): Gen
     for (const unknown of unknownMembers(request.query, route.query)) {
       // It names the tenant only for a caller who hasn't signed in.
       if (unknown.name === 'tenant' && anonymousOf(request)) continue;
-      if (!route.bracketed.has(unknown.name.split('[', 1)[0] ?? '')) yield unknown;
+      if (!route.queryPatterns.some((pattern) => pattern.test(unknown.name))) yield unknown;
     }
   }
   const body: unknown = request.body;

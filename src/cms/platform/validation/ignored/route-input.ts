@@ -8,8 +8,8 @@ import { shapeOf, type Shape } from './shape.js';
 /** All that a route reads from a request's query and body. */
 export interface RouteInput {
   readonly query: Shape;
-  /** Those parameters that may go on in brackets. */
-  readonly bracketed: ReadonlySet<string>;
+  /** Further parameters, such as those that go on in brackets. */
+  readonly queryPatterns: readonly RegExp[];
   readonly body: Shape;
   readonly readsJson: boolean;
   readonly hazards: readonly Hazard[];
@@ -25,11 +25,12 @@ export function routeInputOf(host: ExecutionContext): RouteInput | null {
     );
   if (declared(ANY_INPUT).length > 0) return null;
 
-  const query = declared<Known>(KNOWN_QUERY);
+  const query = declared<Known | RegExp>(KNOWN_QUERY);
+  const names = query.filter((known): known is Known => !(known instanceof RegExp));
   const body = argumentsFrom(RouteParamtypes.BODY, host);
   return {
-    query: shapeOf([...argumentsFrom(RouteParamtypes.QUERY, host), ...query]),
-    bracketed: new Set(query.filter((known) => typeof known === 'string')),
+    query: shapeOf([...argumentsFrom(RouteParamtypes.QUERY, host), ...names]),
+    queryPatterns: query.filter((known) => known instanceof RegExp),
     body: shapeOf([...body, ...declared<Known>(KNOWN_BODY)]),
     readsJson: body.length > 0,
     hazards: declared<Hazard>(NEVER_IGNORED),

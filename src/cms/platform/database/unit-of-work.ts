@@ -151,7 +151,10 @@ export class UnitOfWork {
   }
 
   private async keep(): Promise<void> {
-    if (this.parent) return this.joinTo(this.parent);
+    if (this.parent) {
+      this.joinTo(this.parent);
+      return;
+    }
     this.state = 'kept';
     try {
       const session = this.deferred.length > 0 ? this.open() : this.session;

@@ -81,8 +81,9 @@ export class HttpTransport {
     });
   }
 
-  attachTo(adapter: AbstractHttpAdapter<Server>): void {
-    if (adapter.getType() === 'express') useDictionaryModeOnArrival(adapter.getHttpServer());
+  attachTo(adapter: AbstractHttpAdapter): void {
+    if (adapter.getType() === 'express')
+      useDictionaryModeOnArrival(adapter.getHttpServer() as Server);
     if (this.units.tracking) this.followRequests(adapter);
   }
 

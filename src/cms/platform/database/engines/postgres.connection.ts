@@ -109,8 +109,8 @@ export class PostgresConnection {
     const timeoutMs = statements.some(({ slow }) => slow) ? SLOW_TIMEOUT_MS : SILENCE_TIMEOUT_MS;
     return new Promise((resolve, reject) => {
       this.client.query(
-        new Pipeline(statements, this.state?.prepared, timeoutMs, (error, replies) =>
-          error ? reject(error) : resolve(replies!),
+        new Pipeline(statements, this.state?.prepared, timeoutMs, (error, replies = []) =>
+          error ? reject(error) : resolve(replies),
         ),
       );
     });

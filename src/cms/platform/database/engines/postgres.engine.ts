@@ -5,6 +5,7 @@ import type { Engine, LockMode, Rows, Session, Statement, Usage } from './engine
 import { FairQueue } from './fair-queue.js';
 import { PostgresConnection, SILENCE_TIMEOUT_MS } from './postgres.connection.js';
 import { LookUps } from './postgres.look-ups.js';
+import { lastOf } from './postgres.pipeline.js';
 import { PostgresSession } from './postgres.session.js';
 import { splitTimeouts, type Timeouts } from './postgres.url.js';
 
@@ -66,7 +67,7 @@ export class PostgresEngine implements Engine {
   }
 
   async write(statement: Statement, { tenant }: Usage): Promise<Rows> {
-    return (await queryOnce(await this.connect(tenant), [statement])).at(-1)!;
+    return lastOf(await queryOnce(await this.connect(tenant), [statement]));
   }
 
   async begin({ tenant }: Usage): Promise<Session> {
@@ -75,7 +76,7 @@ export class PostgresEngine implements Engine {
 
   async probe(statement: Statement): Promise<Rows> {
     const connection = await PostgresConnection.from(this.pool, this.timeouts);
-    return (await queryOnce(connection, [statement])).at(-1)!;
+    return lastOf(await queryOnce(connection, [statement]));
   }
 
   lockStatement(name: string, mode: LockMode): Statement {

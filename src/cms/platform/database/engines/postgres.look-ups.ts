@@ -40,7 +40,7 @@ export class LookUps {
     try {
       const statements = batch.map(({ statement }) => statement);
       const results = await this.send(statements, tenant);
-      batch.forEach(({ resolve }, index) => resolve(results[index]!));
+      results.forEach((rows, index) => batch[index]?.resolve(rows));
     } catch (error) {
       const isEveryones =
         isDatabaseFault(error, 'unavailable') || isDatabaseFault(error, 'lock_timeout');

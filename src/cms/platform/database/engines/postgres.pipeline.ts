@@ -20,7 +20,7 @@ interface Parsed {
 /** A session's prepared statements, by their SQL. */
 export type Prepared = Map<string, Parsed>;
 
-const { prepareValue } = (pg as unknown as { utils: { prepareValue(value: unknown): string } })
+const { prepareValue } = (pg as unknown as { utils: { prepareValue: (value: unknown) => string } })
   .utils;
 
 /** Counts come back as numbers and JSON as its text, so that rows are alike on both engines. */
@@ -28,6 +28,11 @@ const TYPES = new pg.TypeOverrides();
 TYPES.setTypeParser(pg.types.builtins.INT8, Number);
 TYPES.setTypeParser(pg.types.builtins.JSON, String);
 TYPES.setTypeParser(pg.types.builtins.JSONB, String);
+
+/** A pipeline that has not failed has a reply for each statement. */
+export function lastOf(replies: readonly Rows[]): Rows {
+  return replies.at(-1) as Rows;
+}
 
 /**
  * Statements that share one round trip, as a query class of `pg`. Its own pipelining ends each
@@ -55,8 +60,10 @@ export class Pipeline implements pg.Submittable {
   submit(connection: pg.Connection): void {
     const { statements, values } = this;
     // The simple protocol plans afresh and keeps nothing, which suits DDL.
-    if (statements.length === 1 && values[0]!.length === 0) {
-      return connection.query(statements[0]!.sql);
+    const [first] = statements;
+    if (statements.length === 1 && first?.parameters.length === 0) {
+      connection.query(first.sql);
+      return;
     }
     connection.stream.cork();
     statements.forEach(({ sql }, index) => {
@@ -87,7 +94,7 @@ export class Pipeline implements pg.Submittable {
 
   handleCommandComplete({ text }: { text: string }): void {
     this.running.columns ??= [];
-    const [, command = '', count = 0] = /^(\w*).*?(\d+)?$/.exec(text)!;
+    const [, command = '', count = 0] = /^(\w*).*?(\d+)?$/.exec(text) ?? [];
     this.replies.push({ command, rows: this.rows, numAffectedRows: BigInt(count) });
     this.rows = [];
   }

@@ -1,7 +1,7 @@
 import { DatabaseError } from '../database.error.js';
 import { LOCK_TIMEOUT_MS, plain, type Rows, type Session, type Statement } from './engine.js';
 import type { PostgresConnection } from './postgres.connection.js';
-import type { Reply } from './postgres.pipeline.js';
+import { lastOf, type Reply } from './postgres.pipeline.js';
 
 /** A statement that takes this long is taken to have waited. Later ones may always wait as long. */
 const WAIT_MS = 250;
@@ -28,7 +28,7 @@ export class PostgresSession implements Session {
       this.lockTimeoutMs = Math.max(WAIT_MS, this.lockTimeoutMs - tookMs);
       await this.send([plain(`set local lock_timeout = ${this.lockTimeoutMs}`)]);
     }
-    return replies.at(-1)!;
+    return lastOf(replies);
   }
 
   async commit(ahead: readonly Statement[] = []): Promise<void> {

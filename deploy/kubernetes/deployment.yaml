@@ -47,7 +47,7 @@ spec:
             - name: REDIS_URL
               valueFrom:
                 secretKeyRef: { name: onceward, key: REDIS_URL }
-          # A replica waits up to five minutes for another's migrations.
+          # Five and a half minutes for migrations and indexing. A large upgrade may need more.
           startupProbe:
             httpGet: { path: /startup, port: admin }
             periodSeconds: 2

@@ -47,12 +47,12 @@ spec:
             - name: REDIS_URL
               valueFrom:
                 secretKeyRef: { name: onceward, key: REDIS_URL }
-          # Five and a half minutes for migrations and indexing. A large upgrade may need more.
+          # An hour for migrations and indexing, since a migration that is killed starts over.
           startupProbe:
             httpGet: { path: /startup, port: admin }
             periodSeconds: 2
             timeoutSeconds: 2
-            failureThreshold: 165
+            failureThreshold: 1800
           livenessProbe:
             httpGet: { path: /healthz, port: admin }
             periodSeconds: 10

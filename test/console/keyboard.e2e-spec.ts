@@ -49,7 +49,11 @@ async function unreachedIn(page: Page, selector: string) {
   // A time's input has a stop for each of its parts.
   for (let rounds = 0; rounds < 2 * count + 10; rounds++) {
     if ((await unreached()).length === 0) break;
-    for (let press = 0; press < 4; press++) await page.keyboard.press('Tab');
+    for (let press = 0; press < 4; press++) {
+      await page.keyboard.press('Tab');
+      // Past a dialog's last control, the focus takes a frame to come round to the first.
+      if (selector === DIALOG) await page.waitForFunction((inside) => document.activeElement?.closest(inside), DIALOG);
+    }
   }
   return unreached();
 }
@@ -121,8 +125,6 @@ describe('the console with a keyboard alone', () => {
         await page.locator(`${DIALOG}:focus-within`).waitFor();
         await loaded(page);
         found.push(...(await unreachedIn(page, DIALOG)));
-        // Past the last control, the focus takes a frame to come round to the first.
-        await page.locator(`${DIALOG}:focus-within`).waitFor();
         await page.keyboard.press('Escape');
         await page.locator(DIALOG).waitFor({ state: 'detached' });
         const unfocused = () =>

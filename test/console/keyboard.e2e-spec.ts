@@ -52,7 +52,8 @@ async function unreachedIn(page: Page, selector: string) {
     for (let press = 0; press < 4; press++) {
       await page.keyboard.press('Tab');
       // Past a dialog's last control, the focus takes a frame to come round to the first.
-      if (selector === DIALOG) await page.waitForFunction((inside) => document.activeElement?.closest(inside), DIALOG);
+      if (selector === DIALOG)
+        await page.waitForFunction((inside) => document.activeElement?.closest(inside), DIALOG);
     }
   }
   return unreached();

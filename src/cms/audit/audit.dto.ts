@@ -41,7 +41,7 @@ export class AuditRecordDto {
   resource_id!: string;
   /** Its email, title or name at the time, up to 200 characters. */
   resource_name!: string | null;
-  /** For users, API keys, tenants, files and settings: what changed, by name. */
+  /** For users, API keys, tenants, files, webhooks, schedules and settings: what changed, by name. */
   @ApiProperty({
     type: 'object',
     nullable: true,

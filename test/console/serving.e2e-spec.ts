@@ -25,7 +25,8 @@ describe('serving the console', () => {
     const policy = String((await get('/')).headers['content-security-policy']);
     expect(policy).toContain("default-src 'none'");
     const sources = policy.split('; ').flatMap((directive) => directive.split(' ').slice(1));
-    expect(new Set(sources)).toEqual(new Set(["'none'", "'self'", "'script'"]));
+    expect(new Set(sources)).toEqual(new Set(["'none'", "'self'", "'script'", 'blob:']));
+    expect(policy.match(/[^;]*blob:/g)).toEqual([" img-src 'self' blob:"]);
   });
 
   it.each([

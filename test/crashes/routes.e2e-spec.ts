@@ -12,6 +12,9 @@ const WRITES = ROUTES.filter(
   ({ name }) => /^(POST|PUT|PATCH|DELETE) /.test(name) && !IGNORES_KEYS.test(name),
 );
 
+/** As the route table calls them, these change nothing, and so leave only their receipt. */
+const UNAUDITED = /\/(test|retry|replay)$/;
+
 /** Makes the database refuse the receipt of any key that starts with `doomed`. */
 const DOOM = {
   sqlite: `create trigger doom before insert on receipts when new.idempotency_key like 'doomed%'
@@ -50,7 +53,8 @@ describe.each(ENGINES_AND_POOLER)('every keyed write route, on %s', (engine) => 
     const first = await sendWith(key);
     expect(first.status).toBe(route.status);
     const after = await readRows();
-    expect(changesBetween(before, after).added).toContainEqual(expect.stringMatching(/^audit_log/));
+    const table = UNAUDITED.test(route.name) ? /^receipts/ : /^audit_log/;
+    expect(changesBetween(before, after).added).toContainEqual(expect.stringMatching(table));
 
     await scene.redis.flushall();
     expect(await sendWith(key)).toMatchObject(replayOf(first));

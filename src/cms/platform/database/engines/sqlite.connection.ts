@@ -89,6 +89,9 @@ export class SqliteConnection {
   private prepare(sql: string): Prepared {
     let prepared = this.prepared.get(sql);
     if (!prepared) {
+      // Reloads a schema that another connection has changed. If the full-text index were the first
+      // to notice, SQLite would drop the schema in mid-parse, and report that a table is missing.
+      this.db.exec('select 1 from sqlite_schema limit 1');
       const statement = this.db.prepare(sql);
       prepared = { statement, givesRows: statement.reader };
       this.prepared.set(sql, prepared);

@@ -12,17 +12,6 @@ import { Scope } from '../../rig/scope.js';
 
 const [SOLD, SOLD_OUT] = ['200', '422, sold out'];
 
-interface Limit {
-  readonly label: string;
-  readonly env: Record<string, string>;
-}
-
-/** One tenant may have four fifths of the requests in flight, so the default can shed part of a sale. */
-const LIMITS: Limit[] = [
-  { label: 'default settings', env: {} },
-  { label: 'MAX_REQUESTS_IN_FLIGHT=2500', env: { MAX_REQUESTS_IN_FLIGHT: '2500' } },
-];
-
 const TYPES = [
   {
     name: 'product',
@@ -48,9 +37,7 @@ const TYPES = [
 export async function stock(options: Options): Promise<Target[]> {
   const targets = [];
   for (const engine of options.engines) {
-    for (const limit of LIMITS) {
-      targets.push(...(await Scope.run((scope) => measure(scope, engine, limit, options))));
-    }
+    targets.push(...(await Scope.run((scope) => measure(scope, engine, options))));
   }
   return targets;
 }
@@ -58,13 +45,12 @@ export async function stock(options: Options): Promise<Target[]> {
 async function measure(
   scope: Scope,
   engine: EngineName,
-  limit: Limit,
   { quick }: Options,
 ): Promise<Target[]> {
   const checkouts = quick ? 100 : 1000;
   const units = checkouts / 2;
   progress(`stock, ${engine}: ${number(checkouts)} checkouts`);
-  const server = await startCms(scope, engine, { env: limit.env });
+  const server = await startCms(scope, engine);
   const { admin } = server;
   for (const type of TYPES) await ok(admin.post('/api/admin/schemas', type));
   const { id } = (await ok(admin.post('/api/v1/content/product', { data: { stock: units } }))) as {
@@ -86,7 +72,7 @@ async function measure(
     data: { stock: number };
   };
 
-  const name = `${ENGINE_LABELS[engine]}, ${number(checkouts)} checkouts at once, ${limit.label}`;
+  const name = `${ENGINE_LABELS[engine]}, ${number(checkouts)} checkouts at once`;
   print(
     `${name}: on a stock of ${number(units)}, each with a key and a connection of its own, they were ` +
       `answered in ${number(seconds, 1)} s. None was sent twice.`,

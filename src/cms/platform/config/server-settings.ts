@@ -118,8 +118,8 @@ export const SERVER_SETTINGS = {
     description: "How many of them may come at once. With 0, one second's worth",
   },
   MAX_REQUESTS_IN_FLIGHT: {
-    format: formats.wholeNumber(0, 1_000_000, 1000),
-    default: '1000',
+    format: formats.wholeNumber(0, 1_000_000, 1250),
+    default: '1250',
     description: 'Requests over this many at once get a 503. With 0, any number',
   },
   MAX_EVENT_LOOP_LAG: {

@@ -42,11 +42,7 @@ export async function stock(options: Options): Promise<Target[]> {
   return targets;
 }
 
-async function measure(
-  scope: Scope,
-  engine: EngineName,
-  { quick }: Options,
-): Promise<Target[]> {
+async function measure(scope: Scope, engine: EngineName, { quick }: Options): Promise<Target[]> {
   const checkouts = quick ? 100 : 1000;
   const units = checkouts / 2;
   progress(`stock, ${engine}: ${number(checkouts)} checkouts`);

@@ -1,5 +1,5 @@
 import { writeFileSync } from 'node:fs';
-import { WORKLOADS, type Options } from '../../options.js';
+import type { Options } from '../../options.js';
 import { print, printTable, progress, spread } from '../../report/output.js';
 import { pluck } from '../../report/statistics.js';
 import type { Target } from '../../report/targets.js';
@@ -10,13 +10,13 @@ import { profile } from '../../rig/profile.js';
 import { LONG_WARM_UP, planOf, warmUp, type Plan } from '../../rig/rounds.js';
 import { Scope } from '../../rig/scope.js';
 import { describeRounds, inRounds } from '../../rig/turns.js';
-import { FORMS } from '../../server/protocol.js';
 import { takes, WORKLOAD_LABELS, type Cell } from './cell.js';
 import { drawChart } from './chart.js';
 import { compare } from './comparisons.js';
 import { roundTrips } from './round-trips.js';
 
 const REPLAYED_KEYS = 2000;
+const CHART = 'bench/results/cost.svg';
 
 export async function cost(options: Options): Promise<Target[]> {
   const { rounds, seconds } = planOf(options, { rounds: 40, seconds: 0.1 });
@@ -42,7 +42,8 @@ export async function cost(options: Options): Promise<Target[]> {
       `${options.warmUpSeconds * LONG_WARM_UP} s. CPU is user and system time a request.`,
   );
   printCells(cells);
-  saveChart(cells, options);
+  writeFileSync(outputFile(CHART), drawChart(cells));
+  print(`The chart is in \`${CHART}\`.`);
   return [...compare(cells), ...(await roundTrips(options))];
 }
 
@@ -82,13 +83,4 @@ function printCells(cells: Cell[]): void {
       spread(pluck(turns, 'p99Ms'), 1),
     ]),
   );
-}
-
-/** Only a whole run may replace the chart in the docs. */
-function saveChart(cells: Cell[], { quick, forms, workloads, warmUpSeconds }: Options): void {
-  const hasAll = forms.length === FORMS.length && workloads.length === WORKLOADS.length;
-  const isWhole = hasAll && !quick && warmUpSeconds >= 6;
-  const path = isWhole ? 'docs/images/cost.svg' : 'bench/results/cost.svg';
-  writeFileSync(outputFile(path), drawChart(cells));
-  print(`The chart is in \`${path}\`.`);
 }

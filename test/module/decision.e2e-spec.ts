@@ -193,6 +193,15 @@ describe.each(STORES)('the decision, on the %s store', (store) => {
       }
     });
 
+    it('derives another key for another If-Match, which a sent key ignores', async () => {
+      const host = await hosts.start({ options });
+      const sendIf = (tag: string, key?: string) =>
+        host.send({ key, headers: { 'if-match': tag } });
+      await host.send({ key: undefined });
+      for (const tag of ['"1"', '"2"']) expectReplayOf(await sendIf(tag), await sendIf(tag));
+      expectReplayOf(await sendIf('"1"', 'sent'), await sendIf('"2"', 'sent'));
+    });
+
     it('refuses a body that is too large to derive one from, unless a key is sent', async () => {
       const host = await hosts.start({ options });
       const body = { text: 'x'.repeat(70_000) };

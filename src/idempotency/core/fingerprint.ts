@@ -29,14 +29,23 @@ export function compareParameters(
   return query === storedQuery && sameBody ? 'same' : 'different';
 }
 
+/** Besides its parameters, what tells one request without a key from another. */
+export interface KeySource {
+  readonly method: string;
+  readonly path: string;
+  /** The same write under another condition is another request. */
+  readonly ifMatch?: string;
+}
+
 /** The key of a request that sent none. */
 export function generateKey(
   { tenantId, userId }: Caller,
-  { method, path }: { readonly method: string; readonly path: string },
+  { method, path, ifMatch }: KeySource,
   parameters: Parameters,
   digester: Digester,
 ): string {
   const request = [tenantId, userId, method, path, fingerprintOf(parameters, digester)];
+  if (ifMatch !== undefined) request.push(ifMatch);
   return `auto-${digester.digest('key', JSON.stringify(request))}`;
 }
 

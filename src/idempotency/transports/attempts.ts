@@ -61,9 +61,14 @@ export class Attempts {
   }
 
   /** A key that was generated before the secrets were rotated stays its request's key. */
-  async generateKey({ id, request }: KeyUse, parameters: Parameters): Promise<string | Refusal> {
+  async generateKey(
+    { id, request }: KeyUse,
+    parameters: Parameters,
+    ifMatch: string | undefined,
+  ): Promise<string | Refusal> {
     if (parameters.body.kind === 'too_large') return { code: 'body_too_large' };
-    const keyUnder = (digester: Digester): string => generateKey(id, request, parameters, digester);
+    const keyUnder = (digester: Digester): string =>
+      generateKey(id, { ...request, ifMatch }, parameters, digester);
     const newest = keyUnder(this.keyring.digester);
     const older = this.keyring.older.map(keyUnder);
     if (older.length === 0) return newest;

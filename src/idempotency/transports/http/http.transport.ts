@@ -135,7 +135,7 @@ export class HttpTransport {
       };
     }
     if (use.id.key === '') {
-      const key = await attempts.generateKey(use, parameters);
+      const key = await attempts.generateKey(use, parameters, incoming.headers['if-match']);
       if (typeof key !== 'string') throw this.refuse(exchange, use, key);
       outgoing.setHeader('Idempotency-Key', key);
       use = { ...use, id: { ...use.id, key } };

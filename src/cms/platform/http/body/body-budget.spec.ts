@@ -1,6 +1,6 @@
 import { EventEmitter } from 'node:events';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { describe, expect, it } from '@jest/globals';
+import { afterEach, describe, expect, it, jest } from '@jest/globals';
 import { BodyBudget } from './body-budget.js';
 
 const MIB = 2 ** 20;
@@ -18,6 +18,8 @@ function open(budget: BodyBudget, client: string) {
 }
 
 describe('BodyBudget', () => {
+  afterEach(() => jest.useRealTimers());
+
   it("refuses a client's bytes past four fifths of 128 MiB, until it lets some go", () => {
     const budget = new BodyBudget(MIB);
     const uploads = Array.from({ length: 110 }, () => open(budget, 'a'));
@@ -57,5 +59,28 @@ describe('BodyBudget', () => {
     sent[0]!.answer();
     await sent[6]!.done;
     expect(parsed).toEqual(['a1', 'a2', 'a3', 'a4', 'a5', 'b1', 'a7']);
+  });
+
+  it('refuses a body that has waited 20 s for room, and never parses it', async () => {
+    jest.useFakeTimers({ doNotFake: ['setImmediate', 'nextTick'] });
+    const budget = new BodyBudget(MIB);
+    const parse = jest.fn();
+    const send = () => {
+      const account = open(budget, 'a');
+      return { ...account, done: account.parseInTurn(async () => Buffer.alloc(MIB), parse) };
+    };
+    const holders = Array.from({ length: 5 }, send);
+    await holders[4]!.done;
+    const early = send();
+    jest.advanceTimersByTime(1);
+    const late = send();
+
+    jest.advanceTimersByTime(19_999);
+    const refusal = { status: 503, response: { limit: 'bodies being parsed' } };
+    await expect(early.done).rejects.toMatchObject(refusal);
+    holders.forEach(({ close }) => close());
+    await late.done;
+    expect(parse).toHaveBeenCalledTimes(6);
+    expect(jest.getTimerCount()).toBe(0);
   });
 });

@@ -12,6 +12,8 @@ const PARSED_BYTES = 6 * MIB;
 const LARGEST_BODIES_AT_ONCE = 6;
 /** What a `Buffer` costs in memory, however short it is. */
 const CHUNK_BYTES = 256;
+/** Under the 30 s after which many clients give up, with no word of why. */
+const MAX_WAIT_MS = 20_000;
 const SLOW_PARSE_MS = 10;
 const POLL_MS = 100;
 const MOST_POLLS = 100;
@@ -20,7 +22,7 @@ const MOST_POLLS = 100;
 export interface BodyAccount {
   /** Counts a chunk that has arrived, or gives the refusal. */
   readonly charge: (bytes: number) => Error | undefined;
-  /** Waits for room and for the client's turn, and then loads and parses a large body. */
+  /** Waits for room and for the client's turn, or gives the 503, and then loads and parses a large body. */
   parseInTurn(load: () => Promise<Buffer>, parse: (bytes: Buffer) => void): Promise<void>;
 }
 
@@ -41,7 +43,7 @@ export class BodyBudget {
   open(client: string, response: ServerResponse): BodyAccount {
     const held = { received: 0, parsed: 0 };
     let closed = response.destroyed;
-    let leaveLine: (() => void) | undefined;
+    let leaveLine: ((refusal: Error) => void) | undefined;
     const take = (what: keyof typeof held, bytes: number): void => {
       held[what] += bytes;
       this[what].take(client, bytes);
@@ -53,7 +55,7 @@ export class BodyBudget {
     };
     response.once('close', () => {
       closed = true;
-      leaveLine?.();
+      leaveLine?.(cutShort());
       if (held.parsed > 0) void untilAnswered(response).then(giveBack);
       else giveBack();
     });
@@ -69,6 +71,8 @@ export class BodyBudget {
         new Promise((resolve, reject) => {
           if (closed) throw cutShort();
           const work = async (): Promise<void> => {
+            clearTimeout(timer);
+            leaveLine = undefined;
             const bytes = await load();
             if (closed) throw cutShort();
             take('parsed', bytes.length);
@@ -77,9 +81,14 @@ export class BodyBudget {
             if (this.restMs > SLOW_PARSE_MS) await sleep(this.restMs);
           };
           const turn = (): Promise<void> => work().then(resolve, reject);
-          leaveLine = () => {
-            if (this.waiting.remove(client, turn)) reject(cutShort());
+          leaveLine = (refusal) => {
+            clearTimeout(timer);
+            if (this.waiting.remove(client, turn)) reject(refusal);
           };
+          const timer = setTimeout(
+            () => leaveLine?.(new Overloaded('bodies being parsed')),
+            MAX_WAIT_MS,
+          );
           this.waiting.push(client, turn);
           void this.serve();
         }),

@@ -1,9 +1,11 @@
-import { writeFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import { ok } from '../support/api-client.js';
 import { CmsProcess, PASSWORD, ROOT_EMAIL } from '../support/cms-process.js';
+import { RELEASE } from '../support/release-build.js';
 import { DatabaseHost, ENGINES, type TestDatabase } from '../support/test-database.js';
-import { DATABASE_FILES, readFixture } from './recording.js';
+import { Fixtures } from './recording.js';
+
+const fixtures = new Fixtures(RELEASE);
 
 /** More than one batch of the migration, and of a count. */
 const ROWS = 101_000;
@@ -16,9 +18,7 @@ describe.each(ENGINES)("a release's long audit log on %s", (engine) => {
   beforeAll(async () => {
     host = await DatabaseHost.start(engine);
     database = await host.create();
-    const content = readFixture(DATABASE_FILES[engine]);
-    if (engine === 'sqlite') writeFileSync(database.url.replace('sqlite:', ''), content);
-    else await database.query(content.toString());
+    await fixtures.restore(engine, database);
     // The super admin, acting in a customer's tenant, changed themselves and another tenant.
     await database.query(`
       with recursive steps (n) as (select 1 union all select n + 1 from steps where n < ${ROWS})

@@ -1,16 +1,30 @@
-import { readdirSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
 import ts from 'typescript';
-import { RELEASE } from '../support/release-build.js';
-import { fixturePath } from './recording.js';
+import { FIXTURES, type Fixtures } from './recording.js';
 
 const CONSUMER = resolve('test/releases/consumer');
-const FILES = readdirSync(CONSUMER).map((name) => `${CONSUMER}/${name}`);
-const released = (entry: string) => fixturePath(`types/${entry}.d.ts`);
 const current = (entry: string) => resolve(`src/idempotency/${entry}.ts`);
 
-function programOn(fileOf: (entry: string) => string, oldProgram?: ts.Program) {
+const filesIn = (folder: string) =>
+  readdirSync(folder).flatMap((name) => (name.endsWith('.ts') ? `${folder}/${name}` : []));
+
+/** The program for every release, and the parts for what came with this one or before it. */
+function filesFor(fixtures: Fixtures) {
+  const soFar = FIXTURES.slice(0, FIXTURES.indexOf(fixtures) + 1);
+  const folders = soFar.map(({ release }) => `${CONSUMER}/${release}`).filter(existsSync);
+  return [CONSUMER, ...folders].flatMap(filesIn);
+}
+
+/** Most of the time goes into parsing libraries, which all programs share. */
+const host = ts.createCompilerHost({});
+const { getSourceFile } = host;
+const parsed = new Map<string, ts.SourceFile | undefined>();
+host.getSourceFile = (name, ...rest) =>
+  parsed.get(name) ?? parsed.set(name, getSourceFile(name, ...rest)).get(name);
+
+function programOn(fixtures: Fixtures, fileOf: (entry: string) => string) {
   const options = {
     module: ts.ModuleKind.NodeNext,
     target: ts.ScriptTarget.ES2023,
@@ -19,21 +33,24 @@ function programOn(fileOf: (entry: string) => string, oldProgram?: ts.Program) {
     experimentalDecorators: true,
     paths: {
       '@onceward/nestjs': [fileOf('index')],
+      '@onceward/nestjs/pg': [fileOf('pg/index')],
+      '@released/*': [fixtures.path('types/*.d.ts')],
       '@onceward/nestjs/testing': [fileOf('testing/index')],
     },
   };
-  return ts.createProgram({ rootNames: FILES, options, oldProgram });
+  return ts.createProgram({ rootNames: filesFor(fixtures), options, host });
 }
 
 function errorsOf(program: ts.Program) {
-  const errors = FILES.flatMap((file) =>
-    program.getSemanticDiagnostics(program.getSourceFile(file)),
-  );
-  return ts.formatDiagnostics(errors, ts.createCompilerHost({}));
+  const errors = program
+    .getRootFileNames()
+    .flatMap((file) => program.getSemanticDiagnostics(program.getSourceFile(file)));
+  return ts.formatDiagnostics(errors, host);
 }
 
-describe(`a program written against ${RELEASE}`, () => {
-  const program = programOn(current);
+describe.each(FIXTURES)('a program written against $release', (fixtures) => {
+  const released = (entry: string) => fixtures.path(`types/${entry}.d.ts`);
+  const program = programOn(fixtures, current);
 
   function exportsOf(file: string) {
     const checker = program.getTypeChecker();
@@ -45,14 +62,14 @@ describe(`a program written against ${RELEASE}`, () => {
   }
 
   it("compiles against that release's declarations", () => {
-    expect(errorsOf(programOn(released, program))).toBe('');
+    expect(errorsOf(programOn(fixtures, released))).toBe('');
   });
 
   it("compiles against today's", () => {
     expect(errorsOf(program)).toBe('');
   });
 
-  it.each(['index', 'testing/index'])('finds every export of %s', (entry) => {
+  it.each(fixtures.entries)('finds every export of %s', (entry) => {
     const expected = exportsOf(released(entry));
     expect(expected.length).toBeGreaterThan(0);
     expect(exportsOf(current(entry))).toEqual(expect.arrayContaining(expected));

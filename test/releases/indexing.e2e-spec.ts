@@ -1,11 +1,11 @@
-import { writeFileSync } from 'node:fs';
 import { afterAll, describe, expect, it } from '@jest/globals';
 import { TestType } from '../content/support.js';
 import { CmsProcess } from '../support/cms-process.js';
 import { RELEASE } from '../support/release-build.js';
 import { DatabaseHost, ENGINES } from '../support/test-database.js';
-import { DATABASE_FILES, readFixture, readRecording } from './recording.js';
+import { Fixtures } from './recording.js';
 
+const fixtures = new Fixtures(RELEASE);
 const ADDED = 2500;
 const hook = (name: string) => ['--import', new URL(name, import.meta.url).href];
 
@@ -17,9 +17,7 @@ describe.each(ENGINES)(`indexing what ${RELEASE} stored in %s`, (engine) => {
     const host = await DatabaseHost.start(engine);
     running.push(host);
     const database = await host.create();
-    const content = readFixture(DATABASE_FILES[engine]);
-    if (engine === 'sqlite') writeFileSync(database.url.replace('sqlite:', ''), content);
-    else await database.query(content.toString());
+    await fixtures.restore(engine, database);
     await database.query(`
       with recursive numbers (n) as (select 1000 union all select n + 1 from numbers where n < ${999 + ADDED})
       insert into entries (id, type_id, state, created_at, updated_at, data)
@@ -30,7 +28,7 @@ describe.each(ENGINES)(`indexing what ${RELEASE} stored in %s`, (engine) => {
       Number((await database.query(`select count(*) as total from ${table}`))[0].total);
     const total = await rowsOf('entries');
 
-    const recording = readRecording(engine);
+    const recording = fixtures.recording(engine);
     const env = { DATABASE_URL: database.url, TEST_CLOCK_MS: String(recording.endedAt) };
     const killed = await CmsProcess.launch({ env, nodeArgs: hook('kill-while-indexing.mjs') });
     running.push(killed);

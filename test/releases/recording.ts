@@ -3,8 +3,8 @@ import { dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import type { Answer } from '../support/api-client.js';
-import { RELEASE } from '../support/release-build.js';
-import type { EngineName } from '../support/test-database.js';
+import { RELEASES, type Release } from '../support/release-build.js';
+import type { EngineName, TestDatabase } from '../support/test-database.js';
 import type { RedisRecords } from './redis-records.js';
 
 /** The operator's own secret, which the release was given for its last writes. */
@@ -33,16 +33,43 @@ export interface Recording {
   redis: RedisRecords;
 }
 
-export const fixturePath = (name: string) =>
-  fileURLToPath(new URL(`${RELEASE}/${name}`, import.meta.url));
+/** What a release left in the folder of its name. */
+export class Fixtures {
+  constructor(readonly release: Release) {}
 
-export const readFixture = (name: string) => gunzipSync(readFileSync(fixturePath(name)));
+  /** The module's entries. `PgLedger`, steps and the outbox came together, with `/pg`. */
+  get entries() {
+    return ['index', 'testing/index', ...(this.hasPgLedger ? ['pg/index'] : [])];
+  }
 
-export function writeFixture(name: string, content: string | Buffer) {
-  const path = fixturePath(name);
-  mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(path, name.endsWith('.gz') ? gzipSync(content) : content);
+  get hasPgLedger() {
+    return this.release !== '1c408bc';
+  }
+
+  path(name: string) {
+    return fileURLToPath(new URL(`${this.release}/${name}`, import.meta.url));
+  }
+
+  read(name: string) {
+    return gunzipSync(readFileSync(this.path(name)));
+  }
+
+  write(name: string, content: string | Buffer) {
+    const path = this.path(name);
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, name.endsWith('.gz') ? gzipSync(content) : content);
+  }
+
+  recording(engine: EngineName): Recording {
+    return JSON.parse(this.read(`${engine}.json.gz`).toString());
+  }
+
+  /** Fills an empty database with the server's. */
+  async restore(engine: EngineName, database: TestDatabase) {
+    const content = this.read(DATABASE_FILES[engine]);
+    if (engine === 'sqlite') writeFileSync(database.url.replace('sqlite:', ''), content);
+    else await database.query(content.toString());
+  }
 }
 
-export const readRecording = (engine: EngineName): Recording =>
-  JSON.parse(readFixture(`${engine}.json.gz`).toString());
+export const FIXTURES = RELEASES.map((release) => new Fixtures(release));

@@ -1,23 +1,18 @@
-import { writeFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import { ok } from '../support/api-client.js';
 import { CmsProcess, PASSWORD } from '../support/cms-process.js';
 import { RedisServer } from '../support/redis-server.js';
-import { RELEASE } from '../support/release-build.js';
 import { DatabaseHost, ENGINES, type TestDatabase } from '../support/test-database.js';
-import {
-  DATABASE_FILES,
-  OPERATOR_SECRET,
-  readFixture,
-  readRecording,
-  type Exchange,
-} from './recording.js';
+import { FIXTURES, OPERATOR_SECRET, type Exchange } from './recording.js';
 import { restoreRecords } from './redis-records.js';
 
 const KEYS = '/api/admin/idempotency';
+const CASES = FIXTURES.flatMap((each) =>
+  ENGINES.map((engine) => [each.release, engine, each] as const),
+);
 
-describe.each(ENGINES)(`what ${RELEASE} left in Redis and %s`, (engine) => {
-  const recording = readRecording(engine);
+describe.each(CASES)('what %s left in Redis and %s', (_, engine, fixtures) => {
+  const recording = fixtures.recording(engine);
   const { writes, reads } = recording;
   const written = (key: string) => writes.find((write) => write.key === key)!;
   let host: DatabaseHost;
@@ -32,9 +27,7 @@ describe.each(ENGINES)(`what ${RELEASE} left in Redis and %s`, (engine) => {
   beforeAll(async () => {
     [host, redis] = await Promise.all([DatabaseHost.start(engine), RedisServer.start()]);
     database = await host.create();
-    const content = readFixture(DATABASE_FILES[engine]);
-    if (engine === 'sqlite') writeFileSync(database.url.replace('sqlite:', ''), content);
-    else await database.query(content.toString());
+    await fixtures.restore(engine, database);
     cms = await CmsProcess.start({
       nodeArgs: ['--import', new URL('set-clock.mjs', import.meta.url).href],
       env: {

@@ -2,13 +2,9 @@
 // given must still be what it expects.
 import type * as Now from '@onceward/nestjs';
 import type * as NowTesting from '@onceward/nestjs/testing';
-import type * as Then from '../1c408bc/types/index.js';
-import type * as ThenTesting from '../1c408bc/types/testing/index.js';
-
-type Fits<Given extends Wanted, Wanted> = Given;
-/** An optional member may vanish without any value ceasing to fit, so names are compared too. */
-type Taken<Old extends New & Record<Exclude<keyof Old, keyof New>, never>, New> = Old;
-type Public<T> = Pick<T, keyof T>;
+import type * as Then from '@released/index';
+import type * as ThenTesting from '@released/testing/index';
+import type { Fits, Public, Taken } from './fits.js';
 
 export type MadeByHosts = [
   Taken<Then.IdempotencyOptions, Now.IdempotencyOptions>,

@@ -1,0 +1,53 @@
+import type { ScopedKey } from '../ports/model.js';
+import type { RefusalCode } from './refusal.js';
+import type { Result } from './result.js';
+/** What became of one use of a key. `userId` is empty for a scope's key, and for nobody's. */
+interface RequestEvent extends ScopedKey {
+  readonly scope?: string;
+  /** An HTTP method, or `RUN`, `MUTATION`, `MESSAGE` or `EVENT`. */
+  readonly method: string;
+  readonly path: string;
+}
+/** Something that the module did. Later releases may add types, so ignore those you don't know. */
+export type IdempotencyEvent =
+  | (RequestEvent & {
+      readonly type: 'ran';
+      readonly status: number;
+    })
+  | (RequestEvent & {
+      readonly type: 'replayed';
+      readonly status: number;
+    })
+  | (RequestEvent & {
+      readonly type: 'refused';
+      readonly code: RefusalCode;
+    })
+  | (RequestEvent & {
+      readonly type: 'claim_lost';
+    })
+  | (RequestEvent & {
+      readonly type: 'save_failed';
+      readonly error: unknown;
+    })
+  | {
+      readonly type: 'store_call';
+      readonly operation: string;
+      readonly durationMs: number;
+      readonly failed: boolean;
+    };
+/** Where the module tells the outside what happened. */
+export declare abstract class Reporter {
+  /** Whether anybody listens, so that an event nobody reads need not be made. */
+  abstract readonly observed: boolean;
+  /** Kept by the engine. */
+  abstract keysInFlight: number;
+  abstract emit(event: IdempotencyEvent): void;
+  /** Notes on the active span, if there is one, what came of an attempt. */
+  abstract trace(result: Result): void;
+  abstract log(message: string): void;
+  abstract warn(message: string): void;
+  abstract error(message: string): void;
+}
+/** An error's own words, for a log line. A name with several addresses fails with only a code. */
+export declare function causeOf(error: unknown): string;
+export {};

@@ -1,0 +1,51 @@
+export { IdempotencyModule } from './nest/idempotency.module.js';
+export type { IdempotencyAuditEvent, IdempotencyOptions } from './settings/idempotency.options.js';
+export { IdempotencySetupError } from './settings/setup.error.js';
+export { IdempotencyKey, Idempotent, SkipIdempotency } from './nest/decorators.js';
+export type { IdempotentOptions } from './settings/idempotent-options.js';
+export { IdempotencyService } from './idempotency.service.js';
+export type { RunResult } from './idempotency.service.js';
+export type { RunOptions } from './settings/run-options.js';
+export type { Jsonified } from './core/json-value.js';
+export { IdempotencyException } from './transports/idempotency.exception.js';
+export type { RefusalCode } from './core/refusal.js';
+export { describeIdempotency } from './transports/http/openapi.js';
+export { IdempotencyHealthIndicator } from './nest/idempotency.health.js';
+export { IdempotencyEvents } from './nest/idempotency.events.js';
+export type { IdempotencyEvent } from './core/events.js';
+export { IDEMPOTENCY_SETTINGS } from './settings/catalog.js';
+export { parseBoolean, parseDuration } from './settings/values.js';
+export type { IdempotencySettings, LiveSettings, SettingDescription } from './settings/settings.js';
+export { redisStore } from './stores/redis/host-store.js';
+export { keysTableSql } from './ports/store-database.js';
+export type { StoreDatabase } from './ports/store-database.js';
+export { IdempotencyRedis } from './stores/idempotency-redis.js';
+export { IdempotencyStore } from './ports/idempotency-store.js';
+export type {
+  Claim,
+  ClaimRequest,
+  Completion,
+  KeyCounts,
+  KeyPage,
+  KeyRecord,
+  KeySummary,
+  ListQuery,
+  StoreInfo,
+} from './ports/idempotency-store.js';
+export { ReceiptLedger } from './ports/receipt-ledger.js';
+export type { Receipt } from './ports/receipt-ledger.js';
+export type { Caller, KeySelector, RequestDigest, ScopedKey, StoredAnswer } from './ports/model.js';
+export { Outbox } from './outbox/outbox.js';
+export type { DeadMessage, OutboxAddOptions } from './outbox/outbox.js';
+export { OutboxHandler } from './outbox/outbox-handler.js';
+export type { OutboxHandlerOptions, OutboxMessage } from './outbox/outbox-handler.js';
+export { OutboxTable } from './ports/outbox-table.js';
+export type {
+  DeadQuery,
+  DeadRow,
+  LeasedMessage,
+  MessageLease,
+  NewMessage,
+  OutboxCounts,
+  Settlement,
+} from './ports/outbox-table.js';

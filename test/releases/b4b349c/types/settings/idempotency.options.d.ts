@@ -1,0 +1,44 @@
+import type { CanActivate, Type } from '@nestjs/common';
+/** @ts-ignore Express's types are an optional peer, and a host on Fastify must still type-check. */
+import type { Request as ExpressRequest } from 'express';
+import type { Caller } from '../ports/model.js';
+import type { ReceiptLedger } from '../ports/receipt-ledger.js';
+import type { RouteDefaults } from './idempotent-options.js';
+import type { IdempotencySettings, LiveSettings } from './settings.js';
+export type DefaultRequest = ExpressRequest;
+/** An admin cleared a key. */
+export interface IdempotencyAuditEvent<Request = DefaultRequest> {
+  readonly action: 'idempotency.delete';
+  /** The admin. */
+  readonly caller: Caller;
+  readonly key: string;
+  /** Set when only this user's key was cleared. */
+  readonly userId?: string;
+  readonly request: Request;
+}
+/**
+ * What `IdempotencyModule.forRoot` takes, and the factory of `forRootAsync` returns.
+ * On Fastify, `Request` is `FastifyRequest`.
+ */
+export interface IdempotencyOptions<Request = DefaultRequest>
+  extends IdempotencySettings, RouteDefaults<Request> {
+  /**
+   * Whose request this is, after the guards have run; without a caller a key is ignored.
+   * By default `request.user`'s `id`, `sub` or `userId`, in its `tenantId`, `tenant_id` or `default`.
+   */
+  caller?(request: Request): Caller | undefined;
+  /** Who may use the admin routes. By default `admin` or `super_admin` in the user's `roles` or `role`. */
+  isAdmin?(request: Request): boolean | Promise<boolean>;
+  /** Guards that sign a caller in on the admin routes, for hosts whose own guard isn't global. */
+  adminGuards?: readonly (Type<CanActivate> | CanActivate)[];
+  /** Where the admin routes are, below any global prefix; `false` for none. Default `api/admin/idempotency`. */
+  adminPath?: string | false;
+  /** Whether this admin may see an answer that was given to `owner`. By default, yes. */
+  mayReadAnswer?(request: Request, owner: Caller): boolean | Promise<boolean>;
+  /** Records a cleared key. With `receipts`, it runs in the transaction that removes them. */
+  audit?(event: IdempotencyAuditEvent<Request>): void | Promise<void>;
+  /** Values that win over all others. It is called for each request, so return them from memory. */
+  liveSettings?(): LiveSettings;
+  /** The host's ledger, with which a write commits at most once through any crash. */
+  receipts?: ReceiptLedger;
+}

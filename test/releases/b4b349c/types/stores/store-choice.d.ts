@@ -1,0 +1,31 @@
+import type { IdempotencyStore } from '../ports/idempotency-store.js';
+import type { ReceiptLedger } from '../ports/receipt-ledger.js';
+import type { RedisLink } from './redis/link.js';
+export declare const STORE_NAMES: readonly ['auto', 'redis', 'memory', 'database'];
+/** `auto` takes Redis, or memory in place of a local Redis that is absent. */
+export type StoreName = (typeof STORE_NAMES)[number];
+export interface StoreSettings {
+  readonly store: StoreName | IdempotencyStore;
+  readonly ledger?: ReceiptLedger;
+  readonly redisUrl: string;
+  readonly keyspace: string;
+  readonly storeTimeoutMs: number;
+  readonly memoryMaxBytes: number;
+}
+export interface StoreLogger {
+  log(message: string): void;
+  warn(message: string): void;
+}
+export interface ChosenStore {
+  readonly kind: 'chosen';
+  readonly store: IdempotencyStore;
+  readonly redis?: RedisLink;
+  readonly warnings?: readonly string[];
+}
+/** The store for the life of the process, or the one line that says why it must not start. */
+export type StoreChoice =
+  | ChosenStore
+  | {
+      readonly kind: 'failed';
+      readonly problem: string;
+    };

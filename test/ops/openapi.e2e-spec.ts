@@ -156,11 +156,11 @@ describe('the API reference', () => {
     expect(now).toContain('PUT /api/v1/content/{type}/{id}');
     expect(now).not.toContain('PUT /api/admin/config');
     expect(now.filter((name) => !name.startsWith('PUT'))).toEqual([
-      'POST /api/admin/api-keys',
       'POST /api/v1/content/{type}/bulk',
       'POST /api/admin/entries/{type}/bulk',
       'POST /api/v1/batch',
       'POST /api/admin/batch',
+      'POST /api/admin/api-keys',
       'POST /api/v1/media',
       'POST /api/admin/media',
       'POST /api/admin/webhooks',

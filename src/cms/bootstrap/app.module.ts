@@ -6,6 +6,7 @@ import { CacheModule } from '../cache/cache.module.js';
 import { CaptureModule } from '../capture/capture.module.js';
 import { ContentTypesModule } from '../content-types/content-types.module.js';
 import { ConsoleModule } from '../console/console.module.js';
+import { EntriesModule } from '../entries/entries.module.js';
 import { IdempotencyActivityModule } from '../idempotency-activity/idempotency-activity.module.js';
 import { MediaModule } from '../media/media.module.js';
 import { MediaRecordsModule } from '../media/records/media-records.module.js';
@@ -27,6 +28,8 @@ import { IdempotencyModule } from '../../idempotency/index.js';
 @Module({
   imports: [
     PlatformModule,
+    // Early, since Express tries routes one by one, and these are asked for most.
+    EntriesModule,
     whenEnabled('idempotency', IdempotencyModule.forRootAsync(cmsIdempotencyOptions)),
     unlessEnabled('idempotency', StandaloneOutboxModule),
     AuthModule,

@@ -27,7 +27,14 @@ export function joinMembers(members: Members | MemberChanges): string {
 
 /** A member that is there keeps its place, and a new one goes last. */
 export function withMembers(object: string, changes: MemberChanges): string {
-  return changes.size === 0 ? object : joinMembers(new Map([...splitMembers(object), ...changes]));
+  if (changes.size === 0) return object;
+  if ([...changes.keys()].some((name) => object.includes(`"${name}":`))) {
+    return joinMembers(new Map([...splitMembers(object), ...changes]));
+  }
+  // Most reads add an entry's status or links, and need not take its data apart for that.
+  const added = joinMembers(changes);
+  if (added === '{}') return object;
+  return object === '{}' ? added : `${object.slice(0, -1)},${added.slice(1)}`;
 }
 
 /** The object with only those members whose names pass the test. */

@@ -1,4 +1,5 @@
 import { Controller, Get, Param, Query, UseInterceptors } from '@nestjs/common';
+import { ApiOkResponse } from '@nestjs/swagger';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Context } from '../../platform/context/route.decorators.js';
 import { PageQueryDto } from '../../platform/paging/page.dto.js';
@@ -6,7 +7,9 @@ import { CursorPageDto, CursorQueryDto, EntryCountDto, EntryDto } from '../entri
 import { ENTRY_ROUTES, EntryId } from '../entry-routes.js';
 import type { QueryParameters } from '../input/parameters.js';
 import { JsonTextInterceptor } from '../json/json-text.interceptor.js';
+import type { JsonText } from '../json/json-text.js';
 import { EntryReader } from './entry-reader.js';
+import { toList } from './entry-view.js';
 import { EntryRead, TakesListQuery, TakesSelection } from './read-routes.js';
 
 @Controller(ENTRY_ROUTES)
@@ -18,26 +21,29 @@ export class EntryReadsController {
   @Get()
   @EntryRead()
   @TakesListQuery()
+  @ApiOkResponse({ type: [EntryDto] })
   async list(
     @Context() context: CallerContext,
     @Param('type') type: string,
     @Query() query: PageQueryDto,
     @Query() parameters: QueryParameters,
-  ): Promise<EntryDto[]> {
-    return (await this.reader.page(context, type, query, parameters)).data;
+  ): Promise<JsonText> {
+    return toList((await this.reader.page(context, type, query, parameters)).data);
   }
 
   /** Lists entries in pages that stay put while others write. */
   @Get('cursor')
   @EntryRead()
   @TakesListQuery()
-  cursor(
+  @ApiOkResponse({ type: CursorPageDto })
+  async cursor(
     @Context() context: CallerContext,
     @Param('type') type: string,
     @Query() query: CursorQueryDto,
     @Query() parameters: QueryParameters,
-  ): Promise<CursorPageDto> {
-    return this.reader.page(context, type, query, parameters);
+  ): Promise<object> {
+    const page = await this.reader.page(context, type, query, parameters);
+    return { ...page, data: toList(page.data) };
   }
 
   /** Counts the entries that a list with the same filters and `q` would give. */

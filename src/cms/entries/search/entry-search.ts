@@ -1,11 +1,10 @@
 import { Injectable } from '@nestjs/common';
-import { sql, type CompiledQuery, type Selectable } from 'kysely';
+import { sql, type CompiledQuery } from 'kysely';
 import { LRUCache } from 'lru-cache';
 import { Database } from '../../platform/database/database.js';
 import { precompile } from '../../platform/database/precompile.js';
-import type { Tables } from '../../platform/database/tables.js';
 import type { Entry } from '../entry.model.js';
-import { ENTRY_COLUMNS, toEntry } from '../storage/entry.tables.js';
+import { shownColumnsOf, toEntry, type ReadRow } from '../storage/entry.tables.js';
 import { fillPage, outlineColumns, type Outline, type Reserve } from '../storage/page-size.js';
 import { DIALECTS, type Dialect, type Sql } from './dialect.js';
 import { Lookups, givesFew } from './lookups.js';
@@ -30,8 +29,7 @@ interface Newest {
   before: string | undefined;
 }
 
-type EntryRow = Selectable<Tables['entries']>;
-type Found = Outline<EntryRow> & Record<`key${number}`, string | null>;
+type Found = Outline<ReadRow> & Record<`key${number}`, string | null>;
 
 /**
  * Lists entries. It picks the index itself, so that both databases take the same way whatever
@@ -62,7 +60,7 @@ export class EntrySearch {
       ? this.findRanked(criteria, order, wanted)
       : this.find(criteria, order, wanted));
     const page = found.slice(0, slice.limit);
-    const rows = await fillPage<EntryRow>(page, reserve, (ids) => this.stillMeeting(criteria, ids));
+    const rows = await fillPage<ReadRow>(page, reserve, (ids) => this.stillMeeting(criteria, ids));
     const last = found.length > slice.limit ? page.at(-1) : undefined;
     return { entries: rows.map(toEntry), continuesAfter: last && positionOf(last) };
   }
@@ -106,10 +104,11 @@ export class EntrySearch {
 
   /** The pages that are asked for most, whose query takes longer to build and to plan than to run. */
   private async findNewest(criteria: Criteria, { limit, after }: Slice): Promise<Found[]> {
-    const key = `${criteria.type.id} ${criteria.states.join()} ${limit} ${after ? 'later' : 'first'}`;
+    const { type, states } = criteria;
+    const key = `${type.id} ${type.stamp} ${states.join()} ${limit} ${after ? 'later' : 'first'}`;
     let select = this.compiled.get(key);
     if (!select) {
-      const columns = [sql.raw(ENTRY_COLUMNS.join()), ...outlineColumns(limit)];
+      const columns = [sql.raw(shownColumnsOf(type).join()), ...outlineColumns(limit)];
       select = precompile(({ before }: Newest) => ({
         compile: () =>
           sql<Found>`select ${sql.join(columns)} from entries
@@ -183,12 +182,12 @@ export class EntrySearch {
   /** Reads the hits' entries, and the data of those that are small. */
   private async read(
     hits: Sql,
-    { ordering }: Selects,
+    { criteria, ordering }: Selects,
     { limit }: Slice,
     isQuick: boolean,
   ): Promise<Found[]> {
     const columns = [
-      sql.raw([...ENTRY_COLUMNS, ...ordering.keyNames].join()),
+      sql.raw([...shownColumnsOf(criteria.type), ...ordering.keyNames].join()),
       ...outlineColumns(limit),
     ];
     const select = sql<Found>`select ${sql.join(columns)}
@@ -198,10 +197,10 @@ export class EntrySearch {
     return (await (isQuick ? run() : this.database.scan(run))).rows;
   }
 
-  private stillMeeting(criteria: Criteria, ids: string[]): Promise<EntryRow[]> {
+  private stillMeeting(criteria: Criteria, ids: string[]): Promise<ReadRow[]> {
     const meets = this.tests.fits(sql`entries.id`, criteria, criteria.conditions);
     const select = this.database.query.selectFrom('entries').selectAll().where('id', 'in', ids);
-    const read = (): Promise<EntryRow[]> => select.where(meets.$castTo<boolean>()).execute();
+    const read = (): Promise<ReadRow[]> => select.where(meets.$castTo<boolean>()).execute();
     return criteria.conditions.length === 0 ? read() : this.database.scan(read);
   }
 }

@@ -40,7 +40,7 @@ export class Selects {
   constructor(
     private readonly dialect: Dialect,
     private readonly tests: RowTests,
-    private readonly criteria: Criteria,
+    readonly criteria: Criteria,
     order: Order,
     private readonly slice: Slice,
   ) {

@@ -1,4 +1,5 @@
 import { sql, type Generated, type RawBuilder, type Selectable } from 'kysely';
+import type { Definition } from '../../content-types/content-type.model.js';
 import type { EngineName } from '../../platform/database/engines/engine.js';
 import type { Flag } from '../../platform/database/tables.js';
 import type { Entry, Status } from '../entry.model.js';
@@ -20,20 +21,23 @@ interface EntryRow {
   deleted_from: Status | null;
 }
 
-/** What `toEntry` needs, besides `data`. */
-export const ENTRY_COLUMNS = [
-  'entries.id',
-  'entries.type_id',
-  'entries.state',
-  'entries.version',
-  'entries.created_at',
-  'entries.updated_at',
-  'entries.has_draft',
-  'entries.publish_at',
-  'entries.scheduled_by',
-  'entries.publish_error',
-  'entries.deleted_from',
+const SHOWN = ['id', 'state', 'version', 'created_at', 'updated_at'] as const;
+const DRAFTING = [
+  'has_draft',
+  'publish_at',
+  'scheduled_by',
+  'publish_error',
+  'deleted_from',
 ] as const;
+
+/** What `toEntry` takes. */
+export type ReadRow = Pick<Selectable<EntryRow>, (typeof SHOWN)[number] | 'data'> &
+  Partial<Pick<Selectable<EntryRow>, (typeof DRAFTING)[number]>>;
+
+/** The columns that an answer about this type's entries shows, besides `data`. */
+export function shownColumnsOf({ with_draft_publish }: Definition): string[] {
+  return [...SHOWN, ...(with_draft_publish ? DRAFTING : [])].map((name) => `entries.${name}`);
+}
 
 /** One value of a `unique` or `indexed` field. */
 export interface ValueRow {
@@ -101,7 +105,7 @@ export function dataContains(engine: EngineName, text: string): RawBuilder<boole
 }
 
 /** A deleted entry has the status that it had. Where that isn't known, it counts as a draft. */
-export function toEntry(row: Selectable<EntryRow>): Entry {
+export function toEntry(row: ReadRow): Entry {
   const { publish_at: publishAt, scheduled_by: userId } = row;
   return {
     id: row.id,

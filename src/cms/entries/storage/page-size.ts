@@ -48,6 +48,7 @@ export async function fillPage<Row extends { id: string; data: string }>(
   }
   reserve(bytes);
   const missing = page.filter(({ data }) => data === null);
+  if (missing.length === 0) return page as unknown as Row[];
   const large = new Map((await fetchInBatches(missing, fetch)).map((row) => [row.id, row]));
   return page.flatMap((row) =>
     row.data === null ? (large.get(row.id) ?? []) : [row as unknown as Row],

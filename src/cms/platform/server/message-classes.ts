@@ -11,10 +11,18 @@ export interface MessageClasses {
  * swap those of every request and response, after which V8's inline caches miss on both.
  */
 export function messageClassesOf(application: Express): MessageClasses {
-  class Request extends IncomingMessage {}
+  const base = application.request;
+  class Request extends IncomingMessage {
+    private parsedQuery: unknown = undefined;
+
+    /** Express parses it anew for each guard and argument that asks. */
+    get query(): unknown {
+      return (this.parsedQuery ??= Reflect.get(base, 'query', this));
+    }
+  }
   class Response<R extends IncomingMessage> extends ServerResponse<R> {}
   Object.assign(application, {
-    request: Object.setPrototypeOf(Request.prototype, application.request) as unknown,
+    request: Object.setPrototypeOf(Request.prototype, base) as unknown,
     response: Object.setPrototypeOf(Response.prototype, application.response) as unknown,
   });
   return { IncomingMessage: Request, ServerResponse: Response };

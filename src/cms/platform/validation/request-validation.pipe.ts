@@ -1,12 +1,21 @@
 import { Injectable, ValidationPipe } from '@nestjs/common';
 import type { ArgumentMetadata, ValidationError } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
 import { ValidationFailed, type FieldError } from '../errors/validation-failed.js';
 import { findExcessMembers } from './excess-members.js';
 import { findUnstorableText } from './storable-text.js';
 
+const MAX_REMEMBERED_CHARACTERS = 100_000;
+
 /** Checks each argument whose type is a DTO class. Any other reaches its handler untouched. */
 @Injectable()
 export class RequestValidationPipe extends ValidationPipe {
+  /** Sites ask for the same pages over and over, and checking one takes a twentieth of its time. */
+  private readonly checkedQueries = new LRUCache<string, { dto: unknown; result: object }>({
+    maxSize: MAX_REMEMBERED_CHARACTERS,
+    sizeCalculation: (_checked, text): number => text.length,
+  });
+
   constructor() {
     super({
       transform: true,
@@ -18,13 +27,24 @@ export class RequestValidationPipe extends ValidationPipe {
 
   override async transform(value: unknown, metadata: ArgumentMetadata): Promise<unknown> {
     if (!this.toValidate(metadata)) return value;
+    if (metadata.type !== 'query') return this.check(value, metadata);
+
+    const [dto, text] = [metadata.metatype, JSON.stringify(value)];
+    const checked = this.checkedQueries.get(text);
+    if (checked && checked.dto === dto) return checked.result;
+    const result = Object.freeze(await this.check(value, metadata));
+    this.checkedQueries.set(text, { dto, result });
+    return result;
+  }
+
+  private async check(value: unknown, metadata: ArgumentMetadata): Promise<object> {
     if (typeof value !== 'object' || value === null || Array.isArray(value)) {
       const message = 'the body must be a JSON object, sent with Content-Type: application/json';
       throw ValidationFailed.of('body', 'invalid_type', message);
     }
     const fault = findExcessMembers(value) ?? findUnstorableText(value, '');
     if (fault) throw new ValidationFailed([fault]);
-    return (await super.transform(value, metadata)) as unknown;
+    return (await super.transform(value, metadata)) as object;
   }
 }
 

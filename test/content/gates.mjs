@@ -3,9 +3,10 @@
 import 'reflect-metadata';
 import { existsSync, renameSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Catalog } from '../../dist/cms/content-types/catalog/catalog.js';
 import { EntryReader } from '../../dist/cms/entries/reading/entry-reader.js';
+import { EntrySearch } from '../../dist/cms/entries/search/entry-search.js';
 import { EntryRepository } from '../../dist/cms/entries/storage/entry.repository.js';
+import { RelatedEntries } from '../../dist/cms/entries/storage/related-entries.js';
 import { WriteEvents } from '../../dist/cms/platform/events/write-events.js';
 
 async function pass(gate) {
@@ -38,10 +39,15 @@ EntryRepository.prototype.holdExisting = async function (...args) {
   return held;
 };
 
-// `type.<name>`: a reader has that type's definition, and none of its entries yet.
-const { get } = Catalog.prototype;
-Catalog.prototype.get = async function (...args) {
-  const type = await get.apply(this, args);
-  await pass(`type.${type.name}`);
-  return type;
-};
+// `rows.<type>` and `rows.related`: a reader has the definition, and none of the entries yet.
+function gateBefore(prototype, method, gateOf) {
+  const original = prototype[method];
+  prototype[method] = async function (...args) {
+    await pass(gateOf(...args));
+    return original.apply(this, args);
+  };
+}
+gateBefore(EntryRepository.prototype, 'find', (type) => `rows.${type.name}`);
+gateBefore(EntrySearch.prototype, 'page', ({ type }) => `rows.${type.name}`);
+gateBefore(EntrySearch.prototype, 'count', ({ type }) => `rows.${type.name}`);
+gateBefore(RelatedEntries.prototype, 'targets', () => 'rows.related');

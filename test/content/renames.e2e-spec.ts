@@ -1,9 +1,11 @@
-import { describe, expect, it } from '@jest/globals';
-import { ok } from '../support/api-client.js';
+import { beforeAll, describe, expect, it } from '@jest/globals';
+import { ok, type ApiClient } from '../support/api-client.js';
 import { ENGINES, useCms } from '../support/cms-suite.js';
 import { WITH_GATES, closeGate } from './gate-files.js';
 import { SCHEMAS, TestType, belongsTo, field, manyToMany, times } from './support.js';
 import { expectConflict, expectRefused, idsOf, statusOf } from './support.js';
+
+type Reader = 'viewer' | 'anonymous';
 
 const renamed = (from: string, to: object) => ({ ...to, renamed_from: from });
 
@@ -136,11 +138,16 @@ describe.each(ENGINES)('renaming a field on %s', (engine) => {
       swapped: [renamed('secret', field('title')), renamed('title', field('secret'))],
     };
 
+    let viewer: ApiClient;
+    beforeAll(async () => {
+      viewer = await suite.cms.addUser(suite.root, 'viewer');
+    });
+
     /** An entry with a secret, and every way to read it. */
-    async function secretive() {
-      const type = await define([field('title'), SECRET], PUBLIC);
-      const id = await type.add({ title: 'open', secret: 'hush' });
-      await ok(type.put(id, { secret: 'hush hush' }));
+    async function secretive(secret = SECRET, value = 'hush') {
+      const type = await define([field('title'), secret], PUBLIC);
+      const id = await type.add({ title: 'open', secret: value });
+      await ok(type.put(id, { secret: `${value} ${value}` }));
       const parents = await define([belongsTo('child', type)], PUBLIC);
       const parent = `${parents.url}/${await parents.add({ child: id })}`;
       const urls = {
@@ -150,11 +157,10 @@ describe.each(ENGINES)('renaming a field on %s', (engine) => {
         populate: `${parent}?populate=child`,
         relation: `${parent}/relations/child`,
       };
-      return { type, urls };
+      return { type, id, parents, urls };
     }
 
     it('keeps its values from viewers under the new name', async () => {
-      const viewer = await suite.cms.addUser(suite.root, 'viewer');
       const { type, urls } = await secretive();
       await ok(type.change(CHANGES.renamed));
       for (const url of Object.values(urls)) {
@@ -168,22 +174,77 @@ describe.each(ENGINES)('renaming a field on %s', (engine) => {
       }
     });
 
-    it.each([
-      ['entry', 'renamed', 'viewer'],
-      ['revisions', 'renamed', 'viewer'],
-      ['populate', 'renamed', 'viewer'],
-      ['relation', 'renamed', 'viewer'],
-      ['list', 'swapped', 'anonymous'],
-    ] as const)('keeps them from a read (%s) under way while it is %s', async (read, how, who) => {
-      const { cms, root } = suite;
-      const reader = who === 'viewer' ? await cms.addUser(root, who) : cms.anonymous;
-      const { type, urls } = await secretive();
-      const gate = closeGate(cms, `type.${type.name}`);
-      const answer = ok(reader.get(urls[read]));
+    /** What a reader is told who has the definition from before `change`, and the rows from after. */
+    async function readAcross(
+      who: Reader,
+      url: string,
+      at: string,
+      change: () => Promise<unknown>,
+    ) {
+      const gate = closeGate(suite.cms, `rows.${at}`);
+      const answer = (who === 'viewer' ? viewer : suite.cms.anonymous).get(url);
       await gate.reached();
-      await ok(type.change(CHANGES[how]));
+      await change();
       gate.open();
-      expect(JSON.stringify(await answer)).not.toContain('hush');
+      return answer;
+    }
+
+    const READS = [
+      ['entry', 'viewer'],
+      ['revisions', 'viewer'],
+      ['populate', 'viewer'],
+      ['relation', 'viewer'],
+      ['entry', 'anonymous'],
+      ['list', 'anonymous'],
+      ['populate', 'anonymous'],
+    ] as const;
+    const gateOf = (read: string, type: TestType) =>
+      read === 'populate' || read === 'relation' ? 'related' : type.name;
+
+    describe.each(READS)('while a read (%s, %s) is under way', (read, who) => {
+      it.each(['renamed', 'swapped'] as const)('keeps its values as it is %s', async (how) => {
+        const { type, urls } = await secretive();
+        const change = () => ok(type.change(CHANGES[how]));
+        const answer = await readAcross(who, urls[read], gateOf(read, type), change);
+        const status = read === 'list' && how === 'swapped' ? 422 : 200;
+        expect(answer).toMatchObject({ status, text: expect.not.stringContaining('hush') });
+      });
+
+      it("keeps its values as it becomes the type's first", async () => {
+        const { type, id, urls } = await secretive(field('secret'), 'known');
+        const url = urls[read].replace('fields=title', '');
+        const answer = await readAcross(who, url, gateOf(read, type), async () => {
+          await ok(type.change([field('title'), SECRET, { ...SECRET, name: 'added' }]));
+          await ok(type.put(id, { secret: 'hush', added: 'hush' }));
+          await ok(type.put(id, { added: 'hush hush' }));
+        });
+        expect(answer.text).toContain('open');
+        expect(answer.text).not.toContain('hush');
+      });
+    });
+
+    it.each([
+      '?filters[title]=hush hush',
+      '?sort=title',
+      '/cursor?sort=title&limit=1',
+      '/count?filters[title][contains]=hu',
+    ])('refuses %s under way, once it has taken that name', async (query) => {
+      const { type } = await secretive();
+      const change = () => ok(type.change(CHANGES.swapped));
+      expect(await statusOf(readAcross('viewer', type.url + query, type.name, change))).toBe(422);
+    });
+
+    it('refuses a filter under way through a relation, once it has taken that name', async () => {
+      const { type, parents } = await secretive();
+      const url = `${parents.url}?filters[child.title]=hush hush`;
+      const change = () => ok(type.change(CHANGES.swapped));
+      expect(await statusOf(readAcross('viewer', url, parents.name, change))).toBe(422);
+    });
+
+    it('is not found by a search under way', async () => {
+      const { type } = await secretive();
+      const change = () => ok(type.change(CHANGES.swapped));
+      expect(await ok(readAcross('viewer', `${type.url}?q=hush`, type.name, change))).toEqual([]);
     });
   });
 

@@ -4,18 +4,18 @@ import { useCms } from '../support/cms-suite.js';
 import { TcpProxy } from '../support/tcp-proxy.js';
 import { TestType, belongsTo, field } from './support.js';
 
-describe('the round trips of a write to PostgreSQL', () => {
+describe('the round trips of a request to PostgreSQL', () => {
   const suite = useCms('postgres');
   let proxy: TcpProxy;
   afterAll(() => proxy.stop());
 
   /** The fewest of several, since timers and caches that expire ask the database too. */
-  async function roundTrips(write: (at: number) => Promise<Answer>) {
+  async function roundTrips(send: (at: number) => Promise<Answer>) {
     const counts = [];
     for (let at = 0; at < 10; at++) {
       let count = 0;
       proxy.onRequest = () => count++;
-      await ok(write(at));
+      await ok(send(at));
       counts.push(count);
     }
     return Math.min(...counts);
@@ -38,6 +38,8 @@ describe('the round trips of a write to PostgreSQL', () => {
       unique: await roundTrips((at) => posts.post({ slug: `s${at}` })),
       linked: await roundTrips(() => posts.post({ author })),
       update: await roundTrips((at) => authors.put(author, { title: `${at}` })),
-    }).toEqual({ plain: 2, unique: 3, linked: 3, update: 3 });
+      entry: await roundTrips(() => authors.get(`/${author}`)),
+      list: await roundTrips(() => authors.get()),
+    }).toEqual({ plain: 2, unique: 3, linked: 3, update: 3, entry: 2, list: 2 });
   });
 });

@@ -1,4 +1,4 @@
-import { ForbiddenException, Injectable, NotFoundException } from '@nestjs/common';
+import { ForbiddenException, HttpException, Injectable, NotFoundException } from '@nestjs/common';
 import {
   mayUseSchema,
   signInNeeded,
@@ -6,8 +6,14 @@ import {
 } from '../../platform/context/caller-context.js';
 import { Database } from '../../platform/database/database.js';
 import { ReadCache } from '../../platform/database/read-cache.js';
+import { Overloaded } from '../../platform/errors/overloaded.js';
 import type { ContentType } from '../content-type.model.js';
 import { ContentTypeRepository } from './content-type.repository.js';
+
+const MAX_READ_ATTEMPTS = 10;
+
+/** Gives a type by its name, or throws if the caller may not use it. */
+export type TypeOf = (name: string) => Promise<ContentType>;
 
 /** The only way from a type's name to its entries, so it confines callers to what is theirs. */
 @Injectable()
@@ -24,6 +30,35 @@ export class Catalog {
   async get(context: CallerContext, name: string): Promise<ContentType> {
     assertMayUse(context, name);
     return found(context, await this.types.find(context.tenantId, name));
+  }
+
+  /**
+   * For readers, who hold no lock: `work` runs under the definitions that were last found, and runs
+   * again unless they still stand afterwards. A stamp never comes back, so each row was then read
+   * under the definition that judged it. An ordinary read pays one look-up, as it would for `get`.
+   */
+  async read<T>(context: CallerContext, work: (typeOf: TypeOf) => Promise<T>): Promise<T> {
+    const { tenantId } = context;
+    for (let attempt = 0; attempt < MAX_READ_ATTEMPTS; attempt++) {
+      const used = new Set<ContentType>();
+      const typeOf: TypeOf = async (name) => {
+        assertMayUse(context, name);
+        const type =
+          this.types.lastFound(tenantId, name) ?? (await this.types.find(tenantId, name));
+        if (type) used.add(type);
+        return found(context, type);
+      };
+      let result: T;
+      try {
+        result = await work(typeOf);
+      } catch (error) {
+        // A refusal is a judgement too.
+        if (error instanceof HttpException && !(await this.stillStand(used))) continue;
+        throw error;
+      }
+      if (await this.stillStand(used)) return result;
+    }
+    throw new Overloaded('changes of a type during one read');
   }
 
   /** For writers: the type can't change until the transaction ends. */
@@ -50,6 +85,14 @@ export class Catalog {
   /** Drops a cached definition that is known to be out of date. */
   invalidate({ tenantId, name }: ContentType): void {
     this.cache.invalidate(`${tenantId}/${name}`);
+  }
+
+  private async stillStand(used: Set<ContentType>): Promise<boolean> {
+    const types = [...used];
+    const latest = await Promise.all(
+      types.map(({ tenantId, name }) => this.types.find(tenantId, name)),
+    );
+    return types.every(({ stamp }, at) => stamp === latest[at]?.stamp);
   }
 }
 

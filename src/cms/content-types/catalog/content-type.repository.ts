@@ -36,6 +36,7 @@ type TypeSelect<Row = object> = SelectQueryBuilder<Tables, 'content_types', Row>
 export type TypeStamp = Pick<ContentType, 'tenantId' | 'name' | 'stamp'>;
 
 const FORMAT = 2;
+const MAX_PARSED = 1000;
 
 /** Format 1 lacks the optional members. */
 interface StoredDefinition {
@@ -56,6 +57,7 @@ export class ContentTypeRepository {
     tenantId: string;
     name: string;
   }) => CompiledQuery<ContentTypeRow>;
+  private readonly stamps = new LRUCache<string, string>({ max: MAX_PARSED });
 
   constructor(private readonly database: Database) {
     this.byName = precompile(({ tenantId, name }) => this.named(tenantId, name).selectAll());
@@ -71,8 +73,18 @@ export class ContentTypeRepository {
     return rows.map(toContentType);
   }
 
-  find(tenantId: string, name: string): Promise<ContentType | undefined> {
-    return first(name, () => this.database.lookUp(this.byName({ tenantId, name })));
+  async find(tenantId: string, name: string): Promise<ContentType | undefined> {
+    const isCommitted = !this.database.hasWritten;
+    const type = await first(name, () => this.database.lookUp(this.byName({ tenantId, name })));
+    // Setting `undefined` forgets.
+    if (isCommitted) this.stamps.set(`${tenantId}/${name}`, type?.stamp);
+    return type;
+  }
+
+  /** A definition that was committed when `find` last looked, however long ago. It costs no query. */
+  lastFound(tenantId: string, name: string): ContentType | undefined {
+    const stamp = this.database.hasWritten ? undefined : this.stamps.get(`${tenantId}/${name}`);
+    return stamp === undefined ? undefined : parsed.get(stamp);
   }
 
   /** The latest definition, which then can't change until the transaction ends. */
@@ -162,7 +174,7 @@ const takeShared = (lock: Expression<string>): unknown =>
 
 /** By stamp, which is new with every change. */
 const parsed = new LRUCache<string, ContentType, ContentTypeRow>({
-  max: 1000,
+  max: MAX_PARSED,
   maxSize: 2 ** 22,
   memoMethod: (_stamp, _stale, { context: row, options }): ContentType => {
     options.size = row.definition.length;

@@ -25,30 +25,32 @@ export class DraftReader {
     private readonly budget: ReadBudget,
   ) {}
 
-  async get(
+  get(
     context: CallerContext,
     typeName: string,
     id: string,
     parameters: QueryParameters,
   ): Promise<DraftDto> {
-    const type = await this.catalog.get(context, typeName);
-    return this.budget.run(context.tenantId, async (reserve) => {
-      // The version is read first: if a save comes between, `If-Match` fails and nothing is lost.
-      const entry = orNotFound(await this.entries.find(type, id, STATUSES));
-      const draft = await this.drafts.find(id);
-      if (!draft) throw new NotFoundException('the entry has no draft');
-      const { populate } = readSelection(context, type, parameters);
-      const present = (await this.links.of([id], type.fields.filter(isBelongsTo)))(id);
-      const answer = toDraftDto(context, { type, entry }, present, draft, populate);
-      reserve(answer.data.toString().length);
-      await this.presenter.populate(
-        context,
-        [answer],
-        populate,
-        reserve,
-        toInput(type, draft).links,
-      );
-      return answer;
+    return this.catalog.read(context, async (typeOf) => {
+      const type = await typeOf(typeName);
+      return this.budget.run(context.tenantId, async (reserve) => {
+        // The version is read first: if a save comes between, `If-Match` fails and nothing is lost.
+        const entry = orNotFound(await this.entries.find(type, id, STATUSES));
+        const draft = await this.drafts.find(id);
+        if (!draft) throw new NotFoundException('the entry has no draft');
+        const { populate } = readSelection(context, type, parameters);
+        const present = (await this.links.of([id], type.fields.filter(isBelongsTo)))(id);
+        const answer = toDraftDto(context, { type, entry }, present, draft, populate);
+        reserve(answer.data.toString().length);
+        await this.presenter.populate(
+          context,
+          [answer],
+          populate,
+          { typeOf, reserve },
+          toInput(type, draft).links,
+        );
+        return answer;
+      });
     });
   }
 }

@@ -1,3 +1,4 @@
+import type { TypeOf } from '../../content-types/catalog/catalog.js';
 import { STATUS, findField, isBelongsTo } from '../../content-types/content-type.model.js';
 import { isRelation } from '../../content-types/content-type.model.js';
 import type { ContentType, RelationField } from '../../content-types/content-type.model.js';
@@ -22,9 +23,6 @@ const MAX_FURTHER_FILTERS = 30;
 /** Each costs a look at another type. */
 const MAX_RELATED_FILTERS = 20;
 
-/** Gives a relation's target, or throws if the caller may not read it. */
-export type TargetOf = (field: RelationField) => Promise<ContentType>;
-
 /** Reads every `filters[…]` of one request, or throws the 422. */
 export class FilterReader {
   private readonly problems = new Problems();
@@ -35,7 +33,7 @@ export class FilterReader {
   constructor(
     private readonly context: CallerContext,
     private readonly type: ContentType,
-    private readonly targetOf: TargetOf,
+    private readonly typeOf: TypeOf,
   ) {}
 
   async read(parameters: QueryParameters): Promise<Criteria> {
@@ -131,7 +129,10 @@ export class FilterReader {
     if (++this.relatedCount > MAX_RELATED_FILTERS) {
       return refuse('too_long', `is over the limit of ${MAX_RELATED_FILTERS} on related entries`);
     }
-    const target = { type: await this.targetOf(field), states: visibleStates(this.context) };
+    const target = {
+      type: await this.typeOf(field.relation_to),
+      states: visibleStates(this.context),
+    };
     const read = await this.readPath(target.type, path, filter);
     if (read.kind === 'refused') return read;
     return accept({ kind: 'related', field, target, condition: read.value });
@@ -145,7 +146,7 @@ export class FilterReader {
     const { context } = this;
     if (!IDENTITY_OPERATORS.includes(filter.operator)) return wrongOperator(IDENTITY_OPERATORS);
     const isOpen = isBelongsTo(field) || isEditor(context);
-    if (!isOpen && context.kind === 'anonymous') await this.targetOf(field);
+    if (!isOpen && context.kind === 'anonymous') await this.typeOf(field.relation_to);
     const states = isOpen ? undefined : visibleStates(context);
     if (filter.operator === 'null') return accept({ kind: 'links', field, states });
     const ids = readEach(filter.texts, (text) => readId(text.trim()));

@@ -1,3 +1,4 @@
+import type { TypeOf } from '../../content-types/catalog/catalog.js';
 import { findField, isRelation } from '../../content-types/content-type.model.js';
 import type { ContentType, Definition } from '../../content-types/content-type.model.js';
 import type { RelationField } from '../../content-types/content-type.model.js';
@@ -5,7 +6,7 @@ import { Problems } from '../../content-types/values/problems.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import type { Criteria, Order, Position } from '../search/query.model.js';
 import { writtenFilters } from './filter-syntax.js';
-import { FilterReader, type TargetOf } from './filters.js';
+import { FilterReader } from './filters.js';
 import { readOrder } from './order.js';
 import { listIn, type QueryParameters } from './parameters.js';
 import { readSearchText } from './search-text.js';
@@ -23,9 +24,9 @@ export async function readListQuery(
   context: CallerContext,
   type: ContentType,
   { parameters, cursor }: { parameters: QueryParameters; cursor?: string },
-  targetOf: TargetOf,
+  typeOf: TypeOf,
 ): Promise<ListQuery> {
-  const criteria = await new FilterReader(context, type, targetOf).read(parameters);
+  const criteria = await new FilterReader(context, type, typeOf).read(parameters);
   const search = readSearchText(context, type, parameters.q);
   if (search) criteria.conditions.push(search.condition);
   const sort = listIn(parameters, 'sort');

@@ -1,14 +1,13 @@
 import { Injectable } from '@nestjs/common';
-import { Catalog } from '../../content-types/catalog/catalog.js';
+import type { TypeOf } from '../../content-types/catalog/catalog.js';
 import { isBelongsTo, isMedia, isRelation } from '../../content-types/content-type.model.js';
 import type { ContentType, Field } from '../../content-types/content-type.model.js';
-import { privateNamesOf } from '../../content-types/private-names.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Yielder } from '../../platform/yielder.js';
 import type { EntryDto } from '../entries.dto.js';
 import { visibleStates, type Entry, type Links } from '../entry.model.js';
 import type { Selection } from '../input/selection.js';
-import { JsonText } from '../json/json-text.js';
+import type { JsonText } from '../json/json-text.js';
 import { MediaFields } from '../media/media-fields.js';
 import { LinkRepository, entriesPerQuery } from '../storage/link.repository.js';
 import { inGroupsOf } from '../storage/batches.js';
@@ -16,13 +15,18 @@ import type { Reserve } from '../storage/page-size.js';
 import { RelatedEntries, type Reach } from '../storage/related-entries.js';
 import { toEntryDto, toPopulated } from './entry-view.js';
 import { RelatedSize } from './related-size.js';
-import { isEditor, viewFor, visibleData, type View } from './visibility.js';
+import { viewFor, type View } from './visibility.js';
+
+/** What one attempt at a read draws its definitions and its memory from. */
+interface Sources {
+  typeOf: TypeOf;
+  reserve: Reserve;
+}
 
 /** Makes answers of entries. Its queries are for batches, never for single rows. */
 @Injectable()
 export class EntryPresenter {
   constructor(
-    private readonly catalog: Catalog,
     private readonly links: LinkRepository,
     private readonly related: RelatedEntries,
     private readonly media: MediaFields,
@@ -63,40 +67,16 @@ export class EntryPresenter {
     type: ContentType,
     entries: Entry[],
     { populate, members }: Selection,
-    reserve: Reserve,
+    sources: Sources,
   ): Promise<EntryDto[]> {
     const answers = await this.present(type, entries, viewFor(context, type, members));
-    await this.populate(context, answers, populate, reserve);
-    return this.withoutRenamed(context, type, answers);
+    await this.populate(context, answers, populate, sources);
+    return answers;
   }
 
   /** The entries as the caller may see them. */
-  async presentTo(
-    context: CallerContext,
-    type: ContentType,
-    entries: Entry[],
-  ): Promise<EntryDto[]> {
-    const answers = await this.present(type, entries, viewFor(context, type));
-    return this.withoutRenamed(context, type, answers);
-  }
-
-  /**
-   * A read holds no lock, so a rename may have moved private values between the reading of `type`
-   * and that of the answers. This hides those too.
-   */
-  async withoutRenamed<Answer extends { data: JsonText }>(
-    context: CallerContext,
-    type: ContentType,
-    answers: Answer[],
-  ): Promise<Answer[]> {
-    if (answers.length === 0 || isEditor(context) || privateNamesOf(type).size === 0)
-      return answers;
-    const latest = await this.catalog.get(context, type.name);
-    if (latest.stamp === type.stamp) return answers;
-    for (const answer of answers) {
-      answer.data = new JsonText(visibleData(context, latest, answer.data.toString()));
-    }
-    return answers;
+  presentTo(context: CallerContext, type: ContentType, entries: Entry[]): Promise<EntryDto[]> {
+    return this.present(type, entries, viewFor(context, type));
   }
 
   /**
@@ -107,14 +87,14 @@ export class EntryPresenter {
     context: CallerContext,
     answers: EntryDto[],
     fields: Field[],
-    reserve: Reserve,
+    { typeOf, reserve }: Sources,
     draft?: Links,
   ): Promise<void> {
     const entryIds = answers.map(({ id }) => id);
     const size = new RelatedSize('populate', reserve);
     if (fields.some(isMedia)) await this.media.populate(context, answers, fields, reserve);
     for (const field of fields.filter(isRelation)) {
-      const targetType = await this.catalog.get(context, field.relation_to);
+      const targetType = await typeOf(field.relation_to);
       if (entryIds.length === 0) continue;
       const ids = draft?.get(field);
       const drafted = ids && { typeId: targetType.id, ids };

@@ -1,13 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import { Catalog } from '../../content-types/catalog/catalog.js';
-import type { ContentType } from '../../content-types/content-type.model.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { pageWindow } from '../../platform/paging/paging.js';
 import type { CursorPageDto, CursorQueryDto, EntryDto } from '../entries.dto.js';
 import { orNotFound, visibleStates } from '../entry.model.js';
 import { cursorAt } from '../input/order.js';
 import { LISTS, type QueryParameters } from '../input/parameters.js';
-import { readListQuery, type ListQuery } from '../input/query.js';
+import { readListQuery } from '../input/query.js';
 import { readSelection } from '../input/selection.js';
 import { EntrySearch } from '../search/entry-search.js';
 import { EntryRepository } from '../storage/entry.repository.js';
@@ -26,65 +25,64 @@ export class EntryReader {
     private readonly budget: ReadBudget,
   ) {}
 
-  async get(
+  get(
     context: CallerContext,
     typeName: string,
     id: string,
     parameters: QueryParameters = {},
   ): Promise<EntryDto> {
-    const type = await this.catalog.get(context, typeName);
-    return this.budget.run(context.tenantId, async (reserve) => {
-      const entry = orNotFound(await this.entries.find(type, id, visibleStates(context)));
-      reserve(entry.data.length);
-      const selection = readSelection(context, type, parameters);
-      const [answer] = await this.presenter.read(context, type, [entry], selection, reserve);
-      return answer as EntryDto;
+    return this.catalog.read(context, async (typeOf) => {
+      const type = await typeOf(typeName);
+      return this.budget.run(context.tenantId, async (reserve) => {
+        const entry = orNotFound(await this.entries.find(type, id, visibleStates(context)));
+        reserve(entry.data.length);
+        const selection = readSelection(context, type, parameters);
+        const [answer] = await this.presenter.read(context, type, [entry], selection, {
+          typeOf,
+          reserve,
+        });
+        return answer as EntryDto;
+      });
     });
   }
 
   /** A page, from an offset or from a cursor. */
-  async page(
+  page(
     context: CallerContext,
     typeName: string,
     query: CursorQueryDto,
     parameters: QueryParameters,
   ): Promise<CursorPageDto> {
-    const type = await this.catalog.get(context, typeName);
-    const list = await this.readQuery(context, type, parameters, query.cursor);
-    const { criteria, order, after, selection } = list;
-    const slice = { ...pageWindow(query, PAGE_SIZES), after };
+    return this.catalog.read(context, async (typeOf) => {
+      const type = await typeOf(typeName);
+      const list = await readListQuery(context, type, { parameters, cursor: query.cursor }, typeOf);
+      const { criteria, order, after, selection } = list;
+      const slice = { ...pageWindow(query, PAGE_SIZES), after };
 
-    return this.budget.run(context.tenantId, async (reserve) => {
-      const { entries, continuesAfter } = await this.search.page(criteria, order, slice, reserve);
-      return {
-        data: await this.presenter.read(context, type, entries, selection, reserve),
-        next_cursor: continuesAfter ? cursorAt(order, continuesAfter) : null,
-      };
+      return this.budget.run(context.tenantId, async (reserve) => {
+        const { entries, continuesAfter } = await this.search.page(criteria, order, slice, reserve);
+        return {
+          data: await this.presenter.read(context, type, entries, selection, { typeOf, reserve }),
+          next_cursor: continuesAfter ? cursorAt(order, continuesAfter) : null,
+        };
+      });
     });
   }
 
-  async count(
-    context: CallerContext,
-    typeName: string,
-    parameters: QueryParameters,
-  ): Promise<number> {
-    const type = await this.catalog.get(context, typeName);
-    // A count has no data, so it takes any `populate` or `fields` that comes with a list's query.
-    const asked = Object.entries(parameters).filter(
-      ([name]) => !LISTS.populate.test(name) && !LISTS.fields.test(name),
-    );
-    const { criteria } = await this.readQuery(context, type, Object.fromEntries(asked));
-    return this.search.count(criteria);
-  }
-
-  private readQuery(
-    context: CallerContext,
-    type: ContentType,
-    parameters: QueryParameters,
-    cursor?: string,
-  ): Promise<ListQuery> {
-    return readListQuery(context, type, { parameters, cursor }, (field) =>
-      this.catalog.get(context, field.relation_to),
-    );
+  count(context: CallerContext, typeName: string, parameters: QueryParameters): Promise<number> {
+    return this.catalog.read(context, async (typeOf) => {
+      const type = await typeOf(typeName);
+      // A count has no data, so it takes any `populate` or `fields` that comes with a list's query.
+      const asked = Object.entries(parameters).filter(
+        ([name]) => !LISTS.populate.test(name) && !LISTS.fields.test(name),
+      );
+      const { criteria } = await readListQuery(
+        context,
+        type,
+        { parameters: Object.fromEntries(asked) },
+        typeOf,
+      );
+      return this.search.count(criteria);
+    });
   }
 }

@@ -37,26 +37,28 @@ export class RelationsService {
     private readonly budget: ReadBudget,
   ) {}
 
-  async list(
+  list(
     context: CallerContext,
     at: RelationAddress,
     query: PageQueryDto,
   ): Promise<RelatedEntriesDto> {
-    const type = await this.catalog.get(context, at.type);
-    const states = visibleStates(context);
-    orNotFound(await this.entries.find(type, at.id, states));
-    const field = relationOf(context, type, at.field);
-    const targetType = await this.catalog.get(context, field.relation_to);
+    return this.catalog.read(context, async (typeOf) => {
+      const type = await typeOf(at.type);
+      const states = visibleStates(context);
+      orNotFound(await this.entries.find(type, at.id, states));
+      const field = relationOf(context, type, at.field);
+      const targetType = await typeOf(field.relation_to);
 
-    const reach = { entryIds: [at.id], field, states };
-    const window = pageWindow(query, { usual: MAX_LINKS, most: MAX_LINKS });
-    return this.budget.run(context.tenantId, async (reserve) => {
-      const links = await this.related.firstLinks(reach);
-      const page = links.slice(window.offset, window.offset + window.limit);
-      new RelatedSize('limit', reserve).add(targetType, page);
-      const targets = await this.related.targets(page, states);
-      const data = await this.presenter.presentTo(context, targetType, targets);
-      return { data, total: links.length };
+      const reach = { entryIds: [at.id], field, states };
+      const window = pageWindow(query, { usual: MAX_LINKS, most: MAX_LINKS });
+      return this.budget.run(context.tenantId, async (reserve) => {
+        const links = await this.related.firstLinks(reach);
+        const page = links.slice(window.offset, window.offset + window.limit);
+        new RelatedSize('limit', reserve).add(targetType, page);
+        const targets = await this.related.targets(page, states);
+        const data = await this.presenter.presentTo(context, targetType, targets);
+        return { data, total: links.length };
+      });
     });
   }
 

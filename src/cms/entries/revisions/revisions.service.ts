@@ -11,7 +11,6 @@ import type { EntryDto } from '../entries.dto.js';
 import { orNotFound, visibleStates, type Entry, type Links } from '../entry.model.js';
 import { JsonText } from '../json/json-text.js';
 import { splitMembers, type MemberChanges, type Members } from '../json/members.js';
-import { EntryPresenter } from '../reading/entry-presenter.js';
 import { ReadBudget } from '../reading/read-budget.js';
 import { isEditor, visibleData } from '../reading/visibility.js';
 import { EntryRepository } from '../storage/entry.repository.js';
@@ -33,56 +32,58 @@ export class RevisionsService {
     private readonly revisions: RevisionRepository,
     private readonly updater: EntryUpdater,
     private readonly targets: LinkTargets,
-    private readonly presenter: EntryPresenter,
     private readonly budget: ReadBudget,
   ) {}
 
   /** What an entry said while it was a draft stays hidden from viewers after it is published. */
-  async list(
+  list(
     context: CallerContext,
     typeName: string,
     id: string,
     query: PageQueryDto,
   ): Promise<RevisionDto[]> {
     const states = visibleStates(context);
-    const type = await this.catalog.get(context, typeName);
-    const entry = orNotFound(await this.entries.find(type, id, states));
-    const rows = await this.budget.run(context.tenantId, (reserve) =>
-      this.revisions.list(entry, states, pageWindow(query, PAGE_SIZES), reserve),
-    );
-    const showsAuthor = isEditor(context);
-    const answers = rows.map((row) => ({
-      id: row.id,
-      entry_id: row.entry_id,
-      data: new JsonText(visibleData(context, type, row.data)),
-      created_at: row.created_at,
-      author_id: showsAuthor ? row.author_id : null,
-      author: showsAuthor ? row.author : null,
-    }));
-    return this.presenter.withoutRenamed(context, type, answers);
+    return this.catalog.read(context, async (typeOf) => {
+      const type = await typeOf(typeName);
+      const entry = orNotFound(await this.entries.find(type, id, states));
+      const rows = await this.budget.run(context.tenantId, (reserve) =>
+        this.revisions.list(entry, states, pageWindow(query, PAGE_SIZES), reserve),
+      );
+      const showsAuthor = isEditor(context);
+      return rows.map((row) => ({
+        id: row.id,
+        entry_id: row.entry_id,
+        data: new JsonText(visibleData(context, type, row.data)),
+        created_at: row.created_at,
+        author_id: showsAuthor ? row.author_id : null,
+        author: showsAuthor ? row.author : null,
+      }));
+    });
   }
 
-  async get(
+  get(
     context: CallerContext,
     typeName: string,
     id: string,
     revisionId: string,
   ): Promise<LinkedRevisionDto> {
-    const type = await this.catalog.get(context, typeName);
-    const entry = orNotFound(await this.entries.find(type, id, visibleStates(context)));
-    return this.budget.run(context.tenantId, async (reserve) => {
-      const row = await this.find(entry, revisionId);
-      reserve(row.data.length + row.links.length);
-      const links = [...notedLinks(context, type, row.links)];
-      return {
-        id: row.id,
-        entry_id: row.entry_id,
-        data: new JsonText(visibleData(context, type, row.data)),
-        links: Object.fromEntries(links.map(([{ name }, ids]) => [name, ids])),
-        created_at: row.created_at,
-        author_id: row.author_id,
-        author: row.author,
-      };
+    return this.catalog.read(context, async (typeOf) => {
+      const type = await typeOf(typeName);
+      const entry = orNotFound(await this.entries.find(type, id, visibleStates(context)));
+      return this.budget.run(context.tenantId, async (reserve) => {
+        const row = await this.find(entry, revisionId);
+        reserve(row.data.length + row.links.length);
+        const links = [...notedLinks(context, type, row.links)];
+        return {
+          id: row.id,
+          entry_id: row.entry_id,
+          data: new JsonText(visibleData(context, type, row.data)),
+          links: Object.fromEntries(links.map(([{ name }, ids]) => [name, ids])),
+          created_at: row.created_at,
+          author_id: row.author_id,
+          author: row.author,
+        };
+      });
     });
   }
 

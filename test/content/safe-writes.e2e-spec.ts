@@ -192,6 +192,27 @@ describe.each(ENGINES)('writes that lose nothing on %s', (engine) => {
       expect(await posts.data(id)).toEqual({ author_id: author, editor_id: null });
     });
 
+    it("keeps an entry's links to itself, while they lead to its own type", async () => {
+      const [pages, others] = [await define([], BIN), await define([])];
+      const fields = (target: TestType) => [
+        belongsTo('home', pages, { unique: true }),
+        manyToMany('see', pages),
+        belongsTo('moved', target),
+        belongsTo('given', pages),
+      ];
+      await ok(pages.change(fields(pages), BIN));
+      const [id, kept, gone] = (await pages.addMany([{}, {}, {}])) as [string, string, string];
+      await ok(pages.put(id, { home: id, see: [gone, id, kept], moved: id }));
+      for (const each of [id, gone]) await ok(pages.delete(each));
+      await ok(pages.change(fields(others), BIN));
+
+      const { data } = await ok(pages.act(id, 'undelete', { data: { given: id } }));
+      expect(data).toEqual({ home_id: id, moved_id: null, given_id: id });
+      expect(await pages.data(id)).toEqual(data);
+      expect((await pages.data(id, '?populate=see')).see).toMatchObject([{ id }, { id: kept }]);
+      await expectRefused(pages.post({ home: id }), 409, 'home');
+    });
+
     it('leaves the entry free for a unique link, which the delete took away', async () => {
       const people = await define([], BIN);
       const desks = await define([belongsTo('user', people, { unique: true })]);

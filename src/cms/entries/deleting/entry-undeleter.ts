@@ -11,7 +11,7 @@ import { now } from '../../platform/database/tables.js';
 import type { FieldError } from '../../platform/errors/validation-failed.js';
 import { assertVersion } from '../../platform/http/versions.js';
 import type { EntryDto } from '../entries.dto.js';
-import { orNotFound, type Entry, type EntryInput } from '../entry.model.js';
+import { orNotFound, type Entry, type EntryInput, type Links } from '../entry.model.js';
 import type { Data } from '../input/entry-input.js';
 import { splitMembers, withMembers } from '../json/members.js';
 import { toEntryDto } from '../reading/entry-view.js';
@@ -52,7 +52,7 @@ export class EntryUndeleter {
       }
 
       const given = await readChanges(type, entry, data);
-      await this.targets.holdAdded(context, type, new Map(), given);
+      await this.targets.holdAdded(context, type, linksToItself(type, entry), given);
       const input = await this.comingBack(type, entry, given);
       const restored: Entry = {
         ...entry,
@@ -84,7 +84,7 @@ export class EntryUndeleter {
   ): Promise<EntryInput> {
     const kept = (await this.links.of([entry.id], type.fields.filter(isRelation)))(entry.id);
     const links = new Map([
-      ...(await this.targets.surviving(type, new Map(), kept)),
+      ...(await this.targets.surviving(type, linksToItself(type, entry), kept)),
       ...given.links,
     ]);
     const stored = splitMembers(entry.data);
@@ -103,4 +103,10 @@ export class EntryUndeleter {
     const error = `the entry can't come back as it was: ${errors[0].message}. Send another value in data`;
     throw new ConflictException({ error, errors });
   }
+}
+
+/** The links that the entry could have to itself: that target is deleted, but is held and comes back. */
+function linksToItself(type: ContentType, { id }: Entry): Links {
+  const fields = type.fields.filter(isRelation).filter((field) => field.relation_to === type.name);
+  return new Map(fields.map((field) => [field, [id]]));
 }

@@ -91,11 +91,13 @@ export class LinkRepository {
     await this.add(linkRows(entryId, links));
   }
 
-  /** Drops an entry's links to entries that are deleted softly, in removed fields too. */
+  /** Drops an entry's links to others that are deleted softly, in removed fields too. */
   removeToDeleted(entryId: string): void {
     const links = this.database.query.deleteFrom('entry_links').where('entry_id', '=', entryId);
     this.database.defer(
-      links.where(sql`(select state from entries where id = target_id)`, '=', 'deleted'),
+      links
+        .where('target_id', '!=', entryId)
+        .where(sql`(select state from entries where id = target_id)`, '=', 'deleted'),
     );
   }
 

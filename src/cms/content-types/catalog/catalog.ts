@@ -1,9 +1,10 @@
-import { ForbiddenException, HttpException, Injectable, NotFoundException } from '@nestjs/common';
+import { ForbiddenException, Injectable, NotFoundException } from '@nestjs/common';
 import {
   mayUseSchema,
   signInNeeded,
   type CallerContext,
 } from '../../platform/context/caller-context.js';
+import { isDatabaseFault } from '../../platform/database/database.error.js';
 import { Database } from '../../platform/database/database.js';
 import { ReadCache } from '../../platform/database/read-cache.js';
 import { Overloaded } from '../../platform/errors/overloaded.js';
@@ -52,9 +53,9 @@ export class Catalog {
       try {
         result = await work(typeOf);
       } catch (error) {
-        // A refusal is a judgement too.
-        if (error instanceof HttpException && !(await this.stillStand(used))) continue;
-        throw error;
+        // A refusal or a failure may be the old definition's doing too.
+        if (isDatabaseFault(error, 'unavailable') || (await this.stillStand(used))) throw error;
+        continue;
       }
       if (await this.stillStand(used)) return result;
     }

@@ -17,13 +17,14 @@ export const ENGINE_LABELS: Record<EngineName, string> = {
   postgres: 'PostgreSQL',
 };
 
+export const TITLE_AND_BODY = [
+  { name: 'title', field_type: 'text', required: true },
+  { name: 'body', field_type: 'rich_text' },
+];
+
 export const POST_TYPE = {
   name: 'post',
-  fields: [
-    { name: 'title', field_type: 'text', required: true },
-    { name: 'body', field_type: 'rich_text' },
-    { name: 'series', field_type: 'text', indexed: true },
-  ],
+  fields: [...TITLE_AND_BODY, { name: 'series', field_type: 'text', indexed: true }],
 };
 
 /** The built CMS with its default settings, the content type `post` and a signed-in editor. */
@@ -44,6 +45,8 @@ export interface CmsSetup {
   readonly redis?: RedisServer;
   /** Another build's entry, such as the release's. */
   readonly main?: string;
+  /** In place of those of `POST_TYPE`. */
+  readonly fields?: readonly object[];
   readonly env?: Record<string, string>;
   readonly nodeArgs?: readonly string[];
 }
@@ -56,7 +59,7 @@ export async function startDatabase(scope: Scope, engine: EngineName): Promise<T
 export async function startCms(
   scope: Scope,
   engine: EngineName,
-  { redis, main, env, nodeArgs = [] }: CmsSetup = {},
+  { redis, main, fields = POST_TYPE.fields, env, nodeArgs = [] }: CmsSetup = {},
 ): Promise<CmsServer> {
   const database = await startDatabase(scope, engine);
   const probe = scope.own(await ProbeClient.start());
@@ -71,7 +74,7 @@ export async function startCms(
 
   const admin = await cms.setUp();
   await expectStore(admin, redis ? 'redis' : 'memory');
-  await ok(admin.post('/api/admin/schemas', POST_TYPE));
+  await ok(admin.post('/api/admin/schemas', { ...POST_TYPE, fields }));
   const { authorization = '' } = (await cms.addUser(admin, 'editor')).headers;
   return {
     cms,

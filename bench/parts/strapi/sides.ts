@@ -8,7 +8,7 @@ import { freePort } from '../../../test/support/network.js';
 import type { RedisServer } from '../../../test/support/redis-server.js';
 import type { TestDatabase } from '../../../test/support/test-database.js';
 import { Pool } from '../../load/pool.js';
-import { startCms, startDatabase } from '../../rig/cms-server.js';
+import { startCms, startDatabase, TITLE_AND_BODY } from '../../rig/cms-server.js';
 import { fromRoot } from '../../rig/paths.js';
 import { POSTS } from '../../rig/posts.js';
 import { ProbeClient } from '../../rig/probe-client.js';
@@ -37,7 +37,7 @@ export interface Side {
 export async function startOnceward(scope: Scope): Promise<Side> {
   const redis = await startRedis(scope);
   return {
-    ...(await startCms(scope, 'postgres', { redis })),
+    ...(await startCms(scope, 'postgres', { redis, fields: TITLE_AND_BODY })),
     name: 'Onceward',
     redis,
     table: 'entries',

@@ -37,8 +37,8 @@ export class AuditRecorder {
         .splice(0, ROWS_AN_INSERT)
         .map((row) => (row.actor ? row : { ...row, actor: nameOf(row.user_id) }));
       const insert = this.database.query.insertInto('audit_log').values(batch);
-      // So that a large event's statements don't pile up in memory.
-      if (rows.length > 0) await insert.execute();
+      // So that the statements of large events don't pile up in memory.
+      if (batch.length === ROWS_AN_INSERT) await insert.execute();
       else this.database.defer(insert);
     }
   }

@@ -5,6 +5,7 @@ import type { ContentType } from '../../content-types/content-type.model.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Database } from '../../platform/database/database.js';
 import { assertVersion } from '../../platform/http/versions.js';
+import { Yielder } from '../../platform/yielder.js';
 import { orNotFound } from '../entry.model.js';
 import { EntryRepository } from '../storage/entry.repository.js';
 import { IncomingLinks } from '../storage/incoming-links.js';
@@ -113,10 +114,13 @@ export class EntryDeleter {
 
   /** Subscribers hear of everything first, while the rows and their links can still be read. */
   private async carryOut(actor: CallerContext, plan: DeletionPlan): Promise<void> {
+    // Subscribers may only defer their writes, so nothing else in this loop need wait.
+    const yielder = new Yielder();
     for (const group of plan.deleted) {
       await this.announcer.announceStored('entry.delete', actor, group, () =>
         this.changes.ofDeleted(group),
       );
+      await yielder.yieldIfDue();
     }
     for (const group of plan.unlinked) {
       await this.announcer.announceStored('entry.unlink', actor, group, () =>

@@ -1,4 +1,7 @@
 import { beforeAll, describe, expect, it } from '@jest/globals';
+import fc from 'fast-check';
+import { IndexRows } from '../../src/cms/entries/indexing/index-rows.js';
+import { Yielder } from '../../src/cms/platform/yielder.js';
 import { belongsTo, field, idsOf, manyToMany, TestType, times } from '../content/support.js';
 import { ok } from '../support/api-client.js';
 import { ENGINES, useCms } from '../support/cms-suite.js';
@@ -299,6 +302,10 @@ describe.each(ENGINES)('queries on %s', (engine) => {
       const added = await type.addMany([{ title: 'beta' }, { title: long }]);
       expect([await type.count('?q=alpha'), await type.count('?q=beta')]).toEqual([2, 2]);
       expect(await type.ids('?q=beta&sort=title')).toEqual([ids[2], added[0]]);
+      await ok(
+        type.change([field('title'), field('state', 'text', { required: true, default: 'gamma' })]),
+      );
+      expect([await type.count('?q=alpha+gamma'), await type.count('?q=gamma')]).toEqual([2, 5]);
     });
 
     it('follows updates, drafts, restores and changes of the type', async () => {
@@ -443,6 +450,62 @@ describe.each(ENGINES)('queries on %s', (engine) => {
       await ok(type.change([field('title')], { public_read: false }));
       expect((await type.as(nobody()).get()).status).toBe(401);
     });
+  });
+
+  it('have, after any changes of a type, the index that would be made anew', async () => {
+    const text = fc.constantFrom(
+      'new',
+      'new new',
+      'Old new',
+      'tea',
+      'a b c d e f g h i j k l m n o p q',
+    );
+    const traits = { indexed: fc.boolean(), private: fc.boolean(), required: fc.boolean() };
+    const anyField = (name: string, field_type: string, value: fc.Arbitrary<unknown>) =>
+      fc.record({
+        name: fc.constant(name),
+        field_type: fc.constant(field_type),
+        default: value,
+        ...traits,
+      });
+    const definitions = fc
+      .tuple(
+        ...['a', 'b', 'c'].map((name) => anyField(name, 'text', text)),
+        anyField('n', 'number', fc.nat()),
+      )
+      .chain((fields) => fc.shuffledSubarray(fields, { minLength: 1 }));
+    const inOrder = (rows: any[]) => rows.map((row) => JSON.stringify(row)).sort();
+    const plain = ({ entry_id, terms, sort_keys }: any) => [
+      entry_id,
+      terms.split(' ').sort(),
+      Object.entries(typeof sort_keys === 'string' ? JSON.parse(sort_keys) : sort_keys).sort(),
+    ];
+    const places = (row: any) => [row.entry_id, row.field_key, row.ascending, row.descending];
+
+    for (const seed of [1, 2, 3, 4, 5, 6]) {
+      const options = { with_soft_delete: true };
+      const type = await define([field('a'), field('b')], options);
+      const values = fc.record({ a: text, b: fc.option(text) }, { requiredKeys: [] });
+      const ids = await type.addMany(fc.sample(values, { seed, numRuns: 12 }));
+      await ok(type.delete(ids[0]!));
+      const ofType = `in (${ids.map((id) => `'${id}'`).join()})`;
+      for (const fields of fc.sample(definitions, { seed, numRuns: 4 })) {
+        await ok(type.change(fields, options));
+        const entries: any[] = await suite.database.query(
+          `select * from entries where id ${ofType}`,
+        );
+        const rows = new IndexRows({ id: entries[0].type_id, fields } as any, new Yielder());
+        const wanted = await Promise.all(entries.map((entry) => rows.of(entry)));
+        const stored = (table: string) =>
+          suite.database.query(`select * from ${table} where entry_id ${ofType}`);
+        expect(inOrder((await stored('entry_index')).map(plain))).toEqual(
+          inOrder(wanted.map(({ index }) => plain(index))),
+        );
+        expect(inOrder((await stored('entry_order')).map(places))).toEqual(
+          inOrder(wanted.flatMap(({ order }) => order.map(places))),
+        );
+      }
+    }
   });
 
   it("leave nothing of a deleted tenant in the index, which still matches the others' entries", async () => {

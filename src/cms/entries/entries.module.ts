@@ -35,6 +35,7 @@ import { ValueIndex } from './storage/value-index.js';
 import { EntryAdapter } from './type-changes/entry-adapter.js';
 import { EntryRewrites } from './type-changes/entry-rewrites.js';
 import { FieldRenamer } from './type-changes/field-renamer.js';
+import { IndexAdapter } from './type-changes/index-adapter.js';
 import { StoredObjects } from './type-changes/stored-objects.js';
 import { EntryAnnouncer } from './writing/entry-announcer.js';
 import { EntryCreator } from './writing/entry-creator.js';
@@ -85,6 +86,7 @@ import { LinkTargets } from './writing/link-targets.js';
     EntrySearch,
     EntryIndex,
     IndexBacklog,
+    IndexAdapter,
     LinkRepository,
     IncomingLinks,
     RelatedEntries,

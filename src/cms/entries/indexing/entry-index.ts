@@ -1,17 +1,14 @@
 import { Injectable } from '@nestjs/common';
 import { sql, type Compilable, type CompiledQuery } from 'kysely';
-import { isValueField } from '../../content-types/content-type.model.js';
-import type { ContentType, Field } from '../../content-types/content-type.model.js';
+import type { ContentType } from '../../content-types/content-type.model.js';
 import { Database } from '../../platform/database/database.js';
 import { precompile } from '../../platform/database/precompile.js';
 import { Yielder } from '../../platform/yielder.js';
 import { STATUSES } from '../entry.model.js';
 import { BATCH_ITEMS, inBatches } from '../storage/batches.js';
-import { bytesIfAnyOf } from '../storage/entry.tables.js';
 import type { Sized } from '../storage/page-size.js';
 import { IndexRows, type StoredEntry } from './index-rows.js';
 import type { IndexRow, OrderRow } from './index.tables.js';
-import { fieldKeyOf, hasOrderIndex, searchTitleOf } from './layout.js';
 
 /** Keeps a step short, since a type's writers wait for it. A batch holds about a megabyte. */
 const BATCHES_A_STEP = 2;
@@ -37,9 +34,12 @@ export class EntryIndex {
     );
   }
 
-  /** Call it after writing entries' data, with all of it. It costs no round trip. */
-  async put(type: ContentType, entries: readonly StoredEntry[]): Promise<void> {
-    const rowsOf = new IndexRows(type, new Yielder());
+  /**
+   * Call it after writing entries' data, with all of it. It costs no round trip. With `changed`,
+   * their places by other fields are left as they are.
+   */
+  async put(type: ContentType, entries: readonly StoredEntry[], changed?: string[]): Promise<void> {
+    const rowsOf = new IndexRows(type, new Yielder(), changed);
     const index: IndexRow[] = [];
     const order: OrderRow[] = [];
     for (const entry of entries) {
@@ -55,57 +55,31 @@ export class EntryIndex {
     if (order.length > 0) this.database.defer(this.upsertOrder(order));
   }
 
-  /**
-   * Call it at the end of a type's change, once its entries' data is as the new type needs it.
-   * `moved` names members whose values were moved, which the definitions may not show.
-   */
-  async adapt(before: ContentType, type: ContentType, moved: string[] = []): Promise<void> {
-    const unordered = orderedOnlyIn(before, type).map((field) => fieldKeyOf(before, field));
-    if (unordered.length > 0) {
-      const { query } = this.database;
-      await query.deleteFrom('entry_order').where('field_key', 'in', unordered).execute();
-    }
-    const changed = [...new Set([...changedNames(before, type), ...moved])];
-    if (changed.length === 0) return;
-    const needsEveryEntry =
-      orderedOnlyIn(type, before).length > 0 ||
-      type.fields.some((field) => hasOrderIndex(field) && moved.includes(field.name));
-    let afterId: string | undefined = '';
-    while (afterId !== undefined) {
-      afterId = (await this.step(type, afterId, needsEveryEntry ? undefined : changed)).lastId;
-    }
-  }
-
-  /**
-   * Indexes the next entries of a type, whose writers must be locked out. With `names`, it passes
-   * over those that have none of these members.
-   */
-  async step(type: ContentType, afterId: string, names?: string[]): Promise<Step> {
+  /** Indexes the next entries of a type, whose writers must be locked out. */
+  async step(type: ContentType, afterId: string): Promise<Step> {
     const entries = this.database.query.selectFrom('entries').select(['id', 'data']);
-    const slice = await this.slice(type, afterId, names);
     const step: Step = { count: 0 };
     let batches = 0;
-    for (const batch of inBatches(slice, ({ bytes }) => bytes)) {
-      const ids = batch.filter(({ bytes }) => bytes > 0).map(({ id }) => id);
-      if (ids.length > 0) await this.put(type, await entries.where('id', 'in', ids).execute());
-      step.count += batch.length;
-      step.lastId = batch.at(-1)?.id;
+    for (const batch of inBatches(await this.slice(type, afterId), ({ bytes }) => bytes)) {
+      const ids = batch.map(({ id }) => id);
+      await this.put(type, await entries.where('id', 'in', ids).execute());
+      step.count += ids.length;
+      step.lastId = ids.at(-1);
       if (++batches === BATCHES_A_STEP) break;
     }
     return step;
   }
 
   /** By id across the states, so that an entry which changes state between two steps isn't missed. */
-  private async slice(type: ContentType, afterId: string, names?: string[]): Promise<Sized[]> {
-    const { query, engine } = this.database;
+  private async slice(type: ContentType, afterId: string): Promise<Sized[]> {
     const first = sql`order by id limit ${sql.lit(BATCH_ITEMS)}`;
     const ofEachState = [...STATUSES, 'deleted'].map(
       (state) => sql`select * from (
-        select id, ${bytesIfAnyOf(engine, names)} as bytes from entries
+        select id, octet_length(data) as bytes from entries
         where type_id = ${type.id} and state = ${state} and id > ${afterId} ${first}) as slice`,
     );
     const select = sql<Sized>`${sql.join(ofEachState, sql` union all `)} ${first}`;
-    return (await select.execute(query)).rows;
+    return (await select.execute(this.database.query)).rows;
   }
 
   private upsert(rows: IndexRow[]): Compilable {
@@ -134,26 +108,4 @@ export class EntryIndex {
           .whereRef('entry_order.ascending', '<>', 'excluded.ascending'),
       );
   }
-}
-
-function orderedOnlyIn(type: ContentType, other: ContentType): Field[] {
-  const others = new Set(other.fields.filter(hasOrderIndex).map(({ name }) => name));
-  return type.fields.filter((field) => hasOrderIndex(field) && !others.has(field.name));
-}
-
-/** The members that are indexed in another way, or that entries may have gained as a default. */
-function changedNames(before: ContentType, type: ContentType): string[] {
-  const [old, now] = [traitsByName(before), traitsByName(type)];
-  const names = new Set([...old.keys(), ...now.keys()]);
-  return [...names].filter((name) => old.get(name) !== now.get(name));
-}
-
-function traitsByName(type: ContentType): Map<string, string> {
-  const title = searchTitleOf(type);
-  return new Map(
-    type.fields.filter(isValueField).map((field) => {
-      const { name, field_type, indexed, required } = field;
-      return [name, [field_type, indexed, required, !field.private, field === title].join()];
-    }),
-  );
 }

@@ -11,7 +11,7 @@ import { placeOf, sortKeyOf } from './sort-keys.js';
 import { wordsOf } from './words.js';
 
 /** A `tsvector` holds 1 MiB. SQLite gets the same terms, so that it finds the same entries. */
-const MAX_TERM_BYTES = 1_000_000;
+export const MAX_TERM_BYTES = 1_000_000;
 const TIMES_TO_BE_REPEATED = 3;
 /** Long text is read about this much at a time, with others let in between. */
 const PIECE_LENGTH = 32_768;
@@ -29,9 +29,11 @@ export class IndexRows {
   private readonly fields: ValueField[];
   private readonly ordered: [name: string, fieldKey: string][];
 
+  /** With `placedBy`, it makes `order` rows only for the fields of these names. */
   constructor(
     type: ContentType,
     private readonly yielder: Yielder,
+    placedBy?: string[],
   ) {
     this.scope = scopeOf(type);
     this.title = searchTitleOf(type);
@@ -39,7 +41,7 @@ export class IndexRows {
       field === this.title ? 0 : field.private ? 2 : 1;
     this.fields = type.fields.filter(isValueField).sort((a, b) => turnOf(a) - turnOf(b));
     this.ordered = this.fields
-      .filter(hasOrderIndex)
+      .filter((field) => hasOrderIndex(field) && (placedBy?.includes(field.name) ?? true))
       .map((field) => [field.name, fieldKeyOf(type, field)]);
   }
 

@@ -92,11 +92,11 @@ declare module '../../platform/database/tables.js' {
 /** With more, searching each entry for every name costs more than reading it. */
 const MAX_NAMES_TO_SEARCH = 8;
 
-/** The size of `data`, or 0 if it surely has no member of these names. */
-export function bytesIfAnyOf(engine: EngineName, names?: string[]): RawBuilder<number> {
-  if (!names || names.length > MAX_NAMES_TO_SEARCH) return sql`octet_length(data)`;
+/** False only if `data` has no member of these names. */
+export function mayHoldAnyOf(engine: EngineName, names: string[]): RawBuilder<boolean> {
+  if (names.length > MAX_NAMES_TO_SEARCH) return sql`true`;
   const tests = names.map((name) => dataContains(engine, `"${name}":`));
-  return sql`case when ${sql.join(tests, sql` or `)} then octet_length(data) else 0 end`;
+  return sql`(${sql.join(tests, sql` or `)})`;
 }
 
 /** Whether `data` has this text anywhere. It is much quicker to find out than to parse. */

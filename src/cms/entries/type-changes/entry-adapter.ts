@@ -6,8 +6,9 @@ import type { Renaming } from '../../content-types/renaming.js';
 import { Yielder } from '../../platform/yielder.js';
 import type { EntryInput } from '../entry.model.js';
 import { EntryIndex } from '../indexing/entry-index.js';
-import { joinMembers, splitMembers, type MemberChanges } from '../json/members.js';
+import { joinMembers, splitMembers, type MemberChanges, type Members } from '../json/members.js';
 import { MediaFields } from '../media/media-fields.js';
+import { inBatches } from '../storage/batches.js';
 import { EntryRepository } from '../storage/entry.repository.js';
 import type { ValueRow } from '../storage/entry.tables.js';
 import { LinkRepository, entriesPerQuery } from '../storage/link.repository.js';
@@ -16,11 +17,12 @@ import { ValueIndex, valueRows } from '../storage/value-index.js';
 import { EntryRewrites, type StoredData } from './entry-rewrites.js';
 import { ChangeRefused, EntryFitter } from './entry-fitter.js';
 import { FieldRenamer } from './field-renamer.js';
+import { IndexAdapter } from './index-adapter.js';
 
-/** An entry as the new definition needs it. Of one that wasn't read, `values` is what it gains. */
+/** An entry as the new definition needs it. Of one that holds none of the fields, `values` is what it gains. */
 interface Fitted extends EntryInput {
   id: string;
-  wasRead: boolean;
+  holdsAny: boolean;
   isChanged: boolean;
 }
 
@@ -32,6 +34,7 @@ export class EntryAdapter {
     private readonly rewrites: EntryRewrites,
     private readonly values: ValueIndex,
     private readonly entryIndex: EntryIndex,
+    private readonly indexAdapter: IndexAdapter,
     private readonly links: LinkRepository,
     private readonly media: MediaFields,
     private readonly renamer: FieldRenamer,
@@ -60,13 +63,13 @@ export class EntryAdapter {
 
     // A new field counts too: entries may hold values from when it was last defined.
     const changed = fieldsNotIn(type, before);
-    await this.refit(type, changed);
     const moved = renaming ? [...fieldsNotIn(former, before), ...changed] : [];
-    await this.entryIndex.adapt(
+    await this.indexAdapter.adapt(
       former,
       type,
       moved.map(({ name }) => name),
     );
+    await this.refit(type, changed);
   }
 
   private async refit(type: ContentType, changed: Field[]): Promise<void> {
@@ -77,7 +80,10 @@ export class EntryAdapter {
       const fitted = await this.fit(changed, slice);
       const [noFile] = await this.media.holdIn(type.tenantId, changed, fitted);
       if (noFile) throw new ChangeRefused(noFile.field, noFile.reason, noFile.write.id);
-      await this.write(fitted.filter(({ isChanged }) => isChanged));
+      await this.write(
+        type,
+        fitted.filter(({ isChanged }) => isChanged),
+      );
       await this.index(type, changed, fitted);
     }
   }
@@ -101,20 +107,29 @@ export class EntryAdapter {
     const fitted: Fitted[] = [];
     for (const { id } of slice) {
       const links = linksOf(id);
-      const held = splitMembers(stored.get(id) ?? '{}');
+      const members = splitMembers(stored.get(id) ?? '{}');
+      const holdsAny = fields.some(({ name }) => members.has(name));
+      const held: Members = holdsAny ? members : new Map();
       const changes = await fitter.changesFor(id, held, links);
       const values: MemberChanges = changes.size > 0 ? new Map([...held, ...changes]) : held;
-      fitted.push({ id, values, links, wasRead: stored.has(id), isChanged: changes.size > 0 });
+      fitted.push({ id, values, links, holdsAny, isChanged: changes.size > 0 });
     }
     return fitted;
   }
 
-  private async write(entries: Fitted[]): Promise<void> {
-    await this.rewrites.replace(dataOf(entries.filter(({ wasRead }) => wasRead)));
+  private async write(type: ContentType, entries: Fitted[]): Promise<void> {
+    const holders = dataOf(entries.filter(({ holdsAny }) => holdsAny));
+    for (const batch of inBatches(holders, ({ data }) => data.length)) {
+      await this.rewrites.replace(batch);
+      await this.entryIndex.put(type, batch);
+    }
     // Those that hold none of the fields all gain the same defaults.
-    const unread = entries.filter(({ wasRead }) => !wasRead);
-    const ids = unread.map(({ id }) => id);
-    if (unread[0]) await this.rewrites.append(ids, joinMembers(unread[0].values));
+    const others = entries.filter(({ holdsAny }) => !holdsAny);
+    if (!others[0]) return;
+    const ids = others.map(({ id }) => id);
+    const defaults = joinMembers(others[0].values);
+    await this.rewrites.append(ids, defaults);
+    await this.indexAdapter.append(type, ids, defaults);
   }
 
   private async index(type: ContentType, fields: Field[], entries: Fitted[]): Promise<void> {

@@ -1,12 +1,14 @@
 import { Injectable } from '@nestjs/common';
-import { sql } from 'kysely';
+import { sql, type RawBuilder } from 'kysely';
 import type { ContentType, Field } from '../../content-types/content-type.model.js';
 import { Database } from '../../platform/database/database.js';
 import { STATUSES, type Status } from '../entry.model.js';
-import { inBatches } from '../storage/batches.js';
-import { bytesIfAnyOf } from '../storage/entry.tables.js';
+import { BATCH_ITEMS, inBatches } from '../storage/batches.js';
+import { mayHoldAnyOf } from '../storage/entry.tables.js';
 import type { Sized } from '../storage/page-size.js';
 import { preferIndexes } from '../storage/prefer-indexes.js';
+
+type State = Status | 'deleted';
 
 export interface StoredData {
   id: string;
@@ -24,27 +26,33 @@ export class EntryRewrites {
   }
 
   /** The type's entries, newest first. One that surely has none of these fields has no `bytes`. */
-  async *slices(
+  slices(
     type: ContentType,
     fields: Field[],
     size: number,
-    states: readonly (Status | 'deleted')[] = STATUSES,
+    states: readonly State[] = STATUSES,
   ): AsyncGenerator<Sized[]> {
-    const names = fields.map(({ name }) => name);
-    for (const state of states) {
-      const all = this.database.query
-        .selectFrom('entries')
-        .select(['id', bytesIfAnyOf(this.database.engine, names).as('bytes')])
-        .where('type_id', '=', type.id)
-        .where('state', '=', state)
-        .orderBy('id', 'desc')
-        .limit(size);
-      let last: Sized | undefined;
-      do {
-        const slice: Sized[] = await (last ? all.where('id', '<', last.id) : all).execute();
-        yield* inBatches(slice, ({ bytes }) => bytes);
-        last = slice[size - 1];
-      } while (last);
+    const mayHold = mayHoldAnyOf(
+      this.database.engine,
+      fields.map(({ name }) => name),
+    );
+    const bytes = sql<number>`case when ${mayHold} then octet_length(data) else 0 end`;
+    return this.walk(type, states, size, bytes, sql`true`);
+  }
+
+  /** The data of the entries, deleted ones too, that may have a member of these names. */
+  async *holders(type: ContentType, names: string[]): AsyncGenerator<StoredData[]> {
+    const mayHold = mayHoldAnyOf(this.database.engine, names);
+    const states = [...STATUSES, 'deleted'] as const;
+    for await (const slice of this.walk(
+      type,
+      states,
+      BATCH_ITEMS,
+      sql`octet_length(data)`,
+      mayHold,
+    )) {
+      const stored = await this.read(slice.map(({ id }) => id));
+      yield [...stored].map(([id, data]) => ({ id, data }));
     }
   }
 
@@ -55,14 +63,13 @@ export class EntryRewrites {
     return new Map(rows.map(({ id, data }) => [id, data]));
   }
 
-  async replace(entries: Iterable<StoredData>): Promise<void> {
-    for (const batch of inBatches(entries, ({ data }) => data.length)) {
-      const rows = batch.map(({ id, data }) => sql`(${id}, ${data})`);
-      await sql`
-        update entries set data = given.column2
-        from (values ${sql.join(rows)}) as given where entries.id = given.column1
-      `.execute(this.database.query);
-    }
+  /** Takes one batch. */
+  async replace(entries: StoredData[]): Promise<void> {
+    const rows = entries.map(({ id, data }) => sql`(${id}, ${data})`);
+    await sql`
+      update entries set data = given.column2
+      from (values ${sql.join(rows)}) as given where entries.id = given.column1
+    `.execute(this.database.query);
   }
 
   /** Adds the members of `object` to entries that have none of them, without reading their data. */
@@ -71,5 +78,30 @@ export class EntryRewrites {
       case when data = '{}' then ${object}
       else substr(data, 1, length(data) - 1) || ${`,${object.slice(1)}`} end`;
     await this.database.query.updateTable('entries').set({ data }).where('id', 'in', ids).execute();
+  }
+
+  private async *walk(
+    type: ContentType,
+    states: readonly State[],
+    size: number,
+    bytes: RawBuilder<number>,
+    test: RawBuilder<boolean>,
+  ): AsyncGenerator<Sized[]> {
+    for (const state of states) {
+      const all = this.database.query
+        .selectFrom('entries')
+        .select(['id', bytes.as('bytes')])
+        .where('type_id', '=', type.id)
+        .where('state', '=', state)
+        .where(test)
+        .orderBy('id', 'desc')
+        .limit(size);
+      let last: Sized | undefined;
+      do {
+        const slice: Sized[] = await (last ? all.where('id', '<', last.id) : all).execute();
+        yield* inBatches(slice, (entry) => entry.bytes);
+        last = slice[size - 1];
+      } while (last);
+    }
   }
 }

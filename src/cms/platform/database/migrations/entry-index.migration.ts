@@ -11,29 +11,26 @@ const LAST_INDEXED = sql`(select ifnull(max(id), 0) from entry_search_docsize)`;
 /** Each term is indexed behind its type's scope, so a search doesn't meet other types' entries. */
 const FULL_TEXT: Record<EngineName, RawBuilder<unknown>[]> = {
   sqlite: [
+    // Without content, a delete notes one number. Otherwise it would write each of the words again.
     sql`create virtual table entry_search using fts5(
-      terms, content = entry_terms, content_rowid = seq, tokenize = ascii, detail = none
+      terms, content = '', contentless_delete = 1, tokenize = ascii, detail = none
     )`,
-    sql`create view entry_terms as
-      select seq, replace(terms, ' ', ' ' || scope) as terms from entry_index
-      where seq <= ${LAST_INDEXED}`,
+    // The share of deleted rows at which a level is rewritten. The usual 10% triples an update's cost.
+    sql`insert into entry_search (entry_search, rank) values ('deletemerge', 50)`,
     sql`create view entry_index_waiting as select * from entry_index where seq > ${LAST_INDEXED}`,
     sql`create trigger entry_search_insert after insert on entry_index
     when new.seq % 128 = 0 or length(new.terms) > 8192 begin
       insert into entry_search (rowid, terms)
       select seq, replace(terms, ' ', ' ' || scope) from entry_index_waiting order by seq;
     end`,
-    sql`create trigger entry_search_update after update on entry_index
+    sql`create trigger entry_search_update after update of terms on entry_index
     when old.terms <> new.terms and old.seq <= ${LAST_INDEXED} begin
-      insert into entry_search (entry_search, rowid, terms)
-      values ('delete', old.seq, replace(old.terms, ' ', ' ' || old.scope));
+      delete from entry_search where rowid = old.seq;
       insert into entry_search (rowid, terms)
       values (new.seq, replace(new.terms, ' ', ' ' || new.scope));
     end`,
-    sql`create trigger entry_search_delete after delete on entry_index
-    when old.seq <= ${LAST_INDEXED} begin
-      insert into entry_search (entry_search, rowid, terms)
-      values ('delete', old.seq, replace(old.terms, ' ', ' ' || old.scope));
+    sql`create trigger entry_search_delete after delete on entry_index begin
+      delete from entry_search where rowid = old.seq;
     end`,
   ],
   postgres: [
@@ -42,11 +39,20 @@ const FULL_TEXT: Record<EngineName, RawBuilder<unknown>[]> = {
       language plpgsql immutable strict parallel safe cost 1000 as $$ begin
         return array_to_tsvector(string_to_array(ltrim(replace(terms, ' ', ' ' || scope)), ' '));
       end $$`,
-    // Every search reads the whole pending list, whose size is in kB.
+    // In kB. A longer list is cheaper to merge for each row, but every search reads all of it.
     sql`create index entry_search on entry_index using gin (entry_terms(scope, terms))
-      with (gin_pending_list_limit = 1024)`,
+      with (gin_pending_list_limit = 4096)`,
   ],
 };
+
+const OF_DELETED_TYPE = sql`entry_id in (select id from entries where type_id = old.id)`;
+
+/** The foreign keys would do this entry by entry, which holds SQLite's one writer for longer. */
+const DELETE_BY_TYPE = sql`create trigger content_types_delete before delete on content_types begin
+  delete from entry_index where ${OF_DELETED_TYPE};
+  delete from entry_order where ${OF_DELETED_TYPE};
+  delete from entry_values where ${OF_DELETED_TYPE};
+end`;
 
 /** Only makes the tables and lists the work: the entries are indexed in batches, at the boot. */
 export const entryIndex: Migration = {
@@ -76,6 +82,7 @@ export const entryIndex: Migration = {
       ) ${engine === 'sqlite' ? sql`without rowid` : sql``}`,
       sql`create index entry_order_ascending on entry_order (field_key, ascending, entry_id)`,
       sql`create index entry_order_descending on entry_order (field_key, descending, entry_id)`,
+      ...(engine === 'sqlite' ? [DELETE_BY_TYPE] : []),
 
       sql`create table entry_index_backlog (
         type_id ${key} not null primary key references content_types (id) on delete cascade,

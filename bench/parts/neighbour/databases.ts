@@ -2,6 +2,7 @@ import { copyFileSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import Libsql from 'libsql';
+import { CmsProcess } from '../../../test/support/cms-process.js';
 import { PostgresServer, queryPostgres } from '../../../test/support/postgres-server.js';
 import type { EngineName } from '../../../test/support/test-database.js';
 import { progress } from '../../report/output.js';
@@ -20,7 +21,10 @@ interface Host {
 
 const INSTALLED = 'installed';
 
-/** Fills each database once, and lends out copies. */
+/** The build that a database is for. */
+export type Build = 'release' | 'current';
+
+/** Fills and upgrades each database once, and lends out copies. */
 export class Databases {
   private readonly filled = new Set<string>();
   private copies = 0;
@@ -38,9 +42,10 @@ export class Databases {
   }
 
   /** The URL of a copy that lasts as long as `scope`. */
-  async copy(scope: Scope, fill: Fill | undefined, share: number): Promise<string> {
+  async copy(scope: Scope, fill: Fill | undefined, share: number, build: Build): Promise<string> {
     const name = `copy_${++this.copies}`;
-    await this.host.create(name, fill ? await this.templateOf(fill, share) : INSTALLED);
+    const released = fill ? await this.templateOf(fill, share) : INSTALLED;
+    await this.host.create(name, build === 'release' ? released : await this.upgraded(released));
     scope.own({ stop: () => this.host.drop(name) });
     return this.host.urlOf(name);
   }
@@ -52,6 +57,19 @@ export class Databases {
     progress(`neighbour, ${this.engine}: making ${rows} ${fill}`);
     await this.host.create(name, INSTALLED);
     await this.host.execute(name, statementsFor(fill, rows, this.engine, this.install));
+    this.filled.add(name);
+    return name;
+  }
+
+  /** Or each case's process would first index all the entries. */
+  private async upgraded(template: string): Promise<string> {
+    const name = `${template}_upgraded`;
+    if (this.filled.has(name)) return name;
+    progress(`neighbour, ${this.engine}: upgrading ${template}`);
+    await this.host.create(name, template);
+    const cms = await CmsProcess.start({ env: { DATABASE_URL: this.host.urlOf(name) } });
+    await cms.kill('SIGTERM').finally(() => cms.stop());
+    await this.host.execute(name, []);
     this.filled.add(name);
     return name;
   }

@@ -4,7 +4,7 @@ import { fromRelease } from '../../../test/support/release-build.js';
 import { Pool } from '../../load/pool.js';
 import { ProbeClient } from '../../rig/probe-client.js';
 import type { Scope } from '../../rig/scope.js';
-import type { Databases } from './databases.js';
+import type { Build, Databases } from './databases.js';
 import { SETTINGS } from './install.js';
 import type { Noise, Outcome } from './noise.js';
 import { NoisyClient } from './noisy-client.js';
@@ -38,19 +38,28 @@ export interface Measured extends Observed {
 
 export async function tryThisBuild(scope: Scope, trial: Trial): Promise<Measured> {
   const probe = scope.own(await ProbeClient.start());
-  const cms = await start(scope, trial, { nodeArgs: probe.nodeArgs, env: probe.env });
+  const cms = await start(scope, trial, 'current', { nodeArgs: probe.nodeArgs, env: probe.env });
   const observed = await observe(scope, trial, cms, () => probe.ask('watchStrain'));
   const lost = { longestBlockMs: NaN, peakBytes: NaN };
   return { ...observed, ...(cms.running ? await probe.ask('strain') : lost) };
 }
 
 export async function tryRelease(scope: Scope, trial: Trial): Promise<Observed> {
-  return observe(scope, trial, await start(scope, trial, { main: fromRelease('dist/main.js') }));
+  return observe(
+    scope,
+    trial,
+    await start(scope, trial, 'release', { main: fromRelease('dist/main.js') }),
+  );
 }
 
 /** A fresh process on a fresh copy of the database. */
-async function start(scope: Scope, trial: Trial, options: CmsOptions): Promise<CmsProcess> {
-  const url = await trial.databases.copy(scope, trial.noise.fill, trial.share);
+async function start(
+  scope: Scope,
+  trial: Trial,
+  build: Build,
+  options: CmsOptions,
+): Promise<CmsProcess> {
+  const url = await trial.databases.copy(scope, trial.noise.fill, trial.share, build);
   const nodeArgs = [`--max-old-space-size=${HEAP_MB}`, ...(options.nodeArgs ?? [])];
   const env = { ...SETTINGS, DATABASE_URL: url, ...options.env };
   const cms = scope.own(await CmsProcess.launch({ ...options, nodeArgs, env }));

@@ -7,6 +7,9 @@ import { LOCK_TIMEOUT_MS, type Rows, type Statement } from './engine.js';
 
 const MAX_PREPARED = 500;
 
+/** At this length a commit copies the log into the main file. At the usual 1,000, every 60th create would. */
+export const CHECKPOINT_PAGES = 4_000;
+
 const FAULTS: readonly (readonly [RegExp, DatabaseFault])[] = [
   [/^SQLITE_CONSTRAINT_(UNIQUE|PRIMARYKEY)/, 'unique'],
   [/^SQLITE_CONSTRAINT_FOREIGNKEY/, 'foreign_key'],
@@ -37,6 +40,7 @@ export class SqliteConnection {
 
   prepareToWrite(): void {
     this.exec('pragma journal_mode = wal; pragma synchronous = full; pragma foreign_keys = on');
+    this.exec(`pragma wal_autocheckpoint = ${CHECKPOINT_PAGES}`);
   }
 
   begin(): void {

@@ -1,11 +1,9 @@
 import { LOCK_TIMEOUT_MS, plain, type Session, type Usage } from './engine.js';
 import { FairQueue, type Release } from './fair-queue.js';
-import { SqliteConnection, whenNotBusy } from './sqlite.connection.js';
+import { CHECKPOINT_PAGES, SqliteConnection, whenNotBusy } from './sqlite.connection.js';
 import { SqliteThread } from './sqlite.thread.js';
 import { QUERIES_MS, WRITERS_MS, TimeSlice } from './time-slice.js';
 
-/** SQLite's own threshold, in pages, at which a commit copies the log into the main file. */
-const CHECKPOINT_PAGES = 1_000;
 /** A transaction that is over this soon has written too little to be worth a checkpoint's flush. */
 const BRIEF_MS = 20;
 

@@ -17,6 +17,8 @@ const FULL_TEXT: Record<EngineName, RawBuilder<unknown>[]> = {
     )`,
     // The share of deleted rows at which a level is rewritten. The usual 10% triples an update's cost.
     sql`insert into entry_search (entry_search, rank) values ('deletemerge', 50)`,
+    // Merging eight segments at a time, not four, rewrites each word less often.
+    sql`insert into entry_search (entry_search, rank) values ('automerge', 8)`,
     sql`create view entry_index_waiting as select * from entry_index where seq > ${LAST_INDEXED}`,
     sql`create trigger entry_search_insert after insert on entry_index
     when new.seq % 128 = 0 or length(new.terms) > 8192 begin

@@ -6,7 +6,7 @@ import type { Renaming } from '../../content-types/renaming.js';
 import { Yielder } from '../../platform/yielder.js';
 import type { EntryInput } from '../entry.model.js';
 import { EntryIndex } from '../indexing/entry-index.js';
-import { joinMembers, splitMembers, type MemberChanges, type Members } from '../json/members.js';
+import { joinMembers, splitMembers, type MemberChanges } from '../json/members.js';
 import { MediaFields } from '../media/media-fields.js';
 import { inBatches } from '../storage/batches.js';
 import { EntryRepository } from '../storage/entry.repository.js';
@@ -109,7 +109,7 @@ export class EntryAdapter {
       const links = linksOf(id);
       const members = splitMembers(stored.get(id) ?? '{}');
       const holdsAny = fields.some(({ name }) => members.has(name));
-      const held: Members = holdsAny ? members : new Map();
+      const held = holdsAny ? members : new Map<string, string>();
       const changes = await fitter.changesFor(id, held, links);
       const values: MemberChanges = changes.size > 0 ? new Map([...held, ...changes]) : held;
       fitted.push({ id, values, links, holdsAny, isChanged: changes.size > 0 });

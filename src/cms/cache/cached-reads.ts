@@ -9,16 +9,21 @@ import type { CallerContext } from '../platform/context/caller-context.js';
 import { hasBody } from '../platform/http/body/body.guard.js';
 import { tagRead, watchRead } from '../platform/http/conditional-read.js';
 import { TenantsRepository } from '../tenants/tenants.repository.js';
+import { Bursts } from './bursts.js';
 import { CacheCounts } from './cache-counts.js';
 import type { Basis, CachedAnswer } from './cache.model.js';
 import { Flight } from './flight.js';
 import { Generations, mediaSource, tenantSource, typeSource } from './generations/generations.js';
 import { ResponseCache } from './response-cache.js';
 
+/** A hit that waits is in flight, and so few can't make the process look overloaded. */
+const HITS_A_BURST = 16;
+
 /** Serves hits as middleware, before any route is sought, and prepares misses as a guard. */
 @Injectable()
 export class CachedReads implements CanActivate {
   private readonly flights = new WeakMap<Request, Flight>();
+  private readonly bursts = new Bursts(HITS_A_BURST);
 
   constructor(
     private readonly cache: ResponseCache,
@@ -41,7 +46,7 @@ export class CachedReads implements CanActivate {
           whenOver(response, () => this.cache.land(found));
         } else if (found) {
           this.counts.add(found.basis.tenantId, 'hits');
-          return send(found, response);
+          return this.bursts.next().then(() => send(found, response));
         }
         next();
       });

@@ -2,6 +2,7 @@ import { Body, Controller, Delete, Get, HttpCode, Param, Post, Put, Query } from
 import { Idempotent } from '../../idempotency/index.js';
 import type { CallerContext } from '../platform/context/caller-context.js';
 import { Context, RequireRole } from '../platform/context/route.decorators.js';
+import { Confidential } from '../platform/http/confidential.js';
 import { Irreversible } from '../platform/http/irreversible.js';
 import { IdPipe } from '../platform/validation/id.pipe.js';
 import { KnownBody } from '../platform/validation/known-input.js';
@@ -13,6 +14,7 @@ import { WebhooksService } from './webhooks.service.js';
 
 const webhookId = new IdPipe('webhook');
 
+// A URL's path or query is often a credential, and a subscriber's answer may repeat it.
 @RequireRole('admin')
 @Controller('api/admin/webhooks')
 export class WebhooksController {
@@ -23,12 +25,14 @@ export class WebhooksController {
 
   /** The tenant's webhooks, newest first. */
   @Get()
+  @Confidential()
   list(@Context() context: CallerContext): Promise<WebhookDto[]> {
     return this.webhooks.list(context);
   }
 
   /** Adds a subscriber. It hears every write that starts after this answer. */
   @Post()
+  @Confidential()
   @Idempotent({ secret: true })
   create(
     @Context() context: CallerContext,
@@ -39,12 +43,15 @@ export class WebhooksController {
 
   /** A webhook, and how its deliveries go. */
   @Get(':id')
+  @Confidential()
   get(@Context() context: CallerContext, @Param('id', webhookId) id: string): Promise<WebhookDto> {
     return this.webhooks.get(context, id);
   }
 
   /** Changes the members that the body names. */
   @Put(':id')
+  @Confidential()
+  @Idempotent({ secret: true })
   @KnownBody('id', 'health', 'created_at', 'updated_at')
   update(
     @Context() context: CallerContext,
@@ -64,6 +71,8 @@ export class WebhooksController {
   /** Sends a signed `test` event once, and says how the subscriber answered. */
   @Post(':id/test')
   @HttpCode(200)
+  @Confidential()
+  @Idempotent({ secret: true })
   @Irreversible('it sends a request to the subscriber')
   test(
     @Context() context: CallerContext,
@@ -85,6 +94,7 @@ export class WebhooksController {
 
   /** A webhook's deliveries, newest first. */
   @Get(':id/deliveries')
+  @Confidential()
   listDeliveries(
     @Context() context: CallerContext,
     @Param('id', webhookId) id: string,

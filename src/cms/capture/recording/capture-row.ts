@@ -15,9 +15,12 @@ export interface Recording {
   readonly userId: string | null;
   readonly retentionSeconds: number;
   readonly isSecretRoute: boolean;
+  readonly isConfidential: boolean;
   /** By `performance.now()`. */
   readonly startedAt: number;
 }
+
+const WITHHELD: KeptBody = { text: REDACTED, state: 'redacted' };
 
 /** An exchange as it is stored: without its secrets, and with its bodies cut to size. */
 export function captureRowOf(recording: Recording, request: Request, raw: RawAnswer): CaptureRow {
@@ -26,9 +29,10 @@ export function captureRowOf(recording: Recording, request: Request, raw: RawAns
   const queryAt = originalUrl.indexOf('?');
   const query = queryAt < 0 ? '' : redactor.text(originalUrl.slice(queryAt));
   const path = redactor.text(request.path);
-  const body = requestBodyOf(request, redactor);
+  const { isSecretRoute, isConfidential } = recording;
+  const body = isConfidential && hasBody(request) ? WITHHELD : requestBodyOf(request, redactor);
   // The refusal of a body that can't be parsed quotes part of it.
-  const isSecret = recording.isSecretRoute || body.text === REDACTED;
+  const isSecret = isSecretRoute || isConfidential || body.text === REDACTED;
   const answer = isSecret ? secretAnswer(raw) : keptAnswer(raw, redactor);
 
   const requestHeaders = JSON.stringify(redactor.headers(request.headers));

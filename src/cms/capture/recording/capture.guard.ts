@@ -1,7 +1,9 @@
 import { Injectable, type CanActivate, type ExecutionContext } from '@nestjs/common';
+import { Reflector } from '@nestjs/core';
 import type { Request, Response } from 'express';
 import { markingOf } from '../../../idempotency/internal.js';
 import { anonymousOf, contextOf } from '../../platform/context/caller-context.js';
+import { Confidential } from '../../platform/http/confidential.js';
 import { Loopback } from '../replay/loopback.js';
 import { ActiveRules } from '../rules/active-rules.js';
 import { BodyStart } from './body-start.js';
@@ -22,6 +24,7 @@ export class CaptureGuard implements CanActivate {
     private readonly rules: ActiveRules,
     private readonly queue: CaptureQueue,
     private readonly loopback: Loopback,
+    private readonly reflector: Reflector,
   ) {}
 
   canActivate(host: ExecutionContext): true {
@@ -38,6 +41,7 @@ export class CaptureGuard implements CanActivate {
       userId: context.kind === 'anonymous' ? null : context.userId,
       retentionSeconds,
       isSecretRoute: [host.getHandler(), host.getClass()].some((each) => markingOf(each)?.secret),
+      isConfidential: this.reflector.get(Confidential, host.getHandler()) ?? false,
       startedAt: performance.now(),
     };
     onAnswer(host.getArgByIndex<Response>(1), (answer) =>

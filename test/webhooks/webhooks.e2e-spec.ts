@@ -1,10 +1,11 @@
 import type { ServerResponse } from 'node:http';
 import { afterEach, describe, expect, it } from '@jest/globals';
 import { Webhook } from 'standardwebhooks';
+import { addRule, captured, CAPTURES } from '../capture/support.js';
 import { belongsTo, field, TestType } from '../content/support.js';
 import { ok } from '../support/api-client.js';
 import { ENGINES, useCms } from '../support/cms-suite.js';
-import { eventually } from '../support/waiting.js';
+import { eventually, Gate } from '../support/waiting.js';
 import { Subscriber, TO_LOOPBACK, WEBHOOKS, type Received } from './subscriber.js';
 
 const verifies = (secret: string, { text, headers }: Received) => {
@@ -82,6 +83,83 @@ describe.each(ENGINES)('webhooks on %s', (engine) => {
     const shown = await suite.root.get(subscriber.path);
     expect(shown.body.health).toEqual({ status: 'healthy', pending: 0, dead: 0, error: null });
     expect(shown.text + (await suite.root.get(WEBHOOKS)).text).not.toContain('whsec_');
+  });
+
+  it('sends each subscriber one event for an update that changes the status', async () => {
+    const type = await define([field('title')], { with_draft_publish: true });
+    const id = await type.add({ title: 'one' });
+    const hearing = (...events: string[]) => subscribe([type], { events });
+    const updates = await hearing('after_update');
+    const publishes = await hearing('after_publish');
+    const both = await hearing('after_update', 'after_publish');
+    const all = await subscribe([type]);
+    await ok(type.put(id, { _status: 'draft' }));
+    await ok(type.put(id, { title: 'two', _status: 'published' }));
+
+    for (const [subscriber, ...events] of [
+      [updates, 'after_update', 'after_update'],
+      [publishes, 'after_publish'],
+      [both, 'after_update', 'after_publish'],
+      [all, 'after_unpublish', 'after_publish'],
+    ] as const) {
+      await deliveries(
+        subscriber,
+        events.map((event) => ({ event, state: 'delivered' })),
+      );
+      expect(subscriber.requests.at(-1)!.body).toMatchObject({
+        data: { title: 'two', _status: 'published' },
+        old_data: { title: 'one', _status: 'draft' },
+      });
+    }
+  });
+
+  it('has told of every entry by the time that its type can be deleted', async () => {
+    const type = await define([field('title')], {
+      with_draft_publish: true,
+      with_soft_delete: true,
+    });
+    const subscriber = await subscribe([type], { events: ['after_delete'] });
+    const ids = [await type.add(), await type.add({ _status: 'draft' })];
+    const deleteType = () => suite.root.delete(`/api/admin/schemas/${type.name}`);
+    for (const id of ids) {
+      expect((await deleteType()).status).toBe(409);
+      await ok(type.delete(id));
+    }
+    await ok(deleteType());
+
+    await deliveries(
+      subscriber,
+      ids.map((entry_id) => ({ entry_id, state: 'delivered' })),
+    );
+  });
+
+  it('keeps the path and query of a URL out of captures, the audit log and the logs', async () => {
+    const type = await define();
+    const rule = await addRule(suite.root, '/api/admin/*');
+    const subscriber = await Subscriber.start();
+    subscribers.push(subscriber);
+    subscriber.answer = (response) => response.writeHead(404).end(`no ${response.req.url}`);
+    const url = `${subscriber.url}/planted-path?k=planted-query`;
+    await subscriber.subscribe(suite.root, { url, schemas: [type.name] });
+    const { path } = subscriber;
+    await ok(suite.root.put(path, { url: `${url}2` }, { key: 'moved' }));
+    expect((await suite.root.put(path, { url: url.slice('http://'.length) })).status).toBe(422);
+    await ok(suite.root.post(`${path}/test`, undefined, { key: 'tested' }));
+    await type.add();
+    await deliveries(subscriber, [{ error: expect.stringContaining('planted-path') }]);
+    for (const read of [WEBHOOKS, path]) await ok(suite.root.get(read));
+    for (const key of ['moved', 'tested'])
+      await ok(suite.root.get(`/api/admin/idempotency/${key}`));
+    await ok(suite.root.delete(path));
+    const [last] = await captured(suite.root, `method=DELETE&path=${path}`);
+    await ok(suite.root.delete(`${CAPTURES}/rules/${rule.id}`));
+
+    expect(last.replay_refusal).toBeNull();
+    for (const table of ['request_captures', 'audit_log']) {
+      const rows = await suite.database.query(`select * from ${table}`);
+      expect(JSON.stringify(rows)).not.toContain('planted');
+    }
+    expect(suite.cms.output).not.toContain('planted');
   });
 
   it('sends one event for each entry of a bulk or a cascade, and none for a repeat or a rollback', async () => {
@@ -203,6 +281,42 @@ describe.each(ENGINES)('webhooks on %s', (engine) => {
     await eventually(async () => expect(await suite.database.query(left)).toEqual([]), 60_000);
   }, 120_000);
 
+  it("parks a silent subscriber's deliveries, and keeps each entry's order across replicas", async () => {
+    const type = await define();
+    const subscriber = await subscribe([type]);
+    const rows = (table: string, condition: string) =>
+      suite.database.query(`select id from ${table} where ${condition}`);
+    const ofWebhook = `webhook_id = '${subscriber.webhook.id}'`;
+    const silence = new Gate();
+    subscriber.answer = (response) => silence.pass().then(() => accept(response));
+    const id = await eventually(async () => {
+      const added = await type.add({ title: '0' });
+      const parked = `${ofWebhook} and entry_id = '${added}' and turn is not null`;
+      expect(await rows('webhook_deliveries', parked)).toHaveLength(1);
+      expect(await rows('outbox', `group_name like '%${added}'`)).toEqual([]);
+      return added;
+    });
+    await type.addMany(Array.from({ length: 250 }, () => ({})));
+    await ok(type.put(id, { title: '1' }));
+    // As a replica with a clock that is behind would have named it.
+    await suite.database.query(
+      `update webhook_deliveries set id = '00' || substr(id, 3)
+       where ${ofWebhook} and event = 'after_update'`,
+    );
+
+    // It makes this process forget the silence, as another replica would never have known of it.
+    await ok(suite.root.put(subscriber.path, { url: `${subscriber.url}/2` }));
+    const update = (title: string) => ({ op: 'update', type: type.name, id, data: { title } });
+    await ok(suite.root.post('/api/admin/batch', { operations: ['2', '3'].map(update) }));
+    silence.open();
+
+    await eventually(async () =>
+      expect(await rows('webhook_deliveries', `${ofWebhook} and state <> 'delivered'`)).toEqual([]),
+    );
+    const own = subscriber.requests.filter(({ body }) => body.entry_id === id);
+    expect([...new Set(own.map(({ body }) => body.data.title))]).toEqual(['0', '1', '2', '3']);
+  });
+
   it('keeps what was queued while it is disabled, and sends it once it is mended', async () => {
     const type = await define();
     const [subscriber, moved] = [
@@ -275,6 +389,12 @@ describe.each(ENGINES)('webhooks on %s', (engine) => {
     await suite.database.query(
       `update webhook_deliveries set id = '00${old.slice(2)}' where id = '${old}'`,
     );
+    await suite.database.query(
+      `insert into webhook_deliveries
+         (id, tenant_id, webhook_id, event, schema_name, entry_id, state, created_at, turn, body)
+       select id, tenant_id, 'gone', event, schema_name, entry_id, 'pending', created_at, 1, body
+       from webhook_deliveries where id = '00${old.slice(2)}'`,
+    );
     await type.add();
     const [, recent, hung] = await subscriber.received(3);
 
@@ -286,5 +406,7 @@ describe.each(ENGINES)('webhooks on %s', (engine) => {
       subscriber,
       [recent, hung].map(({ id }) => ({ id, state: 'delivered' })),
     );
+    const orphans = `select id from webhook_deliveries where webhook_id = 'gone'`;
+    await eventually(async () => expect(await suite.database.query(orphans)).toEqual([]));
   }, 240_000);
 });

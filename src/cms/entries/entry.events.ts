@@ -9,6 +9,8 @@ export interface EntryChange {
   data: JsonText | null;
   /** Null if it is new, or back from the deleted. */
   oldData: JsonText | null;
+  /** Of an update that changes `_status`: the event that tells of the same change next. */
+  followedBy?: 'entry.publish' | 'entry.unpublish';
 }
 
 export interface EntryWrite {

@@ -36,6 +36,11 @@ export class SubscribedTenants implements OnModuleInit, OnModuleDestroy {
     return this.renewal.stop();
   }
 
+  /** As of the last reading. */
+  get anyHasWebhooks(): boolean {
+    return this.oldest.size > 0;
+  }
+
   mayHaveWebhooks(tenantId: string): boolean {
     return this.oldest.has(tenantId) || performance.now() - this.askedAt >= LEASE_MS;
   }

@@ -4,9 +4,11 @@ import { DeliveriesService } from './deliveries/deliveries.service.js';
 import { DeliveryQueue } from './deliveries/delivery-queue.js';
 import { FanOut } from './deliveries/fan-out.js';
 import { Health } from './deliveries/health.js';
+import { ParkedDeliveries } from './deliveries/parked-deliveries.js';
 import { AttemptLog } from './sending/attempt-log.js';
 import { Courier } from './sending/courier.js';
 import { Destinations } from './sending/destinations.js';
+import { Names } from './sending/names.js';
 import { Sender } from './sending/sender.js';
 import { Windows } from './sending/windows.js';
 import { SubscribedTenants } from './subscribed-tenants.js';
@@ -26,9 +28,11 @@ import { WebhooksService } from './webhooks.service.js';
     DeliveryQueue,
     FanOut,
     Health,
+    ParkedDeliveries,
     AttemptLog,
     Courier,
     Destinations,
+    Names,
     Sender,
     Windows,
   ],

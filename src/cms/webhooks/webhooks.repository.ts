@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { CompiledQuery } from 'kysely';
+import { sql, type CompiledQuery } from 'kysely';
 import { Database } from '../platform/database/database.js';
 import { precompile } from '../platform/database/precompile.js';
 import type { Flag } from '../platform/database/tables.js';
@@ -25,7 +25,14 @@ declare module '../platform/database/tables.js' {
 }
 
 export type WebhookKey = Pick<WebhookRow, 'tenant_id' | 'id'>;
-export type Subscription = Pick<WebhookRow, 'id' | 'events' | 'schemas'>;
+
+export interface Subscription extends Pick<WebhookRow, 'id' | 'events' | 'schemas'> {
+  /** Of its parked deliveries. Null if it has none. */
+  last_turn: number | null;
+}
+
+const LAST_TURN = sql<number | null>`(select turn from webhook_deliveries
+  where webhook_id = webhooks.id and turn is not null order by turn desc limit 1)`;
 
 @Injectable()
 export class WebhooksRepository {
@@ -36,7 +43,7 @@ export class WebhooksRepository {
     this.enabledOf = precompile(({ tenantId }: { tenantId: string }) =>
       database.query
         .selectFrom('webhooks')
-        .select(['id', 'events', 'schemas'])
+        .select(['id', 'events', 'schemas', LAST_TURN.as('last_turn')])
         .where((row) => row.and({ tenant_id: tenantId, enabled: 1 })),
     );
   }
@@ -56,6 +63,12 @@ export class WebhooksRepository {
 
   ofAllTenants(): Promise<WebhookKey[]> {
     return this.database.query.selectFrom('webhooks').select(['tenant_id', 'id']).execute();
+  }
+
+  /** Of all tenants, those that are enabled. */
+  withParkedDeliveries(): Promise<WebhookKey[]> {
+    const all = this.database.query.selectFrom('webhooks').select(['tenant_id', 'id']);
+    return all.where('enabled', '=', 1).where(LAST_TURN, 'is not', null).execute();
   }
 
   list(tenantId: string): Promise<WebhookRow[]> {

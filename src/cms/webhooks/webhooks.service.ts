@@ -3,7 +3,6 @@ import type { CallerContext } from '../platform/context/caller-context.js';
 import { Database, type TransactionOptions } from '../platform/database/database.js';
 import { newId, now } from '../platform/database/tables.js';
 import { WriteEvents, type Changes } from '../platform/events/write-events.js';
-import { tenantLock } from '../tenants/tenant-lock.js';
 import { DeliveriesRepository } from './deliveries/deliveries.repository.js';
 import { DeliveryQueue } from './deliveries/delivery-queue.js';
 import { Health } from './deliveries/health.js';
@@ -14,6 +13,7 @@ import { SubscribedTenants } from './subscribed-tenants.js';
 import { changesBetween, columnsOf, toWebhook, type Settings } from './webhook-settings.js';
 import type { CreatedWebhookDto, CreateWebhookDto, RotatedSecretDto } from './webhook.dto.js';
 import type { UpdateWebhookDto, WebhookDto, WebhookTestDto } from './webhook.dto.js';
+import { lockWebhooks } from './webhooks-lock.js';
 import { WebhooksRepository, type WebhookRow } from './webhooks.repository.js';
 
 const MAX_WEBHOOKS = 100;
@@ -149,8 +149,7 @@ export class WebhooksService {
     options?: TransactionOptions,
   ): Promise<T> {
     return this.database.transaction(async () => {
-      await this.database.lock(tenantLock(tenantId), 'shared');
-      await this.database.lock(`webhooks/${tenantId}`);
+      await lockWebhooks(this.database, tenantId);
       return work();
     }, options);
   }

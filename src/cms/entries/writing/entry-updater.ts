@@ -60,10 +60,10 @@ export class EntryUpdater {
   async editHeld(context: CallerContext, held: HeldEntry, edit: Edit): Promise<EntryDto> {
     const { type, entry } = held;
     const { input, after, change } = await this.apply(context, held, edit, context);
-    await this.announcer.announce('entry.update', context, type, [change]);
-    if (input.status && input.status !== entry.status) {
-      await this.announcer.announce(actionFor(input.status), context, type, [change]);
-    }
+    const { status = entry.status } = input;
+    const followedBy = status === entry.status ? undefined : actionFor(status);
+    await this.announcer.announce('entry.update', context, type, [{ ...change, followedBy }]);
+    if (followedBy) await this.announcer.announce(followedBy, context, type, [change]);
     return shownToWriter(context, type, input, after);
   }
 

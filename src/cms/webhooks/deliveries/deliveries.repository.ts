@@ -15,6 +15,8 @@ interface DeliveryRow extends Omit<DeliveryDto, 'schema' | 'attempts'> {
   attempts: Generated<number>;
   /** The first of the failures that it is being retried for. */
   failing_since: string | null;
+  /** Set while it is parked. An entry's later events have later turns. */
+  turn: number | null;
   body: string;
 }
 
@@ -34,6 +36,7 @@ const AT_FIRST = [
   'state',
   'next_attempt_at',
   'created_at',
+  'turn',
   'body',
 ] as const;
 
@@ -42,6 +45,7 @@ export type DeliveryKey = Pick<DeliveryRow, 'tenant_id' | 'webhook_id' | 'id'>;
 export type Attempt = DeliveryKey &
   Pick<DeliveryRow, 'state' | 'status_code' | 'error' | 'failing_since' | 'next_attempt_at'>;
 
+type Unparked = DeliveryKey & Pick<DeliveryRow, 'entry_id'>;
 type ToSend = Pick<DeliveryRow, 'state' | 'failing_since' | 'body'> &
   Pick<WebhookRow, 'url' | 'enabled' | 'secret' | 'retired_secrets'>;
 
@@ -138,6 +142,28 @@ export class DeliveriesRepository {
       .execute();
   }
 
+  /** Takes the turns of the first that are parked, and gives them in that order. */
+  async unpark(webhook: WebhookKey, most: number): Promise<Unparked[]> {
+    const { query } = this.database;
+    const first = await query
+      .selectFrom('webhook_deliveries')
+      .select(['tenant_id', 'webhook_id', 'id', 'entry_id'])
+      .where('webhook_id', '=', webhook.id)
+      .where('turn', 'is not', null)
+      .orderBy('turn')
+      .limit(most)
+      .execute();
+    if (first.length === 0) return [];
+    const ids = first.map(({ id }) => id);
+    await query
+      .updateTable('webhook_deliveries')
+      .set({ turn: null })
+      .where((row) => row.and({ tenant_id: webhook.tenant_id, webhook_id: webhook.id }))
+      .where('id', 'in', ids)
+      .execute();
+    return first;
+  }
+
   page(webhook: WebhookKey, window: PageWindow, state?: DeliveryState): Promise<Page<DeliveryDto>> {
     // Each way has an index that is in this order.
     const columns = state ? { state } : { tenant_id: webhook.tenant_id };
@@ -149,9 +175,21 @@ export class DeliveriesRepository {
     return this.database.scan(() => fetchPage(chosen, window, (row) => row));
   }
 
-  async delete(key: Omit<DeliveryKey, 'id'> & { id?: string }): Promise<void> {
+  async delete(key: Partial<DeliveryKey> & { webhook_id: string }): Promise<void> {
     const all = this.database.query.deleteFrom('webhook_deliveries');
     await all.where((row) => row.and(key)).execute();
+  }
+
+  /** Those that a write parked while their webhook was being deleted. */
+  async purgeOrphans(): Promise<void> {
+    const { query } = this.database;
+    const orphans = query
+      .selectFrom('webhook_deliveries')
+      .select('webhook_id')
+      .distinct()
+      .where('turn', 'is not', null)
+      .where('webhook_id', 'not in', query.selectFrom('webhooks').select('id'));
+    for (const key of await this.database.scan(() => orphans.execute())) await this.delete(key);
   }
 
   async purgeDelivered({ tenant_id, id }: WebhookKey, createdBefore: number): Promise<void> {

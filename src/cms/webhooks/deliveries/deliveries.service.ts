@@ -52,7 +52,7 @@ export class DeliveriesService implements OnModuleInit, OnModuleDestroy {
         throw new ConflictException('this webhook is disabled: enable it first');
       const delivery = await this.deliveries.hold(key);
       if (!delivery) throw new NotFoundException('delivery not found');
-      // A pending one has its message still, and keeps its place among the entry's events.
+      // A pending one has its message or its turn still, and keeps its place among the entry's events.
       if (delivery.state === 'pending') await this.queue.hasten(webhook, deliveryId);
       else await this.queue.add(key, delivery.entry_id);
       await this.deliveries.reopen(key);
@@ -65,5 +65,6 @@ export class DeliveriesService implements OnModuleInit, OnModuleDestroy {
     for (const webhook of await this.stored.ofAllTenants()) {
       await this.deliveries.purgeDelivered(webhook, Date.now() - KEEP_DELIVERED_MS);
     }
+    await this.deliveries.purgeOrphans();
   }
 }

@@ -24,11 +24,7 @@ export class DeliveryQueue {
 
   async add({ tenant_id, webhook_id, id }: DeliveryKey, entryId: string): Promise<void> {
     const message: DeliveryKey = { tenant_id, webhook_id, id };
-    // It would find no place now, and the relay would fetch it only to put it back.
-    const at = this.windows.isStalled(webhook_id)
-      ? new Date(Date.now() + this.windows.waitMs(webhook_id))
-      : undefined;
-    await this.outbox.add(DELIVERY_TOPIC, message, { group: groupOf(webhook_id, entryId), at });
+    await this.outbox.add(DELIVERY_TOPIC, message, { group: groupOf(webhook_id, entryId) });
   }
 
   /** Ends the waits of a webhook's pending deliveries, or of one of them. */

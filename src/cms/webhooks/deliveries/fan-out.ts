@@ -10,6 +10,7 @@ import { SubscribedTenants } from '../subscribed-tenants.js';
 import { WebhooksRepository, type Subscription } from '../webhooks.repository.js';
 import { DeliveriesRepository, type NewDelivery } from './deliveries.repository.js';
 import { DeliveryQueue } from './delivery-queue.js';
+import { ParkedDeliveries } from './parked-deliveries.js';
 
 type Change = (typeof ENTRY_CHANGES)[number];
 
@@ -23,6 +24,12 @@ const EVENTS: Record<Change, WebhookEvent> = {
   'entry.unpublish': 'after_unpublish',
 };
 
+interface Subscriber {
+  readonly id: string;
+  readonly events: readonly WebhookEvent[];
+  readonly turn: number | null;
+}
+
 /** Queues a delivery for each changed entry and each subscriber, in the writer's transaction. */
 @Injectable()
 export class FanOut implements OnModuleInit {
@@ -32,6 +39,7 @@ export class FanOut implements OnModuleInit {
     private readonly webhooks: WebhooksRepository,
     private readonly deliveries: DeliveriesRepository,
     private readonly queue: DeliveryQueue,
+    private readonly parked: ParkedDeliveries,
   ) {}
 
   onModuleInit(): void {
@@ -41,15 +49,16 @@ export class FanOut implements OnModuleInit {
   }
 
   private async queueAll(write: WriteEvent<Change>): Promise<void> {
-    const all = await this.webhooks.subscriptions(write.type.tenantId);
-    const subscribers = all.filter((each) => hears(each, EVENTS[write.action], write.type.name));
+    const subscribers = await this.subscribersTo(write);
     if (subscribers.length === 0) return;
 
     const yielder = new Yielder();
     for await (const changes of write.contents()) {
       const deliveries = deliveriesOf(write, changes, subscribers);
       for (const batch of inBatches(deliveries, ({ body }) => body.length)) {
-        for (const delivery of batch) await this.queue.add(delivery, delivery.entry_id);
+        for (const delivery of batch) {
+          if (delivery.turn === null) await this.queue.add(delivery, delivery.entry_id);
+        }
         // Many would pile up in memory if they all waited for the commit.
         if (write.ids.length === 1) this.deliveries.defer(batch);
         else await this.deliveries.insert(batch);
@@ -57,10 +66,18 @@ export class FanOut implements OnModuleInit {
       }
     }
   }
+
+  private async subscribersTo({ action, type }: WriteEvent<Change>): Promise<Subscriber[]> {
+    const all = await this.webhooks.subscriptions(type.tenantId);
+    return all.flatMap((each) => {
+      const events = JSON.parse(each.events) as WebhookEvent[];
+      const hears = events.includes(EVENTS[action]) && covers(each, type.name);
+      return hears ? { id: each.id, events, turn: this.parked.nextTurn(each) } : [];
+    });
+  }
 }
 
-function hears({ events, schemas }: Subscription, event: WebhookEvent, type: string): boolean {
-  if (!(JSON.parse(events) as string[]).includes(event)) return false;
+function covers({ schemas }: Subscription, type: string): boolean {
   const types = JSON.parse(schemas.toLowerCase()) as string[];
   return types.length === 0 || types.includes(type.toLowerCase());
 }
@@ -68,12 +85,14 @@ function hears({ events, schemas }: Subscription, event: WebhookEvent, type: str
 function* deliveriesOf(
   { action, type }: WriteEvent<Change>,
   changes: readonly EntryChange[],
-  subscribers: readonly Subscription[],
+  subscribers: readonly Subscriber[],
 ): Generator<NewDelivery> {
   const event = EVENTS[action];
   const timestamp = now();
-  for (const { id: entry_id, data, oldData: old_data } of changes) {
-    for (const { id: webhook_id } of subscribers) {
+  for (const { id: entry_id, data, oldData: old_data, followedBy } of changes) {
+    for (const { id: webhook_id, events, turn } of subscribers) {
+      // One action is one event: the one that says most, of those that the subscriber hears.
+      if (followedBy && events.includes(EVENTS[followedBy])) continue;
       const id = newId();
       const body = { id, event, schema: type.name, entry_id, data, old_data, timestamp };
       yield {
@@ -86,6 +105,7 @@ function* deliveriesOf(
         state: 'pending',
         next_attempt_at: timestamp,
         created_at: timestamp,
+        turn,
         body: JsonText.of(body).toString(),
       };
     }

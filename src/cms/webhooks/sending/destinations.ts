@@ -1,10 +1,11 @@
-import dns, { type LookupAddress } from 'node:dns';
+import type { LookupAddress } from 'node:dns';
 import { isIP, type LookupFunction } from 'node:net';
 import { Injectable } from '@nestjs/common';
 import { withTimeout } from '../../../idempotency/internal.js';
 import { Config } from '../../platform/config/config.js';
 import { ValidationFailed } from '../../platform/errors/validation-failed.js';
 import { addressRule } from './address-rule.js';
+import { Names } from './names.js';
 
 const RESOLVE_WITHIN_MS = 3_000;
 
@@ -23,13 +24,16 @@ class NotPublic extends Error {
 export class Destinations {
   private readonly allows: (address: string) => boolean;
 
-  constructor(config: Config) {
+  constructor(
+    config: Config,
+    private readonly names: Names,
+  ) {
     this.allows = addressRule(config.get('WEBHOOK_ALLOWED_PRIVATE_NETWORKS').flat());
   }
 
   /** For sockets. They connect to the very addresses that were checked, whatever DNS says next. */
   readonly lookup: LookupFunction = (host, options, done) => {
-    this.resolve(host, options).then(
+    this.resolve(host).then(
       (addresses) => {
         if (options.all) done(null, addresses);
         else done(null, addresses[0]?.address ?? '', addresses[0]?.family);
@@ -57,8 +61,8 @@ export class Destinations {
     return text;
   }
 
-  private async resolve(host: string, options: dns.LookupOptions = {}): Promise<LookupAddress[]> {
-    const addresses = await dns.promises.lookup(host, { ...options, all: true });
+  private async resolve(host: string): Promise<LookupAddress[]> {
+    const addresses = await this.names.resolve(host);
     if (addresses.every(({ address }) => this.allows(address))) return addresses;
     throw new NotPublic(host);
   }

@@ -36,6 +36,24 @@ it('widens with answers, narrows at a time-out, and keeps subscribers apart', as
   expect(fill(windows, 'b')).toHaveLength(8);
 });
 
+it('takes in a backlog at the pace that its subscriber answers', async () => {
+  const clock = jest.spyOn(performance, 'now').mockReturnValue(0);
+  const windows = new Windows();
+  const intakes = [windows.intake('a')];
+  for (const timedOut of [true, false, true]) {
+    const enders = fill(windows, 'a');
+    clock.mockReturnValue(performance.now() + 10_000);
+    intakes.push(windows.intake('a'));
+    for (const end of enders) await end(timedOut);
+    intakes.push(windows.intake('a'));
+  }
+
+  expect(intakes).toEqual([8, 0, 4, 0, 8, 0, 4]);
+
+  for (let round = 0; round < 4; round++) for (const end of fill(windows, 'a')) await end(false);
+  expect(windows.intake('a')).toBeGreaterThan(1000);
+});
+
 it('gives a backlog turns, and long waits while its subscriber is silent', async () => {
   const clock = jest.spyOn(performance, 'now').mockReturnValue(0);
   const windows = new Windows();

@@ -12,6 +12,8 @@ class Window {
   private taken = 0;
   /** Since when it has been owed an answer. A time-out is none. */
   private silentSince?: number;
+  /** Whether the last attempt to end was no time-out. */
+  private answers = false;
   /** A moving average of how long an answer takes. */
   private answerMs = WAIT_MS.busy;
   /** The latest turn that a waiting delivery was given. */
@@ -27,6 +29,13 @@ class Window {
     return this.isFull && silentMs > STALLED_AFTER_MS ? silentMs : 0;
   }
 
+  /** What it takes in a second. One that has yet to answer gets enough to find out if it does. */
+  get intake(): number {
+    if (this.stalledForMs > 0) return 0;
+    const perSecond = this.answers ? Math.ceil((1000 * this.places) / this.answerMs) : 0;
+    return Math.max(perSecond, this.places - this.taken);
+  }
+
   take(): void {
     this.taken++;
     this.silentSince ??= performance.now();
@@ -35,6 +44,7 @@ class Window {
   giveBack(tookMs: number, timedOut: boolean): void {
     this.taken--;
     this.places = timedOut ? PLACES.least : Math.min(this.places + 1, PLACES.most);
+    this.answers = !timedOut;
     if (timedOut) return;
     this.silentSince = this.taken > 0 ? performance.now() : undefined;
     this.answerMs += (tookMs - this.answerMs) / 8;
@@ -79,6 +89,11 @@ export class Windows {
 
   isStalled(webhookId: string): boolean {
     return this.of(webhookId).stalledForMs > 0;
+  }
+
+  /** How many parked deliveries are worth releasing now. */
+  intake(webhookId: string): number {
+    return this.of(webhookId).intake;
   }
 
   /** For a delivery that finds no place. */

@@ -35,10 +35,13 @@ export const webhooks: Migration = {
         failing_since ${key},
         next_attempt_at ${key},
         created_at ${key} not null,
+        turn bigint,
         body text not null,
         primary key (tenant_id, webhook_id, id)
       )`,
       sql`create index webhook_deliveries_by_state on webhook_deliveries (webhook_id, state, id)`,
+      sql`create index webhook_deliveries_parked on webhook_deliveries (webhook_id, turn)
+        where turn is not null`,
     ];
     for (const statement of statements) await statement.execute(db);
   },

@@ -142,14 +142,19 @@ describe.each(ENGINES)('webhooks on %s', (engine) => {
     const url = `${subscriber.url}/planted-path?k=planted-query`;
     await subscriber.subscribe(suite.root, { url, schemas: [type.name] });
     const { path } = subscriber;
+    const keyMethods = (IDEMPOTENCY_AUTO_METHODS: string) =>
+      ok(suite.root.put('/api/admin/config', { values: { IDEMPOTENCY_AUTO_METHODS } }));
+    await keyMethods('post,put');
     await ok(suite.root.put(path, { url: `${url}2` }, { key: 'moved' }));
     expect((await suite.root.put(path, { url: url.slice('http://'.length) })).status).toBe(422);
     await ok(suite.root.post(`${path}/test`, undefined, { key: 'tested' }));
+    await keyMethods('post');
     await type.add();
     await deliveries(subscriber, [{ error: expect.stringContaining('planted-path') }]);
     for (const read of [WEBHOOKS, path]) await ok(suite.root.get(read));
-    for (const key of ['moved', 'tested'])
-      await ok(suite.root.get(`/api/admin/idempotency/${key}`));
+    for (const key of ['moved', 'tested']) {
+      expect((await suite.root.get(`/api/admin/idempotency/${key}`)).text).toContain('planted');
+    }
     await ok(suite.root.delete(path));
     const [last] = await captured(suite.root, `method=DELETE&path=${path}`);
     await ok(suite.root.delete(`${CAPTURES}/rules/${rule.id}`));

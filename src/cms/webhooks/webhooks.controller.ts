@@ -51,7 +51,6 @@ export class WebhooksController {
   /** Changes the members that the body names. */
   @Put(':id')
   @Confidential()
-  @Idempotent({ secret: true })
   @KnownBody('id', 'health', 'created_at', 'updated_at')
   update(
     @Context() context: CallerContext,
@@ -72,7 +71,6 @@ export class WebhooksController {
   @Post(':id/test')
   @HttpCode(200)
   @Confidential()
-  @Idempotent({ secret: true })
   @Irreversible('it sends a request to the subscriber')
   test(
     @Context() context: CallerContext,

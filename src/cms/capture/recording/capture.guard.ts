@@ -41,7 +41,8 @@ export class CaptureGuard implements CanActivate {
       userId: context.kind === 'anonymous' ? null : context.userId,
       retentionSeconds,
       isSecretRoute: [host.getHandler(), host.getClass()].some((each) => markingOf(each)?.secret),
-      isConfidential: this.reflector.get(Confidential, host.getHandler()) ?? false,
+      isConfidential:
+        this.reflector.get<true | undefined>(Confidential.KEY, host.getHandler()) ?? false,
       startedAt: performance.now(),
     };
     onAnswer(host.getArgByIndex<Response>(1), (answer) =>

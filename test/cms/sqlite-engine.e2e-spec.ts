@@ -8,7 +8,10 @@ import {
   openEngine,
   parseDatabaseUrl,
 } from '../../src/cms/platform/database/engines/open-engine.js';
-import { SqliteConnection } from '../../src/cms/platform/database/engines/sqlite.connection.js';
+import {
+  CHECKPOINT_PAGES,
+  SqliteConnection,
+} from '../../src/cms/platform/database/engines/sqlite.connection.js';
 import { SqliteThread } from '../../src/cms/platform/database/engines/sqlite.thread.js';
 import { DatabaseHost, type TestDatabase } from '../support/test-database.js';
 import { Gate } from '../support/waiting.js';
@@ -87,7 +90,7 @@ it('commits nothing of a transaction whose thread is lost, and starts another', 
 it('leaves a long log to the thread for as long as a reader keeps it from being copied', async () => {
   const reader = new SqliteConnection(pathOf(outside), 0);
   for (const sql of ['begin', 'select * from notes']) reader.query({ sql, parameters: [] });
-  await database.transaction(() => write(Buffer.alloc(5_000_000)), SLOW);
+  await database.transaction(() => write(Buffer.alloc(CHECKPOINT_PAGES * 5000)), SLOW);
   const onMain = watchMainThread();
 
   await write('while it is held');

@@ -111,9 +111,9 @@ describe.each([
       await signIn(page);
     };
     await field(page, 'Title').fill('Written at length');
-    await endSessionAndPress('Create entry');
+    await endSessionAndPress('Save draft');
     expect(await field(page, 'Title').inputValue()).toBe('Written at length');
-    await button(page, 'Create entry').click();
+    await button(page, 'Save draft').click();
     await page.getByRole('heading', { name: 'Written at length' }).waitFor();
 
     await link(page, 'Users').click();

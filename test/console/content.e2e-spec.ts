@@ -94,8 +94,7 @@ describe('content in the console', () => {
     await page.keyboard.press('Enter');
     await shows(field(page, 'Pages'), '1–1 of 1');
     for (const name of ['Payments', 'Done']) await button(page, name).click();
-    await page.getByRole('radio', { name: 'Draft' }).check();
-    await button(page, 'Create entry').click();
+    await field(page, 'Title').press('Enter');
     await shows(page.getByRole('region', { name: 'Details' }), 'Status Draft');
 
     const path = `${POSTS}/${page.url().split('/').pop()}`;

@@ -24,7 +24,7 @@ describe("the console's own creates, on a plain-http origin", () => {
     });
     await field(page, 'Title').fill(title);
     const created = () => page.getByRole('heading', { name: title }).waitFor();
-    return { page, keys, created, submit: button(page, 'Create entry') };
+    return { page, keys, created, submit: button(page, 'Publish') };
   }
 
   it('makes one record of a double click, and another of the same form sent anew', async () => {

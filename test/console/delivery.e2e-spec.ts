@@ -7,7 +7,16 @@ import { ok } from '../support/api-client.js';
 import { useCms } from '../support/cms-suite.js';
 import { requireProgram } from '../support/system-packages.js';
 import { Subscriber, TO_LOOPBACK } from '../webhooks/subscriber.js';
-import { button, confirm, errorAt, field, IDEMPOTENCY_PAGE, link, row } from './browser.js';
+import {
+  button,
+  confirm,
+  errorAt,
+  field,
+  IDEMPOTENCY_PAGE,
+  link,
+  loseNextAnswer,
+  row,
+} from './browser.js';
 import { seriousAxeFindings, shows, useBrowser } from './browser.js';
 
 const CAPTURES_PAGE = '/insight/observability/request-capture';
@@ -92,7 +101,14 @@ describe("the console's webhooks and captures", () => {
     expect(await seriousAxeFindings(page)).toEqual([]);
     expect(await ok(type.get())).toHaveLength(2);
 
-    await confirm(page, 'Run again');
+    browser.expectFailures('net::ERR_CONNECTION_RESET');
+    await loseNextAnswer(page, '**/replay');
+    await button(page, 'Run again').click();
+    const question = page.getByRole('alertdialog');
+    await button(question, 'Run again').click();
+    await shows(question, 'The server did not answer');
+    await button(question, 'Run again').click();
+    await question.waitFor({ state: 'detached' });
     await shows(main, 'It really ran');
     expect(await ok(type.get())).toHaveLength(3);
     await confirm(page, 'Delete capture');

@@ -52,6 +52,8 @@ describe("an editor's work in the console", () => {
     await shows(row(page, 'Café notes'), 'Draft');
     await button(page, 'Minutes').click();
     await lists(page, ['A quiet zeppelin', 'Zeppelins ahoy', 'Café notes']);
+    // On a phone the rows are cards, and still sort.
+    await page.setViewportSize({ width: 375, height: 740 });
     await button(page, 'Minutes').click();
     await lists(page, ['Café notes', 'Zeppelins ahoy', 'A quiet zeppelin']);
 
@@ -173,6 +175,8 @@ describe("an editor's work in the console", () => {
       await button(page, 'Delete Prolific').click();
     };
     const dialog = page.getByRole('alertdialog');
+    await page.goto('/content/entries/book');
+    await shows(page.locator('tbody tr').first(), 'Prolific');
     await askToDelete();
     await shows(dialog, 'while these require it 40 entries of book');
     expect(await button(dialog, 'Delete entry').isDisabled()).toBe(true);
@@ -274,10 +278,10 @@ describe("an editor's work in the console", () => {
     const page = await open('/content/entries/post/new');
     await field(page, 'Title').fill('Handed over');
     await loseNextAnswer(page, '**/api/admin/entries/post');
-    await button(page, 'Create entry').click();
+    await button(page, 'Publish').click();
     await page.getByText('The server did not answer').waitFor();
     await field(page, 'Minutes').fill('600');
-    await button(page, 'Create entry').click();
+    await button(page, 'Publish').click();
     await toast(page, 'Your first attempt had created this entry');
     await shows(page.locator('form'), '1 unsaved change');
     expect(await field(page, 'Minutes').inputValue()).toBe('600');

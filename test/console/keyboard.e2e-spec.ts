@@ -6,7 +6,7 @@ import { ok } from '../support/api-client.js';
 import { PASSWORD, ROOT_EMAIL } from '../support/cms-process.js';
 import { useCms } from '../support/cms-suite.js';
 import { eventually } from '../support/waiting.js';
-import { row, shows, useBrowser } from './browser.js';
+import { button, field, row, shows, useBrowser } from './browser.js';
 import { addSampleContent, POSTS } from './sample-content.js';
 
 const DIALOG = '.dialog';
@@ -141,6 +141,14 @@ describe('the console with a keyboard alone', () => {
     const page = await browser.signedIn(suite.cms.adminUrl, '/');
     await page.evaluate(`document.querySelector('nav a').tabIndex = -1`);
     expect(await unreachedIn(page, 'nav')).toHaveLength(1);
+  });
+
+  it('keeps the focus on a field that is moved as far as it goes', async () => {
+    const page = await browser.signedIn(suite.cms.adminUrl, '/content/types/post/edit');
+    await button(field(page, 'Field 2'), 'Move up').press('Enter');
+    await page.keyboard.press('Enter');
+    await field(page, 'Field 1').locator('[aria-label="Move up"]:focus').waitFor();
+    expect(await field(field(page, 'Field 1'), 'Name').inputValue()).toBe('slug');
   });
 
   it('signs in, adds a user and signs out', async () => {

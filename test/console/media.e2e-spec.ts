@@ -6,7 +6,8 @@ import { file, MEDIA, picture, stored } from '../media/support.js';
 import { ok } from '../support/api-client.js';
 import { useCms } from '../support/cms-suite.js';
 import { eventually, Gate } from '../support/waiting.js';
-import { button, confirm, field, seriousAxeFindings, shows, useBrowser } from './browser.js';
+import { button, confirm, errorAt, field, link, seriousAxeFindings } from './browser.js';
+import { shows, useBrowser } from './browser.js';
 
 describe('media in the console', () => {
   const suite = useCms('sqlite', { env: { MEDIA_MAX_UPLOAD_BYTES: '100000' } });
@@ -127,5 +128,36 @@ describe('media in the console', () => {
     await button(page, 'Remove Cover').click();
     await save();
     await eventually(async () => expect(await cover()).toBeNull());
+  });
+
+  it('asks for a required file, offers to make it public, and links to the entry that uses it', async () => {
+    browser.expectFailures(409);
+    const fields = [typeField('photo', 'media', { required: true })];
+    await ok(suite.root.post('/api/admin/schemas', { name: 'poster', public_read: true, fields }));
+    await stored(suite.root, file('poster.png', png));
+    const page = await open('/content/entries/poster/new');
+    await button(page, 'Create entry').click();
+    expect(await errorAt(page.locator('[aria-label="Choose Photo"]:focus'))).toBe(
+      'Photo is required.',
+    );
+    await page.keyboard.press('Enter');
+    await page.locator('[aria-label="Search files"]:focus').waitFor();
+    await tile(page, 'poster.png').click();
+    await button(page, 'Make public').click();
+    await button(page, 'Make public').waitFor({ state: 'detached' });
+    await button(page, 'Create entry').click();
+    await button(page, 'Delete entry').waitFor();
+    const [{ id, data }] = await ok(
+      suite.cms.anonymous.get('/api/v1/content/poster?populate=photo'),
+    );
+    expect(data.photo).toMatchObject({ filename: 'poster.png' });
+
+    await link(page, 'Media').click();
+    await tile(page, 'poster.png').click();
+    await button(page, 'Delete file').click();
+    await button(page.getByRole('alertdialog'), 'Delete file').click();
+    await shows(page.getByRole('alert'), 'The file is used by an entry');
+    await link(page, 'Open the entry').click();
+    await page.waitForURL(`/content/entries/poster/${id}`);
   });
 });

@@ -9,6 +9,7 @@ import {
   field,
   IDEMPOTENCY_PAGE,
   link,
+  loseNextAnswer,
   row,
   shows,
   useBrowser,
@@ -60,6 +61,13 @@ describe("the operator's screens", () => {
     await field(page, 'To').fill('2020-02-01');
     await button(page, 'Filter').click();
     await shows(page.getByRole('main'), 'No change matches');
+  });
+
+  it("shows a time among the audit log's changes in the reader's zone", async () => {
+    const { id } = await ok(suite.root.post(POSTS, { data: { title: 'Later', _status: 'draft' } }));
+    await ok(suite.root.put(`${POSTS}/${id}/publish`, { publish_at: '2099-01-31T00:00:00Z' }));
+    const page = await open('/insight/observability/audit-log', { timezoneId: 'Asia/Tokyo' });
+    await shows(row(page, 'entry.schedule'), 'Publish at: Jan 31, 2099, 9:00:00 AM');
   });
 
   it('changes a role back to an earlier one, although the server generates keys', async () => {
@@ -133,6 +141,23 @@ describe("the operator's screens", () => {
     await shows(row(page, 'Contact form'), 'create');
     expect((await program.post(POSTS, { data: { title: 'Sent in' } })).status).toBe(201);
     expect((await program.get(POSTS)).status).toBe(403);
+  });
+
+  it('takes any lost delete for done, leaves the page that it emptied, and keeps the focus', async () => {
+    browser.expectFailures('net::ERR_CONNECTION_RESET', 404);
+    const keys = '/api/admin/api-keys';
+    const { total_count } = await ok(suite.root.get(keys));
+    for (let count = total_count; count < 26; count++) {
+      await ok(suite.root.post(keys, { name: `Program ${count}`, roles: ['viewer'] }));
+    }
+    const page = await open('/access/api-keys?page=2');
+    await page.getByRole('button', { name: /^Delete/ }).click();
+    await loseNextAnswer(page, `**${keys}/*`);
+    await button(page, 'Delete API key').click();
+    await page.getByText('The server did not answer').waitFor();
+    await button(page, 'Delete API key').click();
+    await shows(field(page, 'Pages'), '1–25 of 25');
+    await page.locator('#main:focus').waitFor();
   });
 
   it("keeps an open key's counts live", async () => {

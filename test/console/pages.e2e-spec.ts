@@ -30,6 +30,13 @@ const LOOKS = [
   { look: 'light', viewport: DESKTOP, colorScheme: 'light', rules: undefined },
 ] as const;
 
+/** Runs in the page. */
+function hidesSubmit() {
+  const submit = document.querySelector('.dialog .form-actions [type=submit]');
+  const bottom = (element: Element) => element.getBoundingClientRect().bottom;
+  return submit !== null && bottom(submit) > bottom(submit.closest('.dialog')!);
+}
+
 describe('every page of the console', () => {
   const suite = useCms('sqlite');
   const browser = useBrowser();
@@ -98,6 +105,7 @@ describe('every page of the console', () => {
       const found = await seriousAxeFindings(page, rules);
       const width = await page.evaluate<number>('document.documentElement.scrollWidth');
       if (width > viewport.width) found.push('it scrolls sideways');
+      if (await page.evaluate(hidesSubmit)) found.push("a dialog's submit button is out of sight");
       if (folder) await page.screenshot({ path: join(folder, `${look}-${name}.png`) });
       flaws.push(...found.map((flaw) => `${name}, ${look}: ${flaw}`));
     }

@@ -179,6 +179,8 @@ describe.each(ENGINES)('the media library on %s', (engine) => {
       for (const record of [live, drafted]) {
         await expectConflict(root.delete(at(record)), new RegExp(`${type.name} ${id}`));
       }
+      const refusal = await root.delete(at(live));
+      expect(refusal.body).toMatchObject({ schema_name: type.name, entry_id: id });
       await ok(type.act(id, 'publish'));
       await ok(root.delete(at(live)));
       await expectConflict(root.delete(at(drafted)), /is used by/);

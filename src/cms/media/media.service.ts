@@ -75,7 +75,9 @@ export class MediaService {
   private async assertUnused(context: CallerContext, id: string): Promise<void> {
     const use = await this.uses.anyOf(context.tenantId, id);
     if (!use) return;
-    const entry = mayUseSchema(context, use.type) ? `${use.type} ${use.entryId}` : 'an entry';
-    throw new ConflictException(`the file is used by ${entry}; remove it there first`);
+    const usedBy = (entry: string): string => `the file is used by ${entry}; remove it there first`;
+    if (!mayUseSchema(context, use.type)) throw new ConflictException(usedBy('an entry'));
+    const error = usedBy(`${use.type} ${use.entryId}`);
+    throw new ConflictException({ error, schema_name: use.type, entry_id: use.entryId });
   }
 }

@@ -11,8 +11,10 @@ export class ErrorDto {
   error!: string;
   /** The fields at fault, if validation failed or a unique value is taken. */
   errors?: FieldErrorDto[];
-  /** With the 409 for a change to a content type: one of its entries that can't meet it. */
+  /** With a 409: an entry that can't meet a change to its type, or that uses the file to be deleted. */
   entry_id?: string;
+  /** The type of the entry that uses the file. */
+  schema_name?: string;
   /** With the 503 of an overload: the limit that was reached. */
   limit?: string;
   /** With `Idempotency-Error: in_progress`. */

@@ -33,7 +33,7 @@ export async function callApi<Answer = undefined>(
 const isStoreAway = (error: unknown): boolean =>
   hasStatus(error, 503) && error.headers.get('Idempotency-Error') === 'store_unavailable';
 
-/** Renews the token where needed. */
+/** Renews the token where needed. A delete that finds nothing has succeeded. */
 async function signedIn<Answer>(path: string, request: ApiRequest): Promise<Answer> {
   const { tenant, via = send, ...exchange } = request;
   const attempt = ({ access }: Tokens): Promise<Answer> =>
@@ -44,6 +44,9 @@ async function signedIn<Answer>(path: string, request: ApiRequest): Promise<Answ
         Authorization: `Bearer ${access}`,
         ...(tenant && { 'X-Tenant-ID': tenant }),
       },
+    }).catch((error: unknown) => {
+      // An earlier attempt, whose answer was lost, or somebody else has deleted it.
+      if (exchange.method !== 'DELETE' || !hasStatus(error, 404)) throw error;
     }) as Promise<Answer>;
 
   const tokens = await freshTokens();

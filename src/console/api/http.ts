@@ -13,8 +13,9 @@ export class ApiError extends Error {
     message: string,
     readonly fieldErrors: readonly FieldError[] = [],
     readonly headers = new Headers(),
-    /** The entry that stands in the way of a change to its type. */
+    /** The entry that stands in the way, and its type where the request names none. */
     readonly entryId?: string,
+    readonly entryType?: string,
   ) {
     super(message);
   }
@@ -23,7 +24,7 @@ export class ApiError extends Error {
 export const hasStatus = (error: unknown, status: number): error is ApiError =>
   error instanceof ApiError && error.status === status;
 
-/** For a `catch` to which "not found" is an answer, as it is to a delete that is sent again. */
+/** For a `catch` to which "not found" is an answer. */
 export function unlessNotFound(error: unknown): undefined {
   if (!hasStatus(error, 404)) throw error;
 }
@@ -89,11 +90,13 @@ export function toError(
       message?: string;
       errors?: FieldError[];
       entry_id?: string;
+      schema_name?: string;
       refused?: { key: string; reason: string }[];
     };
     const refused = body.refused?.map(({ key, reason }) => ({ field: key, message: reason }));
     const message = body.message ?? body.error ?? fallback;
-    return new ApiError(status, message, body.errors ?? refused, headers, body.entry_id);
+    const errors = body.errors ?? refused;
+    return new ApiError(status, message, errors, headers, body.entry_id, body.schema_name);
   } catch {
     return new ApiError(status, fallback, [], headers);
   }

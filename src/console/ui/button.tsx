@@ -9,21 +9,34 @@ interface Look {
   readonly icon?: LucideIcon;
 }
 
-type ButtonProps = ComponentProps<'button'> & Look & { readonly pending?: boolean };
+type ButtonProps = ComponentProps<'button'> &
+  Look & {
+    readonly pending?: boolean;
+    /** As `disabled`, for a button that its own press disables: that would cost it the focus. */
+    readonly unavailable?: boolean;
+  };
 
 export function Button(props: ButtonProps): ReactNode {
-  const { variant = 'secondary', icon: Icon, pending, className, children, ...button } = props;
+  const {
+    variant = 'secondary',
+    icon: Icon,
+    pending,
+    unavailable,
+    className,
+    children,
+    ...button
+  } = props;
   const commits = variant === 'primary' || variant === 'danger';
 
   const onClick = (event: MouseEvent<HTMLButtonElement>): void => {
     // The second half of a double click may land on a button that has only just appeared.
-    if (pending || (commits && event.detail > 1)) event.preventDefault();
+    if (pending || unavailable || (commits && event.detail > 1)) event.preventDefault();
     else button.onClick?.(event);
   };
   return (
     <button
       type="button"
-      aria-disabled={pending}
+      aria-disabled={pending || unavailable}
       {...button}
       className={clsx('button', `button-${variant}`, className)}
       onClick={onClick}

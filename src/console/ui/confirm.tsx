@@ -2,9 +2,10 @@ import { useMutation } from '@tanstack/react-query';
 import type { LucideIcon } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { flushSync } from 'react-dom';
-import { describeError } from '../api/http.js';
+import { ApiError, describeError } from '../api/http.js';
 import { reloadQueries } from '../api/queries.js';
-import { Button, IconButton } from './button.js';
+import { entryPage } from '../features/entries/model.js';
+import { Button, IconButton, LinkButton } from './button.js';
 import { Callout } from './callout.js';
 import { Dialog } from './dialog.js';
 import { notify } from './toasts.js';
@@ -15,20 +16,36 @@ interface Question {
   readonly consequence: ReactNode;
   /** Text to type first, for what destroys a great deal. */
   readonly mustType?: string;
+  /** Holds the action back, as while what it would do is being read. */
+  readonly blocked?: boolean;
+  /** Stands above the buttons. */
+  readonly children?: ReactNode;
   readonly perform: () => Promise<unknown>;
   readonly doneMessage: string;
   /** Leaves the page, for an action that removes what the page shows. */
   readonly leave?: () => Promise<void> | void;
 }
 
-interface ConfirmButtonProps extends Question {
+interface Opener {
   readonly icon: LucideIcon;
   /** Makes it an icon button with this name. */
   readonly iconLabel?: string;
 }
 
 /** A button that asks before it acts. */
-export function ConfirmButton({ icon, iconLabel, ...question }: ConfirmButtonProps): ReactNode {
+export function ConfirmButton({ icon, iconLabel, ...question }: Question & Opener): ReactNode {
+  return (
+    <AskButton {...{ icon, iconLabel }} action={question.action}>
+      {(close) => <Confirmation {...question} onClose={close} />}
+    </AskButton>
+  );
+}
+
+/** The button alone, for a question that reads something once it is asked. */
+export function AskButton(
+  props: Opener & { action: string; children: (close: () => void) => ReactNode },
+): ReactNode {
+  const { icon, iconLabel, action, children } = props;
   const [asking, setAsking] = useState(false);
   const button = { icon, 'aria-haspopup': 'dialog', onClick: () => setAsking(true) } as const;
   return (
@@ -36,14 +53,14 @@ export function ConfirmButton({ icon, iconLabel, ...question }: ConfirmButtonPro
       {iconLabel ? (
         <IconButton label={iconLabel} {...button} />
       ) : (
-        <Button {...button}>{question.action}</Button>
+        <Button {...button}>{action}</Button>
       )}
-      {asking && <Confirmation {...question} onClose={() => setAsking(false)} />}
+      {asking && children(() => setAsking(false))}
     </>
   );
 }
 
-function Confirmation(props: Question & { onClose: () => void }): ReactNode {
+export function Confirmation(props: Question & { onClose: () => void }): ReactNode {
   const { action, consequence, mustType = '', perform, doneMessage, leave, onClose } = props;
   const [typed, setTyped] = useState('');
   const { mutate, isPending, error } = useMutation({
@@ -58,6 +75,7 @@ function Confirmation(props: Question & { onClose: () => void }): ReactNode {
   });
   return (
     <Dialog kind="alert" title={`${action}?`} description={consequence} onClose={onClose}>
+      {props.children}
       {mustType && (
         <label className="field">
           <span>
@@ -70,18 +88,31 @@ function Confirmation(props: Question & { onClose: () => void }): ReactNode {
           />
         </label>
       )}
-      {error && <Callout tone="danger" title={describeError(error)} />}
+      {error && <Refusal error={error} />}
       <div className="dialog-actions">
         <Button onClick={onClose}>Cancel</Button>
         <Button
           variant="danger"
           pending={isPending}
-          disabled={typed !== mustType}
+          disabled={typed !== mustType || props.blocked}
           onClick={() => mutate()}
         >
           {action}
         </Button>
       </div>
     </Dialog>
+  );
+}
+
+function Refusal({ error }: { error: Error }): ReactNode {
+  if (!(error instanceof ApiError && error.entryId && error.entryType))
+    return <Callout tone="danger" title={describeError(error)} />;
+  const { message, entryId, entryType } = error;
+  return (
+    <Callout
+      tone="danger"
+      title={describeError(message.replace(`${entryType} ${entryId}`, 'an entry'))}
+      action={<LinkButton to={entryPage(entryType, entryId)}>Open the entry</LinkButton>}
+    />
   );
 }

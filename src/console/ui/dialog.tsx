@@ -27,11 +27,23 @@ export function useOnDismiss(listener: DismissListener): void {
   }, [listeners, listener]);
 }
 
+const firstFocusIn = (popup: HTMLElement): HTMLElement =>
+  popup.querySelector<HTMLElement>('[role=search] input') ?? popup.querySelector('input') ?? popup;
+
+/** The focus returns to a dialog's opener, but that may have gone too, as a deleted row's has. */
+function rescueFocus(): void {
+  if (document.activeElement !== document.body) return;
+  // Dialogs follow the page in the document, with the topmost last.
+  const places = document.querySelectorAll<HTMLElement>('#main, .dialog');
+  [...places].at(-1)?.focus({ preventScroll: true });
+}
+
 /** Open for as long as it is rendered. */
 export function Dialog(props: DialogProps): ReactNode {
   const { title, description, kind = 'modal', onClose, children } = props;
   const popup = useRef<HTMLDivElement>(null);
   const [listeners] = useState(() => new Set<DismissListener>());
+  useEffect(() => () => void requestAnimationFrame(rescueFocus), []);
   const dismiss = (): void => {
     if ([...listeners].every((listener) => listener() !== false)) onClose();
   };
@@ -43,7 +55,7 @@ export function Dialog(props: DialogProps): ReactNode {
           ref={popup}
           className={`dialog dialog-${kind} stack`}
           role={kind === 'alert' ? 'alertdialog' : 'dialog'}
-          initialFocus={() => popup.current?.querySelector('input') ?? popup.current}
+          initialFocus={() => popup.current && firstFocusIn(popup.current)}
         >
           <div className="dialog-header">
             <Base.Title>{title}</Base.Title>

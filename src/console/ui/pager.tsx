@@ -1,5 +1,5 @@
 import { ChevronLeft, ChevronRight, ChevronsLeft, ChevronsRight } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { useEffect, useEffectEvent, type ReactNode } from 'react';
 import { formatCount } from '../lib/format.js';
 import type { Paging } from '../lib/use-paging.js';
 import { IconButton } from './button.js';
@@ -14,10 +14,17 @@ interface PagerProps {
 export function Pager({ paging: { limit, offset, goTo }, shown, total }: PagerProps): ReactNode {
   const hasNext = total === undefined ? shown === limit : offset + limit < total;
   const range = shown ? `${formatCount(offset + 1)}–${formatCount(offset + shown)}` : 'None';
-  // Not `disabled`: a button that is disabled under the keyboard's focus loses it.
+
+  // The last row of the last page has gone, or the link is an old one.
+  const isPastEnd = shown === 0 && !!total && offset >= total;
+  const toLastPage = useEffectEvent(() => goTo((total ?? 1) - 1, { replace: true }));
+  useEffect(() => {
+    if (isPastEnd) toLastPage();
+  }, [isPastEnd]);
+
   const step = (possible: boolean, target: number): object => ({
-    'aria-disabled': !possible,
-    onClick: possible ? () => goTo(target) : undefined,
+    unavailable: !possible,
+    onClick: () => goTo(target),
   });
   return (
     <div className="pager" role="group" aria-label="Pages">

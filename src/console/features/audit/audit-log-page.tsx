@@ -108,9 +108,15 @@ function FilterLink(props: { by: keyof Filters; value: string; name?: string | n
   );
 }
 
+const INSTANT = /^\d{4}-\d\d-\d\dT[\d:.]+Z$/;
+
+/** A time is shown in the reader's zone, as the row's own is. */
+function spell(value: unknown): string {
+  const text = Array.isArray(value) ? value.map(asText).join(', ') : asText(value);
+  return INSTANT.test(text) && Date.parse(text) ? formatDateTime(text) : text;
+}
+
 function Changes({ changes }: Pick<AuditRow, 'changes'>): ReactNode {
-  const spell = (value: unknown): string =>
-    Array.isArray(value) ? value.map(asText).join(', ') : asText(value);
   return Object.entries(changes ?? {}).map(([name, change]) => {
     const [from, to] = [spell(change.from), spell(change.to)];
     if (!from && !to) return null;

@@ -8,11 +8,10 @@ import { IconButton } from '../../ui/button.js';
 import { Card } from '../../ui/page.js';
 import { EmptyState, Loaded } from '../../ui/states.js';
 import { Table, type Column } from '../../ui/table.js';
-
-const titleOf = ({ display_name, name }: ContentType): string => display_name || name;
+import { typeLabel } from '../entries/model.js';
 
 const COLUMNS: readonly Column<ContentType>[] = [
-  { title: 'Type', kind: 'text', cell: titleOf },
+  { title: 'Type', kind: 'text', cell: typeLabel },
   { title: 'URL', kind: 'text', cell: ({ name }) => <code>/api/v1/content/{name}</code> },
   { title: 'Actions', kind: 'actions', cell: (type) => <FlushType type={type} /> },
 ];
@@ -41,7 +40,9 @@ function FlushType({ type }: { type: ContentType }): ReactNode {
   const { api } = useWorkspace();
   const flush = useAction(async () => {
     await api(`/cache/flush/${type.name}`, { method: 'POST' });
-    return `${titleOf(type)} flushed`;
+    return `${typeLabel(type)} flushed`;
   });
-  return <IconButton icon={Eraser} label={`Flush ${titleOf(type)}`} onClick={() => flush.run()} />;
+  return (
+    <IconButton icon={Eraser} label={`Flush ${typeLabel(type)}`} onClick={() => flush.run()} />
+  );
 }

@@ -2,6 +2,7 @@ import { useMutation } from '@tanstack/react-query';
 import { FlaskConical, Play } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { describeError } from '../../api/http.js';
+import { keptInMemory, keyedCreate } from '../../forms/keyed-create.js';
 import { useWorkspace } from '../../session/workspace.js';
 import { Button } from '../../ui/button.js';
 import { Callout } from '../../ui/callout.js';
@@ -20,13 +21,15 @@ export function ReplayCard({ capture }: { capture: Capture }): ReactNode {
   const { id, method, url, replay_refusal } = capture;
   const isWrite = method !== 'GET' && method !== 'HEAD';
   const [last, setLast] = useState<Result & { wasReal: boolean }>();
+  const [keeper] = useState(keptInMemory);
 
   const replay = async (wasReal: boolean): Promise<void> => {
-    const body = wasReal ? { confirm_mutating: true } : { dry_run: true };
-    setLast({
-      ...(await api<Result>(`${CAPTURES}/${id}/replay`, { method: 'POST', body })),
-      wasReal,
-    });
+    const path = `${CAPTURES}/${id}/replay`;
+    // A real run whose answer was lost is asked for again by its key, and not run twice.
+    const result = wasReal
+      ? await keyedCreate(api, keeper)<Result>(path, { confirm_mutating: true })
+      : await api<Result>(path, { method: 'POST', body: { dry_run: true } });
+    setLast({ ...result, wasReal });
   };
   const harmless = useMutation({ mutationFn: () => replay(false) });
 

@@ -2,7 +2,7 @@ import { FileText, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useNavigate } from 'react-router';
 import { route } from '../../api/client.js';
-import { ifMatch, unlessNotFound } from '../../api/http.js';
+import { ifMatch } from '../../api/http.js';
 import type { ContentType } from '../../api/types.js';
 import { PATHS } from '../../app/paths.js';
 import { useWorkspace } from '../../session/workspace.js';
@@ -43,9 +43,7 @@ function TypeActions({ type: { name, version = 0 } }: { type: ContentType }): Re
         action="Delete content type"
         consequence="Its routes stop answering. A type that still has entries cannot be deleted."
         perform={() =>
-          api(route`/schemas/${name}`, { method: 'DELETE', headers: ifMatch(version) }).catch(
-            unlessNotFound,
-          )
+          api(route`/schemas/${name}`, { method: 'DELETE', headers: ifMatch(version) })
         }
         doneMessage="Content type deleted"
         leave={() => navigate(PATHS.contentTypes, { replace: true })}

@@ -104,13 +104,13 @@ export function FieldEditor({
               <IconButton
                 label="Move up"
                 icon={ArrowUp}
-                disabled={index === 0}
+                unavailable={index === 0}
                 onClick={() => onMove(index - 1)}
               />
               <IconButton
                 label="Move down"
                 icon={ArrowDown}
-                disabled={index === count - 1}
+                unavailable={index === count - 1}
                 onClick={() => onMove(index + 1)}
               />
               <IconButton label="Remove field" icon={Trash2} onClick={onRemove} />

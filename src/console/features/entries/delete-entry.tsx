@@ -1,18 +1,16 @@
-import { useMutation } from '@tanstack/react-query';
 import { Trash2 } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import { flushSync } from 'react-dom';
-import { describeError, hasStatus, unlessNotFound } from '../../api/http.js';
-import { reloadQueries, useContentTypes, useRead } from '../../api/queries.js';
+import { hasStatus } from '../../api/http.js';
+import { useContentTypes, useRead } from '../../api/queries.js';
 import type { ContentType, Entry } from '../../api/types.js';
 import { plural } from '../../lib/format.js';
 import { useWorkspace } from '../../session/workspace.js';
-import { Button, IconButton } from '../../ui/button.js';
 import { Callout } from '../../ui/callout.js';
-import { Dialog } from '../../ui/dialog.js';
+import { AskButton, Confirmation } from '../../ui/confirm.js';
 import { ErrorState, Loading } from '../../ui/states.js';
-import { notify } from '../../ui/toasts.js';
 import { entryRoute, entryTitle, typeLabel } from './model.js';
+
+const ACTION = 'Delete entry';
 
 const EFFECTS = [
   ['restricted', 'danger', 'It can’t be deleted while these require it'],
@@ -30,43 +28,21 @@ interface DeleteProps {
 }
 
 export function DeleteEntryButton(props: DeleteProps): ReactNode {
-  const [asking, setAsking] = useState(false);
-  const opener = {
-    icon: Trash2,
-    'aria-haspopup': 'dialog',
-    onClick: () => setAsking(true),
-  } as const;
+  const iconLabel = props.leave ? undefined : `Delete ${entryTitle(props.type, props.entry)}`;
   return (
-    <>
-      {props.leave ? (
-        <Button {...opener}>Delete entry</Button>
-      ) : (
-        <IconButton label={`Delete ${entryTitle(props.type, props.entry)}`} {...opener} />
-      )}
-      {asking && <DeleteDialog {...props} onClose={() => setAsking(false)} />}
-    </>
+    <AskButton icon={Trash2} iconLabel={iconLabel} action={ACTION}>
+      {(close) => <DeleteQuestion {...props} onClose={close} />}
+    </AskButton>
   );
 }
 
-function DeleteDialog({
-  type,
-  entry,
-  leave,
-  onClose,
-}: DeleteProps & { onClose: () => void }): ReactNode {
+function DeleteQuestion(props: DeleteProps & { onClose: () => void }): ReactNode {
+  const { type, entry, leave, onClose } = props;
   const { api } = useWorkspace();
   const path = entryRoute(type.name, entry.id);
-  const { mutate, isPending, isIdle, error } = useMutation({
-    mutationFn: () => api(path, { method: 'DELETE' }).catch(unlessNotFound),
-    onSuccess: async () => {
-      // At once, or the page would ask again for what has just been deleted.
-      flushSync(() => (leave ?? onClose)());
-      await reloadQueries();
-      notify('Entry deleted');
-    },
-  });
+  const [isSent, setSent] = useState(false);
   const dependents = useRead<{ data: readonly Dependent[] }>(`${path}/dependents`, {
-    enabled: isIdle,
+    enabled: !isSent,
   });
   // An entry that is gone already has none.
   const rows = hasStatus(dependents.error, 404)
@@ -75,10 +51,9 @@ function DeleteDialog({
       ? dependents.data?.data
       : undefined;
   return (
-    <Dialog
-      kind="alert"
-      title="Delete entry?"
-      description={
+    <Confirmation
+      action={ACTION}
+      consequence={
         <>
           <strong>{entryTitle(type, entry)}</strong>{' '}
           {type.with_soft_delete
@@ -86,23 +61,18 @@ function DeleteDialog({
             : 'will be deleted for good, with its revisions.'}
         </>
       }
+      blocked={!rows || rows.some(({ restricted }) => restricted > 0)}
+      perform={() => {
+        setSent(true);
+        return api(path, { method: 'DELETE' });
+      }}
+      doneMessage="Entry deleted"
+      leave={leave}
       onClose={onClose}
     >
       {rows && <Effects rows={rows} />}
       {!rows && (dependents.error ? <ErrorState query={dependents} /> : <Loading />)}
-      {error && <Callout tone="danger" title={describeError(error)} />}
-      <div className="dialog-actions">
-        <Button onClick={onClose}>Cancel</Button>
-        <Button
-          variant="danger"
-          pending={isPending}
-          disabled={!rows || rows.some(({ restricted }) => restricted > 0)}
-          onClick={() => mutate()}
-        >
-          Delete entry
-        </Button>
-      </div>
-    </Dialog>
+    </Confirmation>
   );
 }
 

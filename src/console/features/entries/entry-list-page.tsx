@@ -1,7 +1,6 @@
 import './entries.css';
 import { FileText, Plus, SearchX, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { Navigate, useSearchParams } from 'react-router';
 import type { ContentType } from '../../api/types.js';
 import { usePaging } from '../../lib/use-paging.js';
 import { useWorkspace } from '../../session/workspace.js';
@@ -9,11 +8,11 @@ import { Button, LinkButton } from '../../ui/button.js';
 import { Card, Page } from '../../ui/page.js';
 import { PagedTable } from '../../ui/paged-table.js';
 import { EmptyState } from '../../ui/states.js';
-import { useColumns } from './listing/columns.js';
+import { listedFields, useColumns } from './listing/columns.js';
 import { EntryFilters } from './listing/entry-filters.js';
 import { EVERYTHING, useListView, type Shelf } from './listing/list-view.js';
 import { useEntries } from './listing/use-entries.js';
-import { ENTRIES_TRAIL, entriesPage, typeLabel } from './model.js';
+import { ENTRIES_TRAIL, entriesPage, isRelation, typeLabel } from './model.js';
 import { WithType } from './with-type.js';
 
 const EMPTY: Record<Shelf, readonly [title: string, text: string]> = {
@@ -31,7 +30,7 @@ function EntryList({ type }: { type: ContentType }): ReactNode {
   const mayWrite = useWorkspace().can('editor');
   const [view, change] = useListView(type);
   const paging = usePaging();
-  const entries = useEntries(type, paging, view);
+  const entries = useEntries(type, paging, view, listedFields(type).filter(isRelation));
   const columns = useColumns(type, {
     inBin: entries.data?.shelf === 'deleted',
     sort: view.sort,
@@ -56,10 +55,8 @@ function EntryList({ type }: { type: ContentType }): ReactNode {
         {text}
       </EmptyState>
     );
-  const total = entries.isFetching ? undefined : entries.data?.total_count;
   return (
     <Page title={typeLabel(type)} trail={ENTRIES_TRAIL} actions={create}>
-      {!!total && paging.offset >= total && <ToPage page={Math.ceil(total / paging.limit)} />}
       <EntryFilters type={type} view={view} onChange={change} />
       <Card>
         <PagedTable
@@ -73,11 +70,4 @@ function EntryList({ type }: { type: ContentType }): ReactNode {
       </Card>
     </Page>
   );
-}
-
-/** For when the last row of the last page has gone. */
-function ToPage({ page }: { page: number }): ReactNode {
-  const params = new URLSearchParams(useSearchParams()[0]);
-  params.set('page', String(page));
-  return <Navigate to={`?${params}`} replace />;
 }

@@ -1,11 +1,12 @@
+import { Send } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useNavigate } from 'react-router';
 import type { ContentType } from '../../api/types.js';
 import { Form } from '../../forms/form.js';
-import { Choice, ChoiceGroup } from '../../forms/inputs.js';
+import { Button } from '../../ui/button.js';
 import { Card, Page } from '../../ui/page.js';
 import { EntryFields, StrandedFields } from './editing/entry-fields.js';
-import { useNewEntryForm } from './editing/use-new-entry-form.js';
+import { PUBLISH, useNewEntryForm } from './editing/use-new-entry-form.js';
 import { entriesPage, entryPage, trailOf } from './model.js';
 import { WithType } from './with-type.js';
 
@@ -24,23 +25,24 @@ function NewEntry({ type }: { type: ContentType }): ReactNode {
       <Card padded>
         <Form
           controller={controller}
-          submitLabel="Create entry"
+          submitLabel={type.with_draft_publish ? 'Save draft' : 'Create entry'}
+          primary={
+            type.with_draft_publish && (
+              <Button
+                type="submit"
+                name={PUBLISH}
+                variant="primary"
+                icon={Send}
+                pending={controller.pending}
+              >
+                Publish
+              </Button>
+            )
+          }
           onCancel={() => void navigate(entriesPage(type.name))}
         >
           <StrandedFields type={type} />
           <EntryFields type={type} />
-          {type.with_draft_publish && (
-            <ChoiceGroup label="Status">
-              <Choice type="radio" name="status" value="published" label="Published" />
-              <Choice
-                type="radio"
-                name="status"
-                value="draft"
-                label="Draft"
-                hint="Hidden from viewers until it is published"
-              />
-            </ChoiceGroup>
-          )}
         </Form>
       </Card>
     </Page>

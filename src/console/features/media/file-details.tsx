@@ -1,7 +1,7 @@
 import { useMutation } from '@tanstack/react-query';
 import { Download, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { describeError, hasStatus } from '../../api/http.js';
+import { describeError } from '../../api/http.js';
 import { changedFields } from '../../forms/drafts.js';
 import { Form } from '../../forms/form.js';
 import { Choice, TextAreaField, TextField } from '../../forms/inputs.js';
@@ -28,11 +28,6 @@ export function FileDetails({ file, onClose }: FileProps): ReactNode {
     mutationFn: () => saveToDisk(api, file),
     onError: (error) => notify(describeError(error), 'error'),
   });
-  const remove = (): Promise<unknown> =>
-    api(`/media/${file.id}`, { method: 'DELETE' }).catch((error: unknown) => {
-      // An earlier attempt, whose answer was lost, or somebody else has done it.
-      if (!hasStatus(error, 404)) throw error;
-    });
   return (
     <>
       <Thumbnail file={file} />
@@ -58,7 +53,7 @@ export function FileDetails({ file, onClose }: FileProps): ReactNode {
                 Links to <bdi>{file.filename}</bdi> stop working. This cannot be undone.
               </>
             }
-            perform={remove}
+            perform={() => api(`/media/${file.id}`, { method: 'DELETE' })}
             doneMessage="File deleted"
             leave={onClose}
           />

@@ -45,6 +45,7 @@ export default function WebhookPage(): ReactNode {
 function Actions({ webhook }: { webhook: Webhook }): ReactNode {
   const { api } = useWorkspace();
   const navigate = useNavigate();
+  const { pending } = webhook.health;
   return (
     <>
       <DialogButton title="Edit webhook" icon={Pencil}>
@@ -58,9 +59,9 @@ function Actions({ webhook }: { webhook: Webhook }): ReactNode {
         action="Delete webhook"
         consequence={
           <>
-            <strong>{webhook.name}</strong> hears nothing more, and its{' '}
-            {plural(webhook.health.pending, 'pending delivery', 'pending deliveries')} will not be
-            sent.
+            <strong>{webhook.name}</strong> hears nothing more.{' '}
+            {pending > 0 &&
+              `${plural(pending, 'pending delivery', 'pending deliveries')} will not be sent.`}
           </>
         }
         perform={() => api(`/webhooks/${webhook.id}`, { method: 'DELETE' })}

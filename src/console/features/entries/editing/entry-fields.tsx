@@ -2,13 +2,12 @@ import '../entries.css';
 import type { ReactNode } from 'react';
 import { useWatch } from 'react-hook-form';
 import type { ContentType, Entry, FieldDefinition } from '../../../api/types.js';
-import { Field } from '../../../forms/field.js';
 import { TextAreaField } from '../../../forms/inputs.js';
 import { ValueField } from '../../../forms/value-field.js';
 import { canShow, inputTypeFor, toInput } from '../../../lib/field-values.js';
 import { humanize } from '../../../lib/format.js';
 import { Badge } from '../../../ui/badge.js';
-import { MediaPicker } from '../../media/media-picker.js';
+import { MediaField } from '../../media/media-field.js';
 import {
   choicesOf,
   fieldName,
@@ -37,7 +36,7 @@ interface EntryFieldsProps {
 export function EntryFields({ type, data = {}, readOnly, markOf }: EntryFieldsProps): ReactNode {
   return type.fields.map((field) => (
     <div key={field.name} className="entry-field">
-      <EntryField field={field} data={data} readOnly={readOnly} />
+      <EntryField type={type} field={field} data={data} readOnly={readOnly} />
       <span className="entry-field-marks">
         {markOf?.(field)}
         {field.private && <Badge>Private</Badge>}
@@ -47,11 +46,12 @@ export function EntryFields({ type, data = {}, readOnly, markOf }: EntryFieldsPr
 }
 
 function EntryField(props: {
+  type: ContentType;
   field: FieldDefinition;
   data: Entry['data'];
   readOnly?: boolean;
 }): ReactNode {
-  const { field, data, readOnly } = props;
+  const { type, field, data, readOnly } = props;
   const { field_type } = field;
   const common = {
     name: inputName(field.name),
@@ -70,13 +70,8 @@ function EntryField(props: {
     );
   }
   if (field_type === 'media') {
-    return (
-      <Field {...common}>
-        {({ value, onChange }) => (
-          <MediaPicker label={common.label} value={value} onChange={onChange} disabled={readOnly} />
-        )}
-      </Field>
-    );
+    const isPublic = Boolean(type.public_read) && !field.private;
+    return <MediaField {...common} isPublic={isPublic} readOnly={readOnly} />;
   }
   const saved = toInput(field_type, valueOf(data, field.name));
   return (

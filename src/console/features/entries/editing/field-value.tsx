@@ -1,8 +1,7 @@
 import type { ReactNode } from 'react';
 import type { FieldDefinition } from '../../../api/types.js';
 import { Difference } from '../../../forms/versioned/conflict-dialog.js';
-import { humanize } from '../../../lib/format.js';
-import { MediaPicker } from '../../media/media-picker.js';
+import { FilePreview } from '../../media/media-field.js';
 import { previewOf, splitIds } from '../model.js';
 import { LinkedEntry, useTarget } from '../relations/linked-entry.js';
 
@@ -26,8 +25,6 @@ export function FieldValue({ field, text, other }: FieldValueProps): ReactNode {
       </span>
     );
   }
-  if (text && field.field_type === 'media') {
-    return <MediaPicker label={humanize(field.name)} value={text} onChange={() => {}} disabled />;
-  }
+  if (text && field.field_type === 'media') return <FilePreview id={text} />;
   return <Difference text={previewOf(field, text)} from={previewOf(field, other)} />;
 }

@@ -56,7 +56,7 @@ export function PendingNotices({ copy, form }: PublishingProps): ReactNode {
             </Button>
           }
         >
-          The draft goes live as it is saved then, <RelativeTime time={entry.publish_at} />.
+          The draft, with any later saves, goes live <RelativeTime time={entry.publish_at} />.
         </Callout>
       )}
       {draft && (

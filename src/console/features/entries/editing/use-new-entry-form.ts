@@ -1,3 +1,4 @@
+import { useRef } from 'react';
 import { describeError, hasStatus, ifMatch } from '../../../api/http.js';
 import { reloadQueries } from '../../../api/queries.js';
 import type { ContentType, Entry } from '../../../api/types.js';
@@ -15,6 +16,9 @@ import { toData, toValues, valueOf, type EntryValues } from '../model.js';
 
 type Body = Pick<Entry, 'data'>;
 
+/** The name of the submit button that publishes. The other one, and so Enter, saves a draft. */
+export const PUBLISH = 'publish';
+
 export function useNewEntryForm(
   type: ContentType,
   onSaved: (entry: Entry) => void,
@@ -22,7 +26,8 @@ export function useNewEntryForm(
   const { api } = useWorkspace();
   const draftName = useDraftName();
   const defaults = Object.fromEntries(type.fields.map((field) => [field.name, field.default]));
-  const initial: EntryValues = { ...toValues(type, defaults), status: 'published' };
+  const initial = toValues(type, defaults);
+  const status = useRef<'draft' | 'published'>('draft');
 
   /** An attempt whose answer was lost made the entry. What has been typed since becomes an update. */
   async function amend(entry: Entry, sent: Body, body: Body, values: EntryValues): Promise<void> {
@@ -50,7 +55,7 @@ export function useNewEntryForm(
     }
   }
 
-  return useDraftForm({
+  const controller = useDraftForm({
     name: `new-entry.${type.name}`,
     initial,
     fieldFor: inputName,
@@ -58,7 +63,7 @@ export function useNewEntryForm(
       // The server fills in the defaults of the fields that were left alone.
       const data = toData(type, changedFields(values, initial));
       const body = {
-        data: { ...data, ...(type.with_draft_publish && { _status: values.status }) },
+        data: { ...data, ...(type.with_draft_publish && { _status: status.current }) },
       };
       try {
         return await create<Entry, Body>(entriesRoute(type.name), body, (entry, sent) =>
@@ -73,4 +78,12 @@ export function useNewEntryForm(
     doneMessage: 'Entry created',
     onSaved,
   });
+  return {
+    ...controller,
+    onSubmit: (event) => {
+      const pressed = (event.nativeEvent as SubmitEvent).submitter?.getAttribute('name');
+      if (!controller.pending) status.current = pressed === PUBLISH ? 'published' : 'draft';
+      controller.onSubmit(event);
+    },
+  };
 }

@@ -1,20 +1,21 @@
 import type { ReactNode } from 'react';
 import { Link, useLocation } from 'react-router';
 import { titleField } from '../../../../shared/entry-title.js';
-import type { ContentType, Entry } from '../../../api/types.js';
+import type { ContentType, Entry, FieldDefinition } from '../../../api/types.js';
 import { humanize } from '../../../lib/format.js';
 import { useWorkspace } from '../../../session/workspace.js';
 import type { Column } from '../../../ui/table.js';
 import { RelativeTime } from '../../../ui/time.js';
 import { DeleteEntryButton } from '../delete-entry.js';
 import { EntryStatus } from '../entry-status.js';
-import { entryPage, entryTitle, previewOf, valueOf } from '../model.js';
+import { entryPage, entryTitle, isRelation, previewOf, relatedEntries, valueOf } from '../model.js';
+import { useTarget } from '../relations/linked-entry.js';
 import type { FromList } from '../use-list-link.js';
 import { UndeleteButton } from './undelete-button.js';
 
 const MAX_FIELD_COLUMNS = 3;
 const MAX_PREVIEW_LENGTH = 200;
-const UNLISTED = ['relation', 'json', 'rich_text', 'media'];
+const UNLISTED = ['json', 'rich_text', 'media'];
 const NARROW = ['number', 'boolean', 'date', 'datetime'];
 
 interface ColumnOptions {
@@ -22,6 +23,13 @@ interface ColumnOptions {
   readonly sort: string;
   readonly onSort: (sort: string) => void;
 }
+
+/** The fields that have a column after the title's. */
+export const listedFields = (type: ContentType): FieldDefinition[] =>
+  type.fields
+    .filter((field) => field !== titleField(type) && !UNLISTED.includes(field.field_type))
+    .filter((field) => field.relation_type !== 'many_to_many')
+    .slice(0, MAX_FIELD_COLUMNS);
 
 export function useColumns(
   type: ContentType,
@@ -45,9 +53,6 @@ export function useColumns(
     );
 
   const title = titleField(type);
-  const others = type.fields.filter(
-    (field) => field !== title && !UNLISTED.includes(field.field_type),
-  );
   const columns: Column<Entry>[] = [
     {
       title: title ? humanize(title.name) : 'ID',
@@ -56,14 +61,11 @@ export function useColumns(
       sort: title && sortBy(title.name),
       cell: nameOf,
     },
-    ...others.slice(0, MAX_FIELD_COLUMNS).map((field): Column<Entry> => ({
+    ...listedFields(type).map((field): Column<Entry> => ({
       title: humanize(field.name),
       kind: NARROW.includes(field.field_type) ? undefined : 'text',
-      sort: sortBy(field.name),
-      cell: ({ data }) =>
-        previewOf(field, valueOf(data, field.name)).slice(0, MAX_PREVIEW_LENGTH) || (
-          <span className="muted">–</span>
-        ),
+      sort: isRelation(field) ? undefined : sortBy(field.name),
+      cell: ({ data }) => <Preview field={field} data={data} />,
     })),
   ];
   if (mayWrite && type.with_draft_publish && !inBin) {
@@ -84,4 +86,14 @@ export function useColumns(
     });
   }
   return columns;
+}
+
+function Preview({ field, data }: { field: FieldDefinition; data: Entry['data'] }): ReactNode {
+  const target = useTarget(field);
+  const text = target
+    ? relatedEntries(data, field)
+        .map((entry) => entryTitle(target, entry))
+        .join()
+    : previewOf(field, valueOf(data, field.name));
+  return text.slice(0, MAX_PREVIEW_LENGTH) || <span className="muted">–</span>;
 }

@@ -1,6 +1,6 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import type { Query } from '../../../api/queries.js';
-import type { ContentType, Entry, Page } from '../../../api/types.js';
+import type { ContentType, Entry, FieldDefinition, Page } from '../../../api/types.js';
 import type { Paging } from '../../../lib/use-paging.js';
 import { useWorkspace } from '../../../session/workspace.js';
 import { entriesRoute } from '../model.js';
@@ -16,11 +16,13 @@ export function useEntries(
   type: ContentType,
   { limit, offset }: Paging,
   view: ListView,
+  populated: readonly FieldDefinition[] = [],
 ): Query<EntryPage> {
   const { api, tenantId } = useWorkspace();
   const path = entriesRoute(type.name);
   const criteria = criteriaOf(type, view);
-  const query = { ...criteria, sort: view.sort || undefined, limit, offset };
+  const populate = populated.map(({ name }) => name);
+  const query = { ...criteria, sort: view.sort || undefined, populate, limit, offset };
   return useQuery({
     queryKey: [tenantId, path, query],
     queryFn: async () => {

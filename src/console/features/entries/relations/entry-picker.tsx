@@ -1,6 +1,7 @@
 import { Check, FileText } from 'lucide-react';
-import { useState, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import type { ContentType } from '../../../api/types.js';
+import { usePickerView } from '../../../lib/use-paging.js';
 import { Badge } from '../../../ui/badge.js';
 import { Button } from '../../../ui/button.js';
 import { Dialog } from '../../../ui/dialog.js';
@@ -11,6 +12,8 @@ import { EntrySearch } from '../listing/entry-search.js';
 import { EVERYTHING } from '../listing/list-view.js';
 import { useEntries } from '../listing/use-entries.js';
 import { entryTitle, isHidden } from '../model.js';
+
+const PAGE_SIZE = 10;
 
 interface EntryPickerProps {
   readonly type: ContentType;
@@ -27,12 +30,11 @@ export function EntryPicker({
   onToggle,
   onClose,
 }: EntryPickerProps): ReactNode {
-  const [{ offset, search }, show] = useState({ offset: 0, search: '' });
-  const paging = { limit: 10, offset, goTo: (to: number) => show({ offset: to, search }) };
+  const { search, onSearch, paging } = usePickerView(PAGE_SIZE);
   const entries = useEntries(type, paging, { ...EVERYTHING, search });
   return (
     <Dialog title={title} onClose={onClose}>
-      <EntrySearch current={search} onSearch={(text) => show({ offset: 0, search: text })} />
+      <EntrySearch current={search} onSearch={onSearch} />
       <Card>
         <Loaded query={entries}>
           {({ data, total_count }) =>

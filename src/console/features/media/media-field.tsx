@@ -1,0 +1,112 @@
+import { ImagePlus, X } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import { route } from '../../api/client.js';
+import { describeError, hasStatus } from '../../api/http.js';
+import { useRead } from '../../api/queries.js';
+import { useAction } from '../../api/use-action.js';
+import { Field, type ControlProps, type FieldProps } from '../../forms/field.js';
+import { usePickerView } from '../../lib/use-paging.js';
+import { useWorkspace } from '../../session/workspace.js';
+import { Button, IconButton } from '../../ui/button.js';
+import { Callout } from '../../ui/callout.js';
+import { Dialog } from '../../ui/dialog.js';
+import { FileSummary, Library } from './library.js';
+import { PAGE_SIZE, type MediaFile } from './model.js';
+
+interface MediaFieldProps extends FieldProps {
+  /** Whether the field can be read with no sign-in, which a private file can't. */
+  readonly isPublic: boolean;
+  readonly readOnly?: boolean;
+}
+
+/** A form's field that holds a file's id, or nothing. */
+export function MediaField({ isPublic, readOnly, ...field }: MediaFieldProps): ReactNode {
+  return (
+    <Field {...field}>
+      {(control) =>
+        readOnly ? (
+          <FilePreview id={control.value} />
+        ) : (
+          <>
+            <FilePreview id={control.value}>
+              <Picker label={field.label} {...control} />
+            </FilePreview>
+            {isPublic && control.value && <PrivateWarning id={control.value} />}
+          </>
+        )
+      }
+    </Field>
+  );
+}
+
+export function FilePreview({ id, children }: { id: string; children?: ReactNode }): ReactNode {
+  return (
+    <div className="media-picker">
+      {id ? <Chosen id={id} /> : <span className="muted">No file</span>}
+      {children}
+    </div>
+  );
+}
+
+function Picker(props: ControlProps & { label: string }): ReactNode {
+  const { label, id, ref, value, onChange, 'aria-describedby': notes } = props;
+  const [isChoosing, setChoosing] = useState(false);
+  const choose = (file: MediaFile): void => {
+    onChange(file.id);
+    setChoosing(false);
+  };
+  return (
+    <div className="row">
+      <Button
+        id={id}
+        ref={ref}
+        icon={ImagePlus}
+        aria-label={`Choose ${label}`}
+        aria-haspopup="dialog"
+        aria-describedby={notes}
+        onClick={() => setChoosing(true)}
+      >
+        Choose
+      </Button>
+      {value && <IconButton label={`Remove ${label}`} icon={X} onClick={() => onChange('')} />}
+      {isChoosing && (
+        <Dialog kind="wide" title={`Choose ${label}`} onClose={() => setChoosing(false)}>
+          <Chooser onChoose={choose} />
+        </Dialog>
+      )}
+    </div>
+  );
+}
+
+function Chosen({ id }: { id: string }): ReactNode {
+  const { data: file, error } = useRead<MediaFile>(route`/media/${id}`);
+  if (hasStatus(error, 404)) return <span className="muted">This file is no longer there.</span>;
+  if (file) return <FileSummary file={file} />;
+  return <span className="muted">{error ? describeError(error) : 'Loading…'}</span>;
+}
+
+function Chooser({ onChoose }: { onChoose: (file: MediaFile) => void }): ReactNode {
+  return <Library {...usePickerView(PAGE_SIZE)} onChoose={onChoose} />;
+}
+
+function PrivateWarning({ id }: { id: string }): ReactNode {
+  const { api } = useWorkspace();
+  const path = route`/media/${id}`;
+  const file = useRead<MediaFile>(path).data;
+  const { run, pending } = useAction(async () => {
+    await api(path, { method: 'PATCH', body: { public: true } });
+    return 'The file is public';
+  });
+  if (!file || file.public) return null;
+  return (
+    <Callout
+      tone="warning"
+      title="Readers who don't sign in can't see this file"
+      action={
+        <Button pending={pending} onClick={() => run()}>
+          Make public
+        </Button>
+      }
+    />
+  );
+}

@@ -122,6 +122,19 @@ describe("the operator's screens", () => {
     await row(page, ROOT_EMAIL).waitFor();
   });
 
+  it('renames a tenant without undoing that it was disabled meanwhile', async () => {
+    const { id } = await ok(suite.root.post(TENANTS, { slug: 'lapsed', name: 'Lapsed' }));
+    const page = await open('/access/tenants');
+    await button(page, 'Edit Lapsed').click();
+    await button(page, 'Save changes').click();
+    await page.getByRole('dialog', { name: 'Edit Lapsed' }).waitFor({ state: 'detached' });
+    await button(page, 'Edit Lapsed').click();
+    await field(page, 'Name').fill('Former');
+    await ok(suite.root.put(`${TENANTS}/${id}`, { enabled: false }));
+    await button(page, 'Save changes').click();
+    await shows(row(page, 'Former'), 'Disabled');
+  });
+
   it("limits a key's actions, and asks before Escape loses the key", async () => {
     const page = await open('/access/api-keys');
     await button(page, 'New API key').click();

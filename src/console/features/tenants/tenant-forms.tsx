@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { callApi } from '../../api/client.js';
 import type { Tenant } from '../../api/types.js';
+import { changedFields } from '../../forms/drafts.js';
 import { Form } from '../../forms/form.js';
 import { Choice, TextField } from '../../forms/inputs.js';
 import { useDraftForm } from '../../forms/use-draft-form.js';
@@ -39,10 +40,13 @@ export function EditTenantForm({
   tenant: Tenant;
   onClose: () => void;
 }): ReactNode {
+  const initial = { name: tenant.name, enabled: tenant.enabled };
   const controller = useDraftForm({
     name: `tenant.${tenant.id}`,
-    initial: { name: tenant.name, enabled: tenant.enabled },
-    save: (body) => callApi(`/tenants/${tenant.id}`, { method: 'PUT', body }),
+    initial,
+    // Only what was edited, so that a new name can't undo somebody's disabling the tenant.
+    save: (values) =>
+      callApi(`/tenants/${tenant.id}`, { method: 'PUT', body: changedFields(values, initial) }),
     doneMessage: 'Tenant saved',
     onSaved: onClose,
   });

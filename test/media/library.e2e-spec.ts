@@ -188,6 +188,22 @@ describe.each(ENGINES)('the media library on %s', (engine) => {
       await ok(root.delete(at(drafted)));
     });
 
+    it('is restored without a file that was deleted since', async () => {
+      const type = await typeWithCover();
+      const files = ['cover', 'logo', 'back'].map((name) =>
+        field(name, 'media', { required: name === 'logo' }),
+      );
+      await ok(type.change([field('title'), ...files]));
+      const [old, late, kept] = await ok(upload(suite.root, Array<Part>(3).fill(file('a', 'a'))));
+      const id = await type.add({ title: 'Old', cover: old.id, logo: old.id, back: kept.id });
+      await ok(type.put(id, { title: 'New', cover: late.id, logo: late.id, back: late.id }));
+      await ok(suite.root.delete(at(old)));
+
+      const [revision] = await ok(type.get(`/${id}/revisions`));
+      const { data } = await ok(type.act(id, `revisions/${revision.id}/restore`));
+      expect(data).toEqual({ title: 'Old', logo: late.id, back: kept.id });
+    });
+
     it('is not made of a field whose values name no file', async () => {
       const type = await typeWithCover();
       const [kept, deleted] = await ok(upload(suite.root, [file('a', 'a'), file('b', 'b')]));

@@ -11,6 +11,7 @@ import type { EntryDto } from '../entries.dto.js';
 import { orNotFound, visibleStates, type Entry, type Links } from '../entry.model.js';
 import { JsonText } from '../json/json-text.js';
 import { splitMembers, type MemberChanges, type Members } from '../json/members.js';
+import { MediaFields } from '../media/media-fields.js';
 import { ReadBudget } from '../reading/read-budget.js';
 import { isEditor, visibleData } from '../reading/visibility.js';
 import { EntryRepository } from '../storage/entry.repository.js';
@@ -32,6 +33,7 @@ export class RevisionsService {
     private readonly revisions: RevisionRepository,
     private readonly updater: EntryUpdater,
     private readonly targets: LinkTargets,
+    private readonly media: MediaFields,
     private readonly budget: ReadBudget,
   ) {}
 
@@ -92,7 +94,7 @@ export class RevisionsService {
       const revision = await this.find(entry, revisionId);
       return {
         links: await this.linksBackTo(context, type, links, revision.links),
-        values: await valuesBackTo(type, splitMembers(revision.data)),
+        values: await valuesBackTo(type, await this.withoutLostFiles(type, revision.data)),
       };
     });
   }
@@ -101,6 +103,14 @@ export class RevisionsService {
     const revision = await this.revisions.find(entry, id);
     if (!revision) throw new NotFoundException('revision not found');
     return revision;
+  }
+
+  /** A revision doesn't keep a file from being deleted, and one that is gone counts as no value. */
+  private async withoutLostFiles(type: ContentType, data: string): Promise<Members> {
+    const values = splitMembers(data);
+    const lost = await this.media.holdIn(type.tenantId, type.fields, [{ values }]);
+    for (const { field } of lost) values.delete(field);
+    return values;
   }
 
   /** Each relation's old targets that still exist. With none, a required one is left alone. */

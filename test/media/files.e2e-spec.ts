@@ -183,6 +183,7 @@ describe('files as they come', () => {
         headers: { 'content-length': String(small.bytes.length), etag: small.headers.etag },
       });
       await expectRefused(suite.root.get(`${url}?size=huge`), 422, 'size');
+      expect((await suite.root.get(`${url}?size=`)).headers.etag).toBe(headers['if-none-match']);
     });
   });
 

@@ -39,8 +39,9 @@ export class MediaQueryDto extends PageQueryDto {
   q?: string;
 }
 
+/** An empty parameter, as a template leaves it, is none. */
 const folded = ({ value }: TransformFnParams): unknown =>
-  typeof value === 'string' ? value.trim().toLowerCase() : value;
+  typeof value === 'string' ? value.trim().toLowerCase() || undefined : value;
 
 export class DownloadQueryDto {
   /** A WebP that fits a square of 150, 480 or 1,024 pixels. */

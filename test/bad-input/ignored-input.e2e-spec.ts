@@ -8,6 +8,8 @@ import { Tenant } from '../support/routes/tenant.js';
 
 const STRICT = { prefer: 'handling=strict' };
 const KEYS = '/api/admin/api-keys';
+const WEBHOOKS = '/api/admin/webhooks';
+const CAPTURES = '/api/admin/request-captures';
 
 const ignoredBy = ({ headers }: Answer) => headers['x-ignored-input'] as string | undefined;
 const outcomeOf = (answer: Answer) => [answer.status, ignoredBy(answer)];
@@ -121,6 +123,11 @@ describe('input that a route does not know', () => {
     await ok(strict.post(KEYS, await ok(strict.post(KEYS, { name: 'a', roles: ['viewer'] }))));
     const entry = await ok(posts.post(tenant.postData()));
     await ok(strict.put(`${posts.url}/${entry.id}`, entry));
+    const rules = `${CAPTURES}/rules`;
+    await ok(strict.post(rules, await ok(strict.post(rules, { route_pattern: '/none' }))));
+    const [webhook] = await ok(strict.get(WEBHOOKS));
+    await ok(strict.put(`${WEBHOOKS}/${webhook.id}`, webhook));
+    await ok(strict.post(WEBHOOKS, webhook));
   });
 
   describe('is always refused where ignoring it would', () => {
@@ -148,6 +155,20 @@ describe('input that a route does not know', () => {
       await ok(type.change(cost({ privat: false }), { publicRead: true }));
     });
 
+    it.each([
+      ['POST', WEBHOOKS, { schema: ['post'] }, 'schemas'],
+      ['PUT', `${WEBHOOKS}/{id}`, { content_types: ['post'] }, 'schemas'],
+      ['PATCH', '/api/v1/media/{id}', { private: true }, 'public'],
+      ['PATCH', '/api/v1/media/{id}', { isPublic: false }, 'public'],
+      ['PATCH', '/api/v1/media/{id}', { visibility: 'private' }, 'public'],
+      ['PATCH', '/api/v1/media/{id}?public=false', {}, 'public'],
+      ['POST', `${CAPTURES}/{id}/replay`, { dryRun: true, confirm_mutating: true }, 'dry_run'],
+      ['POST', `${CAPTURES}/{id}/replay?dry_run=true`, { confirm_mutating: true }, 'dry_run'],
+    ])('do more than was meant: %s %s %j', async (method, url, sent, ours) => {
+      const { status, body } = await tenant.root.send(method, url.replace('{id}', tenant.id), sent);
+      expect([status, body.error]).toEqual([422, expect.stringContaining(`write ${ours} in`)]);
+    });
+
     it('publish', async () => {
       const { root } = tenant;
       const data = { title: 'Secret' };
@@ -162,6 +183,8 @@ describe('input that a route does not know', () => {
       await expectRefused(root.post('/api/v1/batch', { operations }), 422, 'operations.0._status');
       const later = { publishAt: '2999-01-01T00:00:00Z' };
       await expectRefused(posts.act(id, 'publish', later), 422, 'publishAt');
+      const wrapped = { data: { publish_at: later.publishAt } };
+      await expectRefused(posts.act(id, 'publish', wrapped), 422, 'data');
       const scheduled = { data, publish_at: later.publishAt };
       await expectRefused(root.post(posts.url, scheduled), 422, 'publish_at');
       expect(await posts.count()).toBe(before);

@@ -9,11 +9,12 @@ import { BodyPolicy } from '../platform/http/body/body-policy.js';
 import { Irreversible } from '../platform/http/irreversible.js';
 import { pageWindow } from '../platform/paging/paging.js';
 import { IgnoredInputGuard } from '../platform/validation/ignored/ignored-input.guard.js';
-import { KnownBody } from '../platform/validation/known-input.js';
+import { KnownBody, NeverIgnored } from '../platform/validation/known-input.js';
 import { mediaAccess } from './media-access.js';
 import { FileId, MEDIA_ROUTES } from './media-routes.js';
 import { MediaDto, MediaPageDto, MediaQueryDto, UpdateMediaDto, UploadDto } from './media.dto.js';
 import { MediaService } from './media.service.js';
+import { misspeltPrivacy } from './misspelt-privacy.js';
 import { StagedUpload } from './upload/staged-upload.js';
 import { Upload, UploadGuard, uploadOf } from './upload/upload.guard.js';
 import { Uploader } from './upload/uploader.js';
@@ -57,6 +58,7 @@ export class MediaController {
   @Patch(':id')
   @RequireRole('editor')
   @KnownBody(MediaDto)
+  @NeverIgnored(misspeltPrivacy)
   update(
     @Context() context: CallerContext,
     @FileId() id: string,

@@ -5,9 +5,10 @@ import { Context, RequireRole } from '../platform/context/route.decorators.js';
 import { Confidential } from '../platform/http/confidential.js';
 import { Irreversible } from '../platform/http/irreversible.js';
 import { IdPipe } from '../platform/validation/id.pipe.js';
-import { KnownBody } from '../platform/validation/known-input.js';
+import { KnownBody, NeverIgnored } from '../platform/validation/known-input.js';
 import { DeliveriesService } from './deliveries/deliveries.service.js';
 import { DeliveryPageDto, DeliveryQueryDto } from './deliveries/delivery.dto.js';
+import { misspeltSchemas } from './misspelt-schemas.js';
 import { CreatedWebhookDto, CreateWebhookDto, RotatedSecretDto } from './webhook.dto.js';
 import { UpdateWebhookDto, WebhookDto, WebhookTestDto } from './webhook.dto.js';
 import { WebhooksService } from './webhooks.service.js';
@@ -33,6 +34,8 @@ export class WebhooksController {
   /** Adds a subscriber. It hears every write that starts after this answer. */
   @Post()
   @Confidential()
+  @KnownBody(WebhookDto)
+  @NeverIgnored(misspeltSchemas)
   @Idempotent({ secret: true })
   create(
     @Context() context: CallerContext,
@@ -51,7 +54,8 @@ export class WebhooksController {
   /** Changes the members that the body names. */
   @Put(':id')
   @Confidential()
-  @KnownBody('id', 'health', 'created_at', 'updated_at')
+  @KnownBody(WebhookDto)
+  @NeverIgnored(misspeltSchemas)
   update(
     @Context() context: CallerContext,
     @Param('id', webhookId) id: string,

@@ -39,8 +39,13 @@ const mayBeLater = (time: unknown): boolean =>
   Boolean(time) && !(typeof time === 'string' && Date.parse(time.slice(0, 64)) <= Date.now());
 
 /** What was meant for later would go live now. */
-export const misplacedSchedule: Hazard = ({ name, value }) =>
-  meantBy(name, ['publish_at']) && mayBeLater(value) ? TO_SCHEDULE : undefined;
+export const misplacedSchedule: Hazard = ({ name, value }, body) => {
+  // Other writes wrap their values in `data`, so people wrap this one too.
+  if (name === 'data' && isRecord(value) && isRecord(body) && !body.publish_at) {
+    return mayBeLater(value.publish_at) ? TO_SCHEDULE : undefined;
+  }
+  return meantBy(name, ['publish_at']) && mayBeLater(value) ? TO_SCHEDULE : undefined;
+};
 
 /** An entry that is sent back carries `publish_at`. In a body with no `id`, the caller wrote it. */
 export const scheduleBesideData: CanActivate = {

@@ -16,6 +16,7 @@ const OTHER_WORDS: Record<string, RegExp> = {
   actions: /^((allowed)?(actions?|methods|operations)|permissions?|scopes?|readonly)$/,
   expires_at: /^(expir|ttl$|validuntil$|lifespan$)/,
   private: /^isprivate$/,
+  public: /^(ispublic|visibility)$/,
   public_read: /^(is)?public$/,
   publish_at: /^(publish(ed)?(on|date|time)|schedule)/,
 };

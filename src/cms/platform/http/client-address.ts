@@ -1,3 +1,4 @@
+import { isIPv4 } from 'node:net';
 import type { Request } from 'express';
 import ipaddr from 'ipaddr.js';
 
@@ -12,6 +13,9 @@ export function clientAddress(request: Request): string {
 /** An IPv6 client has a whole /64 to choose from, so that is one. Undefined for what is no address. */
 export function networkOf(given: string | undefined): string | undefined {
   if (!given || given.length > MAX_LENGTH) return undefined;
+  // Most are this plain, and parsing one would be a twentieth of a cached read.
+  const plain = given.replace(/^::ffff:/, '');
+  if (isIPv4(plain)) return plain;
   // Some proxies forward the client's port too.
   const text = given.replace(/^\[(.+)\](?::\d+)?$|^([\d.]+):\d+$/, '$1$2');
   if (!ipaddr.isValid(text)) return undefined;

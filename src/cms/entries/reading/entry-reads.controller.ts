@@ -7,7 +7,7 @@ import { CursorPageDto, CursorQueryDto, EntryCountDto, EntryDto } from '../entri
 import { ENTRY_ROUTES, EntryId } from '../entry-routes.js';
 import type { QueryParameters } from '../input/parameters.js';
 import { JsonTextInterceptor } from '../json/json-text.interceptor.js';
-import type { JsonText } from '../json/json-text.js';
+import { JsonText } from '../json/json-text.js';
 import { EntryReader } from './entry-reader.js';
 import { toList } from './entry-view.js';
 import { EntryRead, TakesListQuery, TakesSelection } from './read-routes.js';
@@ -41,9 +41,9 @@ export class EntryReadsController {
     @Param('type') type: string,
     @Query() query: CursorQueryDto,
     @Query() parameters: QueryParameters,
-  ): Promise<object> {
-    const page = await this.reader.page(context, type, query, parameters);
-    return { ...page, data: toList(page.data) };
+  ): Promise<JsonText> {
+    const { data, next_cursor } = await this.reader.page(context, type, query, parameters);
+    return JsonText.of({ data: toList(data), next_cursor });
   }
 
   /** Counts the entries that a list with the same filters and `q` would give. */

@@ -16,8 +16,10 @@ import {
   link,
   loseNextAnswer,
   row,
+  seriousAxeFindings,
+  shows,
+  useBrowser,
 } from './browser.js';
-import { seriousAxeFindings, shows, useBrowser } from './browser.js';
 
 const CAPTURES_PAGE = '/insight/observability/request-capture';
 const MARKUP = '<img src=x onerror=alert(1)><b>bold</b>';

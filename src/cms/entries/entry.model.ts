@@ -9,6 +9,11 @@ export const STATUSES = ['published', 'draft'] as const;
 
 export type Status = (typeof STATUSES)[number];
 
+/** What a stored entry can be: one that is deleted softly has no status. */
+export const STATES = [...STATUSES, 'deleted'] as const;
+
+export type State = (typeof STATES)[number];
+
 /** The ids that relation fields point to, in order. */
 export type Links = Map<RelationField, string[]>;
 

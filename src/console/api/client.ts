@@ -1,7 +1,7 @@
 import { newKey } from '../lib/new-key.js';
 import { freshTokens, renewTokens } from '../session/token-renewal.js';
 import type { Tokens } from '../session/tokens.js';
-import { ADMIN_API, hasStatus, send, type Exchange } from './http.js';
+import { ADMIN_API, hasStatus, send, unlessNotFound, type Exchange } from './http.js';
 
 export interface ApiRequest extends Exchange {
   /** The tenant that a super admin acts in, when it isn't their own. */
@@ -44,10 +44,8 @@ async function signedIn<Answer>(path: string, request: ApiRequest): Promise<Answ
         Authorization: `Bearer ${access}`,
         ...(tenant && { 'X-Tenant-ID': tenant }),
       },
-    }).catch((error: unknown) => {
-      // An earlier attempt, whose answer was lost, or somebody else has deleted it.
-      if (exchange.method !== 'DELETE' || !hasStatus(error, 404)) throw error;
-    }) as Promise<Answer>;
+      // An earlier attempt, whose answer was lost, or somebody else may have deleted it.
+    }).catch(exchange.method === 'DELETE' ? unlessNotFound : undefined) as Promise<Answer>;
 
   const tokens = await freshTokens();
   try {

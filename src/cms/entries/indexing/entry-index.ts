@@ -4,7 +4,7 @@ import type { ContentType } from '../../content-types/content-type.model.js';
 import { Database } from '../../platform/database/database.js';
 import { precompile } from '../../platform/database/precompile.js';
 import { Yielder } from '../../platform/yielder.js';
-import { STATUSES } from '../entry.model.js';
+import { STATES } from '../entry.model.js';
 import { BATCH_ITEMS, inBatches } from '../storage/batches.js';
 import type { Sized } from '../storage/page-size.js';
 import { IndexRows, type StoredEntry } from './index-rows.js';
@@ -73,7 +73,7 @@ export class EntryIndex {
   /** By id across the states, so that an entry which changes state between two steps isn't missed. */
   private async slice(type: ContentType, afterId: string): Promise<Sized[]> {
     const first = sql`order by id limit ${sql.lit(BATCH_ITEMS)}`;
-    const ofEachState = [...STATUSES, 'deleted'].map(
+    const ofEachState = STATES.map(
       (state) => sql`select * from (
         select id, octet_length(data) as bytes from entries
         where type_id = ${type.id} and state = ${state} and id > ${afterId} ${first}) as slice`,

@@ -6,9 +6,9 @@ import { accept, refuse, type Checked } from '../../content-types/values/checked
 import { Problems } from '../../content-types/values/problems.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { ValidationFailed } from '../../platform/errors/validation-failed.js';
-import { STATUSES, visibleStates, type Status } from '../entry.model.js';
+import { STATUSES, visibleStates, type Status, type State } from '../entry.model.js';
 import { assertMaySeeDeleted, isEditor, visibleFields } from '../reading/visibility.js';
-import type { Condition, Criteria, State } from '../search/query.model.js';
+import type { Condition, Criteria } from '../search/query.model.js';
 import { IDENTITY_OPERATORS, operatorsOf, readComparison } from './comparisons.js';
 import { readEach, readFlag, wrongOperator, type Comparison } from './comparisons.js';
 import { readStatus } from './entry-input.js';

@@ -1,6 +1,6 @@
 import type { ContentType, Json } from '../../content-types/content-type.model.js';
 import type { RelationField, ValueField } from '../../content-types/content-type.model.js';
-import type { Status } from '../entry.model.js';
+import type { State } from '../entry.model.js';
 
 /** What every entry has. A type's own field of the same name wins. */
 export const BUILT_INS = ['id', 'created_at', 'updated_at'] as const;
@@ -9,8 +9,6 @@ export type BuiltIn = (typeof BUILT_INS)[number];
 
 /** What is compared or sorted by. */
 export type Subject = ValueField | BuiltIn;
-
-export type State = Status | 'deleted';
 
 /** One end of a range, in sort keys. */
 export interface Bound {

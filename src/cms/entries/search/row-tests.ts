@@ -1,5 +1,6 @@
 import { sql } from 'kysely';
 import type { Json } from '../../content-types/content-type.model.js';
+import type { State } from '../entry.model.js';
 import { MARKS, type Mark } from '../indexing/layout.js';
 import { TIME_KEY_LENGTH } from '../indexing/sort-keys.js';
 import {
@@ -11,7 +12,7 @@ import {
   type Sql,
   type TermChoice,
 } from './dialect.js';
-import type { Collection, Condition, Search, State, Subject } from './query.model.js';
+import type { Collection, Condition, Search, Subject } from './query.model.js';
 
 const MARKS_AMONG: Record<Search['among'], Mark[]> = {
   title: [MARKS.title],

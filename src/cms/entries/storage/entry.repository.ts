@@ -9,7 +9,7 @@ import type { ContentType } from '../../content-types/content-type.model.js';
 import { Database } from '../../platform/database/database.js';
 import { precompile } from '../../platform/database/precompile.js';
 import { now, type Tables } from '../../platform/database/tables.js';
-import { STATUSES, type Entry, type Pending, type Status } from '../entry.model.js';
+import { STATUSES, type Entry, type Pending, type State, type Status } from '../entry.model.js';
 import { inBatches } from './batches.js';
 import { toEntry } from './entry.tables.js';
 
@@ -79,7 +79,7 @@ export class EntryRepository {
   async lockInAnyState(
     type: ContentType,
     id: string,
-  ): Promise<{ entry: Entry; state: Status | 'deleted'; wasDraft: boolean } | undefined> {
+  ): Promise<{ entry: Entry; state: State; wasDraft: boolean } | undefined> {
     const select = this.database.query.selectFrom('entries').selectAll().where('id', '=', id);
     const row = await select.where('type_id', '=', type.id).forNoKeyUpdate().executeTakeFirst();
     return row && { entry: toEntry(row), state: row.state, wasDraft: row.deleted_from === 'draft' };

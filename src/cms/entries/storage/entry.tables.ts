@@ -2,12 +2,12 @@ import { sql, type Generated, type RawBuilder, type Selectable } from 'kysely';
 import type { Definition } from '../../content-types/content-type.model.js';
 import type { EngineName } from '../../platform/database/engines/engine.js';
 import type { Flag } from '../../platform/database/tables.js';
-import type { Entry, Status } from '../entry.model.js';
+import type { Entry, State, Status } from '../entry.model.js';
 
 interface EntryRow {
   id: string;
   type_id: string;
-  state: Status | 'deleted';
+  state: State;
   version: Generated<number>;
   created_at: string;
   updated_at: string;

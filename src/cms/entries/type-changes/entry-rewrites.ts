@@ -2,13 +2,11 @@ import { Injectable } from '@nestjs/common';
 import { sql, type RawBuilder } from 'kysely';
 import type { ContentType, Field } from '../../content-types/content-type.model.js';
 import { Database } from '../../platform/database/database.js';
-import { STATUSES, type Status } from '../entry.model.js';
+import { STATES, STATUSES, type State } from '../entry.model.js';
 import { BATCH_ITEMS, inBatches } from '../storage/batches.js';
 import { mayHoldAnyOf } from '../storage/entry.tables.js';
 import type { Sized } from '../storage/page-size.js';
 import { preferIndexes } from '../storage/prefer-indexes.js';
-
-type State = Status | 'deleted';
 
 export interface StoredData {
   id: string;
@@ -43,14 +41,8 @@ export class EntryRewrites {
   /** The data of the entries, deleted ones too, that may have a member of these names. */
   async *holders(type: ContentType, names: string[]): AsyncGenerator<StoredData[]> {
     const mayHold = mayHoldAnyOf(this.database.engine, names);
-    const states = [...STATUSES, 'deleted'] as const;
-    for await (const slice of this.walk(
-      type,
-      states,
-      BATCH_ITEMS,
-      sql`octet_length(data)`,
-      mayHold,
-    )) {
+    const bytes = sql<number>`octet_length(data)`;
+    for await (const slice of this.walk(type, STATES, BATCH_ITEMS, bytes, mayHold)) {
       const stored = await this.read(slice.map(({ id }) => id));
       yield [...stored].map(([id, data]) => ({ id, data }));
     }

@@ -4,7 +4,7 @@ import { isRelation, type ContentType } from '../../content-types/content-type.m
 import type { Renaming } from '../../content-types/renaming.js';
 import { hasValue } from '../../content-types/values/json.js';
 import { Database } from '../../platform/database/database.js';
-import { STATUSES } from '../entry.model.js';
+import { STATES } from '../entry.model.js';
 import { joinMembers, splitMembers, type Members } from '../json/members.js';
 import { entriesPerQuery } from '../storage/link.repository.js';
 import { ChangeRefused } from './entry-fitter.js';
@@ -37,7 +37,7 @@ export class FieldRenamer {
   async rename(type: ContentType, renaming: Renaming): Promise<void> {
     const fields = renaming.renames.map(({ from }) => from);
     const size = entriesPerQuery(fields.filter(isRelation));
-    for (const state of [...STATUSES, 'deleted'] as const) {
+    for (const state of STATES) {
       // An editor can't erase what a deleted entry holds, so that is set aside.
       const isLive = state !== 'deleted';
       for await (const slice of this.rewrites.slices(type, fields, size, [state])) {

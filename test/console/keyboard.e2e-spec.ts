@@ -34,7 +34,8 @@ function watchControls(selector: string) {
     );
     if (marked) waiting.delete(focused);
   };
-  document.onkeyup = strike;
+  // Not on key-up: a dialog may move the focus a frame after that.
+  document.addEventListener('focusin', strike);
   Object.assign(window, {
     unreached: () => [...waiting].filter((each) => each.isConnected).map((each) => each.outerHTML),
   });

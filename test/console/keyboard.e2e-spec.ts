@@ -152,6 +152,16 @@ describe('the console with a keyboard alone', () => {
     expect(await field(field(page, 'Field 1'), 'Name').inputValue()).toBe('slug');
   });
 
+  it('keeps the focus near a control that its own press removes', async () => {
+    const page = await browser.signedIn(suite.cms.adminUrl, fill('/content/entries/:type/:id'));
+    await button(page, 'Remove Payments').press('Enter');
+    await page.locator('.row:focus').getByLabel('Choose Tags').waitFor();
+    await button(page, 'Revert').press('Enter');
+    await page.locator('.form-actions:focus').waitFor();
+    await page.keyboard.press('Tab');
+    await shows(page.locator(':focus'), 'Save draft');
+  });
+
   it('signs in, adds a user and signs out', async () => {
     const page = await browser.open(suite.cms.adminUrl);
     const { keyboard } = page;

@@ -9,6 +9,7 @@ import { Dialog } from '../ui/dialog.js';
 import { Loading } from '../ui/states.js';
 import { CrashBoundary } from './dead-ends.js';
 import { Sidebar } from './sidebar.js';
+import { useFocusKept } from './use-focus-kept.js';
 
 export function Shell(): ReactNode {
   const { tenantId } = useWorkspace();
@@ -17,6 +18,7 @@ export function Shell(): ReactNode {
   const [menuOpen, setMenuOpen] = useState(false);
   const main = useRef<HTMLElement>(null);
   const shownPath = useRef(pathname);
+  useFocusKept(main);
 
   useEffect(() => {
     if (shownPath.current !== pathname && followedLink) {

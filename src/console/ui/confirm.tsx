@@ -2,10 +2,9 @@ import { useMutation } from '@tanstack/react-query';
 import type { LucideIcon } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { flushSync } from 'react-dom';
-import { ApiError, describeError } from '../api/http.js';
+import { describeError } from '../api/http.js';
 import { reloadQueries } from '../api/queries.js';
-import { entryPage } from '../features/entries/model.js';
-import { Button, IconButton, LinkButton } from './button.js';
+import { Button, IconButton } from './button.js';
 import { Callout } from './callout.js';
 import { Dialog } from './dialog.js';
 import { notify } from './toasts.js';
@@ -21,6 +20,8 @@ interface Question {
   /** Stands above the buttons. */
   readonly children?: ReactNode;
   readonly perform: () => Promise<unknown>;
+  /** Shows a refusal that has more to it than its message. */
+  readonly explain?: (error: Error) => ReactNode;
   readonly doneMessage: string;
   /** Leaves the page, for an action that removes what the page shows. */
   readonly leave?: () => Promise<void> | void;
@@ -88,7 +89,7 @@ export function Confirmation(props: Question & { onClose: () => void }): ReactNo
           />
         </label>
       )}
-      {error && <Refusal error={error} />}
+      {error && (props.explain?.(error) ?? <Callout tone="danger" title={describeError(error)} />)}
       <div className="dialog-actions">
         <Button onClick={onClose}>Cancel</Button>
         <Button
@@ -101,18 +102,5 @@ export function Confirmation(props: Question & { onClose: () => void }): ReactNo
         </Button>
       </div>
     </Dialog>
-  );
-}
-
-function Refusal({ error }: { error: Error }): ReactNode {
-  if (!(error instanceof ApiError && error.entryId && error.entryType))
-    return <Callout tone="danger" title={describeError(error)} />;
-  const { message, entryId, entryType } = error;
-  return (
-    <Callout
-      tone="danger"
-      title={describeError(message.replace(`${entryType} ${entryId}`, 'an entry'))}
-      action={<LinkButton to={entryPage(entryType, entryId)}>Open the entry</LinkButton>}
-    />
   );
 }

@@ -1,18 +1,20 @@
 import { useMutation } from '@tanstack/react-query';
 import { Download, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { describeError } from '../../api/http.js';
+import { ApiError, describeError } from '../../api/http.js';
 import { changedFields } from '../../forms/drafts.js';
 import { Form } from '../../forms/form.js';
 import { Choice, TextAreaField, TextField } from '../../forms/inputs.js';
 import { useDraftForm } from '../../forms/use-draft-form.js';
 import { formatDateTime } from '../../lib/format.js';
 import { useWorkspace } from '../../session/workspace.js';
-import { Button } from '../../ui/button.js';
+import { Button, LinkButton } from '../../ui/button.js';
+import { Callout } from '../../ui/callout.js';
 import { CodeBlock } from '../../ui/code-block.js';
 import { ConfirmButton } from '../../ui/confirm.js';
 import { Facts } from '../../ui/page.js';
 import { notify } from '../../ui/toasts.js';
+import { entryPage } from '../entries/model.js';
 import { summaryOf, type MediaFile } from './model.js';
 import { Thumbnail } from './thumbnail.js';
 import { saveToDisk } from './transfers.js';
@@ -54,6 +56,7 @@ export function FileDetails({ file, onClose }: FileProps): ReactNode {
               </>
             }
             perform={() => api(`/media/${file.id}`, { method: 'DELETE' })}
+            explain={explainUse}
             doneMessage="File deleted"
             leave={onClose}
           />
@@ -86,5 +89,18 @@ function FileForm({ file, onClose }: FileProps): ReactNode {
       <TextAreaField name="alt_text" label="Alt text" rows={2} hint="For those who can't see it." />
       <Choice name="public" label="Public" hint="Anyone who has its address can read it." />
     </Form>
+  );
+}
+
+function explainUse(error: Error): ReactNode {
+  if (!(error instanceof ApiError && error.entryId && error.entryType)) return undefined;
+  return (
+    <Callout
+      tone="danger"
+      title="The file is used by an entry. Remove it there first."
+      action={
+        <LinkButton to={entryPage(error.entryType, error.entryId)}>Open the entry</LinkButton>
+      }
+    />
   );
 }

@@ -4,7 +4,6 @@ import { sentKey } from '../../../idempotency/internal.js';
 import { newId } from '../../platform/database/tables.js';
 import { hasBody } from '../../platform/http/body/body.guard.js';
 import { apiOf } from '../../platform/server/listeners.js';
-import type { AnswerDto } from '../capture.dto.js';
 import type { CaptureRow } from '../captures.repository.js';
 import { BodyStart, OMITTED, type KeptBody } from './body-start.js';
 import { keptAnswer, secretAnswer, type RawAnswer } from './kept-answer.js';
@@ -34,8 +33,7 @@ export function captureRowOf(recording: Recording, request: Request, raw: RawAns
   const body = isConfidential && hasBody(request) ? WITHHELD : requestBodyOf(request, redactor);
   // The refusal of a body that can't be parsed quotes part of it.
   const isSecret = isSecretRoute || isConfidential || body.text === REDACTED;
-  const kept = isSecret ? undefined : keptAnswer(raw, redactor);
-  const answer = kept && !showsWebhookAnswer(path, kept) ? kept : secretAnswer(raw);
+  const answer = isSecret ? secretAnswer(raw) : keptAnswer(raw, redactor);
 
   const requestHeaders = JSON.stringify(redactor.headers(request.headers));
   const responseHeaders = JSON.stringify(answer.response_headers);
@@ -71,12 +69,6 @@ function requestBodyOf(request: RawBodyRequest<Request>, redactor: Redactor): Ke
   return new BodyStart()
     .add(request.rawBody)
     .kept((text) => (isJson ? redactor.json(text) : redactor.unstructured(text)));
-}
-
-/** The route of one key shows the answer that is stored under it, which may be a confidential one. */
-function showsWebhookAnswer(path: string, { response_body }: AnswerDto): boolean {
-  if (!/^\/api\/admin\/idempotency/i.test(path) || !response_body.includes('"body":')) return false;
-  return /\/api\/admin\/webhooks\//i.test(response_body);
 }
 
 function keyOf(request: Request, { headers }: RawAnswer): string | null {

@@ -1,7 +1,7 @@
 import { Injectable, type CanActivate, type ExecutionContext } from '@nestjs/common';
 import { Reflector } from '@nestjs/core';
 import type { Request, Response } from 'express';
-import { markingOf } from '../../../idempotency/internal.js';
+import { IdempotencyAdminController, markingOf } from '../../../idempotency/internal.js';
 import { anonymousOf, contextOf } from '../../platform/context/caller-context.js';
 import { Confidential } from '../../platform/http/confidential.js';
 import { Loopback } from '../replay/loopback.js';
@@ -40,7 +40,7 @@ export class CaptureGuard implements CanActivate {
       tenantId,
       userId: context.kind === 'anonymous' ? null : context.userId,
       retentionSeconds,
-      isSecretRoute: [host.getHandler(), host.getClass()].some((each) => markingOf(each)?.secret),
+      isSecretRoute: answersWithSecrets(host),
       isConfidential:
         this.reflector.get<true | undefined>(Confidential.KEY, host.getHandler()) ?? false,
       startedAt: performance.now(),
@@ -50,6 +50,12 @@ export class CaptureGuard implements CanActivate {
     );
     return true;
   }
+}
+
+/** The routes of keys show the stored answers of other routes, confidential ones included. */
+function answersWithSecrets(host: ExecutionContext): boolean {
+  if (host.getClass() === IdempotencyAdminController) return true;
+  return [host.getHandler(), host.getClass()].some((each) => markingOf(each)?.secret);
 }
 
 type Send = (...args: unknown[]) => unknown;

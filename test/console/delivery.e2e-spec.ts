@@ -6,7 +6,7 @@ import { TestType } from '../content/support.js';
 import { ok } from '../support/api-client.js';
 import { useCms } from '../support/cms-suite.js';
 import { requireProgram } from '../support/system-packages.js';
-import { Subscriber, TO_LOOPBACK } from '../webhooks/subscriber.js';
+import { Subscriber, TO_LOOPBACK, WEBHOOKS } from '../webhooks/subscriber.js';
 import {
   button,
   confirm,
@@ -73,6 +73,9 @@ describe("the console's webhooks and captures", () => {
     await dialog.getByLabel('Enabled').uncheck();
     await button(dialog, 'Save').click();
     await shows(main, 'Disabled');
+    const [{ id }] = await ok(suite.root.get(WEBHOOKS));
+    await ok(suite.root.put(`${WEBHOOKS}/${id}`, { schemas: ['psot'] }));
+    await shows(main, /content types that don’t exist psot/);
     await confirm(page, 'Delete webhook');
     await shows(main, 'No webhooks yet');
   });

@@ -113,6 +113,27 @@ describe.each(ENGINES)('webhooks on %s', (engine) => {
     }
   });
 
+  it('names the content types that it waits for in vain, until they are defined', async () => {
+    const { name } = await define();
+    const { webhook, path } = await subscribe([], { schemas: [name.toUpperCase(), 'to_come'] });
+    expect(webhook.unknown_schemas).toEqual(['to_come']);
+    expect(await ok(suite.root.get(WEBHOOKS))).toContainEqual(
+      expect.objectContaining({ id: webhook.id, unknown_schemas: ['to_come'] }),
+    );
+
+    await ok(suite.root.post('/api/admin/schemas', { name: 'to_come', fields: [field('title')] }));
+    const sentBack = await suite.root.put(path, webhook);
+    expect(sentBack.body.unknown_schemas).toEqual([]);
+  });
+
+  it("tells a `content_type` that limits a webhook from one that names the body's format", async () => {
+    const { path } = await subscribe([await define()]);
+    const format = await suite.root.put(path, { content_type: 'json' });
+    expect([format.status, format.headers['x-ignored-input']]).toEqual([200, 'content_type']);
+    const limit = await suite.root.put(path, { content_type: 'post' });
+    expect([limit.status, limit.text]).toEqual([422, expect.stringContaining('write schemas')]);
+  });
+
   it('has told of every entry by the time that its type can be deleted', async () => {
     const type = await define([field('title')], {
       with_draft_publish: true,

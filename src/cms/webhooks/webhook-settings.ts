@@ -16,21 +16,18 @@ export function columnsOf(settings: Settings): Pick<WebhookRow, keyof Settings> 
   return { name, url, ...lists, enabled: enabled ? 1 : 0 };
 }
 
-export function toWebhook(row: WebhookRow, health = IDLE): WebhookDto {
-  const { id, name, url, created_at, updated_at } = row;
+export function settingsOf(row: WebhookRow): Settings {
   const events = JSON.parse(row.events) as WebhookEvent[];
   const schemas = JSON.parse(row.schemas) as string[];
-  return {
-    id,
-    name,
-    url,
-    events,
-    schemas,
-    enabled: row.enabled === 1,
-    health,
-    created_at,
-    updated_at,
-  };
+  return { name: row.name, url: row.url, events, schemas, enabled: row.enabled === 1 };
+}
+
+export function toWebhook(row: WebhookRow, typeNames: string[], health = IDLE): WebhookDto {
+  const { id, created_at, updated_at } = row;
+  const settings = settingsOf(row);
+  const known = new Set(typeNames.map((name) => name.toLowerCase()));
+  const unknown_schemas = settings.schemas.filter((name) => !known.has(name.toLowerCase()));
+  return { id, ...settings, unknown_schemas, health, created_at, updated_at };
 }
 
 /** Of a URL, only the origin: its path is often a credential, and the audit log is for ever. */

@@ -72,6 +72,8 @@ export class WebhookDto {
   url!: string;
   events!: WebhookEvent[];
   schemas!: string[];
+  /** Those of `schemas` that name no content type: misspelt, deleted or yet to be defined. */
+  unknown_schemas!: string[];
   enabled!: boolean;
   health!: WebhookHealthDto;
   created_at!: string;

@@ -1,4 +1,5 @@
 import { Module } from '@nestjs/common';
+import { CatalogModule } from '../content-types/catalog/catalog.module.js';
 import { DeliveriesRepository } from './deliveries/deliveries.repository.js';
 import { DeliveriesService } from './deliveries/deliveries.service.js';
 import { DeliveryQueue } from './deliveries/delivery-queue.js';
@@ -18,6 +19,7 @@ import { WebhooksService } from './webhooks.service.js';
 
 /** Tells subscribers of every committed change to an entry, through the outbox. */
 @Module({
+  imports: [CatalogModule],
   controllers: [WebhooksController],
   providers: [
     WebhooksRepository,

@@ -1,4 +1,5 @@
 import { ConflictException, Injectable, NotFoundException } from '@nestjs/common';
+import { ContentTypeRepository } from '../content-types/catalog/content-type.repository.js';
 import type { CallerContext } from '../platform/context/caller-context.js';
 import { Database, type TransactionOptions } from '../platform/database/database.js';
 import { newId, now } from '../platform/database/tables.js';
@@ -10,7 +11,8 @@ import { firstSecrets, rotated } from './secrets.js';
 import { Destinations } from './sending/destinations.js';
 import { Sender } from './sending/sender.js';
 import { SubscribedTenants } from './subscribed-tenants.js';
-import { changesBetween, columnsOf, toWebhook, type Settings } from './webhook-settings.js';
+import { changesBetween, columnsOf, settingsOf, toWebhook } from './webhook-settings.js';
+import type { Settings } from './webhook-settings.js';
 import type { CreatedWebhookDto, CreateWebhookDto, RotatedSecretDto } from './webhook.dto.js';
 import type { UpdateWebhookDto, WebhookDto, WebhookTestDto } from './webhook.dto.js';
 import { lockWebhooks } from './webhooks-lock.js';
@@ -23,6 +25,7 @@ export class WebhooksService {
   constructor(
     private readonly database: Database,
     private readonly webhooks: WebhooksRepository,
+    private readonly types: ContentTypeRepository,
     private readonly tenants: SubscribedTenants,
     private readonly deliveries: DeliveriesRepository,
     private readonly queue: DeliveryQueue,
@@ -35,12 +38,14 @@ export class WebhooksService {
   async list(context: CallerContext): Promise<WebhookDto[]> {
     const rows = await this.webhooks.list(context.tenantId);
     const health = await this.health.of(rows.map(({ id }) => id));
-    return rows.map((row) => toWebhook(row, health.get(row.id)));
+    const typeNames = await this.types.names(context.tenantId);
+    return rows.map((row) => toWebhook(row, typeNames, health.get(row.id)));
   }
 
   async get(context: CallerContext, id: string): Promise<WebhookDto> {
     const row = await this.find(context, id);
-    return toWebhook(row, (await this.health.of([id])).get(id));
+    const typeNames = await this.types.names(context.tenantId);
+    return toWebhook(row, typeNames, (await this.health.of([id])).get(id));
   }
 
   async find({ tenantId }: CallerContext, id: string): Promise<WebhookRow> {
@@ -52,6 +57,7 @@ export class WebhooksService {
   async create(context: CallerContext, wanted: CreateWebhookDto): Promise<CreatedWebhookDto> {
     const { tenantId } = context;
     const url = await this.destinations.checked(wanted.url);
+    const typeNames = await this.types.names(tenantId);
     const createdAt = now();
     const row: WebhookRow = {
       id: newId(),
@@ -77,7 +83,7 @@ export class WebhooksService {
       await this.announce('create', context, row);
       this.database.afterCommit(() => this.tenants.untilKnownToAll(tenantId));
     });
-    return Object.assign(toWebhook(row), { secret: row.secret });
+    return Object.assign(toWebhook(row, typeNames), { secret: row.secret });
   }
 
   async update(context: CallerContext, id: string, change: UpdateWebhookDto): Promise<WebhookDto> {
@@ -86,7 +92,7 @@ export class WebhooksService {
     const isNew = change.url !== undefined && change.url !== present;
     const url = isNew ? await this.destinations.checked(change.url ?? '') : change.url;
     const apply = async (row: WebhookRow): Promise<void> => {
-      const before = toWebhook(row);
+      const before = settingsOf(row);
       const after: Settings = {
         name: change.name ?? before.name,
         url: url ?? before.url,

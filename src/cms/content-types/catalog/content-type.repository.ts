@@ -73,6 +73,11 @@ export class ContentTypeRepository {
     return rows.map(toContentType);
   }
 
+  async names(tenantId: string): Promise<string[]> {
+    const types = this.database.query.selectFrom('content_types').where('tenant_id', '=', tenantId);
+    return (await types.select('name').execute()).map(({ name }) => name);
+  }
+
   async find(tenantId: string, name: string): Promise<ContentType | undefined> {
     const isCommitted = !this.database.hasWritten;
     const type = await first(name, () => this.database.lookUp(this.byName({ tenantId, name })));

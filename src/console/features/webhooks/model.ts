@@ -8,6 +8,7 @@ export interface Webhook {
   readonly url: string;
   readonly events: readonly WebhookEvent[];
   readonly schemas: readonly string[];
+  readonly unknown_schemas: readonly string[];
   readonly enabled: boolean;
   readonly health: {
     readonly status: 'idle' | 'healthy' | 'failing';

@@ -74,7 +74,7 @@ function Actions({ webhook }: { webhook: Webhook }): ReactNode {
 
 function Subscriber({ webhook }: { webhook: Webhook }): ReactNode {
   const { api } = useWorkspace();
-  const { id, url, events, schemas, health } = webhook;
+  const { id, url, events, schemas, unknown_schemas, health } = webhook;
   const { mutate, data, error, isPending } = useMutation({
     mutationFn: () =>
       api<{ success: boolean; message: string }>(`/webhooks/${id}/test`, { method: 'POST' }),
@@ -93,6 +93,11 @@ function Subscriber({ webhook }: { webhook: Webhook }): ReactNode {
           title={data.success ? 'The test was delivered' : 'The test failed'}
         >
           <span className="verbatim">{data.message}</span>
+        </Callout>
+      )}
+      {unknown_schemas.length > 0 && (
+        <Callout tone="warning" title="It waits for content types that don’t exist">
+          {unknown_schemas.join(', ')}
         </Callout>
       )}
       <Facts

@@ -43,7 +43,7 @@ Parts (all but the soak, if none is named):
   content   sorts, ranges and searches at 20,000 against 200,000 entries; creates against the release
   overload  the CMS under four times the load that it can take
   stock     1,000 checkouts at once through the batch, on a stock of 500
-  copy      the memory of "onceward copy" at 10,000 against 100,000 entries
+  copy      the memory of "onceward copy" at 10,000, 100,000 and 1,000,000 entries
   media     memory during uploads; downloads against express.static; 50 requests for one size
   delivery  webhooks and capture unused against off; a hanging subscriber; capturing everything
   cache     a hit against an uncached list; memory after 100,000 and 1,000,000 distinct URLs

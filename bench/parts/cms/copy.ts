@@ -20,16 +20,22 @@ export async function copy({ quick }: Options): Promise<Target[]> {
   const size = quick ? 1000 : 10_000;
   const small = await Scope.run((scope) => copyOf(scope, size));
   const large = await Scope.run((scope) => copyOf(scope, 10 * size));
+  // The smallest copy ends before V8's heap has grown to its working size.
+  const huge = await Scope.run((scope) => copyOf(scope, 100 * size));
   printTable(
     ['Entries', 'Seconds', 'Peak resident memory, MB'],
-    [small, large].map((each) => [
+    [small, large, huge].map((each) => [
       number(each.size),
       number(each.seconds, 1),
       number(each.peakBytes / 1e6),
     ]),
   );
-  const ratio = large.peakBytes / small.peakBytes;
-  return [judge('Copy, peak memory at ten times the entries', ratio, { is: '≤', limit: 1.3 })];
+  return [growth(small, large), growth(large, huge)];
+}
+
+function growth(from: Copy, to: Copy): Target {
+  const what = `Copy, peak memory at ${number(to.size)} entries ÷ at ${number(from.size)}`;
+  return judge(what, to.peakBytes / from.peakBytes, { is: '≤', limit: 1.3 });
 }
 
 async function copyOf(scope: Scope, size: number): Promise<Copy> {

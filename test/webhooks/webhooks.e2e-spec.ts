@@ -1,5 +1,6 @@
 import type { ServerResponse } from 'node:http';
 import { afterEach, describe, expect, it } from '@jest/globals';
+import pg from 'pg';
 import { Webhook } from 'standardwebhooks';
 import { addRule, captured, CAPTURES } from '../capture/support.js';
 import { belongsTo, field, TestType } from '../content/support.js';
@@ -336,12 +337,64 @@ describe.each(ENGINES)('webhooks on %s', (engine) => {
     await ok(suite.root.post('/api/admin/batch', { operations: ['2', '3'].map(update) }));
     silence.open();
 
-    await eventually(async () =>
-      expect(await rows('webhook_deliveries', `${ofWebhook} and state <> 'delivered'`)).toEqual([]),
+    // Long enough for a wait that was being set during the PUT.
+    const left = `${ofWebhook} and state <> 'delivered'`;
+    await eventually(
+      async () => expect(await rows('webhook_deliveries', left)).toEqual([]),
+      40_000,
     );
     const own = subscriber.requests.filter(({ body }) => body.entry_id === id);
     expect([...new Set(own.map(({ body }) => body.data.title))]).toEqual(['0', '1', '2', '3']);
   });
+
+  it.each(['this', 'another'])(
+    "doesn't wait for the silent old URL once %s replica has changed it",
+    async (replica) => {
+      const type = await define();
+      const [old, moved] = [await subscribe([type]), await subscribe([type], { enabled: false })];
+      let givenUp = 0;
+      old.answer = (response) => response.on('close', () => givenUp++);
+      await type.addMany(Array.from({ length: 20 }, () => ({})));
+      const own = `group_name like '%${old.webhook.id}%'`;
+      const postponed = `select id from outbox where ${own} and error is not null`;
+      await eventually(async () => expect(await suite.database.query(postponed)).toHaveLength(12));
+
+      if (replica === 'this') await ok(suite.root.put(old.path, { url: moved.url }));
+      else {
+        await suite.database.query(
+          `update webhooks set url = '${moved.url}' where id = '${old.webhook.id}'`,
+        );
+        await suite.database.query(
+          `update outbox set due_at = not_before, owner = null where ${own}`,
+        );
+      }
+
+      await eventually(() =>
+        expect(new Set(moved.requests.map(({ body }) => body.id)).size).toBe(20),
+      );
+      expect([old.requests.length, givenUp]).toEqual([8, 0]);
+    },
+  );
+
+  if (engine === 'postgres') {
+    it('changes a URL without waiting for a message that a relay has locked', async () => {
+      const type = await define();
+      const subscriber = await subscribe([type]);
+      subscriber.answer = () => undefined;
+      await type.add();
+      await subscriber.received(1);
+      const relay = new pg.Client(suite.database.url);
+      await relay.connect();
+      try {
+        await relay.query('begin; select id from outbox for update');
+        const changed = await suite.root.put(subscriber.path, { url: `${subscriber.url}/2` });
+        expect(changed.status).toBe(200);
+      } finally {
+        await relay.end();
+      }
+      await ok(suite.root.delete(subscriber.path));
+    });
+  }
 
   it('keeps what was queued while it is disabled, and sends it once it is mended', async () => {
     const type = await define();

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { sql, type Expression } from 'kysely';
+import { sql } from 'kysely';
 import { Outbox } from '../../../idempotency/index.js';
 import { hastenGroups } from '../../outbox/hasten-groups.js';
 import { Database } from '../../platform/database/database.js';
@@ -31,14 +31,11 @@ export class DeliveryQueue {
   async hasten({ tenant_id, id }: WebhookKey, deliveryId?: string): Promise<void> {
     const chosen = deliveryId ? sql`tenant_id = ${tenant_id} and id = ${deliveryId}` : sql`true`;
     const pending = sql`webhook_id = ${id} and state = 'pending' and ${chosen}`;
-    // A time ahead was set by an attempt that has ended.
     const resting = sql`${pending} and next_attempt_at > ${now()}`;
-    const groupsOf = (condition: Expression<unknown>): Expression<unknown> =>
-      sql`(select ${groupOf(id, '')} || entry_id from webhook_deliveries where ${condition})`;
+    const groups = sql`(select ${groupOf(id, '')} || entry_id from webhook_deliveries where ${pending})`;
 
     this.database.afterCommit(() => this.windows.forget(id));
-    await hastenGroups(this.database, groupsOf(resting), { evenLeased: true });
-    await hastenGroups(this.database, groupsOf(pending));
+    await hastenGroups(this.database, groups);
     await sql`update webhook_deliveries set next_attempt_at = ${now()} where ${resting}`.execute(
       this.database.query,
     );

@@ -5,6 +5,7 @@ import { OutboxHandler, type OutboxMessage } from '../../../idempotency/index.js
 import { Postponed } from '../../../idempotency/internal.js';
 import { DeliveriesRepository, type DeliveryKey } from '../deliveries/deliveries.repository.js';
 import { DELIVERY_TOPIC } from '../deliveries/delivery-queue.js';
+import { WebhooksRepository } from '../webhooks.repository.js';
 import { AttemptLog } from './attempt-log.js';
 import { retryDelayMs } from './retry-schedule.js';
 import { Sender, type Outcome } from './sender.js';
@@ -28,6 +29,7 @@ export class Courier {
   private readonly duration: Histogram;
 
   constructor(
+    private readonly webhooks: WebhooksRepository,
     private readonly deliveries: DeliveriesRepository,
     private readonly windows: Windows,
     private readonly sender: Sender,
@@ -55,11 +57,18 @@ export class Courier {
       this.windows.within(key.webhook_id, () => this.attempt(key));
     let verdict: Verdict | undefined;
     while (!(verdict = await tryToSend())) {
+      if (this.windows.isStalled(key.webhook_id)) await this.checkUrl(key);
       const waitMs = this.windows.waitMs(key.webhook_id);
       if (waitMs > WAIT_HERE_MS) throw new Postponed(waitMs);
       await sleep(waitMs);
     }
     if (verdict.againInMs !== undefined) throw new Postponed(verdict.againInMs);
+  }
+
+  /** A silent subscriber's deliveries wait for long, and another replica may have given it a new URL. */
+  private async checkUrl({ tenant_id, webhook_id: id }: DeliveryKey): Promise<void> {
+    const webhook = await this.webhooks.find({ tenant_id, id });
+    if (webhook) this.windows.follow(id, webhook.url);
   }
 
   private async attempt(key: DeliveryKey): Promise<Verdict> {
@@ -69,6 +78,7 @@ export class Courier {
     if (delivery.state !== 'pending') return {};
     if (!delivery.enabled) return { againInMs: WHILE_DISABLED_MS };
 
+    this.windows.follow(key.webhook_id, delivery.url);
     const stopTimer = this.duration.startTimer();
     const outcome = await this.sender.send(delivery, key.id, delivery.body);
     stopTimer();

@@ -8,6 +8,8 @@ const STALLED_AFTER_MS = 1_000;
 const WAIT_MS = { busy: 20, stalled: 10_000, longest: 300_000 };
 
 class Window {
+  /** Where its requests go, once one has been made. */
+  url?: string;
   private places = PLACES.atFirst;
   private taken = 0;
   /** Since when it has been owed an answer. A time-out is none. */
@@ -99,6 +101,12 @@ export class Windows {
   /** For a delivery that finds no place. */
   waitMs(webhookId: string): number {
     return Math.ceil(this.of(webhookId).waitMs());
+  }
+
+  /** What it knows of one URL says nothing of the next, which any replica may have set. */
+  follow(webhookId: string, url: string): void {
+    if ((this.of(webhookId).url ?? url) !== url) this.forget(webhookId);
+    this.of(webhookId).url = url;
   }
 
   /** For when what it knows of the subscriber no longer holds. */

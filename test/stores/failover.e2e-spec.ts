@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, expect, it } from '@jest/globals';
 import type { IdempotencyStore } from '../../src/idempotency/ports/idempotency-store.js';
 import { StoreProbe } from '../../src/idempotency/testing/store-probe.js';
@@ -90,6 +91,20 @@ it.each(['kill', 'pause'] as const)(
   },
   TEST_MS,
 );
+
+it('boots on a Cluster whose masters are still checking the password', async () => {
+  const cluster = await startCluster({ password: 'secret' });
+  later(cluster.stop);
+  const url = `redis+cluster://:secret@${cluster.hosts}`;
+  const [, slow] = cluster.masters;
+
+  for (let boot = 0; boot < 10; boot++) {
+    // It then answers AUTH and INFO together, after the others have made the client ready.
+    slow.pause();
+    const [store] = await Promise.all([open(url), sleep(100).then(() => slow.resume())]);
+    expect(await new StoreProbe(store).claim()).toMatchObject({ kind: 'won' });
+  }
+});
 
 it("never frees a key while a Cluster moves its tenant's slot, as an ACL user", async () => {
   const cluster = await startCluster();

@@ -92,6 +92,9 @@ export async function inspect(link: RedisLink, keyspace: string): Promise<string
   if (!link.client.isCluster && reports.some((report) => report.includes('cluster_enabled:1'))) {
     throw new Error('it is a Cluster node, which needs a redis+cluster:// URL or a Cluster client');
   }
+  // A Cluster is ready before all its nodes are. Those take INFO as they sign in, but no script.
+  const signingIn = link.masters.filter(({ status }) => status === 'connect');
+  await Promise.all(signingIn.map((master) => once(master, 'ready')));
   const warnings = [];
   try {
     // A script is sent once with its source and then by its digest, which an ACL tells apart.

@@ -29,6 +29,8 @@ describe(`replicas of ${RELEASE} and of this build, on one Redis and PostgreSQL`
       answer = await write.send(replicas.old);
     }
     await write.expectOnce(answer, await write.retry(replicas.new));
+    // Its other connections have yet to fail, and would in whichever test came to use them.
+    await replicas.old!.restart();
   });
 
   describe.each([

@@ -71,9 +71,10 @@ describe('signing in to the console', () => {
     for (const tab of tabs) await row(tab, ROOT_EMAIL).waitFor();
 
     const gate = new Gate();
-    let held = 0;
+    const spent: string[] = [];
+    const before = await tokensOf(first);
     await context.route(REFRESH, async (route) => {
-      held++;
+      spent.push(route.request().postDataJSON().refresh_token);
       await gate.pass();
       await route.continue();
     });
@@ -83,11 +84,17 @@ describe('signing in to the console', () => {
       await link(tab, 'Content types').click();
       await tab.getByRole('heading', { name: 'Content types' }).waitFor();
     }
-    await eventually(() => expect(held).toBe(racing));
+    const queued = () =>
+      first.evaluate(async () => (await navigator.locks?.query())?.pending?.length ?? 0);
+    await eventually(async () =>
+      expect([spent.length, await queued()]).toEqual([racing, tabs.length - racing]),
+    );
     gate.open();
 
     for (const tab of tabs) await row(tab, 'Posts').waitFor();
-    expect(held).toBe(racing);
+    // A tab may get the lock before it sees the other's storage, and repeat that renewal.
+    expect(new Set(spent)).toEqual(new Set([before.refresh]));
+    expect(spent.length).toBeLessThanOrEqual(tabs.length);
     const { refresh } = await tokensOf(first);
     await ok(suite.cms.anonymous.post('/api/admin/auth/refresh', { refresh_token: refresh }));
   });

@@ -105,6 +105,8 @@ describe.each(SETUPS)('an upload to %s, on %s', (backEnd, engine) => {
 
   // Whatever has happened, each record has its bytes, and in the end there is nothing else.
   afterEach(async () => {
+    // A sweep still under way there would write its row again after the later ones.
+    await sweep(suite.cms, 0);
     await sweep(other, 2, 4);
     await nothingStrays();
     expect(await suite.database.query('select * from media_orphans')).toEqual([]);

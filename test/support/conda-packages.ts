@@ -1,5 +1,6 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync, mkdirSync } from 'node:fs';
+import { randomUUID } from 'node:crypto';
+import { existsSync, mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
@@ -25,12 +26,31 @@ function install(environment: string, spec: string, program: string): string {
   if (existsSync(path)) return path;
 
   mkdirSync(FOLDER, { recursive: true });
-  const args = ['create', '-y', '-q', '-p', prefix, '-c', 'conda-forge', spec];
-  const { error, stderr } = spawnSync('micromamba', args, { encoding: 'utf8' });
-  if (existsSync(path)) return path;
-  const failure = error?.message ?? stderr.trim().split('\n').at(-1);
-  throw new Error(
-    `${spec} is needed, and could not be installed (${failure}).\n` +
-      `Install it with: micromamba ${args.join(' ')}`,
-  );
+  const argsFor = (folder: string) => [
+    'create',
+    '-y',
+    '-q',
+    '-p',
+    folder,
+    '-c',
+    'conda-forge',
+    spec,
+  ];
+  // Two test workers may install at once, and an environment can't be moved: the first is linked.
+  const draft = `${prefix}-${randomUUID()}`;
+  const { error, status, stderr } = spawnSync('micromamba', argsFor(draft), { encoding: 'utf8' });
+  try {
+    if (status !== 0) {
+      const failure = error?.message ?? stderr.trim().split('\n').at(-1);
+      throw new Error(
+        `${spec} is needed, and could not be installed (${failure}).\n` +
+          `Install it with: micromamba ${argsFor(prefix).join(' ')}`,
+      );
+    }
+    symlinkSync(draft, prefix);
+  } catch (error) {
+    rmSync(draft, { recursive: true, force: true });
+    if (!existsSync(path)) throw error;
+  }
+  return path;
 }

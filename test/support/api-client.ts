@@ -24,7 +24,8 @@ export interface Addresses {
   readonly apiUrl: string;
 }
 
-const agent = new Agent({ keepAlive: true });
+// Idle connections are dropped well before a server would, which could cross with a request.
+const agent = new Agent({ keepAlive: true, timeout: 30_000 });
 
 /** Calls a CMS. A path under `/api/v1` goes to the Content API's port, any other to the admin's. */
 export class ApiClient {

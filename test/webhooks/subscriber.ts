@@ -9,6 +9,9 @@ import { eventually } from '../support/waiting.js';
 export const WEBHOOKS = '/api/admin/webhooks';
 export const TO_LOOPBACK = { WEBHOOK_ALLOWED_PRIVATE_NETWORKS: '127.0.0.1' };
 
+/** A burst that meets a second of silence is postponed by 11 to 22 s. */
+export const DELIVERED_WITHIN_MS = 30_000;
+
 export interface Received {
   readonly headers: IncomingHttpHeaders;
   readonly text: string;
@@ -61,7 +64,7 @@ export class Subscriber {
     return eventually(() => {
       if (this.requests.length >= count) return this.requests.map(({ body }) => body);
       throw new Error(`${this.requests.length} of ${count} requests have come`);
-    });
+    }, DELIVERED_WITHIN_MS);
   }
 
   stop() {

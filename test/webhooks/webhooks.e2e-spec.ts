@@ -5,9 +5,11 @@ import { Webhook } from 'standardwebhooks';
 import { addRule, captured, CAPTURES } from '../capture/support.js';
 import { belongsTo, field, TestType } from '../content/support.js';
 import { ok } from '../support/api-client.js';
+import { stateOf } from '../support/child-process.js';
 import { ENGINES, useCms } from '../support/cms-suite.js';
 import { eventually, Gate } from '../support/waiting.js';
-import { Subscriber, TO_LOOPBACK, WEBHOOKS, type Received } from './subscriber.js';
+import { DELIVERED_WITHIN_MS, Subscriber, TO_LOOPBACK, WEBHOOKS } from './subscriber.js';
+import type { Received } from './subscriber.js';
 
 const verifies = (secret: string, { text, headers }: Received) => {
   try {
@@ -38,7 +40,7 @@ describe.each(ENGINES)('webhooks on %s', (engine) => {
       const { data } = await ok(suite.root.get(`${subscriber.path}/deliveries${query}`));
       expect(data.reverse()).toMatchObject(expected);
       return data;
-    });
+    }, DELIVERED_WITHIN_MS);
   const retry = (subscriber: Subscriber, { id }: { id: string }) =>
     suite.root.post(`${subscriber.path}/deliveries/${id}/retry`);
   const later = (response: ServerResponse) =>
@@ -441,7 +443,10 @@ describe.each(ENGINES)('webhooks on %s', (engine) => {
     const admin = suite.root.inTenant(id);
     const type = await TestType.define(admin);
     await type.as(admin.on(replica)).add({ title: 'before' });
+    // Paused during a background write, it would keep SQLite's one writer.
+    const unblock = await suite.database.blockWrites('webhooks');
     replica.signal('SIGSTOP');
+    await eventually(() => expect(stateOf(replica.pid)).toBe('T')).finally(unblock);
     const subscriber = await subscribe([], {}, admin).finally(() => replica.signal('SIGCONT'));
     await type.as(admin.on(replica)).add({ title: 'after' });
     await (await define()).add({ title: 'of another tenant' });

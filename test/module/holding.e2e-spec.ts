@@ -28,7 +28,8 @@ describe.each(STORES)('holding a key, on the %s store', (store) => {
   const hosts = hostsOn(store);
 
   it('keeps the key of a handler that takes three lock TTLs, and warns once', async () => {
-    const options = { lockTtl: '1s' };
+    // A pause of two thirds of the TTL lets the claim lapse.
+    const options = { lockTtl: '2s' };
     const [host, other] = [await hosts.start({ options }), await hosts.start({ options })];
     const gate = gated(host);
     const hangUp = new AbortController();
@@ -36,7 +37,7 @@ describe.each(STORES)('holding a key, on the %s store', (store) => {
     await gate.reached;
     hangUp.abort();
     await first;
-    for (const until = Date.now() + 3000; Date.now() < until; await sleep(100)) {
+    for (const until = Date.now() + 6000; Date.now() < until; await sleep(100)) {
       expectRefusal(await other.send(), 409, 'in_progress');
     }
     gate.open();

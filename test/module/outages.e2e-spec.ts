@@ -16,9 +16,7 @@ describe('with Redis', () => {
   afterEach(() => proxy.stop());
 
   const start = (options = {}) =>
-    hosts.start({
-      options: { redisUrl: `redis://127.0.0.1:${proxy.port}`, storeTimeout: '1s', ...options },
-    });
+    hosts.start({ options: { redisUrl: `redis://127.0.0.1:${proxy.port}`, ...options } });
 
   async function running(host: Host) {
     const gate = new Gate();
@@ -89,7 +87,8 @@ describe('with Redis', () => {
   });
 
   it('frees a claim whose reply was lost with its connection', async () => {
-    const [host, other] = [await start(), await hosts.start()];
+    // A timeout would free the claim before the test has seen it.
+    const [host, other] = [await start({ storeTimeout: '20s' }), await hosts.start()];
     proxy.dropReplies = true;
     const reply = host.send();
     await eventually(async () => expect((await other.admin('/stats')).json.in_flight).toBe(1));

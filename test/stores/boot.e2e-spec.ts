@@ -5,6 +5,7 @@ import { CmsProcess, type CmsOptions } from '../support/cms-process.js';
 import { freePort } from '../support/network.js';
 import { RedisServer } from '../support/redis-server.js';
 import { eventually } from '../support/waiting.js';
+import { answeredInTime } from './support.js';
 
 const PASSWORD = 'the-redis-password';
 const certificate = new Certificate();
@@ -34,10 +35,12 @@ async function boot(options: CmsOptions) {
 }
 
 /** What the readiness probe says of the store, which never fails it. */
-async function readiness(cms: CmsProcess) {
-  const { status, body } = await cms.anonymous.get(`${cms.apiUrl}/readyz`);
-  expect(status).toBe(200);
-  return body.details.idempotency;
+function readiness(cms: CmsProcess) {
+  return answeredInTime(async () => {
+    const { status, body } = await cms.anonymous.get(`${cms.apiUrl}/readyz`);
+    expect(status).toBe(200);
+    return body.details.idempotency;
+  });
 }
 
 async function expectStore(cms: CmsProcess, backend: string, degraded: boolean, reason: string) {

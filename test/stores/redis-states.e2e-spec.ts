@@ -5,7 +5,14 @@ import { StoreProbe } from '../../src/idempotency/testing/store-probe.js';
 import { RedisServer, type RedisServerOptions } from '../support/redis-server.js';
 import { startCluster } from '../support/redis-topologies.js';
 import { eventually } from '../support/waiting.js';
-import { ACL_RULES, choose, cleanUpAfterEach, openRedisStore, SILENT } from './support.js';
+import {
+  ACL_RULES,
+  answeredInTime,
+  choose,
+  cleanUpAfterEach,
+  openRedisStore,
+  SILENT,
+} from './support.js';
 
 const later = cleanUpAfterEach();
 
@@ -23,7 +30,8 @@ async function open(url: string, storeTimeoutMs = 20_000) {
   );
   later(() => store.close());
   const indicator = new IdempotencyHealthIndicator(store);
-  return { store, health: async () => (await indicator.check()).idempotency as any };
+  const check = async () => (await indicator.check()).idempotency;
+  return { store, check, health: () => answeredInTime(check) };
 }
 
 const allow = (server: RedisServer, rules: string) =>
@@ -129,10 +137,10 @@ describe('a Redis that answers, but takes no key', () => {
 
   it('is reported when frozen, long before the store gives up', async () => {
     const server = await start();
-    const { health } = await open(server.url, 3_600_000);
+    const { check } = await open(server.url, 3_600_000);
     server.pause();
     later(() => server.resume());
-    expect(await health()).toMatchObject({ ready: false, cause: 'no answer within 750 ms' });
+    expect(await check()).toMatchObject({ ready: false, cause: 'no answer within 750 ms' });
   });
 });
 

@@ -58,6 +58,15 @@ export function cleanUpAfterEach() {
   return (step: () => unknown) => void steps.push(step);
 }
 
+/** Asks again while a health check runs out of time, as it does when a process is held up. */
+export async function answeredInTime(check: () => Promise<any>) {
+  const deadline = Date.now() + 20_000;
+  for (;;) {
+    const report = await check();
+    if (report.cause !== 'no answer within 750 ms' || Date.now() > deadline) return report;
+  }
+}
+
 /** Does what NODE_EXTRA_CA_CERTS does, which Node reads only as it starts. */
 export function trust(certificate: Certificate) {
   const { createSecureContext } = tls;

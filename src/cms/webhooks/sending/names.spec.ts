@@ -40,6 +40,8 @@ it('takes no thread for names whose servers are silent, and holds up no other', 
     'half.example 6': () => failure(dns.TIMEOUT),
   };
   for (let times = 0; times < 8; times++) void names.resolve('hangs.example');
+  // Each look-up first reads the hosts file, on a thread that later ones may overtake.
+  while (hanging.mock.calls.length === 0) await new Promise(setImmediate);
 
   await expect(names.resolve('late.example')).rejects.toThrow('no name server answered for late');
   expect(await names.resolve('good.example')).toEqual([

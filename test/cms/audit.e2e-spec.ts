@@ -4,6 +4,7 @@ import { v7 } from 'uuid';
 import { ok } from '../support/api-client.js';
 import { ROOT_EMAIL } from '../support/cms-process.js';
 import { ENGINES, useCms } from '../support/cms-suite.js';
+import { eventually } from '../support/waiting.js';
 
 const AUDIT = '/api/admin/audit-log';
 const TENANTS = '/api/admin/tenants';
@@ -150,7 +151,9 @@ describe.each(ENGINES)('the audit log on %s', (engine) => {
       });
     });
     await fc.assert(property, { seed: 1, numRuns: 80 });
-    expect(await suite.database.query('select action from audit_counts')).toHaveLength(12);
+    await eventually(async () =>
+      expect(await suite.database.query('select action from audit_counts')).toHaveLength(12),
+    );
 
     const totalOf = async (query: string) => (await ok(admin.get(`${AUDIT}?${query}`))).total;
     const day = bounds[2]!;

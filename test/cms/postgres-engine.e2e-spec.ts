@@ -56,7 +56,9 @@ describe.each([
 
   it("sends a tenant's look-ups of one turn together, and gives each its own rows", async () => {
     const engine = open(url(), 5);
-    const series = 'select n, now()::text as began from generate_series(1, $1::int) n';
+    // Two sessions may begin in the same microsecond.
+    const series = `select n, pg_backend_pid() || ' ' || now() as began
+      from generate_series(1, $1::int) n`;
     // The second time, the statements are prepared and their columns known.
     for (let time = 1; time <= 2; time++) {
       const [two, none, text, one, other]: any[] = await Promise.all([
@@ -96,15 +98,15 @@ describe.each([
   });
 
   it("takes time-outs from its URL, and leaves the URL's other parameters be", async () => {
-    const engine = open(`${url()}?statement_timeout=50&application_name=a%20b&lock_timeout=1min`);
+    const engine = open(`${url()}?statement_timeout=2s&application_name=a%20b&lock_timeout=1min`);
     const session = await engine.begin(USAGE);
     const statement = plain(
       `select ${TIMEOUTS} as timeouts, current_setting('application_name') as name`,
     );
     const { rows } = await session.query(statement).finally(() => session.rollback());
 
-    expect(rows).toEqual([{ timeouts: '1min 50ms 10s', name: 'a b' }]);
-    await expect(valueOf(engine, 'pg_sleep(3)')).rejects.toThrow('statement timeout');
+    expect(rows).toEqual([{ timeouts: '1min 2s 10s', name: 'a b' }]);
+    await expect(valueOf(engine, 'pg_sleep(4)')).rejects.toThrow('statement timeout');
   });
 
   it("reads committed rows, whatever the database's default", async () => {

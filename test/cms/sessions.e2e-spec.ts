@@ -146,9 +146,13 @@ describe.each(ENGINES)('sessions and passwords on %s', (engine) => {
   });
 
   it('counts wrong current passwords together with wrong sign-ins', async () => {
-    const me = await newUser();
+    // Redis's count would lack the guesses of the second after one late reply.
+    const cms = await suite.replica({ env: { REDIS_URL: undefined } });
+    const user = await newUser();
+    const me = user.on(cms);
     const guess = () => me.put(`${AUTH}/password`, { ...CHANGE, current_password: 'a guess' });
-    expect((await login(me.user.email, 'a guess')).status).toBe(401);
+    const wrong = { email: user.user.email, password: 'a guess' };
+    expect((await cms.anonymous.post(`${AUTH}/login`, wrong)).status).toBe(401);
     expect(await tally(10, guess)).toEqual({ 403: 9, 429: 1 });
     expect((await me.put(`${AUTH}/password`, CHANGE)).status).toBe(429);
   });

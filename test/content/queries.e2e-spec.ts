@@ -61,7 +61,13 @@ describe.each(ENGINES)('the queries behind entries on %s', (engine) => {
 
   beforeAll(async () => {
     host = await DatabaseHost.start(engine);
-    database = new Database(await openEngine(parseDatabaseUrl((await host.create()).url)!, 2));
+    const { url, query } = await host.create();
+    if (engine === 'postgres') {
+      // Autovacuum would gather statistics of some tables, or of half their rows, at any moment.
+      await query('alter system set autovacuum = off');
+      await query('select pg_reload_conf()');
+    }
+    database = new Database(await openEngine(parseDatabaseUrl(url)!, 2));
     await migrate(database, MIGRATIONS);
     const tenant = {
       id: 't',

@@ -9,7 +9,8 @@ import { KEYS, RAN, Scene, UNAVAILABLE } from './scene.js';
 const CLIENTS = 8;
 const TEST_MS = 240_000;
 
-const scene = new Scene('postgres', { env: { SHUTDOWN_DRAIN: '1s' } });
+// The drain is all the time that the test has to take a replica out of service.
+const scene = new Scene('postgres', { env: { SHUTDOWN_DRAIN: '4s' } });
 const { suite } = scene;
 
 it(

@@ -1,5 +1,11 @@
 // Preloaded into a server, which then pauses itself at the point that a request's key starts with.
+import { ActivityRecorder } from '../../dist/cms/idempotency-activity/activity.recorder.js';
 import { DatabaseLedger } from '../../dist/cms/receipts/database-ledger.js';
+import { ReceiptPurger } from '../../dist/idempotency/core/receipt-purger.js';
+
+// Both write every few seconds. A server that halted meanwhile would keep SQLite's write lock.
+ActivityRecorder.prototype.flush = async () => {};
+ReceiptPurger.prototype.start = () => {};
 
 const halted = new Set();
 

@@ -176,12 +176,13 @@ describe('onceward copy', () => {
   it('leaves nothing when it is killed, and can be run again', async () => {
     const [source, target] = [await sourceAfter(), await postgres.create()];
     const env = { DATABASE_URL: source.url };
-    const child = spawn(process.execPath, [MAIN, 'copy', `--to=${target.url}`], {
+    // It dies at the report of its first rows. A signal from here could come after its commit.
+    const die = `data:text/javascript,console.error = (line) =>
+      line.startsWith('Copying') && process.kill(process.pid, 'SIGKILL')`;
+    const child = spawn(process.execPath, ['--import', die, MAIN, 'copy', `--to=${target.url}`], {
       cwd: suite.cms.folder,
       env,
     });
-    // It reports once its first rows are in.
-    child.stderr.once('data', () => child.kill('SIGKILL'));
     expect(await once(child, 'exit')).toEqual([null, 'SIGKILL']);
     expect(await tablesOf(target)).toEqual([]);
     await eventually(async () => expect(await copy(source, target.url)).toMatchObject({ code: 0 }));

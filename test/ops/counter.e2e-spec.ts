@@ -84,7 +84,12 @@ describe('a counter', () => {
     const redis = started(await RedisServer.start());
     const counter = await counterOn(redis.url);
     await counter.count('first');
-    await eventually(async () => expect(await redis.command('DBSIZE')).toBe(1));
+    // After one slow reply it counts alone for a while. Only Redis knows that these keys are spent.
+    await eventually(async () => {
+      const key = `key-${++keys}`;
+      await redis.command('SET', `idem:rate:test:${key}`, 3);
+      expect((await counter.count(key)).allowed).toBe(false);
+    });
 
     redis.pause();
     try {

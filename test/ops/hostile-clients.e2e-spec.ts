@@ -215,7 +215,8 @@ describe('a client that asks for too much', () => {
   describe('by stalling', () => {
     let cms: CmsProcess;
     beforeAll(async () => {
-      cms = await suite.replica({ env: { STALL_TIMEOUT: '500ms', KEEP_ALIVE_TIMEOUT: '620s' } });
+      // It also limits the time from connecting to the first request, which a busy machine stretches.
+      cms = await suite.replica({ env: { STALL_TIMEOUT: '1500ms', KEEP_ALIVE_TIMEOUT: '620s' } });
     }, 300_000);
 
     it('gets 408 for a body that stops', async () => {

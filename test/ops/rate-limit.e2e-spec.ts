@@ -24,12 +24,15 @@ describe('the rate limit on two replicas', () => {
     await ok(fromNewAddress(suite.root).post('/api/admin/schemas', POST_TYPE));
   });
 
-  const overBoth = () => {
-    const client = fromNewAddress(suite.cms.anonymous);
-    return tally(20, (index) => client.on(index % 2 ? twin : suite.cms).get(SETUP));
-  };
+  const overBoth = (client = fromNewAddress(suite.cms.anonymous)) =>
+    tally(20, (index) => client.on(index % 2 ? twin : suite.cms).get(SETUP));
+  /** Gives the address whose count was shared. */
   const untilShared = () =>
-    eventually(async () => expect(await overBoth()).toEqual({ 200: 5, 429: 15 }));
+    eventually(async () => {
+      const client = fromNewAddress(suite.cms.anonymous);
+      expect(await overBoth(client)).toEqual({ 200: 5, 429: 15 });
+      return client.headers['x-forwarded-for'];
+    });
 
   it('counts down, and then refuses in a way that a browser can read', async () => {
     const client = fromNewAddress(suite.root).with({ origin: ORIGIN });
@@ -65,9 +68,9 @@ describe('the rate limit on two replicas', () => {
   });
 
   it('shares one count, in keys that expire under the keyspace', async () => {
-    await untilShared();
+    const address = await untilShared();
     const names: string[] = await redis.command('KEYS', '*rate*');
-    expect(names).toContain('shop:rate:requests:10.0.0.2');
+    expect(names).toContain(`shop:rate:requests:${address}`);
     for (const name of names) expect(await redis.command('PTTL', name)).toBeGreaterThan(0);
   });
 

@@ -1,4 +1,4 @@
-import { describe, expect, it } from '@jest/globals';
+import { describe, expect, it, jest } from '@jest/globals';
 import { heldWork, ID, LOCK_TTL, MAX_AGE, pass, Replica, useFakeClock } from './rig.js';
 
 useFakeClock();
@@ -47,6 +47,17 @@ describe('a claim', () => {
     holder.failing.clear();
     await pass(LOCK_TTL / 3);
     expect([await other.send(), lost()]).toEqual(['in_progress', 0]);
+  });
+
+  it('that lapses while its answer is on the way still gets it saved', async () => {
+    const { holder, other, lost, finish } = await startHolding();
+    const save = holder.store.finish.bind(holder.store);
+    jest.spyOn(holder.store, 'finish').mockImplementationOnce(async (...args) => {
+      await pass(LOCK_TTL);
+      return save(...args);
+    });
+    expect(await finish()).toBe('ran 201');
+    expect([await other.send(), lost()]).toEqual(['replayed 201 of first', 0]);
   });
 
   it('that an admin deleted is not taken back, and its answer is not saved', async () => {

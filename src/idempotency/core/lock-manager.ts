@@ -93,9 +93,14 @@ export class LockManager {
     await Promise.all([this.saves.close(), this.releases.close()]);
   }
 
-  private save(lease: Lease, { request, answer, ttlMs, hasReceipt }: Finish): Promise<boolean> {
-    const evenIfFree = !hasReceipt && lease.mayHaveLapsed(performance.now());
-    return this.store.finish(lease.id, { owner: lease.token, request, answer, ttlMs, evenIfFree });
+  private async save(lease: Lease, finish: Finish): Promise<boolean> {
+    const { request, answer, ttlMs, hasReceipt } = finish;
+    const { id, token: owner } = lease;
+    const mayBeFree = (): boolean => !hasReceipt && lease.mayHaveLapsed(performance.now());
+    const evenIfFree = mayBeFree();
+    if (await this.store.finish(id, { owner, request, answer, ttlMs, evenIfFree })) return true;
+    // The claim may have lapsed while the call was on its way.
+    return !evenIfFree && mayBeFree() && this.save(lease, finish);
   }
 
   private saveLater(lease: Lease, finish: Finish): void {

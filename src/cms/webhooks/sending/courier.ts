@@ -80,7 +80,9 @@ export class Courier {
 
     this.windows.follow(key.webhook_id, delivery.url);
     const stopTimer = this.duration.startTimer();
-    const outcome = await this.sender.send(delivery, key.id, delivery.body);
+    const outcome = await this.windows.ask(key.webhook_id, () =>
+      this.sender.send(delivery, key.id, delivery.body),
+    );
     stopTimer();
 
     const { status: status_code, error, retryAfter } = outcome;

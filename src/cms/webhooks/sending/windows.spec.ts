@@ -1,4 +1,5 @@
 import { afterEach, expect, it, jest } from '@jest/globals';
+import type { Outcome } from './sender.js';
 import { Windows } from './windows.js';
 
 afterEach(() => jest.restoreAllMocks());
@@ -8,16 +9,16 @@ function fill(windows: Windows, id: string) {
   const enders: ((timedOut: boolean) => Promise<unknown>)[] = [];
   for (let before = -1; before < enders.length;) {
     before = enders.length;
-    const attempt: Promise<unknown> = windows.within(
-      id,
-      () =>
-        new Promise((resolve) =>
-          enders.push((timedOut) => {
-            resolve({ outcome: { status: null, error: null, timedOut } });
-            return attempt;
-          }),
-        ),
-    );
+    const send = () =>
+      new Promise<Outcome>((resolve) =>
+        enders.push((timedOut) => {
+          resolve({ status: null, error: null, timedOut });
+          return attempt;
+        }),
+      );
+    const attempt: Promise<unknown> = windows.within(id, async () => ({
+      outcome: await windows.ask(id, send),
+    }));
   }
   return enders;
 }
@@ -68,4 +69,19 @@ it('gives a backlog turns, and long waits while its subscriber is silent', async
 
   await probe!(false);
   expect(windows.isStalled('a')).toBe(false);
+});
+
+it("doesn't take a slow database for a silent subscriber", async () => {
+  const clock = jest.spyOn(performance, 'now').mockReturnValue(0);
+  const windows = new Windows();
+  const answer = () => windows.ask('a', () => Promise.resolve({ status: 204, error: null }));
+  const query = () => new Promise<never>(() => undefined);
+  for (let pair = 0; pair < 4; pair++) {
+    void windows.within('a', query);
+    void windows.within('a', () => answer().then(query));
+  }
+  expect(await windows.within('a', () => Promise.resolve({}))).toBeUndefined();
+
+  clock.mockReturnValue(5_000);
+  expect([windows.isStalled('a'), windows.waitMs('a')]).toEqual([false, 23]);
 });

@@ -12,6 +12,8 @@ class Window {
   url?: string;
   private places = PLACES.atFirst;
   private taken = 0;
+  /** Of the places taken, those that wait for the subscriber, and not for the database. */
+  private asking = 0;
   /** Since when it has been owed an answer. A time-out is none. */
   private silentSince?: number;
   /** Whether the last attempt to end was no time-out. */
@@ -40,16 +42,23 @@ class Window {
 
   take(): void {
     this.taken++;
+  }
+
+  ask(): void {
+    this.asking++;
     this.silentSince ??= performance.now();
+  }
+
+  hear(timedOut: boolean): void {
+    this.asking--;
+    if (!timedOut) this.silentSince = this.asking > 0 ? performance.now() : undefined;
   }
 
   giveBack(tookMs: number, timedOut: boolean): void {
     this.taken--;
     this.places = timedOut ? PLACES.least : Math.min(this.places + 1, PLACES.most);
     this.answers = !timedOut;
-    if (timedOut) return;
-    this.silentSince = this.taken > 0 ? performance.now() : undefined;
-    this.answerMs += (tookMs - this.answerMs) / 8;
+    if (!timedOut) this.answerMs += (tookMs - this.answerMs) / 8;
   }
 
   /** A backlog comes back at the rate that the subscriber takes, and rarely while that is silent. */
@@ -86,6 +95,18 @@ export class Windows {
       return (result = await attempt());
     } finally {
       window.giveBack(performance.now() - startedAt, result?.outcome?.timedOut === true);
+    }
+  }
+
+  /** Makes an attempt's request. Only this time can count as the subscriber's silence. */
+  async ask(webhookId: string, send: () => Promise<Outcome>): Promise<Outcome> {
+    const window = this.of(webhookId);
+    window.ask();
+    let outcome: Outcome | undefined;
+    try {
+      return (outcome = await send());
+    } finally {
+      window.hear(outcome?.timedOut === true);
     }
   }
 

@@ -62,6 +62,7 @@ describe.each([
     await field(first, 'Title').fill('A private draft');
     const second = await first.context().newPage();
     await second.goto('/access/users');
+    await row(second, ROOT_EMAIL).waitFor();
     await button(second, 'New user').click();
     await field(second, 'Email').fill('typed@example.com');
     await field(second, 'Password').fill(NEW_PASSWORD);

@@ -136,6 +136,10 @@ export const row = (page: Page, hasText: string) => page.getByRole('row').filter
 export const shows = (element: Locator, text: string | RegExp) =>
   eventually(async () => expect((await element.innerText()).replace(/\s+/g, ' ')).toMatch(text));
 
+/** Waits until the input holds `value`: a form takes newly read values a render after its page. */
+export const holds = (input: Locator, value: string) =>
+  eventually(async () => expect(await input.inputValue()).toBe(value));
+
 /** Presses an action's button, and then the one of the same name that confirms it. */
 export async function confirm(page: Page, action: string, opener = action) {
   await button(page, opener).click();
@@ -146,7 +150,10 @@ export async function confirm(page: Page, action: string, opener = action) {
 /** The error that is announced with an input. */
 export async function errorAt(input: Locator) {
   const notes = await input.getAttribute('aria-describedby');
-  return input.page().locator(`[id="${notes}"]`).getByRole('alert').innerText();
+  const error = await input.page().locator(`[id="${notes}"]`).getByRole('alert').innerText();
+  // react-hook-form focuses the first error again from a timer, and timers run in order.
+  await input.page().evaluate('new Promise((resolve) => setTimeout(resolve))');
+  return error;
 }
 
 export async function seriousAxeFindings(page: Page, runOnly?: readonly string[]) {

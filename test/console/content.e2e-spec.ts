@@ -1,7 +1,7 @@
 import { beforeAll, describe, expect, it } from '@jest/globals';
 import { ok } from '../support/api-client.js';
 import { useCms } from '../support/cms-suite.js';
-import { button, confirm, errorAt, field, link, row, shows, useBrowser } from './browser.js';
+import { button, confirm, errorAt, field, holds, link, row, shows, useBrowser } from './browser.js';
 import { addSampleContent, POSTS } from './sample-content.js';
 
 describe('content in the console', () => {
@@ -148,7 +148,7 @@ describe('content in the console', () => {
     await shows(page.getByRole('dialog', { name: 'Revision' }), 'We are live.');
     await button(page, 'Restore this revision').click();
     await page.getByText('Revision restored').waitFor();
-    expect(await field(page, 'Title').inputValue()).toBe('Launch post');
+    await holds(field(page, 'Title'), 'Launch post');
     expect(await page.evaluate('sessionStorage.length')).toBe(0);
   });
 });

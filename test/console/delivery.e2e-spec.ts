@@ -76,6 +76,8 @@ describe("the console's webhooks and captures", () => {
     const [{ id }] = await ok(suite.root.get(WEBHOOKS));
     await ok(suite.root.put(`${WEBHOOKS}/${id}`, { schemas: ['psot'] }));
     await shows(main, /content types that don’t exist psot/);
+    // The page polls until the delete is answered.
+    browser.expectFailures(`status of 404 (Not Found) ${suite.cms.adminUrl}${WEBHOOKS}/${id}`);
     await confirm(page, 'Delete webhook');
     await shows(main, 'No webhooks yet');
   });

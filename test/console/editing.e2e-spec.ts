@@ -4,7 +4,7 @@ import { ok } from '../support/api-client.js';
 import { useCms } from '../support/cms-suite.js';
 import { eventually } from '../support/waiting.js';
 import { button, confirm, errorAt, field, link, loseNextAnswer, row } from './browser.js';
-import { seriousAxeFindings, shows, toast, useBrowser } from './browser.js';
+import { holds, seriousAxeFindings, shows, toast, useBrowser } from './browser.js';
 import { addSampleContent, POSTS } from './sample-content.js';
 
 const SCHEMAS = '/api/admin/schemas';
@@ -114,6 +114,7 @@ describe("an editor's work in the console", () => {
     const { page, path } = await openPost({ title: 'Winter prices' });
     await field(page, 'Title').fill('Spring prices');
     await button(page, 'Save draft').click();
+    await toast(page, 'Draft saved');
     await shows(details(page), 'Status Published Draft changes');
     await shows(page.locator('form'), 'Title Not published');
 
@@ -135,7 +136,7 @@ describe("an editor's work in the console", () => {
     await button(page, 'Cancel schedule').click();
     await toast(page, 'Schedule cancelled');
     await confirm(page, 'Discard draft');
-    expect(await field(page, 'Title').inputValue()).toBe('Winter prices');
+    await holds(field(page, 'Title'), 'Winter prices');
     expect(await get(path)).toMatchObject({ has_draft: false, publish_at: null });
   });
 
@@ -154,7 +155,7 @@ describe("an editor's work in the console", () => {
     await button(page.getByRole('alertdialog'), 'Restore this revision').click();
     await toast(page, 'Revision restored');
     await page.getByRole('heading', { name: 'Original' }).waitFor();
-    for (const label of ['Body', 'Minutes']) expect(await field(page, label).inputValue()).toBe('');
+    for (const label of ['Body', 'Minutes']) await holds(field(page, label), '');
     await button(page, 'Remove Releases').waitFor();
   });
 

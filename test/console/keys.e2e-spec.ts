@@ -143,6 +143,7 @@ describe('stored keys in the console', () => {
 
     await page.keyboard.press('Enter');
     await field(page, 'body').waitFor();
+    await page.locator('.dialog:focus').waitFor();
     await press('Clear key');
     await page.locator('[role=alertdialog]:focus').waitFor();
     await press('Clear key');

@@ -7,7 +7,7 @@ import { ok } from '../support/api-client.js';
 import { useCms } from '../support/cms-suite.js';
 import { eventually, Gate } from '../support/waiting.js';
 import { button, confirm, errorAt, field, link, seriousAxeFindings } from './browser.js';
-import { shows, useBrowser } from './browser.js';
+import { shows, toast, useBrowser } from './browser.js';
 
 describe('media in the console', () => {
   const suite = useCms('sqlite', { env: { MEDIA_MAX_UPLOAD_BYTES: '100000' } });
@@ -93,6 +93,8 @@ describe('media in the console', () => {
     expect(await named('summer')).toMatchObject([{ id, alt_text: 'Red', public: false }]);
 
     await tile(page, 'summer.png').click();
+    // Or the delete could overtake the read of the picture.
+    await showsPicture(page.getByRole('dialog'));
     await confirm(page, 'Delete file');
     await tile(page, 'summer.png').waitFor({ state: 'detached' });
     expect(await named('summer')).toEqual([]);
@@ -121,7 +123,8 @@ describe('media in the console', () => {
     await showsPicture(page.locator('.media-picker'));
     expect(await seriousAxeFindings(page)).toEqual([]);
     await save();
-    await eventually(async () => expect(await cover()).toBe((await named('cover'))[0].id));
+    await toast(page, 'Entry saved');
+    expect(await cover()).toBe((await named('cover'))[0].id);
 
     await page.reload();
     await shows(page.locator('.media-picker'), 'cover.png');

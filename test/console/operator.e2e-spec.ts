@@ -3,6 +3,7 @@ import type { Page } from 'playwright-core';
 import { ok } from '../support/api-client.js';
 import { ROOT_EMAIL } from '../support/cms-process.js';
 import { useCms } from '../support/cms-suite.js';
+import { eventually } from '../support/waiting.js';
 import {
   button,
   errorAt,
@@ -49,7 +50,10 @@ describe("the operator's screens", () => {
     await shows(row(page, 'api_key.delete'), `Old shop Roles: was viewer ${email}`);
     const leftEdges = (cells: string) =>
       page.locator(cells).evaluateAll((all) => all.map((cell) => cell.getBoundingClientRect().x));
-    expect(await leftEdges('th')).toEqual(await leftEdges('tbody tr:first-child td'));
+    // A font that arrives between the two reads moves the columns.
+    await eventually(async () =>
+      expect(await leftEdges('th')).toEqual(await leftEdges('tbody tr:first-child td')),
+    );
     await link(row(page, 'api_key.delete'), email).click();
     await shows(field(page, 'Pages'), '1–2 of 2');
 

@@ -70,9 +70,9 @@ describe('what the Idempotency page says of the store', () => {
     const { cms, page } = await pageOn({});
     await shows(field(page, 'Store'), 'Retries are safe');
     await cms.kill();
-    await button(page, 'Try again').waitFor();
+    // The chart, the list and the store are asked apart, and any of them may be the first to fail.
+    await button(page, 'Try again').first().waitFor();
     await shows(page.getByRole('main'), 'The server did not answer');
-    // The chart and the store are asked apart, and either may be the first to fail.
     await eventually(async () => expect(await page.getByText('Retries are safe').count()).toBe(0));
   });
 });

@@ -2,7 +2,7 @@ import { beforeAll, describe, expect, it } from '@jest/globals';
 import type { Page } from 'playwright-core';
 import { ok } from '../support/api-client.js';
 import { useCms } from '../support/cms-suite.js';
-import { eventually } from '../support/waiting.js';
+import { eventually, Gate } from '../support/waiting.js';
 import { button, confirm, errorAt, field, link, loseNextAnswer, row } from './browser.js';
 import { holds, seriousAxeFindings, shows, toast, useBrowser } from './browser.js';
 import { addSampleContent, POSTS } from './sample-content.js';
@@ -138,6 +138,22 @@ describe("an editor's work in the console", () => {
     await confirm(page, 'Discard draft');
     await holds(field(page, 'Title'), 'Winter prices');
     expect(await get(path)).toMatchObject({ has_draft: false, publish_at: null });
+  });
+
+  it('takes no schedule while a save is under way, which would drop it', async () => {
+    const { page } = await openPost({ title: 'Slow' });
+    const gate = new Gate();
+    await page.route('**/draft', async (route) => {
+      if (route.request().method() !== 'GET') await gate.pass();
+      await route.fallback();
+    });
+    await field(page, 'Title').fill('Slower');
+    await button(page, 'Save draft').click();
+    await gate.reached;
+    const isEnabled = () => button(page, 'Schedule').isEnabled();
+    await eventually(async () => expect(await isEnabled()).toBe(false));
+    gate.open();
+    await eventually(async () => expect(await isEnabled()).toBe(true));
   });
 
   it("shows a revision's links by name, and asks before it replaces unsaved edits", async () => {

@@ -89,7 +89,12 @@ export function PublishingActions({ copy: { entry, path }, form }: PublishingPro
   const close = (): void => setScheduling(false);
   return (
     <div className="row">
-      <Button icon={CalendarClock} aria-haspopup="dialog" onClick={() => setScheduling(true)}>
+      <Button
+        icon={CalendarClock}
+        unavailable={form.pending}
+        aria-haspopup="dialog"
+        onClick={() => setScheduling(true)}
+      >
         Schedule
       </Button>
       {!isHidden(entry) && (

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { beforeAll, describe, expect, it } from '@jest/globals';
-import type { Locator, Page } from 'playwright-core';
+import type { Locator, Page, Route } from 'playwright-core';
 import { field as typeField, TestType } from '../content/support.js';
 import { file, MEDIA, picture, stored } from '../media/support.js';
 import { ok } from '../support/api-client.js';
@@ -46,6 +46,23 @@ describe('media in the console', () => {
     await field(page, 'Search files').fill('CHOSEN');
     await button(page, 'Search').click();
     await shows(page.getByRole('group', { name: 'Pages' }), 'of 1');
+  });
+
+  it('lists a file whose upload overtakes the first read of the list', async () => {
+    const page = await open('/access/users');
+    const gate = new Gate();
+    const answerLate = async (route: Route) => {
+      const response = await route.fetch();
+      await gate.pass();
+      await route.fulfill({ response });
+    };
+    await page.route(`**${MEDIA}?*`, answerLate, { times: 1 });
+    await page.goto('/content/media');
+    await gate.reached;
+    await choose(page, 'early.png');
+    await showsPicture(tile(page, 'early.png'));
+    gate.open();
+    await page.unrouteAll({ behavior: 'wait' });
   });
 
   it('shows progress, and stores a file once when its answer is lost and it is retried', async () => {

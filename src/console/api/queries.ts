@@ -26,6 +26,8 @@ export const queryClient = new QueryClient({
 /** After a write: reads again what is on screen, and forgets the rest. */
 export async function reloadQueries(): Promise<void> {
   queryClient.removeQueries({ type: 'inactive' });
+  // Invalidating doesn't restart a first read, whose answer may be from before the write.
+  await queryClient.cancelQueries({ predicate: ({ state }) => state.data === undefined });
   await queryClient.invalidateQueries();
 }
 

@@ -1,7 +1,15 @@
 import './dialog.css';
 import { Dialog as Base } from '@base-ui/react/dialog';
 import { X } from 'lucide-react';
-import { createContext, use, useEffect, useRef, useState, type ReactNode } from 'react';
+import {
+  createContext,
+  use,
+  useEffect,
+  useLayoutEffect,
+  useRef,
+  useState,
+  type ReactNode,
+} from 'react';
 import { IconButton } from './button.js';
 
 interface DialogProps {
@@ -21,7 +29,8 @@ const DismissListeners = createContext<Set<DismissListener> | undefined>(undefin
 /** Calls `listener` when the user closes the dialog that this component is in, if it is in one. */
 export function useOnDismiss(listener: DismissListener): void {
   const listeners = use(DismissListeners);
-  useEffect(() => {
+  // Before the paint: an Escape may come as soon as there is something to lose.
+  useLayoutEffect(() => {
     listeners?.add(listener);
     return () => void listeners?.delete(listener);
   }, [listeners, listener]);

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect } from '@jest/globals';
 import { ok, type Answer } from '../support/api-client.js';
-import { stateOf } from '../support/child-process.js';
+import { untilStopped } from '../support/child-process.js';
 import type { CmsOptions, CmsProcess } from '../support/cms-process.js';
 import { useCms, type CmsSuite } from '../support/cms-suite.js';
 import { RedisServer } from '../support/redis-server.js';
@@ -75,7 +75,7 @@ export class Write {
     const answer = this.send(cms, {}, ref);
     answer.catch(() => undefined);
     // A SIGCONT that came before the stop would be lost.
-    await eventually(() => expect(stateOf(cms.pid)).toBe('T'));
+    await untilStopped(cms.pid);
     return { answer };
   }
 

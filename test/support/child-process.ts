@@ -1,5 +1,7 @@
+import assert from 'node:assert/strict';
 import { execFileSync, spawn, type ChildProcess } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
+import { eventually } from './waiting.js';
 
 /**
  * Makes sure that `child` ends with this process, even one that is killed with SIGKILL: a shell
@@ -20,8 +22,10 @@ export function endWithThisProcess(
   child.once('exit', () => watchdog.kill('SIGKILL'));
 }
 
+export const untilStopped = (pid: number) => eventually(() => assert.equal(stateOf(pid), 'T'));
+
 /** The letter that `ps` shows for a process: `T` while it is stopped. */
-export function stateOf(pid: number) {
+function stateOf(pid: number) {
   const status = `/proc/${pid}/status`;
   if (existsSync(status)) return /^State:\s+(\w)/m.exec(readFileSync(status, 'utf8'))?.[1];
   return execFileSync('ps', ['-o', 'state=', '-p', String(pid)], { encoding: 'utf8' })[0];

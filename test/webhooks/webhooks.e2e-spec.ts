@@ -5,7 +5,7 @@ import { Webhook } from 'standardwebhooks';
 import { addRule, captured, CAPTURES } from '../capture/support.js';
 import { belongsTo, field, TestType } from '../content/support.js';
 import { ok } from '../support/api-client.js';
-import { stateOf } from '../support/child-process.js';
+import { untilStopped } from '../support/child-process.js';
 import { ENGINES, useCms } from '../support/cms-suite.js';
 import { eventually, Gate } from '../support/waiting.js';
 import { DELIVERED_WITHIN_MS, Subscriber, TO_LOOPBACK, WEBHOOKS } from './subscriber.js';
@@ -446,7 +446,7 @@ describe.each(ENGINES)('webhooks on %s', (engine) => {
     // Paused during a background write, it would keep SQLite's one writer.
     const unblock = await suite.database.blockWrites('webhooks');
     replica.signal('SIGSTOP');
-    await eventually(() => expect(stateOf(replica.pid)).toBe('T')).finally(unblock);
+    await untilStopped(replica.pid).finally(unblock);
     const subscriber = await subscribe([], {}, admin).finally(() => replica.signal('SIGCONT'));
     await type.as(admin.on(replica)).add({ title: 'after' });
     await (await define()).add({ title: 'of another tenant' });

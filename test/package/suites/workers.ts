@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
-import { stateOf } from '../../support/child-process.js';
+import { untilStopped } from '../../support/child-process.js';
 import { PostgresServer, queryPostgres } from '../../support/postgres-server.js';
 import { RedisServer } from '../../support/redis-server.js';
 import { eventually } from '../../support/waiting.js';
@@ -91,7 +91,7 @@ export function describeWorkers(installation: Installation) {
       const [order, sleeper] = [randomUUID(), await startWorker()];
       await sleeper.call('haltAt', 'before-receipt', 'SIGSTOP');
       const late = sleeper.call('run', order, AMOUNT);
-      await eventually(() => expect(stateOf(sleeper.child.pid!)).toBe('T'));
+      await untilStopped(sleeper.child.pid!);
       const { value, replayed } = await retry(order);
       sleeper.child.kill('SIGCONT');
       expect(replayed).toBe(false);

@@ -33,7 +33,7 @@ describe.each(ENGINES)('request capture on %s', (engine) => {
     await type.add({ title: 'before' });
     const rule = await addRule(admin, ` ${type.url.toUpperCase()} `, { method: ' post' });
     await type.get();
-    const sent = await editor.post(`${type.url}?x=1`, { data: { title: 'é' } }, { key: '"k 1"' });
+    const sent = await editor.post(`${type.url}?_=1`, { data: { title: 'é' } }, { key: '"k 1"' });
     await ok(admin.delete(`${CAPTURES}/rules/${rule.id}`));
     await type.add({ title: 'after' });
 
@@ -41,7 +41,7 @@ describe.each(ENGINES)('request capture on %s', (engine) => {
     const [capture] = await captured(admin, `path=${type.url}`);
     expect(capture).toMatchObject({
       method: 'POST',
-      url: `${type.url}?x=1`,
+      url: `${type.url}?_=1`,
       request_headers: { authorization: '[REDACTED]', 'content-type': 'application/json' },
       request_body: '{"data":{"title":"é"}}',
       status_code: 201,
@@ -181,7 +181,7 @@ describe.each(ENGINES)('request capture on %s', (engine) => {
 
   it("shows an admin no more of a super admin's request than the key routes do", async () => {
     const type = await recordedType();
-    await ok(suite.root.post(`${type.url}?why=private`, { data: { title: 'private' } }));
+    await ok(suite.root.post(`${type.url}?_=private`, { data: { title: 'private' } }));
     const [capture] = await type.captures();
 
     expect(capture).toMatchObject({ withheld: true, url: type.url, status_code: 201 });

@@ -152,7 +152,7 @@ describe('the HTTP edge', () => {
 
   it('logs a request with the address that a trusted proxy gave, and no secret', async () => {
     const headers = { 'x-forwarded-for': '198.51.100.1, 203.0.113.9', 'x-request-id': 'trace-1' };
-    await ok(suite.root.get(`${TENANTS}?private=words`, { headers }));
+    await ok(suite.root.get(`${TENANTS}?_=words`, { headers }));
 
     await eventually(() =>
       expect(suite.cms.logs.find((line) => line.request_id === 'trace-1')).toMatchObject({

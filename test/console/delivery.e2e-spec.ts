@@ -133,7 +133,7 @@ describe("the console's webhooks and captures", () => {
       `@none\r\n\x03\x1b[201~\u202eé${tricky}`,
     ];
     for (const body of bodies) {
-      await suite.root.post(`${type.url}?a=[1-3]{b,c}$(x);`, body, {
+      await suite.root.post(`${type.url}?_=[1-3]{b,c}$(x);`, body, {
         headers: { 'x-note': tricky },
       });
     }

@@ -187,13 +187,10 @@ describe.each(ENGINES)('content types on %s', (engine) => {
     expect(await type.ids()).toEqual([]);
   });
 
-  it('takes what has no effect: an index on json, and further params', async () => {
+  it('takes what has no effect: an index on json', async () => {
     const type = new TestType(suite.root);
     const { fields } = await ok(
-      type.change([
-        ruled('text', 'max', { max: 2, min: 9, message: 'short' }),
-        field('b', 'json', { indexed: true }),
-      ]),
+      type.change([ruled('text', 'max', { max: 2 }), field('b', 'json', { indexed: true })]),
     );
     expect(fields[0].validation).toEqual([{ rule: 'max', params: { max: 2 } }]);
     const id = await type.add({ a: 'ab', b: [1] });

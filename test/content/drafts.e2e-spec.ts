@@ -91,8 +91,7 @@ describe.each(ENGINES)('drafts on %s', (engine) => {
   it('hold only what differs, so publishing undoes no other change', async () => {
     const { posts, id, draft, publish, read } = await post({ stock: 10 });
     await ok(draft({ ...(await read()).data, title: 'next' }));
-    const strict = posts.as(suite.root.with({ prefer: 'handling=strict' }));
-    await ok(strict.act(id, 'draft', await read('/draft')));
+    await ok(posts.act(id, 'draft', await read('/draft')));
     await ok(posts.put(id, { stock: 9 }));
     await ok(publish());
     expect(await posts.data(id)).toMatchObject({ title: 'next', stock: 9 });

@@ -144,13 +144,11 @@ describe('files as they come', () => {
       file('b', 'b'),
       ['alt_text', 'Two'],
       ['public', ' True '],
-      ['caption', 'a'],
     ]);
     expect(answer.body).toMatchObject([
       { filename: 'a', alt_text: 'Één', public: true },
       { filename: 'b', alt_text: 'Two', public: true },
     ]);
-    expect(answer.headers['x-ignored-input']).toBe('caption');
   });
 
   describe('a download', () => {

@@ -137,7 +137,7 @@ describe('a client that asks for too much', () => {
   describe('in its URL or headers', () => {
     it('has a filter honoured after 1,000 other parameters, or refused', async () => {
       const filtered = (others: string) => quiet.get(`${NOTES}?${others}filters[text]=other`);
-      expect(await ok(filtered('a=1&'.repeat(1500)))).toEqual([]);
+      expect(await ok(filtered('_=1&'.repeat(1500)))).toEqual([]);
       const different = Array.from({ length: 1000 }, (_, at) => `p${at}=1&`).join('');
       expect(await filtered(different)).toMatchObject({
         status: 400,

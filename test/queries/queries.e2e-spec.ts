@@ -6,8 +6,6 @@ import { belongsTo, field, idsOf, manyToMany, TestType, times } from '../content
 import { ok } from '../support/api-client.js';
 import { ENGINES, useCms } from '../support/cms-suite.js';
 
-const STRICT = { headers: { prefer: 'handling=strict' } };
-
 describe.each(ENGINES)('queries on %s', (engine) => {
   const suite = useCms(engine, { env: { TZ: 'America/Los_Angeles' } });
   const define = (fields?: object[], options?: object) =>
@@ -162,10 +160,10 @@ describe.each(ENGINES)('queries on %s', (engine) => {
     });
 
     it.each(['populate[tags]', 'populate[tags][fields][0]', 'sort[n]', 'fields[post]', 'q[0]'])(
-      'name %s, which has no effect',
+      'refuse %s, which would have no effect',
       async (name) => {
-        const { status, headers } = await type.get(`?${name}=title`);
-        expect([status, headers['x-ignored-input']]).toEqual([200, name]);
+        const { status, body } = await type.get(`?${name}=title`);
+        expect([status, body.errors[0].field]).toEqual([422, name]);
       },
     );
 
@@ -175,8 +173,8 @@ describe.each(ENGINES)('queries on %s', (engine) => {
 
     it.each(['', '/cursor', '/count'])('spare what is known on "%s"', async (route) => {
       const query = 'filters[n][gt]=1&sort[0]=n:DESC&q=a&fields=title&populate=tags';
-      await ok(suite.root.get(`${type.url}${route}?${query}`, STRICT));
-      await ok(suite.root.get(`/api/admin/entries/${type.name}${route}?${query}`, STRICT));
+      await ok(suite.root.get(`${type.url}${route}?${query}`));
+      await ok(suite.root.get(`/api/admin/entries/${type.name}${route}?${query}`));
     });
   });
 
@@ -417,12 +415,12 @@ describe.each(ENGINES)('queries on %s', (engine) => {
       expect(answer.body.data).toEqual({ title: 'Home', owner_id: null });
       expect(answer.headers.vary).toContain('X-Tenant-ID');
       const acme = [{ data: { title: 'Acme' } }];
-      expect(await ok(nobody().get(`${open.url}?tenant=ACME`, STRICT))).toMatchObject(acme);
+      expect(await ok(nobody().get(`${open.url}?tenant=ACME`))).toMatchObject(acme);
       expect(await ok(nobody().inTenant('acme').get(open.url))).toMatchObject(acme);
     });
 
-    it('a caller who has signed in is told that ?tenant= did nothing', async () => {
-      expect((await open.get('?tenant=acme')).headers['x-ignored-input']).toContain('tenant');
+    it('a caller who has signed in can't use ?tenant=', async () => {
+      expect((await open.get('?tenant=acme')).body.errors).toMatchObject([{ field: 'tenant' }]);
     });
 
     it('all else is 401', async () => {

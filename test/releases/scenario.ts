@@ -81,7 +81,7 @@ export async function playScenario(cms: CmsProcess) {
   await write(importer, 'large-bulk', `${CONTENT}/note/bulk`, {
     items: Array.from({ length: 20 }, (_, index) => ({ text: `${index} `.padEnd(4096, 'x') })),
   });
-  const { id } = await write(editor, 'post', `${CONTENT}/post?source=test`, {
+  const { id } = await write(editor, 'post', `${CONTENT}/post?_=test`, {
     data: {
       title: 'Première 🎉',
       slug: 'first',

@@ -129,14 +129,6 @@ describe.each(ENGINES)('webhooks on %s', (engine) => {
     expect(sentBack.body.unknown_schemas).toEqual([]);
   });
 
-  it("tells a `content_type` that limits a webhook from one that names the body's format", async () => {
-    const { path } = await subscribe([await define()]);
-    const format = await suite.root.put(path, { content_type: 'json' });
-    expect([format.status, format.headers['x-ignored-input']]).toEqual([200, 'content_type']);
-    const limit = await suite.root.put(path, { content_type: 'post' });
-    expect([limit.status, limit.text]).toEqual([422, expect.stringContaining('write schemas')]);
-  });
-
   it('has told of every entry by the time that its type can be deleted', async () => {
     const type = await define([field('title')], {
       with_draft_publish: true,
@@ -410,7 +402,7 @@ describe.each(ENGINES)('webhooks on %s', (engine) => {
     const disabled = await ok(suite.root.put(subscriber.path, { enabled: false }));
     await type.add({ title: 'unheard' });
     const sentBack = { ...disabled, url: moved.url, enabled: true };
-    await ok(suite.root.put(subscriber.path, sentBack, { headers: { prefer: 'handling=strict' } }));
+    await ok(suite.root.put(subscriber.path, sentBack));
 
     await deliveries(subscriber, [{ state: 'delivered' }]);
     expect(await moved.received(1)).toMatchObject([{ data: { title: 'queued' } }]);

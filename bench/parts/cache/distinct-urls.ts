@@ -26,7 +26,7 @@ export async function distinctUrls(scope: Scope, options: Options): Promise<Targ
     const { cpuMicros } = await probe.ask('usage');
     await pipelined(
       { url: cms.apiUrl, connections: 6, depth: 8, count },
-      () => anonymousRead(`${POSTS}/${id}?v=${randomUUID()}`),
+      () => anonymousRead(`${POSTS}/${id}?_=${randomUUID()}`),
       (answer) => expectAnswer(answer, 200, answer.head.includes('\r\nX-Cache: MISS')),
     );
     sent = total;

@@ -56,6 +56,6 @@ export const parameters: Noise = {
     const others = Array.from({ length: sized(1000) }, (_, at) => `p${at}=1&`).join('');
     const reply = await client.send({ path: `${CONTENT}/page?${others}filters[link]=none` });
     assert(reply.status !== 200 || reply.text === '[]', 'the filter was dropped');
-    return { answers: tally([reply], 200, 400) };
+    return { answers: tally([reply], 400, 422) };
   },
 };

@@ -5,10 +5,9 @@ import { Context, RequireRole } from '../platform/context/route.decorators.js';
 import { PageQueryDto } from '../platform/paging/page.dto.js';
 import { pageWindow } from '../platform/paging/paging.js';
 import { IdPipe } from '../platform/validation/id.pipe.js';
-import { KnownBody, NeverIgnored } from '../platform/validation/known-input.js';
-import { ApiKeyDto, ApiKeyPageDto, CreateApiKeyDto, CreatedApiKeyDto } from './api-key.dto.js';
+import { AcceptsResponse } from '../platform/validation/known-input.js';
+import { ApiKeyPageDto, CreateApiKeyDto, CreatedApiKeyDto } from './api-key.dto.js';
 import { ApiKeysService } from './api-keys.service.js';
-import { misspeltLimit } from './misspelt-limit.js';
 
 const keyId = new IdPipe('API key');
 
@@ -26,8 +25,12 @@ export class ApiKeysController {
   /** Makes a key for the Content API. */
   @Post()
   @Idempotent({ secret: true })
-  @KnownBody(ApiKeyDto, CreatedApiKeyDto)
-  @NeverIgnored(misspeltLimit)
+  @AcceptsResponse<CreatedApiKeyDto, CreateApiKeyDto>({
+    tenant_id: true,
+    prefix: true,
+    revoked_at: true,
+    raw_key: true,
+  })
   create(
     @Context() context: CallerContext,
     @Body() body: CreateApiKeyDto,

@@ -11,7 +11,7 @@ import { isUpload } from '../media/media-routes.js';
 import { RequestMetrics } from '../metrics/request-metrics.js';
 import { LoadShedder } from '../overload/load-shedder.js';
 import { UnsentAnswers } from '../overload/unsent-answers.js';
-import { IgnoredInputGuard } from '../platform/validation/ignored/ignored-input.guard.js';
+import { KnownInputGuard } from '../platform/validation/known-input.guard.js';
 import { RequestLimit } from '../rate-limit/request-limit.js';
 import { Config } from '../platform/config/config.js';
 import { isEnabled } from '../platform/config/features.js';
@@ -59,7 +59,7 @@ export function configureHttp(app: NestExpressApplication): void {
     shedder,
     unsent,
     body,
-    new IgnoredInputGuard(),
+    new KnownInputGuard(),
     ...(cache ? [cache] : []),
   );
 }

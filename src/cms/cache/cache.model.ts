@@ -9,7 +9,6 @@ export interface CachedAnswer {
   readonly basis: Basis;
   readonly body: Buffer;
   readonly etag: string;
-  readonly ignoredInput?: string;
   /** Express's, by which the metrics label a request. */
   readonly route: unknown;
 }

@@ -74,9 +74,8 @@ export class CachedReads implements CanActivate {
       this.counts.add(reader.tenantId, 'misses');
       response.setHeader('X-Cache', 'MISS');
       if (!flight || !basis || !isUnchanged) return;
-      const ignoredInput = response.getHeader('X-Ignored-Input') as string | undefined;
       const route: unknown = request.route;
-      this.cache.land(flight, { basis, body: ownBytes(body), etag, ignoredInput, route });
+      this.cache.land(flight, { basis, body: ownBytes(body), etag, route });
     });
     return true;
   }
@@ -128,9 +127,9 @@ function isCacheable(request: Request): boolean {
   );
 }
 
-/** `Prefer` decides whether unknown input is refused. Neither header can hold a line break. */
+/** Neither part can hold a line break. */
 function keyOf({ url, headers }: Request): string {
-  return [url, headers['x-tenant-id'], headers.prefer].join('\n');
+  return [url, headers['x-tenant-id']].join('\n');
 }
 
 /** A small `Buffer.from` is a slice of Node's pool, and would keep all 8 KiB of it. */
@@ -141,10 +140,9 @@ function ownBytes(body: string | Buffer): Buffer {
   return bytes;
 }
 
-function send({ body, etag, ignoredInput, route }: CachedAnswer, response: Response): void {
+function send({ body, etag, route }: CachedAnswer, response: Response): void {
   response.req.route = route;
   response.setHeader('X-Cache', 'HIT');
-  if (ignoredInput) response.setHeader('X-Ignored-Input', ignoredInput);
   if (tagRead(response, etag)) {
     response.end();
     return;

@@ -4,11 +4,9 @@ import type { Request } from 'express';
 import type { CallerContext } from '../platform/context/caller-context.js';
 import { Context, RequireRole } from '../platform/context/route.decorators.js';
 import { IdPipe } from '../platform/validation/id.pipe.js';
-import { NeverIgnored } from '../platform/validation/known-input.js';
 import { OptionalBody } from '../platform/validation/optional-body.js';
 import { CaptureDto, CapturePageDto, CaptureQueryDto } from './capture.dto.js';
 import { CapturesService } from './captures.service.js';
-import { misspeltDryRun } from './replay/misspelt-dry-run.js';
 import { DiffDto, ReplayOptionsDto, ReplayResultDto } from './replay/replay.dto.js';
 import { ReplayService } from './replay/replay.service.js';
 
@@ -48,7 +46,6 @@ export class CapturesController {
   @Post(':id/replay')
   @HttpCode(200)
   @OptionalBody()
-  @NeverIgnored(misspeltDryRun)
   @ApiBody({ type: ReplayOptionsDto, required: false })
   replay(
     @Context() context: CallerContext,

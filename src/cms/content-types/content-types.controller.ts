@@ -16,10 +16,10 @@ import type { CallerContext } from '../platform/context/caller-context.js';
 import { Context, RequireRole } from '../platform/context/route.decorators.js';
 import { ValidationFailed } from '../platform/errors/validation-failed.js';
 import { IfMatch, versionTag, type ExpectedVersions } from '../platform/http/versions.js';
+import { AcceptsResponse, KnownBody } from '../platform/validation/known-input.js';
 import type { ContentType } from './content-type.model.js';
 import { ContentTypeDto, ContentTypeStatsDto, DefineContentTypeDto } from './content-types.dto.js';
 import { ContentTypesService } from './content-types.service.js';
-import { DefinitionInput } from './definition/definition-input.js';
 import { DefinitionPipe } from './definition/definition.pipe.js';
 import type { Proposal } from './definition/settle.js';
 
@@ -38,7 +38,8 @@ export class ContentTypesController {
   @RequireRole('admin')
   @HttpCode(HttpStatus.OK)
   @ApiBody({ type: DefineContentTypeDto })
-  @DefinitionInput()
+  @KnownBody(DefineContentTypeDto)
+  @AcceptsResponse<ContentTypeDto, DefineContentTypeDto>({ version: true, updated_at: true })
   @ApiTaggedType()
   @ApiHeader({
     name: 'If-None-Match',

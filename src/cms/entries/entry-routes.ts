@@ -1,23 +1,29 @@
-import { applyDecorators, createParamDecorator, Param, UseGuards } from '@nestjs/common';
+import { applyDecorators, createParamDecorator, Param } from '@nestjs/common';
 import type { ExecutionContext } from '@nestjs/common';
 import { ApiParam } from '@nestjs/swagger';
 import type { Request } from 'express';
 import { ApiIfMatch, readIfMatch } from '../platform/http/versions.js';
 import { IdPipe } from '../platform/validation/id.pipe.js';
-import { KnownBody, NeverIgnored } from '../platform/validation/known-input.js';
-import { EntryDto } from './entries.dto.js';
-import { misplacedDraft, misplacedSchedule, scheduleBesideData } from './input/hazards.js';
+import { AcceptsResponse } from '../platform/validation/known-input.js';
+import type { EntryDto, WriteEntryDto } from './entries.dto.js';
 import type { EntryAddress } from './writing/entry-locks.js';
 
 /** Both APIs serve the entry routes, so that the console needs one origin only. */
 export const ENTRY_ROUTES = ['api/v1/content/:type', 'api/admin/entries/:type'];
 
-/** For a route that makes values live: a draft or a schedule must not go unread. */
-export const MayPublish = (): MethodDecorator => NeverIgnored(misplacedDraft, misplacedSchedule);
+/** The members of an entry that only the server sets. */
+export const ENTRY_READ_ONLY = {
+  schema_name: true,
+  version: true,
+  has_draft: true,
+  publish_at: true,
+  publish_error: true,
+  updated_at: true,
+} as const;
 
 /** For a route that takes `{data}`. An entry may be sent back as it was read. */
 export const TakesEntry = (): MethodDecorator =>
-  applyDecorators(KnownBody(EntryDto), MayPublish(), UseGuards(scheduleBesideData));
+  AcceptsResponse<EntryDto, WriteEntryDto>(ENTRY_READ_ONLY);
 
 const ENTRY_ID = new IdPipe('entry');
 

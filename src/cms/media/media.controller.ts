@@ -8,13 +8,11 @@ import { Context, RequireRole } from '../platform/context/route.decorators.js';
 import { BodyPolicy } from '../platform/http/body/body-policy.js';
 import { Irreversible } from '../platform/http/irreversible.js';
 import { pageWindow } from '../platform/paging/paging.js';
-import { IgnoredInputGuard } from '../platform/validation/ignored/ignored-input.guard.js';
-import { KnownBody, NeverIgnored } from '../platform/validation/known-input.js';
+import { AcceptsResponse } from '../platform/validation/known-input.js';
 import { mediaAccess } from './media-access.js';
 import { FileId, MEDIA_ROUTES } from './media-routes.js';
 import { MediaDto, MediaPageDto, MediaQueryDto, UpdateMediaDto, UploadDto } from './media.dto.js';
 import { MediaService } from './media.service.js';
-import { misspeltPrivacy } from './misspelt-privacy.js';
 import { StagedUpload } from './upload/staged-upload.js';
 import { Upload, UploadGuard, uploadOf } from './upload/upload.guard.js';
 import { Uploader } from './upload/uploader.js';
@@ -31,9 +29,7 @@ export class MediaController {
   @Post()
   @RequireRole('editor')
   @BodyPolicy('none')
-  // The second guard has run once already, but without the form's fields.
-  @UseGuards(UploadGuard, new IgnoredInputGuard())
-  @KnownBody('file', 'alt_text', 'public')
+  @UseGuards(UploadGuard)
   @Idempotent({ compare: (request: Request) => uploadOf(request).content })
   @Irreversible('it stores bytes outside the database')
   @ApiConsumes('multipart/form-data')
@@ -57,8 +53,14 @@ export class MediaController {
   /** Changes a file's name, its alt text or who may read it. */
   @Patch(':id')
   @RequireRole('editor')
-  @KnownBody(MediaDto)
-  @NeverIgnored(misspeltPrivacy)
+  @AcceptsResponse<MediaDto, UpdateMediaDto>({
+    content_type: true,
+    size: true,
+    sha256: true,
+    width: true,
+    height: true,
+    url: true,
+  })
   update(
     @Context() context: CallerContext,
     @FileId() id: string,

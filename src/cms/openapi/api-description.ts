@@ -7,8 +7,6 @@ import { isEnabled } from '../platform/config/features.js';
 import { Listeners } from '../platform/server/listeners.js';
 import { SettingsService } from '../settings/settings.service.js';
 import { buildDocument } from './build-document.js';
-import { describeIgnoredInput } from './describe-ignored-input.js';
-import { routesOf } from './operations.js';
 
 /** The OpenAPI document. It is made when it is first asked for, so that start-up doesn't wait. */
 @Injectable()
@@ -37,10 +35,8 @@ export class ApiDescription {
 
   private make(methods: string): OpenAPIObject {
     const bare = buildDocument(this.app, this.listeners.urlOf('content'));
-    const document = isEnabled('idempotency', this.config.get('LYEVE_PLUGINS'))
+    return isEnabled('idempotency', this.config.get('LYEVE_PLUGINS'))
       ? describeIdempotency(bare, { methods: parseList(methods) })
       : bare;
-    routesOf(document).forEach(describeIgnoredInput);
-    return document;
   }
 }

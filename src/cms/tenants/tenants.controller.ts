@@ -4,7 +4,7 @@ import { Context, RequireRole } from '../platform/context/route.decorators.js';
 import { PageQueryDto } from '../platform/paging/page.dto.js';
 import { pageWindow } from '../platform/paging/paging.js';
 import { IdPipe } from '../platform/validation/id.pipe.js';
-import { KnownBody } from '../platform/validation/known-input.js';
+import { AcceptsResponse } from '../platform/validation/known-input.js';
 import { CreateTenantDto, TenantDto, TenantPageDto, UpdateTenantDto } from './tenant.dto.js';
 import { TenantsService } from './tenants.service.js';
 
@@ -35,7 +35,7 @@ export class TenantsController {
 
   /** Renames, disables or enables a tenant. */
   @Put(':id')
-  @KnownBody(TenantDto)
+  @AcceptsResponse<TenantDto, UpdateTenantDto>({ slug: true, updated_at: true })
   update(
     @Context() context: CallerContext,
     @Param('id', tenantId) id: string,

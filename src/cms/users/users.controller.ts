@@ -2,7 +2,7 @@ import { Body, Controller, Delete, Get, HttpCode, Param, Post, Put } from '@nest
 import type { CallerContext } from '../platform/context/caller-context.js';
 import { Context, RequireRole } from '../platform/context/route.decorators.js';
 import { IdPipe } from '../platform/validation/id.pipe.js';
-import { KnownBody } from '../platform/validation/known-input.js';
+import { AcceptsResponse } from '../platform/validation/known-input.js';
 import { CreateUserDto, SetRolesDto, UserDto } from './user.dto.js';
 import { UsersService } from './users.service.js';
 
@@ -27,7 +27,7 @@ export class UsersController {
 
   /** Replaces a user's roles. */
   @Put(':id/roles')
-  @KnownBody(UserDto)
+  @AcceptsResponse<UserDto, SetRolesDto>({ email: true, tenant_id: true })
   setRoles(
     @Context() context: CallerContext,
     @Param('id', userId) id: string,

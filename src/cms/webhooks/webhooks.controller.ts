@@ -5,13 +5,19 @@ import { Context, RequireRole } from '../platform/context/route.decorators.js';
 import { Confidential } from '../platform/http/confidential.js';
 import { Irreversible } from '../platform/http/irreversible.js';
 import { IdPipe } from '../platform/validation/id.pipe.js';
-import { KnownBody, NeverIgnored } from '../platform/validation/known-input.js';
+import { AcceptsResponse } from '../platform/validation/known-input.js';
 import { DeliveriesService } from './deliveries/deliveries.service.js';
 import { DeliveryPageDto, DeliveryQueryDto } from './deliveries/delivery.dto.js';
-import { misspeltSchemas } from './misspelt-schemas.js';
 import { CreatedWebhookDto, CreateWebhookDto, RotatedSecretDto } from './webhook.dto.js';
 import { UpdateWebhookDto, WebhookDto, WebhookTestDto } from './webhook.dto.js';
 import { WebhooksService } from './webhooks.service.js';
+
+const AcceptsWebhook = AcceptsResponse<CreatedWebhookDto, CreateWebhookDto>({
+  unknown_schemas: true,
+  health: true,
+  updated_at: true,
+  secret: true,
+});
 
 const webhookId = new IdPipe('webhook');
 
@@ -34,8 +40,7 @@ export class WebhooksController {
   /** Adds a subscriber. It hears every write that starts after this answer. */
   @Post()
   @Confidential()
-  @KnownBody(WebhookDto)
-  @NeverIgnored(misspeltSchemas)
+  @AcceptsWebhook
   @Idempotent({ secret: true })
   create(
     @Context() context: CallerContext,
@@ -54,8 +59,7 @@ export class WebhooksController {
   /** Changes the members that the body names. */
   @Put(':id')
   @Confidential()
-  @KnownBody(WebhookDto)
-  @NeverIgnored(misspeltSchemas)
+  @AcceptsWebhook
   update(
     @Context() context: CallerContext,
     @Param('id', webhookId) id: string,

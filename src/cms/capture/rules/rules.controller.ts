@@ -2,7 +2,7 @@ import { Body, Controller, Delete, Get, HttpCode, Param, Post } from '@nestjs/co
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Context, RequireRole } from '../../platform/context/route.decorators.js';
 import { IdPipe } from '../../platform/validation/id.pipe.js';
-import { KnownBody } from '../../platform/validation/known-input.js';
+import { AcceptsResponse } from '../../platform/validation/known-input.js';
 import { CaptureRuleDto, CreateCaptureRuleDto } from './rule.dto.js';
 import { RulesService } from './rules.service.js';
 
@@ -19,7 +19,7 @@ export class CaptureRulesController {
 
   /** Starts recording the requests that match. */
   @Post()
-  @KnownBody(CaptureRuleDto)
+  @AcceptsResponse<CaptureRuleDto, CreateCaptureRuleDto>({})
   create(
     @Context() context: CallerContext,
     @Body() body: CreateCaptureRuleDto,

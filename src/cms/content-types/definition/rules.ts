@@ -1,4 +1,5 @@
 import type { ValueType } from '../../../shared/field-types.js';
+import { whyUnknown } from '../../platform/validation/known-input.js';
 import { TEXT_TYPES, type Json, type Rule, type RuleName } from '../content-type.model.js';
 import { measurePattern } from '../patterns/patterns.js';
 import { accept, refuse, type Checked } from '../values/checked.js';
@@ -17,13 +18,9 @@ const RULES: Record<RuleName, { fits: ValueType[]; takes: string[] }> = {
   regex: { fits: TEXT_TYPES, takes: ['pattern'] },
 };
 
-/** The `params` that a rule reads. */
-export const paramsOf = (rule: unknown): string[] =>
-  Object.entries(RULES).find(([name]) => name === rule)?.[1].takes ?? [];
-
 const badParams = (reason: string): Checked<never> => refuse('invalid_params', reason);
 
-/** Checks that a rule fits a field's type and has the parameters that it needs. Drops others. */
+/** Checks that a rule fits a field's type and has the parameters that it needs, and no others. */
 export async function readRule(
   type: ValueType,
   rule: RuleName,
@@ -31,6 +28,13 @@ export async function readRule(
 ): Promise<Checked<Rule>> {
   const { fits, takes } = RULES[rule];
   if (!fits.includes(type)) return refuse('invalid_rule', `can't apply ${rule} to a ${type} field`);
+  const unknown = Object.keys(given).find((name) => !takes.includes(name));
+  if (unknown !== undefined) {
+    return refuse(
+      'unknown_input',
+      `has params.${unknown.slice(0, 100)}, which ${whyUnknown(takes)}`,
+    );
+  }
   const params = Object.fromEntries(takes.map((name) => [name, given[name]]));
   const unstorable = findUnstorable(params);
   if (unstorable) return unstorable;

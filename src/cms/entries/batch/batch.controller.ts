@@ -5,11 +5,9 @@ import { Idempotent } from '../../../idempotency/index.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Context, RequireActions, RequireRole } from '../../platform/context/route.decorators.js';
 import { ValidationFailed } from '../../platform/errors/validation-failed.js';
-import { KnownBody } from '../../platform/validation/known-input.js';
-import { MayPublish } from '../entry-routes.js';
 import { JsonTextInterceptor } from '../json/json-text.interceptor.js';
 import { BatchRunner } from './batch-runner.js';
-import { BatchDto, BatchResultsDto, OperationDto } from './batch.dto.js';
+import { BatchDto, BatchResultsDto } from './batch.dto.js';
 import { OperationsPipe, type Operation } from './operations.pipe.js';
 
 @Controller(['api/v1/batch', 'api/admin/batch'])
@@ -23,8 +21,6 @@ export class BatchController {
   @HttpCode(HttpStatus.OK)
   @Idempotent({ compare: 'whole' })
   @RequireActions()
-  @KnownBody({ operations: [OperationDto] })
-  @MayPublish()
   @ApiBody({ type: BatchDto })
   async run(
     @Context() context: CallerContext,

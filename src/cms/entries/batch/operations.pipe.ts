@@ -2,6 +2,7 @@ import type { PipeTransform } from '@nestjs/common';
 import { accept, refuse, type Checked } from '../../content-types/values/checked.js';
 import { isRecord } from '../../content-types/values/json.js';
 import { Problems } from '../../content-types/values/problems.js';
+import { whyUnknown } from '../../platform/validation/known-input.js';
 import { readList } from '../input/body.pipes.js';
 import type { Data } from '../input/entry-input.js';
 import { readId } from '../input/ids.js';
@@ -15,8 +16,7 @@ export type Operation =
   | ({ op: 'update' | 'increment'; data: Data } & EntryAddress)
   | ({ op: 'delete' } & EntryAddress);
 
-/** To overlook one of these would overwrite what it was meant to guard. */
-const LIKE_IF_VERSION = /^(?!if_version$)(if[_-]?)?(version|match)$/i;
+const MEMBERS = ['op', 'type', 'id', 'data', 'if_version'];
 
 export class OperationsPipe implements PipeTransform<unknown, Operation[]> {
   transform(given: unknown): Operation[] {
@@ -47,10 +47,10 @@ function readOperation(given: Data, problems: Problems): Operation | undefined {
 
   const op = need('op', readOp);
   if (!op) return undefined;
-  for (const name of Object.keys(given).filter(has)) {
-    if (UNUSED_MEMBERS[op]?.includes(name))
+  for (const name of Object.keys(given)) {
+    if (has(name) && UNUSED_MEMBERS[op]?.includes(name))
       problems.add(name, 'not_allowed', `has no use in a ${op}`);
-    if (LIKE_IF_VERSION.test(name)) problems.add(name, 'unknown_input', 'is spelt if_version');
+    if (!MEMBERS.includes(name)) problems.add(name, 'unknown_input', whyUnknown(MEMBERS));
   }
   const type = need('type', readTypeName) ?? '';
   const data = op === 'delete' ? {} : (need('data', readData) ?? {});

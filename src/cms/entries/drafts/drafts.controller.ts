@@ -9,19 +9,17 @@ import {
   Put,
   Query,
   Res,
-  UseGuards,
   UseInterceptors,
 } from '@nestjs/common';
 import { ApiBody, ApiOperation, ApiQuery } from '@nestjs/swagger';
 import type { Response } from 'express';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Context, RequireActions, RequireRole } from '../../platform/context/route.decorators.js';
-import { KnownBody, KnownQuery } from '../../platform/validation/known-input.js';
-import { EntryDto, WriteEntryDto } from '../entries.dto.js';
-import { Address, ENTRY_ROUTES, EntryId, MayPublish } from '../entry-routes.js';
+import { AcceptsResponse, KnownQuery } from '../../platform/validation/known-input.js';
+import { WriteEntryDto } from '../entries.dto.js';
+import { Address, ENTRY_READ_ONLY, ENTRY_ROUTES, EntryId } from '../entry-routes.js';
 import { DataPipe } from '../input/body.pipes.js';
 import type { Data } from '../input/entry-input.js';
-import { scheduleBesideData } from '../input/hazards.js';
 import { LISTS, type QueryParameters } from '../input/parameters.js';
 import { JsonTextInterceptor } from '../json/json-text.interceptor.js';
 import { EntryLocks, type EntryAddress } from '../writing/entry-locks.js';
@@ -62,8 +60,11 @@ export class DraftsController {
   /** Keeps changes to the fields that `data` names, without showing them. */
   @Put(':id/draft')
   @ApiBody({ type: WriteEntryDto })
-  @KnownBody(EntryDto, DraftDto)
-  @UseGuards(scheduleBesideData)
+  @AcceptsResponse<DraftDto, WriteEntryDto>({
+    ...ENTRY_READ_ONLY,
+    changed_fields: true,
+    author: true,
+  })
   @ApiTagged(DraftDto)
   async save(
     @Context() context: CallerContext,
@@ -90,7 +91,6 @@ export class DraftsController {
   /** Shows an entry to viewers, with its draft's changes: now, or at `publish_at`. */
   @Put(':id/publish')
   @HttpCode(HttpStatus.NO_CONTENT)
-  @MayPublish()
   @ApiBody({ type: PublishDto, required: false })
   // Generated clients know this route, and the next, by these ids.
   @ApiOperation({ operationId: 'EntryWrites_publish' })

@@ -1,23 +1,16 @@
 import { applyDecorators, UseGuards } from '@nestjs/common';
 import { ApiHeader, ApiQuery, ApiResponse } from '@nestjs/swagger';
 import { AnonymousRead } from '../../platform/context/route.decorators.js';
-import { KnownQuery, NeverIgnored, type Hazard } from '../../platform/validation/known-input.js';
-import { asksForDraft } from '../input/hazards.js';
+import { KnownQuery } from '../../platform/validation/known-input.js';
 import { OPERATORS } from '../input/operators.js';
 import { LISTS } from '../input/parameters.js';
 import { PublicReadGuard } from './public-read.guard.js';
-
-const draftAskedFor: Hazard = ({ name, value }) =>
-  asksForDraft(name, value)
-    ? 'list drafts with filters[_status]=draft, and read unpublished changes at /{id}/draft'
-    : undefined;
 
 /** A read that a type with `public_read` opens to all. */
 export const EntryRead = (): MethodDecorator =>
   applyDecorators(
     AnonymousRead(),
     UseGuards(PublicReadGuard),
-    NeverIgnored(draftAskedFor),
     ApiHeader({ name: 'If-None-Match', description: 'The `ETag` of an earlier answer.' }),
     ApiResponse({ status: 304, description: 'The answer still has that `ETag`.' }),
   );

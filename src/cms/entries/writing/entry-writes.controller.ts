@@ -18,7 +18,7 @@ import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Context, RequireRole } from '../../platform/context/route.decorators.js';
 import { EntryDeleter } from '../deleting/entry-deleter.js';
 import { BulkCreateDto, EntryDto, WriteEntryDto } from '../entries.dto.js';
-import { Address, ENTRY_ROUTES, MayPublish, TakesEntry } from '../entry-routes.js';
+import { Address, ENTRY_ROUTES, TakesEntry } from '../entry-routes.js';
 import { JsonTextInterceptor } from '../json/json-text.interceptor.js';
 import { DataPipe, ItemsPipe } from '../input/body.pipes.js';
 import type { Data } from '../input/entry-input.js';
@@ -63,7 +63,6 @@ export class EntryWritesController {
   @Post('bulk')
   @Idempotent({ compare: 'whole' })
   @ApiBody({ type: BulkCreateDto })
-  @MayPublish()
   bulk(
     @Context() context: CallerContext,
     @Param('type') type: string,

@@ -1,4 +1,5 @@
 import { ValidationFailed } from '../../platform/errors/validation-failed.js';
+import { assertKnown } from '../../platform/validation/known-input.js';
 import { findUnstorableText } from '../../platform/validation/storable-text.js';
 import { MAX_ALT_TEXT_LENGTH, MAX_FILENAME_LENGTH } from '../media.dto.js';
 import type { FormFields, StagedFile, UploadedFile } from './upload.model.js';
@@ -9,6 +10,7 @@ export function describeFiles(files: StagedFile[], fields: FormFields): Uploaded
     const message = 'file must be sent as a part with a filename, as by curl -F file=@photo.jpg';
     throw ValidationFailed.of('file', 'required', message);
   }
+  assertKnown([...fields.keys()], ['file', 'alt_text', 'public']);
   const valueOf = (name: string, at: number): string => {
     const values = fields.get(name) ?? [''];
     if (values.length === 1 || values.length === files.length) return values[at] ?? values[0] ?? '';

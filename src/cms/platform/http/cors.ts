@@ -33,7 +33,6 @@ const EXPOSED_HEADERS = [
   'RateLimit-Reset',
   'Retry-After',
   'X-Cache',
-  'X-Ignored-Input',
   'X-Request-Id',
 ];
 

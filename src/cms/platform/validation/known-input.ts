@@ -1,43 +1,59 @@
 import { SetMetadata, type Type } from '@nestjs/common';
+import { getMetadataStorage } from 'class-validator';
+import { ValidationFailed, type FieldError } from '../errors/validation-failed.js';
 
 export const KNOWN_QUERY = 'onceward:known-query';
 export const KNOWN_BODY = 'onceward:known-body';
-export const NEVER_IGNORED = 'onceward:never-ignored';
+export const READ_ONLY = 'onceward:read-only';
 export const ANY_INPUT = 'onceward:any-input';
 
-/** The names that a member may hold, where they depend on the object that it is in. */
-export type NamesBeside = (object: Record<string, unknown>) => readonly string[];
-
-/** A name, a DTO's members, or members that hold objects (or lists of them) with theirs. */
-export type Known = string | Type | { readonly [member: string]: readonly Known[] | NamesBeside };
+const MAX_REPORTED = 100;
+const MAX_NAME_LENGTH = 100;
 
 /**
- * Judges a parameter or member that the route doesn't know. If ignoring it would widen access or
- * publish, it gives the advice for the 422, such as `write schemas`.
+ * Query parameters that the handler reads itself, besides those of its `@Query()` DTO.
+ * A pattern stands for names such as `filters[…]`.
  */
-export type Hazard = (
-  input: { name: string; value: unknown; shape: ReadonlyMap<string, unknown> },
-  body: unknown,
-) => string | undefined;
-
-type RouteDecorator = ClassDecorator & MethodDecorator;
-
-/**
- * Parameters that the route reads besides those of its `@Query()` DTO and `@Query('name')`.
- * A pattern stands for names such as `filters[…]`. A controller's add to its routes'.
- */
-export const KnownQuery = (...known: (Known | RegExp)[]): RouteDecorator =>
+export const KnownQuery = (...known: (string | RegExp)[]): MethodDecorator =>
   SetMetadata(KNOWN_QUERY, known);
 
+/** The body's DTO, for a handler whose pipe turns the body into another type. */
+export const KnownBody = (dto: Type): MethodDecorator => SetMetadata(KNOWN_BODY, dto);
+
+/** Every stored record has these. A body with both is a response that is being sent back. */
+export const RECORD_MEMBERS = ['id', 'created_at'] as const;
+
 /**
- * Members that the route accepts besides those of its `@Body()` DTO and `@Body('name')`: what a
- * pipe of its own reads, what nested objects hold, and what its answers carry.
+ * Lets a client send `Response` back as the body. The compiler checks that `readOnly` names exactly
+ * its members that `Input` lacks. They have no effect.
  */
-export const KnownBody = (...known: Known[]): RouteDecorator => SetMetadata(KNOWN_BODY, known);
+export const AcceptsResponse = <Response, Input>(
+  readOnly: Record<Exclude<keyof Response, keyof Input | (typeof RECORD_MEMBERS)[number]>, true>,
+): MethodDecorator => SetMetadata(READ_ONLY, [...RECORD_MEMBERS, ...Object.keys(readOnly)]);
 
-/** Unknown input that the route refuses even if the caller didn't ask for strict handling. */
-export const NeverIgnored = (...hazards: Hazard[]): RouteDecorator =>
-  SetMetadata(NEVER_IGNORED, hazards);
+/** For a controller whose responses no input could change. */
+export const AnyInput = (): ClassDecorator => SetMetadata(ANY_INPUT, true);
 
-/** For a route whose answer no input could change. */
-export const AnyInput = (): RouteDecorator => SetMetadata(ANY_INPUT, true);
+/** The names of a DTO's validated properties. */
+export function membersOf(dto: Type): string[] {
+  const validators = getMetadataStorage().getTargetValidationMetadatas(dto, '', true, false);
+  return [...new Set(validators.map((each) => each.propertyName))];
+}
+
+/** Why a name is refused, as the end of a sentence that starts with the name. */
+export function whyUnknown(known: readonly string[]): string {
+  const advice = known.length > 0 ? `the known names are ${known.join(', ')}` : 'leave it out';
+  return `is not known here: ${advice}`;
+}
+
+export function unknownInput(name: string, known: readonly string[]): FieldError {
+  const field = name.length > MAX_NAME_LENGTH ? `${name.slice(0, MAX_NAME_LENGTH)}...` : name;
+  return { field, message: `${field} ${whyUnknown(known)}`, code: 'unknown_input' };
+}
+
+/** Throws a 422 if any of `names` is not in `known`. */
+export function assertKnown(names: readonly string[], known: readonly string[]): void {
+  const unknown = names.filter((name) => !known.includes(name)).slice(0, MAX_REPORTED);
+  if (unknown.length === 0) return;
+  throw new ValidationFailed(unknown.map((name) => unknownInput(name, known)));
+}

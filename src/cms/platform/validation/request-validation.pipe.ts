@@ -1,8 +1,9 @@
 import { Injectable, ValidationPipe } from '@nestjs/common';
-import type { ArgumentMetadata, ValidationError } from '@nestjs/common';
+import type { ArgumentMetadata, Type, ValidationError } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { ValidationFailed, type FieldError } from '../errors/validation-failed.js';
 import { findExcessMembers } from './excess-members.js';
+import { membersOf, unknownInput } from './known-input.js';
 import { findUnstorableText } from './storable-text.js';
 
 const MAX_REMEMBERED_CHARACTERS = 100_000;
@@ -20,6 +21,8 @@ export class RequestValidationPipe extends ValidationPipe {
     super({
       transform: true,
       whitelist: true,
+      forbidNonWhitelisted: true,
+      validationError: { target: true },
       stopAtFirstError: true,
       exceptionFactory: (errors) => new ValidationFailed(errors.flatMap((e) => flatten(e, ''))),
     });
@@ -44,12 +47,18 @@ export class RequestValidationPipe extends ValidationPipe {
     }
     const fault = findExcessMembers(value) ?? findUnstorableText(value, '');
     if (fault) throw new ValidationFailed([fault]);
-    return (await super.transform(value, metadata)) as object;
+    // `KnownInputGuard` has allowed the other top-level names, such as a response's read-only ones.
+    const members = membersOf(metadata.metatype ?? Object);
+    const own = Object.entries(value).filter(([name]) => members.includes(name));
+    return (await super.transform(Object.fromEntries(own), metadata)) as object;
   }
 }
 
 function flatten(error: ValidationError, prefix: string): FieldError[] {
   const field = prefix + error.property;
+  if (error.constraints?.whitelistValidation) {
+    return [unknownInput(field, membersOf(error.target?.constructor as Type))];
+  }
   const own = Object.entries(error.constraints ?? {}).map(([constraint, message]) =>
     error.value === undefined
       ? { field, message: `${field} is required`, code: 'required' }

@@ -419,7 +419,7 @@ describe.each(ENGINES)('queries on %s', (engine) => {
       expect(await ok(nobody().inTenant('acme').get(open.url))).toMatchObject(acme);
     });
 
-    it('a caller who has signed in can't use ?tenant=', async () => {
+    it('a caller who has signed in may not use ?tenant=', async () => {
       expect((await open.get('?tenant=acme')).body.errors).toMatchObject([{ field: 'tenant' }]);
     });
 

@@ -11,7 +11,6 @@ export default defineConfig(
     'release',
     'coverage',
     'data',
-    'test/releases/*/types',
     'bench/strapi',
   ]),
   js.configs.recommended,

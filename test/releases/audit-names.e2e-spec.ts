@@ -1,11 +1,10 @@
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import { ok } from '../support/api-client.js';
 import { CmsProcess, PASSWORD, ROOT_EMAIL } from '../support/cms-process.js';
-import { RELEASE } from '../support/release-build.js';
 import { DatabaseHost, ENGINES, type TestDatabase } from '../support/test-database.js';
 import { Fixtures } from './recording.js';
 
-const fixtures = new Fixtures(RELEASE);
+const fixtures = new Fixtures('1c408bc');
 
 /** More than one batch of the migration, and of a count. */
 const ROWS = 101_000;

@@ -1,15 +1,14 @@
 import { afterAll, describe, expect, it } from '@jest/globals';
 import { TestType } from '../content/support.js';
 import { CmsProcess } from '../support/cms-process.js';
-import { RELEASE } from '../support/release-build.js';
 import { DatabaseHost, ENGINES } from '../support/test-database.js';
 import { Fixtures } from './recording.js';
 
-const fixtures = new Fixtures(RELEASE);
+const fixtures = new Fixtures('1c408bc');
 const ADDED = 2500;
 const hook = (name: string) => ['--import', new URL(name, import.meta.url).href];
 
-describe.each(ENGINES)(`indexing what ${RELEASE} stored in %s`, (engine) => {
+describe.each(ENGINES)(`indexing what ${fixtures.release} stored in %s`, (engine) => {
   const running: { stop(): Promise<void> }[] = [];
   afterAll(() => Promise.all(running.map((each) => each.stop())));
 

@@ -1,14 +1,14 @@
 import 'reflect-metadata';
 import assert from 'node:assert/strict';
 import { Module, type Provider } from '@nestjs/common';
-import { NestFactory } from '@nestjs/core';
+import type { NestFactory } from '@nestjs/core';
 import type * as Main from '../../src/idempotency/index.js';
 import type * as Pg from '../../src/idempotency/pg/index.js';
 import { eventually } from '../support/waiting.js';
 import { OPERATOR_SECRET } from './recording.js';
 
-/** The module's exports, of a release or of today. */
-type Build = typeof Main & typeof Pg;
+/** The module's exports, of a release or of this build, with the Nest that it was installed with. */
+type Build = typeof Main & typeof Pg & { NestFactory: typeof NestFactory };
 
 export type LedgerRecording = Awaited<ReturnType<typeof playLedgerScenario>>;
 
@@ -41,7 +41,7 @@ export async function startOnLedger(
   @Module({ imports: [build.IdempotencyModule.forRoot(options)], providers })
   class AppModule {}
 
-  const app = await NestFactory.createApplicationContext(AppModule, {
+  const app = await build.NestFactory.createApplicationContext(AppModule, {
     logger: false,
     abortOnError: false,
   });

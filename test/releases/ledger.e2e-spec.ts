@@ -1,4 +1,5 @@
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it } from '@jest/globals';
+import { NestFactory } from '@nestjs/core';
 import * as main from '../../src/idempotency/index.js';
 import * as pg from '../../src/idempotency/pg/index.js';
 import { DatabaseHost, type TestDatabase } from '../support/test-database.js';
@@ -18,7 +19,7 @@ describe.each(WITH_LEDGER)("what $release left in PgLedger's tables", (fixtures)
   let app: Awaited<ReturnType<typeof startOnLedger>>;
 
   async function start(handlers?: Parameters<typeof startOnLedger>[2]) {
-    return (app = await startOnLedger({ ...main, ...pg }, database.url, handlers));
+    return (app = await startOnLedger({ ...main, ...pg, NestFactory }, database.url, handlers));
   }
 
   beforeAll(async () => {

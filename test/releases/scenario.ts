@@ -1,7 +1,9 @@
-import assert from 'node:assert/strict';
-import { ok, type ApiClient } from '../support/api-client.js';
+import { ok } from '../support/api-client.js';
 import type { CmsProcess } from '../support/cms-process.js';
-import { OPERATOR_SECRET, type Exchange } from './recording.js';
+import type { Subscriber } from '../webhooks/subscriber.js';
+import { fillLibrary, leavePendingWork } from './library-scenario.js';
+import { OPERATOR_SECRET } from './recording.js';
+import { Transcript } from './transcript.js';
 
 const CONTENT = '/api/v1/content';
 
@@ -40,24 +42,10 @@ const TYPES = [
 ];
 
 /** Uses a new server as a small team would, and gives its keyed writes and some reads of the end. */
-export async function playScenario(cms: CmsProcess) {
-  const writes: Exchange[] = [];
-  const reads: Exchange[] = [];
-
-  async function write(client: ApiClient, key: string, path: string, body: unknown, status = 201) {
-    const answer = await client.post(path, body, { key });
-    assert.equal(answer.status, status, answer.text);
-    writes.push({ caller: client.headers, method: 'POST', path, body, key, answer });
-    return answer.body;
-  }
-
-  async function read(client: ApiClient, paths: string[], status = 200) {
-    for (const path of paths) {
-      const answer = await client.get(path);
-      assert.equal(answer.status, status, `${path}: ${answer.text}`);
-      reads.push({ caller: client.headers, method: 'GET', path, answer });
-    }
-  }
+export async function playScenario(cms: CmsProcess, subscriber: Subscriber) {
+  const transcript = new Transcript();
+  const write = transcript.write.bind(transcript);
+  const read = transcript.read.bind(transcript);
 
   const root = await cms.setUp();
   const editor = await cms.addUser(root, 'editor');
@@ -81,7 +69,7 @@ export async function playScenario(cms: CmsProcess) {
   await write(importer, 'large-bulk', `${CONTENT}/note/bulk`, {
     items: Array.from({ length: 20 }, (_, index) => ({ text: `${index} `.padEnd(4096, 'x') })),
   });
-  const { id } = await write(editor, 'post', `${CONTENT}/post?_=test`, {
+  const { id } = await write(editor, 'post', `${CONTENT}/post?_=1`, {
     data: {
       title: 'Première 🎉',
       slug: 'first',
@@ -110,6 +98,10 @@ export async function playScenario(cms: CmsProcess) {
   await write(acme, 'type', '/api/admin/schemas', TYPES[2], 200);
   await write(acme, 'post', `${CONTENT}/note`, { data: { text: 'Another tenant' } });
 
+  await ok(root.post('/api/admin/tenants', { slug: 'library', name: 'Library' }));
+  const librarian = await cms.addUser(root.inTenant('library'), 'admin');
+  const content = await fillLibrary(librarian, transcript);
+
   await cms.restart({ IDEMPOTENCY_SECRETS: OPERATOR_SECRET, IDEMPOTENCY_ENCRYPT: 'true' });
   await write(editor, 'sealed', `${CONTENT}/note`, { data: { text: 'Sealed' } });
 
@@ -130,5 +122,6 @@ export async function playScenario(cms: CmsProcess) {
 
   const { data: keys } = await ok(root.get('/api/admin/idempotency'));
   const { user, refreshToken } = editor;
-  return { writes, reads, keys, editor: { email: user.email, refreshToken } };
+  const library = { ...content, ...(await leavePendingWork(librarian, transcript, subscriber)) };
+  return { ...transcript, keys, library, editor: { email: user.email, refreshToken } };
 }

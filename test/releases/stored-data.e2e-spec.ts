@@ -1,12 +1,20 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import { ok } from '../support/api-client.js';
 import { CmsProcess, PASSWORD } from '../support/cms-process.js';
 import { RedisServer } from '../support/redis-server.js';
 import { DatabaseHost, ENGINES, type TestDatabase } from '../support/test-database.js';
-import { FIXTURES, OPERATOR_SECRET, type Exchange } from './recording.js';
+import { Subscriber, TO_LOOPBACK } from '../webhooks/subscriber.js';
+import { describeLibrary } from './library-checks.js';
+import { SUBSCRIBER_ADDRESS } from './library-scenario.js';
+import { FIXTURES, OPERATOR_SECRET } from './recording.js';
 import { restoreRecords } from './redis-records.js';
+import type { Exchange } from './transcript.js';
 
 const KEYS = '/api/admin/idempotency';
+const STARTED_AT = Date.now();
 const CASES = FIXTURES.flatMap((each) =>
   ENGINES.map((engine) => [each.release, engine, each] as const),
 );
@@ -19,6 +27,8 @@ describe.each(CASES)('what %s left in Redis and %s', (_, engine, fixtures) => {
   let database: TestDatabase;
   let redis: RedisServer;
   let cms: CmsProcess;
+  let subscriber: Subscriber;
+  let mediaFolder: string;
 
   const root = () => cms.anonymous.with(written('tenant').caller);
   const send = ({ caller, method, path, body, key }: Exchange) =>
@@ -28,17 +38,34 @@ describe.each(CASES)('what %s left in Redis and %s', (_, engine, fixtures) => {
     [host, redis] = await Promise.all([DatabaseHost.start(engine), RedisServer.start()]);
     database = await host.create();
     await fixtures.restore(engine, database);
+    mediaFolder = mkdtempSync(join(tmpdir(), 'onceward-media-'));
+    fixtures.restoreMedia(engine, mediaFolder);
+    subscriber = await Subscriber.start();
     cms = await CmsProcess.start({
+      redirects: { [SUBSCRIBER_ADDRESS]: subscriber.port },
       nodeArgs: ['--import', new URL('set-clock.mjs', import.meta.url).href],
       env: {
         DATABASE_URL: database.url,
         REDIS_URL: redis.url,
+        MEDIA_URL: `file:${mediaFolder}`,
+        ...TO_LOOPBACK,
         IDEMPOTENCY_SECRETS: OPERATOR_SECRET,
         TEST_CLOCK_MS: String(recording.endedAt),
       },
     });
   }, 300_000);
-  afterAll(() => Promise.all([cms?.stop(), redis?.stop(), host?.stop()]));
+  afterAll(async () => {
+    subscriber?.stop();
+    await Promise.all([cms?.stop(), redis?.stop(), host?.stop()]);
+    if (mediaFolder) rmSync(mediaFolder, { recursive: true });
+  });
+
+  /** A trigger makes a group's next message due by SQLite's own clock, which can't be set back. */
+  async function alignOutboxClock() {
+    if (engine !== 'sqlite') return;
+    await database.query(`update outbox set due_at = not_before
+      where owner is null and due_at between ${STARTED_AT} and ${Date.now()} returning id`);
+  }
 
   async function expectSameReads() {
     for (const read of reads) {
@@ -122,6 +149,9 @@ describe.each(CASES)('what %s left in Redis and %s', (_, engine, fixtures) => {
 
     itReplaysEveryKey();
   });
+
+  if (recording.library)
+    describeLibrary(recording, () => ({ cms, subscriber, mediaFolder, alignOutboxClock }));
 
   describe('under new writes', () => {
     it('keeps its unique values taken', async () => {

@@ -17,7 +17,7 @@ const LAYERS = {
   ],
   cms: [
     ['platform'],
-    ['api-keys', 'users', 'settings', 'rate-limit', 'outbox'],
+    ['fields', 'api-keys', 'users', 'settings', 'rate-limit', 'outbox'],
     ['tenants'],
     ['auth', 'receipts', 'content-types+entries'],
     ['media'],

@@ -5,13 +5,29 @@ interface Field {
   readonly field_type: FieldType;
 }
 
+/** Which types can name an entry. The first field of the best rank does. */
+const TITLE_RANKS: Record<FieldType, 1 | 2 | undefined> = {
+  text: 1,
+  uid: 2,
+  email: 2,
+  url: 2,
+  rich_text: undefined,
+  number: undefined,
+  boolean: undefined,
+  date: undefined,
+  datetime: undefined,
+  json: undefined,
+  media: undefined,
+  relation: undefined,
+};
+
 /** The field that names an entry to people. */
 export function titleField<F extends Field>(type: {
   readonly fields: readonly F[];
 }): F | undefined {
   return (
-    type.fields.find(({ field_type }) => field_type === 'text') ??
-    type.fields.find(({ field_type }) => ['uid', 'email', 'url'].includes(field_type))
+    type.fields.find(({ field_type }) => TITLE_RANKS[field_type] === 1) ??
+    type.fields.find(({ field_type }) => TITLE_RANKS[field_type] === 2)
   );
 }
 

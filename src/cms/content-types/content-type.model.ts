@@ -1,15 +1,12 @@
 import type { ValueType } from '../../shared/field-types.js';
+import type { Json } from '../fields/field-handler.js';
+import { handlerOf } from '../fields/handlers.js';
 
-export const TEXT_TYPES: ValueType[] = ['text', 'rich_text', 'email', 'url', 'uid'];
 export const RELATION_TYPES = ['belongs_to', 'many_to_many'] as const;
-export const RULE_NAMES = ['enum', 'min', 'max', 'range', 'email', 'url', 'regex'] as const;
 export const ON_DELETE = ['cascade', 'restrict'] as const;
 
 export type OnDelete = (typeof ON_DELETE)[number];
 export type RelationType = (typeof RELATION_TYPES)[number];
-export type RuleName = (typeof RULE_NAMES)[number];
-
-export type Json = string | number | boolean | null | Json[] | { [member: string]: Json };
 
 export type Rule =
   | { rule: 'enum'; params: { values: Json[] } }
@@ -78,12 +75,13 @@ export const NAME = /^[A-Za-z_][A-Za-z0-9_]{0,62}$/;
 /** The member of an entry's data that says whether it is a draft. */
 export const STATUS = '_status';
 
-export const isRelation = (field: Field): field is RelationField => field.field_type === 'relation';
+export const isRelation = (field: Field): field is RelationField =>
+  handlerOf(field).references === 'entries';
 
 export const isValueField = (field: Field): field is ValueField => !isRelation(field);
 
 export const isMedia = (field: Field): field is ValueField & { field_type: 'media' } =>
-  field.field_type === 'media';
+  handlerOf(field).references === 'files';
 
 export const isBelongsTo = (
   field: Field,

@@ -14,23 +14,19 @@ import {
   ValidateNested,
 } from 'class-validator';
 import { FIELD_TYPES, type FieldType } from '../../shared/field-types.js';
+import { RULE_NAMES, type RuleName } from '../fields/field-handler.js';
+import { FIELD_HANDLERS } from '../fields/handlers.js';
 import {
   NAME,
   ON_DELETE,
   RELATION_TYPES,
-  RULE_NAMES,
   type OnDelete,
   type RelationType,
-  type RuleName,
 } from './content-type.model.js';
 
-const ANY_JSON = [
-  { type: 'string' },
-  { type: 'number' },
-  { type: 'boolean' },
-  { type: 'object' },
-  { type: 'array', items: {} },
-];
+const DEFAULT_SCHEMAS = Object.values(FIELD_HANDLERS)
+  .filter((handler) => !handler.references)
+  .map((handler) => handler.schema);
 
 export class RuleDto {
   @IsIn(RULE_NAMES)
@@ -72,7 +68,7 @@ export class FieldDto {
   renamed_from?: string;
 
   /** The value of a new entry that doesn't name this field. */
-  @ApiPropertyOptional({ oneOf: ANY_JSON })
+  @ApiPropertyOptional({ anyOf: [...new Set(DEFAULT_SCHEMAS)] })
   @Allow()
   default?: unknown;
 

@@ -1,7 +1,7 @@
 import { NotFoundException } from '@nestjs/common';
 import type { RelationField } from '../content-types/content-type.model.js';
-import { hasRole } from '../platform/context/roles.js';
 import type { CallerContext } from '../platform/context/caller-context.js';
+import { hasRole } from '../platform/context/roles.js';
 import type { Actor } from '../platform/events/write-events.js';
 import type { MemberChanges } from './json/members.js';
 
@@ -51,9 +51,6 @@ export interface EntryInput {
 export type Writer = Actor & Pick<CallerContext, 'schemas'>;
 
 export type Author = Pick<CallerContext, 'userId' | 'name'>;
-
-/** The most entries that one `many_to_many` field points to. */
-export const MAX_LINKS = 1000;
 
 export function visibleStates(context: CallerContext): readonly Status[] {
   return hasRole(context, 'editor') ? STATUSES : ['published'];

@@ -1,9 +1,9 @@
+import { readText } from '../../fields/types/text.js';
 import { Yielder } from '../../platform/yielder.js';
 import { STATUS, idMemberOf, isBelongsTo, type Field } from '../content-type.model.js';
 import type { DefineContentTypeDto, FieldDto } from '../content-types.dto.js';
 import { PatternMatcher } from '../patterns/patterns.js';
 import { Problems } from '../values/problems.js';
-import { readValue } from '../values/value-types.js';
 import { readField } from './read-field.js';
 import type { Proposal } from './settle.js';
 
@@ -20,7 +20,7 @@ export async function readDefinition(input: DefineContentTypeDto): Promise<Propo
   problems.throwIfAny();
 
   const displayName = input.display_name?.trim() ?? '';
-  problems.take('display_name', readValue('text', displayName));
+  problems.take('display_name', readText(displayName));
   const effort = { patterns: new PatternMatcher(), yielder: new Yielder() };
   const fields: Field[] = [];
   for (const [at, field] of input.fields.entries()) {

@@ -1,6 +1,8 @@
 import type { ValueType } from '../../../shared/field-types.js';
+import type { Json } from '../../fields/field-handler.js';
+import { handlerOf } from '../../fields/handlers.js';
 import type { Yielder } from '../../platform/yielder.js';
-import type { Field, Json, RelationField, Rule, ValueField } from '../content-type.model.js';
+import type { Field, RelationField, Rule, ValueField } from '../content-type.model.js';
 import type { FieldDto } from '../content-types.dto.js';
 import type { PatternMatcher } from '../patterns/patterns.js';
 import { checkValue } from '../values/field-value.js';
@@ -22,9 +24,9 @@ export async function readField(
   problems: Problems,
   effort: Effort,
 ): Promise<Field> {
-  return input.field_type === 'relation'
+  return handlerOf(input).references === 'entries'
     ? readRelation(input, problems)
-    : readValueField(input, input.field_type, problems, effort);
+    : readValueField(input, input.field_type as ValueType, problems, effort);
 }
 
 async function readValueField(
@@ -33,16 +35,16 @@ async function readValueField(
   problems: Problems,
   { patterns, yielder }: Effort,
 ): Promise<ValueField> {
-  if (type === 'media') forbid(input, ['default'], type, problems);
+  if (handlerOf(input).references) forbid(input, ['default'], type, problems);
   forbid(input, ['relation_to', 'relation_type', 'on_delete'], type, problems);
 
   const validation: Rule[] = [];
+  const field: ValueField = { name: input.name, field_type: type, ...flagsOf(input), validation };
   for (const [at, { rule, params }] of (input.validation ?? []).entries()) {
-    const read = problems.take(`validation.${at}`, await readRule(type, rule, params ?? {}));
+    const read = problems.take(`validation.${at}`, await readRule(field, rule, params ?? {}));
     if (read) validation.push(read);
     await yielder.yieldIfDue();
   }
-  const field: ValueField = { name: input.name, field_type: type, ...flagsOf(input), validation };
   if (isGiven(input.default)) {
     const json = problems.take('default', await checkValue(field, input.default, patterns));
     if (hasValue(json)) field.default = JSON.parse(json) as Json;

@@ -1,33 +1,35 @@
-import type { ValueType } from '../../../shared/field-types.js';
+import { accept, refuse, findUnstorable, type Checked } from '../../fields/checked.js';
+import type { FieldHandler, Json, RuleName } from '../../fields/field-handler.js';
+import { handlerOf } from '../../fields/handlers.js';
 import { whyUnknown } from '../../platform/validation/known-input.js';
-import { TEXT_TYPES, type Json, type Rule, type RuleName } from '../content-type.model.js';
+import type { Rule, ValueField } from '../content-type.model.js';
 import { measurePattern } from '../patterns/patterns.js';
-import { accept, refuse, type Checked } from '../values/checked.js';
-import { findUnstorable } from '../values/json.js';
-import { readValue } from '../values/value-types.js';
 
 const MAX_ENUM_VALUES = 1000;
 
-const RULES: Record<RuleName, { fits: ValueType[]; takes: string[] }> = {
-  enum: { fits: [...TEXT_TYPES, 'number', 'boolean', 'date', 'datetime'], takes: ['values'] },
-  min: { fits: [...TEXT_TYPES, 'number'], takes: ['min'] },
-  max: { fits: [...TEXT_TYPES, 'number'], takes: ['max'] },
-  range: { fits: [...TEXT_TYPES, 'number'], takes: ['min', 'max'] },
-  email: { fits: TEXT_TYPES, takes: [] },
-  url: { fits: TEXT_TYPES, takes: [] },
-  regex: { fits: TEXT_TYPES, takes: ['pattern'] },
+const PARAMS: Record<RuleName, string[]> = {
+  enum: ['values'],
+  min: ['min'],
+  max: ['max'],
+  range: ['min', 'max'],
+  email: [],
+  url: [],
+  regex: ['pattern'],
 };
 
 const badParams = (reason: string): Checked<never> => refuse('invalid_params', reason);
 
 /** Checks that a rule fits a field's type and has the parameters that it needs, and no others. */
 export async function readRule(
-  type: ValueType,
+  field: ValueField,
   rule: RuleName,
   given: Record<string, unknown>,
 ): Promise<Checked<Rule>> {
-  const { fits, takes } = RULES[rule];
-  if (!fits.includes(type)) return refuse('invalid_rule', `can't apply ${rule} to a ${type} field`);
+  const handler = handlerOf(field);
+  if (!handler.rules.includes(rule)) {
+    return refuse('invalid_rule', `can't apply ${rule} to a ${field.field_type} field`);
+  }
+  const takes = PARAMS[rule];
   const unknown = Object.keys(given).find((name) => !takes.includes(name));
   if (unknown !== undefined) {
     return refuse(
@@ -41,7 +43,7 @@ export async function readRule(
 
   switch (rule) {
     case 'enum':
-      return readEnum(type, params.values);
+      return readEnum(handler, params.values);
     case 'regex':
       return readRegex(params.pattern);
     default: {
@@ -53,13 +55,13 @@ export async function readRule(
   }
 }
 
-function readEnum(type: ValueType, inputs: unknown): Checked<Rule> {
+function readEnum(handler: FieldHandler, inputs: unknown): Checked<Rule> {
   if (!Array.isArray(inputs) || inputs.length === 0 || inputs.length > MAX_ENUM_VALUES) {
     return badParams(`needs a list of 1 to ${MAX_ENUM_VALUES} values as params.values`);
   }
   const values: Json[] = [];
   for (const input of inputs) {
-    const read = readValue(type, input);
+    const read = handler.read(input);
     if (read.kind === 'refused') return badParams(`has a value that ${read.reason}`);
     values.push(read.value);
   }

@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { accept, refuse, type Checked, type Refused } from '../values/checked.js';
+import { accept, refuse, type Checked, type Refused } from '../../fields/checked.js';
 import { PatternThread } from './pattern-thread.js';
 import { runPattern } from './programs.js';
 

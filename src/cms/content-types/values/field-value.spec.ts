@@ -1,9 +1,9 @@
 import { describe, expect, it } from '@jest/globals';
 import type { ValueType } from '../../../shared/field-types.js';
+import { url } from '../../fields/types/url.js';
 import type { Rule } from '../content-type.model.js';
 import { measurePattern, PatternMatcher } from '../patterns/patterns.js';
 import { checkValue } from './field-value.js';
-import { isWebAddress } from './web-address.js';
 
 async function outcome(type: ValueType, input: unknown, validation: Rule[] = []) {
   const field = { name: 'f', required: false, unique: false, indexed: false };
@@ -50,21 +50,24 @@ describe('URLs', () => {
   it.each(['http://', 'HTTPS://user:secret@', 'http:///\\/', 'http://a@b@'])(
     'are refused unparsed when a long host follows %s',
     async (start) => {
-      const url = `${start}${cjk(400)}/`;
-      expect(await outcome('url', url)).toBe('too_long');
-      expect(await outcome('text', url, [{ rule: 'url', params: {} }])).toBe('url');
+      const address = `${start}${cjk(400)}/`;
+      expect(await outcome('url', address)).toBe('too_long');
+      expect(await outcome('text', address, [{ rule: 'url', params: {} }])).toBe('url');
     },
   );
 
   it('may have 64 KiB, with the longest host that DNS allows and a long password', async () => {
-    const url = `https://user:${'p'.repeat(2000)}@${'abc.'.repeat(62)}info/`.padEnd(65_536, 'a');
-    expect(await outcome('url', url)).toBe('accepted');
-    expect(await outcome('url', `${url}a`)).toBe('too_long');
+    const address = `https://user:${'p'.repeat(2000)}@${'abc.'.repeat(62)}info/`.padEnd(
+      65_536,
+      'a',
+    );
+    expect(await outcome('url', address)).toBe('accepted');
+    expect(await outcome('url', `${address}a`)).toBe('too_long');
   });
 
   it('keep a Latin-1 host however often they are checked', () => {
-    const checks = Array.from({ length: 50_000 }, () => isWebAddress('http://münchen.de'));
-    expect(new Set(checks)).toEqual(new Set([true]));
+    const checks = Array.from({ length: 50_000 }, () => url.read('http://münchen.de').kind);
+    expect(new Set(checks)).toEqual(new Set(['accepted']));
   });
 });
 

@@ -1,8 +1,9 @@
-import type { Json, Rule, ValueField } from '../content-type.model.js';
+import { accept, refuse, type Checked, type Refused } from '../../fields/checked.js';
+import type { Json } from '../../fields/field-handler.js';
+import { FIELD_HANDLERS, handlerOf } from '../../fields/handlers.js';
+import type { Rule, ValueField } from '../content-type.model.js';
 import type { PatternMatcher } from '../patterns/patterns.js';
-import { accept, refuse, type Checked, type Refused } from './checked.js';
 import { isComposite } from './json.js';
-import { isLeftEmpty, readValue } from './value-types.js';
 
 /** Checks a value other than null against a field's type and rules. Gives the JSON text to store. */
 export async function checkValue(
@@ -10,8 +11,10 @@ export async function checkValue(
   input: unknown,
   patterns: PatternMatcher,
 ): Promise<Checked<string>> {
-  if (!field.required && isLeftEmpty(field.field_type, input)) return accept('null');
-  const read = readValue(field.field_type, input);
+  const handler = handlerOf(field);
+  const isBlank = handler.blankIsNull && typeof input === 'string' && input.trim() === '';
+  if (isBlank && !field.required) return accept('null');
+  const read = handler.read(input);
   if (read.kind === 'refused') return read;
   for (const rule of field.validation) {
     const refused = await checkRule(rule, read.value, patterns);
@@ -26,7 +29,7 @@ export async function checkStoredValue(
   json: string,
   patterns: PatternMatcher,
 ): Promise<Checked<string>> {
-  if (field.field_type === 'json') return accept(json);
+  if (handlerOf(field).isOpaque) return accept(json);
   return checkValue(field, isComposite(json) ? {} : JSON.parse(json), patterns);
 }
 
@@ -44,7 +47,7 @@ function checkRule(
       return checkBounds(rule, params, value);
     case 'email':
     case 'url': {
-      const read = readValue(rule, value);
+      const read = FIELD_HANDLERS[rule].read(value);
       if (read.kind === 'refused') return refuse(rule, read.reason);
       // A text field keeps what it is given.
       return read.value === value ? undefined : refuse(rule, 'must have no spaces around it');

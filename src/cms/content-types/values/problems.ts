@@ -1,5 +1,5 @@
+import type { Checked } from '../../fields/checked.js';
 import { ValidationFailed, type FieldError } from '../../platform/errors/validation-failed.js';
-import type { Checked } from './checked.js';
 
 export const MAX_REPORTED = 100;
 

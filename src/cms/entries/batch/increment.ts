@@ -2,7 +2,7 @@ import { isOutOfRange } from '../../../shared/json-numbers.js';
 import { findField, type ContentType } from '../../content-types/content-type.model.js';
 import { hasValue } from '../../content-types/values/json.js';
 import { Problems } from '../../content-types/values/problems.js';
-import { readValue } from '../../content-types/values/value-types.js';
+import { handlerOf } from '../../fields/handlers.js';
 import type { Entry } from '../entry.model.js';
 import { unknownField, type Data } from '../input/entry-input.js';
 import { splitMembers } from '../json/members.js';
@@ -16,10 +16,10 @@ export function incremented(type: ContentType, entry: Entry, amounts: Data): Dat
     const field = findField(type, name);
     if (!field) {
       problems.take(name, unknownField(type));
-    } else if (field.field_type !== 'number') {
+    } else if (!handlerOf(field).canIncrement) {
       problems.add(name, 'invalid_type', "can't be incremented: it is not a number field");
     } else {
-      const amount = problems.take(name, readValue('number', given));
+      const amount = problems.take(name, handlerOf(field).read(given));
       const json = stored.get(name);
       if (typeof amount === 'number')
         sums.set(name, add(hasValue(json) ? Number(json) : 0, amount));

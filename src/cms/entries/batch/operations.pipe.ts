@@ -1,11 +1,11 @@
 import type { PipeTransform } from '@nestjs/common';
-import { accept, refuse, type Checked } from '../../content-types/values/checked.js';
 import { isRecord } from '../../content-types/values/json.js';
 import { Problems } from '../../content-types/values/problems.js';
+import { accept, refuse, type Checked } from '../../fields/checked.js';
+import { readId } from '../../fields/types/relation.js';
 import { whyUnknown } from '../../platform/validation/known-input.js';
 import { readList } from '../input/body.pipes.js';
 import type { Data } from '../input/entry-input.js';
-import { readId } from '../input/ids.js';
 import type { EntryAddress } from '../writing/entry-locks.js';
 import { OPS } from './batch.dto.js';
 

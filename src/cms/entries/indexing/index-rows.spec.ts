@@ -1,11 +1,13 @@
 import { describe, expect, it } from '@jest/globals';
 import fc from 'fast-check';
 import type { ContentType } from '../../content-types/content-type.model.js';
+import { withoutMarkup } from '../../fields/markup.js';
+import { number } from '../../fields/types/number.js';
+import { textSortKey } from '../../fields/types/text.js';
+import { wordsOf } from '../../fields/words.js';
 import { Yielder } from '../../platform/yielder.js';
 import { IndexRows } from './index-rows.js';
-import { withoutMarkup } from './markup.js';
-import { placeOf, sortKeyOf } from './sort-keys.js';
-import { wordsOf } from './words.js';
+import { placeOf } from './sort-keys.js';
 
 const SEED = { seed: 1, numRuns: 1000 };
 const byBytes = (a: string, b: string) => Buffer.compare(Buffer.from(a), Buffer.from(b));
@@ -51,7 +53,7 @@ describe('index rows', () => {
   it('sort numbers by value', () => {
     const double = fc.double({ noNaN: true, noDefaultInfinity: true });
     const keeps = (a: number, b: number) =>
-      byBytes(sortKeyOf('number', a), sortKeyOf('number', b)) === Number(a > b) - Number(a < b);
+      byBytes(number.sortKey!(a), number.sortKey!(b)) === Number(a > b) - Number(a < b);
     fc.assert(fc.property(double, double, keeps), { ...SEED, examples: [[0, -0]] });
   });
 
@@ -73,7 +75,7 @@ describe('index rows', () => {
       const text = piece.repeat(count);
       for (const word of wordsOf(withoutMarkup(text)))
         expect(word).toMatch(/^[\p{L}\p{N}\p{M}]{1,64}$/u);
-      expect(placeOf(sortKeyOf('text', text), true).length).toBeLessThan(2100);
+      expect(placeOf(textSortKey(text), true).length).toBeLessThan(2100);
     };
     const texts = fc.string({ unit: 'binary' });
     fc.assert(fc.property(texts, fc.constantFrom(1, 100), check), {

@@ -1,14 +1,15 @@
 import { isValueField } from '../../content-types/content-type.model.js';
-import type { ContentType, Json, ValueField } from '../../content-types/content-type.model.js';
+import type { ContentType, ValueField } from '../../content-types/content-type.model.js';
 import { hasValue, isComposite } from '../../content-types/values/json.js';
+import type { Json } from '../../fields/field-handler.js';
+import { handlerOf } from '../../fields/handlers.js';
+import { wordsOf } from '../../fields/words.js';
 import type { Yielder } from '../../platform/yielder.js';
 import { splitMembers } from '../json/members.js';
 import type { IndexRow, OrderRow } from './index.tables.js';
 import { MARKS, SCOPE_LENGTH, fieldKeyOf, hasOrderIndex } from './layout.js';
-import { isText, scopeOf, searchTitleOf } from './layout.js';
-import { withoutMarkup } from './markup.js';
-import { placeOf, sortKeyOf } from './sort-keys.js';
-import { wordsOf } from './words.js';
+import { scopeOf, searchTitleOf } from './layout.js';
+import { placeOf } from './sort-keys.js';
 
 /** A `tsvector` holds 1 MiB. SQLite gets the same terms, so that it finds the same entries. */
 export const MAX_TERM_BYTES = 1_000_000;
@@ -52,10 +53,11 @@ export class IndexRows {
     for (const field of this.fields) {
       const json = members.get(field.name);
       if (!hasValue(json)) continue;
-      const value =
-        field.field_type === 'json' || isComposite(json) ? {} : (JSON.parse(json) as Json);
-      keys.set(field.name, sortKeyOf(field.field_type, value));
-      if (typeof value === 'string' && isText(field)) await this.addWords(terms, field, value);
+      const { isOpaque, sortKey, searchText } = handlerOf(field);
+      const value = isOpaque || isComposite(json) ? {} : (JSON.parse(json) as Json);
+      // Every value gets a key, since the `null` filter asks whether there is one.
+      keys.set(field.name, sortKey?.(value) ?? '');
+      if (searchText) await this.addWords(terms, field, searchText(value));
     }
     await this.yielder.yieldIfDue();
     const sort_keys = JSON.stringify(Object.fromEntries(keys));
@@ -70,9 +72,9 @@ export class IndexRows {
     };
   }
 
-  private async addWords(terms: Terms, field: ValueField, value: string): Promise<void> {
+  private async addWords(terms: Terms, field: ValueField, text: string): Promise<void> {
     const place = field.private ? 'private' : field === this.title ? 'title' : 'body';
-    for (const piece of piecesOf(field.field_type === 'rich_text' ? withoutMarkup(value) : value)) {
+    for (const piece of piecesOf(text)) {
       for (const word of wordsOf(piece)) terms.add(word, place);
       await this.yielder.yieldIfDue();
     }

@@ -1,12 +1,13 @@
 import { hash } from 'node:crypto';
 import { titleField } from '../../../shared/entry-title.js';
-import { TEXT_TYPES, isValueField } from '../../content-types/content-type.model.js';
+import { isValueField } from '../../content-types/content-type.model.js';
 import type {
   ContentType,
   Definition,
   Field,
   ValueField,
 } from '../../content-types/content-type.model.js';
+import { handlerOf } from '../../fields/handlers.js';
 
 /**
  * A term is a word behind a letter that says where it stands. Terms, sort keys, scopes and field
@@ -35,11 +36,9 @@ export function fieldKeyOf({ id }: ContentType, { name }: Field): string {
   return hash('sha256', `${id}/${name}`, 'base64url').slice(0, 16);
 }
 
-export const isText = (field: Field): boolean =>
-  isValueField(field) && TEXT_TYPES.includes(field.field_type);
+export const isSearched = (field: Field): boolean => handlerOf(field).searchText !== undefined;
 
-export const isSortable = (field: Field): boolean =>
-  isValueField(field) && field.field_type !== 'json' && field.field_type !== 'media';
+export const isSortable = (field: Field): boolean => handlerOf(field).sortKey !== undefined;
 
 export const hasOrderIndex = (field: Field): boolean => field.indexed && isSortable(field);
 

@@ -1,7 +1,7 @@
+import { readId } from '../../fields/types/relation.js';
 import { ValidationFailed } from '../../platform/errors/validation-failed.js';
 import { isStorable } from '../../platform/validation/storable-text.js';
 import type { Position } from '../search/query.model.js';
-import { readId } from './ids.js';
 
 /** An id, in the order of the newest first. */
 const PLAIN_FORMAT = '1:';

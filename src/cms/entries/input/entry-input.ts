@@ -7,14 +7,14 @@ import {
 } from '../../content-types/content-type.model.js';
 import type { Definition, Field } from '../../content-types/content-type.model.js';
 import { PatternMatcher } from '../../content-types/patterns/patterns.js';
-import { accept, refuse, type Checked } from '../../content-types/values/checked.js';
 import { checkValue } from '../../content-types/values/field-value.js';
 import { canonical } from '../../content-types/values/json.js';
 import type { Problems } from '../../content-types/values/problems.js';
+import { accept, refuse, type Checked } from '../../fields/checked.js';
+import { readId, readIds } from '../../fields/types/relation.js';
 import { Yielder } from '../../platform/yielder.js';
 import { STATUSES, type EntryInput, type Status } from '../entry.model.js';
 import type { Members } from '../json/members.js';
-import { readId, readIds } from './ids.js';
 import { checkIdBeside, unpopulated } from './populated.js';
 
 export type Data = Record<string, unknown>;

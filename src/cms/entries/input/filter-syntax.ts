@@ -1,6 +1,7 @@
-import { accept, refuse, type Checked } from '../../content-types/values/checked.js';
 import type { Problems } from '../../content-types/values/problems.js';
-import { OPERATORS, findOperator, type Operator } from './operators.js';
+import { accept, refuse, type Checked } from '../../fields/checked.js';
+import { OPERATORS, type Operator } from '../../fields/field-handler.js';
+import { findOperator } from './operators.js';
 import { choices, type QueryParameters } from './parameters.js';
 
 const MAX_VALUES = 200;

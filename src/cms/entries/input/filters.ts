@@ -2,18 +2,19 @@ import type { TypeOf } from '../../content-types/catalog/catalog.js';
 import { STATUS, findField, isBelongsTo } from '../../content-types/content-type.model.js';
 import { isRelation } from '../../content-types/content-type.model.js';
 import type { ContentType, RelationField } from '../../content-types/content-type.model.js';
-import { accept, refuse, type Checked } from '../../content-types/values/checked.js';
 import { Problems } from '../../content-types/values/problems.js';
+import { accept, refuse, type Checked } from '../../fields/checked.js';
+import { handlerOf } from '../../fields/handlers.js';
+import { parseBoolean } from '../../fields/types/boolean.js';
+import { readId } from '../../fields/types/relation.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { ValidationFailed } from '../../platform/errors/validation-failed.js';
 import { STATUSES, visibleStates, type Status, type State } from '../entry.model.js';
 import { assertMaySeeDeleted, isEditor, visibleFields } from '../reading/visibility.js';
 import type { Condition, Criteria } from '../search/query.model.js';
-import { IDENTITY_OPERATORS, operatorsOf, readComparison } from './comparisons.js';
-import { readEach, readFlag, wrongOperator, type Comparison } from './comparisons.js';
+import { readComparison, readEach, wrongOperator } from './comparisons.js';
 import { readStatus } from './entry-input.js';
 import { unknownOperator, writtenFilters, type WrittenFilter } from './filter-syntax.js';
-import { readId } from './ids.js';
 import type { QueryParameters } from './parameters.js';
 import { readSubject } from './subjects.js';
 
@@ -85,14 +86,14 @@ export class FilterReader {
   }
 
   private readDeleted({ parameter, operator, texts: [text = ''] }: WrittenFilter): void {
-    const read = operator === 'eq' ? readFlag(text) : wrongOperator(['eq']);
+    const read = operator === 'eq' ? parseBoolean(text) : wrongOperator(['eq']);
     this.wantsDeleted ||= this.problems.take(parameter, read) ?? false;
   }
 
   /** `ne` and `null=true` deny the whole of a path, so they include entries that point nowhere. */
   private async readFilter(filter: WrittenFilter): Promise<Checked<Condition>> {
     const { operator, path, texts } = filter;
-    const isDenied = operator === 'null' ? readFlag(texts[0] ?? '') : accept(operator === 'ne');
+    const isDenied = operator === 'null' ? parseBoolean(texts[0] ?? '') : accept(operator === 'ne');
     if (isDenied.kind === 'refused') return isDenied;
     const read = await this.readPath(this.type, path, filter);
     if (read.kind === 'refused' || !isDenied.value) return read;
@@ -109,9 +110,7 @@ export class FilterReader {
     const subject = read.value;
     if (typeof subject === 'string' || !isRelation(subject)) {
       if (rest.length > 0) return unknownOperator(rest.join('.'));
-      const operators = operatorsOf(subject);
-      if (!operators.includes(filter.operator)) return wrongOperator(operators);
-      return readComparison(subject, comparisonOf(filter), filter.texts);
+      return readComparison(subject, filter.operator, filter.texts);
     }
     const isFirstStep = rest.length === filter.path.length - 1;
     if (rest.length === 0 && (isFirstStep || isBelongsTo(subject))) {
@@ -144,7 +143,8 @@ export class FilterReader {
     filter: WrittenFilter,
   ): Promise<Checked<Condition>> {
     const { context } = this;
-    if (!IDENTITY_OPERATORS.includes(filter.operator)) return wrongOperator(IDENTITY_OPERATORS);
+    const { operators } = handlerOf(field);
+    if (!operators.includes(filter.operator)) return wrongOperator(operators);
     const isOpen = isBelongsTo(field) || isEditor(context);
     if (!isOpen && context.kind === 'anonymous') await this.typeOf(field.relation_to);
     const states = isOpen ? undefined : visibleStates(context);
@@ -152,11 +152,6 @@ export class FilterReader {
     const ids = readEach(filter.texts, (text) => readId(text.trim()));
     return ids.kind === 'refused' ? ids : accept({ kind: 'links', field, ids: ids.value, states });
   }
-}
-
-function comparisonOf({ operator }: WrittenFilter): Comparison {
-  if (operator === 'null') return 'present';
-  return operator === 'ne' ? 'eq' : operator;
 }
 
 /** Both ends of a range become one condition, which an index can answer. */

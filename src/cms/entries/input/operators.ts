@@ -1,6 +1,4 @@
-export const OPERATORS = ['eq', 'ne', 'lt', 'lte', 'gt', 'gte', 'in', 'null', 'contains'] as const;
-
-export type Operator = (typeof OPERATORS)[number];
+import { OPERATORS, type Operator } from '../../fields/field-handler.js';
 
 /** Directus's and Strapi's words for what ours mean. */
 const SYNONYMS = new Map<string, Operator>([

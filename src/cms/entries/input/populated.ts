@@ -1,13 +1,14 @@
-import { isMedia, isRelation, type Field } from '../../content-types/content-type.model.js';
-import { accept, refuse, type Checked } from '../../content-types/values/checked.js';
+import type { Field } from '../../content-types/content-type.model.js';
 import { isRecord } from '../../content-types/values/json.js';
+import { accept, refuse, type Checked } from '../../fields/checked.js';
+import { handlerOf } from '../../fields/handlers.js';
 
 const idOf = (given: unknown): unknown =>
   isRecord(given) && typeof given.id === 'string' ? given.id : given;
 
 /** Turns populated entries and files back into ids, so that what was read can be sent back. */
 export function unpopulated(field: Field, given: unknown): unknown {
-  if (!isRelation(field) && !isMedia(field)) return given;
+  if (!handlerOf(field).references) return given;
   return Array.isArray(given) ? given.map(idOf) : idOf(given);
 }
 

@@ -1,11 +1,11 @@
 import type { ContentType } from '../../content-types/content-type.model.js';
+import { readId } from '../../fields/types/relation.js';
+import { wordsOf } from '../../fields/words.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { ValidationFailed } from '../../platform/errors/validation-failed.js';
-import { isText } from '../indexing/layout.js';
-import { wordsOf } from '../indexing/words.js';
+import { isSearched } from '../indexing/layout.js';
 import { visibleFields } from '../reading/visibility.js';
 import type { Condition, Search } from '../search/query.model.js';
-import { readId } from './ids.js';
 
 const MAX_WORDS = 32;
 
@@ -34,7 +34,9 @@ export function readSearchText(
   if (words.length === 0) return { condition: nothing, ranks: [nothing] };
 
   const search = (among: Search['among']): Search => ({ kind: 'search', words, among });
-  const seesPrivate = visibleFields(context, type).some((field) => field.private && isText(field));
+  const seesPrivate = visibleFields(context, type).some(
+    (field) => field.private && isSearched(field),
+  );
   const condition = search(seesPrivate ? 'all' : 'public');
   const id = readId(text);
   if (id.kind === 'refused') return { condition, ranks: [search('title'), search('repeated')] };

@@ -1,6 +1,7 @@
-import { STATUS, findField, isBelongsTo, isMedia } from '../../content-types/content-type.model.js';
+import { STATUS, findField, isBelongsTo } from '../../content-types/content-type.model.js';
 import { isRelation, memberNamesOf } from '../../content-types/content-type.model.js';
 import type { ContentType, Field } from '../../content-types/content-type.model.js';
+import { handlerOf } from '../../fields/handlers.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { ValidationFailed } from '../../platform/errors/validation-failed.js';
 import { visibleFields } from '../reading/visibility.js';
@@ -29,7 +30,7 @@ export function readSelection(
 }
 
 function readPopulated(context: CallerContext, type: ContentType, name: string): Field {
-  const offered = visibleFields(context, type).filter((each) => isRelation(each) || isMedia(each));
+  const offered = visibleFields(context, type).filter((each) => handlerOf(each).references);
   const field = offered.find((each) => each.name === name);
   if (field) return field;
   const advice = offered.length > 0 ? `: use ${choices(offered.map((each) => each.name))}` : '';

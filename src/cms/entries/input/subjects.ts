@@ -1,5 +1,5 @@
 import { findField, type ContentType, type Field } from '../../content-types/content-type.model.js';
-import { accept, refuse, type Checked } from '../../content-types/values/checked.js';
+import { accept, refuse, type Checked } from '../../fields/checked.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { maySee, visibleFields } from '../reading/visibility.js';
 import { BUILT_INS, type BuiltIn } from '../search/query.model.js';

@@ -1,8 +1,8 @@
 import { applyDecorators, UseGuards } from '@nestjs/common';
 import { ApiHeader, ApiQuery, ApiResponse } from '@nestjs/swagger';
+import { OPERATORS } from '../../fields/field-handler.js';
 import { AnonymousRead } from '../../platform/context/route.decorators.js';
 import { KnownQuery } from '../../platform/validation/known-input.js';
-import { OPERATORS } from '../input/operators.js';
 import { LISTS } from '../input/parameters.js';
 import { PublicReadGuard } from './public-read.guard.js';
 

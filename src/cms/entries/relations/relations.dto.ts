@@ -1,6 +1,6 @@
 import { ArrayMaxSize, IsArray, IsUUID } from 'class-validator';
+import { MAX_LINKS } from '../../fields/types/relation.js';
 import { EntryDto } from '../entries.dto.js';
-import { MAX_LINKS } from '../entry.model.js';
 
 export class SetRelationDto {
   /** The entries to point to, in order. They take the place of the present ones. */

@@ -1,5 +1,6 @@
-import type { ContentType, Json } from '../../content-types/content-type.model.js';
+import type { ContentType } from '../../content-types/content-type.model.js';
 import type { RelationField, ValueField } from '../../content-types/content-type.model.js';
+import type { Json } from '../../fields/field-handler.js';
 import type { State } from '../entry.model.js';
 
 /** What every entry has. A type's own field of the same name wins. */

@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import type { Json } from '../../content-types/content-type.model.js';
+import type { Json } from '../../fields/field-handler.js';
 import type { State } from '../entry.model.js';
 import { MARKS, type Mark } from '../indexing/layout.js';
 import { TIME_KEY_LENGTH } from '../indexing/sort-keys.js';

@@ -2,9 +2,10 @@ import { Injectable } from '@nestjs/common';
 import { sql, type SelectQueryBuilder } from 'kysely';
 import { isBelongsTo } from '../../content-types/content-type.model.js';
 import type { ContentType, Field, RelationField } from '../../content-types/content-type.model.js';
+import { MAX_LINKS } from '../../fields/types/relation.js';
 import { Database } from '../../platform/database/database.js';
 import type { Tables } from '../../platform/database/tables.js';
-import { MAX_LINKS, type Links } from '../entry.model.js';
+import { type Links } from '../entry.model.js';
 import { BATCH_ITEMS, inBatches, inGroupsOf } from './batches.js';
 import type { LinkRow } from './entry.tables.js';
 

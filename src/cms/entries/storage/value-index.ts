@@ -3,6 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { isMedia, isRelation } from '../../content-types/content-type.model.js';
 import type { ContentType, Field } from '../../content-types/content-type.model.js';
 import { canonical, hasValue } from '../../content-types/values/json.js';
+import { handlerOf } from '../../fields/handlers.js';
 import { Database } from '../../platform/database/database.js';
 import { Yielder } from '../../platform/yielder.js';
 import type { EntryInput } from '../entry.model.js';
@@ -19,7 +20,7 @@ const DIGEST_FORMAT = 1;
 export const isInValueIndex = (field: Field): boolean =>
   field.unique ||
   isMedia(field) ||
-  (field.indexed && !isRelation(field) && field.field_type !== 'json');
+  (field.indexed && !isRelation(field) && !handlerOf(field).isOpaque);
 
 /** Stands for one value of one field, given as JSON text. It fits an index however long that is. */
 export function digestOf(type: ContentType, field: Field, json: string): string {

@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { sql, type CompiledQuery } from 'kysely';
-import { fold } from '../../entries/indexing/words.js';
 import { MediaLibrary } from '../../entries/media/media-library.js';
 import { inBatches } from '../../entries/storage/batches.js';
+import { fold } from '../../fields/words.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Database } from '../../platform/database/database.js';
 import { precompile } from '../../platform/database/precompile.js';

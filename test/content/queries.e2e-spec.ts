@@ -5,7 +5,7 @@ import { CompiledQuery } from 'kysely';
 import { WriteEvents } from '../../src/cms/platform/events/write-events.js';
 import { ContentTypesModule } from '../../src/cms/content-types/content-types.module.js';
 import { ContentTypesService } from '../../src/cms/content-types/content-types.service.js';
-import { readDefinition } from '../../src/cms/content-types/definition/read-definition.js';
+import { readDefinition } from '../../src/cms/content-types/definition/definition.pipe.js';
 import { encodeCursor } from '../../src/cms/entries/input/cursor.js';
 import { EntryReader } from '../../src/cms/entries/reading/entry-reader.js';
 import { EntryCreator } from '../../src/cms/entries/writing/entry-creator.js';

@@ -118,3 +118,19 @@ export function defaultsOf(fields: Field[]): Map<string, string> {
   const defaulted = fields.filter(isValueField).filter((field) => field.default !== undefined);
   return new Map(defaulted.map((field) => [field.name, JSON.stringify(field.default)]));
 }
+
+const privateNames = new WeakMap<ContentType, ReadonlySet<string>>();
+
+/**
+ * The members of an entry's, a draft's or a revision's data that only editors may see: those of
+ * private fields, and of fields that were private when they were removed or renamed.
+ */
+export function privateNamesOf(type: ContentType): ReadonlySet<string> {
+  let names = privateNames.get(type);
+  if (!names) {
+    const current = type.fields.filter((field) => field.private).flatMap(memberNamesOf);
+    names = new Set([...current, ...type.formerPrivateNames]);
+    privateNames.set(type, names);
+  }
+  return names;
+}

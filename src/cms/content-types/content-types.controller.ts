@@ -20,8 +20,8 @@ import { AcceptsResponse, KnownBody } from '../platform/validation/known-input.j
 import type { ContentType } from './content-type.model.js';
 import { ContentTypeDto, ContentTypeStatsDto, DefineContentTypeDto } from './content-types.dto.js';
 import { ContentTypesService } from './content-types.service.js';
+import type { Proposal } from './definition/definition-change.js';
 import { DefinitionPipe } from './definition/definition.pipe.js';
-import type { Proposal } from './definition/settle.js';
 
 const ApiTaggedType = (): MethodDecorator =>
   ApiOkResponse({

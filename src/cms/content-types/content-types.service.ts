@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { ConflictException, Injectable, PreconditionFailedException } from '@nestjs/common';
 import { visibleStates } from '../entries/entry.model.js';
 import { EntryRepository } from '../entries/storage/entry.repository.js';
-import { EntryAdapter } from '../entries/type-changes/entry-adapter.js';
+import { EntryMigrator } from '../entries/type-changes/entry-migrator.js';
 import type { CallerContext } from '../platform/context/caller-context.js';
 import { Database } from '../platform/database/database.js';
 import { newId, now } from '../platform/database/tables.js';
@@ -12,7 +12,7 @@ import { assertVersion, type ExpectedVersions } from '../platform/http/versions.
 import { Catalog } from './catalog/catalog.js';
 import { ContentTypeRepository } from './catalog/content-type.repository.js';
 import { isRelation, type ContentType, type Definition } from './content-type.model.js';
-import { settle, type Proposal } from './definition/settle.js';
+import { resolveChange, type Proposal } from './definition/definition-change.js';
 import { Problems } from './values/problems.js';
 
 /** A change, a cascade and the list of types each read all of a tenant's definitions. */
@@ -31,7 +31,7 @@ export class ContentTypesService {
     private readonly types: ContentTypeRepository,
     private readonly catalog: Catalog,
     private readonly entries: EntryRepository,
-    private readonly adapter: EntryAdapter,
+    private readonly migrator: EntryMigrator,
     private readonly events: WriteEvents,
   ) {}
 
@@ -59,7 +59,7 @@ export class ContentTypesService {
       if (before && expected.mustBeNew) {
         throw new PreconditionFailedException(`the content type ${before.name} exists already`);
       }
-      const { definition, renaming, formerPrivateNames } = settle(proposal, before);
+      const { definition, renaming, formerPrivateNames } = resolveChange(proposal, before);
       assertTargetsExist(definition, all);
       assertFitsTenant(definition, all);
       const time = now();
@@ -73,7 +73,7 @@ export class ContentTypesService {
         createdAt: before?.createdAt ?? time,
         updatedAt: time,
       };
-      if (before) await this.adapter.adapt(before, type, renaming);
+      if (before) await this.migrator.migrate(before, type, renaming);
       await this.types.save(type);
       const write = { actor: context, ids: [type.name], type };
       await this.events.emit(

@@ -32,10 +32,10 @@ import { LinkRepository } from './storage/link.repository.js';
 import { RelatedEntries } from './storage/related-entries.js';
 import { RevisionRepository } from './storage/revision.repository.js';
 import { ValueIndex } from './storage/value-index.js';
-import { EntryAdapter } from './type-changes/entry-adapter.js';
+import { EntryMigrator } from './type-changes/entry-migrator.js';
 import { EntryRewrites } from './type-changes/entry-rewrites.js';
 import { FieldRenamer } from './type-changes/field-renamer.js';
-import { IndexAdapter } from './type-changes/index-adapter.js';
+import { IndexMigrator } from './type-changes/index-migrator.js';
 import { StoredObjects } from './type-changes/stored-objects.js';
 import { EntryAnnouncer } from './writing/entry-announcer.js';
 import { EntryCreator } from './writing/entry-creator.js';
@@ -78,7 +78,7 @@ import { LinkTargets } from './writing/link-targets.js';
     MediaFields,
     RelationsService,
     RevisionsService,
-    EntryAdapter,
+    EntryMigrator,
     EntryRewrites,
     FieldRenamer,
     StoredObjects,
@@ -86,13 +86,13 @@ import { LinkTargets } from './writing/link-targets.js';
     EntrySearch,
     EntryIndex,
     IndexBacklog,
-    IndexAdapter,
+    IndexMigrator,
     LinkRepository,
     IncomingLinks,
     RelatedEntries,
     RevisionRepository,
     ValueIndex,
   ],
-  exports: [EntryAdapter, EntryRepository],
+  exports: [EntryMigrator, EntryRepository],
 })
 export class EntriesModule {}

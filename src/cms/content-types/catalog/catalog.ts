@@ -4,8 +4,8 @@ import {
   signInNeeded,
   type CallerContext,
 } from '../../platform/context/caller-context.js';
-import { isDatabaseFault } from '../../platform/database/database.error.js';
 import { Database } from '../../platform/database/database.js';
+import { isDatabaseFault } from '../../platform/database/database.error.js';
 import { ReadCache } from '../../platform/database/read-cache.js';
 import { Overloaded } from '../../platform/errors/overloaded.js';
 import type { ContentType } from '../content-type.model.js';
@@ -35,8 +35,8 @@ export class Catalog {
 
   /**
    * For readers, who hold no lock: `work` runs under the definitions that were last found, and runs
-   * again unless they still stand afterwards. A stamp never comes back, so each row was then read
-   * under the definition that judged it. An ordinary read pays one look-up, as it would for `get`.
+   * again unless they are still current afterwards. A stamp never comes back, so each row was then read
+   * under the definition that was applied to it. An ordinary read pays one look-up, as it would for `get`.
    */
   async read<T>(context: CallerContext, work: (typeOf: TypeOf) => Promise<T>): Promise<T> {
     const { tenantId } = context;
@@ -53,11 +53,11 @@ export class Catalog {
       try {
         result = await work(typeOf);
       } catch (error) {
-        // A refusal or a failure may be the old definition's doing too.
-        if (isDatabaseFault(error, 'unavailable') || (await this.stillStand(used))) throw error;
+        // An outdated definition can also be the cause of an error.
+        if (isDatabaseFault(error, 'unavailable') || (await this.areCurrent(used))) throw error;
         continue;
       }
-      if (await this.stillStand(used)) return result;
+      if (await this.areCurrent(used)) return result;
     }
     throw new Overloaded('changes of a type during one read');
   }
@@ -88,7 +88,7 @@ export class Catalog {
     this.cache.invalidate(`${tenantId}/${name}`);
   }
 
-  private async stillStand(used: Set<ContentType>): Promise<boolean> {
+  private async areCurrent(used: Set<ContentType>): Promise<boolean> {
     const types = [...used];
     const latest = await Promise.all(
       types.map(({ tenantId, name }) => this.types.find(tenantId, name)),

@@ -13,7 +13,7 @@ import { readRule } from './rules.js';
 type Flags = Pick<Field, 'required' | 'unique' | 'indexed' | 'private'>;
 
 /** What the fields of one definition share while they are read. */
-export interface Effort {
+export interface ReadContext {
   patterns: PatternMatcher;
   yielder: Yielder;
 }
@@ -22,18 +22,18 @@ export interface Effort {
 export async function readField(
   input: FieldDto,
   problems: Problems,
-  effort: Effort,
+  context: ReadContext,
 ): Promise<Field> {
   return handlerOf(input).references === 'entries'
     ? readRelation(input, problems)
-    : readValueField(input, input.field_type as ValueType, problems, effort);
+    : readValueField(input, input.field_type as ValueType, problems, context);
 }
 
 async function readValueField(
   input: FieldDto,
   type: ValueType,
   problems: Problems,
-  { patterns, yielder }: Effort,
+  { patterns, yielder }: ReadContext,
 ): Promise<ValueField> {
   if (handlerOf(input).references) forbid(input, ['default'], type, problems);
   forbid(input, ['relation_to', 'relation_type', 'on_delete'], type, problems);

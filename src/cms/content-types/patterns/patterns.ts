@@ -1,7 +1,9 @@
+import { once } from 'node:events';
+import { Worker } from 'node:worker_threads';
+import { Mutex } from 'async-mutex';
 import { LRUCache } from 'lru-cache';
 import { accept, refuse, type Checked, type Refused } from '../../fields/checked.js';
-import { PatternThread } from './pattern-thread.js';
-import { runPattern } from './programs.js';
+import { runPattern, type PatternJob, type PatternResult } from './programs.js';
 
 const MAX_PATTERN_LENGTH = 500;
 const MAX_PROGRAM_SIZE = 2500;
@@ -9,7 +11,8 @@ const MAX_STEPS_PER_ENTRY = 10_000_000;
 /** Some tens of milliseconds at worst. */
 const MAX_STEPS_ON_EVENT_LOOP = 1_000_000;
 
-const thread = new PatternThread();
+let thread: Worker | undefined;
+const threadLock = new Mutex();
 const sizes = new LRUCache<string, number>({ max: 10_000 });
 
 /** Ignoring case, a range beyond ASCII is compiled one character at a time. */
@@ -28,7 +31,7 @@ export async function measurePattern(pattern: string): Promise<Checked<number>> 
   if (known !== undefined) return accept(known);
 
   const mayBeSlow = mayFoldWideRanges(pattern) || mayExpandFar(pattern);
-  const result = mayBeSlow ? await thread.run({ pattern }) : runPattern({ pattern });
+  const result = mayBeSlow ? await runOnThread({ pattern }) : runPattern({ pattern });
   if (result.kind === 'invalid') {
     return refuse('invalid_pattern', `must be in RE2 syntax (${result.message})`);
   }
@@ -57,8 +60,27 @@ export class PatternMatcher {
 
     const job = { pattern, text };
     const mayBeSlow = this.steps > MAX_STEPS_ON_EVENT_LOOP || mayFoldWideRanges(pattern);
-    const result = mayBeSlow ? await thread.run(job) : runPattern(job);
+    const result = mayBeSlow ? await runOnThread(job) : runPattern(job);
     const matches = result.kind === 'compiled' && result.matches;
     return matches ? undefined : refuse('regex', `must match ${pattern}`);
   }
+}
+
+/** Runs a pattern off the event loop, one at a time. The thread starts with the first job. */
+function runOnThread(job: PatternJob): Promise<PatternResult> {
+  return threadLock.runExclusive(async () => {
+    const worker = (thread ??= new Worker(new URL('pattern.worker.js', import.meta.url), {
+      execArgv: [],
+    }));
+    try {
+      worker.postMessage(job);
+      const [result] = (await once(worker, 'message')) as [PatternResult];
+      return result;
+    } catch (error) {
+      thread = undefined;
+      throw error;
+    } finally {
+      worker.unref();
+    }
+  });
 }

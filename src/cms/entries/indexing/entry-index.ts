@@ -8,7 +8,7 @@ import { STATES } from '../entry.model.js';
 import { BATCH_ITEMS, inBatches } from '../storage/batches.js';
 import type { Sized } from '../storage/page-size.js';
 import { IndexRows, type StoredEntry } from './index-rows.js';
-import type { IndexRow, OrderRow } from './index.tables.js';
+import type { IndexRow, OrderRow } from './layout.js';
 
 /** Keeps a step short, since a type's writers wait for it. A batch holds about a megabyte. */
 const BATCHES_A_STEP = 2;

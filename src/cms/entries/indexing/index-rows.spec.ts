@@ -7,7 +7,7 @@ import { textSortKey } from '../../fields/types/text.js';
 import { wordsOf } from '../../fields/words.js';
 import { Yielder } from '../../platform/yielder.js';
 import { IndexRows } from './index-rows.js';
-import { placeOf } from './sort-keys.js';
+import { placeOf } from './layout.js';
 
 const SEED = { seed: 1, numRuns: 1000 };
 const byBytes = (a: string, b: string) => Buffer.compare(Buffer.from(a), Buffer.from(b));

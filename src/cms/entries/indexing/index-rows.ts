@@ -6,10 +6,16 @@ import { handlerOf } from '../../fields/handlers.js';
 import { wordsOf } from '../../fields/words.js';
 import type { Yielder } from '../../platform/yielder.js';
 import { splitMembers } from '../json/members.js';
-import type { IndexRow, OrderRow } from './index.tables.js';
-import { MARKS, SCOPE_LENGTH, fieldKeyOf, hasOrderIndex } from './layout.js';
-import { scopeOf, searchTitleOf } from './layout.js';
-import { placeOf } from './sort-keys.js';
+import {
+  MARKS,
+  SCOPE_LENGTH,
+  fieldKeyOf,
+  hasOrderIndex,
+  scopeOf,
+  searchTitleOf,
+  placeOf,
+} from './layout.js';
+import type { IndexRow, OrderRow } from './layout.js';
 
 /** A `tsvector` holds 1 MiB. SQLite gets the same terms, so that it finds the same entries. */
 export const MAX_TERM_BYTES = 1_000_000;
@@ -38,9 +44,9 @@ export class IndexRows {
   ) {
     this.scope = scopeOf(type);
     this.title = searchTitleOf(type);
-    const turnOf = (field: ValueField): number =>
+    const priorityOf = (field: ValueField): number =>
       field === this.title ? 0 : field.private ? 2 : 1;
-    this.fields = type.fields.filter(isValueField).sort((a, b) => turnOf(a) - turnOf(b));
+    this.fields = type.fields.filter(isValueField).sort((a, b) => priorityOf(a) - priorityOf(b));
     this.ordered = this.fields
       .filter((field) => hasOrderIndex(field) && (placedBy?.includes(field.name) ?? true))
       .map((field) => [field.name, fieldKeyOf(type, field)]);

@@ -1,21 +1,20 @@
 import {
   STATUS,
   findField,
-  idMemberOf,
-  isBelongsTo,
   isRelation,
+  memberNamesOf,
 } from '../../content-types/content-type.model.js';
 import type { Definition, Field } from '../../content-types/content-type.model.js';
 import { PatternMatcher } from '../../content-types/patterns/patterns.js';
 import { checkValue } from '../../content-types/values/field-value.js';
-import { canonical } from '../../content-types/values/json.js';
+import { canonical, isRecord } from '../../content-types/values/json.js';
 import type { Problems } from '../../content-types/values/problems.js';
 import { accept, refuse, type Checked } from '../../fields/checked.js';
+import { handlerOf } from '../../fields/handlers.js';
 import { readId, readIds } from '../../fields/types/relation.js';
 import { Yielder } from '../../platform/yielder.js';
 import { STATUSES, type EntryInput, type Status } from '../entry.model.js';
 import type { Members } from '../json/members.js';
-import { checkIdBeside, unpopulated } from './populated.js';
 
 export type Data = Record<string, unknown>;
 
@@ -37,9 +36,8 @@ export class EntryInputReader {
     await this.readChanges(data, new Map());
     for (const field of this.type.fields) {
       if (!field.required || (!isRelation(field) && field.default !== undefined)) continue;
-      const names = isBelongsTo(field) ? [field.name, idMemberOf(field)] : [field.name];
-      if (!names.some((name) => Object.hasOwn(data, name)))
-        this.problems.take(field.name, REQUIRED);
+      const isGiven = memberNamesOf(field).some((name) => Object.hasOwn(data, name));
+      if (!isGiven) this.problems.take(field.name, REQUIRED);
     }
     return this.input;
   }
@@ -103,4 +101,23 @@ export const unknownField = (type: Definition): Checked<never> =>
 export function readStatus(given: unknown): Checked<Status> {
   const status = STATUSES.find((known) => known === given);
   return status ? accept(status) : refuse('invalid_value', 'must be published or draft');
+}
+
+const idOf = (given: unknown): unknown =>
+  isRecord(given) && typeof given.id === 'string' ? given.id : given;
+
+/** Turns populated entries and files back into ids, so that what was read can be sent back. */
+function unpopulated(field: Field, given: unknown): unknown {
+  if (!handlerOf(field).references) return given;
+  return Array.isArray(given) ? given.map(idOf) : idOf(given);
+}
+
+/**
+ * For data that has both `<field>` and `<field>_id`. A plain id as `<field>` was never read, so it is
+ * the edit. A populated entry was read too, so if the two differ either could be.
+ */
+function checkIdBeside(field: Field, target: unknown, id: unknown): Checked<undefined> {
+  return isRecord(target) && target.id !== id
+    ? refuse('invalid_value', `differs from ${field.name}.id: send only the one that you mean`)
+    : accept(undefined);
 }

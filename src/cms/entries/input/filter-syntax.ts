@@ -1,7 +1,6 @@
 import type { Problems } from '../../content-types/values/problems.js';
 import { accept, refuse, type Checked } from '../../fields/checked.js';
 import { OPERATORS, type Operator } from '../../fields/field-handler.js';
-import { findOperator } from './operators.js';
 import { choices, type QueryParameters } from './parameters.js';
 
 const MAX_VALUES = 200;
@@ -63,4 +62,17 @@ function readName(parameter: string): Checked<Pick<WrittenFilter, 'path' | 'oper
   const operator = parts.length > 1 ? findOperator(parts.at(-1) ?? '') : undefined;
   const path = (operator ? parts.slice(0, -1) : parts).flatMap((part) => part.split('.'));
   return accept({ path: path.map((name) => name.trim()), operator: operator ?? 'eq' });
+}
+
+/** Directus's and Strapi's words for what ours mean. */
+const SYNONYMS = new Map<string, Operator>([
+  ['neq', 'ne'],
+  ['icontains', 'contains'],
+  ['containsi', 'contains'],
+]);
+
+/** Also takes Strapi's `$gte` and Directus's `_gte`. */
+export function findOperator(written: string): Operator | undefined {
+  const word = written.trim().toLowerCase().replace(/^[$_]/, '');
+  return OPERATORS.find((operator) => operator === word) ?? SYNONYMS.get(word);
 }

@@ -15,8 +15,7 @@ import type { Condition, Criteria } from '../search/query.model.js';
 import { readComparison, readEach, wrongOperator } from './comparisons.js';
 import { readStatus } from './entry-input.js';
 import { unknownOperator, writtenFilters, type WrittenFilter } from './filter-syntax.js';
-import type { QueryParameters } from './parameters.js';
-import { readSubject } from './subjects.js';
+import { readSubject, type QueryParameters } from './parameters.js';
 
 const DELETED = '_deleted';
 /** Besides one for each field. Each is tested on every entry that a query passes. */

@@ -1,3 +1,9 @@
+import { findField, type ContentType, type Field } from '../../content-types/content-type.model.js';
+import { accept, refuse, type Checked } from '../../fields/checked.js';
+import type { CallerContext } from '../../platform/context/caller-context.js';
+import { maySee, visibleFields } from '../reading/visibility.js';
+import { BUILT_INS, type BuiltIn } from '../search/query.model.js';
+
 /** A query string by parameter. Brackets are part of a name, and a repeated one has a list. */
 export type QueryParameters = Record<string, string | string[]>;
 
@@ -25,4 +31,26 @@ export function choices(names: readonly string[]): string {
   const shown = names.slice(0, MAX_NAMES_SHOWN);
   if (names.length > shown.length) return `${shown.join(', ')} or another field`;
   return shown.length > 1 ? `${shown.slice(0, -1).join(', ')} or ${shown.at(-1)}` : shown.join();
+}
+
+/**
+ * The field or the built-in that a query names. A field that the caller may not see is refused just
+ * as an unknown one is.
+ *
+ * @param isOffered Picks the fields that a refusal lists.
+ */
+export function readSubject(
+  context: CallerContext,
+  type: ContentType,
+  name: string,
+  isOffered: (field: Field) => boolean = () => true,
+): Checked<Field | BuiltIn> {
+  const field = findField(type, name);
+  if (field && maySee(context, field)) return accept(field);
+  const builtIns = BUILT_INS.filter((builtIn) => !findField(type, builtIn));
+  const builtIn = builtIns.find((known) => known === name);
+  if (builtIn) return accept(builtIn);
+  const offered = visibleFields(context, type).filter(isOffered);
+  const names = choices([...builtIns, ...offered.map((each) => each.name)]);
+  return refuse('unknown_field', `is not a field of ${type.name} that you can use: use ${names}`);
 }

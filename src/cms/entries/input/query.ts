@@ -1,16 +1,25 @@
 import type { TypeOf } from '../../content-types/catalog/catalog.js';
 import { findField, isRelation } from '../../content-types/content-type.model.js';
-import type { ContentType, Definition } from '../../content-types/content-type.model.js';
-import type { RelationField } from '../../content-types/content-type.model.js';
+import type {
+  ContentType,
+  Definition,
+  RelationField,
+} from '../../content-types/content-type.model.js';
 import { Problems } from '../../content-types/values/problems.js';
+import { readId } from '../../fields/types/relation.js';
+import { wordsOf } from '../../fields/words.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
-import type { Criteria, Order, Position } from '../search/query.model.js';
+import { ValidationFailed } from '../../platform/errors/validation-failed.js';
+import { isSearched } from '../indexing/layout.js';
+import { visibleFields } from '../reading/visibility.js';
+import type { Criteria, Order, Position, Condition, Search } from '../search/query.model.js';
 import { writtenFilters } from './filter-syntax.js';
 import { FilterReader } from './filters.js';
 import { readOrder } from './order.js';
 import { listIn, type QueryParameters } from './parameters.js';
-import { readSearchText } from './search-text.js';
 import { readSelection, type Selection } from './selection.js';
+
+const MAX_WORDS = 32;
 
 /** All that a request for a list says, besides how many entries it wants. */
 export interface ListQuery {
@@ -58,4 +67,39 @@ export function typesReadBy(
 
 export function findRelation(type: Definition, name: string): RelationField | undefined {
   return type.fields.filter(isRelation).find((field) => field.name === name);
+}
+
+interface SearchText {
+  condition: Condition;
+  /** What makes a match better, from the best. */
+  ranks: Condition[];
+}
+
+/** Reads `q`. A blank one asks for nothing, and one without words finds nothing. */
+function readSearchText(
+  context: CallerContext,
+  type: ContentType,
+  given: string | string[] = '',
+): SearchText | undefined {
+  if (typeof given !== 'string') {
+    throw ValidationFailed.of('q', 'invalid_value', 'q must be given once, with all its words');
+  }
+  const text = given.trim();
+  if (text === '') return undefined;
+  const words = wordsOf(text);
+  if (words.length > MAX_WORDS) {
+    throw ValidationFailed.of('q', 'too_long', `q must have at most ${MAX_WORDS} words`);
+  }
+  const nothing: Condition = { kind: 'any', conditions: [] };
+  if (words.length === 0) return { condition: nothing, ranks: [nothing] };
+
+  const search = (among: Search['among']): Search => ({ kind: 'search', words, among });
+  const seesPrivate = visibleFields(context, type).some(
+    (field) => field.private && isSearched(field),
+  );
+  const condition = search(seesPrivate ? 'all' : 'public');
+  const id = readId(text);
+  if (id.kind === 'refused') return { condition, ranks: [search('title'), search('repeated')] };
+  const hasId: Condition = { kind: 'equals', subject: 'id', values: [id.value] };
+  return { condition: { kind: 'any', conditions: [hasId, condition] }, ranks: [hasId] };
 }

@@ -5,8 +5,7 @@ import { handlerOf } from '../../fields/handlers.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { ValidationFailed } from '../../platform/errors/validation-failed.js';
 import { visibleFields } from '../reading/visibility.js';
-import { choices, listIn, type QueryParameters } from './parameters.js';
-import { readSubject } from './subjects.js';
+import { choices, listIn, readSubject, type QueryParameters } from './parameters.js';
 
 /** What `populate` and `fields` ask to have in each entry's `data`. */
 export interface Selection {

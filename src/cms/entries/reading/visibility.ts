@@ -1,7 +1,6 @@
 import { ForbiddenException } from '@nestjs/common';
-import { STATUS, findField } from '../../content-types/content-type.model.js';
+import { STATUS, findField, privateNamesOf } from '../../content-types/content-type.model.js';
 import type { ContentType, Field } from '../../content-types/content-type.model.js';
-import { privateNamesOf } from '../../content-types/private-names.js';
 import { signInNeeded, type CallerContext } from '../../platform/context/caller-context.js';
 import { hasRole } from '../../platform/context/roles.js';
 import type { EntryDto } from '../entries.dto.js';

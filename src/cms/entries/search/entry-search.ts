@@ -7,14 +7,14 @@ import type { Entry } from '../entry.model.js';
 import { shownColumnsOf, toEntry, type ReadRow } from '../storage/entry.tables.js';
 import { fillPage, outlineColumns, type Outline, type Reserve } from '../storage/page-size.js';
 import { DIALECTS, type Dialect, type Sql } from './dialect.js';
-import { Lookups, givesFew } from './lookups.js';
+import { Lookups, isSelective } from './lookups.js';
+import { PageQueries, type Slice, type OrderedScan } from './page-queries.js';
 import { NEWEST_FIRST } from './query.model.js';
 import type { Condition, Criteria, Order, Position } from './query.model.js';
-import { RowTests } from './row-tests.js';
-import { Selects, type Slice, type Walk } from './selects.js';
+import { SqlPredicates } from './sql-predicates.js';
 
 const MAX_QUICK_OFFSET = 1000;
-/** A condition is taken to be common if `COMMON` of the first `SAMPLE` entries of a walk meet it. */
+/** A condition is taken to be common if `COMMON` of the first `SAMPLE` entries of a scan meet it. */
 const SAMPLE = 256;
 const COMMON = 2;
 const MAX_COMPILED = 1000;
@@ -33,13 +33,13 @@ type Found = Outline<ReadRow> & Record<`key${number}`, string | null>;
 
 /**
  * Lists entries. It picks the index itself, so that both databases take the same way whatever
- * their statistics say: an index in the order that is asked for (a walk) if the conditions are
+ * their statistics say: an index in the order that is asked for (an ordered scan) if the conditions are
  * common, and the index of a condition (a look-up) if they are rare.
  */
 @Injectable()
 export class EntrySearch {
   private readonly dialect: Dialect;
-  private readonly tests: RowTests;
+  private readonly predicates: SqlPredicates;
   private readonly lookups: Lookups;
   private readonly compiled = new LRUCache<string, (page: Newest) => CompiledQuery<Found>>({
     max: MAX_COMPILED,
@@ -47,8 +47,8 @@ export class EntrySearch {
 
   constructor(private readonly database: Database) {
     this.dialect = DIALECTS[database.engine];
-    this.tests = new RowTests(this.dialect);
-    this.lookups = new Lookups(this.dialect, this.tests);
+    this.predicates = new SqlPredicates(this.dialect);
+    this.lookups = new Lookups(this.dialect, this.predicates);
   }
 
   /** A page that is small enough to answer. */
@@ -60,7 +60,9 @@ export class EntrySearch {
       ? this.findRanked(criteria, order, wanted)
       : this.find(criteria, order, wanted));
     const page = found.slice(0, slice.limit);
-    const rows = await fillPage<ReadRow>(page, reserve, (ids) => this.stillMeeting(criteria, ids));
+    const rows = await fillPage<ReadRow>(page, reserve, (ids) =>
+      this.readIfStillMatching(criteria, ids),
+    );
     const last = found.length > slice.limit ? page.at(-1) : undefined;
     return { entries: rows.map(toEntry), continuesAfter: last && positionOf(last) };
   }
@@ -77,29 +79,29 @@ export class EntrySearch {
     if (isWhole && order === NEWEST_FIRST && slice.offset === 0) {
       return this.findNewest(criteria, slice);
     }
-    const selects = this.selects(criteria, order, slice);
+    const queries = this.queries(criteria, order, slice);
     const read = (hits: Sql, isQuick = false): Promise<Found[]> =>
-      this.read(hits, selects, slice, isQuick && slice.offset <= MAX_QUICK_OFFSET);
-    const { walk } = selects;
+      this.read(hits, queries, slice, isQuick && slice.offset <= MAX_QUICK_OFFSET);
+    const { scan } = queries;
     const { type, states } = criteria;
     // Every index but the type's own has entries of all states, which are passed over one by one.
     const isDense = !type.with_draft_publish && states.includes('published');
 
-    if (walk && !this.lookups.best({ ...criteria, conditions: walk.rest })) {
-      const isStraight = walk.along
-        ? isDense && !type.with_soft_delete && selects.isWalkExact
+    if (scan && !this.lookups.best({ ...criteria, conditions: scan.rest })) {
+      const readsOnlyPage = scan.index
+        ? isDense && !type.with_soft_delete && queries.isScanExact
         : states.length === 1;
-      return read(selects.fromWalk(walk), isStraight && walk.rest.length === 0);
+      return read(queries.fromScan(scan), readsOnlyPage && scan.rest.length === 0);
     }
     const best = this.lookups.best(criteria);
-    if (!best) return read(selects.fromType());
+    if (!best) return read(queries.fromType());
     const { lookup, rest } = best;
     const lookUp = (isQuick = false): Promise<Found[]> =>
-      read(selects.fromLookup(lookup, rest), isQuick);
-    if (givesFew(lookup)) return lookUp(rest.length === 0);
-    if (lookup.isById && selects.keyCount === 0) return lookUp(isDense && rest.length === 0);
-    if (!walk || !selects.isWalkExact || slice.offset > MAX_QUICK_OFFSET) return lookUp();
-    return (await this.walkIfCommon(criteria, order, slice, walk)) ?? lookUp();
+      read(queries.fromLookup(lookup, rest), isQuick);
+    if (isSelective(lookup)) return lookUp(rest.length === 0);
+    if (lookup.isById && queries.keyCount === 0) return lookUp(isDense && rest.length === 0);
+    if (!scan || !queries.isScanExact || slice.offset > MAX_QUICK_OFFSET) return lookUp();
+    return (await this.scanIfCommon(criteria, order, slice, scan)) ?? lookUp();
   }
 
   /** The pages that are asked for most, whose query takes longer to build and to plan than to run. */
@@ -112,7 +114,7 @@ export class EntrySearch {
       select = precompile(({ before }: Newest) => ({
         compile: () =>
           sql<Found>`select ${sql.join(columns)} from entries
-            where ${this.tests.within(criteria, [], 'entries')}
+            where ${this.predicates.matchesRow(criteria, [], 'entries')}
             ${after ? sql`and entries.id < ${before}` : sql``}
             order by entries.id desc limit ${sql.lit(limit)}`.compile(this.database.query),
       }));
@@ -121,17 +123,17 @@ export class EntrySearch {
     return (await this.database.lookUp(select({ before: after?.id }))).rows;
   }
 
-  /** The slice, if a short walk has all of it. A look-up would read every entry that matches. */
-  private async walkIfCommon(
+  /** The slice, if a short scan has all of it. A look-up would read every entry that matches. */
+  private async scanIfCommon(
     criteria: Criteria,
     order: Order,
     slice: Slice,
-    walk: Walk,
+    scan: OrderedScan,
   ): Promise<Found[] | undefined> {
-    if (!(await this.isCommon(criteria, order, slice.after, walk))) return undefined;
-    const selects = this.selects(criteria, order, slice);
+    if (!(await this.isCommon(criteria, order, slice.after, scan))) return undefined;
+    const queries = this.queries(criteria, order, slice);
     const reach = (slice.offset + slice.limit) * SAMPLE;
-    const found = await this.read(selects.fromStartOf(walk, reach), selects, slice, false);
+    const found = await this.read(queries.fromStartOf(scan, reach), queries, slice, false);
     return found.length === slice.limit ? found : undefined;
   }
 
@@ -139,10 +141,10 @@ export class EntrySearch {
     criteria: Criteria,
     order: Order,
     after: Position | undefined,
-    walk: Walk,
+    scan: OrderedScan,
   ): Promise<boolean> {
-    const selects = this.selects(criteria, order, { limit: COMMON, offset: 0, after });
-    const sample = selects.fromStartOf(walk, SAMPLE);
+    const queries = this.queries(criteria, order, { limit: COMMON, offset: 0, after });
+    const sample = queries.fromStartOf(scan, SAMPLE);
     const { rows } = await this.database.scan(() => sample.execute(this.database.query));
     return rows.length === COMMON;
   }
@@ -175,14 +177,14 @@ export class EntrySearch {
     return found.slice(offset);
   }
 
-  private selects(criteria: Criteria, order: Order, slice: Slice): Selects {
-    return new Selects(this.dialect, this.tests, criteria, order, slice);
+  private queries(criteria: Criteria, order: Order, slice: Slice): PageQueries {
+    return new PageQueries(this.dialect, this.predicates, criteria, order, slice);
   }
 
   /** Reads the hits' entries, and the data of those that are small. */
   private async read(
     hits: Sql,
-    { criteria, ordering }: Selects,
+    { criteria, ordering }: PageQueries,
     { limit }: Slice,
     isQuick: boolean,
   ): Promise<Found[]> {
@@ -197,8 +199,8 @@ export class EntrySearch {
     return (await (isQuick ? run() : this.database.scan(run))).rows;
   }
 
-  private stillMeeting(criteria: Criteria, ids: string[]): Promise<ReadRow[]> {
-    const meets = this.tests.fits(sql`entries.id`, criteria, criteria.conditions);
+  private readIfStillMatching(criteria: Criteria, ids: string[]): Promise<ReadRow[]> {
+    const meets = this.predicates.matchesById(sql`entries.id`, criteria, criteria.conditions);
     const select = this.database.query.selectFrom('entries').selectAll().where('id', 'in', ids);
     const read = (): Promise<ReadRow[]> => select.where(meets.$castTo<boolean>()).execute();
     return criteria.conditions.length === 0 ? read() : this.database.scan(read);

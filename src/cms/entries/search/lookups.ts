@@ -3,9 +3,9 @@ import type { ContentType, Field } from '../../content-types/content-type.model.
 import { fieldKeyOf, hasOrderIndex, scopeOf } from '../indexing/layout.js';
 import { digestOf, isInValueIndex } from '../storage/value-index.js';
 import { allOf, isOneOf, type Dialect, type Sql } from './dialect.js';
-import { placeBounds } from './place-bounds.js';
+import { placeBounds } from './ordering.js';
 import type { Bound, Condition, Criteria } from './query.model.js';
-import { choicesOf, leadsTo, type RowTests } from './row-tests.js';
+import { choicesOf, leadsTo, type SqlPredicates } from './sql-predicates.js';
 
 /** How many entries a look-up is likely to give, from the fewest. */
 const BREADTH = { few: 0, search: 1, equal: 2, related: 3, range: 4 } as const;
@@ -19,13 +19,13 @@ export interface Lookup {
   isById?: boolean;
 }
 
-export const givesFew = ({ breadth }: Lookup): boolean => breadth === BREADTH.few;
+export const isSelective = ({ breadth }: Lookup): boolean => breadth === BREADTH.few;
 
 /** Finds the index that answers a condition. */
 export class Lookups {
   constructor(
     private readonly dialect: Dialect,
-    private readonly tests: RowTests,
+    private readonly predicates: SqlPredicates,
   ) {}
 
   /** The narrowest look-up among the conditions, and those that are left to test. */
@@ -79,11 +79,11 @@ export class Lookups {
   idsOf(criteria: Criteria): Sql {
     const best = this.best(criteria);
     if (best) {
-      const fits = this.tests.fits(sql`hit.id`, criteria, best.rest);
-      return sql`select hit.id from (${best.lookup.ids}) as hit where ${fits}`;
+      const matches = this.predicates.matchesById(sql`hit.id`, criteria, best.rest);
+      return sql`select hit.id from (${best.lookup.ids}) as hit where ${matches}`;
     }
-    const within = this.tests.within(criteria, criteria.conditions, 'hit');
-    return sql`select hit.id from entries as hit where ${within}`;
+    const matches = this.predicates.matchesRow(criteria, criteria.conditions, 'hit');
+    return sql`select hit.id from entries as hit where ${matches}`;
   }
 }
 

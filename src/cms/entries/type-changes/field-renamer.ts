@@ -1,13 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import { sql } from 'kysely';
 import { isRelation, type ContentType } from '../../content-types/content-type.model.js';
-import type { Renaming } from '../../content-types/renaming.js';
+import type { Renaming } from '../../content-types/definition/definition-change.js';
 import { hasValue } from '../../content-types/values/json.js';
 import { Database } from '../../platform/database/database.js';
 import { STATES } from '../entry.model.js';
 import { joinMembers, splitMembers, type Members } from '../json/members.js';
 import { entriesPerQuery } from '../storage/link.repository.js';
-import { ChangeRefused } from './entry-fitter.js';
+import { ChangeRefused } from './entry-checker.js';
 import { EntryRewrites } from './entry-rewrites.js';
 import { StoredObjects, type ObjectColumn } from './stored-objects.js';
 

@@ -1,9 +1,8 @@
 import { ApiResponse } from '@nestjs/swagger';
 import type { Type } from '@nestjs/common';
 import type { Response } from 'express';
-import { STATUS, memberNamesOf } from '../../content-types/content-type.model.js';
+import { STATUS, memberNamesOf, privateNamesOf } from '../../content-types/content-type.model.js';
 import type { ContentType } from '../../content-types/content-type.model.js';
-import { privateNamesOf } from '../../content-types/private-names.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { versionTag } from '../../platform/http/versions.js';
 import type { EntryDto } from '../entries.dto.js';

@@ -20,8 +20,8 @@ export class ChangeRefused extends ConflictException {
 
 const MISSING = refuse('required', 'is required, but has neither a value nor a default');
 
-/** Judges entries by the fields that a new definition adds or alters. */
-export class EntryFitter {
+/** Checks entries against the fields that a new definition adds or alters. */
+export class EntryChecker {
   private readonly defaults: Members;
 
   constructor(
@@ -37,17 +37,17 @@ export class EntryFitter {
     const patterns = new PatternMatcher();
     for (const field of this.fields) {
       const held = values.get(field.name);
-      const fitted = isRelation(field)
-        ? fitRelation(field, held, links.get(field)?.length ?? 0)
-        : await this.fitValue(field, held, patterns);
-      if (fitted.kind === 'refused') throw new ChangeRefused(field.name, fitted.reason, entryId);
-      if (fitted.value !== held) changes.set(field.name, fitted.value);
+      const checked = isRelation(field)
+        ? checkRelation(field, held, links.get(field)?.length ?? 0)
+        : await this.checkValue(field, held, patterns);
+      if (checked.kind === 'refused') throw new ChangeRefused(field.name, checked.reason, entryId);
+      if (checked.value !== held) changes.set(field.name, checked.value);
       await this.yielder.yieldIfDue();
     }
     return changes;
   }
 
-  private async fitValue(
+  private async checkValue(
     field: ValueField,
     held: string | undefined,
     patterns: PatternMatcher,
@@ -58,7 +58,7 @@ export class EntryFitter {
   }
 }
 
-function fitRelation(
+function checkRelation(
   field: RelationField,
   held: string | undefined,
   links: number,

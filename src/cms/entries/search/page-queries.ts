@@ -1,14 +1,12 @@
 import { sql } from 'kysely';
 import type { ValueField } from '../../content-types/content-type.model.js';
-import { fieldKeyOf, hasOrderIndex } from '../indexing/layout.js';
-import { NO_VALUE_PLACE, placeOf } from '../indexing/sort-keys.js';
+import { fieldKeyOf, hasOrderIndex, NO_VALUE_PLACE, placeOf } from '../indexing/layout.js';
 import { allOf, type Dialect, type Sql } from './dialect.js';
 import type { Lookup } from './lookups.js';
-import { Ordering } from './ordering.js';
-import { isPassedAt, placeBounds, timeBounds } from './place-bounds.js';
+import { Ordering, isPassedAt, placeBounds, timeBounds } from './ordering.js';
 import { keyCountOf } from './query.model.js';
 import type { Bound, Condition, Criteria, Order, Position } from './query.model.js';
-import type { RowTests } from './row-tests.js';
+import type { SqlPredicates } from './sql-predicates.js';
 
 export interface Slice {
   limit: number;
@@ -17,14 +15,14 @@ export interface Slice {
 }
 
 /** An index that has the entries in the order that was asked for, or in that of its first field. */
-export interface Walk {
+export interface OrderedScan {
   /** Undefined for the order of ids. */
-  along?: Along;
+  index?: OrderIndex;
   /** The conditions that its own range doesn't settle. */
   rest: Condition[];
 }
 
-interface Along {
+interface OrderIndex {
   field: ValueField | 'created_at';
   descending: boolean;
 }
@@ -32,71 +30,71 @@ interface Along {
 const HIT = sql`hit.id`;
 
 /** The ways to select the ids and sort keys of one slice. All give the same rows, at different costs. */
-export class Selects {
+export class PageQueries {
   readonly ordering: Ordering;
   readonly keyCount: number;
-  readonly walk?: Walk;
+  readonly scan?: OrderedScan;
 
   constructor(
     private readonly dialect: Dialect,
-    private readonly tests: RowTests,
+    private readonly predicates: SqlPredicates,
     readonly criteria: Criteria,
     order: Order,
     private readonly slice: Slice,
   ) {
-    this.ordering = new Ordering(order, tests);
+    this.ordering = new Ordering(order, predicates);
     this.keyCount = keyCountOf(order);
-    this.walk = walkFor(criteria, order);
+    this.scan = orderedScanFor(criteria, order);
   }
 
   /** Tests the type's entries one by one. In the order of ids, it stops once it has the slice. */
   fromType(): Sql {
     const { criteria } = this;
-    const within = this.tests.within(criteria, criteria.conditions, 'hit');
-    return this.sorted(sql`entries`, within, this.ordering.keys(true));
+    const matches = this.predicates.matchesRow(criteria, criteria.conditions, 'hit');
+    return this.sorted(sql`entries`, matches, this.ordering.keys(true));
   }
 
   fromLookup({ ids, isById }: Lookup, rest: Condition[]): Sql {
-    const fits = this.tests.fits(HIT, this.criteria, rest);
+    const matches = this.predicates.matchesById(HIT, this.criteria, rest);
     if (this.keyCount > 0 || isById)
-      return this.sorted(sql`(${ids})`, fits, this.ordering.keys(false));
+      return this.sorted(sql`(${ids})`, matches, this.ordering.keys(false));
     // Sorted first, so that only a page's worth is tested. As an expression, the id can't tempt a
     // planner to read a whole table in the order of its primary key.
     const inOrder = sql`select hit.id from (${ids}) as hit where ${this.isAfter([])}
       order by ${this.ordering.terms(sql`hit.id || ''`)} ${this.dialect.fence}`;
-    return sql`select hit.id from (${inOrder}) as hit where ${fits} ${this.window()}`;
+    return sql`select hit.id from (${inOrder}) as hit where ${matches} ${this.window()}`;
   }
 
-  /** Follows the walk until it has the slice. */
-  fromWalk({ along, rest }: Walk): Sql {
-    if (!along) return this.fromType();
+  /** Follows the scan until it has the slice. */
+  fromScan({ index, rest }: OrderedScan): Sql {
+    if (!index) return this.fromType();
     const keys = [sql`hit.sort_key`, ...this.ordering.keys(false).slice(1)];
-    const tests = [this.tests.fits(HIT, this.criteria, rest)];
-    if (!this.isWalkExact) tests.push(this.isAfter(keys));
-    return sql`select ${this.columns(keys)} from (${this.places(along, rest)}) as hit
-      where ${allOf(tests)} order by ${byPlace(along)}, ${this.ordering.terms(HIT, 1)} ${this.window()}`;
+    const tests = [this.predicates.matchesById(HIT, this.criteria, rest)];
+    if (!this.isScanExact) tests.push(this.isAfter(keys));
+    return sql`select ${this.columns(keys)} from (${this.places(index, rest)}) as hit
+      where ${allOf(tests)} order by ${byPlace(index)}, ${this.ordering.terms(HIT, 1)} ${this.window()}`;
   }
 
-  /** Follows an exact walk for at most `reach` entries, so it may give less than the slice has. */
-  fromStartOf({ along, rest }: Walk, reach: number): Sql {
-    const { criteria, ordering, tests } = this;
-    const start = along
-      ? sql`${this.places(along, rest)} order by ${byPlace(along)}, id`
+  /** Follows an exact scan for at most `reach` entries, so it may give less than the slice has. */
+  fromStartOf({ index, rest }: OrderedScan, reach: number): Sql {
+    const { criteria, ordering, predicates } = this;
+    const start = index
+      ? sql`${this.places(index, rest)} order by ${byPlace(index)}, id`
       : sql`select hit.id from entries as hit
-          where ${tests.within(criteria, [], 'hit')} and ${this.isAfter([])}
+          where ${predicates.matchesRow(criteria, [], 'hit')} and ${this.isAfter([])}
           order by ${ordering.terms(HIT)}`;
-    return sql`select ${this.columns(along ? [sql`hit.sort_key`] : [])}
+    return sql`select ${this.columns(index ? [sql`hit.sort_key`] : [])}
       from (${start} limit ${reach}) as hit
-      where ${tests.fits(HIT, criteria, rest)} ${this.window()}`;
+      where ${predicates.matchesById(HIT, criteria, rest)} ${this.window()}`;
   }
 
-  /** Whether the walk's order is the whole order, with no ties left to sort. */
-  get isWalkExact(): boolean {
+  /** Whether the scan's order is the whole order, with no ties left to sort. */
+  get isScanExact(): boolean {
     return this.keyCount === 0 || (this.keyCount === 1 && !this.ordering.idDescends);
   }
 
   /** Selects `id`, `place` and `sort_key`, past the cursor and within the ranges on the field. */
-  private places({ field, descending }: Along, rest: Condition[]): Sql {
+  private places({ field, descending }: OrderIndex, rest: Condition[]): Sql {
     const bounds = this.criteria.conditions.flatMap((condition) =>
       condition.kind === 'range' && !rest.includes(condition) ? condition.bounds : [],
     );
@@ -107,13 +105,13 @@ export class Selects {
 
   private placesByCreation(descending: boolean, bounds: Bound[]): Sql {
     const { after } = this.slice;
-    const key = this.tests.keyOf('created_at', 'entries');
+    const key = this.predicates.keyOf('created_at', 'entries');
     const tests = [
       // Only a query that says this gets `entries_by_creation`.
       sql`type_id = ${this.criteria.type.id} and created_at <> ''`,
-      this.tests.test({ kind: 'range', subject: 'created_at', bounds }, 'entries'),
+      this.predicates.test({ kind: 'range', subject: 'created_at', bounds }, 'entries'),
     ];
-    if (after && this.isWalkExact) tests.push(this.ordering.after([key], sql`entries.id`, after));
+    if (after && this.isScanExact) tests.push(this.ordering.after([key], sql`entries.id`, after));
     const from = after?.keys[0];
     const ends: Bound[] = from ? [...bounds, { is: descending ? '<=' : '>=', key: from }] : bounds;
     for (const end of timeBounds(ends)) tests.push(sql`created_at ${sql.raw(end.is)} ${end.key}`);
@@ -127,7 +125,7 @@ export class Selects {
     const from = slice.after ? placeOf(slice.after.keys[0] ?? null, descending) : '';
     if (slice.after) {
       tests.push(
-        this.isWalkExact
+        this.isScanExact
           ? sql`(${place}, entry_id) > (${from}, ${slice.after.id})`
           : sql`${place} >= ${from}`,
       );
@@ -163,10 +161,10 @@ export class Selects {
 }
 
 /** `entry_order` has each direction by itself, to be read forwards. */
-const byPlace = ({ field, descending }: Along): Sql =>
+const byPlace = ({ field, descending }: OrderIndex): Sql =>
   field === 'created_at' && descending ? sql`place desc` : sql`place`;
 
-function walkFor({ states, conditions }: Criteria, order: Order): Walk | undefined {
+function orderedScanFor({ states, conditions }: Criteria, order: Order): OrderedScan | undefined {
   const first = order.by === 'fields' ? order.terms[0] : undefined;
   if (!first) return undefined;
   const { subject: field, descending } = first;
@@ -175,5 +173,5 @@ function walkFor({ states, conditions }: Criteria, order: Order): Walk | undefin
   // Drafts and deleted entries are usually few, and the index has them among all the others.
   if (!states.includes('published')) return undefined;
   const rest = conditions.filter((each) => each.kind !== 'range' || each.subject !== field);
-  return { along: { field, descending }, rest };
+  return { index: { field, descending }, rest };
 }

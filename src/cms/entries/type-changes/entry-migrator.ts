@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import { isBelongsTo, isRelation } from '../../content-types/content-type.model.js';
 import type { ContentType, Field } from '../../content-types/content-type.model.js';
-import type { Renaming } from '../../content-types/renaming.js';
+import type { Renaming } from '../../content-types/definition/definition-change.js';
 import { Yielder } from '../../platform/yielder.js';
 import type { EntryInput } from '../entry.model.js';
 import { EntryIndex } from '../indexing/entry-index.js';
@@ -14,13 +14,13 @@ import type { ValueRow } from '../storage/entry.tables.js';
 import { LinkRepository, entriesPerQuery } from '../storage/link.repository.js';
 import type { Sized } from '../storage/page-size.js';
 import { ValueIndex, valueRows } from '../storage/value-index.js';
+import { ChangeRefused, EntryChecker } from './entry-checker.js';
 import { EntryRewrites, type StoredData } from './entry-rewrites.js';
-import { ChangeRefused, EntryFitter } from './entry-fitter.js';
 import { FieldRenamer } from './field-renamer.js';
-import { IndexAdapter } from './index-adapter.js';
+import { IndexMigrator } from './index-migrator.js';
 
 /** An entry as the new definition needs it. Of one that holds none of the fields, `values` is what it gains. */
-interface Fitted extends EntryInput {
+interface CheckedEntry extends EntryInput {
   id: string;
   holdsAny: boolean;
   isChanged: boolean;
@@ -28,20 +28,20 @@ interface Fitted extends EntryInput {
 
 /** Brings a type's entries in line with a new definition, or refuses it. It never drops a value. */
 @Injectable()
-export class EntryAdapter {
+export class EntryMigrator {
   constructor(
     private readonly entries: EntryRepository,
     private readonly rewrites: EntryRewrites,
     private readonly values: ValueIndex,
     private readonly entryIndex: EntryIndex,
-    private readonly indexAdapter: IndexAdapter,
+    private readonly indexMigrator: IndexMigrator,
     private readonly links: LinkRepository,
     private readonly media: MediaFields,
     private readonly renamer: FieldRenamer,
   ) {}
 
   /** Call it in the slow transaction that changes the type, with the type's writers locked out. */
-  async adapt(former: ContentType, type: ContentType, renaming?: Renaming): Promise<void> {
+  async migrate(former: ContentType, type: ContentType, renaming?: Renaming): Promise<void> {
     await this.rewrites.preferIndexes();
     if (!type.with_draft_publish && (await this.entries.exist(type, ['draft']))) {
       throw new ChangeRefused('with_draft_publish', 'is needed while there are drafts');
@@ -64,27 +64,27 @@ export class EntryAdapter {
     // A new field counts too: entries may hold values from when it was last defined.
     const changed = fieldsNotIn(type, before);
     const moved = renaming ? [...fieldsNotIn(former, before), ...changed] : [];
-    await this.indexAdapter.adapt(
+    await this.indexMigrator.migrate(
       former,
       type,
       moved.map(({ name }) => name),
     );
-    await this.refit(type, changed);
+    await this.migrateFields(type, changed);
   }
 
-  private async refit(type: ContentType, changed: Field[]): Promise<void> {
+  private async migrateFields(type: ContentType, changed: Field[]): Promise<void> {
     if (changed.length === 0) return;
     await this.checkTargets(type, changed);
     const size = entriesPerQuery(changed.filter(isBelongsTo));
     for await (const slice of this.rewrites.slices(type, changed, size)) {
-      const fitted = await this.fit(changed, slice);
-      const [noFile] = await this.media.holdIn(type.tenantId, changed, fitted);
+      const checked = await this.check(changed, slice);
+      const [noFile] = await this.media.holdIn(type.tenantId, changed, checked);
       if (noFile) throw new ChangeRefused(noFile.field, noFile.reason, noFile.write.id);
       await this.write(
         type,
-        fitted.filter(({ isChanged }) => isChanged),
+        checked.filter(({ isChanged }) => isChanged),
       );
-      await this.index(type, changed, fitted);
+      await this.index(type, changed, checked);
     }
   }
 
@@ -99,25 +99,25 @@ export class EntryAdapter {
     }
   }
 
-  private async fit(fields: Field[], slice: Sized[]): Promise<Fitted[]> {
+  private async check(fields: Field[], slice: Sized[]): Promise<CheckedEntry[]> {
     const idsOf = (rows: Sized[]): string[] => rows.map(({ id }) => id);
     const stored = await this.rewrites.read(idsOf(slice.filter(({ bytes }) => bytes > 0)));
     const linksOf = await this.links.upToTwoOf(idsOf(slice), fields.filter(isBelongsTo));
-    const fitter = new EntryFitter(fields, new Yielder());
-    const fitted: Fitted[] = [];
+    const checker = new EntryChecker(fields, new Yielder());
+    const checked: CheckedEntry[] = [];
     for (const { id } of slice) {
       const links = linksOf(id);
       const members = splitMembers(stored.get(id) ?? '{}');
       const holdsAny = fields.some(({ name }) => members.has(name));
       const held = holdsAny ? members : new Map<string, string>();
-      const changes = await fitter.changesFor(id, held, links);
+      const changes = await checker.changesFor(id, held, links);
       const values: MemberChanges = changes.size > 0 ? new Map([...held, ...changes]) : held;
-      fitted.push({ id, values, links, holdsAny, isChanged: changes.size > 0 });
+      checked.push({ id, values, links, holdsAny, isChanged: changes.size > 0 });
     }
-    return fitted;
+    return checked;
   }
 
-  private async write(type: ContentType, entries: Fitted[]): Promise<void> {
+  private async write(type: ContentType, entries: CheckedEntry[]): Promise<void> {
     const holders = dataOf(entries.filter(({ holdsAny }) => holdsAny));
     for (const batch of inBatches(holders, ({ data }) => data.length)) {
       await this.rewrites.replace(batch);
@@ -129,10 +129,10 @@ export class EntryAdapter {
     const ids = others.map(({ id }) => id);
     const defaults = joinMembers(others[0].values);
     await this.rewrites.append(ids, defaults);
-    await this.indexAdapter.append(type, ids, defaults);
+    await this.indexMigrator.append(type, ids, defaults);
   }
 
-  private async index(type: ContentType, fields: Field[], entries: Fitted[]): Promise<void> {
+  private async index(type: ContentType, fields: Field[], entries: CheckedEntry[]): Promise<void> {
     function* rows(): Generator<ValueRow> {
       for (const entry of entries) yield* valueRows(type, fields, entry.id, entry);
     }
@@ -143,7 +143,7 @@ export class EntryAdapter {
   }
 }
 
-function* dataOf(entries: Fitted[]): Generator<StoredData> {
+function* dataOf(entries: CheckedEntry[]): Generator<StoredData> {
   for (const { id, values } of entries) yield { id, data: joinMembers(values) };
 }
 

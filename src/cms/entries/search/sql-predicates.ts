@@ -1,8 +1,7 @@
 import { sql } from 'kysely';
 import type { Json } from '../../fields/field-handler.js';
 import type { State } from '../entry.model.js';
-import { MARKS, type Mark } from '../indexing/layout.js';
-import { TIME_KEY_LENGTH } from '../indexing/sort-keys.js';
+import { MARKS, TIME_KEY_LENGTH, type Mark } from '../indexing/layout.js';
 import {
   allOf,
   anyOf,
@@ -33,15 +32,15 @@ export const leadsTo = (states: readonly State[]): Sql =>
   isOneOf(sql`(select state from entries where entries.id = target_id)`, states);
 
 /**
- * Conditions as tests of one row of `entries`. They reach other tables through scalar subqueries,
+ * Conditions as SQL predicates on one row of `entries`. They reach other tables through scalar subqueries,
  * never joins or `exists`: that leaves neither planner the choice of reading a whole table, which
  * both would take when their statistics are missing or old.
  */
-export class RowTests {
+export class SqlPredicates {
   constructor(private readonly dialect: Dialect) {}
 
   /** @param row The alias of the nearest `entries` in the query. */
-  within({ type, states }: Collection, conditions: Condition[], row: string): Sql {
+  matchesRow({ type, states }: Collection, conditions: Condition[], row: string): Sql {
     return allOf([
       sql`type_id = ${type.id}`,
       isOneOf(sql`state`, states),
@@ -50,9 +49,9 @@ export class RowTests {
   }
 
   /** Whether the entry with this id is in the collection, and meets the conditions. */
-  fits(id: Sql, collection: Collection, conditions: Condition[], row = 'entry'): Sql {
+  matchesById(id: Sql, collection: Collection, conditions: Condition[], row = 'entry'): Sql {
     return sql`(select 1 from entries as ${sql.raw(row)}
-      where ${sql.raw(row)}.id = ${id} and ${this.within(collection, conditions, row)}) is not null`;
+      where ${sql.raw(row)}.id = ${id} and ${this.matchesRow(collection, conditions, row)}) is not null`;
   }
 
   /** Null if the entry has no value. */
@@ -83,8 +82,13 @@ export class RowTests {
         return hasLink(row, field.name, allOf(tests.filter((test) => test !== undefined)));
       }
       case 'related': {
-        const fits = this.fits(sql`target_id`, condition.target, [condition.condition], 'target');
-        return hasLink(row, condition.field.name, fits);
+        const matches = this.matchesById(
+          sql`target_id`,
+          condition.target,
+          [condition.condition],
+          'target',
+        );
+        return hasLink(row, condition.field.name, matches);
       }
       case 'search':
         return this.indexed(hasTerms(this.dialect, choicesOf(condition)), row);

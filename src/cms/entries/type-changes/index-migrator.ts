@@ -6,8 +6,13 @@ import { Database } from '../../platform/database/database.js';
 import { Yielder } from '../../platform/yielder.js';
 import { EntryIndex } from '../indexing/entry-index.js';
 import { IndexRows, MAX_TERM_BYTES } from '../indexing/index-rows.js';
-import { MARKS, fieldKeyOf, hasOrderIndex, searchTitleOf } from '../indexing/layout.js';
-import { NO_VALUE_PLACE } from '../indexing/sort-keys.js';
+import {
+  MARKS,
+  fieldKeyOf,
+  hasOrderIndex,
+  searchTitleOf,
+  NO_VALUE_PLACE,
+} from '../indexing/layout.js';
 import { splitMembers } from '../json/members.js';
 import { DIALECTS, hasTerms } from '../search/dialect.js';
 import { EntryRepository } from '../storage/entry.repository.js';
@@ -20,7 +25,7 @@ const SAFE_TERMS_LENGTH = MAX_TERM_BYTES / 4;
 
 /** Keeps the search and sort index in line with a type's change. Its writers must be locked out. */
 @Injectable()
-export class IndexAdapter {
+export class IndexMigrator {
   constructor(
     private readonly database: Database,
     private readonly entries: EntryRepository,
@@ -32,7 +37,7 @@ export class IndexAdapter {
    * Indexes the entries, as they are, by the new definition. `moved` names members whose values
    * were moved, which the definitions may not show.
    */
-  async adapt(before: ContentType, type: ContentType, moved: string[]): Promise<void> {
+  async migrate(before: ContentType, type: ContentType, moved: string[]): Promise<void> {
     const changed = [...new Set([...changedNames(before, type), ...moved])];
     if (changed.length === 0) return;
     const { query } = this.database;

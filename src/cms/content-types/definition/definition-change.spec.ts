@@ -1,8 +1,7 @@
 import { describe, expect, it } from '@jest/globals';
 import fc from 'fast-check';
-import type { ContentType, Field } from '../content-type.model.js';
-import { privateNamesOf } from '../private-names.js';
-import { settle } from './settle.js';
+import { privateNamesOf, type ContentType, type Field } from '../content-type.model.js';
+import { resolveChange } from './definition-change.js';
 
 const NAMES = ['a', 'b', 'c', 'd'];
 const OUTLINE = {
@@ -26,7 +25,7 @@ describe('a definition that says nothing of privacy', () => {
         const pairs = names.map((name, at) => [name, known[at] ?? name] as const);
         const renamedFrom = new Map(pairs.filter(([to, from]) => to !== from));
         const proposal = { ...OUTLINE, fields: names.map((name) => text(name)), renamedFrom };
-        const { definition, renaming, formerPrivateNames } = settle(proposal, type);
+        const { definition, renaming, formerPrivateNames } = resolveChange(proposal, type);
 
         type = { ...type, ...definition, formerPrivateNames, version: type.version + 1 };
         secretAt = renaming?.moves.get(secretAt) ?? secretAt;

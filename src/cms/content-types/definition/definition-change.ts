@@ -1,7 +1,12 @@
-import { findField, memberNamesOf, takesOnDelete } from '../content-type.model.js';
+import {
+  findField,
+  memberNamesOf,
+  takesOnDelete,
+  privateNamesOf,
+  idMemberOf,
+  isBelongsTo,
+} from '../content-type.model.js';
 import type { ContentType, Definition, Field, Rename } from '../content-type.model.js';
-import { privateNamesOf } from '../private-names.js';
-import { Renaming } from '../renaming.js';
 import { Problems } from '../values/problems.js';
 
 /** A definition as it was sent. What it leaves unsaid depends on the type that it changes. */
@@ -11,7 +16,7 @@ export interface Proposal extends Omit<Definition, 'public_read'> {
   renamedFrom: Map<string, string>;
 }
 
-export interface Settled {
+export interface DefinitionChange {
   definition: Definition;
   /** Absent if no field is renamed. */
   renaming?: Renaming;
@@ -19,7 +24,10 @@ export interface Settled {
 }
 
 /** Fills in what was left unsaid: a client that doesn't know of a protection must not lift it. */
-export function settle(proposal: Proposal, before: ContentType | undefined): Settled {
+export function resolveChange(
+  proposal: Proposal,
+  before: ContentType | undefined,
+): DefinitionChange {
   const { renamedFrom, ...said } = proposal;
   const public_read = said.public_read ?? before?.public_read ?? false;
   if (!before) return { definition: { ...said, public_read }, formerPrivateNames: [] };
@@ -83,4 +91,35 @@ function findRenames(
     formerFields.has(to.name) && names.has(from.name) && !renames.has(from.name);
   for (let done; (done = [...renames.values()].find(hasHappened));) renames.delete(done.to.name);
   return [...renames.values()];
+}
+
+/** Where stored members go when fields are renamed. All move at once, so two names can swap. */
+export class Renaming {
+  /** The new name of each member that moves, by its old one. */
+  readonly moves = new Map<string, string>();
+  /**
+   * Names that a renamed field takes over. What a revision still holds under one is set aside, as
+   * `<name>:<version of the type>`, which no field can be called.
+   */
+  readonly displaced = new Set<string>();
+
+  constructor(
+    readonly renames: readonly Rename[],
+    before: ContentType,
+  ) {
+    for (const { from, to } of renames) {
+      this.moves.set(from.name, to.name);
+      if (isBelongsTo(from) && isBelongsTo(to)) this.moves.set(idMemberOf(from), idMemberOf(to));
+    }
+    for (const name of renames.flatMap(({ to }) => memberNamesOf(to))) {
+      if (this.moves.has(name)) continue;
+      this.displaced.add(name);
+      this.moves.set(name, `${name}:${before.version}`);
+    }
+  }
+
+  /** The type without the fields that lose their values or their name. */
+  remainderOf(type: ContentType): ContentType {
+    return { ...type, fields: type.fields.filter(({ name }) => !this.moves.has(name)) };
+  }
 }

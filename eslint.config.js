@@ -6,13 +6,7 @@ import tseslint from 'typescript-eslint';
 import { importDirection } from './eslint.layers.js';
 
 export default defineConfig(
-  globalIgnores([
-    '**/dist',
-    'release',
-    'coverage',
-    'data',
-    'bench/strapi',
-  ]),
+  globalIgnores(['**/dist', 'release', 'coverage', 'data', 'bench/dbos', 'bench/strapi']),
   js.configs.recommended,
   tseslint.configs.recommended,
   { languageOptions: { globals: globals.node } },

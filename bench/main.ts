@@ -9,6 +9,7 @@ import { stock } from './parts/cms/stock.js';
 import { copy } from './parts/cms/copy.js';
 import { content } from './parts/content/content.js';
 import { cost } from './parts/cost/cost.js';
+import { dbos } from './parts/dbos/dbos.js';
 import { delivery } from './parts/delivery/delivery.js';
 import { pgPool } from './parts/pg-pool/pg-pool.js';
 import { checkout, outbox } from './parts/outbox/outbox.js';
@@ -43,6 +44,7 @@ const RUN: Record<PartName, Part> = {
   cache,
   outbox,
   checkout,
+  dbos,
   neighbour,
   soak,
 };

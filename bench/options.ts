@@ -21,6 +21,7 @@ export const PARTS = [
   'cache',
   'outbox',
   'checkout',
+  'dbos',
   'neighbour',
   'soak',
 ] as const;
@@ -49,6 +50,7 @@ Parts (all but the soak, if none is named):
   cache     a hit against an uncached list; memory after 100,000 and 1,000,000 distinct URLs
   outbox    the relay against Graphile Worker, and behind 100,000 against 1,000,000 messages
   checkout  200 checkouts at once with a three-second charge, on a pool of 10
+  dbos      checkouts in three steps against DBOS's; keyed against unkeyed inserts; round trips
   neighbour a quiet tenant beside a noisy one, and the same on the release
   soak      ten minutes of mixed load, in which memory and tables must level off
 
@@ -63,7 +65,7 @@ Options:
   --cases LIST        neighbour: ${CASES.join(',')}
   --sizes LIST        neighbour: ${SIZES.join(',')}
   --engines LIST      ${ENGINES.join(',')}
-  --cpu-prof          cost, stores, cms, strapi, content: after the rounds, profile each warm server under its load
+  --cpu-prof          cost, stores, cms, strapi, content, dbos: after the rounds, profile each warm server under its load
   --quick             only show that the tools work: the figures mean nothing
   --no-build          use dist/ as it is
 

@@ -1,22 +1,18 @@
 import assert from 'node:assert/strict';
-import { fork } from 'node:child_process';
-import { once } from 'node:events';
 import { pathToFileURL } from 'node:url';
 import { ApiClient, ok } from '../../test/support/api-client.js';
-import { endWithThisProcess } from '../../test/support/child-process.js';
-import { redirectEnv } from '../../test/support/redirect.js';
 import type { RedisServer } from '../../test/support/redis-server.js';
 import { fromRelease, RELEASE } from '../../test/support/release-build.js';
-import { Pool } from '../load/pool.js';
+import type { Pool } from '../load/pool.js';
 import { PEERS, TOKEN, type Form } from '../server/protocol.js';
+import { forkServer } from './fork-server.js';
 import { fromRoot } from './paths.js';
-import { ProbeClient } from './probe-client.js';
+import type { ProbeClient } from './probe-client.js';
 import { startRedis } from './redis.js';
 import type { Scope } from './scope.js';
 
 export const ADMIN_PATH = '/api/admin/idempotency';
 
-const BOOT_TIMEOUT_MS = 60_000;
 /** The redirect hook refuses this address without sending a packet, so the module takes memory. */
 const NO_REDIS = 'redis://localhost:6379/0';
 
@@ -59,25 +55,12 @@ export async function startOrdersApp(
   redisUrl?: string,
 ): Promise<OrdersApp> {
   const redis = usesRedis(form) && !redisUrl ? await startRedis(scope) : undefined;
-  const probe = scope.own(await ProbeClient.start());
   const builtModule = (form === 'released' ? fromRelease : fromRoot)('dist/idempotency/index.js');
   const args = [form, redisUrl ?? redis?.url ?? NO_REDIS, pathToFileURL(builtModule).href];
-  const child = fork(fromRoot('bench/dist/main.js'), args, {
-    execArgv: probe.nodeArgs,
-    env: { NODE_ENV: 'production', ...redirectEnv(), ...probe.env },
-    stdio: ['ignore', process.stderr, process.stderr, 'ipc'],
-  });
-  endWithThisProcess(child);
-  const exited = once(child, 'exit');
-  scope.own({ stop: () => child.kill('SIGKILL') && exited });
-
-  const listening = once(child, 'message', { signal: AbortSignal.timeout(BOOT_TIMEOUT_MS) });
-  const [url] = (await Promise.race([listening, exited])) as unknown[];
-  assert(typeof url === 'string', `The application did not start in the form "${form}"`);
-
+  const { url, probe, pool } = await forkServer(scope, 'bench/dist/main.js', args);
   const client = new ApiClient({ adminUrl: url, apiUrl: url }, { authorization: TOKEN });
   if (isOurs(form)) await expectStore(client, usesRedis(form) ? 'redis' : 'memory');
-  return { form, url, client, probe, redis, pool: scope.own(new Pool(url)) };
+  return { form, url, client, probe, redis, pool };
 }
 
 export async function storeStats(admin: ApiClient): Promise<{ total: number; backend: string }> {

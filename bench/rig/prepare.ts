@@ -11,11 +11,7 @@ const TIMEOUT_MS = 600_000;
 export function prepare({ build, parts, forms }: Options): void {
   progress('building');
   if (build) execute('npm', ['run', 'build']);
-  execute(process.execPath, [
-    'node_modules/typescript/bin/tsc',
-    '-p',
-    'bench/tsconfig.server.json',
-  ]);
+  compile('bench/tsconfig.server.json');
 
   const needsPeer =
     parts.includes('stores') ||
@@ -23,8 +19,16 @@ export function prepare({ build, parts, forms }: Options): void {
   // It asks for Nest 9 or 10. Without that copy it finds ours, as every other form does.
   if (needsPeer) install('bench/peer', '--legacy-peer-deps');
   if (parts.includes('outbox')) install('bench/graphile');
+  if (parts.includes('dbos')) {
+    install('bench/dbos');
+    compile('bench/dbos');
+  }
   // It asks for Node 22, which it gets to run on.
   if (parts.includes('strapi')) install('bench/strapi', '--loglevel=error');
+}
+
+function compile(project: string): void {
+  execute(process.execPath, ['node_modules/typescript/bin/tsc', '-p', project]);
 }
 
 function install(folder: string, ...flags: string[]): void {

@@ -44,8 +44,13 @@ describe('overload', () => {
     const root = suite.root.on(cms).with({ origin: ORIGIN });
     const awaitingItsBody =
       'POST /api/admin/auth/login HTTP/1.1\r\nContent-Length: 2\r\nExpect: 100-continue';
-    const held = await Promise.all([1, 2, 3].map(() => begin(cms, awaitingItsBody)));
-    await Promise.all(held.map((socket) => once(socket, 'data')));
+    const ofRoot = `${awaitingItsBody.replace('/auth/login', '/tenants')}\r\nAuthorization: ${root.headers.authorization}`;
+    const held = [];
+    // No one client gets every slot, so the third is another's.
+    for (const head of [awaitingItsBody, awaitingItsBody, ofRoot]) {
+      held.push(await begin(cms, head));
+      await once(held.at(-1)!, 'data');
+    }
     expect((await root.get(POSTS)).status).toBe(503);
 
     expect(await root.post(POSTS, A_POST, { key: 'shed' })).toMatchObject({

@@ -10,7 +10,8 @@ import { Loopback } from '../capture/replay/loopback.js';
 import { isUpload } from '../media/media-routes.js';
 import { RequestMetrics } from '../metrics/request-metrics.js';
 import { LoadShedder } from '../overload/load-shedder.js';
-import { UnsentAnswers } from '../overload/unsent-answers.js';
+import { OverloadGuard } from '../overload/overload.module.js';
+import { UnsentResponses } from '../overload/unsent-responses.js';
 import { KnownInputGuard } from '../platform/validation/known-input.guard.js';
 import { RequestLimit } from '../rate-limit/request-limit.js';
 import { Config } from '../platform/config/config.js';
@@ -23,13 +24,13 @@ import { ServerLogger } from '../platform/logging/server-logger.js';
 import { apiOf } from '../platform/server/listeners.js';
 import { corsFor } from '../platform/http/cors.js';
 import { BodyGuard } from '../platform/http/body/body.guard.js';
-import { parseQueryString } from '../platform/http/query-string.js';
+import { parseQueryString } from '../platform/http/request.js';
+import { installResponseHook } from '../platform/http/response-hook.js';
 
 /** What every request passes, in order, before it reaches an interceptor. */
 export function configureHttp(app: NestExpressApplication): void {
   const config = app.get(Config);
   const shedder = app.get(LoadShedder);
-  const unsent = app.get(UnsentAnswers);
   const body = app.get(BodyGuard);
   const cache = isEnabled('cache', config.get('LYEVE_PLUGINS')) ? app.get(CachedReads) : undefined;
   const captures = isEnabled('request-capture', config.get('LYEVE_PLUGINS'));
@@ -37,7 +38,7 @@ export function configureHttp(app: NestExpressApplication): void {
   app.disable('x-powered-by').disable('etag');
   app.set('trust proxy', config.get('TRUSTED_PROXIES').flat());
   app.set('query parser', parseQueryString);
-  unsent.watch(app.getHttpAdapter().getInstance());
+  installResponseHook(app.getHttpAdapter().getInstance(), app.get(UnsentResponses).check);
 
   app.use(requestLog(app.get(ServerLogger).pino));
   app.use(app.get(RequestMetrics).middleware());
@@ -56,8 +57,7 @@ export function configureHttp(app: NestExpressApplication): void {
     app.get(AccessGuard),
     ...(captures ? [app.get(CaptureGuard)] : []),
     app.get(ActionGuard),
-    shedder,
-    unsent,
+    app.get(OverloadGuard),
     body,
     new KnownInputGuard(),
     ...(cache ? [cache] : []),

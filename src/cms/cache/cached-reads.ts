@@ -6,7 +6,7 @@ import { listIn, type QueryParameters } from '../entries/input/parameters.js';
 import { typesReadBy } from '../entries/input/query.js';
 import { anonymousOf, signInNeeded } from '../platform/context/caller-context.js';
 import type { CallerContext } from '../platform/context/caller-context.js';
-import { hasBody } from '../platform/http/body/body.guard.js';
+import { hasBody } from '../platform/http/request.js';
 import { tagRead, watchRead } from '../platform/http/conditional-read.js';
 import { TenantsRepository } from '../tenants/tenants.repository.js';
 import { Bursts } from './bursts.js';

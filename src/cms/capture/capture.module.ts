@@ -1,6 +1,6 @@
 import { Module } from '@nestjs/common';
 import { IdempotencyAdminController } from '../../idempotency/internal.js';
-import { Irreversible } from '../platform/http/irreversible.js';
+import { Irreversible } from '../platform/http/route-marks.js';
 import { ReceiptsModule } from '../receipts/receipts.module.js';
 import { CapturesController } from './captures.controller.js';
 import { CapturesRepository } from './captures.repository.js';

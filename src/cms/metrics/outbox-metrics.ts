@@ -1,7 +1,7 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Gauge, Registry } from 'prom-client';
 import { Outbox, type OutboxCounts } from '../../idempotency/index.js';
-import { withTimeout } from '../../idempotency/internal.js';
+import { withTimeout } from '../platform/timeout.js';
 
 /** The other metrics matter most while the database is away, so they don't wait long for these. */
 const COUNT_WITHIN_MS = 2000;

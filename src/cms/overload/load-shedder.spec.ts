@@ -1,32 +1,64 @@
 import 'reflect-metadata';
 import { EventEmitter } from 'node:events';
+import { setImmediate as turn } from 'node:timers/promises';
 import { describe, expect, it } from '@jest/globals';
 import { attachContext } from '../platform/context/caller-context.js';
 import { LoadShedder } from './load-shedder.js';
 
-describe('a load shedder with a line', () => {
-  it('starts a known tenant at once only while another client holds far more', () => {
-    const config = { get: (name: string) => (name === 'MAX_REQUESTS_IN_FLIGHT' ? 160 : 0) };
-    const traffic = { connectionsAccepted: 0, requestsInFlight: 100 };
-    const shedder = new LoadShedder(config as any, traffic as any);
-    const admit = shedder.middleware()!;
+/** A shedder that is busy above 10 requests. A request's tenant is the first letter of its name. */
+function shedderWith(requestsInFlight: number) {
+  const config = { get: (name: string) => (name === 'MAX_REQUESTS_IN_FLIGHT' ? 160 : 0) };
+  const traffic = { connectionsAccepted: 0, requestsInFlight };
+  const shedder = new LoadShedder(config as any, traffic as any);
+  const admit = shedder.middleware()!;
+  const started: string[] = [];
 
-    /** Whether the request started without waiting. Its credentials are known from then on. */
-    function startsAtOnce(tenantId: string) {
-      const headers = { authorization: tenantId };
-      const request: any = { method: 'POST', ip: '127.0.0.1', headers, socket: {} };
-      let started = false;
-      admit(request, new EventEmitter() as any, () => (started = true));
-      attachContext(request, { tenantId } as any);
-      shedder.canActivate({ switchToHttp: () => ({ getRequest: () => request }) } as any);
-      return started;
+  /** Whether the request started without waiting. Its credentials are known from then on. */
+  function send(name: string) {
+    const tenantId = name[0];
+    const headers = { authorization: tenantId };
+    const request: any = { method: 'POST', ip: '127.0.0.1', headers, socket: {} };
+    const before = started.length;
+    admit(request, new EventEmitter() as any, () => started.push(name));
+    attachContext(request, { tenantId } as any);
+    shedder.confirmClient(request);
+    return started.length > before;
+  }
+  return { traffic, started, send };
+}
+
+describe('LoadShedder', () => {
+  it('starts requests at once in a calm process', () => {
+    expect(['a', 'b'].map(shedderWith(10).send)).toEqual([true, true]);
+  });
+
+  it('starts one a turn in a busy process, and clients in turn', async () => {
+    const { started, send } = shedderWith(11);
+    ['a1', 'a2', 'a3', 'a4', 'b1'].forEach(send);
+    await Promise.resolve();
+    for (let count = 0; count < 5; count++, await turn()) expect(started).toHaveLength(count);
+    expect(started).toEqual(['a1', 'a2', 'b1', 'a3', 'a4']);
+  });
+
+  it('lets connections go first, but not for ever', async () => {
+    const { traffic, started, send } = shedderWith(11);
+    send('a');
+    await Promise.resolve();
+    let turns = 0;
+    for (; started.length === 0; turns++) {
+      traffic.connectionsAccepted++;
+      await turn();
     }
-    const send = (tenantId: string, count: number) =>
-      Array.from({ length: count }, () => startsAtOnce(tenantId));
+    expect(turns).toBe(10);
+  });
 
-    expect(send('quiet', 2)).toEqual([false, false]);
-    expect(send('noisy', 20)).not.toContain(true);
-    expect(send('quiet', 3)).toEqual([true, true, false]);
-    expect(send('new', 2)).toEqual([false, true]);
+  it('starts a known tenant at once only while another client holds far more', () => {
+    const { send } = shedderWith(100);
+    const sendMany = (name: string, count: number) => Array(count).fill(name).map(send);
+
+    expect(sendMany('quiet', 2)).toEqual([false, false]);
+    expect(sendMany('flood', 20)).not.toContain(true);
+    expect(sendMany('quiet', 3)).toEqual([true, true, false]);
+    expect(sendMany('new', 2)).toEqual([false, true]);
   });
 });

@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { Mutex } from 'async-mutex';
 
 const SLICE_MS = 10;
 const LONGEST_PAUSE_MS = 50;
@@ -6,7 +7,7 @@ const LONGEST_PAUSE_MS = 50;
 const IDLE_TURN_MS = 0.1;
 
 /** Long jobs resume one at a time, so that many don't add up to one long turn. */
-let lastInLine: Promise<void> = Promise.resolve();
+const resuming = new Mutex();
 
 /** Lets a loop whose length is the data's share the event loop. A short one never waits. */
 export class Yielder {
@@ -16,8 +17,8 @@ export class Yielder {
   yieldIfDue(): Promise<void> | undefined {
     const spentMs = performance.now() - this.resumedAt;
     if (spentMs < SLICE_MS) return undefined;
-    lastInLine = lastInLine.then(() => pause(Math.min(spentMs, LONGEST_PAUSE_MS)));
-    return lastInLine.then(() => {
+    return resuming.runExclusive(async () => {
+      await pause(Math.min(spentMs, LONGEST_PAUSE_MS));
       this.resumedAt = performance.now();
     });
   }

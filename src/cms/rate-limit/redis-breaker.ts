@@ -1,5 +1,5 @@
 import { Logger } from '@nestjs/common';
-import { withTimeout } from '../../idempotency/internal.js';
+import { withTimeout } from '../platform/timeout.js';
 
 const TIMEOUT_MS = 200;
 const REST_MS = 1_000;

@@ -1,15 +1,16 @@
 import { randomBytes, scrypt, timingSafeEqual } from 'node:crypto';
-import { HashingQueue } from './hashing-queue.js';
+import { FairSemaphore } from '../platform/admission/fair-semaphore.js';
 
 /** One of OWASP's settings for scrypt. Each hash names its own, so these can be raised. */
 const COST = { N: 2 ** 15, r: 8, p: 3 };
 const KEY_BYTES = 32;
-/** Sign-ins wait in one line, which the limit on failed ones keeps short. */
+/** Sign-ins wait in one queue, which the limit on failed ones keeps short. */
 const SIGN_INS = 'sign-ins';
 
-const queue = new HashingQueue();
+/** Of libuv's four threads, one stays free for DNS, files and decompression. */
+const queue = new FairSemaphore({ name: 'password hashes', capacity: 3, tenantShare: 1 });
 
-/** Gives `scrypt$N$r$p$salt$key`. `client` is the line to wait in, such as a tenant's id. */
+/** Gives `scrypt$N$r$p$salt$key`. `client` is the queue to wait in, such as a tenant's id. */
 export async function hashPassword(password: string, client = SIGN_INS): Promise<string> {
   const salt = randomBytes(16).toString('base64url');
   const key = await queue.run(client, () => derive(password, salt, COST));

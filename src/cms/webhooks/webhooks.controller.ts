@@ -2,8 +2,7 @@ import { Body, Controller, Delete, Get, HttpCode, Param, Post, Put, Query } from
 import { Idempotent } from '../../idempotency/index.js';
 import type { CallerContext } from '../platform/context/caller-context.js';
 import { Context, RequireRole } from '../platform/context/route.decorators.js';
-import { Confidential } from '../platform/http/confidential.js';
-import { Irreversible } from '../platform/http/irreversible.js';
+import { Confidential, Irreversible } from '../platform/http/route-marks.js';
 import { IdPipe } from '../platform/validation/id.pipe.js';
 import { AcceptsResponse } from '../platform/validation/known-input.js';
 import { DeliveriesService } from './deliveries/deliveries.service.js';

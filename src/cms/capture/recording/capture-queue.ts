@@ -1,23 +1,29 @@
 import { Injectable, Logger, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
 import { Counter, Registry } from 'prom-client';
 import { inBatches } from '../../entries/storage/batches.js';
+import { FairSemaphore, type Release } from '../../platform/admission/fair-semaphore.js';
 import { messageOf } from '../../platform/errors/boot.error.js';
 import { PeriodicTask } from '../../platform/periodic-task.js';
 import { CapturesRepository, type CaptureRow } from '../captures.repository.js';
-import { Quota } from './quota.js';
 import { Retention } from './retention.js';
 
 const FLUSH_EVERY_MS = 200;
+/** A tenant gets half, which at this rate fills its cap within a minute. */
+const BUDGET = { name: 'captures', capacity: 16 * 2 ** 20, tenantShare: 1 / 2 };
+/** A capture counts for at least this many bytes and this long, which bounds the rate of inserts. */
+const LEAST_BYTES = 16 * 1024;
+const HELD_AFTER_FLUSH_MS = 2_000;
 
-/** Stores captures in batches, behind their answers. What is over the quota is dropped. */
+/** Stores captures in batches, after their responses. What is over the budget is dropped. */
 @Injectable()
 export class CaptureQueue implements OnModuleInit, OnModuleDestroy {
   private readonly logger = new Logger('Capture');
   private readonly task = new PeriodicTask('Storing captures', FLUSH_EVERY_MS, () => this.flush());
-  private readonly quota = new Quota();
+  private readonly budget = new FairSemaphore(BUDGET);
   private readonly stored: Counter.Internal;
   private readonly dropped: Counter.Internal;
   private waiting = new Map<string, CaptureRow[]>();
+  private held: Release[] = [];
 
   constructor(
     private readonly captures: CapturesRepository,
@@ -46,7 +52,7 @@ export class CaptureQueue implements OnModuleInit, OnModuleDestroy {
 
   /** Whether there is room for one of the tenant's. If not, it counts as dropped. */
   admits(tenantId: string): boolean {
-    const hasRoom = this.quota.hasRoom(tenantId);
+    const hasRoom = this.budget.hasRoom(tenantId);
     if (!hasRoom) this.dropped.inc();
     return hasRoom;
   }
@@ -56,7 +62,7 @@ export class CaptureQueue implements OnModuleInit, OnModuleDestroy {
     if (!this.admits(tenantId)) return;
     try {
       const row = makeRow();
-      this.quota.charge(tenantId, row.size);
+      this.held.push(this.budget.take(tenantId, Math.max(row.size, LEAST_BYTES)));
       const rows = this.waiting.get(tenantId) ?? [];
       rows.push(row);
       this.waiting.set(tenantId, rows);
@@ -67,14 +73,15 @@ export class CaptureQueue implements OnModuleInit, OnModuleDestroy {
   }
 
   private async flush(): Promise<void> {
-    const { waiting } = this;
+    const { waiting, held } = this;
+    if (held.length === 0) return;
     this.waiting = new Map();
-    // Only here, so that nothing piles up behind a flush that is stuck.
-    this.quota.renewIfDue();
+    this.held = [];
     for (const [tenantId, rows] of waiting) {
       for (const batch of inBatches(rows, ({ size }) => size)) await this.store(batch);
       this.retention.noteGrowth(tenantId);
     }
+    setTimeout(() => held.forEach((release) => release()), HELD_AFTER_FLUSH_MS).unref();
   }
 
   private async store(rows: readonly CaptureRow[]): Promise<void> {

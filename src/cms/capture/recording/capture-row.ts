@@ -2,7 +2,7 @@ import type { RawBodyRequest } from '@nestjs/common';
 import type { Request } from 'express';
 import { sentKey } from '../../../idempotency/internal.js';
 import { newId } from '../../platform/database/tables.js';
-import { hasBody } from '../../platform/http/body/body.guard.js';
+import { hasBody } from '../../platform/http/request.js';
 import { apiOf } from '../../platform/server/listeners.js';
 import type { CaptureRow } from '../captures.repository.js';
 import { BodyStart, OMITTED, type KeptBody } from './body-start.js';

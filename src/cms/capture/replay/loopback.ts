@@ -8,8 +8,8 @@ import type { Request, RequestHandler } from 'express';
 import { exemptFromKeys } from '../../../idempotency/internal.js';
 import { messageOf } from '../../platform/errors/boot.error.js';
 import { ValidationFailed } from '../../platform/errors/validation-failed.js';
-import { Irreversible } from '../../platform/http/irreversible.js';
-import { isRead } from '../../platform/http/methods.js';
+import { Irreversible } from '../../platform/http/route-marks.js';
+import { isRead } from '../../platform/http/request.js';
 import { randomToken } from '../../platform/secrets/tokens.js';
 import { Listeners, type Api } from '../../platform/server/listeners.js';
 import type { Headers } from '../capture.dto.js';
@@ -28,7 +28,7 @@ export interface Replay {
   readonly isDryRun: boolean;
 }
 
-interface Flight {
+interface PendingReplay {
   readonly isDryRun: boolean;
   /** Goes on in the asynchronous context of the sender. */
   readonly resume: (next: () => void) => void;
@@ -41,8 +41,8 @@ interface Flight {
  */
 @Injectable()
 export class Loopback {
-  private readonly tickets = new Map<string, Flight>();
-  private readonly arrived = new WeakMap<Request, Flight>();
+  private readonly tickets = new Map<string, PendingReplay>();
+  private readonly arrived = new WeakMap<Request, PendingReplay>();
 
   constructor(
     private readonly listeners: Listeners,
@@ -52,14 +52,14 @@ export class Loopback {
   async send(replay: Replay): Promise<RawAnswer> {
     const ticket = randomToken();
     const resume = AsyncResource.bind((next: () => void) => next());
-    const flight: Flight = { isDryRun: replay.isDryRun, resume };
-    this.tickets.set(ticket, flight);
+    const pending: PendingReplay = { isDryRun: replay.isDryRun, resume };
+    this.tickets.set(ticket, pending);
     const answer = await this.exchange(replay, ticket)
       .catch((error: unknown) => {
         throw new ServiceUnavailableException(`the replay got no answer: ${messageOf(error)}`);
       })
       .finally(() => this.tickets.delete(ticket));
-    if (flight.refusal) throw flight.refusal;
+    if (pending.refusal) throw pending.refusal;
     return answer;
   }
 
@@ -71,25 +71,26 @@ export class Loopback {
         next();
         return;
       }
-      const flight = this.tickets.get(ticket);
+      const pending = this.tickets.get(ticket);
       // A dry run that came late must not be taken for an ordinary write.
-      if (!flight) throw new BadRequestException('X-Replay-Ticket names no replay that is running');
+      if (!pending)
+        throw new BadRequestException('X-Replay-Ticket names no replay that is running');
       this.tickets.delete(ticket);
-      this.arrived.set(request, flight);
+      this.arrived.set(request, pending);
       exemptFromKeys(request);
-      flight.resume(next);
+      pending.resume(next);
     };
   }
 
   /** Whether the request is a replay. Throws for a dry run of a route that can't be undone. */
   admits(request: Request, route: ExecutionContext): boolean {
-    const flight = this.arrived.get(request);
-    if (!flight?.isDryRun || isRead(request)) return flight !== undefined;
+    const pending = this.arrived.get(request);
+    if (!pending?.isDryRun || isRead(request)) return pending !== undefined;
     const targets = [route.getHandler(), route.getClass()];
     const reason = this.reflector.getAllAndOverride<string | undefined>(Irreversible, targets);
     if (reason === undefined) return true;
     const message = `dry_run is refused, since this route can't be undone: ${reason}`;
-    throw (flight.refusal = ValidationFailed.of('dry_run', 'irreversible', message));
+    throw (pending.refusal = ValidationFailed.of('dry_run', 'irreversible', message));
   }
 
   private async exchange(replay: Replay, ticket: string): Promise<RawAnswer> {

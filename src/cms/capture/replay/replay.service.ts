@@ -4,7 +4,7 @@ import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Database } from '../../platform/database/database.js';
 import { ValidationFailed } from '../../platform/errors/validation-failed.js';
 import { WriteEvents } from '../../platform/events/write-events.js';
-import { isRead } from '../../platform/http/methods.js';
+import { isRead } from '../../platform/http/request.js';
 import { answerOf, captureOf, headersOf, lossOf } from '../capture-view.js';
 import type { CaptureRow } from '../captures.repository.js';
 import { CapturesService } from '../captures.service.js';

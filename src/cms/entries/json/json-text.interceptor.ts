@@ -4,7 +4,7 @@ import type { Response } from 'express';
 import { mergeMap, type Observable } from 'rxjs';
 import { isRecord } from '../../content-types/values/json.js';
 import { tagRead, watcherOf } from '../../platform/http/conditional-read.js';
-import { isRead } from '../../platform/http/methods.js';
+import { isRead } from '../../platform/http/request.js';
 import { readTag } from '../../platform/http/versions.js';
 import { Yielder } from '../../platform/yielder.js';
 import { inBatches } from '../storage/batches.js';

@@ -34,13 +34,20 @@ describe('the budget of reads', () => {
     expect(await runningAfter()).toEqual(['a2', 'a3', 'a4', 'a6']);
   });
 
+  it("leaves room for another tenant's large read", async () => {
+    const { read, runningAfter } = scene();
+    for (let n = 0; n < 40; n++) void read(`a${n}`, MIB);
+    void read('b1', 4 * MIB);
+    expect(await runningAfter()).toContain('b1');
+  });
+
   it('serves the rest one at a time, tenants in turn, past one that fails', async () => {
     const { read, runningAfter } = scene();
     const results = Promise.allSettled(['a1', 'a2', 'a3', 'b1'].map((n) => read(n, 60 * MIB)));
     expect(await runningAfter()).toEqual(['a1']);
-    expect(await runningAfter('a1', new Error('lost'))).toEqual(['b1']);
-    expect(await runningAfter('b1')).toEqual(['a2']);
-    expect(await runningAfter('a2')).toEqual(['a3']);
+    expect(await runningAfter('a1', new Error('lost'))).toEqual(['a2']);
+    expect(await runningAfter('a2')).toEqual(['b1']);
+    expect(await runningAfter('b1')).toEqual(['a3']);
     await runningAfter('a3');
     expect(await results).toMatchObject([
       { reason: { message: 'lost' } },

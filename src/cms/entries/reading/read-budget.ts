@@ -1,6 +1,8 @@
 import { Injectable } from '@nestjs/common';
+import { FairSemaphore, type Release } from '../../platform/admission/fair-semaphore.js';
 import type { Reserve } from '../storage/page-size.js';
 
+const NAME = 'pages being built';
 /** What the reads that are under way may hold between them. */
 const SHARED_BYTES = 32 * 2 ** 20;
 /** A read this small never waits. */
@@ -9,51 +11,31 @@ const SMALL_BYTES = 256 * 1024;
 class OverBudget extends Error {}
 
 /**
- * Bounds the memory of the pages that are being put together. A read that doesn't fit the budget
- * lets go of what it has, and starts again in a line that is served one at a time, tenants in turn.
+ * Bounds the memory of the pages that are being put together. A read learns its size as it goes,
+ * and reads that waited while holding a part could wait for each other. So a read that doesn't fit
+ * lets go of what it has, and starts again in a queue that is served one at a time.
  */
 @Injectable()
 export class ReadBudget {
-  private reserved = 0;
-  private lastInLine: Promise<unknown> = Promise.resolve();
-  private readonly lastOfTenant = new Map<string, Promise<unknown>>();
+  private readonly bytes = new FairSemaphore({ name: NAME, capacity: SHARED_BYTES });
+  private readonly overflow = new FairSemaphore({ name: NAME, capacity: 1 });
 
   /** `read` may run twice, so it must not write. */
   async run<T>(tenantId: string, read: (reserve: Reserve) => Promise<T>): Promise<T> {
+    const held: Release[] = [];
     let own = 0;
     try {
       return await read((bytes) => {
         own += bytes;
-        this.reserved += bytes;
-        if (own > SMALL_BYTES && this.reserved > SHARED_BYTES) throw new OverBudget();
+        const fits = this.bytes.hasRoom(tenantId) && this.bytes.inUse + bytes <= SHARED_BYTES;
+        if (own > SMALL_BYTES && !fits) throw new OverBudget();
+        held.push(this.bytes.take(tenantId, bytes));
       });
     } catch (error) {
       if (!(error instanceof OverBudget)) throw error;
     } finally {
-      this.reserved -= own;
+      for (const release of held) release();
     }
-    return this.afterOwn(tenantId, () => this.inLine(() => read(() => undefined)));
+    return this.overflow.run(tenantId, () => read(() => undefined));
   }
-
-  /** A tenant has one place in the line, however many reads it has waiting. */
-  private async afterOwn<T>(tenantId: string, work: () => Promise<T>): Promise<T> {
-    const result = (this.lastOfTenant.get(tenantId) ?? Promise.resolve()).then(work);
-    const ended = endOf(result);
-    this.lastOfTenant.set(tenantId, ended);
-    await ended;
-    if (this.lastOfTenant.get(tenantId) === ended) this.lastOfTenant.delete(tenantId);
-    return result;
-  }
-
-  private inLine<T>(work: () => Promise<T>): Promise<T> {
-    const result = this.lastInLine.then(work);
-    this.lastInLine = endOf(result);
-    return result;
-  }
-}
-
-/** Keeps no hold on the result, which is large. */
-function endOf(work: Promise<unknown>): Promise<void> {
-  const nothing = (): void => undefined;
-  return work.then(nothing, nothing);
 }

@@ -46,6 +46,11 @@ export class FairSemaphore {
     return this.total;
   }
 
+  /** The most that any one tenant holds. */
+  get largestHolding(): number {
+    return Math.max(0, ...this.held.values());
+  }
+
   heldBy(tenant: string): number {
     return this.held.get(tenant) ?? 0;
   }

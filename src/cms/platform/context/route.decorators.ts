@@ -2,7 +2,7 @@ import { applyDecorators, createParamDecorator, SetMetadata } from '@nestjs/comm
 import type { ExecutionContext } from '@nestjs/common';
 import { ApiExtension } from '@nestjs/swagger';
 import type { Request } from 'express';
-import { BodyPolicy } from '../http/body/body-policy.js';
+import { BodyPolicy } from '../http/route-marks.js';
 import type { Action } from './actions.js';
 import { anonymousOf, contextOf } from './caller-context.js';
 import type { Role } from './roles.js';

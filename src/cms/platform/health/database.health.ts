@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { HealthIndicatorService, type HealthIndicatorResult } from '@nestjs/terminus';
-import { withTimeout } from '../../../idempotency/internal.js';
 import { Database } from '../database/database.js';
+import { withTimeout } from '../timeout.js';
 
 const TIMEOUT_MS = 2_000;
 

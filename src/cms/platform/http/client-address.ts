@@ -1,11 +1,17 @@
 import { isIPv4 } from 'node:net';
 import type { Request } from 'express';
 import ipaddr from 'ipaddr.js';
+import { contextOf } from '../context/caller-context.js';
 
 /** Longer than any address with its zone and port. */
 const MAX_LENGTH = 100;
 
-/** Whom a request is counted against. */
+/** Whose share a request uses: that of the tenant acted in or, with no sign-in, of its address. */
+export function clientOf(request: Request): string {
+  return contextOf(request)?.tenantId ?? clientAddress(request);
+}
+
+/** The address that a request is counted against. */
 export function clientAddress(request: Request): string {
   return networkOf(request.ip) ?? networkOf(request.socket.remoteAddress) ?? 'unknown';
 }

@@ -1,16 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable, Logger, Optional, type INestApplication } from '@nestjs/common';
 import { IdempotencyEvents } from '../../../idempotency/index.js';
-import { withTimeout } from '../../../idempotency/internal.js';
 import { Config } from '../config/config.js';
 import { messageOf } from '../errors/boot.error.js';
+import { withTimeout } from '../timeout.js';
 import { Listeners } from './listeners.js';
 
 const FINISH_WITHIN_MS = 60_000;
 const CLOSE_WITHIN_MS = 5_000;
 const POLL_MS = 20;
 
-/** Stops in an order that loses no answer: unready, drain, finish, and only then disconnect. */
+/** Stops in an order that loses no response: unready, drain, finish, and only then disconnect. */
 @Injectable()
 export class GracefulShutdown {
   private readonly logger = new Logger('Shutdown');

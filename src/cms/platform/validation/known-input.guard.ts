@@ -5,8 +5,7 @@ import { isObject } from 'class-validator';
 import type { Request } from 'express';
 import { anonymousOf } from '../context/caller-context.js';
 import { ValidationFailed } from '../errors/validation-failed.js';
-import { hasBody } from '../http/body/body.guard.js';
-import { isRead } from '../http/methods.js';
+import { hasBody, isRead } from '../http/request.js';
 import { ANY_INPUT, KNOWN_BODY, KNOWN_QUERY, READ_ONLY } from './known-input.js';
 import { assertKnown, membersOf, RECORD_MEMBERS } from './known-input.js';
 

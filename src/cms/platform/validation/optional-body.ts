@@ -1,6 +1,6 @@
 import { UseGuards, type CanActivate } from '@nestjs/common';
 import type { Request } from 'express';
-import { hasBody } from '../http/body/body.guard.js';
+import { hasBody } from '../http/request.js';
 
 const emptyByDefault: CanActivate = {
   canActivate(host) {

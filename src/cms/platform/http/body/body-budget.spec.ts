@@ -10,7 +10,9 @@ function open(budget: BodyBudget, client: string) {
   const hangUp = () => response.emit('close');
   const answer = () => Object.assign(response, { writableEnded: true });
   return {
-    ...budget.open(client, response as any),
+    charge: budget.meter(client, response as any),
+    parseInTurn: (load: () => Promise<Buffer>, parse: () => void) =>
+      budget.parseInTurn(client, response as any, load, parse),
     hangUp,
     answer,
     close: () => answer() && hangUp(),

@@ -4,21 +4,22 @@ import { Reflector } from '@nestjs/core';
 import type { Request, Response } from 'express';
 import { Config } from '../../config/config.js';
 import { contextOf } from '../../context/caller-context.js';
-import { clientOf } from '../../fairness/client.js';
-import { isRead } from '../methods.js';
+import { clientOf } from '../client-address.js';
+import { hasBody, isRead } from '../request.js';
+import { BodyPolicy } from '../route-marks.js';
 import { BodyBudget } from './body-budget.js';
-import { BodyPolicy, SMALL_BODY_BYTES } from './body-policy.js';
-import { decompressorFor } from './decompress.js';
 import { parseJsonBody } from './json-body.js';
-import { receive } from './receive.js';
+import { decompressorFor, receive } from './receive.js';
 import { SizeLimit } from './size-limit.js';
 
+/** Room for the longest email and password, with every character escaped. */
+const SMALL_BODY_BYTES = 32 * 1024;
 /** Up to this size a body is too cheap to be worth a wait. */
 const PARSED_AT_ONCE_BYTES = 8 * 1024;
 
 /**
- * Leaves a write's bytes in `rawBody`, to be fingerprinted, and its JSON in `body`. It is a guard
- * because only there is the caller known while interceptors and pipes have yet to run.
+ * Refuses a write whose body is too large or unreadable, before its key is claimed. It leaves the
+ * bytes in `rawBody` and the JSON in `body`. Middleware would read them before the caller is known.
  */
 @Injectable()
 export class BodyGuard implements CanActivate {
@@ -58,22 +59,19 @@ export class BodyGuard implements CanActivate {
   ): Promise<true> {
     limit.checkDeclared(request);
     const decompress = decompressorFor(request.headers['content-encoding'], limit);
-    const account = this.budget.open(clientOf(request), response);
-    const { stallMs } = this;
-    const sent = await receive(request, response, { limit, stallMs, charge: account.charge });
+    const client = clientOf(request);
+    const charge = this.budget.meter(client, response);
+    const sent = await receive(request, response, { limit, stallMs: this.stallMs, charge });
 
     const parse = (bytes: Buffer): void => {
       request.rawBody = bytes;
       request.body = parseJsonBody(bytes, request.headers['content-type']);
     };
-    // A request can outlive its answer, in the async context of its connection's timer.
+    // A request can outlive its response, in the async context of its connection's timer.
     response.once('finish', () => (request.body = request.rawBody = undefined));
+    const body = decompress ? (): Promise<Buffer> => decompress(sent) : sent;
     if (!decompress && sent.length <= PARSED_AT_ONCE_BYTES) parse(sent);
-    else await account.parseInTurn(async () => decompress?.(sent) ?? sent, parse);
+    else await this.budget.parseInTurn(client, response, body, parse);
     return true;
   }
-}
-
-export function hasBody({ headers }: Request): boolean {
-  return headers['transfer-encoding'] !== undefined || Number(headers['content-length']) > 0;
 }

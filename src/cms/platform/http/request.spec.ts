@@ -1,6 +1,6 @@
 import { describe, expect, it } from '@jest/globals';
 import fc from 'fast-check';
-import { parseQueryString } from './query-string.js';
+import { parseQueryString } from './request.js';
 
 const RUNS = { seed: 1, numRuns: 300 };
 

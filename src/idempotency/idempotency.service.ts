@@ -49,16 +49,19 @@ export class IdempotencyService {
    * transaction. Rejects with the work's own error, or with an `IdempotencyException`.
    *
    * @example
-   * await this.once.run({ operation: 'invoice.create', key: job.id, input: job.data }, () => …);
+   * await this.once.run({ operation: 'invoice.create', key: order.id, input: order }, () => …);
    */
   async run<T>(options: RunOptions, work: Work<T>): Promise<RunResult<T>> {
-    const { operation, reading, policy, wait } = readRunOptions(options, work);
+    const { operation, scope, reading, policy, wait } = readRunOptions(options, work);
     this.units.track();
     const owner = options.caller
       ? callerFrom(options.caller, 'The caller of run()')
       : ownerIn(await this.units.known());
     const key = reading.kind === 'key' ? reading.key : '';
-    const id = idOf({ ...owner, operation: `RUN ${operation}` }, key);
+    const id = idOf(
+      { ...owner, ...(scope && { userId: '', scope }), operation: `RUN ${operation}` },
+      key,
+    );
     const use = { id, request: { method: 'RUN', path: operation } };
     if (reading.kind === 'bad') {
       this.engine.report(use, refused(reading));

@@ -1,7 +1,7 @@
 import { describe, expect, it } from '@jest/globals';
 import { StreamableFile } from '@nestjs/common';
 import { Gate } from '../support/waiting.js';
-import { hostsOn, STORES } from './host.js';
+import { hostsOn, NO_TENANT, STORES } from './host.js';
 
 const DELETE = { method: 'DELETE' };
 
@@ -87,6 +87,27 @@ describe.each(STORES)('the admin routes, on the %s store', (store) => {
     expect((await host.admin('/foreign')).status).toBe(404);
     gate.open();
     await running;
+  });
+
+  it("reach only the admin's own keys where the tenant is assumed", async () => {
+    const host = await hosts.start();
+    const tenant = NO_TENANT;
+    for (const user of ['alice', 'bob']) await host.send({ tenant, user });
+    await host.send({ tenant, user: 'bob', key: 'his' });
+    expect((await host.admin('', { tenant })).json.data).toMatchObject([{ user_id: 'alice' }]);
+    expect((await host.admin('/stats', { tenant })).json).toMatchObject({ total: 1, completed: 1 });
+    expect((await host.admin('/his', { tenant })).status).toBe(404);
+    expect((await host.admin('?key=his', { tenant })).json.data).toEqual([]);
+    for (const call of [{}, DELETE]) {
+      const { status, json } = await host.admin('/K?user_id=bob', { tenant, ...call });
+      expect([status, json.error]).toEqual([403, expect.stringMatching(/caller or isAdmin/)]);
+    }
+    await host.admin('/K', { tenant, ...DELETE });
+    expect((await host.send({ tenant, user: 'bob' })).replayed).toBe('true');
+    expect((await host.send({ tenant })).replayed).toBe('false');
+
+    const trusting = await hosts.start({ options: { isAdmin: () => true } });
+    expect((await trusting.admin('/his', { tenant })).status).toBe(200);
   });
 
   it('name a bad number', async () => {

@@ -202,6 +202,13 @@ describe.each(STORES)('the decision, on the %s store', (store) => {
       expectReplayOf(await sendIf('"1"', 'sent'), await sendIf('"2"', 'sent'));
     });
 
+    it.each(['if-none-match', 'if-unmodified-since'])('derives another for %s', async (name) => {
+      const host = await hosts.start({ options });
+      const send = () => host.send({ key: undefined, headers: { [name]: '*' } });
+      await host.send({ key: undefined });
+      expectReplayOf(await send(), await send());
+    });
+
     it('refuses a body that is too large to derive one from, unless a key is sent', async () => {
       const host = await hosts.start({ options });
       const body = { text: 'x'.repeat(70_000) };

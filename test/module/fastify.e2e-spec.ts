@@ -77,6 +77,36 @@ describe('what only Fastify has', () => {
     expect((await upload('another')).statusCode).toBe(422);
   });
 
+  it('compares a large unread body, and integers past 2^53', async () => {
+    await start();
+    answer = async (request, reply) => reply.send(String((await text(request.raw)).length));
+    const { body, type } = multipart('b', 'x'.repeat(300_000));
+    const upload = (content: string) =>
+      inject(Readable.from(content.match(/.{1,9999}/gs)!), {
+        'content-type': type,
+        'transfer-encoding': 'chunked',
+      });
+    expect((await upload(body as string)).body).toBe(String((body as string).length));
+    expect((await upload((body as string).replace('xx\r', 'xy\r'))).statusCode).toBe(422);
+
+    const json = { 'content-type': 'application/json', 'idempotency-key': 'integer' };
+    await inject('[9007199254740992]', json);
+    expect((await inject('[9007199254740993]', json)).statusCode).toBe(422);
+  });
+
+  it('exposes its headers to an origin that is allowed', async () => {
+    await start({
+      onRequest: async (_: any, reply: any) =>
+        void reply
+          .header('access-control-allow-origin', '*')
+          .header('access-control-expose-headers', 'ETag'),
+    });
+    for (const item of ['book', 'book', 'pen']) {
+      const { headers } = await inject({ item }, { origin: 'https://shop.test' });
+      expect(headers['access-control-expose-headers']).toMatch(/^ETag, .*Retry-After$/);
+    }
+  });
+
   it("makes a hook's earlier headers afresh, and does not pass a replay through onSend", async () => {
     let requests = 0;
     await start({
@@ -126,9 +156,9 @@ describe('what only Fastify has', () => {
       reply.send(Readable.from([randomUUID(), await text(request.raw)]));
     await app.listen(0, '127.0.0.1');
     const session = connect(await app.getUrl());
-    const upload = async (content: string) => {
+    const upload = async (content: string, key = 'K') => {
       const { body, type } = multipart(randomUUID(), content);
-      const headers = { ':method': 'POST', 'content-type': type, 'idempotency-key': 'K' };
+      const headers = { ':method': 'POST', 'content-type': type, 'idempotency-key': key };
       const stream = session.request(headers).end(body);
       const [{ ':status': status }] = await once(stream, 'response');
       return [status, await text(stream)];
@@ -138,6 +168,9 @@ describe('what only Fastify has', () => {
       expect(first).toEqual([201, expect.stringContaining('a picture')]);
       expect(await upload('a picture')).toEqual(first);
       expect((await upload('another'))[0]).toBe(422);
+      const large = 'x'.repeat(500_000);
+      expect(String((await upload(`${large}a`, 'large'))[1]).includes(`\n${large}a\r`)).toBe(true);
+      expect((await upload(`${large}b`, 'large'))[0]).toBe(422);
     } finally {
       session.close();
     }

@@ -108,8 +108,12 @@ export class Host {
   }
 }
 
+/** As a call's `tenant`, signs in a user who has none. */
+export const NO_TENANT = 'none';
+
 function signIn(request: any, _: unknown, next: () => void) {
-  const { 'x-user': id, 'x-tenant': tenantId, 'x-roles': roles } = request.headers;
+  const { 'x-user': id, 'x-tenant': tenant = 'default', 'x-roles': roles } = request.headers;
+  const tenantId = tenant === NO_TENANT ? undefined : tenant;
   if (id) request.user = { id, tenantId, roles: roles?.split(',') };
   next();
 }

@@ -49,6 +49,17 @@ describe.each(STORES)('the options of a route, on the %s store', (store) => {
       expect(host.runs).toBe(2);
     });
 
+    it('is released by a 4xx that is not in commitOn, unless it is a default', async () => {
+      const { host, send } = await start({ ...options, commitOn: [402] }, { options });
+      const call = { body: { id: 1 } };
+      host.handler = failing(404);
+      const plain = { body: { id: 2 } };
+      expectReplayOf(await host.send(plain), await host.send(plain));
+      expect((await send(call)).status).toBe(404);
+      host.handler = failing(402);
+      expectReplayOf(await send(call), await send(call));
+    });
+
     it('can be a default for all routes, and leaves reads alone', async () => {
       const host = await hosts.start({ options });
       expectReplayOf(await host.send({ body: { id: 1 } }), await host.send({ body: { id: 1 } }));
@@ -117,13 +128,14 @@ describe.each(STORES)('the options of a route, on the %s store', (store) => {
       expect((await send({ user: undefined, key: undefined })).replayed).toBeUndefined();
     });
 
-    it('pass a required route that does not expect them, which is logged once', async () => {
-      const { host, send } = await start({ required: true });
-      for (const key of ['K', 'K', undefined]) await send({ user: undefined, key });
-      expect(host.runs).toBe(3);
-      expect(host.logs.filter((line) => line.includes('unprotected'))).toEqual([
-        expect.stringMatching(/HooksController\.receive .* scope, or guests/),
-      ]);
+    it.each([
+      [{ required: true }, 500],
+      [{}, 200],
+    ])('are not run unprotected on a route with %j', async (options, statusWithoutKey) => {
+      const { host, send } = await start(options);
+      expect([(await send({ user: undefined })).status, host.runs]).toEqual([500, 0]);
+      expect(host.logs.join()).toMatch(/HooksController\.receive .*caller.* scope, or guests/);
+      expect((await send({ user: undefined, key: undefined })).status).toBe(statusWithoutKey);
     });
   });
 
@@ -145,7 +157,7 @@ describe.each(STORES)('the options of a route, on the %s store', (store) => {
 
     it("'whole' replays a key that was stored without it", async () => {
       const call = { body: { items: large('a') } };
-      const first = await (await start({})).send(call);
+      const first = await (await start({}, { options: { maxComparedBody: 65_536 } })).send(call);
       expectReplayOf(first, await (await start({ compare: 'whole' })).send(call));
     });
 
@@ -238,7 +250,7 @@ describe('a decorator that can have no effect', () => {
     const host = await hosts.start({ controllers: [Orders] });
     expectRefusal(await host.send({ path: '/orders', key: undefined }), 400, 'key_required');
     await host.send({ path: '/orders', user: undefined });
-    expect(host.logs.join('\n')).toContain('Orders.create ran unprotected');
+    expect(host.logs.join('\n')).toContain('Orders.create did not run');
   });
 
   it("stops the boot if it would take another event handler's keys for its own", async () => {
@@ -257,7 +269,7 @@ describe('a decorator that can have no effect', () => {
     );
   });
 
-  it('is logged at boot, and no other is', async () => {
+  it('stops the boot, and no other does', async () => {
     @Injectable()
     class Invoices {
       @Idempotent()
@@ -279,8 +291,8 @@ describe('a decorator that can have no effect', () => {
       @Post()
       create() {}
     }
-    const host = await hosts.start({ providers: [Invoices, Worker], controllers: [Orders] });
-    expect(host.logs.filter((line) => line.includes('no effect'))).toEqual([
+    const start = hosts.start({ providers: [Invoices, Worker], controllers: [Orders] });
+    expect(await start.catch((error) => error.message.split('\n'))).toEqual([
       expect.stringMatching(/Invoices\.create .*IdempotencyService\.run/),
       expect.stringMatching(/on Worker .*IdempotencyService\.run/),
       expect.stringMatching(/Orders\.list .*a read/),

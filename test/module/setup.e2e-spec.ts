@@ -1,5 +1,6 @@
+import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { afterEach, describe, expect, it } from '@jest/globals';
+import { afterEach, describe, expect, it, jest } from '@jest/globals';
 import { Controller, Get, Injectable, Module, Post, Put } from '@nestjs/common';
 import { ConfigModule } from '@nestjs/config';
 import { APP_INTERCEPTOR } from '@nestjs/core';
@@ -14,6 +15,7 @@ import {
   type LiveSettings,
 } from '../../src/idempotency/index.js';
 import { MemoryStore } from '../../src/idempotency/stores/memory/memory-store.js';
+import { eventually, Gate } from '../support/waiting.js';
 import { expectRefusal, expectReplayOf } from './client.js';
 import { hostsOn, type Host } from './host.js';
 
@@ -206,14 +208,71 @@ describe('setting the module up', () => {
     expect((await none.send({ method: 'GET', path: '/stats', roles: 'admin' })).status).toBe(404);
   });
 
-  it('warns once of a user without an id', async () => {
+  it('runs no keyed write of a user without an id', async () => {
     const host = await hosts.start({
       configure: (app) =>
         app.use((request: any, _: any, next: any) => ((request.user = { name: 'x' }), next())),
     });
-    await host.send();
-    expect((await host.send()).replayed).toBeUndefined();
-    expect(host.logs.filter((line) => line.includes('caller(request)'))).toHaveLength(1);
+    expect([(await host.send()).status, host.runs]).toEqual([500, 0]);
+    expect(host.logs.join()).toMatch(/has no id.*caller\(request\).*scope.*guests/);
+    expect((await host.send({ key: undefined })).status).toBe(201);
+  });
+
+  it.each([[[]], ['None']])('keys only decorated routes with autoMethods %j', async (none) => {
+    const options = { autoMethods: none };
+    const host = await hosts.start({ controllers: [OrdersController], options });
+    const put = { method: 'PUT', path: '/orders' };
+    expectReplayOf(await host.send(put), await host.send(put));
+    for (const method of ['POST', 'GET']) {
+      expect(await host.send({ method })).toMatchObject({ status: 201, replayed: undefined });
+    }
+  });
+
+  it("exposes its headers to an origin that is allowed, beside the application's", async () => {
+    const host = await hosts.start({
+      configure: (app) => app.enableCors({ origin: [/shop/], exposedHeaders: ['retry-after'] }),
+    });
+    const exposed = async (origin: string, call = {}) =>
+      (await host.send({ headers: { origin }, ...call })).headers['access-control-expose-headers'];
+    for (const call of [{}, {}, { body: {} }]) {
+      expect(await exposed('https://shop.test', call)).toBe(
+        'retry-after, Idempotency-Replayed, Idempotency-Error, Idempotency-Key',
+      );
+    }
+    expect(await exposed('https://other.test')).toBe('retry-after');
+  });
+
+  it("keeps stored answers out of ioredis's traces", async () => {
+    const traced: string[] = [];
+    const record = (command: any) => void traced.push(command.args.join(' '));
+    subscribe('tracing:ioredis:command:start', record);
+    const host = await hosts.start();
+    const first = await host.send();
+    unsubscribe('tracing:ioredis:command:start', record);
+    expectReplayOf(first, await host.send());
+    expect(traced.join()).toContain('[stored answer]');
+    expect(traced.join()).not.toContain(first.json.id);
+  });
+
+  it('lets running work finish before a signal that nobody handles ends the process', async () => {
+    const host = await hosts.start();
+    const gate = new Gate();
+    host.handler = () => gate.pass();
+    const running = host.send();
+    await gate.reached;
+    const kill = jest.spyOn(process, 'kill').mockReturnValue(true);
+    const listenerCount = jest.spyOn(process, 'listenerCount').mockReturnValue(0);
+    try {
+      process.listeners('SIGTERM')[0]!('SIGTERM');
+      expectRefusal(await host.send({ key: 'new' }), 503, 'store_unavailable');
+      expect(kill).not.toHaveBeenCalled();
+      gate.open();
+      expect((await running).status).toBe(201);
+      await eventually(() => expect(kill).toHaveBeenCalledWith(process.pid, 'SIGTERM'));
+    } finally {
+      kill.mockRestore();
+      listenerCount.mockRestore();
+    }
   });
 
   it('runs nothing for a caller() that cannot say who it is', async () => {

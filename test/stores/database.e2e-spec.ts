@@ -180,7 +180,7 @@ it('keeps its claims through a crash of PostgreSQL, and serves again by itself',
   const { probe } = await open();
   await probe.claim();
   await postgres.kill();
-  await expect(probe.store.probe!()).rejects.toThrow();
+  await expect(probe.store.ping()).rejects.toThrow();
   await postgres.restart();
   expect(await eventually(() => probe.store.renew(probe.id, OWNER, LONG_MS))).toBe(true);
 });

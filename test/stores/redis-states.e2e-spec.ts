@@ -184,9 +184,9 @@ describe('a Cluster', () => {
 
     for (const master of cluster.masters) {
       await configure(master, 'maxmemory', 1);
-      await expect(store.probe!()).rejects.toThrow('OOM');
+      await expect(store.ping()).rejects.toThrow('OOM');
       await configure(master, 'maxmemory', 0);
     }
-    await store.probe!();
+    await store.ping();
   });
 });

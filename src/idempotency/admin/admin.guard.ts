@@ -11,7 +11,6 @@ import {
 import { ModuleRef } from '@nestjs/core';
 import { isObservable, lastValueFrom } from 'rxjs';
 import { causeOf } from '../core/events.js';
-import type { Caller } from '../ports/model.js';
 import type { IdempotencyOptions } from '../settings/idempotency.options.js';
 import { IdempotencySetupError } from '../settings/setup.error.js';
 import { IDEMPOTENCY_OPTIONS } from '../settings/tokens.js';
@@ -20,14 +19,22 @@ import { exchangeOf } from '../transports/http/open-exchange.js';
 import { adminError, parseAdminQuery } from './admin.dto.js';
 import type { AdminCall } from './admin.service.js';
 
-const admitted = new WeakMap<HostRequest, Caller>();
+const OWN_KEYS_ONLY =
+  "an admin without a tenant reaches only their own keys: set request.user's tenantId, or give " +
+  'IdempotencyModule the option caller or isAdmin';
+
+const admitted = new WeakMap<HostRequest, Pick<AdminCall, 'caller' | 'ownKeysOnly'>>();
 
 /** The call that {@link AdminGuard} let in. */
 export const Call = createParamDecorator((_: unknown, context: ExecutionContext): AdminCall => {
   const exchange = exchangeOf(context);
-  const caller = admitted.get(exchange.request);
-  if (!caller) throw adminError(HttpStatus.UNAUTHORIZED, 'authentication required');
-  return { caller, exchange, query: parseAdminQuery(exchange.target.query) };
+  const admin = admitted.get(exchange.request);
+  if (!admin) throw adminError(HttpStatus.UNAUTHORIZED, 'authentication required');
+  const query = parseAdminQuery(exchange.target.query);
+  if (!admin.ownKeysOnly) return { ...admin, exchange, query };
+  const { userId } = admin.caller;
+  if ((query.userId ?? userId) !== userId) throw adminError(HttpStatus.FORBIDDEN, OWN_KEYS_ONLY);
+  return { ...admin, exchange, query: { ...query, userId } };
 });
 
 /** Runs the host's `adminGuards`, then lets in only admins. Where nobody signs in, nobody passes. */
@@ -56,7 +63,9 @@ export class AdminGuard implements CanActivate, OnModuleInit {
     if (!passed || !(await this.callers.isAdmin(request))) {
       throw adminError(HttpStatus.FORBIDDEN, 'admin role required');
     }
-    admitted.set(request, caller);
+    // An assumed tenant may hold several organisations, each with admins of its own.
+    const ownKeysOnly = this.callers.assumesTenant(request) && !this.options.isAdmin;
+    admitted.set(request, { caller, ownKeysOnly });
     return true;
   }
 

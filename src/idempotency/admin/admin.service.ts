@@ -2,7 +2,7 @@ import { HttpStatus, Inject, Injectable } from '@nestjs/common';
 import { AnswerCodec } from '../core/answer-codec.js';
 import { hasControlCharacter } from '../core/key.js';
 import { idOf, keyNameOf, ownerOf } from '../core/owner.js';
-import { IdempotencyStore } from '../ports/idempotency-store.js';
+import { IdempotencyStore, type KeyCounts } from '../ports/idempotency-store.js';
 import type { Caller, KeySelector } from '../ports/model.js';
 import type { IdempotencyOptions } from '../settings/idempotency.options.js';
 import { IDEMPOTENCY_OPTIONS } from '../settings/tokens.js';
@@ -25,6 +25,8 @@ import { showAnswer } from './shown-answer.js';
 /** An admin's request, once the guard has let it in. */
 export interface AdminCall {
   readonly caller: Caller;
+  /** If so, `query.userId` is the caller's. */
+  readonly ownKeysOnly: boolean;
   readonly query: AdminQuery;
   readonly exchange: Exchange;
 }
@@ -51,7 +53,7 @@ export class AdminService {
   }
 
   async stats(call: AdminCall): Promise<Stats> {
-    const { completed, inFlight } = await reach(call, this.store.count(call.caller.tenantId));
+    const { completed, inFlight } = await reach(call, this.count(call));
     const { backend, shared, reason, degraded } = this.store.info;
     return {
       total: completed + inFlight,
@@ -85,12 +87,19 @@ export class AdminService {
       return audit();
     }
     // Receipts go first, or one could refill the store; so make sure that the store can follow.
-    await reach(call, this.store.ping());
+    await reach(call, this.store.peek(idOf(caller, key)));
     await receipts.transaction(async () => {
       for (const selector of selectors) await receipts.delete(selector);
       await audit();
     });
     await deleteFromStore();
+  }
+
+  private async count({ caller, ownKeysOnly }: AdminCall): Promise<KeyCounts> {
+    if (!ownKeysOnly) return this.store.count(caller.tenantId);
+    const { keys } = await this.store.list({ ...caller, limit: 2 ** 31 - 1, offset: 0 });
+    const inFlight = keys.filter(({ status }) => status === undefined).length;
+    return { completed: keys.length - inFlight, inFlight };
   }
 
   /** A user's operations and steps are stored under names of their own, which must be looked up. */

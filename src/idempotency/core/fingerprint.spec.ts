@@ -5,7 +5,7 @@ import { scopeOf } from '../ports/model.js';
 import { canonicalValue } from './canonical-json.js';
 import { compareParameters, fingerprintOf, generateKey } from './fingerprint.js';
 import { Keyring } from './keyring.js';
-import { comparableBody } from './parameters.js';
+import { comparableBody, StreamedBody } from './parameters.js';
 
 const seeded = { seed: 20_261_225, numRuns: 500 };
 const keyring = new Keyring(['s'.repeat(32)]);
@@ -112,6 +112,38 @@ describe('a fingerprint', () => {
       );
     });
     fc.assert(inOrder, { ...seeded, numRuns: 50 });
+  });
+
+  it('of a streamed multipart body depends on its parts, and not on its chunks or boundary', () => {
+    const parts = fc.array(fc.string({ unit: fc.constantFrom(...'-ax'), maxLength: 4 }));
+    const digestOf = (list: string[], boundary: string, chunkSize: number) => {
+      const body = new StreamedBody(`multipart/form-data; boundary=${boundary}`);
+      const bytes = Buffer.from(list.map((part) => `--${boundary}${part}`).join(''));
+      for (let at = 0; at < bytes.length; at += chunkSize) {
+        body.add(bytes.subarray(at, at + chunkSize));
+      }
+      return body.end().content;
+    };
+    const property = fc.property(parts, parts, fc.integer({ min: 1, max: 9 }), (a, b, size) => {
+      expect(digestOf(a, 'B', size)).toBe(digestOf(a, 'Longer', 1000));
+      expect(digestOf(a, 'B', size) === digestOf(b, 'B', size)).toBe(isDeepStrictEqual(a, b));
+    });
+    fc.assert(property, seeded);
+    expect(digestOf(['ax', ''], 'B', 1)).not.toBe(digestOf(['a', 'x'], 'B', 1));
+  });
+
+  it('of version 2 is still recognised, and a generated key stays what it was', () => {
+    const parameters = {
+      ...parametersOf('--b\r\nx\r\n--b--', 'multipart/mixed; boundary=b', 'x=1'),
+    };
+    const caller = { tenantId: 't', userId: 'u' };
+    const source = { method: 'POST', path: '/', preconditions: ['"1"'] };
+    expect(generateKey(caller, source, parameters, keyring.digester)).toBe(
+      'auto-aszcSwXJXYDUWaqBslrmZR',
+    );
+    expect(fingerprintOf({ ...parameters, headers: 'a.test' }, keyring.digester)).toBe(
+      '2.k70nMP0l.3SqUzfhwfi0UDAHRNibV8Z.FHU7p1oiEccRm0Kj4K2n0h.s5vdhUF4yijYMFrqmJupvA.9_TAbxZZdupXakd9zWlf6e',
+    );
   });
 
   it('of version 1 is still recognised', () => {

@@ -3,50 +3,73 @@ import type { Caller, ScopedKey } from '../ports/model.js';
 import type { Digester, Keyring } from './keyring.js';
 import type { Parameters } from './parameters.js';
 
-const VERSION = '1';
 const NOT_COMPARED = '*';
 
-/** `<version>.<secret's id>.<query's digest>.<body's digest>` */
-export function fingerprintOf({ query, body }: Parameters, digester: Digester): string {
-  const queryDigest = query ? digester.digest('query', query) : '';
-  const bodyDigest =
-    body.kind === 'too_large' ? NOT_COMPARED : digester.digest(body.kind, body.content);
-  return `${VERSION}.${digester.id}.${queryDigest}.${bodyDigest}`;
+/**
+ * `2.<secret's id>.<query>.<body>.<exact body>.<headers>`, where each of the last four is a digest
+ * or empty. Version 1 ends after the body.
+ */
+export function fingerprintOf(parameters: Parameters, digester: Digester): string {
+  const { query, body, headers } = parameters;
+  const digest = (label: string, content: string | Buffer | undefined): string =>
+    content ? digester.digest(label, content) : '';
+  const bodyDigests =
+    body.kind === 'too_large'
+      ? `${NOT_COMPARED}.`
+      : `${digester.digest(body.kind, body.content)}.${digest('exact', body.exact)}`;
+  return `2.${digester.id}.${digest('query', query)}.${bodyDigests}.${digest('headers', headers)}`;
 }
 
 /** Compares parameters with a stored fingerprint, under the secret that made it. */
 export function compareParameters(
   parameters: Parameters,
-  stored: string,
+  storedFingerprint: string,
   keyring: Keyring,
 ): 'same' | 'different' | 'unreadable' {
-  if (parameters.query === undefined) return 'same';
-  const [version, secretId = '', storedQuery, storedBody] = stored.split('.');
-  const digester = keyring.digesterWithId(secretId);
-  if (version !== VERSION || !digester) return 'unreadable';
-  const [, , query, body] = fingerprintOf(parameters, digester).split('.');
-  const sameBody = body === storedBody || body === NOT_COMPARED || storedBody === NOT_COMPARED;
-  return query === storedQuery && sameBody ? 'same' : 'different';
+  const stored = partsOf(storedFingerprint);
+  const isCompared = parameters.query !== undefined;
+  if (!isCompared && !parameters.headers && !stored.headers) return 'same';
+  const digester = keyring.digesterWithId(stored.secretId ?? '');
+  if (!digester || (stored.version !== '1' && stored.version !== '2')) return 'unreadable';
+
+  const own = partsOf(fingerprintOf(parameters, digester));
+  if (stored.version === '2' && own.headers !== stored.headers) return 'different';
+  if (!isCompared) return 'same';
+  const sameBody =
+    own.body === NOT_COMPARED ||
+    stored.body === NOT_COMPARED ||
+    (own.exact && stored.exact ? own.exact === stored.exact : own.body === stored.body);
+  return own.query === stored.query && sameBody ? 'same' : 'different';
+}
+
+type Part = 'version' | 'secretId' | 'query' | 'body' | 'exact' | 'headers';
+
+function partsOf(fingerprint: string): Partial<Record<Part, string>> {
+  const [version, secretId, query, body, exact, headers] = fingerprint.split('.');
+  return { version, secretId, query, body, exact, headers };
 }
 
 /** Besides its parameters, what tells one request without a key from another. */
 export interface KeySource {
   readonly method: string;
   readonly path: string;
-  /** The same write under another condition is another request. */
-  readonly ifMatch?: string;
+  /** The same write under another precondition is another request. */
+  readonly preconditions?: readonly string[];
 }
 
-/** The key of a request that sent none. */
+/** The key of a request that sent none. Its input starts as a fingerprint of version 1 does. */
 export function generateKey(
   { tenantId, userId }: Caller,
-  { method, path, ifMatch }: KeySource,
+  { method, path, preconditions = [] }: KeySource,
   parameters: Parameters,
   digester: Digester,
 ): string {
-  const request = [tenantId, userId, method, path, fingerprintOf(parameters, digester)];
-  if (ifMatch !== undefined) request.push(ifMatch);
-  return `auto-${digester.digest('key', JSON.stringify(request))}`;
+  const { secretId, query, body, exact, headers } = partsOf(fingerprintOf(parameters, digester));
+  const source = [tenantId, userId, method, path, [1, secretId, query, body].join('.')];
+  source.push(...preconditions);
+  if (exact && parameters.body.kind !== 'multipart') source.push(exact);
+  if (headers) source.push(headers);
+  return `auto-${digester.digest('key', JSON.stringify(source))}`;
 }
 
 /**

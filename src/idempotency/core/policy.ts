@@ -13,8 +13,8 @@ export interface Policy {
   readonly name: string;
   /** `listed` follows `IDEMPOTENCY_AUTO_METHODS`. */
   readonly keys: 'listed' | 'optional' | 'required' | 'ignored';
-  /** Whether its own decorator shows that it counts on keys, so that going without is a fault. */
-  readonly expectsKey?: boolean;
+  /** Set where the decorator gives `key`: its sender can't pick a new one after a 4xx. */
+  readonly releasesOn4xx?: boolean;
   readonly secret: boolean;
   readonly ttlMs?: number;
   readonly key?: Selector;
@@ -31,6 +31,10 @@ export interface Arrival {
   readonly subject: unknown;
   readonly context?: unknown;
   readonly caller: Caller | undefined;
+  /** Whether somebody is signed in, although `caller` can't say who. */
+  readonly hasUnknownUser?: boolean;
+  /** The values of the headers that choose a tenant or an API version. */
+  readonly headers?: string;
   /** The key in the place where the transport has one, such as a header. */
   readonly sentKey: KeyReading;
   /** A read needs no key, and may lack whatever a selector looks at. */
@@ -49,11 +53,6 @@ export interface Identity {
 /** As long as a UUID's 128 bits in base64: a guest's key is the only secret that they have. */
 const MIN_GUEST_KEY_LENGTH = 22;
 
-/** Whether a key could be anybody's. If not, it is ignored. */
-export function hasOwner({ scope, guests }: Policy, caller: Caller | undefined): boolean {
-  return caller !== undefined || scope !== undefined || guests === true;
-}
-
 /** Undefined if the arrival goes through as if the module were absent. Throws what a selector does. */
 export function identify(policy: Policy, arrival: Arrival): Identity | undefined {
   try {
@@ -69,6 +68,8 @@ function identityOf(policy: Policy, arrival: Arrival): Identity | undefined {
   const isGuest = !caller && policy.scope === undefined;
   const fallback = caller ?? NOBODY;
 
+  if (isGuest && !policy.guests) return refuseIfUnprotected(policy, arrival);
+
   const reading = readKeyOf(policy, arrival);
   if (reading.kind === 'bad') return { owner: fallback, refusal: { code: reading.code } };
   if (reading.kind === 'none') {
@@ -81,6 +82,20 @@ function identityOf(policy: Policy, arrival: Arrival): Identity | undefined {
     return { owner: fallback, refusal: { code: 'key_invalid' } };
   }
   return { owner: scoped(policy, arrival, fallback), key: reading.key };
+}
+
+/** A key that is nobody's can't be honoured. Only an anonymous call of a plain route may ignore it. */
+function refuseIfUnprotected(policy: Policy, arrival: Arrival): undefined {
+  const { hasUnknownUser = false, generates = false, isRead = false } = arrival;
+  if (isRead || (policy.keys === 'listed' && !hasUnknownUser)) return undefined;
+  const needsKey = policy.keys === 'required' || (generates && hasUnknownUser);
+  if (!needsKey && readKeyOf(policy, arrival).kind === 'none') return undefined;
+  const cause = hasUnknownUser ? 'request.user has no id, sub or userId' : 'nobody is signed in';
+  throw new Error(
+    `${policy.name} did not run, because its idempotency key would belong to nobody: ${cause}. ` +
+      'Give IdempotencyModule.forRoot() a caller(request) that says who it is, or give the ' +
+      "handler's @Idempotent() a scope, or guests: true.",
+  );
 }
 
 /** Whose a `run` is inside an arrival that has no key: the same as if it had one. */

@@ -29,7 +29,7 @@ export function Idempotent<Subject = any>(
       ...rest,
       key,
       keys: required ? 'required' : 'optional',
-      expectsKey: required === true || key !== undefined,
+      releasesOn4xx: key !== undefined,
       ttlMs: ttl === undefined ? undefined : retention.parse(ttl),
       secret,
     })(target, method ?? '', descriptor ?? {});

@@ -2,7 +2,6 @@ import { Inject, Injectable, RequestMethod, type OnModuleInit, type Type } from 
 import { METHOD_METADATA, SSE_METADATA } from '@nestjs/common/constants.js';
 import { MetadataScanner, ModulesContainer } from '@nestjs/core';
 import { Engine } from '../core/engine.js';
-import { Reporter } from '../core/events.js';
 import { Keyring } from '../core/keyring.js';
 import type { Policy } from '../core/policy.js';
 import type { IdempotencyOptions } from '../settings/idempotency.options.js';
@@ -20,6 +19,8 @@ const RESOLVER_NAME = 'graphql:resolver_name';
 
 const USE_RUN = 'Wrap its work in IdempotencyService.run() instead.';
 
+const NEEDS_KEY = 'has no effect: a message has no header. Give it key: (payload) => payload.id.';
+
 /** The kinds of method that a key means nothing to, and what to do about it. */
 const NO_EFFECT = {
   plain: `it is no route, mutation or message handler. ${USE_RUN}`,
@@ -36,7 +37,7 @@ const UNUSED_OPTIONS: Record<'route' | 'mutation' | 'message', (keyof Policy)[]>
 
 type Kind = keyof typeof NO_EFFECT | keyof typeof UNUSED_OPTIONS;
 
-/** At boot, logs each `@Idempotent()` that can have no effect, and stops for one that can't work. */
+/** At boot, stops for each `@Idempotent()` that can have no effect, or can't work. */
 @Injectable()
 export class HandlerCheck implements OnModuleInit {
   private readonly eventHandlers = new Set<string>();
@@ -47,7 +48,6 @@ export class HandlerCheck implements OnModuleInit {
     private readonly policies: Policies,
     private readonly keyring: Keyring,
     private readonly engine: Engine,
-    private readonly reporter: Reporter,
   ) {}
 
   onModuleInit(): void {
@@ -70,33 +70,21 @@ export class HandlerCheck implements OnModuleInit {
       if (kind === 'route' || kind === 'mutation' || kind === 'message') {
         covered++;
         const { route, marked = route } = this.policies.of(type, handler);
-        this.reportUnused(subject, kind, marked);
+        if (kind === 'message' && !marked.key) problems.push(`${subject} ${NEEDS_KEY}`);
+        // A class's options may be meant for its other handlers.
+        if (own) problems.push(...unusedOptions(subject, kind, marked));
         if (kind === 'route' && route.steps) this.engine.expectSteps();
         if (kind === 'message' && marked.key) problems.push(...this.collisions(subject, handler));
         problems.push(...this.problemsWith(subject, kind === 'route' ? route : marked));
-      } else if (own) this.reporter.error(`${subject} has no effect: ${NO_EFFECT[kind]}`);
+      } else if (own) problems.push(`${subject} has no effect: ${NO_EFFECT[kind]}`);
     }
     if (covered === 0 && (markingOf(type)?.keys ?? 'ignored') !== 'ignored') {
-      this.reporter.error(
+      problems.push(
         `@Idempotent() on ${type.name} has no effect: it covers no writing route, mutation or ` +
           `message handler. ${USE_RUN}`,
       );
     }
     return problems;
-  }
-
-  private reportUnused(subject: string, kind: keyof typeof UNUSED_OPTIONS, policy: Policy): void {
-    if (kind === 'message' && !policy.key) {
-      this.reporter.error(
-        `${subject} has no effect: a message has no header. Give it key: (payload) => payload.id.`,
-      );
-    }
-    if (policy.steps && policy.commitOn) {
-      this.reporter.error(`${subject}: commitOn has no effect, as steps commit by themselves.`);
-    }
-    for (const option of UNUSED_OPTIONS[kind].filter((name) => policy[name])) {
-      this.reporter.error(`${subject}: ${option} has no effect on a ${kind}. Remove it.`);
-    }
   }
 
   /** An event's keys are kept by its handler's name, so two of one name would run one's work only. */
@@ -119,6 +107,18 @@ export class HandlerCheck implements OnModuleInit {
     }
     return problems;
   }
+}
+
+function unusedOptions(
+  subject: string,
+  kind: keyof typeof UNUSED_OPTIONS,
+  policy: Policy,
+): string[] {
+  if (kind === 'route' && policy.steps && policy.commitOn && !policy.key) {
+    return [`${subject}: commitOn has no effect, as steps commit by themselves. Remove it.`];
+  }
+  const unused = UNUSED_OPTIONS[kind].filter((name) => policy[name]);
+  return unused.map((option) => `${subject}: ${option} has no effect on a ${kind}. Remove it.`);
 }
 
 /** Each class of the application, and whether it is a controller. */

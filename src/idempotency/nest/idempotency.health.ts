@@ -1,10 +1,12 @@
-import { Injectable } from '@nestjs/common';
+import { Inject, Injectable } from '@nestjs/common';
 // eslint-disable-next-line @typescript-eslint/ban-ts-comment -- it is meant for the declaration file
 /** @ts-ignore Terminus is an optional peer, and a host without it must still type-check. */
 import type { HealthIndicatorResult } from '@nestjs/terminus';
 import { causeOf } from '../core/events.js';
 import { withTimeout } from '../core/timeout.js';
 import { IdempotencyStore } from '../ports/idempotency-store.js';
+import type { ChosenStore } from '../stores/store-choice.js';
+import { CHOSEN_STORE } from './store.providers.js';
 
 /** Whatever the store's own timeout: an orchestrator gives a probe one second by default. */
 const PROBE_TIMEOUT_MS = 750;
@@ -21,7 +23,10 @@ export class IdempotencyHealthIndicator {
   private probing?: Promise<void>;
 
   /** @internal */
-  constructor(private readonly store: IdempotencyStore) {}
+  constructor(
+    private readonly store: IdempotencyStore,
+    @Inject(CHOSEN_STORE) private readonly chosen: ChosenStore,
+  ) {}
 
   /** `ready` is false while the store is degraded, or can't take a key: then `cause` says why. */
   async check(): Promise<HealthIndicatorResult<'idempotency'>> {
@@ -38,8 +43,12 @@ export class IdempotencyHealthIndicator {
 
   /** Health routes are open to all, so checks that overlap share one probe. */
   private probe(): Promise<void> {
-    return (this.probing ??= (this.store.probe?.() ?? this.store.ping()).finally(() => {
-      this.probing = undefined;
-    }));
+    return (this.probing ??= this.store
+      .ping()
+      .catch((error: unknown) => {
+        // Only the built-in stores are known to keep credentials out of their errors.
+        throw this.chosen.isCustom ? new Error('the store does not answer') : error;
+      })
+      .finally(() => (this.probing = undefined)));
   }
 }

@@ -32,8 +32,7 @@ export class IdempotencyInterceptor implements NestInterceptor {
   }
 
   standIn(context: ExecutionContext, next: CallHandler): Observable<unknown> {
-    const policy = this.policies.ofHandler(context);
-    return policy?.key ? this.rpc.serve(context, next, policy) : next.handle();
+    return this.rpc.serve(context, next, this.policies.ofHandler(context));
   }
 
   private dispatch(context: ExecutionContext, next: CallHandler): Observable<unknown> {

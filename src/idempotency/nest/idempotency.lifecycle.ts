@@ -13,10 +13,12 @@ import { IdempotencyStore } from '../ports/idempotency-store.js';
 import type { IdempotencyOptions } from '../settings/idempotency.options.js';
 import { ResolvedSettings } from '../settings/resolved-settings.js';
 import { IDEMPOTENCY_OPTIONS } from '../settings/tokens.js';
+import { HttpTransport } from '../transports/http/http.transport.js';
 import { Activity } from './activity.js';
 
 /** How long each step of a shutdown waits for keyed work, whose clients may have gone. */
 const SHUTDOWN_WAIT_MS = 10_000;
+const STOP_SIGNALS = ['SIGTERM', 'SIGINT'] as const;
 
 /** Starts the purge of receipts, and closes the store only after the last answer is saved. */
 @Injectable()
@@ -32,13 +34,27 @@ export class IdempotencyLifecycle
     private readonly engine: Engine,
     private readonly locks: LockManager,
     private readonly activity: Activity,
+    private readonly http: HttpTransport,
   ) {
     this.purger = receipts && new ReceiptPurger(receipts, () => settings.live().dataTtl, activity);
   }
 
   onApplicationBootstrap(): void {
     this.purger?.start();
+    // First and once, so that a library which exits if it is the only listener still does.
+    for (const signal of STOP_SIGNALS) process.prependOnceListener(signal, this.onSignal);
   }
+
+  /** Without `enableShutdownHooks()`, a signal would kill work between its commit and its save. */
+  private readonly onSignal = (signal: NodeJS.Signals): void => {
+    if (process.listenerCount(signal) > 0) return;
+    this.http.draining = true;
+    void this.idle().then(() => {
+      process.kill(process.pid, signal);
+      // A container's first process ignores a signal that it has no listener for.
+      this.http.draining = false;
+    });
+  };
 
   /** Hosts close their databases in the last step, and running requests still need them. */
   async beforeApplicationShutdown(): Promise<void> {
@@ -46,6 +62,7 @@ export class IdempotencyLifecycle
   }
 
   async onApplicationShutdown(): Promise<void> {
+    for (const signal of STOP_SIGNALS) process.off(signal, this.onSignal);
     this.engine.stopWaiting();
     await this.idle();
     await this.locks.close();

@@ -56,16 +56,16 @@ type AsyncOptions<Request> = ConfigurableModuleAsyncOptions<
   ],
 })
 export class IdempotencyModule extends ConfigurableModuleClass {
-  static override forRoot(options: IdempotencyOptions): DynamicModule;
-  /** For options whose functions take another request than Express's, such as `FastifyRequest`. */
-  static override forRoot<Request>(options: IdempotencyOptions<Request>): DynamicModule;
-  static override forRoot(options: IdempotencyOptions): DynamicModule {
+  /** `Request` is what the options' functions get: on Fastify, `FastifyRequest`. */
+  static override forRoot<Request = DefaultRequest>(
+    options: IdempotencyOptions<Request>,
+  ): DynamicModule {
     return super.forRoot(options);
   }
 
-  static override forRootAsync(options: AsyncOptions<DefaultRequest>): DynamicModule;
-  static override forRootAsync<Request>(options: AsyncOptions<Request>): DynamicModule;
-  static override forRootAsync(options: AsyncOptions<DefaultRequest>): DynamicModule {
+  static override forRootAsync<Request = DefaultRequest>(
+    options: AsyncOptions<Request>,
+  ): DynamicModule {
     return super.forRootAsync(options);
   }
 

@@ -119,14 +119,8 @@ export abstract class IdempotencyStore {
   /** Removes all of a tenant's keys. */
   abstract deleteTenant(tenantId: string): Promise<void>;
 
-  /** Resolves if the store is answering. */
+  /** Resolves if a new key could be claimed, which a full or read-only store can't do. */
   abstract ping(): Promise<void>;
-
-  /**
-   * Resolves if a new key could be claimed, which a full or read-only store that answers can't do.
-   * The health indicator prefers it to `ping`, and shows its error's message to whoever asks.
-   */
-  probe?(): Promise<void>;
 
   /** Lets go of connections and timers. Called once, when the application shuts down. */
   abstract close(): Promise<void>;

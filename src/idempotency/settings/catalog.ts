@@ -67,9 +67,9 @@ export const CATALOG = {
   },
   maxComparedBody: {
     variable: 'IDEMPOTENCY_MAX_COMPARED_BODY',
-    default: '65536',
-    description: 'The largest request body that is compared, in bytes',
-    format: formats.bytes(65536),
+    default: '',
+    description: 'Request bodies over this many bytes are not compared; unset, all are',
+    format: formats.byteLimit(65536),
   },
   maxStoredBody: {
     variable: 'IDEMPOTENCY_MAX_STORED_BODY',

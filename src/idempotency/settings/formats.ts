@@ -32,9 +32,16 @@ export const bytes = (example: number): Format<number> => ({
   parse: (text) => (/^\d{1,15}$/.test(text) && Number(text) > 0 ? Number(text) : undefined),
 });
 
+/** Empty text is no limit. */
+export const byteLimit = (example: number): Format<number> => ({
+  ...bytes(example),
+  parse: (text) => (text === '' ? Infinity : bytes(example).parse(text)),
+});
+
 export const methods: Format<ReadonlySet<string>> = {
-  expected: `a comma list of ${WRITE_METHODS.join(', ')}, such as POST,PUT`,
+  expected: `a comma list of ${WRITE_METHODS.join(', ')}, such as POST,PUT, or none`,
   parse(text) {
+    if (text.toLowerCase() === 'none') return new Set();
     const names = parseList(text.toUpperCase());
     const known = names.length > 0 && names.every((name) => WRITE_METHODS.includes(name));
     return known ? new Set(names) : undefined;

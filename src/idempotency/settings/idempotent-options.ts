@@ -9,7 +9,8 @@ import type { Duration } from './settings.js';
 export interface RouteDefaults<Subject = any> {
   /**
    * Where the key is, in place of the `Idempotency-Key` header. It gets the request, a mutation's
-   * arguments or a message's payload; for the last two, their context as well.
+   * arguments or a message's payload; for the last two, their context as well. Where a
+   * decorator gives it, a 4xx that is not in `commitOn` releases the key.
    */
   key?(subject: Subject, context: any): string | number | bigint | string[] | null | undefined;
   /** 4xx statuses that release the key as a 5xx does, such as 408 and 429. None by default. */
@@ -33,7 +34,7 @@ export interface IdempotentOptions<Subject = any> extends RouteDefaults<Subject>
   scope?: string | ((subject: Subject, context: any) => string | number | undefined);
   /** Honour a key that has no caller. It is then the only secret, so it needs 22 characters. */
   guests?: boolean;
-  /** What a repeat must match: nothing, the whole body whatever its size, or the value returned. */
+  /** What a repeat must match: nothing, the body even past `maxComparedBody`, or the value returned. */
   compare?: false | 'whole' | ((subject: Subject, context: any) => unknown);
   /** Commit by `IdempotencyService.step`, with no transaction around the handler. Needs a ledger. */
   steps?: boolean;

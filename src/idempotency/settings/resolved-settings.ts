@@ -26,7 +26,7 @@ export class ResolvedSettings {
     private readonly warn: (message: string) => void,
   ) {
     const given = (name: SettingName): string =>
-      textOf(options[name]) || textOf(environment(CATALOG[name].variable));
+      textOf(options[name], name) || textOf(environment(CATALOG[name].variable), name);
     const unused = unusedSettings(options.store, given);
     const texts = SETTING_NAMES.map(
       (name) =>
@@ -47,7 +47,10 @@ export class ResolvedSettings {
     const given = this.options.liveSettings?.();
     if (given && !sameSettings(given, this.lastSeen)) {
       this.lastSeen = { ...given };
-      const values = LIVE_NAMES.map((name) => [name, this.liveValue(name, textOf(given[name]))]);
+      const values = LIVE_NAMES.map((name) => [
+        name,
+        this.liveValue(name, textOf(given[name], name)),
+      ]);
       this.current = Object.fromEntries(values) as LiveValues;
     }
     return this.current;
@@ -76,13 +79,14 @@ function sameSettings(a: LiveSettings, b: LiveSettings): boolean {
     a.dataTtl === b.dataTtl &&
     a.lockTtl === b.lockTtl &&
     a.autoGenerate === b.autoGenerate &&
-    (a.autoMethods === b.autoMethods || textOf(a.autoMethods) === textOf(b.autoMethods))
+    (a.autoMethods === b.autoMethods ||
+      textOf(a.autoMethods, 'autoMethods') === textOf(b.autoMethods, 'autoMethods'))
   );
 }
 
 /** Options take the same road as variables, so both get the same checks and messages. */
-function textOf(value: unknown): string {
+function textOf(value: unknown, name: SettingName): string {
   if (value === undefined || value === null) return '';
-  if (Array.isArray(value)) return value.join(',');
+  if (Array.isArray(value)) return value.join(',') || (name === 'autoMethods' ? 'none' : '');
   return typeof value === 'string' ? value.trim() : JSON.stringify(value);
 }

@@ -12,12 +12,17 @@ import { parseDuration } from './values.js';
 export interface RunOptions {
   /** Such as `invoice.create`. Two operations that share a key each run. */
   operation: string;
-  /** Such as a job's id. An empty or missing one throws; the type allows for queues that say so. */
+  /**
+   * A business id, such as an order's. Not a queue's job id: those start again at 1 when the
+   * queue's Redis is wiped, and a new job would get an old one's result. An empty one throws.
+   */
   key: string | number | undefined;
   /** A repeat must bring the same, compared as JSON by meaning. */
   input?: unknown;
   /** Whose key it is. By default that of the request or run around it, else nobody's in `default`. */
   caller?: Caller;
+  /** Whose key it is in place of a user's, so that the work is done once whoever asks. The tenant stays. */
+  scope?: string;
   /** How long the result is replayed, in place of `IDEMPOTENCY_DATA_TTL`. */
   ttl?: Duration;
   /** Seal the result, and never show it to admins. */
@@ -30,6 +35,7 @@ export interface RunOptions {
 
 interface Run {
   readonly operation: string;
+  readonly scope?: string;
   readonly reading: Exclude<KeyReading, { kind: 'none' }>;
   readonly policy: Pick<Policy, 'ttlMs' | 'secret' | 'steps'>;
   readonly wait?: Wait;
@@ -40,6 +46,7 @@ const CHECKS: Record<keyof RunOptions, Check> = {
   key: anything,
   input: anything,
   caller: anything,
+  scope: anything,
   ttl: aTtl,
   secret: aBoolean,
   steps: aBoolean,
@@ -57,11 +64,13 @@ export function readRunOptions(options: RunOptions, work: unknown): Run {
 
   const { ttl, wait, secret = false, steps } = options;
   const operation = checkedName(options.operation, "run()'s operation");
+  const scope =
+    options.scope === undefined ? undefined : checkedName(options.scope, "run()'s scope");
   const reading = readKeyValue(options.key);
   if (reading.kind === 'none') {
     throw new TypeError(`run() of ${JSON.stringify(operation)} needs a key, and it is empty`);
   }
   const waitMs = wait && parseDuration(wait);
   const policy = { ttlMs: ttl === undefined ? undefined : retention.parse(ttl), secret, steps };
-  return { operation, reading, policy, wait: waitMs ? { ms: waitMs } : undefined };
+  return { operation, scope, reading, policy, wait: waitMs ? { ms: waitMs } : undefined };
 }

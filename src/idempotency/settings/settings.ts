@@ -6,7 +6,7 @@ export type Duration = string;
 
 /** The settings that may change while the application runs. Each also takes its variable's text. */
 export interface LiveSettings {
-  /** `IDEMPOTENCY_AUTO_METHODS`: the methods that honour a key. Default `POST`. */
+  /** `IDEMPOTENCY_AUTO_METHODS`: the methods that honour a key, or `[]` for none. Default `POST`. */
   autoMethods?: string | readonly string[];
   /** `IDEMPOTENCY_DATA_TTL`: how long a finished answer is replayed. Default `24h`. */
   dataTtl?: Duration;
@@ -31,7 +31,7 @@ export interface IdempotencySettings extends LiveSettings {
   lockMaxAge?: Duration;
   /** `IDEMPOTENCY_STORE_TIMEOUT`: how long a store call may take. Default `2s`. */
   storeTimeout?: Duration;
-  /** `IDEMPOTENCY_MAX_COMPARED_BODY`: the largest request body compared, in bytes. Default 65536. */
+  /** `IDEMPOTENCY_MAX_COMPARED_BODY`: bodies over this many bytes are not compared. Default: all are. */
   maxComparedBody?: number | string;
   /** `IDEMPOTENCY_MAX_STORED_BODY`: the largest answer kept, in bytes. Default 8388608. */
   maxStoredBody?: number | string;

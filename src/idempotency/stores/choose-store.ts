@@ -32,6 +32,6 @@ async function open(settings: StoreSettings, logger: StoreLogger): Promise<Store
       // `redisStore` was called before the keyspace was known.
       return store instanceof HostRedisStore
         ? openHostClient(store.link.client, settings.keyspace)
-        : { kind: 'chosen', store };
+        : { kind: 'chosen', store, isCustom: true };
   }
 }

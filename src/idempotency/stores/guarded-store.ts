@@ -99,13 +99,6 @@ export class GuardedStore extends IdempotencyStore {
     return this.guard('ping', () => this.store.ping());
   }
 
-  override probe(): Promise<void> {
-    const probe = this.store.probe?.bind(this.store);
-    if (probe) return this.guard('ping', probe);
-    // The error of a ping is meant for the log alone.
-    return this.ping().catch(() => Promise.reject(new Error('the store does not answer')));
-  }
-
   close(): Promise<void> {
     return this.store.close();
   }

@@ -24,6 +24,8 @@ export interface StoreLogger {
 export interface ChosenStore {
   readonly kind: 'chosen';
   readonly store: IdempotencyStore;
+  /** Whether it is the host's own implementation of the port. */
+  readonly isCustom?: boolean;
   readonly redis?: RedisLink;
   readonly warnings?: readonly string[];
 }

@@ -153,7 +153,6 @@ export const HOLDING_CASES: StoreCases = {
 
   async 'says what it is, and answers a ping'({ store }) {
     await store.ping();
-    await store.probe?.();
     assert.ok(store.info.backend && store.info.reason);
   },
 };

@@ -1,12 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import type { Attempt, KeyUse } from '../core/attempt.js';
 import { Engine } from '../core/engine.js';
-import { Reporter } from '../core/events.js';
 import { fingerprintOf, generateKey } from '../core/fingerprint.js';
 import { Keyring, type Digester } from '../core/keyring.js';
 import { NOT_COMPARED, parametersOfValue, type Parameters } from '../core/parameters.js';
-import { hasOwner, identify, select } from '../core/policy.js';
-import type { Arrival, Identity, Policy } from '../core/policy.js';
+import { select } from '../core/policy.js';
+import type { Arrival, Policy } from '../core/policy.js';
 import type { Refusal } from '../core/refusal.js';
 import type { Wait } from '../core/waiting-room.js';
 import { ResolvedSettings } from '../settings/resolved-settings.js';
@@ -14,26 +13,11 @@ import { ResolvedSettings } from '../settings/resolved-settings.js';
 /** Puts what arrives at any entry point into the engine's terms, under its handler's policy. */
 @Injectable()
 export class Attempts {
-  private readonly unprotected = new WeakSet<Policy>();
-
   constructor(
     private readonly engine: Engine,
     private readonly keyring: Keyring,
     private readonly settings: ResolvedSettings,
-    private readonly reporter: Reporter,
   ) {}
-
-  identify(policy: Policy, arrival: Arrival): Identity | undefined {
-    if (hasOwner(policy, arrival.caller)) return identify(policy, arrival);
-    if (policy.expectsKey && !arrival.isRead && !this.unprotected.has(policy)) {
-      this.unprotected.add(policy);
-      this.reporter.error(
-        `${policy.name} ran unprotected, as it does for every request with no caller. Give its ` +
-          '@Idempotent() a scope, or guests: true, or sign the caller in with a guard.',
-      );
-    }
-    return undefined;
-  }
 
   /** What `compare` makes of an arrival; undefined if it leaves that to the transport. */
   chosenParameters(policy: Policy, arrival: Arrival): Parameters | undefined {
@@ -64,11 +48,11 @@ export class Attempts {
   async generateKey(
     { id, request }: KeyUse,
     parameters: Parameters,
-    ifMatch: string | undefined,
+    preconditions: readonly string[],
   ): Promise<string | Refusal> {
     if (parameters.body.kind === 'too_large') return { code: 'body_too_large' };
     const keyUnder = (digester: Digester): string =>
-      generateKey(id, { ...request, ifMatch }, parameters, digester);
+      generateKey(id, { ...request, preconditions }, parameters, digester);
     const newest = keyUnder(this.keyring.digester);
     const older = this.keyring.older.map(keyUnder);
     if (older.length === 0) return newest;

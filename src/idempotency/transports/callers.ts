@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { Inject, Injectable } from '@nestjs/common';
-import { Reporter } from '../core/events.js';
 import { DEFAULT_TENANT } from '../core/owner.js';
+import type { Arrival } from '../core/policy.js';
 import type { Caller } from '../ports/model.js';
 import type { IdempotencyOptions } from '../settings/idempotency.options.js';
 import { IDEMPOTENCY_OPTIONS } from '../settings/tokens.js';
@@ -17,20 +17,40 @@ type Members = Partial<Record<string, unknown>>;
 
 const ADMIN_ROLES: readonly unknown[] = ['admin', 'super_admin'];
 
+/** Such as `X-Tenant-ID`, `X-Org` and `Stripe-Account`. */
+const TENANT_HEADER =
+  /(?:^|-)(?:tenant|org|organi[sz]ation|workspace|account|company|team|project|store|shop)(?:-?(?:id|slug|name|code|key|domain))?$/;
+
+/** A name that may be a tenant's own. An address or a name with no dot only picks a replica. */
+const DOMAIN_NAME = /^[^:,]*\.[a-z][^:,.]*(?=[:,]|$)/;
+
 /** Says who sent a request, by the host's options or else by `request.user`. */
 @Injectable()
 export class Callers {
-  private warned = false;
-
   constructor(
     @Inject(IDEMPOTENCY_OPTIONS) private readonly options: IdempotencyOptions<HostRequest>,
-    private readonly reporter: Reporter,
   ) {}
 
   of(request: HostRequest): Caller | undefined {
-    if (!this.options.caller) return this.fromUser(userOf(request));
-    const caller = this.options.caller(request);
-    return caller ? callerFrom(caller, "What IdempotencyModule's caller() returns") : undefined;
+    if (this.options.caller) {
+      const caller = this.options.caller(request);
+      return caller ? callerFrom(caller, "What IdempotencyModule's caller() returns") : undefined;
+    }
+    const user = userOf(request);
+    const userId = idText(user?.id) ?? idText(user?.sub) ?? idText(user?.userId);
+    return userId === undefined
+      ? undefined
+      : { tenantId: tenantOf(user) ?? DEFAULT_TENANT, userId };
+  }
+
+  /** What a keyed request says about its sender. */
+  senderOf(request: HostRequest): Pick<Arrival, 'caller' | 'hasUnknownUser' | 'headers'> {
+    const caller = this.of(request);
+    return {
+      caller,
+      hasUnknownUser: !caller && !this.options.caller && Boolean(userOf(request)),
+      headers: this.assumesTenant(request) ? tenantHeaders(request.headers) : '',
+    };
   }
 
   async isAdmin(request: HostRequest): Promise<boolean> {
@@ -39,24 +59,24 @@ export class Callers {
     return [user?.roles, user?.role].flat().some((role) => ADMIN_ROLES.includes(role));
   }
 
-  private fromUser(user: Members | undefined): Caller | undefined {
-    if (!user) return undefined;
-    const userId = idText(user.id) ?? idText(user.sub) ?? idText(user.userId);
-    if (userId !== undefined) {
-      return {
-        tenantId: idText(user.tenantId) ?? idText(user.tenant_id) ?? DEFAULT_TENANT,
-        userId,
-      };
-    }
-    if (!this.warned) {
-      this.warned = true;
-      this.reporter.warn(
-        'Idempotency keys are ignored for a request.user without id, sub or userId. ' +
-          'Give IdempotencyModule.forRoot() a caller(request) that says who it is.',
-      );
-    }
-    return undefined;
+  /** Whether the tenant is `default` only because nothing names one. It may then hold several. */
+  assumesTenant(request: HostRequest): boolean {
+    return !this.options.caller && tenantOf(userOf(request)) === undefined;
   }
+}
+
+function tenantOf(user: Members | undefined): string | undefined {
+  return idText(user?.tenantId) ?? idText(user?.tenant_id);
+}
+
+/** The headers by which an application may choose a tenant that the module knows nothing of. */
+function tenantHeaders(headers: IncomingHttpHeaders): string {
+  const host = String(headers['x-forwarded-host'] ?? headers.host ?? headers[':authority']);
+  let text = DOMAIN_NAME.exec(host.toLowerCase())?.[0] ?? '';
+  const names = Object.keys(headers).filter((name) => TENANT_HEADER.test(name));
+  if (names.length > 1) names.sort();
+  for (const name of names) text += `\n${name}:${String(headers[name])}`;
+  return text;
 }
 
 /** Going on without either id would put different people's keys together. */

@@ -3,7 +3,7 @@ import type { Attempt, KeyUse } from '../core/attempt.js';
 import { Engine } from '../core/engine.js';
 import { idOf } from '../core/owner.js';
 import { parametersOfValue } from '../core/parameters.js';
-import type { Arrival, Policy } from '../core/policy.js';
+import { identify, type Arrival, type Policy } from '../core/policy.js';
 import { refused } from '../core/result.js';
 import type { Wait } from '../core/waiting-room.js';
 import { Attempts } from './attempts.js';
@@ -28,7 +28,7 @@ export class HandlerCalls {
 
   /** Undefined for a call without a key. Throws a refusal. */
   attemptOf(policy: Policy, call: HandlerCall): Attempt | undefined {
-    const identity = this.attempts.identify(policy, call);
+    const identity = identify(policy, call);
     if (!identity) return undefined;
     const { owner, key = '', refusal } = identity;
     const use = { id: idOf({ ...owner, operation: call.operation }, key), request: call.request };
@@ -41,6 +41,6 @@ export class HandlerCalls {
     const parameters =
       this.attempts.chosenParameters(policy, call) ??
       parametersOfValue(JSON.parse(takeSnapshot(call.subject, what)), what);
-    return this.attempts.create(use, parameters, policy, call.wait);
+    return this.attempts.create(use, { ...parameters, headers: call.headers }, policy, call.wait);
   }
 }

@@ -134,10 +134,6 @@ export class DatabaseStore extends IdempotencyStore {
   }
 
   async ping(): Promise<void> {
-    await this.pool.query('select 1');
-  }
-
-  override async probe(): Promise<void> {
     await this.pool.query(this.sql.probe);
   }
 

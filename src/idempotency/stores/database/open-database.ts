@@ -21,7 +21,7 @@ export async function openDatabase(
     store = new DatabaseStore(database, storeTimeoutMs, (error) =>
       logger.warn(`Expired idempotency keys were not purged: ${causeOf(error)}`),
     );
-    await store.probe();
+    await store.ping();
     return { kind: 'chosen', store };
   } catch (error) {
     await store?.close();

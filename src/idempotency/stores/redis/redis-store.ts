@@ -58,7 +58,7 @@ export class RedisStore extends IdempotencyStore {
     const { owner, request, answer, ttlMs, evenIfFree } = completion;
     const label = writeLabel(id.userId, request);
     const { status, payload } = answer;
-    const args = [owner, evenIfFree ? 1 : 0, Math.ceil(ttlMs), status, label, payload];
+    const args = [owner, evenIfFree ? 1 : 0, Math.ceil(ttlMs), status, label, hidden(payload)];
     return isOne(await this.finishes.call(this.names(id.tenantId), id, args, payload.length));
   }
 
@@ -117,12 +117,8 @@ export class RedisStore extends IdempotencyStore {
     await this.link.runUntilDone(tenantScripts.DELETE_TENANT, indexes, []);
   }
 
-  ping(): Promise<void> {
-    return this.link.ping();
-  }
-
-  override async probe(): Promise<void> {
-    await Promise.all([this.ping(), probe(this.link, this.keyspace)]);
+  async ping(): Promise<void> {
+    await Promise.all([this.link.ping(), probe(this.link, this.keyspace)]);
   }
 
   close(): Promise<void> {
@@ -198,6 +194,20 @@ function claimOf(record: Buffer | null): Claim {
   if (!record) return { kind: 'won' };
   const { request, answer } = new RecordReader(record);
   return answer ? { kind: 'finished', request, answer } : { kind: 'running', request };
+}
+
+/**
+ * Tracers, such as OpenTelemetry's for ioredis, record a script's arguments as text. ioredis sends
+ * a buffer's bytes, so an answer with another text reaches Redis whole and stays out of traces.
+ */
+function hidden(payload: Buffer): Buffer {
+  const view = payload.subarray();
+  view.toString = placeholder;
+  return view;
+}
+
+function placeholder(): string {
+  return '[stored answer]';
 }
 
 function isOne(reply: Integer): boolean {

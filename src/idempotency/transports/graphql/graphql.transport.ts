@@ -91,7 +91,7 @@ export class GraphqlTransport {
     const attempt = this.calls.attemptOf(policy, {
       subject: args,
       context,
-      caller: request && this.callers.of(request),
+      ...(request ? this.callers.senderOf(request) : { caller: undefined }),
       sentKey: incoming ? sentKey(incoming) : { kind: 'none' },
       request: { method: 'MUTATION', path: fieldName },
       operation: policy.key ? `MUTATION ${fieldName}` : `ALIAS ${path.key}`,

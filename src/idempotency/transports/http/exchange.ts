@@ -3,6 +3,7 @@ import { isTemporary, type RefusalCode } from '../../core/refusal.js';
 import type { HostRequest } from '../callers.js';
 
 const RETRY_AFTER_SECONDS = '1';
+const OWN_HEADERS = ['Idempotency-Replayed', 'Idempotency-Error', 'Idempotency-Key', 'Retry-After'];
 
 /** One request and its response. It hides all that differs between Express and Fastify. */
 export abstract class Exchange {
@@ -28,7 +29,21 @@ export abstract class Exchange {
     if (this.outgoing.headersSent) return;
     this.outgoing.setHeader('Idempotency-Error', code);
     if (isTemporary(code)) this.outgoing.setHeader('Retry-After', RETRY_AFTER_SECONDS);
+    this.exposeHeaders();
   }
+
+  /** Lets a page on another origin read the module's headers, if the response allows that origin. */
+  exposeHeaders(): void {
+    if (this.request.headers.origin === undefined || this.outgoing.headersSent) return;
+    const headers = this.headers();
+    if (headers['access-control-allow-origin'] === undefined) return;
+    const exposed = String(headers['access-control-expose-headers'] ?? '').match(/[^\s,]+/g) ?? [];
+    const known = new Set(Array.from(exposed, (name) => name.toLowerCase()));
+    const missing = OWN_HEADERS.filter((name) => !known.has(name.toLowerCase()));
+    this.setHeader('Access-Control-Expose-Headers', [...exposed, ...missing].join(', '));
+  }
+
+  protected abstract setHeader(name: string, value: string): void;
 
   /** The headers that have been set so far, wherever the platform keeps them. */
   abstract headers(): OutgoingHttpHeaders;

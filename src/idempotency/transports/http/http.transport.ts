@@ -1,12 +1,17 @@
-import type { Server } from 'node:http';
-import { Injectable, type CallHandler, type ExecutionContext } from '@nestjs/common';
-import type { AbstractHttpAdapter } from '@nestjs/core';
+import type { IncomingHttpHeaders, IncomingMessage, Server } from 'node:http';
+import {
+  Injectable,
+  VersioningType,
+  type CallHandler,
+  type ExecutionContext,
+} from '@nestjs/common';
+import { ApplicationConfig, type AbstractHttpAdapter } from '@nestjs/core';
 import { defer, mergeMap, Observable, tap, type Subscriber } from 'rxjs';
 import type { KeyUse } from '../../core/attempt.js';
 import { Engine } from '../../core/engine.js';
 import { Reporter } from '../../core/events.js';
 import { idOf, type Owner } from '../../core/owner.js';
-import { ownerWithoutKey, type Arrival, type Policy } from '../../core/policy.js';
+import { identify, ownerWithoutKey, type Arrival, type Policy } from '../../core/policy.js';
 import type { Refusal } from '../../core/refusal.js';
 import { refused } from '../../core/result.js';
 import { Units } from '../../core/units.js';
@@ -21,8 +26,12 @@ import { useDictionaryModeOnArrival } from './express/dictionary-mode.js';
 import type { FastifyHooks } from './fastify/fastify-exchange.js';
 import { KeyedWrite } from './keyed-write.js';
 import { exchangeOf } from './open-exchange.js';
-import { bodyOf, wholeBodyOf } from './request-body.js';
+import type { BodyLimits } from './read-ahead.js';
+import { bodyOf, SMALL_BODY_BYTES, watchBody } from './request-body.js';
 import { KEY_HEADER, preferredWait, sentKey } from './request-key.js';
+
+const WHOLE_BODY: BodyLimits = { compared: Infinity, inMemory: 128 * 1024 * 1024 };
+const ANY_BODY: BodyLimits = { compared: Infinity, inMemory: SMALL_BODY_BYTES };
 
 export function isRead(method: string): boolean {
   return method === 'GET' || method === 'HEAD' || method === 'OPTIONS';
@@ -31,6 +40,9 @@ export function isRead(method: string): boolean {
 /** HTTP routes: sorts out the requests that a key applies to, and lets all others pass. */
 @Injectable()
 export class HttpTransport {
+  /** Set while the process waits for running work before it exits. New keys then get 503. */
+  draining = false;
+
   constructor(
     private readonly settings: ResolvedSettings,
     private readonly callers: Callers,
@@ -38,6 +50,7 @@ export class HttpTransport {
     private readonly engine: Engine,
     private readonly units: Units,
     private readonly reporter: Reporter,
+    private readonly config: ApplicationConfig,
   ) {}
 
   serve(context: ExecutionContext, next: CallHandler, policy: Policy): Observable<unknown> {
@@ -50,7 +63,7 @@ export class HttpTransport {
     const generates = listed && live.autoGenerate && policy.compare !== false;
     const needsKey = !read && (policy.keys === 'required' || generates);
     const mayHaveKey = policy.key !== undefined || Boolean(request.headers[KEY_HEADER]);
-    const isHonoured = read || listed || policy.keys !== 'listed';
+    const isHonoured = (read && live.autoMethods.size > 0) || listed || policy.keys !== 'listed';
     if (!isHonoured || !(needsKey || mayHaveKey) || isExemptFromKeys(request)) {
       return this.pass(context, next, policy);
     }
@@ -59,13 +72,14 @@ export class HttpTransport {
     if (!read) exchange.prepare();
     const arrival: Arrival = {
       subject: request,
-      caller: this.callers.of(request),
+      ...this.callers.senderOf(request),
       sentKey: sentKey(exchange.incoming),
       isRead: read,
       generates,
     };
-    const identity = this.attempts.identify(policy, arrival);
+    const identity = identify(policy, arrival);
     if (!identity) return this.pass(context, next, policy);
+    exchange.exposeHeaders();
     const { owner, key = '', refusal } = identity;
     const use = { id: idOf(owner, key), request: { method, path: exchange.target.path } };
     if (refusal) throw this.refuse(exchange, use, refusal);
@@ -73,6 +87,7 @@ export class HttpTransport {
       return defer(() => this.read(exchange, use)).pipe(
         mergeMap(() => this.pass(context, next, policy)),
       );
+    if (this.draining) throw this.refuse(exchange, use, { code: 'store_unavailable' });
 
     return new Observable((subscriber) => {
       this.write(exchange, next, subscriber, policy, arrival, use).catch((error: unknown) =>
@@ -82,8 +97,19 @@ export class HttpTransport {
   }
 
   attachTo(adapter: AbstractHttpAdapter): void {
-    if (adapter.getType() === 'express')
-      useDictionaryModeOnArrival(adapter.getHttpServer() as Server);
+    const watch = (request: IncomingMessage): void => {
+      const hasKey = request.headers[KEY_HEADER] !== undefined;
+      if (hasKey || this.settings.live().autoGenerate) watchBody(request);
+    };
+    if (adapter.getType() === 'express') {
+      const server = adapter.getHttpServer() as Server;
+      useDictionaryModeOnArrival(server.prependListener('request', watch));
+    } else {
+      adapter.getInstance<FastifyHooks>().addHook('onRequest', (request, _reply, done) => {
+        watch(request.raw);
+        done();
+      });
+    }
     if (this.units.tracking) this.followRequests(adapter);
   }
 
@@ -123,19 +149,15 @@ export class HttpTransport {
   ): Promise<void> {
     const { engine, attempts, reporter, settings } = this;
     const { incoming, outgoing } = exchange;
-    let parameters = attempts.chosenParameters(policy, arrival);
-    if (!parameters) {
-      const body =
-        policy.compare === 'whole'
-          ? wholeBodyOf(exchange)
-          : bodyOf(exchange, settings.atBoot.maxComparedBody);
-      parameters = {
-        query: exchange.target.query,
-        body: body instanceof Promise ? await body : body,
-      };
+    let chosen = attempts.chosenParameters(policy, arrival);
+    if (!chosen) {
+      const body = bodyOf(exchange, this.bodyLimits(policy, use));
+      chosen = { query: exchange.target.query, body: body instanceof Promise ? await body : body };
     }
+    const headers = (arrival.headers ?? '') + this.versionOf(exchange.request);
+    const parameters = { query: chosen.query, body: chosen.body, headers };
     if (use.id.key === '') {
-      const key = await attempts.generateKey(use, parameters, incoming.headers['if-match']);
+      const key = await attempts.generateKey(use, parameters, preconditionsOf(incoming.headers));
       if (typeof key !== 'string') throw this.refuse(exchange, use, key);
       outgoing.setHeader('Idempotency-Key', key);
       use = { ...use, id: { ...use.id, key } };
@@ -146,9 +168,37 @@ export class HttpTransport {
     await new KeyedWrite(exchange, route, attempt).serve(engine, reporter);
   }
 
+  private bodyLimits(policy: Policy, use: KeyUse): BodyLimits {
+    if (policy.compare === 'whole') return WHOLE_BODY;
+    const { maxComparedBody } = this.settings.atBoot;
+    if (maxComparedBody < Infinity) return { compared: maxComparedBody, inMemory: maxComparedBody };
+    const generatesKey = use.id.key === '';
+    return generatesKey ? { ...ANY_BODY, compared: SMALL_BODY_BYTES } : ANY_BODY;
+  }
+
+  /** The API version that a request asks for, where that is not in its path. */
+  private versionOf(request: HostRequest): string {
+    const versioning = this.config.getVersioning();
+    let version: unknown;
+    if (versioning?.type === VersioningType.HEADER) {
+      version = request.headers[versioning.header.toLowerCase()];
+    } else if (versioning?.type === VersioningType.MEDIA_TYPE) {
+      version = request.headers.accept?.split(versioning.key)[1]?.split(/[;,]/)[0];
+    } else if (versioning?.type === VersioningType.CUSTOM) version = versioning.extractor(request);
+    return version ? `\nversion:${JSON.stringify(version)}` : '';
+  }
+
   private refuse(exchange: Exchange, use: KeyUse, refusal: Refusal): IdempotencyException {
     this.engine.report(use, refused(refusal));
     exchange.markRefused(refusal.code);
     return new IdempotencyException(refusal);
   }
+}
+
+/** `If-Match` has no label, because stored keys were generated from its bare value. */
+function preconditionsOf(headers: IncomingHttpHeaders): string[] {
+  const labelled = (name: string): string | undefined =>
+    headers[name] === undefined ? undefined : `${name}:${String(headers[name])}`;
+  const values = [headers['if-match'], labelled('if-none-match'), labelled('if-unmodified-since')];
+  return values.filter((value) => value !== undefined);
 }

@@ -1,15 +1,9 @@
 import type { IncomingMessage } from 'node:http';
-import type { Readable } from 'node:stream';
-import { BadRequestException, PayloadTooLargeException } from '@nestjs/common';
 import { canonicalValue } from '../../core/canonical-json.js';
-import {
-  comparableBody,
-  isJsonType,
-  NO_BODY,
-  TOO_LARGE,
-  type ComparableBody,
-} from '../../core/parameters.js';
+import { comparableBody, isJsonType, NO_BODY, StreamedBody } from '../../core/parameters.js';
+import { TOO_LARGE, type ComparableBody, type ComparedBody } from '../../core/parameters.js';
 import type { Exchange } from './exchange.js';
+import { readAhead, type BodyLimits } from './read-ahead.js';
 
 /** What the host's parsers have put on the platform's request. */
 interface Parsed {
@@ -19,49 +13,66 @@ interface Parsed {
   readonly files?: unknown;
 }
 
-/** A body that nobody has read yet must be held in memory to be compared, so even this has an end. */
-const MAX_WHOLE_BODY_BYTES = 128 * 1024 * 1024;
+export const SMALL_BODY_BYTES = 65_536;
 
-/** How much longer than its source a parsed body's canonical text is allowed to be. */
+/** How much longer than its source a parsed body's canonical text may be. It ends a cycle. */
 const MAX_CANONICAL_GROWTH = 16;
-const SMALL_BODY_BYTES = 65_536;
 
-/** The body as it arrived, as far as it can still be had. It stays there for the route to read. */
+/** In canonical text, a number that `JSON.parse` may have rounded from another integer. */
+const LARGE_NUMBER = /=-?(?:\d{16}|[\d.]+e\+|Infinity)/;
+
+const WATCHED = Symbol('watched body');
+const COMPARED = Symbol('compared body');
+
+type Incoming = IncomingMessage & {
+  [WATCHED]?: StreamedBody;
+  /** Kept because an outer `retry()` asks again, when the route has consumed the stream. */
+  [COMPARED]?: ComparableBody | Promise<ComparableBody>;
+};
+
+/**
+ * Sees a body's bytes as the host's parsers, middleware and guards read them. What they leave on
+ * the request may have lost something: the last digits of an integer, or a file that went to disk.
+ */
+export function watchBody(request: Incoming): void {
+  const { 'content-type': type = '', 'content-encoding': encoding } = request.headers;
+  if (encoding !== undefined || !hasBody(request)) return;
+  request[WATCHED] = new StreamedBody(type);
+  const emit = request.emit.bind(request) as (...args: unknown[]) => boolean;
+  request.emit = (...args: unknown[]): boolean => {
+    const [event, chunk] = args as [unknown, Buffer | string];
+    if (event === 'data') {
+      request[WATCHED]?.add(typeof chunk === 'string' ? Buffer.from(chunk) : chunk);
+    }
+    return emit(...args);
+  };
+}
+
+/** The body as it arrived, in comparable form. It stays there for the route to read. */
 export function bodyOf(
   exchange: Exchange,
-  maxBytes: number,
+  limits: BodyLimits,
 ): ComparableBody | Promise<ComparableBody> {
-  const { incoming: request } = exchange;
+  const request: Incoming = exchange.incoming;
   const { rawBody, body: parsed } = exchange.request as Parsed;
-  const { headers } = request;
-  const type = headers['content-type'] ?? '';
+  const type = request.headers['content-type'] ?? '';
+  const watched = request.readableEnded ? request[WATCHED] : undefined;
+  request[WATCHED] = undefined;
   const fromBytes = (bytes: Buffer): ComparableBody =>
-    bytes.length > maxBytes ? TOO_LARGE : comparableBody(bytes, type);
+    bytes.length > limits.compared ? TOO_LARGE : comparableBody(bytes, type);
 
+  if (request[COMPARED]) return request[COMPARED];
   if (Buffer.isBuffer(rawBody)) return fromBytes(rawBody);
   if (!hasBody(request)) return fromBytes(Buffer.alloc(0));
-  if (Number(headers['content-length']) > maxBytes) return TOO_LARGE;
+  if (Number(request.headers['content-length']) > limits.compared) return TOO_LARGE;
   if (!request.readableDidRead && !request.readableEnded) {
-    return peek(request, maxBytes).then(fromBytes);
+    return (request[COMPARED] = readAhead(request, exchange.outgoing, limits));
   }
   if (Buffer.isBuffer(parsed)) return fromBytes(parsed);
   if (typeof parsed === 'string') return fromBytes(Buffer.from(parsed));
-  return fromParsed(exchange, type, maxBytes);
-}
-
-/** The same for `compare: 'whole'`, which refuses a body rather than leave it uncompared. */
-export async function wholeBodyOf(exchange: Exchange): Promise<ComparableBody> {
-  const { file, files } = exchange.request as Parsed;
-  if (uploadsIn([file, files]).some(([, , , content]) => content === false)) {
-    throw new TypeError(
-      "compare: 'whole' can't see a file that middleware has stored already. " +
-        'Take the upload with an interceptor, such as FileInterceptor, or give compare a function.',
-    );
-  }
-  const body = await bodyOf(exchange, MAX_WHOLE_BODY_BYTES);
-  if (body.kind !== 'too_large') return body;
-  const error = `request body too large to compare (max ${MAX_WHOLE_BODY_BYTES} bytes)`;
-  throw new PayloadTooLargeException({ error });
+  const body = fromParsed(exchange, limits, watched);
+  if (body.kind !== 'too_large' && body.exact) request[COMPARED] = body;
+  return body;
 }
 
 /** Whether the connection broke before the route could have all of the body. */
@@ -76,25 +87,44 @@ function hasBody({ headers, httpVersionMajor }: IncomingMessage): boolean {
   return length === undefined ? httpVersionMajor === 2 : Number(length) > 0;
 }
 
-/** HTTP/2's `complete` is only true once the body has been read, which is too late to put it back. */
-function hasArrived(request: IncomingMessage & { stream?: Readable }, size: number): boolean {
-  if (request.complete || request.stream?.readableEnded) return true;
-  return size >= Number(request.headers['content-length']);
+/** For a body that the host has consumed without keeping its bytes. */
+function fromParsed(
+  { request, incoming }: Exchange,
+  limits: BodyLimits,
+  watched: StreamedBody | undefined,
+): ComparableBody {
+  const { body, file, files } = request as Parsed;
+  const { 'content-length': length, 'content-encoding': encoding } = request.headers;
+  const type = request.headers['content-type'] ?? '';
+  const json = isJsonType(type);
+  const declaredSize = encoding === undefined ? Number(length) : NaN;
+  const size = declaredSize || sizeAsJson(body);
+  if (size > limits.compared) return TOO_LARGE;
+  const isMultipart = !json && /^multipart\//i.test(type);
+  if (watched && isMultipart && size > limits.inMemory) return watched.end();
+
+  const uploads = json ? [] : uploadsIn([file, files]);
+  const uploaded = uploads.reduce((sum, [, , bytes]) => sum + (Number(bytes) || 0), 0);
+  const maxLength = Math.max(size + uploaded, SMALL_BODY_BYTES) * MAX_CANONICAL_GROWTH;
+  const content = canonicalValue(json ? [body] : [body, uploads], maxLength);
+  if (content === undefined) {
+    return watched?.end() ?? (limits.compared < Infinity ? TOO_LARGE : cannotCompare());
+  }
+
+  const parsed: ComparedBody =
+    body === undefined ? NO_BODY : { kind: json ? 'json' : 'parsed', content };
+  const isUnseen = body === undefined || uploads.some(([, , , bytes]) => bytes === false);
+  const mayHaveLost = isUnseen || isMultipart || (json && LARGE_NUMBER.test(content));
+  if (watched && mayHaveLost) return { ...parsed, exact: watched.end().content };
+  return isUnseen && incoming.readableDidRead ? cannotCompare() : parsed;
 }
 
-/** Where the host has parsed the body and kept no bytes, what it parsed is all that there is. */
-function fromParsed({ request }: Exchange, type: string, maxBytes: number): ComparableBody {
-  const { body, file, files } = request as Parsed;
-  if (body === undefined) return NO_BODY;
-  const { 'content-length': length, 'content-encoding': encoding } = request.headers;
-  if ((length === undefined || encoding !== undefined) && sizeAsJson(body) > maxBytes) {
-    return TOO_LARGE;
-  }
-  const json = isJsonType(type);
-  const values = json ? [body] : [body, uploadsIn([file, files])];
-  const source = (encoding === undefined && Number(length)) || maxBytes;
-  const content = canonicalValue(values, Math.max(source, SMALL_BODY_BYTES) * MAX_CANONICAL_GROWTH);
-  return content === undefined ? TOO_LARGE : { kind: json ? 'json' : 'parsed', content };
+function cannotCompare(): never {
+  throw new TypeError(
+    "A keyed request's body can't be compared, because middleware or a guard has consumed it. " +
+      "Read it in an interceptor such as FileInterceptor, or give the route's @Idempotent() a " +
+      'compare function.',
+  );
 }
 
 function sizeAsJson(body: unknown): number {
@@ -112,36 +142,4 @@ function uploadsIn(value: unknown): unknown[][] {
   if (!('fieldname' in value)) return Object.values(value).flatMap(uploadsIn);
   const { fieldname, originalname, size, buffer } = value as Record<string, unknown>;
   return [[fieldname, originalname, size, Buffer.isBuffer(buffer) && buffer.toString('latin1')]];
-}
-
-/** Reads an unread body to its end, or to just past `maxBytes`, and puts it back. */
-function peek(request: IncomingMessage, maxBytes: number): Promise<Buffer> {
-  return new Promise((resolve, reject) => {
-    const chunks: Buffer[] = [];
-    let size = 0;
-    const stop = (): void => void request.off('readable', collect).off('close', abort);
-    const abort = (): void => {
-      stop();
-      reject(new BadRequestException('the request ended before its body was complete'));
-    };
-    // Never reads an empty buffer: that would end the stream before the route has seen it.
-    const collect = (): boolean => {
-      while (request.readableLength > 0) {
-        const chunk = request.read() as Buffer;
-        chunks.push(chunk);
-        size += chunk.length;
-      }
-      if (size <= maxBytes && !hasArrived(request, size)) return false;
-      stop();
-      const bytes = Buffer.concat(chunks);
-      if (size > 0) request.unshift(bytes);
-      resolve(bytes);
-      return true;
-    };
-    // The HTTP parser may be part way through a packet that holds the body's end.
-    setImmediate(() => {
-      if (request.destroyed) abort();
-      else if (!collect()) request.on('readable', collect).on('close', abort);
-    });
-  });
 }

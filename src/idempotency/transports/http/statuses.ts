@@ -7,9 +7,13 @@ import { mayStillBeRunning } from '../rx-timeout.js';
 /** What a status means to the engine: is the answer kept, and do the route's writes commit? */
 export function outcomeOf(answer: Answer, error: unknown, policy: Policy): Outcome {
   const { status } = answer;
-  const isFinal = status < 500 && !policy.retryOn?.includes(status) && !isTemporaryRefusal(error);
-  if (!isFinal) return failure(status, error);
+  if (releasesKey(status, policy) || isTemporaryRefusal(error)) return failure(status, error);
   return { status, answer, error, commit: status < 400 || policy.commitOn?.includes(status) };
+}
+
+function releasesKey(status: number, { retryOn, commitOn, releasesOn4xx }: Policy): boolean {
+  if (status >= 500 || retryOn?.includes(status)) return true;
+  return status >= 400 && releasesOn4xx === true && !commitOn?.includes(status);
 }
 
 /** `doneWith` is the status of a handler that did its work, if only its answer failed. */

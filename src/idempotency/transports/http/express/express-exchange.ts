@@ -15,6 +15,10 @@ export class ExpressExchange extends Exchange {
     return this.outgoing.getHeaders();
   }
 
+  protected setHeader(name: string, value: string): void {
+    this.outgoing.setHeader(name, value);
+  }
+
   prepare(): void {
     useDictionaryMode(this.incoming, this.outgoing);
   }

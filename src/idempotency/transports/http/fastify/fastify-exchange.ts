@@ -7,14 +7,19 @@ import { restoreHeaders } from '../response-headers.js';
 export interface Reply {
   readonly raw: ServerResponse;
   getHeaders(): OutgoingHttpHeaders;
+  header(name: string, value: string): unknown;
   hijack(): unknown;
   then: (fulfilled: () => void, rejected: (error: Error) => void) => void;
 }
 
 export interface FastifyHooks {
   addHook(
-    name: 'preHandler',
-    hook: (request: HostRequest, reply: unknown, done: () => void) => void,
+    name: 'onRequest' | 'preHandler',
+    hook: (
+      request: HostRequest & { raw: IncomingMessage },
+      reply: unknown,
+      done: () => void,
+    ) => void,
   ): void;
 }
 
@@ -32,6 +37,10 @@ export class FastifyExchange extends Exchange {
 
   headers(): OutgoingHttpHeaders {
     return this.reply.getHeaders();
+  }
+
+  protected setHeader(name: string, value: string): void {
+    this.reply.header(name, value);
   }
 
   prepare(): void {

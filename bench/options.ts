@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { ENGINES, type EngineName } from '../test/support/test-database.js';
 import { CASES, SIZES, type CaseName, type Size } from './parts/neighbour/cases.js';
@@ -33,7 +35,7 @@ export type Workload = (typeof WORKLOADS)[number];
 export const USAGE = `Usage: npm run bench -- [part]... [options]
 
 Parts (all but the soak, if none is named):
-  cost      CPU a request beside a bare application, two peers and the release; Redis round trips
+  cost      CPU a request beside a bare application and two peers; Redis round trips
   stores    memory a key; list and stats at a million keys; the memory store when full
   stream    memory while a 500 MB answer goes to a slow reader
   pg-pool   unkeyed queries through PgLedger's pool against a plain one
@@ -41,7 +43,7 @@ Parts (all but the soak, if none is named):
   strapi    the CMS's creates, reads and lists against Strapi's, on PostgreSQL
   scale     the CMS at 10,000 against 100,000 entries
   audit     filtered pages of the audit log at 100,000 against 1,000,000 rows
-  content   sorts, ranges and searches at 20,000 against 200,000 entries; creates against the release
+  content   sorts, ranges and searches at 20,000 against 200,000 entries; what indexing costs a create
   overload  the CMS under four times the load that it can take
   stock     1,000 checkouts at once through the batch, on a stock of 500
   copy      the memory of "onceward copy" at 10,000, 100,000 and 1,000,000 entries
@@ -51,13 +53,13 @@ Parts (all but the soak, if none is named):
   outbox    the relay against Graphile Worker, and behind 100,000 against 1,000,000 messages
   checkout  200 checkouts at once with a three-second charge, on a pool of 10
   dbos      checkouts in three steps against DBOS's; keyed against unkeyed inserts; round trips
-  neighbour a quiet tenant beside a noisy one, and the same on the release
+  neighbour a quiet tenant beside a noisy one
   soak      ten minutes of mixed load, in which memory and tables must level off
 
 Options:
+  --baseline PATH     cost, cms: also compare with the built checkout at this path
   --rounds N          interleaved rounds of each comparison
-  --duration SECONDS  of one turn in a round; of the whole load in overload and soak;
-                      neighbour: the most that the release is given in a case (10)
+  --duration SECONDS  of one turn in a round; of the whole load in overload and soak
   --warm-up SECONDS   for each form and workload (6); twice this where CPU is compared
   --processes N       cost, pg-pool: fresh processes of each form, over which the rounds are spread (5)
   --forms LIST        cost: ${FORMS.join(',')}
@@ -79,6 +81,8 @@ export interface Options {
   readonly cases: readonly CaseName[];
   readonly sizes: readonly Size[];
   readonly engines: readonly EngineName[];
+  /** The full path of another built checkout. */
+  readonly baseline?: string;
   readonly rounds?: number;
   readonly durationSeconds?: number;
   readonly warmUpSeconds: number;
@@ -96,6 +100,7 @@ export function parseOptions(args: string[]): Options {
     args,
     allowPositionals: true,
     options: {
+      baseline: text,
       rounds: text,
       duration: text,
       'warm-up': text,
@@ -112,10 +117,12 @@ export function parseOptions(args: string[]): Options {
     },
   });
   const { quick, help } = values;
+  const baseline = builtCheckout(values.baseline);
   const usualParts = PARTS.filter((part) => part !== 'soak');
   return {
     parts: positionals.length > 0 ? choose('A part', positionals, PARTS) : usualParts,
-    forms: choose('--forms', values.forms?.split(','), FORMS),
+    baseline,
+    forms: chooseForms(values.forms?.split(','), baseline),
     workloads: choose('--workloads', values.workloads?.split(','), WORKLOADS),
     cases: choose('--cases', values.cases?.split(','), CASES),
     sizes: choose('--sizes', values.sizes?.split(',') ?? (quick ? ['tenth'] : undefined), SIZES),
@@ -141,6 +148,19 @@ function choose<T extends string>(
     throw new Error(`${what} must be one of ${known.join(', ')}, not "${unknown}"`);
   }
   return known.filter((name) => given?.includes(name) ?? true);
+}
+
+/** The form `baseline` runs whenever there is one. */
+function chooseForms(given: string[] | undefined, baseline: string | undefined): readonly Form[] {
+  if (baseline) return choose('--forms', given && [...given, 'baseline'], FORMS);
+  if (given?.includes('baseline')) throw new Error('The form "baseline" needs --baseline');
+  return choose('--forms', given, FORMS).filter((form) => form !== 'baseline');
+}
+
+function builtCheckout(path: string | undefined): string | undefined {
+  if (path === undefined) return undefined;
+  if (existsSync(join(path, 'dist/main.js'))) return resolve(path);
+  throw new Error(`--baseline must be a built checkout, but "${path}" has no dist/main.js`);
 }
 
 function wholeNumber(option: string, text: string | undefined): number | undefined {

@@ -43,7 +43,7 @@ export interface CmsServer {
 export interface CmsSetup {
   /** Without one, the memory store. */
   readonly redis?: RedisServer;
-  /** Another build's entry, such as the release's. */
+  /** Another build's entry, such as the baseline's. */
   readonly main?: string;
   /** In place of those of `POST_TYPE`. */
   readonly fields?: readonly object[];

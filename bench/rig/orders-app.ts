@@ -2,11 +2,10 @@ import assert from 'node:assert/strict';
 import { pathToFileURL } from 'node:url';
 import { ApiClient, ok } from '../../test/support/api-client.js';
 import type { RedisServer } from '../../test/support/redis-server.js';
-import { fromRelease, RELEASE } from '../../test/support/release-build.js';
 import type { Pool } from '../load/pool.js';
 import { PEERS, TOKEN, type Form } from '../server/protocol.js';
 import { forkServer } from './fork-server.js';
-import { fromRoot } from './paths.js';
+import { BASELINE_COPY, fromRoot } from './paths.js';
 import type { ProbeClient } from './probe-client.js';
 import { startRedis } from './redis.js';
 import type { Scope } from './scope.js';
@@ -21,7 +20,7 @@ export const FORM_LABELS: Record<Form, string> = {
   noop: 'No-op interceptor',
   peer: '@node-idempotency/nestjs',
   powertools: 'AWS Powertools',
-  released: `${RELEASE}, Redis`,
+  baseline: 'Baseline, Redis',
   redis: 'Onceward, Redis',
   memory: 'Onceward, memory',
   run: 'Onceward run(), Redis',
@@ -39,9 +38,9 @@ export interface OrdersApp {
   readonly redis?: RedisServer;
 }
 
-/** Whether the form has the module in it, from this build or from the release. */
+/** Whether the form has the module in it, from this build or from the baseline. */
 export function isOurs(form: Form): boolean {
-  return ['released', 'redis', 'memory', 'run', 'fastify'].includes(form);
+  return ['baseline', 'redis', 'memory', 'run', 'fastify'].includes(form);
 }
 
 export function usesRedis(form: Form): boolean {
@@ -55,7 +54,7 @@ export async function startOrdersApp(
   redisUrl?: string,
 ): Promise<OrdersApp> {
   const redis = usesRedis(form) && !redisUrl ? await startRedis(scope) : undefined;
-  const builtModule = (form === 'released' ? fromRelease : fromRoot)('dist/idempotency/index.js');
+  const builtModule = fromRoot(`${form === 'baseline' ? BASELINE_COPY : 'dist'}/idempotency/index.js`);
   const args = [form, redisUrl ?? redis?.url ?? NO_REDIS, pathToFileURL(builtModule).href];
   const { url, probe, pool } = await forkServer(scope, 'bench/dist/main.js', args);
   const client = new ApiClient({ adminUrl: url, apiUrl: url }, { authorization: TOKEN });

@@ -2,6 +2,9 @@ import { mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
+/** The baseline's module runs from a copy here, so that it loads the same Nest as the application. */
+export const BASELINE_COPY = 'bench/dist/baseline';
+
 export function fromRoot(path: string): string {
   return fileURLToPath(new URL(`../../${path}`, import.meta.url));
 }

@@ -1,17 +1,22 @@
 import { execFileSync } from 'node:child_process';
-import { statSync } from 'node:fs';
+import { cpSync, rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Options } from '../options.js';
 import { progress } from '../report/output.js';
 import { PEERS } from '../server/protocol.js';
-import { fromRoot } from './paths.js';
+import { BASELINE_COPY, fromRoot } from './paths.js';
 
 const TIMEOUT_MS = 600_000;
 
 /** Compiles the servers, so that they run on plain Node, and installs the peers that are needed. */
-export function prepare({ build, parts, forms }: Options): void {
+export function prepare({ build, parts, forms, baseline }: Options): void {
   progress('building');
   if (build) execute('npm', ['run', 'build']);
   compile('bench/tsconfig.server.json');
+  if (baseline) {
+    rmSync(fromRoot(BASELINE_COPY), { recursive: true, force: true });
+    cpSync(join(baseline, 'dist'), fromRoot(BASELINE_COPY), { recursive: true });
+  }
 
   const needsPeer =
     parts.includes('stores') ||

@@ -26,7 +26,7 @@ export async function metadataOf(
       return { controllers, ...withNodeIdempotency(redisUrl) };
     case 'powertools':
       return { controllers, ...(await withPowertools(redisUrl)) };
-    case 'released':
+    case 'baseline':
     case 'redis':
     case 'memory':
     case 'run':

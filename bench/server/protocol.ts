@@ -3,7 +3,7 @@ export const FORMS = [
   'noop',
   'peer',
   'powertools',
-  'released',
+  'baseline',
   'redis',
   'memory',
   'run',

@@ -21,7 +21,7 @@ export const ROOT_EMAIL = 'root@example.com';
 export interface CmsOptions {
   /** On top of the harness's own; `undefined` unsets one. Nothing else is inherited but `PATH`. */
   env?: Record<string, string | undefined>;
-  /** Another build's entry, such as `fromRelease('dist/main.js')`. */
+  /** Another build's entry, such as `dist/main.js` in another checkout. */
   main?: string;
   /** Flags for Node, such as `['--import', path]`. */
   nodeArgs?: string[];

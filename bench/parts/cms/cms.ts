@@ -11,6 +11,7 @@ import { startRedis } from '../../rig/redis.js';
 import { LONG_WARM_UP, planOf, warmUp } from '../../rig/rounds.js';
 import { Scope } from '../../rig/scope.js';
 import { describeRounds, inRounds, takeTurn, type Turn } from '../../rig/turns.js';
+import { againstBaseline } from './against-baseline.js';
 import { timeToReady } from './time-to-ready.js';
 
 const CONNECTIONS = 16;
@@ -38,6 +39,9 @@ export async function cms(options: Options): Promise<Target[]> {
       `${describeRounds(planOf(options, USUAL_PLAN))}. Commits are durable, and each keyed one has its receipt.`,
   );
   printTable(['Setup', 'Create', 'A second', 'Server CPU, µs', 'p99, ms'], rows);
+  for (const engine of options.engines) {
+    if (options.baseline) targets.push(...(await againstBaseline(options, engine, options.baseline)));
+  }
   return [...targets, ...(await timeToReady(options))];
 }
 

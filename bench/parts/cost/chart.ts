@@ -43,7 +43,7 @@ function drawRow(cell: Cell, y: number, pixelsPerMicro: number): string[] {
   const x = (micros: number): number => Math.round(BAR.left + micros * pixelsPerMicro);
   const cpu = pluck(cell.turns, 'cpuMicros');
   const [server, redis] = [median(cpu), redisCpu(cell)];
-  const fill = isOurs(cell.form) && cell.form !== 'released' ? OURS : OTHERS;
+  const fill = isOurs(cell.form) && cell.form !== 'baseline' ? OURS : OTHERS;
   const bar = (from: number, to: number, opacity: number): string =>
     `<rect x="${x(from)}" y="${y}" width="${x(to) - x(from)}" height="${BAR.height}" fill="${fill}" opacity="${opacity}"/>`;
   const [low, high] = [x(quantile(cpu, 0.25)), x(quantile(cpu, 0.75))];

@@ -33,8 +33,8 @@ const COMPARISONS: Comparison[] = [
     others: ['noop'],
     limit: 1.03,
   },
-  { workload: 'first-use', measure: 'total CPU', ours: 'redis', others: ['released'], limit: 1.03 },
-  { workload: 'replay', measure: 'total CPU', ours: 'redis', others: ['released'], limit: 1.03 },
+  { workload: 'first-use', measure: 'total CPU', ours: 'redis', others: ['baseline'], limit: 1 },
+  { workload: 'replay', measure: 'total CPU', ours: 'redis', others: ['baseline'], limit: 1 },
 ];
 
 export function compare(cells: readonly Cell[]): Target[] {

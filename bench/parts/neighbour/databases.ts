@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import { copyFileSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -21,10 +22,7 @@ interface Host {
 
 const INSTALLED = 'installed';
 
-/** The build that a database is for. */
-export type Build = 'release' | 'current';
-
-/** Fills and upgrades each database once, and lends out copies. */
+/** Fills and indexes each database once, and lends out copies. */
 export class Databases {
   private readonly filled = new Set<string>();
   private copies = 0;
@@ -42,10 +40,9 @@ export class Databases {
   }
 
   /** The URL of a copy that lasts as long as `scope`. */
-  async copy(scope: Scope, fill: Fill | undefined, share: number, build: Build): Promise<string> {
+  async copy(scope: Scope, fill: Fill | undefined, share: number): Promise<string> {
     const name = `copy_${++this.copies}`;
-    const released = fill ? await this.templateOf(fill, share) : INSTALLED;
-    await this.host.create(name, build === 'release' ? released : await this.upgraded(released));
+    await this.host.create(name, fill ? await this.templateOf(fill, share) : INSTALLED);
     scope.own({ stop: () => this.host.drop(name) });
     return this.host.urlOf(name);
   }
@@ -57,21 +54,19 @@ export class Databases {
     progress(`neighbour, ${this.engine}: making ${rows} ${fill}`);
     await this.host.create(name, INSTALLED);
     await this.host.execute(name, statementsFor(fill, rows, this.engine, this.install));
+    await this.reindex(name);
     this.filled.add(name);
     return name;
   }
 
-  /** Or each case's process would first index all the entries. */
-  private async upgraded(template: string): Promise<string> {
-    const name = `${template}_upgraded`;
-    if (this.filled.has(name)) return name;
-    progress(`neighbour, ${this.engine}: upgrading ${template}`);
-    await this.host.create(name, template);
-    const cms = await CmsProcess.start({ env: { DATABASE_URL: this.host.urlOf(name) } });
-    await cms.kill('SIGTERM').finally(() => cms.stop());
+  /** Entries that were inserted with SQL have no words or sort keys yet. */
+  private async reindex(name: string): Promise<void> {
+    progress(`neighbour, ${this.engine}: indexing ${name}`);
+    const env = { DATABASE_URL: this.host.urlOf(name) };
+    const command = await CmsProcess.launch({ env, args: ['reindex'] });
+    const code = await command.exited.finally(() => command.stop());
+    assert.equal(code, 0, command.output);
     await this.host.execute(name, []);
-    this.filled.add(name);
-    return name;
   }
 }
 

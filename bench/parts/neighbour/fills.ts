@@ -8,6 +8,13 @@ export const FULL_ROWS = { posts: 200_000, comments: 50_000, trees: 60 };
 
 export type Fill = keyof typeof FULL_ROWS;
 
+const COLUMNS = {
+  entries: 'id, type_id, state, version, created_at, updated_at, data',
+  audit_log: 'id, tenant_id, user_id, action, resource_type, resource_id, created_at',
+  entry_links: 'entry_id, field, target_id, position',
+  entry_values: 'digest, entry_id, field, is_unique',
+};
+
 const TIME = `'2020-01-01T00:00:00.000Z'`;
 const BODY = ''.padEnd(400, 'A write that is safe to retry. ');
 
@@ -19,9 +26,9 @@ export function statementsFor(
   { noisy }: Install,
 ): string[] {
   const id = `'00000000-0000-7000-8000-' || (100000000000 + n)`;
-  const insert = (table: string, columns: string): string => `
+  const insert = (table: keyof typeof COLUMNS, values: string): string => `
     with recursive numbers (n) as (select 1 union all select n + 1 from numbers where n < ${rows})
-    insert into ${table} select ${columns} from numbers`;
+    insert into ${table} (${COLUMNS[table]}) select ${values} from numbers`;
   const entries = (type: keyof typeof TYPES, data: string): string[] => {
     const typeId = `(select id from content_types where tenant_id = '${noisy.tenantId}' and name = '${type}')`;
     return [

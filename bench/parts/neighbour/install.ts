@@ -1,6 +1,5 @@
 import { ok } from '../../../test/support/api-client.js';
 import { CmsProcess } from '../../../test/support/cms-process.js';
-import { fromRelease } from '../../../test/support/release-build.js';
 
 /** The noisy tenant's types. */
 export const TYPES = {
@@ -23,6 +22,7 @@ export const TYPES = {
         relation_to: 'page',
         relation_type: 'belongs_to',
         required: true,
+        on_delete: 'cascade',
       },
     ],
   },
@@ -60,10 +60,9 @@ interface Created {
   id: string;
 }
 
-/** Has the release set the database up, so that both builds open it. */
 export async function install(databaseUrl: string): Promise<Install> {
   const env = { ...SETTINGS, DATABASE_URL: databaseUrl };
-  const cms = await CmsProcess.start({ main: fromRelease('dist/main.js'), env });
+  const cms = await CmsProcess.start({ env });
   try {
     const root = await cms.setUp();
     const addTenant = async (

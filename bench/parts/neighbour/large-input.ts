@@ -51,7 +51,6 @@ export const gzip: Noise = {
 
 export const parameters: Noise = {
   what: 'puts a filter after 1,000 other parameters',
-  neverStalled: true,
   async run({ client, sized }) {
     const others = Array.from({ length: sized(1000) }, (_, at) => `p${at}=1&`).join('');
     const reply = await client.send({ path: `${CONTENT}/page?${others}filters[link]=none` });

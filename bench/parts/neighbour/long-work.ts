@@ -28,7 +28,6 @@ export const typeChange: Noise = {
 
 export const busyTenant: Noise = {
   what: 'is deleted while six clients create entries in it, 24 times',
-  neverStalled: true,
   async run(stage) {
     const { client, install, sized } = stage;
     const root = { authorization: install.root };

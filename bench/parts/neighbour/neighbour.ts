@@ -1,4 +1,3 @@
-import { RELEASE } from '../../../test/support/release-build.js';
 import type { EngineName } from '../../../test/support/test-database.js';
 import type { Options } from '../../options.js';
 import { MB, number, print, printTable, progress } from '../../report/output.js';
@@ -8,20 +7,16 @@ import { Scope } from '../../rig/scope.js';
 import { NOISES, SHARES } from './cases.js';
 import { Databases } from './databases.js';
 import { RATES } from './quiet-tenant.js';
-import { HEAP_MB, tryRelease, tryThisBuild, type Observed } from './trial.js';
-import { STALLED_MS, judgeAll, type Result } from './verdicts.js';
+import { HEAP_MB, runTrial } from './trial.js';
+import { judgeAll, type Result } from './verdicts.js';
 
 const CAP_MS = 180_000;
-const RELEASE_CAP_SECONDS = 10;
 
 export async function neighbour(options: Options): Promise<Target[]> {
-  const releaseCapMs = (options.durationSeconds ?? RELEASE_CAP_SECONDS) * 1000;
   print(
     `One tenant makes noise, while another reads an entry ${RATES.reads} times a second and ` +
       `creates ${RATES.writes} with keys, and each of the pod's probes runs ${RATES.probes} times. ` +
-      `Each case has a fresh process, with a heap of ${HEAP_MB} MB. ${RELEASE} runs at the full ` +
-      `size, and counts as stalled from a read p99 of ${STALLED_MS} ms. It is killed after ` +
-      `${releaseCapMs / 1000} s, which fails the requests that still wait and understates its p99.`,
+      `Each case has a fresh process, with a heap of ${HEAP_MB} MB.`,
   );
   printTable(
     ['Case', 'At the full size, the noisy tenant'],
@@ -30,7 +25,7 @@ export async function neighbour(options: Options): Promise<Target[]> {
 
   const targets: Target[] = [];
   for (const engine of options.engines) {
-    const results = await Scope.run((scope) => measure(scope, engine, options, releaseCapMs));
+    const results = await Scope.run((scope) => measure(scope, engine, options));
     report(engine, results);
     targets.push(...judgeAll(engine, results));
   }
@@ -41,23 +36,15 @@ async function measure(
   scope: Scope,
   engine: EngineName,
   { cases, sizes }: Options,
-  releaseCapMs: number,
 ): Promise<Result[]> {
   progress(`neighbour, ${engine}: installing`);
   const databases = await Databases.start(scope, engine);
   const results: Result[] = [];
   for (const name of cases) {
     for (const size of sizes) {
-      const noise = NOISES[name];
-      const trial = { databases, noise, share: SHARES[size], capMs: CAP_MS };
+      const trial = { databases, noise: NOISES[name], share: SHARES[size], capMs: CAP_MS };
       progress(`neighbour, ${engine}: ${name}, ${size}`);
-      const measured = await Scope.run((own) => tryThisBuild(own, trial));
-      let release: Observed | undefined;
-      if (size === 'full' && !noise.neverStalled) {
-        progress(`neighbour, ${engine}: ${name}, ${RELEASE}`);
-        release = await Scope.run((own) => tryRelease(own, { ...trial, capMs: releaseCapMs }));
-      }
-      results.push({ name, size, ...measured, release });
+      results.push({ name, size, ...(await Scope.run((own) => runTrial(own, trial))) });
     }
   }
   return results;
@@ -65,28 +52,21 @@ async function measure(
 
 function report(engine: EngineName, results: Result[]): void {
   print(`### ${ENGINE_LABELS[engine]}`);
-  const cellsOf = (observed: Observed): string[] => [
-    oneLine(observed.answers),
-    number(observed.reads),
-    number(observed.readP99Ms),
-    [observed.failedReads, observed.failedWrites, observed.failedProbes].join(', '),
-  ];
   const header = ['Noisy answers', 'Reads', 'p99, ms', 'Failed reads, writes, probes'];
   printTable(
     ['Case', 'Size', ...header, 'Longest block, ms', 'Peak, MB', 'Work, ms'],
     results.map((result) => [
       result.name,
       result.size,
-      ...cellsOf(result),
+      oneLine(result.answers),
+      number(result.reads),
+      number(result.readP99Ms),
+      [result.failedReads, result.failedWrites, result.failedProbes].join(', '),
       number(result.longestBlockMs),
       number(result.peakBytes / MB),
       result.workMs === undefined ? '' : number(result.workMs),
     ]),
   );
-  const compared = results.flatMap(({ name, release }) =>
-    release ? [[name, ...cellsOf(release)]] : [],
-  );
-  if (compared.length > 0) printTable([`Case, on ${RELEASE}`, ...header], compared);
 
   for (const { name, size, failures } of results.filter(({ failures }) => failures.length > 0)) {
     print(`Failures beside ${name} (${size}): ${failures.map(oneLine).join('; ')}`);

@@ -26,8 +26,6 @@ export interface Noise {
   /** At its full size. */
   readonly what: string;
   readonly fill?: Fill;
-  /** The release only answered this wrongly, so there is no stall to compare with. */
-  readonly neverStalled?: true;
   /** Throws if an answer is not the right one. */
   run(stage: Stage): Promise<Outcome>;
 }

@@ -1,10 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { CmsProcess, type CmsOptions } from '../../../test/support/cms-process.js';
-import { fromRelease } from '../../../test/support/release-build.js';
+import { CmsProcess } from '../../../test/support/cms-process.js';
 import { Pool } from '../../load/pool.js';
 import { ProbeClient } from '../../rig/probe-client.js';
 import type { Scope } from '../../rig/scope.js';
-import type { Build, Databases } from './databases.js';
+import type { Databases } from './databases.js';
 import { SETTINGS } from './install.js';
 import type { Noise, Outcome } from './noise.js';
 import { NoisyClient } from './noisy-client.js';
@@ -25,7 +24,7 @@ export interface Trial {
   readonly capMs: number;
 }
 
-export interface Observed extends Quiet, Outcome {
+interface Observed extends Quiet, Outcome {
   /** False if the noise got a wrong answer, or was cut short. `answers` then says which. */
   readonly isRight: boolean;
 }
@@ -36,42 +35,24 @@ export interface Measured extends Observed {
   readonly peakBytes: number;
 }
 
-export async function tryThisBuild(scope: Scope, trial: Trial): Promise<Measured> {
+/** Runs the noise against a fresh process on a fresh copy of the database. */
+export async function runTrial(scope: Scope, trial: Trial): Promise<Measured> {
   const probe = scope.own(await ProbeClient.start());
-  const cms = await start(scope, trial, 'current', { nodeArgs: probe.nodeArgs, env: probe.env });
+  const url = await trial.databases.copy(scope, trial.noise.fill, trial.share);
+  const nodeArgs = [`--max-old-space-size=${HEAP_MB}`, ...probe.nodeArgs];
+  const env = { ...SETTINGS, DATABASE_URL: url, ...probe.env };
+  const cms = scope.own(await CmsProcess.launch({ nodeArgs, env }));
+  await cms.ready();
   const observed = await observe(scope, trial, cms, () => probe.ask('watchStrain'));
   const lost = { longestBlockMs: NaN, peakBytes: NaN };
   return { ...observed, ...(cms.running ? await probe.ask('strain') : lost) };
-}
-
-export async function tryRelease(scope: Scope, trial: Trial): Promise<Observed> {
-  return observe(
-    scope,
-    trial,
-    await start(scope, trial, 'release', { main: fromRelease('dist/main.js') }),
-  );
-}
-
-/** A fresh process on a fresh copy of the database. */
-async function start(
-  scope: Scope,
-  trial: Trial,
-  build: Build,
-  options: CmsOptions,
-): Promise<CmsProcess> {
-  const url = await trial.databases.copy(scope, trial.noise.fill, trial.share, build);
-  const nodeArgs = [`--max-old-space-size=${HEAP_MB}`, ...(options.nodeArgs ?? [])];
-  const env = { ...SETTINGS, DATABASE_URL: url, ...options.env };
-  const cms = scope.own(await CmsProcess.launch({ ...options, nodeArgs, env }));
-  await cms.ready();
-  return cms;
 }
 
 async function observe(
   scope: Scope,
   trial: Trial,
   cms: CmsProcess,
-  onWarm?: () => Promise<unknown>,
+  onWarm: () => Promise<unknown>,
 ): Promise<Observed> {
   const { databases, noise, share, capMs } = trial;
   const { install } = databases;
@@ -79,7 +60,7 @@ async function observe(
   const pool = scope.own(new Pool(cms.apiUrl));
   const pod = readPod();
   await liveQuietly(pool, install.quiet, pod, AbortSignal.timeout(WARM_UP_MS));
-  await onWarm?.();
+  await onWarm();
   const over = new AbortController();
   const quiet = liveQuietly(pool, install.quiet, pod, over.signal);
 

@@ -1,22 +1,20 @@
 import type { EngineName } from '../../../test/support/test-database.js';
-import { RELEASE } from '../../../test/support/release-build.js';
 import { MB } from '../../report/output.js';
 import { sum } from '../../report/statistics.js';
 import { judge, type Goal, type Target } from '../../report/targets.js';
 import { ENGINE_LABELS } from '../../rig/cms-server.js';
 import type { CaseName, Size } from './cases.js';
 import { readPod } from './pod.js';
-import type { Measured, Observed } from './trial.js';
+import type { Measured } from './trial.js';
 
-/** A read p99 from which the release counts as stalled. */
-export const STALLED_MS = 500;
+/** A read p99 beyond which the quiet tenant counts as stalled. */
+const STALLED_MS = 500;
 
 const NONE: Goal = { is: '=', limit: 0, digits: 0 };
 
 export interface Result extends Measured {
   readonly name: CaseName;
   readonly size: Size;
-  readonly release?: Observed;
 }
 
 export function judgeAll(engine: EngineName, results: Result[]): Target[] {
@@ -37,11 +35,7 @@ export function judgeAll(engine: EngineName, results: Result[]): Target[] {
     ...(engine === 'postgres' ? [total('failed writes', ({ failedWrites }) => failedWrites)] : []),
     worst('longest block', (r) => r.longestBlockMs, { is: '≤', limit: 250, unit: ' ms' }),
     worst('peak memory', (r) => r.peakBytes / MB, { is: '≤', limit: podMb, unit: ' MB' }),
-    ...results.flatMap(({ name, readP99Ms, release }) => {
-      if (!release || release.readP99Ms < STALLED_MS) return [];
-      const what = `${label}, ${name}: read p99 ÷ that of ${RELEASE}`;
-      return judge(what, readP99Ms / release.readP99Ms, { is: '≤', limit: 0.1, digits: 3 });
-    }),
+    worst('read p99', (r) => r.readP99Ms, { is: '≤', limit: STALLED_MS, unit: ' ms' }),
     ...results.flatMap(({ name, size, workMs }) => {
       const tenth = results.find((other) => other.name === name && other.size === 'tenth');
       if (size !== 'full' || tenth?.workMs === undefined) return [];

@@ -2,12 +2,12 @@ import type { Options } from '../../options.js';
 import { number, print, printTable, progress, spread } from '../../report/output.js';
 import { mean, pluck, ratios } from '../../report/statistics.js';
 import { judge, type Target } from '../../report/targets.js';
+import { CONNECTIONS, PAGE_ROWS, PostsLoad, startOnceward, type Request } from '../../rig/posts-load.js';
 import { profile } from '../../rig/profile.js';
 import { planOf, warmUp } from '../../rig/rounds.js';
 import { Scope } from '../../rig/scope.js';
 import { describeRounds, inRounds, type Turn } from '../../rig/turns.js';
-import { CONNECTIONS, PostsLoad, type Request } from './posts-load.js';
-import { PAGE_ROWS, startOnceward, startStrapi } from './sides.js';
+import { startStrapi } from './start-strapi.js';
 
 const USUAL_PLAN = { rounds: 8, seconds: 0.3 };
 const SEEDED_POSTS = 1000;
@@ -23,7 +23,7 @@ export function strapi(options: Options): Promise<Target[]> {
   return Scope.run(async (scope) => {
     progress('strapi: starting');
     const posts = options.quick ? 2 * PAGE_ROWS : SEEDED_POSTS;
-    const ours = await PostsLoad.seed(await startOnceward(scope), posts);
+    const ours = await PostsLoad.seed(await startOnceward(scope, 'postgres'), posts);
     const theirs = await PostsLoad.seed(await startStrapi(scope), posts);
     const lane = (load: PostsLoad, request: Request): Lane => ({ load, request, turns: [] });
     const reads = [lane(ours, 'read'), lane(theirs, 'read')] as const;

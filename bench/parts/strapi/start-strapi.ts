@@ -5,47 +5,14 @@ import { once } from 'node:events';
 import { endWithThisProcess } from '../../../test/support/child-process.js';
 import { requireCondaNode } from '../../../test/support/conda-packages.js';
 import { freePort } from '../../../test/support/network.js';
-import type { RedisServer } from '../../../test/support/redis-server.js';
-import type { TestDatabase } from '../../../test/support/test-database.js';
 import { Pool } from '../../load/pool.js';
-import { startCms, startDatabase, TITLE_AND_BODY } from '../../rig/cms-server.js';
+import { startDatabase } from '../../rig/cms-server.js';
 import { fromRoot } from '../../rig/paths.js';
-import { POSTS } from '../../rig/posts.js';
+import { PAGE_ROWS, type Side } from '../../rig/posts-load.js';
 import { ProbeClient } from '../../rig/probe-client.js';
-import { startRedis } from '../../rig/redis.js';
 import type { Scope } from '../../rig/scope.js';
 
-export const PAGE_ROWS = 25;
-
 const BOOT_TIMEOUT_MS = 300_000;
-
-/** A CMS on its own PostgreSQL, with a content type of posts. Both take `{ data }` for a create. */
-export interface Side {
-  readonly name: string;
-  readonly authorization: string;
-  readonly pool: Pool;
-  readonly probe: ProbeClient;
-  readonly database: TestDatabase;
-  readonly redis?: RedisServer;
-  readonly table: string;
-  readonly postsPath: string;
-  readonly pagePath: string;
-  /** The member of an answer that names an entry in a path. */
-  readonly idMember: string;
-}
-
-export async function startOnceward(scope: Scope): Promise<Side> {
-  const redis = await startRedis(scope);
-  return {
-    ...(await startCms(scope, 'postgres', { redis, fields: TITLE_AND_BODY })),
-    name: 'Onceward',
-    redis,
-    table: 'entries',
-    postsPath: POSTS,
-    pagePath: `${POSTS}?limit=${PAGE_ROWS}`,
-    idMember: 'id',
-  };
-}
 
 export async function startStrapi(scope: Scope): Promise<Side> {
   const database = await startDatabase(scope, 'postgres');

@@ -1,15 +1,21 @@
 import assert from 'node:assert/strict';
 import { randomInt, randomUUID } from 'node:crypto';
-import { closedLoop, type Limit, type Operation } from '../../load/closed-loop.js';
-import { expectAnswer, requestText } from '../../load/http.js';
-import { expectRows } from '../../rig/cms-server.js';
-import { watchPostgresCpu } from '../../rig/postgres.js';
-import { expectCreated } from '../../rig/posts.js';
-import { prose } from '../../rig/prose.js';
-import { takeTurn, type Turn } from '../../rig/turns.js';
-import { PAGE_ROWS, type Side } from './sides.js';
+import type { RedisServer } from '../../test/support/redis-server.js';
+import type { EngineName, TestDatabase } from '../../test/support/test-database.js';
+import { closedLoop, type Limit, type Operation } from '../load/closed-loop.js';
+import { expectAnswer, requestText } from '../load/http.js';
+import type { Pool } from '../load/pool.js';
+import { expectRows, startCms, TITLE_AND_BODY } from './cms-server.js';
+import { watchPostgresCpu } from './postgres.js';
+import { expectCreated, POSTS } from './posts.js';
+import type { ProbeClient } from './probe-client.js';
+import { prose } from './prose.js';
+import { startRedis } from './redis.js';
+import type { Scope } from './scope.js';
+import { takeTurn, type Turn } from './turns.js';
 
 export const CONNECTIONS = 16;
+export const PAGE_ROWS = 25;
 
 export type Request = 'read' | 'list' | 'create' | 'keyed create';
 
@@ -18,7 +24,36 @@ const BODY_BYTES = 1000;
 const BODIES = Array.from({ length: 500 }, () => `${prose(BODY_BYTES - 1)}.`);
 const TITLE = /"title":/g;
 
-/** Sends the same requests to either side, and checks each answer. */
+/** A CMS on its own database, with a content type of posts. Each takes `{ data }` for a create. */
+export interface Side {
+  readonly name: string;
+  readonly authorization: string;
+  readonly pool: Pool;
+  readonly probe: ProbeClient;
+  readonly database: TestDatabase;
+  readonly redis?: RedisServer;
+  readonly table: string;
+  readonly postsPath: string;
+  readonly pagePath: string;
+  /** The member of an answer that names an entry in a path. */
+  readonly idMember: string;
+}
+
+/** This build, or the one whose entry is `main`. */
+export async function startOnceward(scope: Scope, engine: EngineName, main?: string): Promise<Side> {
+  const redis = await startRedis(scope);
+  return {
+    ...(await startCms(scope, engine, { redis, main, fields: TITLE_AND_BODY })),
+    name: 'Onceward',
+    redis,
+    table: 'entries',
+    postsPath: POSTS,
+    pagePath: `${POSTS}?limit=${PAGE_ROWS}`,
+    idMember: 'id',
+  };
+}
+
+/** Sends the same requests to any side, and checks each answer. */
 export class PostsLoad {
   private readonly seeded: { id: string; title: string }[] = [];
   private created = 0;
@@ -30,14 +65,15 @@ export class PostsLoad {
 
   /** Makes the posts that are read and listed. */
   static async seed(side: Side, count: number): Promise<PostsLoad> {
-    const load = new PostsLoad(side, await watchPostgresCpu(side.database));
+    const onPostgres = side.database.url.startsWith('postgres');
+    const load = new PostsLoad(side, onPostgres ? await watchPostgresCpu(side.database) : () => 0);
     const idInAnswer = new RegExp(`"${side.idMember}":"([^"]+)"`);
     const create = load.creating(false);
     await closedLoop(side.pool, { connections: CONNECTIONS, count }, async (connection) => {
       const { title, answer } = await create(connection);
       load.seeded.push({ id: idInAnswer.exec(answer)?.[1] ?? '', title });
     });
-    await side.database.query('analyze');
+    if (onPostgres) await side.database.query('analyze');
     return load;
   }
 

@@ -22,7 +22,7 @@ it('the README links to every page of the docs', () => {
 });
 
 it('every link between pages leads somewhere', () => {
-  const broken = ['README.md', ...PAGES].flatMap((page) =>
+  const broken = ['README.md', 'CHANGELOG.md', ...PAGES].flatMap((page) =>
     [...prose(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]+))?\)/g)].flatMap(
       ([link, file, anchor]) => {
         const target = file === '' ? page : join(dirname(page), file);

@@ -4,7 +4,7 @@ import { IndexBacklog } from '../entries/indexing/index-backlog.js';
 import type { Config } from '../platform/config/config.js';
 import { openDatabase } from '../platform/database/database.module.js';
 
-/** For entries that an earlier release wrote after the upgrade. Servers may go on running. */
+/** For entries that were changed with SQL. Servers may go on running. */
 export async function reindex(config: Config): Promise<string> {
   const database = await openDatabase(config);
   try {

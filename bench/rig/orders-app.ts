@@ -54,7 +54,9 @@ export async function startOrdersApp(
   redisUrl?: string,
 ): Promise<OrdersApp> {
   const redis = usesRedis(form) && !redisUrl ? await startRedis(scope) : undefined;
-  const builtModule = fromRoot(`${form === 'baseline' ? BASELINE_COPY : 'dist'}/idempotency/index.js`);
+  const builtModule = fromRoot(
+    `${form === 'baseline' ? BASELINE_COPY : 'dist'}/idempotency/index.js`,
+  );
   const args = [form, redisUrl ?? redis?.url ?? NO_REDIS, pathToFileURL(builtModule).href];
   const { url, probe, pool } = await forkServer(scope, 'bench/dist/main.js', args);
   const client = new ApiClient({ adminUrl: url, apiUrl: url }, { authorization: TOKEN });

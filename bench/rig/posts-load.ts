@@ -40,7 +40,11 @@ export interface Side {
 }
 
 /** This build, or the one whose entry is `main`. */
-export async function startOnceward(scope: Scope, engine: EngineName, main?: string): Promise<Side> {
+export async function startOnceward(
+  scope: Scope,
+  engine: EngineName,
+  main?: string,
+): Promise<Side> {
   const redis = await startRedis(scope);
   return {
     ...(await startCms(scope, engine, { redis, main, fields: TITLE_AND_BODY })),

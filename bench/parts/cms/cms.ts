@@ -40,7 +40,8 @@ export async function cms(options: Options): Promise<Target[]> {
   );
   printTable(['Setup', 'Create', 'A second', 'Server CPU, µs', 'p99, ms'], rows);
   for (const engine of options.engines) {
-    if (options.baseline) targets.push(...(await againstBaseline(options, engine, options.baseline)));
+    if (options.baseline)
+      targets.push(...(await againstBaseline(options, engine, options.baseline)));
   }
   return [...targets, ...(await timeToReady(options))];
 }

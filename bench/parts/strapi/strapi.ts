@@ -2,7 +2,13 @@ import type { Options } from '../../options.js';
 import { number, print, printTable, progress, spread } from '../../report/output.js';
 import { mean, pluck, ratios } from '../../report/statistics.js';
 import { judge, type Target } from '../../report/targets.js';
-import { CONNECTIONS, PAGE_ROWS, PostsLoad, startOnceward, type Request } from '../../rig/posts-load.js';
+import {
+  CONNECTIONS,
+  PAGE_ROWS,
+  PostsLoad,
+  startOnceward,
+  type Request,
+} from '../../rig/posts-load.js';
 import { profile } from '../../rig/profile.js';
 import { planOf, warmUp } from '../../rig/rounds.js';
 import { Scope } from '../../rig/scope.js';

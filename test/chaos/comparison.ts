@@ -14,7 +14,10 @@ export async function readVersions(database: TestDatabase): Promise<Version[]> {
   const rows = await database.query(
     'select id, data from entries union all select entry_id, data from entry_revisions',
   );
-  return rows.map(({ id, data }) => ({ id, key: JSON.parse(data).ref })).filter(({ key }) => key);
+  // A revision has each value in a list.
+  return rows
+    .map(({ id, data }) => ({ id, key: [JSON.parse(data).ref].flat()[0] }))
+    .filter(({ key }) => key);
 }
 
 /** Names the keys that break each promise. A key is in `duplicates` once for each extra commit. */

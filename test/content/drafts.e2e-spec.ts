@@ -26,8 +26,7 @@ const FAR_OFF = '2999-01-31T07:30:00.000Z';
 const soon = (ms = 1500) => ({ publish_at: new Date(Date.now() + ms).toISOString() });
 
 describe.each(ENGINES)('drafts on %s', (engine) => {
-  // The outbox's leases last as long as a key's lock.
-  const suite = useCms(engine, { ...WITH_GATES, env: { IDEMPOTENCY_LOCK_TTL: '2s' } });
+  const suite = useCms(engine, WITH_GATES);
   let viewer: ApiClient;
   beforeAll(async () => {
     viewer = await suite.cms.addUser(suite.root, 'viewer');
@@ -47,12 +46,15 @@ describe.each(ENGINES)('drafts on %s', (engine) => {
     };
   }
 
+  const makeDue = (id: string) =>
+    suite.database.query(
+      `update entries set publish_at = '2001-01-01T00:00:00.000Z' where id = '${id}'`,
+    );
+
   const untilNoneIsDue = () =>
     eventually(async () => {
-      const rows = await suite.database.query(
-        `select body from outbox where topic = 'entries.publish'`,
-      );
-      expect(rows.filter((row) => !JSON.stringify(row).includes(FAR_OFF))).toEqual([]);
+      const due = `select id from entries where publish_at < '${FAR_OFF}'`;
+      expect(await suite.database.query(due)).toEqual([]);
     });
 
   it('keep changes from readers until they are published, in one step', async () => {
@@ -82,10 +84,51 @@ describe.each(ENGINES)('drafts on %s', (engine) => {
     expect(await posts.ids('?filters[slug]=new')).toEqual([id]);
     expect(await posts.ids('?q=next')).toEqual([id]);
     expect(await read('/revisions')).toMatchObject([
-      { data: live.data, author: writer.user.email },
+      { kind: 'update', data: live.data, author: writer.user.email },
+      { kind: 'draft', data: { title: 'next', slug: 'old' }, saved_by: 'root@example.com' },
     ]);
     await ok(publish());
     expect(await audited()).toEqual(['entry.save_draft', 'entry.save_draft', 'entry.publish']);
+  });
+
+  it('are kept as revisions when they are overwritten or dropped, and restored as drafts', async () => {
+    const { posts, id, draft, read, remove } = await post({ stock: 1 });
+    const other = await suite.cms.addUser(suite.root, 'editor');
+    const hers = await ok(draft({ title: 'hers' }));
+    await ok(posts.as(other).act(id, 'draft', { data: { title: 'his' } }));
+    await ok(remove('draft'));
+    await ok(posts.put(id, { stock: 2 }));
+    const [, dropped, overwritten] = await read('/revisions');
+    expect(dropped).toMatchObject({
+      kind: 'draft',
+      data: { title: 'his' },
+      saved_by: other.user.email,
+    });
+    expect(overwritten).toMatchObject({
+      kind: 'draft',
+      version: hers.version,
+      data: { title: 'hers', stock: 1 },
+      changed_fields: ['title'],
+      saved_by_id: hers.author_id,
+      author: other.user.email,
+    });
+    expect(await ok(posts.as(viewer).get(`/${id}/revisions`))).toMatchObject([
+      { data: { title: 'live', stock: 1 }, changed_fields: null },
+    ]);
+
+    await ok(posts.act(id, `revisions/${overwritten.id}/restore`));
+    expect((await read('/draft')).data).toMatchObject({ title: 'hers', stock: 2 });
+    expect((await read()).data).toMatchObject({ title: 'live', stock: 2 });
+  });
+
+  it('can take a restored revision, which leaves the live entry and its schedule alone', async () => {
+    const { posts, id, publish, read } = await post();
+    await ok(posts.put(id, { title: 'next' }));
+    await ok(publish({ publish_at: FAR_OFF }));
+    const [revision] = await read('/revisions');
+    await ok(posts.act(id, `revisions/${revision.id}/restore`, { as_draft: true }));
+    expect((await read('/draft')).data.title).toBe('live');
+    expect(await read()).toMatchObject({ publish_at: FAR_OFF, data: { title: 'next' } });
   });
 
   it('hold only what differs, so publishing undoes no other change', async () => {
@@ -160,7 +203,7 @@ describe.each(ENGINES)('drafts on %s', (engine) => {
     const { posts, id, audited } = await post();
     for (const _status of ['draft', 'draft', 'published']) await ok(posts.put(id, { _status }));
     expect((await audited()).join(' ').replaceAll('entry.', '')).toBe(
-      'update unpublish update update publish',
+      'update unpublish update publish',
     );
   });
 
@@ -193,22 +236,25 @@ describe.each(ENGINES)('drafts on %s', (engine) => {
       for (const cancel of ways) {
         const one = await post();
         await ok(one.draft({ title: 'next' }));
-        await ok(one.publish(soon(3000)));
+        await ok(one.publish(soon(60_000)));
         await ok(cancel(one));
         await ok(one.draft({ title: 'next' }));
         cancelled.push(one);
       }
       await untilNoneIsDue();
+      expect(await suite.database.query('select id from outbox')).toEqual([]);
       for (const { read } of cancelled) {
         expect(await read()).toMatchObject({ has_draft: true, data: { title: 'live' } });
       }
     });
 
-    it("tells editors why it couldn't be kept, and keeps the draft", async () => {
-      const { posts, draft, publish, read, audited } = await post();
-      await posts.add({ title: 'other', slug: 'wanted' });
+    it("is checked when it is made, and tells editors why it couldn't be kept later", async () => {
+      const { posts, id, draft, publish, read, audited } = await post();
       await ok(draft({ slug: 'wanted' }));
-      await ok(publish(soon()));
+      await ok(publish({ publish_at: FAR_OFF }));
+      await posts.add({ title: 'other', slug: 'wanted' });
+      await expectRefused(publish(soon(60_000)), 409, 'slug');
+      await makeDue(id);
       await untilNoneIsDue();
       expect(await read()).toMatchObject({
         has_draft: true,
@@ -219,6 +265,27 @@ describe.each(ENGINES)('drafts on %s', (engine) => {
       await ok(draft({ slug: 'free' }));
       await ok(publish());
       expect(await read()).toMatchObject({ publish_error: null, data: { slug: 'free' } });
+    });
+
+    it('waits while its tenant is disabled', async () => {
+      const tenant = await ok(suite.root.post('/api/admin/tenants', { slug: 'off', name: 'Off' }));
+      const enable = (enabled: boolean) =>
+        ok(suite.root.put(`/api/admin/tenants/${tenant.id}`, { enabled }));
+      const theirs = await TestType.define(suite.root.inTenant('off'), FIELDS, DRAFTS);
+      const id = await theirs.add({ title: 'a', _status: 'draft' });
+      await ok(theirs.act(id, 'publish', { publish_at: FAR_OFF }));
+      await enable(false);
+      await makeDue(id);
+
+      const later = await post({ _status: 'draft' });
+      await ok(later.publish(soon(500)));
+      await eventually(async () => expect((await later.read()).data._status).toBe('published'));
+      expect(await suite.database.query(`select state from entries where id = '${id}'`)).toEqual([
+        { state: 'draft' },
+      ]);
+      await enable(true);
+      await untilNoneIsDue();
+      expect((await theirs.data(id))._status).toBe('published');
     });
 
     it('publishes once, by another replica if the first is killed in the middle', async () => {

@@ -1,7 +1,18 @@
 import { describe, expect, it } from '@jest/globals';
+import fc from 'fast-check';
 import { ok } from '../support/api-client.js';
 import { ENGINES, useCms } from '../support/cms-suite.js';
-import { SCHEMAS, TestType, expectRefused, field, statusOf, times } from './support.js';
+import {
+  SCHEMAS,
+  TestType,
+  auditedActions,
+  belongsTo,
+  expectRefused,
+  field,
+  manyToMany,
+  statusOf,
+  times,
+} from './support.js';
 
 describe.each(ENGINES)('soft delete, revisions and drafts on %s', (engine) => {
   const suite = useCms(engine);
@@ -39,6 +50,11 @@ describe.each(ENGINES)('soft delete, revisions and drafts on %s', (engine) => {
     expect(first).toEqual({
       id: first.id,
       entry_id: id,
+      version: 1,
+      kind: 'update',
+      changed_fields: ['title', 'body'],
+      saved_by: null,
+      saved_by_id: null,
       author: 'root@example.com',
       author_id: expect.any(String),
       data: { title: 'one' },
@@ -56,6 +72,118 @@ describe.each(ENGINES)('soft delete, revisions and drafts on %s', (engine) => {
     expect(await statusOf(type.act(other, `revisions/${first.id}/restore`))).toBe(404);
     await ok(type.put(other, { title: 'two' }));
     await expectRefused(type.act(id, `revisions/${second.id}/restore`), 409, 'title');
+  });
+
+  const increment = (type: TestType, id: string, ...amounts: object[]) => {
+    const operations = amounts.map((data) => ({ op: 'increment', type: type.name, id, data }));
+    return ok(suite.root.post('/api/v1/batch', { operations }));
+  };
+  const PRODUCT = [field('title'), field('body'), field('stock', 'number')];
+
+  it('restores no stock that has been sold since, unless the field is named', async () => {
+    const products = await define(PRODUCT);
+    const id = await products.add({ title: 'old', stock: 10 });
+    await ok(products.put(id, { title: 'new' }));
+    await increment(products, id, { stock: -10 });
+    await ok(products.change([field('title'), field('left', 'number', { renamed_from: 'stock' })]));
+    const first = `revisions/${(await ok(products.get(`/${id}/revisions`))).at(-1).id}`;
+    expect((await ok(products.get(`/${id}/${first}`))).incremented_fields).toEqual(['left']);
+    const restore = (body?: object) => products.act(id, `${first}/restore`, body);
+
+    expect((await ok(restore())).data).toEqual({ title: 'old', left: 0 });
+    await ok(products.put(id, { title: 'newer' }));
+    expect((await ok(restore({ fields: ['left'] }))).data).toEqual({ title: 'newer', left: 10 });
+    for (const fields of [[], ['stock'], 'left'])
+      await expectRefused(restore({ fields }), 422, 'fields');
+  });
+
+  it('stores only what changed, and reads a revision whole past a thousand later ones', async () => {
+    const products = await define(PRODUCT);
+    const body = 'x'.repeat(20_000);
+    const id = await products.add({ body, stock: 0 });
+    for (let batch = 0; batch < 11; batch++)
+      await increment(products, id, ...times(100, () => ({ stock: 1 })));
+    const [{ most }] = await suite.database.query(
+      `select max(length(data) + length(links)) as most from entry_revisions where entry_id = '${id}'`,
+    );
+    expect(most).toBeLessThan(20);
+    const oldest = await ok(products.get(`/${id}/revisions?offset=1098`));
+    expect(oldest.map(({ data }) => data)).toEqual([
+      { body, stock: 1 },
+      { body, stock: 0 },
+    ]);
+  });
+
+  it('reads every revision as the entry was, after any updates', async () => {
+    const tags = await define();
+    const targets = await tags.addMany([{}, {}, {}]);
+    const type = await define([
+      field('a'),
+      field('b', 'json'),
+      belongsTo('one', tags),
+      manyToMany('many', tags),
+    ]);
+    const update = fc.record(
+      {
+        a: fc.constantFrom(null, '', 'x'),
+        b: fc.constantFrom(null, [], [[]], { a: [1] }),
+        one: fc.constantFrom(null, ...targets),
+        many: fc.shuffledSubarray(targets),
+      },
+      { requiredKeys: [] },
+    );
+    const id = await type.add();
+    const states = new Map([[1, { data: { one_id: null }, many: [] as string[] }]]);
+    let many: string[] = [];
+    for (const changes of fc.sample(update, { seed: 1, numRuns: 25 })) {
+      const { version, data } = await ok(type.put(id, changes));
+      many = changes.many ?? many;
+      states.set(version, { data, many });
+    }
+    const revisions = await ok(type.get(`/${id}/revisions`));
+    expect(revisions).toHaveLength(states.size - 1);
+    for (const revision of revisions) {
+      const { links } = await ok(type.get(`/${id}/revisions/${revision.id}`));
+      expect({ data: revision.data, many: links.many }).toEqual(states.get(revision.version));
+    }
+  });
+
+  it('reads a revision that was stored whole beside later ones, and keeps as many as is set', async () => {
+    const type = await define(PRODUCT);
+    const id = await type.add({ title: 'a', body: 'b' });
+    for (const title of ['b', 'c']) await ok(type.put(id, { title }));
+    await suite.database.query(
+      `update entry_revisions set format = 1, data = '{"title":"whole"}' where entry_id = '${id}' and version = 1`,
+    );
+    const kept = async () => (await ok(type.get(`/${id}/revisions`))).map(({ data }) => data);
+    expect(await kept()).toEqual([{ title: 'b', body: 'b' }, { title: 'whole' }]);
+
+    const capped = await suite.replica({ env: { MAX_REVISIONS_PER_ENTRY: '2' } });
+    await ok(type.as(suite.root.on(capped)).put(id, { body: 'c' }));
+    expect(await kept()).toEqual([
+      { title: 'c', body: 'b' },
+      { title: 'b', body: 'b' },
+    ]);
+  });
+
+  it('makes no version, revision or event of a write that changes nothing', async () => {
+    const tags = await define();
+    const tag = await tags.add();
+    const type = await define([...PRODUCT, manyToMany('tags', tags)], { with_draft_publish: true });
+    const data = { title: 'a', stock: 1, tags: [tag], _status: 'published' };
+    const created = await ok(type.post(data));
+    const { id } = created;
+    expect(await ok(type.put(id, data))).toEqual(created);
+    await ok(type.act(id, 'relations/tags', { ids: [tag] }));
+    await increment(type, id, { stock: 0 });
+    expect(await ok(type.act(id, 'draft', { data }))).toMatchObject(created);
+    await ok(type.act(id, 'publish'));
+    expect(await ok(type.get(`/${id}`))).toEqual(created);
+
+    const draft = () => ok(type.act(id, 'draft', { data: { title: 'b' } }));
+    expect(await draft()).toEqual(await draft());
+    expect(await ok(type.get(`/${id}/revisions`))).toEqual([]);
+    expect(await auditedActions(suite, id)).toEqual(['entry.create', 'entry.save_draft']);
   });
 
   it('shows drafts to editors who ask, and never to viewers', async () => {
@@ -89,19 +217,16 @@ describe.each(ENGINES)('soft delete, revisions and drafts on %s', (engine) => {
   });
 
   it('refuses a page of entries or revisions that is too large, and serves a smaller one', async () => {
-    const type = await define();
+    const type = await define([field('title'), field('count', 'number')]);
     const [id] = await type.addMany(times(9, () => ({ title: 'grow' })));
-    for (let made = 0; made < 9; made++) await ok(type.put(id!, {}));
+    for (let count = 0; count < 9; count++) await ok(type.put(id!, { count }));
     const size = 8_000_000;
     const text = engine === 'sqlite' ? `hex(zeroblob(${size / 2}))` : `repeat('0', ${size})`;
+    await suite.database.query(
+      `update entries set data = '{"title":"' || ${text} || '"}' where data like '{"title":"grow"%'`,
+    );
 
-    for (const [table, path] of [
-      ['entries', ''],
-      ['entry_revisions', `/${id}/revisions`],
-    ]) {
-      await suite.database.query(
-        `update ${table} set data = '{"title":"' || ${text} || '"}' where data = '{"title":"grow"}'`,
-      );
+    for (const path of ['', `/${id}/revisions`]) {
       await expectRefused(type.get(path), 422, 'limit');
       for (const query of ['limit=1', 'offset=8']) {
         const page = await ok(type.get(`${path}?${query}`));

@@ -10,6 +10,7 @@ import {
   expectConflict,
   expectRefused,
   field,
+  idsOf,
   manyToMany,
   statusOf,
   times,
@@ -53,7 +54,7 @@ describe.each(ENGINES)('writes that lose nothing on %s', (engine) => {
       const data = { data: { title: 'c' } };
       const writes: [string, string, object?][] = [
         ['PUT', '', data],
-        ['PATCH', '', data],
+        ['PATCH', '', { data: { title: 'd' } }],
         ['PUT', '/relations/tags', { ids: [await tags.add()] }],
         ['PUT', `/revisions/${revision.id}/restore`],
         ['PUT', '/unpublish'],
@@ -73,6 +74,17 @@ describe.each(ENGINES)('writes that lose nothing on %s', (engine) => {
         await ok(answer);
         if (method + rest !== 'DELETE') expect(answer.headers.etag).toMatch(`"${at + 3}-`);
       }
+    });
+
+    it('is implied by the version of an entry that is sent back as it was read', async () => {
+      const products = await define([field('title'), field('stock', 'number')]);
+      const id = await products.add({ title: 'a', stock: 5 });
+      const send = (body: object) => suite.root.put(`${products.url}/${id}`, body);
+      const read = await ok(products.get(`/${id}`));
+      const sold = await ok(send({ ...read, data: { ...read.data, stock: 4 } }));
+      expect(await statusOf(send({ ...read, data: { ...read.data, title: 'b' } }))).toBe(412);
+      await expectRefused(send({ ...sold, version: 'new' }), 422, 'version');
+      expect(await products.data(id)).toEqual({ title: 'a', stock: 4 });
     });
 
     it("counts a link that a delete took away as a change, and refuses a tag that isn't ours", async () => {
@@ -99,7 +111,7 @@ describe.each(ENGINES)('writes that lose nothing on %s', (engine) => {
       const list = await lists.add({ posts: written, owner: author });
       const billed = await invoices.addMany(times(2, () => ({ post: written[0] })));
 
-      const none = { deleted: 0, unlinked: 0, restricted: 0 };
+      const none = { deleted: 0, unlinked: 0, restricted: 0, drafts: 0 };
       const counts = [
         { ...none, schema_name: posts.name, deleted: 3 },
         { ...none, schema_name: lists.name, unlinked: 1 },
@@ -117,6 +129,17 @@ describe.each(ENGINES)('writes that lose nothing on %s', (engine) => {
       await ok(authors.delete(author));
       expect(await posts.count()).toBe(0);
       expect(await auditedActions(suite, list)).toEqual(['entry.create', 'entry.unlink']);
+    });
+
+    it('counts the drafts that link to what would go', async () => {
+      const authors = await define();
+      const posts = await define([belongsTo('author', authors)], { with_draft_publish: true });
+      const [named, unnamed] = await authors.addMany([{}, {}]);
+      await ok(posts.act(await posts.add(), 'draft', { data: { author: named } }));
+      expect((await ok(authors.get(`/${named}/dependents`))).data).toEqual([
+        { schema_name: posts.name, deleted: 0, unlinked: 0, restricted: 0, drafts: 1 },
+      ]);
+      expect((await ok(authors.get(`/${unnamed}/dependents`))).data).toEqual([]);
     });
 
     it('is not forbidden by an entry that goes too', async () => {
@@ -177,19 +200,150 @@ describe.each(ENGINES)('writes that lose nothing on %s', (engine) => {
       expect(await posts.data(id)).toEqual({ slug: 'ab', kind: 'note' });
     });
 
-    it('undoes a cascade, the target first', async () => {
+    const REQUIRED = { required: true, on_delete: 'cascade' };
+    const binOf = (type: TestType) => type.ids('?filters[_deleted]=true');
+
+    /** Only the authors and the posts have a bin. */
+    async function blog() {
       const authors = await define([], BIN);
-      const posts = await define(
-        [belongsTo('author', authors, { required: true }), belongsTo('editor', authors)],
-        BIN,
-      );
-      const [author, editor] = await authors.addMany([{}, {}]);
-      const id = await posts.add({ author, editor });
-      for (const person of [author!, editor!]) await ok(authors.delete(person));
-      await expectRefused(posts.act(id, 'undelete'), 409, 'author');
-      await ok(authors.act(author!, 'undelete'));
-      await ok(posts.act(id, 'undelete'));
-      expect(await posts.data(id)).toEqual({ author_id: author, editor_id: null });
+      const posts = await define([SLUG, belongsTo('author', authors, REQUIRED)], BIN);
+      const comments = await define([belongsTo('post', posts, REQUIRED)]);
+      const author = await authors.add();
+      const post = await posts.add({ slug: 'a', author });
+      return { authors, posts, comments, author, post, comment: await comments.add({ post }) };
+    }
+
+    it.each(['author', 'comment'] as const)(
+      'undoes a whole cascade from its %s, and no earlier delete',
+      async (start) => {
+        const { authors, posts, comments, author, post, comment } = await blog();
+        const earlier = await posts.add({ author });
+        await ok(posts.delete(earlier));
+        await ok(authors.delete(author));
+        expect([await comments.count(), await binOf(comments)]).toEqual([0, [comment]]);
+        await expectRefused(posts.act(earlier, 'undelete'), 409, 'author');
+
+        await ok(
+          start === 'author' ? authors.act(author, 'undelete') : comments.act(comment, 'undelete'),
+        );
+        expect([await authors.ids(), await binOf(posts)]).toEqual([[author], [earlier]]);
+        expect(await posts.ids(`?filters[slug]=a&filters[author]=${author}`)).toEqual([post]);
+        expect(await comments.data(comment)).toEqual({ post_id: post });
+      },
+    );
+
+    it('gives back the links that others lost, unless their place is taken', async () => {
+      const people = await define([], BIN);
+      const fields = [belongsTo('author', people), manyToMany('fans', people)];
+      const posts = await define(fields, BIN);
+      const [ann, bob, cy] = (await people.addMany([{}, {}, {}])) as [string, string, string];
+      const ids = await posts.addMany(times(150, () => ({ author: ann, fans: [bob, ann, cy] })));
+      const [kept, moved, binned] = ids as [string, string, string];
+      await ok(people.delete(ann));
+      await ok(posts.put(moved, { author: bob }));
+      await ok(posts.delete(binned));
+      const writer = belongsTo('writer', people, { renamed_from: 'author' });
+      await ok(posts.change([writer, fields[1]!], BIN));
+
+      await ok(people.act(ann, 'undelete'));
+      await ok(posts.act(binned, 'undelete'));
+      expect(await posts.count(`?filters[writer]=${ann}`)).toBe(149);
+      expect(await posts.data(moved)).toEqual({ writer_id: bob });
+      const read = await ok(posts.get(`/${kept}?populate=fans`));
+      expect([read.version, idsOf(read.data.fans)]).toEqual([3, [bob, ann, cy]]);
+      expect((await auditedActions(suite, kept)).slice(1)).toEqual([
+        'entry.unlink',
+        'entry.relink',
+      ]);
+    });
+
+    it('gives back a link whose two ends come back one after the other', async () => {
+      const people = await define([], BIN);
+      const posts = await define([belongsTo('editor', people)], BIN);
+      const editor = await people.add();
+      const id = await posts.add({ editor });
+      await ok(posts.delete(id));
+      await ok(people.delete(editor));
+      expect((await ok(posts.act(id, 'undelete'))).data).toEqual({ editor_id: null });
+      await ok(people.act(editor, 'undelete'));
+      expect(await posts.data(id)).toEqual({ editor_id: editor });
+    });
+
+    it.each([true, false])(
+      'brings back entries that require each other (delete recorded: %s)',
+      async (isRecorded) => {
+        const nodes = await define([], BIN);
+        await ok(nodes.change([belongsTo('next', nodes)], BIN));
+        const first = await nodes.add();
+        const second = await nodes.add({ next: first });
+        await ok(nodes.put(first, { next: second }));
+        await ok(nodes.change([belongsTo('next', nodes, REQUIRED)], BIN));
+        await ok(nodes.delete(first));
+        if (!isRecorded) {
+          await suite.database.query(
+            `update entries set deletion_id = null where id in ('${first}', '${second}')`,
+          );
+        }
+        await ok(nodes.act(second, 'undelete'));
+        expect(await nodes.data(first)).toEqual({ next_id: second });
+      },
+    );
+
+    it("names an entry of the cascade that can't come back, and can leave the others out", async () => {
+      const { authors, posts, comments, author, post, comment } = await blog();
+      await ok(authors.delete(author));
+      await posts.add({ slug: 'a', author: await authors.add() });
+      expect(await authors.act(author, 'undelete')).toMatchObject({
+        status: 409,
+        body: {
+          entry_id: post,
+          schema_name: posts.name,
+          error: expect.stringMatching(/slug.*alone/),
+        },
+      });
+      expect(await binOf(authors)).toEqual([author]);
+      await ok(authors.act(author, 'undelete', { alone: true }));
+      await ok(posts.act(post, 'undelete', { data: { slug: 'b' } }));
+      expect(await comments.ids()).toEqual([comment]);
+      expect(await ok(posts.get(`/${post}/revisions`))).toMatchObject([{ data: { slug: 'a' } }]);
+    });
+
+    it('reaches no type that an API key may not use', async () => {
+      const { authors, posts, author } = await blog();
+      await ok(authors.delete(author));
+      const limited = authors.as(await editorKey(suite, { schemas: [authors.name] }));
+      expect(await statusOf(limited.act(author, 'undelete'))).toBe(403);
+      expect(await posts.count()).toBe(0);
+    });
+
+    it('is ruled out by erasing, which takes revisions and what has no bin of its own', async () => {
+      const { authors, posts, comments, author, post } = await blog();
+      await ok(posts.put(post, { slug: 'b' }));
+      await expectConflict(posts.delete(`${post}/erase`), /not deleted/);
+      await ok(authors.delete(author));
+      await ok(authors.delete(`${author}/erase`));
+      expect([await binOf(authors), await binOf(posts)]).toEqual([[], [post]]);
+
+      await ok(posts.delete(`${post}/erase`));
+      expect([await binOf(posts), await binOf(comments)]).toEqual([[], []]);
+      expect(await statusOf(posts.act(post, 'undelete'))).toBe(404);
+      expect(
+        await suite.database.query(`select id from entry_revisions where entry_id = '${post}'`),
+      ).toEqual([]);
+      expect((await auditedActions(suite, post)).at(-1)).toBe('entry.erase');
+    });
+
+    it('is ruled out for a whole type by emptying its bin, which leaves live entries', async () => {
+      const { authors, posts, author } = await blog();
+      await posts.addMany(times(1000, () => ({ author })));
+      const live = await posts.add({ author: await authors.add() });
+      await ok(authors.delete(author));
+      await ok(posts.delete('bin'));
+      expect([await binOf(posts), await posts.ids(), await binOf(authors)]).toEqual([
+        [],
+        [live],
+        [author],
+      ]);
     });
 
     it("keeps an entry's links to itself, while they lead to its own type", async () => {
@@ -213,15 +367,19 @@ describe.each(ENGINES)('writes that lose nothing on %s', (engine) => {
       await expectRefused(pages.post({ home: id }), 409, 'home');
     });
 
-    it('leaves the entry free for a unique link, which the delete took away', async () => {
+    it('keeps a unique link unique, whether it comes back or was replaced', async () => {
       const people = await define([], BIN);
       const desks = await define([belongsTo('user', people, { unique: true })]);
-      const user = await people.add();
-      await desks.add({ user });
+      const [user, other] = (await people.addMany([{}, {}])) as [string, string];
+      const desk = await desks.add({ user });
       await ok(people.delete(user));
       await ok(people.act(user, 'undelete'));
-      await desks.add({ user });
       await expectRefused(desks.post({ user }), 409, 'user');
+
+      await ok(people.delete(user));
+      await ok(desks.put(desk, { user: other }));
+      await ok(people.act(user, 'undelete'));
+      await desks.add({ user });
     });
 
     it('never publishes a draft of a type that has lost its drafts', async () => {

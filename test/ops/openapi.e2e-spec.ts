@@ -105,7 +105,7 @@ describe('the API reference', () => {
     await ok(call('PUT /api/admin/config', { values: { IDEMPOTENCY_LOCK_TTL: '1m' } }));
     await ok(call('POST /api/v1/content/{type}/bulk', { items: [A_POST.data] }));
     values.id = (await ok(call('POST /api/v1/content/{type}', A_POST, 'k'))).id;
-    await ok(call('PUT /api/v1/content/{type}/{id}', A_POST));
+    await ok(call('PUT /api/v1/content/{type}/{id}', { data: { title: 'Changed' } }));
     values.rid = (await ok(call('GET /api/v1/content/{type}/{id}/revisions')))[0].id;
     await ok(call('PUT /api/v1/content/{type}/{id}/draft', A_POST));
     const create = { op: 'create', type: 'post', ...A_POST };

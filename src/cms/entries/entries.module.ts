@@ -3,9 +3,10 @@ import { CatalogModule } from '../content-types/catalog/catalog.module.js';
 import { BatchLocks } from './batch/batch-locks.js';
 import { BatchRunner } from './batch/batch-runner.js';
 import { BatchController } from './batch/batch.controller.js';
+import { BinService } from './deleting/bin.service.js';
 import { DeletionChanges } from './deleting/deletion-changes.js';
 import { DeletionController } from './deleting/deletion.controller.js';
-import { Dependents } from './deleting/dependents.js';
+import { DeletionRepository } from './deleting/deletion.repository.js';
 import { EntryDeleter } from './deleting/entry-deleter.js';
 import { EntryUndeleter } from './deleting/entry-undeleter.js';
 import { DraftReader } from './drafts/draft-reader.js';
@@ -27,10 +28,9 @@ import { RevisionsController } from './revisions/revisions.controller.js';
 import { RevisionsService } from './revisions/revisions.service.js';
 import { EntrySearch } from './search/entry-search.js';
 import { EntryRepository } from './storage/entry.repository.js';
-import { IncomingLinks } from './storage/incoming-links.js';
 import { LinkRepository } from './storage/link.repository.js';
 import { RelatedEntries } from './storage/related-entries.js';
-import { RevisionRepository } from './storage/revision.repository.js';
+import { RevisionRepository } from './revisions/revision.repository.js';
 import { ValueIndex } from './storage/value-index.js';
 import { EntryMigrator } from './type-changes/entry-migrator.js';
 import { EntryRewrites } from './type-changes/entry-rewrites.js';
@@ -66,7 +66,7 @@ import { LinkTargets } from './writing/link-targets.js';
     EntryUndeleter,
     EntryLocks,
     DeletionChanges,
-    Dependents,
+    BinService,
     BatchRunner,
     BatchLocks,
     DraftReader,
@@ -88,7 +88,7 @@ import { LinkTargets } from './writing/link-targets.js';
     IndexBacklog,
     IndexMigrator,
     LinkRepository,
-    IncomingLinks,
+    DeletionRepository,
     RelatedEntries,
     RevisionRepository,
     ValueIndex,

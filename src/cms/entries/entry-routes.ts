@@ -2,10 +2,12 @@ import { applyDecorators, createParamDecorator, Param } from '@nestjs/common';
 import type { ExecutionContext } from '@nestjs/common';
 import { ApiParam } from '@nestjs/swagger';
 import type { Request } from 'express';
+import { Problems } from '../content-types/values/problems.js';
 import { ApiIfMatch, readIfMatch } from '../platform/http/versions.js';
 import { IdPipe } from '../platform/validation/id.pipe.js';
 import { AcceptsResponse } from '../platform/validation/known-input.js';
 import type { EntryDto, WriteEntryDto } from './entries.dto.js';
+import { readVersion } from './batch/operations.pipe.js';
 import type { EntryAddress } from './writing/entry-locks.js';
 
 /** Both APIs serve the entry routes, so that the console needs one origin only. */
@@ -35,13 +37,24 @@ const ApiAddress = applyDecorators(
   ApiIfMatch,
 );
 
-/** Injects the `EntryAddress` of a write: the path's type and id, and `If-Match`. */
+function versionIn(given: unknown): number[] | undefined {
+  if (given === undefined || given === null) return undefined;
+  const problems = new Problems();
+  const versions = problems.take('version', readVersion(given));
+  problems.throwIfAny();
+  return versions;
+}
+
+/** Injects the `EntryAddress` of a write: the path's type and id, and the expected version. */
 export const Address = createParamDecorator(
   (_data: unknown, host: ExecutionContext): EntryAddress => {
-    const { params, headers } = host
+    const { params, headers, body } = host
       .switchToHttp()
-      .getRequest<Request<{ type: string; id: string }>>();
-    const expected = readIfMatch(headers['if-match']);
+      .getRequest<
+        Request<{ type: string; id: string }, unknown, { version?: unknown } | undefined>
+      >();
+    // An entry that is sent back as it was read would otherwise undo every change since that read.
+    const expected = readIfMatch(headers['if-match']) ?? versionIn(body?.version);
     return { type: params.type, id: ENTRY_ID.transform(params.id), expected };
   },
   [

@@ -28,6 +28,7 @@ export const ENTRY_CHANGES = [
   'entry.delete',
   'entry.undelete',
   'entry.unlink',
+  'entry.relink',
   'entry.publish',
   'entry.unpublish',
 ] as const;
@@ -45,6 +46,10 @@ declare module '../platform/events/write-events.js' {
     'entry.undelete': EntryWrite;
     /** The entries lose links, since their targets are being deleted. */
     'entry.unlink': EntryWrite;
+    /** The entries get links back, since their targets were undeleted. */
+    'entry.relink': EntryWrite;
+    /** The entries leave the bin for good. It has no `contents`. */
+    'entry.erase': EntryWrite;
     'entry.save_draft': EntryWrite;
     'entry.discard_draft': EntryWrite;
     'entry.schedule': EntryWrite;

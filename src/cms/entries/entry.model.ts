@@ -17,6 +17,16 @@ export type State = (typeof STATES)[number];
 /** The ids that relation fields point to, in order. */
 export type Links = Map<RelationField, string[]>;
 
+export type LinksByName = Map<string, string[]>;
+
+export const byName = (links: Links): LinksByName =>
+  new Map([...links].map(([{ name }, ids]) => [name, ids]));
+
+/** What a revision holds: the entry before an update or an increment, or a draft that was replaced. */
+export const REVISION_KINDS = ['update', 'increment', 'draft'] as const;
+
+export type RevisionKind = (typeof REVISION_KINDS)[number];
+
 /** What waits to be published. */
 export interface Pending {
   hasDraft: boolean;

@@ -56,6 +56,8 @@ export class TenantsService {
   update(context: CallerContext, id: string, change: UpdateTenantDto): Promise<TenantDto> {
     return this.lastSuperAdmin.survives(async () => {
       const before = found(await this.tenants.find(id));
+      const { name = before.name, enabled = before.enabled } = change;
+      if (name === before.name && enabled === before.enabled) return before;
       const tenant = found(await this.tenants.update(id, change));
       await this.events.emit({
         action: 'tenant.update',

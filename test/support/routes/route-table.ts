@@ -254,7 +254,15 @@ function entryRoutes(base: string): Route[] {
   const drafted = afterwards('PUT', '/draft', { data: { score: 5 } });
   const scheduled = afterwards('PUT', '/publish', { publish_at: '2999-01-31T09:30:00Z' });
   const deleted = afterwards('DELETE', '');
-  const relink = async (t: Tenant) => ({ params: await t.post(), body: { ids: t.people } });
+  const restore = async (t: Tenant) => ({
+    params: await t.post(),
+    body: { fields: ['score'], as_draft: false },
+  });
+  const relink = async (t: Tenant) => {
+    const post = await t.post();
+    await ok(t.root.put(`/api/admin/entries/post/${post.id}`, { data: { fans: [] } }));
+    return { params: post, body: { ids: t.people } };
+  };
   return [
     // Another tenant has a type of this name too, but can't point to this one's people.
     route(`POST ${base}`, 'editor', 201, (t) => ({ params, body: { data: t.postData() } }), 422),
@@ -280,9 +288,11 @@ function entryRoutes(base: string): Route[] {
     owned(`DELETE ${base}/:id/schedule`, 'editor', 204, scheduled),
     owned(`GET ${base}/:id/dependents`, 'editor', 200, onPost()),
     owned(`PUT ${base}/:id/undelete`, 'editor', 200, deleted),
+    owned(`DELETE ${base}/:id/erase`, 'admin', 204, deleted),
+    route(`DELETE ${base}/bin`, 'admin', 204, deleted),
     owned(`GET ${base}/:id/revisions`, 'viewer', 200, onPost(PAGE)),
     owned(`GET ${base}/:id/revisions/:rid`, 'editor', 200, onPost()),
-    owned(`PUT ${base}/:id/revisions/:rid/restore`, 'editor', 200, onPost()),
+    owned(`PUT ${base}/:id/revisions/:rid/restore`, 'editor', 200, restore),
     owned(`GET ${base}/:id/relations/:field`, 'viewer', 200, onPost(PAGE)),
     owned(`PUT ${base}/:id/relations/:field`, 'editor', 204, relink),
   ];

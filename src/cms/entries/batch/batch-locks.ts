@@ -3,8 +3,7 @@ import { Catalog } from '../../content-types/catalog/catalog.js';
 import { ContentTypeRepository } from '../../content-types/catalog/content-type.repository.js';
 import { findField, type ContentType } from '../../content-types/content-type.model.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
-import { typesInReach } from '../deleting/deletion-plan.js';
-import type { LockedTypes } from '../deleting/entry-deleter.js';
+import { LockedTypes, typesInReach } from '../deleting/deletion-plan.js';
 import { EntryRepository } from '../storage/entry.repository.js';
 import { asOperation } from './operation-failed.js';
 import type { Operation } from './operations.pipe.js';
@@ -49,12 +48,11 @@ export class BatchLocks {
       ...(await this.inReachOfDeletes(context, operations)),
     ]);
 
-    const hold: BatchHold = { types: [], alone: new Map() };
+    const hold: BatchHold = { types: [], alone: new LockedTypes(this.types, context.tenantId) };
     const held = new Map<string, ContentType | undefined>();
     for (const name of [...new Set([...toHoldAlone, ...cached.map((type) => type.name)])].sort()) {
-      if (toHoldAlone.has(name)) await this.types.lockOutWriters(context.tenantId, name);
+      if (toHoldAlone.has(name)) await hold.alone.lock([name]);
       held.set(name, await this.types.hold(context.tenantId, name));
-      if (toHoldAlone.has(name)) hold.alone.set(name, held.get(name));
     }
     for (const type of cached) {
       const latest = held.get(type.name);
@@ -81,7 +79,7 @@ export class BatchLocks {
   ): Promise<string[]> {
     const names = new Set(operations.filter(({ op }) => op === 'delete').map(({ type }) => type));
     const all = names.size > 0 ? await this.types.list(context.tenantId) : [];
-    return [...names].flatMap((name) => [name, ...typesInReach(name, all)]);
+    return typesInReach([...names], all);
   }
 }
 

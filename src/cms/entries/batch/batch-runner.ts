@@ -6,8 +6,10 @@ import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Database } from '../../platform/database/database.js';
 import { ValidationFailed } from '../../platform/errors/validation-failed.js';
 import { Yielder } from '../../platform/yielder.js';
-import { EntryDeleter, type LockedTypes } from '../deleting/entry-deleter.js';
+import type { LockedTypes } from '../deleting/deletion-plan.js';
+import { EntryDeleter } from '../deleting/entry-deleter.js';
 import type { EntryDto } from '../entries.dto.js';
+import type { RevisionKind } from '../entry.model.js';
 import type { Data } from '../input/entry-input.js';
 import { MAX_PAGE_MIB } from '../storage/page-size.js';
 import { EntryCreator } from '../writing/entry-creator.js';
@@ -95,7 +97,12 @@ export class BatchRunner {
         const sums = incremented(type, held.entry, operation.data);
         // The caller didn't write the sums, and could read any number by adding 0 to it.
         const written = { values: new Map(), links: new Map() };
-        return shownToWriter(context, type, written, await this.update(context, held, sums));
+        return shownToWriter(
+          context,
+          type,
+          written,
+          await this.update(context, held, sums, 'increment'),
+        );
       }
       case 'delete':
         await this.deleter.deleteHeld(context, alone, type, operation);
@@ -103,7 +110,13 @@ export class BatchRunner {
     }
   }
 
-  private update(context: CallerContext, held: HeldEntry, data: Data): Promise<EntryDto> {
-    return this.updater.editHeld(context, held, (type, entry) => readChanges(type, entry, data));
+  private async update(
+    context: CallerContext,
+    held: HeldEntry,
+    data: Data,
+    kind?: RevisionKind,
+  ): Promise<EntryDto> {
+    const input = await readChanges(held.type, held.entry, data);
+    return this.updater.updateHeld(context, held, input, kind);
   }
 }

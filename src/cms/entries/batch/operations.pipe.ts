@@ -73,7 +73,7 @@ const readTypeName = (given: unknown): Checked<string> =>
 const readData = (given: unknown): Checked<Data> =>
   isRecord(given) ? accept(given) : refuse('invalid_type', 'must be an object');
 
-function readVersion(given: unknown): Checked<number[]> {
+export function readVersion(given: unknown): Checked<number[]> {
   const text = typeof given === 'number' ? String(given) : given;
   return typeof text === 'string' && /^\d{1,15}$/.test(text)
     ? accept([Number(text)])

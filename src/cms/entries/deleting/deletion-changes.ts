@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { isBelongsTo } from '../../content-types/content-type.model.js';
 import type { EntryChange } from '../entry.events.js';
-import type { Entry, Links } from '../entry.model.js';
+import type { Links } from '../entry.model.js';
 import { toEntryDto } from '../reading/entry-view.js';
 import { inGroupsOf } from '../storage/batches.js';
 import { EntryRepository } from '../storage/entry.repository.js';
@@ -17,32 +17,34 @@ export class DeletionChanges {
   ) {}
 
   ofDeleted(group: Group): AsyncIterable<EntryChange[]> {
-    return this.read(group, () => null);
+    return this.read(group, (links) => [links, undefined]);
   }
 
-  ofUnlinked(group: Group, doomed: ReadonlySet<string>): AsyncIterable<EntryChange[]> {
-    return this.read(group, (entry, links) => {
-      const left: Links = new Map(
-        [...links].map(([field, ids]) => [field, ids.filter((id) => !doomed.has(id))]),
-      );
-      return toEntryDto(group.type, entry, left).data;
-    });
+  ofUnlinked(group: Group, deleted: ReadonlySet<string>): AsyncIterable<EntryChange[]> {
+    return this.read(group, (links) => [links, without(links, deleted)]);
+  }
+
+  ofRelinked(group: Group, restored: ReadonlySet<string>): AsyncIterable<EntryChange[]> {
+    return this.read(group, (links) => [without(links, restored), links]);
   }
 
   private async *read(
     { type, ids }: Group,
-    dataAfter: (entry: Entry, links: Links) => EntryChange['data'],
+    beforeAndAfter: (stored: Links) => [Links, Links | undefined],
   ): AsyncGenerator<EntryChange[]> {
     const fields = type.fields.filter(isBelongsTo);
     for (const some of inGroupsOf(entriesPerQuery(fields), ids)) {
       const linksOf = await this.links.of(some, fields);
       for await (const entries of this.entries.inBatches(some)) {
-        yield entries.map((entry) => ({
-          id: entry.id,
-          data: dataAfter(entry, linksOf(entry.id)),
-          oldData: toEntryDto(type, entry, linksOf(entry.id)).data,
-        }));
+        yield entries.map((entry) => {
+          const [before, after] = beforeAndAfter(linksOf(entry.id));
+          const data = after ? toEntryDto(type, entry, after).data : null;
+          return { id: entry.id, data, oldData: toEntryDto(type, entry, before).data };
+        });
       }
     }
   }
 }
+
+const without = (links: Links, targets: ReadonlySet<string>): Links =>
+  new Map([...links].map(([field, ids]) => [field, ids.filter((id) => !targets.has(id))]));

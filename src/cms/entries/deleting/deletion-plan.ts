@@ -1,7 +1,8 @@
+import type { ContentTypeRepository } from '../../content-types/catalog/content-type.repository.js';
 import { isRelation, type ContentType } from '../../content-types/content-type.model.js';
 import { findRelation } from '../input/query.js';
 import { inBatches } from '../storage/batches.js';
-import type { Sources } from '../storage/incoming-links.js';
+import type { Linked } from './deletion.repository.js';
 
 /** Entries of one type, few enough for one statement. */
 export interface Group {
@@ -9,60 +10,99 @@ export interface Group {
   ids: string[];
 }
 
-/** All that deleting one entry comes to. */
+/** Any number of entries at one end of a field's links. */
+export type LinkedGroup = Group & { field: string };
+
+/** Everything that deleting one entry does. */
 export interface DeletionPlan {
-  /** The entry itself comes first. */
-  deleted: Group[];
+  /** The entry itself comes first. Whatever requires an entry that goes to the bin goes there too. */
+  deleted: (Group & { toBin: boolean })[];
   /** The ids of all in `deleted`. */
-  doomed: ReadonlySet<string>;
-  /** They stay, and lose a link. */
+  deletedIds: ReadonlySet<string>;
+  /** These entries stay, and lose a link. */
   unlinked: Group[];
-  /** They would stay, and their `on_delete` forbids it. */
+  /** These entries would stay, and their `on_delete` forbids the delete. */
   restricted: Group[];
 }
 
-export type TypedSources = Sources & { type: ContentType };
+/**
+ * The types whose other writers a transaction has locked out. A cascade and a writer would lock the
+ * same rows in opposite orders, so a cascade locks every type that it can reach before any row.
+ */
+export class LockedTypes {
+  private readonly types = new Map<string, ContentType | undefined>();
+
+  constructor(
+    private readonly repository: ContentTypeRepository,
+    private readonly tenantId: string,
+  ) {}
+
+  async lock(names: string[]): Promise<void> {
+    for (const name of [...new Set(names)].sort()) {
+      await this.repository.lockOutWriters(this.tenantId, name);
+      this.types.set(name, await this.repository.find(this.tenantId, name));
+    }
+  }
+
+  lockReachOf(names: string[], all: ContentType[]): Promise<void> {
+    return this.lock(typesInReach(names, all));
+  }
+
+  /** A removed field keeps its links, so `find` may lead to a type that isn't locked yet. */
+  async resolve(find: () => Promise<Linked[]>): Promise<LinkedGroup[]> {
+    for (;;) {
+      const linked = await find();
+      const unlocked = linked.map(({ typeName }) => typeName).filter((n) => !this.types.has(n));
+      if (unlocked.length === 0) return withTypes(linked, this.types);
+      await this.lock(unlocked);
+    }
+  }
+}
 
 export function withTypes(
-  sources: Sources[],
+  linked: Linked[],
   types: ReadonlyMap<string, ContentType | undefined>,
-): TypedSources[] {
-  return sources.flatMap((some) => {
-    const type = types.get(some.typeName);
-    return type ? [{ ...some, type }] : [];
+): LinkedGroup[] {
+  return linked.flatMap(({ typeName, field, ids }) => {
+    const type = types.get(typeName);
+    return type ? [{ type, field, ids }] : [];
   });
 }
 
-/** Follows the links to an entry, and to all that can't do without it. It changes nothing. */
+export const isRequired = (sources: LinkedGroup): boolean =>
+  findRelation(sources.type, sources.field)?.required === true;
+
+/** Follows the links to an entry, and to every entry that requires it. It changes nothing. */
 export async function planDeletion(
   type: ContentType,
   id: string,
-  sourcesOf: (ids: string[]) => Promise<TypedSources[]>,
+  sourcesOf: (ids: string[]) => Promise<LinkedGroup[]>,
 ): Promise<DeletionPlan> {
-  const deleted: Group[] = [{ type, ids: [id] }];
-  const doomed = new Set([id]);
+  const deleted = [{ type, ids: [id], toBin: type.with_soft_delete }];
+  const deletedIds = new Set([id]);
   const unlinked: Group[] = [];
   const restricted: Group[] = [];
   for (const group of deleted) {
     for (const sources of await sourcesOf(group.ids)) {
       const field = findRelation(sources.type, sources.field);
+      const toBin = group.toBin || sources.type.with_soft_delete;
       if (!field?.required) unlinked.push(sources);
       else if (field.on_delete === 'restrict') restricted.push(sources);
-      else deleted.push(...takeNew([sources], doomed));
+      else deleted.push(...takeNew([sources], deletedIds).map((some) => ({ ...some, toBin })));
     }
   }
-  // Only now is it known which of the others go anyway, by another path.
-  const seen = new Set(doomed);
+  // Only at the end is it known which of the others are deleted anyway, by another path.
+  const seen = new Set(deletedIds);
   return {
     deleted,
-    doomed,
+    deletedIds,
     restricted: takeNew(restricted, seen),
     unlinked: takeNew(unlinked, seen),
   };
 }
 
 /** The entries that are not yet in `seen`, to which they are added. */
-function takeNew(groups: Group[], seen: Set<string>): Group[] {
+export function takeNew(groups: Group[], seen: Set<string>): Group[] {
   return groups.flatMap(({ type, ids: all }) => {
     const fresh = all.filter((id) => !seen.has(id));
     for (const id of fresh) seen.add(id);
@@ -78,10 +118,10 @@ export function countByType(groups: Group[]): Map<string, number> {
   return counts;
 }
 
-/** The types whose entries can be deleted, or lose a link, when one of this type goes. */
-export function typesInReach(typeName: string, all: ContentType[]): Set<string> {
-  const deleted = new Set([typeName]);
-  const reached = new Set<string>();
+/** These types, and those whose entries can be deleted or lose a link when one of theirs goes. */
+export function typesInReach(names: string[], all: ContentType[]): string[] {
+  const deleted = new Set(names);
+  const reached = new Set(names);
   for (const target of deleted) {
     for (const { name, fields } of all) {
       const pointing = fields.filter(isRelation).filter((field) => field.relation_to === target);
@@ -89,5 +129,15 @@ export function typesInReach(typeName: string, all: ContentType[]): Set<string> 
       if (pointing.some(({ required }) => required)) deleted.add(name);
     }
   }
-  return reached;
+  return [...reached];
+}
+
+/** This type, and those whose entries one of its own can require, directly or not. */
+export function typesRequiredBy(typeName: string, all: ContentType[]): string[] {
+  const names = new Set([typeName]);
+  for (const name of names) {
+    const relations = all.find((type) => type.name === name)?.fields.filter(isRelation) ?? [];
+    for (const field of relations) if (field.required) names.add(field.relation_to);
+  }
+  return [...names];
 }

@@ -1,26 +1,63 @@
-import { Body, Controller, Get, Param, Put, Res, UseInterceptors } from '@nestjs/common';
-import { ApiBody } from '@nestjs/swagger';
+import {
+  Body,
+  Controller,
+  Delete,
+  Get,
+  HttpCode,
+  HttpStatus,
+  Param,
+  Put,
+  Res,
+  UseInterceptors,
+} from '@nestjs/common';
+import { ApiBody, ApiOperation } from '@nestjs/swagger';
 import type { Response } from 'express';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Context, RequireActions, RequireRole } from '../../platform/context/route.decorators.js';
+import { ValidationFailed } from '../../platform/errors/validation-failed.js';
 import { EntryDto } from '../entries.dto.js';
 import { Address, ENTRY_ROUTES, EntryId, TakesEntry } from '../entry-routes.js';
 import { DataPipe } from '../input/body.pipes.js';
 import { JsonTextInterceptor } from '../json/json-text.interceptor.js';
 import type { EntryAddress } from '../writing/entry-locks.js';
 import { ApiTagged, tagged } from '../writing/write-answer.js';
+import { BinService } from './bin.service.js';
 import { DependentsDto, UndeleteDto } from './deletion.dto.js';
-import { Dependents } from './dependents.js';
-import { EntryUndeleter } from './entry-undeleter.js';
+import { EntryDeleter } from './entry-deleter.js';
 
 @Controller(ENTRY_ROUTES)
 @UseInterceptors(JsonTextInterceptor)
 @RequireRole('editor')
 export class DeletionController {
   constructor(
-    private readonly dependents: Dependents,
-    private readonly undeleter: EntryUndeleter,
+    private readonly deleter: EntryDeleter,
+    private readonly bin: BinService,
   ) {}
+
+  /** Erases every entry in the type's bin. */
+  @Delete('bin')
+  @RequireRole('admin')
+  @HttpCode(HttpStatus.NO_CONTENT)
+  emptyBin(@Context() context: CallerContext, @Param('type') type: string): Promise<void> {
+    return this.bin.empty(context, type);
+  }
+
+  /** Deletes an entry, and those whose required relation points to it, unless that is `restrict`. */
+  @Delete(':id')
+  @HttpCode(HttpStatus.NO_CONTENT)
+  // Generated clients know this route by this id.
+  @ApiOperation({ operationId: 'EntryWrites_delete' })
+  delete(@Context() context: CallerContext, @Address() at: EntryAddress): Promise<void> {
+    return this.deleter.delete(context, at);
+  }
+
+  /** Erases an entry that is in the bin, with its revisions. */
+  @Delete(':id/erase')
+  @RequireRole('admin')
+  @HttpCode(HttpStatus.NO_CONTENT)
+  erase(@Context() context: CallerContext, @Address() at: EntryAddress): Promise<void> {
+    return this.bin.erase(context, at);
+  }
 
   /** Counts, by type, the entries that deleting this one would delete or unlink, or that forbid it. */
   @Get(':id/dependents')
@@ -29,10 +66,10 @@ export class DeletionController {
     @Param('type') type: string,
     @EntryId() id: string,
   ): Promise<DependentsDto> {
-    return { data: await this.dependents.count(context, type, id) };
+    return { data: await this.deleter.dependents(context, type, id) };
   }
 
-  /** Brings back an entry that was deleted softly, published or not as it was. */
+  /** Brings an entry back from the bin, with the entries and links that its delete took. */
   @Put(':id/undelete')
   @RequireActions('update')
   @ApiBody({ type: UndeleteDto, required: false })
@@ -42,9 +79,13 @@ export class DeletionController {
     @Context() context: CallerContext,
     @Address() at: EntryAddress,
     @Body('data') given: unknown,
+    @Body('alone') alone: unknown,
     @Res({ passthrough: true }) response: Response,
   ): Promise<EntryDto> {
     const data = new DataPipe().transform(given ?? {});
-    return tagged(response, await this.undeleter.undelete(context, at, data));
+    if (typeof (alone ?? false) !== 'boolean') {
+      throw ValidationFailed.of('alone', 'invalid_type', 'alone must be true or false');
+    }
+    return tagged(response, await this.bin.undelete(context, at, data, alone === true));
   }
 }

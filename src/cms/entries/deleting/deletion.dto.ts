@@ -6,6 +6,8 @@ export class DependentDto {
   unlinked!: number;
   /** How many forbid the delete, by `on_delete: restrict`. */
   restricted!: number;
+  /** How many have a draft that links to an entry which would be deleted. */
+  drafts!: number;
 }
 
 export class DependentsDto {
@@ -15,4 +17,6 @@ export class DependentsDto {
 export class UndeleteDto {
   /** Values by field name, in place of those that no longer fit. */
   data?: Record<string, unknown>;
+  /** Leaves the entries that were deleted with this one in the bin. */
+  alone?: boolean;
 }

@@ -1,26 +1,25 @@
-import { Injectable } from '@nestjs/common';
+import { ConflictException, Injectable } from '@nestjs/common';
 import { Catalog, assertMayUse } from '../../content-types/catalog/catalog.js';
 import { ContentTypeRepository } from '../../content-types/catalog/content-type.repository.js';
 import type { ContentType } from '../../content-types/content-type.model.js';
-import type { CallerContext } from '../../platform/context/caller-context.js';
+import { mayUseSchema, type CallerContext } from '../../platform/context/caller-context.js';
 import { Database } from '../../platform/database/database.js';
+import { newId } from '../../platform/database/tables.js';
 import { assertVersion } from '../../platform/http/versions.js';
 import { Yielder } from '../../platform/yielder.js';
-import { orNotFound } from '../entry.model.js';
+import { DraftRepository } from '../drafts/draft.repository.js';
+import { STATUSES, orNotFound } from '../entry.model.js';
 import { EntryRepository } from '../storage/entry.repository.js';
-import { IncomingLinks } from '../storage/incoming-links.js';
 import { ValueIndex } from '../storage/value-index.js';
 import { EntryAnnouncer } from '../writing/entry-announcer.js';
 import type { EntryAddress } from '../writing/entry-locks.js';
-import { DeleteRestricted } from './delete-restricted.js';
 import { DeletionChanges } from './deletion-changes.js';
-import { planDeletion, typesInReach, withTypes } from './deletion-plan.js';
-import type { DeletionPlan, TypedSources } from './deletion-plan.js';
+import { LockedTypes, countByType, planDeletion, withTypes } from './deletion-plan.js';
+import type { DeletionPlan, Group } from './deletion-plan.js';
+import type { DependentDto } from './deletion.dto.js';
+import { DeletionRepository } from './deletion.repository.js';
 
-/** The types that a cascade holds alone, by name. */
-export type LockedTypes = Map<string, ContentType | undefined>;
-
-class IsPointedTo extends Error {}
+class HasIncomingLinks extends Error {}
 
 /** Even one entry may have any number of revisions. */
 const SLOW = { slow: true };
@@ -32,8 +31,9 @@ export class EntryDeleter {
     private readonly catalog: Catalog,
     private readonly types: ContentTypeRepository,
     private readonly entries: EntryRepository,
+    private readonly deletions: DeletionRepository,
+    private readonly drafts: DraftRepository,
     private readonly values: ValueIndex,
-    private readonly links: IncomingLinks,
     private readonly changes: DeletionChanges,
     private readonly announcer: EntryAnnouncer,
   ) {}
@@ -41,33 +41,15 @@ export class EntryDeleter {
   /** Deletes an entry and all that require it, and clears every other link to them. */
   async delete(context: CallerContext, at: EntryAddress): Promise<void> {
     try {
-      await this.database.transaction(() => this.deleteAlone(context, at), SLOW);
+      await this.database.transaction(() => this.deleteUnlinked(context, at), SLOW);
     } catch (error) {
-      // The rollback has let go of its locks, so the cascade can take its own in order.
-      if (!(error instanceof IsPointedTo)) throw error;
+      // The rollback has released the entry's lock, so the cascade can take its locks in order.
+      if (!(error instanceof HasIncomingLinks)) throw error;
       await this.database.transaction(() => this.cascade(context, at), SLOW);
     }
   }
 
-  private async deleteAlone(context: CallerContext, at: EntryAddress): Promise<void> {
-    const type = await this.catalog.hold(context, at.type);
-    await this.lockEntry(type, at);
-    if (await this.links.anyPointTo(at.id)) throw new IsPointedTo();
-    await this.carryOut(context, await planDeletion(type, at.id, () => Promise.resolve([])));
-  }
-
-  /**
-   * A cascade and a writer would lock the same rows in opposite orders. So before it locks any row,
-   * it waits for the writers of every type that it can reach, and keeps out new ones.
-   */
-  private async cascade(context: CallerContext, at: EntryAddress): Promise<void> {
-    const locked: LockedTypes = new Map();
-    const reach = typesInReach(at.type, await this.types.list(context.tenantId));
-    await this.lock(context, locked, [at.type, ...reach]);
-    await this.deleteHeld(context, locked, await this.catalog.hold(context, at.type), at);
-  }
-
-  /** For a transaction that holds alone all the types in reach. */
+  /** For a transaction that has locked all the types in reach. */
   async deleteHeld(
     context: CallerContext,
     locked: LockedTypes,
@@ -75,11 +57,56 @@ export class EntryDeleter {
     at: EntryAddress,
   ): Promise<void> {
     await this.lockEntry(type, at);
-    const plan = await planDeletion(type, at.id, (ids) => this.lockSources(context, locked, ids));
+    const plan = await planDeletion(type, at.id, (ids) =>
+      locked.resolve(() => this.deletions.liveSources(ids)),
+    );
     for (const group of plan.deleted) assertMayUse(context, group.type.name);
-    if (plan.restricted.length > 0) throw new DeleteRestricted(context, plan.restricted);
+    if (plan.restricted.length > 0) throw restrictedBy(context, plan.restricted);
     await this.carryOut(context, plan);
-    for (const { ids } of plan.deleted) await this.links.removeTo(ids);
+    for (const { ids, toBin } of plan.deleted) {
+      if (toBin) await this.deletions.suspendLinks('target_id', ids);
+    }
+  }
+
+  /** Counts what a delete would do, by the plan that the delete itself follows. */
+  async dependents(context: CallerContext, typeName: string, id: string): Promise<DependentDto[]> {
+    const type = await this.catalog.get(context, typeName);
+    orNotFound(await this.entries.find(type, id, STATUSES));
+    const all = await this.types.list(context.tenantId);
+    const byName = new Map(all.map((each) => [each.name, each]));
+    return this.database.scan(async () => {
+      const plan = await planDeletion(type, id, async (ids) =>
+        withTypes(await this.deletions.liveSources(ids), byName),
+      );
+      const deleted = countByType(plan.deleted.slice(1));
+      const unlinked = countByType(plan.unlinked);
+      const restricted = countByType(plan.restricted);
+      const drafts = await this.drafts.countLinkingTo(all, plan.deletedIds);
+      return all
+        .filter(({ name }) => mayUseSchema(context, name))
+        .map(({ id: typeId, name }) => ({
+          schema_name: name,
+          deleted: deleted.get(name) ?? 0,
+          unlinked: unlinked.get(name) ?? 0,
+          restricted: restricted.get(name) ?? 0,
+          drafts: drafts.get(typeId) ?? 0,
+        }))
+        .filter((row) => row.deleted + row.unlinked + row.restricted + row.drafts > 0);
+    });
+  }
+
+  /** Most deletes reach no other entry, and need not lock out the type's writers. */
+  private async deleteUnlinked(context: CallerContext, at: EntryAddress): Promise<void> {
+    const type = await this.catalog.hold(context, at.type);
+    await this.lockEntry(type, at);
+    if (await this.deletions.anyPointTo(at.id)) throw new HasIncomingLinks();
+    await this.carryOut(context, await planDeletion(type, at.id, () => Promise.resolve([])));
+  }
+
+  private async cascade(context: CallerContext, at: EntryAddress): Promise<void> {
+    const locked = new LockedTypes(this.types, context.tenantId);
+    await locked.lockReachOf([at.type], await this.types.list(context.tenantId));
+    await this.deleteHeld(context, locked, await this.catalog.hold(context, at.type), at);
   }
 
   private async lockEntry(type: ContentType, { id, expected }: EntryAddress): Promise<void> {
@@ -87,34 +114,9 @@ export class EntryDeleter {
     assertVersion(expected, version, 'entry');
   }
 
-  private async lock(
-    { tenantId }: CallerContext,
-    locked: LockedTypes,
-    names: string[],
-  ): Promise<void> {
-    for (const name of [...new Set(names)].sort()) {
-      await this.types.lockOutWriters(tenantId, name);
-      locked.set(name, await this.types.find(tenantId, name));
-    }
-  }
-
-  /** A field that was removed keeps its links, so they can lead to a type that isn't locked yet. */
-  private async lockSources(
-    context: CallerContext,
-    locked: LockedTypes,
-    ids: string[],
-  ): Promise<TypedSources[]> {
-    for (;;) {
-      const sources = await this.links.sourcesOf(ids);
-      const unlocked = sources.map(({ typeName }) => typeName).filter((name) => !locked.has(name));
-      if (unlocked.length === 0) return withTypes(sources, locked);
-      await this.lock(context, locked, unlocked);
-    }
-  }
-
-  /** Subscribers hear of everything first, while the rows and their links can still be read. */
+  /** Events come first, while subscribers can still read the rows and their links. */
   private async carryOut(actor: CallerContext, plan: DeletionPlan): Promise<void> {
-    // Subscribers may only defer their writes, so nothing else in this loop need wait.
+    // Subscribers may only defer their writes, and then nothing else in this loop yields.
     const yielder = new Yielder();
     for (const group of plan.deleted) {
       await this.announcer.announceStored('entry.delete', actor, group, () =>
@@ -124,13 +126,31 @@ export class EntryDeleter {
     }
     for (const group of plan.unlinked) {
       await this.announcer.announceStored('entry.unlink', actor, group, () =>
-        this.changes.ofUnlinked(group, plan.doomed),
+        this.changes.ofUnlinked(group, plan.deletedIds),
       );
       await this.entries.touch(group.ids);
     }
-    for (const group of plan.deleted) {
-      if (group.type.with_soft_delete) await this.values.removeEntries(group.ids);
-      await this.entries.delete(group.type, group.ids);
+    const deletionId = newId();
+    for (const { ids, toBin } of plan.deleted) {
+      if (toBin) {
+        await this.values.removeEntries(ids);
+        await this.deletions.moveToBin(ids, deletionId);
+      } else {
+        await this.deletions.erase(ids);
+      }
     }
   }
+}
+
+/** The 409 of `on_delete: restrict`. An API key is told nothing of a type that it may not use. */
+function restrictedBy(context: CallerContext, restricted: Group[]): ConflictException {
+  const holders = [...countByType(restricted)].map(([name, count]) =>
+    mayUseSchema(context, name)
+      ? `${count} ${count === 1 ? 'entry' : 'entries'} of ${name}`
+      : 'entries of another content type',
+  );
+  const list = [...new Set(holders)].join(' and ');
+  return new ConflictException(
+    `the entry can't be deleted while it is required by ${list} (on_delete is restrict)`,
+  );
 }

@@ -24,5 +24,9 @@ export function toDraftDto(
   }
   const drafted = { ...entry, data: withMembers(entry.data, values), updatedAt: draft.updatedAt };
   const answer = toEntryDto(type, drafted, new Map([...present, ...links]));
-  return Object.assign(answer, { changed_fields, author: draft.author.name });
+  return Object.assign(answer, {
+    changed_fields,
+    author_id: draft.author.userId,
+    author: draft.author.name,
+  });
 }

@@ -1,17 +1,30 @@
 import { Injectable } from '@nestjs/common';
+import { sql } from 'kysely';
+import type { ContentType } from '../../content-types/content-type.model.js';
 import { Database } from '../../platform/database/database.js';
-import type { Author } from '../entry.model.js';
+import { now } from '../../platform/database/tables.js';
+import type { Author, LinksByName } from '../entry.model.js';
 import { joinMembers, splitMembers, type Members } from '../json/members.js';
 
 /** Only what differs from the entry, so that publishing undoes no change to another field. */
 export interface Draft {
   values: Members;
-  /** By field name. Nothing keeps these targets from being deleted. */
-  links: Map<string, string[]>;
+  /** Nothing keeps these targets from being deleted. */
+  links: LinksByName;
   /** Who saved it last. */
   author: Author;
   updatedAt: string;
 }
+
+export interface DueSchedule {
+  id: string;
+  tenantId: string;
+  typeId: string;
+  typeName: string;
+  publishAt: string;
+}
+
+const ROWS_PER_QUERY = 100;
 
 @Injectable()
 export class DraftRepository {
@@ -52,5 +65,60 @@ export class DraftRepository {
   delete(entryId: string): void {
     const drafts = this.database.query.deleteFrom('entry_drafts');
     this.database.defer(drafts.where('entry_id', '=', entryId));
+  }
+
+  /** How many live entries outside `ids` have a draft that links to one of them, by type id. */
+  async countLinkingTo(
+    types: ContentType[],
+    ids: ReadonlySet<string>,
+  ): Promise<Map<string, number>> {
+    const typeId = sql<string>`(select type_id from entries where id = entry_id and state != 'deleted')`;
+    const drafts = this.database.query
+      .selectFrom('entry_drafts')
+      .select(['entry_id', 'links', typeId.as('type_id')])
+      .where('links', '!=', '{}')
+      .where(
+        typeId,
+        'in',
+        types.map(({ id }) => id),
+      )
+      .orderBy('entry_id')
+      .limit(ROWS_PER_QUERY);
+    const counts = new Map<string, number>();
+    for (let after: string | undefined = ''; after !== undefined;) {
+      const rows: { entry_id: string; links: string; type_id: string }[] = await drafts
+        .where('entry_id', '>', after)
+        .execute();
+      for (const { entry_id, links, type_id } of rows) {
+        const targets = Object.values(JSON.parse(links) as Record<string, string[]>).flat();
+        if (ids.has(entry_id) || !targets.some((id) => ids.has(id))) continue;
+        counts.set(type_id, (counts.get(type_id) ?? 0) + 1);
+      }
+      after = rows[ROWS_PER_QUERY - 1]?.entry_id;
+    }
+    return counts;
+  }
+
+  /** Earliest first. A disabled tenant's schedules wait until it is enabled. */
+  async *dueSchedules(): AsyncGenerator<DueSchedule> {
+    const due = this.database.query
+      .selectFrom('entries')
+      .innerJoin('content_types', 'content_types.id', 'type_id')
+      .innerJoin('tenants', 'tenants.id', 'tenant_id')
+      .select(['entries.id', 'tenant_id as tenantId', 'type_id as typeId'])
+      .select(['content_types.name as typeName', 'publish_at as publishAt'])
+      .where('publish_at', '<=', now())
+      .where('enabled', '=', 1)
+      .orderBy('publish_at')
+      .orderBy('entries.id')
+      .limit(ROWS_PER_QUERY)
+      .$castTo<DueSchedule>();
+    let last: DueSchedule | undefined;
+    do {
+      const after = sql<boolean>`(publish_at, entries.id) > (${last?.publishAt ?? ''}, ${last?.id ?? ''})`;
+      const rows: DueSchedule[] = await due.where(after).execute();
+      yield* rows;
+      last = rows[ROWS_PER_QUERY - 1];
+    } while (last);
   }
 }

@@ -29,7 +29,6 @@ import { DraftWriter } from './draft-writer.js';
 import { DraftDto, PublishDto } from './drafts.dto.js';
 import { PublishTimePipe } from './publish-time.pipe.js';
 import { Publisher } from './publisher.js';
-import { Scheduler } from './scheduler.js';
 
 @Controller(ENTRY_ROUTES)
 @UseInterceptors(JsonTextInterceptor)
@@ -40,7 +39,6 @@ export class DraftsController {
     private readonly writer: DraftWriter,
     private readonly locks: EntryLocks,
     private readonly publisher: Publisher,
-    private readonly scheduler: Scheduler,
   ) {}
 
   /** Reads an entry as it will be once its draft is published. */
@@ -63,6 +61,7 @@ export class DraftsController {
   @AcceptsResponse<DraftDto, WriteEntryDto>({
     ...ENTRY_READ_ONLY,
     changed_fields: true,
+    author_id: true,
     author: true,
   })
   @ApiTagged(DraftDto)
@@ -102,7 +101,7 @@ export class DraftsController {
     @Res({ passthrough: true }) response: Response,
   ): Promise<void> {
     const version = await this.locks.holding(context, at, (held) =>
-      time ? this.scheduler.schedule(context, held, time) : this.publisher.publish(context, held),
+      time ? this.publisher.schedule(context, held, time) : this.publisher.publish(context, held),
     );
     tagVersion(response, version);
   }

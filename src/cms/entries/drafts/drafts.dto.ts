@@ -4,7 +4,9 @@ import { EntryDto } from '../entries.dto.js';
 export class DraftDto extends EntryDto {
   /** The fields in which it differs from the entry. */
   changed_fields!: string[];
-  /** The email of the user, or the name of the API key, that saved it last. */
+  /** The user or API key that saved it last. */
+  author_id!: string;
+  /** That user's email or that key's name. */
   author!: string;
 }
 

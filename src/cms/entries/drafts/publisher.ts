@@ -1,16 +1,17 @@
 import { Injectable } from '@nestjs/common';
-import type { ContentType } from '../../content-types/content-type.model.js';
 import { Problems } from '../../content-types/values/problems.js';
+import { Database } from '../../platform/database/database.js';
 import { now } from '../../platform/database/tables.js';
 import type { Changes } from '../../platform/events/write-events.js';
 import type { EntryAction } from '../entry.events.js';
 import { NOTHING_PENDING } from '../entry.model.js';
-import type { Entry, EntryInput, Links, Pending, Status, Writer } from '../entry.model.js';
+import type { Entry, EntryInput, Pending, Status, Writer } from '../entry.model.js';
 import { EntryPresenter } from '../reading/entry-presenter.js';
 import { EntryRepository } from '../storage/entry.repository.js';
+import { LinkRepository } from '../storage/link.repository.js';
 import { EntryAnnouncer } from '../writing/entry-announcer.js';
 import type { HeldEntry } from '../writing/entry-locks.js';
-import { EntryUpdater, actionFor } from '../writing/entry-updater.js';
+import { EntryUpdater, actionFor, type Applied } from '../writing/entry-updater.js';
 import { LinkTargets } from '../writing/link-targets.js';
 import { recheck } from '../writing/recheck.js';
 import { assertHasDrafts, toInput } from './draft-changes.js';
@@ -20,7 +21,9 @@ import { DraftRepository, type Draft } from './draft.repository.js';
 @Injectable()
 export class Publisher {
   constructor(
+    private readonly database: Database,
     private readonly entries: EntryRepository,
+    private readonly links: LinkRepository,
     private readonly drafts: DraftRepository,
     private readonly targets: LinkTargets,
     private readonly updater: EntryUpdater,
@@ -36,14 +39,23 @@ export class Publisher {
     if (!draft) return this.setStatus(writer, held, 'published');
 
     this.drafts.delete(entry.id);
-    const { after, change } = await this.updater.apply(
-      writer,
-      { type, entry: { ...entry, pending: NOTHING_PENDING } },
-      (_type, _entry, present) => this.goingLive(type, present, draft),
-      draft.author,
-    );
+    const { after, change } = await this.applyDraft(writer, held, draft);
     await this.announcer.announce('entry.publish', writer, type, [change]);
     return after.version;
+  }
+
+  /** Replaces any schedule that the entry has. It is refused if publishing now would be. */
+  async schedule(writer: Writer, held: HeldEntry, publishAt: string): Promise<number> {
+    const { type, entry } = held;
+    assertHasDrafts(type);
+    if (new Date(publishAt).getTime() <= Date.now()) return this.publish(writer, held);
+    const draft = entry.pending.hasDraft ? await this.drafts.find(entry.id) : undefined;
+    if (draft) await this.rollingBack(() => this.applyDraft(writer, held, draft));
+    if (entry.pending.schedule?.publishAt === publishAt) return entry.version;
+    return this.setPending('entry.schedule', writer, held, {
+      hasDraft: entry.pending.hasDraft,
+      schedule: { publishAt, userId: writer.userId },
+    });
   }
 
   /** Hides the entry. Its draft stays. */
@@ -87,13 +99,28 @@ export class Publisher {
   }
 
   /** The type's rules may have changed since the draft was saved, and its targets may be gone. */
-  private async goingLive(type: ContentType, present: Links, draft: Draft): Promise<EntryInput> {
-    const { values, links } = toInput(type, draft);
-    const input = { values, links: await this.targets.surviving(type, present, links) };
+  private async applyDraft(
+    writer: Writer,
+    { type, entry }: HeldEntry,
+    draft: Draft,
+  ): Promise<Applied> {
+    const present = await this.links.allOf(type, entry.id);
+    const { values, links: drafted } = toInput(type, draft);
+    const links = await this.targets.surviving(type, present, drafted);
+    const input: EntryInput = { values, links, status: 'published' };
     const problems = new Problems();
     await recheck(type, input, problems);
     problems.throwIfAny();
-    return { ...input, status: 'published' };
+    const held = { type, entry: { ...entry, pending: NOTHING_PENDING } };
+    return this.updater.apply(writer, held, present, input, { author: draft.author });
+  }
+
+  private async rollingBack(work: () => Promise<unknown>): Promise<void> {
+    const rollback = new Error('Rolled back on purpose');
+    const run = (): Promise<never> => work().then(() => Promise.reject(rollback));
+    await this.database.transaction(run).catch((error: unknown) => {
+      if (error !== rollback) throw error;
+    });
   }
 }
 

@@ -1,79 +1,78 @@
-import { HttpException, Injectable } from '@nestjs/common';
-import { Outbox, OutboxHandler, type OutboxMessage } from '../../../idempotency/index.js';
+import { HttpException, Injectable, Logger } from '@nestjs/common';
+import type { BeforeApplicationShutdown, OnApplicationBootstrap } from '@nestjs/common';
 import { ContentTypeRepository } from '../../content-types/catalog/content-type.repository.js';
+import { isDatabaseFault } from '../../platform/database/database.error.js';
 import { Database } from '../../platform/database/database.js';
+import { messageOf } from '../../platform/errors/boot.error.js';
 import { reasonOf } from '../../platform/errors/reason-of.js';
+import { PeriodicTask } from '../../platform/periodic-task.js';
 import type { Writer } from '../entry.model.js';
 import { EntryRepository } from '../storage/entry.repository.js';
 import type { HeldEntry } from '../writing/entry-locks.js';
-import { assertHasDrafts } from './draft-changes.js';
+import { DraftRepository, type DueSchedule } from './draft.repository.js';
 import { Publisher } from './publisher.js';
 
-const TOPIC = 'entries.publish';
-
-interface Due {
-  format: 1;
-  tenantId: string;
-  typeName: string;
-  id: string;
-  publishAt: string;
-}
+const POLL_MS = 1000;
 
 /**
- * The schedule is in the entry's row, and the outbox only wakes a replica when it is due. So a
- * message that comes twice, or after its schedule was moved or cancelled, finds nothing to do.
+ * Publishes the entries whose time has come. A schedule is only its entry's `publish_at`, which
+ * every replica polls. The first to lock the entry publishes it, and the others find nothing due.
  */
 @Injectable()
-export class Scheduler {
+export class Scheduler implements OnApplicationBootstrap, BeforeApplicationShutdown {
+  private readonly logger = new Logger('Schedules');
+  private readonly task = new PeriodicTask('Publishing schedules', POLL_MS, () =>
+    this.publishDue(),
+  );
+  private isStopping = false;
+
   constructor(
     private readonly database: Database,
-    private readonly outbox: Outbox,
     private readonly types: ContentTypeRepository,
     private readonly entries: EntryRepository,
+    private readonly drafts: DraftRepository,
     private readonly publisher: Publisher,
   ) {}
 
-  /** Takes the place of any schedule that the entry has. Gives the entry's version. */
-  async schedule(writer: Writer, held: HeldEntry, publishAt: string): Promise<number> {
-    const { type, entry } = held;
-    assertHasDrafts(type);
-    const at = new Date(publishAt);
-    if (at.getTime() <= Date.now()) return this.publisher.publish(writer, held);
-    if (entry.pending.schedule?.publishAt === publishAt) return entry.version;
-
-    const due: Due = {
-      format: 1,
-      tenantId: type.tenantId,
-      typeName: type.name,
-      id: entry.id,
-      publishAt,
-    };
-    await this.outbox.add(TOPIC, due, { at });
-    return this.publisher.setPending('entry.schedule', writer, held, {
-      hasDraft: entry.pending.hasDraft,
-      schedule: { publishAt, userId: writer.userId },
-    });
+  onApplicationBootstrap(): void {
+    this.task.start();
   }
 
-  @OutboxHandler(TOPIC, { concurrency: 2 })
-  async publishDue({ payload }: OutboxMessage<Due>): Promise<void> {
+  beforeApplicationShutdown(): Promise<void> {
+    this.isStopping = true;
+    return this.task.stop();
+  }
+
+  private async publishDue(): Promise<void> {
+    // A long write can lock a whole type, and each of its entries would wait for that in turn.
+    const lockedTypes = new Set<string>();
+    for await (const due of this.drafts.dueSchedules()) {
+      if (this.isStopping) return;
+      if (lockedTypes.has(due.typeId)) continue;
+      await this.publish(due).catch((error: unknown) => {
+        if (isDatabaseFault(error, 'lock_timeout')) lockedTypes.add(due.typeId);
+        this.logger.warn(`Entry ${due.id} is published later: ${messageOf(error)}`);
+      });
+    }
+  }
+
+  private async publish(due: DueSchedule): Promise<void> {
     try {
-      await this.ifStillDue(payload, (writer, held) => this.publisher.publish(writer, held));
+      await this.ifStillDue(due, (writer, held) => this.publisher.publish(writer, held));
     } catch (error) {
-      // A refusal would only be repeated, so editors are told of it. The outbox retries the rest.
+      // A refusal would only be repeated, so it ends the schedule. The next poll retries the rest.
       if (!(error instanceof HttpException) || error.getStatus() >= 500) throw error;
-      const publishError = reasonOf(error);
-      await this.ifStillDue(payload, (writer, held) =>
+      await this.ifStillDue(due, (writer, held) =>
         this.publisher.setPending('entry.publish_failed', writer, held, {
           hasDraft: held.entry.pending.hasDraft,
-          publishError,
+          publishError: reasonOf(error),
         }),
       );
     }
   }
 
   private ifStillDue(
-    { tenantId, typeName, id, publishAt }: Due,
+    { tenantId, typeName, id, publishAt }: DueSchedule,
     work: (writer: Writer, held: HeldEntry) => Promise<unknown>,
   ): Promise<void> {
     return this.database.transaction(async () => {

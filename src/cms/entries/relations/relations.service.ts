@@ -16,7 +16,7 @@ import { RelatedSize } from '../reading/related-size.js';
 import { maySee } from '../reading/visibility.js';
 import { EntryRepository } from '../storage/entry.repository.js';
 import { RelatedEntries } from '../storage/related-entries.js';
-import type { EntryAddress } from '../writing/entry-locks.js';
+import { EntryLocks, type EntryAddress } from '../writing/entry-locks.js';
 import { EntryUpdater, readChanges } from '../writing/entry-updater.js';
 import type { RelatedEntriesDto } from './relations.dto.js';
 
@@ -34,6 +34,7 @@ export class RelationsService {
     private readonly entries: EntryRepository,
     private readonly related: RelatedEntries,
     private readonly presenter: EntryPresenter,
+    private readonly locks: EntryLocks,
     private readonly updater: EntryUpdater,
     private readonly budget: ReadBudget,
   ) {}
@@ -69,16 +70,16 @@ export class RelationsService {
     fieldName: string,
     ids: string[],
   ): Promise<EntryDto> {
-    return this.updater.edit(context, at, (type, entry) => {
+    return this.locks.holding(context, at, async (held) => {
+      const { type, entry } = held;
       const field = relationOf(context, type, fieldName);
       assertMayUse(context, field.relation_to);
       if (isBelongsTo(field) && ids.length > 1) {
         const message = `ids must have at most one id, since ${field.name} is belongs_to`;
         throw ValidationFailed.of('ids', 'too_long', message);
       }
-      return readChanges(type, entry, {
-        [field.name]: isBelongsTo(field) ? (ids[0] ?? null) : ids,
-      });
+      const data = { [field.name]: isBelongsTo(field) ? (ids[0] ?? null) : ids };
+      return this.updater.updateHeld(context, held, await readChanges(type, entry, data));
     });
   }
 }

@@ -1,15 +1,17 @@
-import { Controller, Get, Param, Put, Query, Res, UseInterceptors } from '@nestjs/common';
+import { Body, Controller, Get, Param, Put, Query, Res, UseInterceptors } from '@nestjs/common';
+import { ApiBody } from '@nestjs/swagger';
 import type { Response } from 'express';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Context, RequireActions, RequireRole } from '../../platform/context/route.decorators.js';
 import { PageQueryDto } from '../../platform/paging/page.dto.js';
 import { IdPipe } from '../../platform/validation/id.pipe.js';
+import { OptionalBody } from '../../platform/validation/optional-body.js';
 import { EntryDto } from '../entries.dto.js';
 import { Address, ENTRY_ROUTES, EntryId } from '../entry-routes.js';
 import { JsonTextInterceptor } from '../json/json-text.interceptor.js';
 import type { EntryAddress } from '../writing/entry-locks.js';
 import { ApiTagged, tagged } from '../writing/write-answer.js';
-import { LinkedRevisionDto, RevisionDto } from './revisions.dto.js';
+import { LinkedRevisionDto, RestoreDto, RevisionDto } from './revisions.dto.js';
 import { RevisionsService } from './revisions.service.js';
 
 @Controller(ENTRY_ROUTES)
@@ -17,7 +19,7 @@ import { RevisionsService } from './revisions.service.js';
 export class RevisionsController {
   constructor(private readonly revisions: RevisionsService) {}
 
-  /** Lists what an entry said before each update, newest first. */
+  /** Lists what an entry said before each update, and its replaced drafts, newest first. */
   @Get(':id/revisions')
   @RequireActions('history')
   list(
@@ -42,17 +44,20 @@ export class RevisionsController {
     return this.revisions.get(context, type, id, revisionId);
   }
 
-  /** Updates an entry to what a revision says. It stays published, or a draft, as it is. */
+  /** Updates an entry, or its draft, to what a revision says. Its `_status` stays as it is. */
   @Put(':id/revisions/:rid/restore')
   @RequireRole('editor')
   @RequireActions('history', 'update')
+  @OptionalBody()
+  @ApiBody({ type: RestoreDto, required: false })
   @ApiTagged(EntryDto)
   async restore(
     @Context() context: CallerContext,
     @Address() at: EntryAddress,
     @Param('rid', new IdPipe('revision')) revisionId: string,
+    @Body() options: RestoreDto,
     @Res({ passthrough: true }) response: Response,
   ): Promise<EntryDto> {
-    return tagged(response, await this.revisions.restore(context, at, revisionId));
+    return tagged(response, await this.revisions.restore(context, at, revisionId, options));
   }
 }

@@ -1,43 +1,59 @@
 import { Injectable, NotFoundException } from '@nestjs/common';
 import { Catalog } from '../../content-types/catalog/catalog.js';
-import { isBelongsTo, isRelation, isValueField } from '../../content-types/content-type.model.js';
-import type { ContentType } from '../../content-types/content-type.model.js';
+import {
+  findField,
+  isBelongsTo,
+  isRelation,
+  isValueField,
+} from '../../content-types/content-type.model.js';
+import type { ContentType, Field } from '../../content-types/content-type.model.js';
 import { hasValue } from '../../content-types/values/json.js';
 import { Problems } from '../../content-types/values/problems.js';
 import { mayUseSchema, type CallerContext } from '../../platform/context/caller-context.js';
+import { Database } from '../../platform/database/database.js';
+import { ValidationFailed } from '../../platform/errors/validation-failed.js';
 import type { PageQueryDto } from '../../platform/paging/page.dto.js';
 import { pageWindow } from '../../platform/paging/paging.js';
+import { Yielder } from '../../platform/yielder.js';
+import { DraftWriter } from '../drafts/draft-writer.js';
 import type { EntryDto } from '../entries.dto.js';
-import { orNotFound, visibleStates, type Entry, type Links } from '../entry.model.js';
+import { byName, orNotFound, visibleStates } from '../entry.model.js';
+import type { Entry, EntryInput, Links } from '../entry.model.js';
 import { JsonText } from '../json/json-text.js';
-import { splitMembers, type MemberChanges, type Members } from '../json/members.js';
+import { joinMembers, type MemberChanges } from '../json/members.js';
 import { MediaFields } from '../media/media-fields.js';
+import { toEntryDto } from '../reading/entry-view.js';
 import { ReadBudget } from '../reading/read-budget.js';
 import { isEditor, visibleData } from '../reading/visibility.js';
 import { EntryRepository } from '../storage/entry.repository.js';
-import type { RevisionRow } from '../storage/entry.tables.js';
-import { RevisionRepository } from '../storage/revision.repository.js';
-import type { EntryAddress } from '../writing/entry-locks.js';
+import { LinkRepository } from '../storage/link.repository.js';
+import { assertPageFits } from '../storage/page-size.js';
+import { EntryLocks, type EntryAddress } from '../writing/entry-locks.js';
 import { EntryUpdater } from '../writing/entry-updater.js';
 import { LinkTargets } from '../writing/link-targets.js';
 import { recheck } from '../writing/recheck.js';
-import type { LinkedRevisionDto, RevisionDto } from './revisions.dto.js';
+import { RevisionRepository, type Revision } from './revision.repository.js';
+import type { LinkedRevisionDto, RestoreDto, RevisionDto } from './revisions.dto.js';
 
 const PAGE_SIZES = { usual: 200, most: 200 };
 
 @Injectable()
 export class RevisionsService {
   constructor(
+    private readonly database: Database,
     private readonly catalog: Catalog,
     private readonly entries: EntryRepository,
+    private readonly links: LinkRepository,
     private readonly revisions: RevisionRepository,
+    private readonly locks: EntryLocks,
     private readonly updater: EntryUpdater,
+    private readonly drafts: DraftWriter,
     private readonly targets: LinkTargets,
     private readonly media: MediaFields,
     private readonly budget: ReadBudget,
   ) {}
 
-  /** What an entry said while it was a draft stays hidden from viewers after it is published. */
+  /** Viewers never see a draft, nor what an entry said while it was hidden. */
   list(
     context: CallerContext,
     typeName: string,
@@ -47,19 +63,29 @@ export class RevisionsService {
     const states = visibleStates(context);
     return this.catalog.read(context, async (typeOf) => {
       const type = await typeOf(typeName);
-      const entry = orNotFound(await this.entries.find(type, id, states));
-      const rows = await this.budget.run(context.tenantId, (reserve) =>
-        this.revisions.list(entry, states, pageWindow(query, PAGE_SIZES), reserve),
-      );
-      const showsAuthor = isEditor(context);
-      return rows.map((row) => ({
-        id: row.id,
-        entry_id: row.entry_id,
-        data: new JsonText(visibleData(context, type, row.data)),
-        created_at: row.created_at,
-        author_id: showsAuthor ? row.author_id : null,
-        author: showsAuthor ? row.author : null,
-      }));
+      return this.budget.run(context.tenantId, async (reserve) => {
+        const entry = orNotFound(await this.entries.find(type, id, states));
+        reserve(entry.data.length);
+        const links = (await this.links.of([id], type.fields.filter(isBelongsTo)))(id);
+        return this.database.scan(async () => {
+          const versions = await this.revisions.versions(
+            entry,
+            states,
+            pageWindow(query, PAGE_SIZES),
+          );
+          const page: RevisionDto[] = [];
+          const yielder = new Yielder();
+          let bytes = 0;
+          for await (const revision of this.revisions.read(entry, byName(links), versions)) {
+            const dto = toRevisionDto(context, type, entry, revision);
+            const size = Buffer.byteLength(dto.data.toString());
+            assertPageFits(page.push(dto), (bytes += size));
+            reserve(size);
+            await yielder.yieldIfDue();
+          }
+          return page;
+        });
+      });
     });
   }
 
@@ -71,82 +97,126 @@ export class RevisionsService {
   ): Promise<LinkedRevisionDto> {
     return this.catalog.read(context, async (typeOf) => {
       const type = await typeOf(typeName);
-      const entry = orNotFound(await this.entries.find(type, id, visibleStates(context)));
       return this.budget.run(context.tenantId, async (reserve) => {
-        const row = await this.find(entry, revisionId);
-        reserve(row.data.length + row.links.length);
-        const links = [...notedLinks(context, type, row.links)];
-        return {
-          id: row.id,
-          entry_id: row.entry_id,
-          data: new JsonText(visibleData(context, type, row.data)),
-          links: Object.fromEntries(links.map(([{ name }, ids]) => [name, ids])),
-          created_at: row.created_at,
-          author_id: row.author_id,
-          author: row.author,
-        };
+        const entry = orNotFound(await this.entries.find(type, id, visibleStates(context)));
+        const present = await this.links.allOf(type, id);
+        const revision = await this.database.scan(() => this.find(entry, present, revisionId));
+        const dto = toRevisionDto(context, type, entry, revision);
+        reserve(dto.data.toString().length);
+        return Object.assign(dto, {
+          links: Object.fromEntries(byName(linksIn(context, type.fields, revision))),
+          incremented_fields: revision.incrementedSince.filter((name) => findField(type, name)),
+        });
       });
     });
   }
 
-  restore(context: CallerContext, at: EntryAddress, revisionId: string): Promise<EntryDto> {
-    return this.updater.edit(context, at, async (type, entry, links) => {
-      const revision = await this.find(entry, revisionId);
-      return {
-        links: await this.linksBackTo(context, type, links, revision.links),
-        values: await valuesBackTo(type, await this.withoutLostFiles(type, revision.data)),
-      };
+  /** A draft was never approved for readers, so it is only ever restored as a draft. */
+  restore(
+    context: CallerContext,
+    at: EntryAddress,
+    revisionId: string,
+    { fields, as_draft }: RestoreDto,
+  ): Promise<EntryDto> {
+    return this.locks.holding(context, at, async (held) => {
+      const { type, entry } = held;
+      const present = await this.links.allOf(type, entry.id);
+      const revision = await this.find(entry, present, revisionId);
+      const chosen = fields ? namedFields(type, fields) : defaultFields(type, revision);
+      const input = await this.backTo(context, type, chosen, present, revision);
+      return as_draft || revision.kind === 'draft'
+        ? this.drafts.saveHeld(context, held, () => Promise.resolve(input))
+        : this.updater.updateHeld(context, held, input);
     });
   }
 
-  private async find(entry: Entry, id: string): Promise<RevisionRow> {
-    const revision = await this.revisions.find(entry, id);
-    if (!revision) throw new NotFoundException('revision not found');
-    return revision;
+  private async find(entry: Entry, present: Links, id: string): Promise<Revision> {
+    const version = await this.revisions.versionOf(entry, id);
+    const versions = version === undefined ? [] : [version];
+    for await (const found of this.revisions.read(entry, byName(present), versions)) return found;
+    throw new NotFoundException('revision not found');
   }
 
-  /** A revision doesn't keep a file from being deleted, and one that is gone counts as no value. */
-  private async withoutLostFiles(type: ContentType, data: string): Promise<Members> {
-    const values = splitMembers(data);
-    const lost = await this.media.holdIn(type.tenantId, type.fields, [{ values }]);
-    for (const { field } of lost) values.delete(field);
-    return values;
-  }
-
-  /** Each relation's old targets that still exist. With none, a required one is left alone. */
-  private async linksBackTo(
+  /**
+   * The fields' old values under the type's present rules. Where there was none, or its target or
+   * file is gone, an optional field is emptied and a required one is left alone.
+   */
+  private async backTo(
     context: CallerContext,
     type: ContentType,
+    fields: Field[],
     present: Links,
-    old: string,
-  ): Promise<Links> {
-    const links = await this.targets.surviving(type, present, notedLinks(context, type, old));
-    return new Map([...links].filter(([field, ids]) => ids.length > 0 || !field.required));
+    revision: Revision,
+  ): Promise<EntryInput> {
+    const old = await this.targets.surviving(type, present, linksIn(context, fields, revision));
+    const links = new Map([...old].filter(([field, ids]) => ids.length > 0 || !field.required));
+
+    const lost = await this.media.holdIn(type.tenantId, fields, [revision]);
+    for (const { field } of lost) revision.values.delete(field);
+    const values: MemberChanges = new Map();
+    for (const { name, required } of fields.filter(isValueField)) {
+      const json = revision.values.get(name);
+      if (hasValue(json) || !required) values.set(name, json);
+    }
+    const problems = new Problems();
+    await recheck(type, { values, links }, problems);
+    problems.throwIfAny();
+    return { values, links };
   }
 }
 
-/** A revision's links, less those that are hidden from the caller: even a refusal would tell of them. */
-function notedLinks(context: CallerContext, type: ContentType, json: string): Links {
-  const noted = splitMembers(json);
+function toRevisionDto(
+  context: CallerContext,
+  type: ContentType,
+  entry: Entry,
+  revision: Revision,
+): RevisionDto {
+  const values = joinMembers(revision.values);
+  const links = linksIn(context, type.fields, revision);
+  const data =
+    revision.format === 1
+      ? values
+      : toEntryDto(type, { ...entry, status: revision.state, data: values }, links).data.toString();
+  const forEditors = <T>(value: T): T | null => (isEditor(context) ? value : null);
+  return {
+    id: revision.id,
+    entry_id: revision.entry_id,
+    version: revision.version,
+    kind: revision.kind,
+    data: new JsonText(visibleData(context, type, data)),
+    changed_fields: forEditors(revision.changedFields),
+    created_at: revision.created_at,
+    author_id: forEditors(revision.author_id),
+    author: forEditors(revision.author),
+    saved_by_id: forEditors(revision.saved_by_id),
+    saved_by: forEditors(revision.saved_by),
+  };
+}
+
+/** Leaves out the links that are hidden from the caller, since even a refusal would reveal them. */
+function linksIn(context: CallerContext, fields: Field[], revision: Revision): Links {
   return new Map(
-    type.fields
+    fields
       .filter(isRelation)
       .filter((field) => isBelongsTo(field) || mayUseSchema(context, field.relation_to))
-      .map((field) => [field, JSON.parse(noted.get(field.name) ?? '[]') as string[]]),
+      .map((field) => [field, revision.links.get(field.name) ?? []]),
   );
 }
 
-/**
- * The type's present fields get their old values, under its present rules. Where there is none,
- * an optional field is emptied and a required one is left alone.
- */
-async function valuesBackTo(type: ContentType, old: Members): Promise<MemberChanges> {
-  const values: MemberChanges = new Map();
-  for (const { name, required } of type.fields.filter(isValueField)) {
-    if (hasValue(old.get(name)) || !required) values.set(name, old.get(name));
-  }
-  const problems = new Problems();
-  await recheck(type, { values, links: new Map() }, problems);
-  problems.throwIfAny();
-  return values;
+/** An increment records something that happened, such as a sale, which a restore must not undo. */
+function defaultFields(type: ContentType, revision: Revision): Field[] {
+  return type.fields.filter(({ name }) =>
+    revision.kind === 'draft'
+      ? revision.changedFields?.includes(name)
+      : !revision.incrementedSince.includes(name),
+  );
+}
+
+function namedFields(type: ContentType, names: string[]): Field[] {
+  return [...new Set(names)].map((name) => {
+    const field = findField(type, name);
+    if (field) return field;
+    const message = `fields names ${name}, which is not a field of ${type.name}`;
+    throw ValidationFailed.of('fields', 'unknown_field', message);
+  });
 }

@@ -9,12 +9,18 @@ import type { ContentType } from '../../content-types/content-type.model.js';
 import { Database } from '../../platform/database/database.js';
 import { precompile } from '../../platform/database/precompile.js';
 import { now, type Tables } from '../../platform/database/tables.js';
-import { STATUSES, type Entry, type Pending, type State, type Status } from '../entry.model.js';
+import { STATUSES, type Entry, type Pending, type Status } from '../entry.model.js';
 import { inBatches } from './batches.js';
 import { toEntry } from './entry.tables.js';
 
 type EntrySelect = SelectQueryBuilder<Tables, 'entries', object>;
 type NewRow = Pick<Entry, 'id' | 'status' | 'createdAt' | 'data'>;
+
+export interface LockedRow {
+  entry: Entry;
+  isDeleted: boolean;
+  deletionId: string | null;
+}
 
 @Injectable()
 export class EntryRepository {
@@ -75,14 +81,12 @@ export class EntryRepository {
     return first(this.of(type, STATUSES).where('id', '=', id).forNoKeyUpdate());
   }
 
-  /** The same for an entry that may have been deleted softly. */
-  async lockInAnyState(
-    type: ContentType,
-    id: string,
-  ): Promise<{ entry: Entry; state: State; wasDraft: boolean } | undefined> {
+  /** The same for an entry that may be in the bin. */
+  async lockInAnyState(type: ContentType, id: string): Promise<LockedRow | undefined> {
     const select = this.database.query.selectFrom('entries').selectAll().where('id', '=', id);
     const row = await select.where('type_id', '=', type.id).forNoKeyUpdate().executeTakeFirst();
-    return row && { entry: toEntry(row), state: row.state, wasDraft: row.deleted_from === 'draft' };
+    const isDeleted = row?.state === 'deleted';
+    return row && { entry: toEntry(row), isDeleted, deletionId: row.deletion_id };
   }
 
   /** Locks as {@link lockForUpdate} does, in the order of the ids. */
@@ -164,19 +168,6 @@ export class EntryRepository {
   async touch(ids: string[]): Promise<void> {
     const update = this.database.query.updateTable('entries').where('id', 'in', ids);
     await update.set({ version: sql`version + 1`, updated_at: now() }).execute();
-  }
-
-  /** An entry that is deleted softly keeps its draft, but not its schedule. */
-  async delete(type: ContentType, ids: string[]): Promise<void> {
-    const { query } = this.database;
-    const statement = type.with_soft_delete
-      ? query
-          .updateTable('entries')
-          .set({ state: 'deleted', deleted_from: sql`state`, publish_at: null, scheduled_by: null })
-          .set({ version: sql`version + 1`, updated_at: now() })
-          .where('id', 'in', ids)
-      : query.deleteFrom('entries').where('id', 'in', ids);
-    await statement.execute();
   }
 
   private insertion(type: TypeStamp, entries: readonly NewRow[]): Compilable {

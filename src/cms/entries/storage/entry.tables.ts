@@ -2,7 +2,7 @@ import { sql, type Generated, type RawBuilder, type Selectable } from 'kysely';
 import type { Definition } from '../../content-types/content-type.model.js';
 import type { EngineName } from '../../platform/database/engines/engine.js';
 import type { Flag } from '../../platform/database/tables.js';
-import type { Entry, State, Status } from '../entry.model.js';
+import type { Entry, RevisionKind, State, Status } from '../entry.model.js';
 
 interface EntryRow {
   id: string;
@@ -19,6 +19,8 @@ interface EntryRow {
   publish_error: string | null;
   /** Its state until it was deleted softly. Null for one that an earlier release deleted. */
   deleted_from: Status | null;
+  /** Shared by the entries that one delete moved to the bin. Null if that was not recorded. */
+  deletion_id: string | null;
 }
 
 const SHOWN = ['id', 'state', 'version', 'created_at', 'updated_at'] as const;
@@ -60,12 +62,16 @@ export interface RevisionRow {
   version: number;
   state: Status;
   created_at: string;
-  /** A JSON object: the ids that each relation pointed to. It is for restoring, and never answered. */
+  format: number;
+  kind: RevisionKind;
+  /** A JSON object: the ids that relations pointed to. */
   links: string;
-  /** A JSON object: the entry's `data` as it was answered. */
+  /** A JSON object of values, in the row's `format`. */
   data: string;
   author_id: string | null;
   author: string | null;
+  saved_by_id: string | null;
+  saved_by: string | null;
 }
 
 export interface DraftRow {
@@ -84,6 +90,7 @@ declare module '../../platform/database/tables.js' {
     entries: EntryRow;
     entry_values: ValueRow;
     entry_links: LinkRow;
+    entry_suspended_links: LinkRow;
     entry_revisions: RevisionRow;
     entry_drafts: DraftRow;
   }

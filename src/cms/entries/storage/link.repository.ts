@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { sql, type SelectQueryBuilder } from 'kysely';
-import { isBelongsTo } from '../../content-types/content-type.model.js';
+import type { SelectQueryBuilder } from 'kysely';
+import { isBelongsTo, isRelation } from '../../content-types/content-type.model.js';
 import type { ContentType, Field, RelationField } from '../../content-types/content-type.model.js';
 import { MAX_LINKS } from '../../fields/types/relation.js';
 import { Database } from '../../platform/database/database.js';
@@ -39,9 +39,14 @@ export class LinkRepository {
       mostLinksOf(fields) > LINKS_PER_QUERY ? LINKS_PER_QUERY / MAX_LINKS : fields.length;
     for (const some of inGroupsOf(fieldsPerQuery, fields)) {
       const select = this.from(entryIds, some).select(['entry_id', 'field', 'target_id']);
-      batches.push(await select.orderBy('position').execute());
+      batches.push(await select.orderBy('position').orderBy('target_id').execute());
     }
     return byEntry(batches, fields);
+  }
+
+  /** What every relation of one entry points to. */
+  async allOf(type: ContentType, entryId: string): Promise<Links> {
+    return (await this.of([entryId], type.fields.filter(isRelation)))(entryId);
   }
 
   /** Tells none from one from several, for fields that may have been `many_to_many` until now. */
@@ -90,16 +95,6 @@ export class LinkRepository {
       );
     }
     await this.add(linkRows(entryId, links));
-  }
-
-  /** Drops an entry's links to others that are deleted softly, in removed fields too. */
-  removeToDeleted(entryId: string): void {
-    const links = this.database.query.deleteFrom('entry_links').where('entry_id', '=', entryId);
-    this.database.defer(
-      links
-        .where('target_id', '!=', entryId)
-        .where(sql`(select state from entries where id = target_id)`, '=', 'deleted'),
-    );
   }
 
   /** The types to which a type's entries point through fields of these names, relations or not. */

@@ -32,6 +32,12 @@ export function outlineColumns(limit: number): OutlineColumns {
   return [ifSmall.as('data'), size.as('bytes')];
 }
 
+export function assertPageFits(rows: number, bytes: number): void {
+  if (rows <= 1 || bytes <= MAX_PAGE_MIB * 2 ** 20) return;
+  const message = `limit asks for a page of over ${MAX_PAGE_MIB} MiB: lower it`;
+  throw ValidationFailed.of('limit', 'too_long', message);
+}
+
 /**
  * Reads the rows that came without data, or refuses a page that is too large to answer.
  * A row that `fetch` no longer finds is left out.
@@ -42,10 +48,7 @@ export async function fillPage<Row extends { id: string; data: string }>(
   fetch: (ids: string[]) => Promise<Row[]>,
 ): Promise<Row[]> {
   const bytes = page.reduce((sum, row) => sum + row.bytes, 0);
-  if (page.length > 1 && bytes > MAX_PAGE_MIB * 2 ** 20) {
-    const message = `limit asks for a page of over ${MAX_PAGE_MIB} MiB: lower it`;
-    throw ValidationFailed.of('limit', 'too_long', message);
-  }
+  assertPageFits(page.length, bytes);
   reserve(bytes);
   const missing = page.filter(({ data }) => data === null);
   if (missing.length === 0) return page as unknown as Row[];

@@ -55,7 +55,7 @@ export class RelatedEntries {
       .limit(LINKS_PER_QUERY + 1)
       .execute();
     // In SQL, the sort would read every link before the limit applied.
-    return links.sort((a, b) => a.position - b.position);
+    return links.sort((a, b) => a.position - b.position || (a.target_id < b.target_id ? -1 : 1));
   }
 
   private async draftedLinks(

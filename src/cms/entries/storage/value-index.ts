@@ -118,17 +118,15 @@ export class ValueIndex {
     await this.database.query.deleteFrom('entry_values').where('entry_id', 'in', ids).execute();
   }
 
-  /** Frees an entry that none points to, in the unique relations of these types. */
-  releaseTarget(types: ContentType[], targetId: string): void {
-    const digests = types.flatMap((type) =>
-      type.fields
-        .filter((field) => isRelation(field) && field.unique)
-        .map((field) => digestOf(type, field, JSON.stringify(targetId))),
-    );
-    for (const some of inBatches(digests)) {
-      this.database.defer(
-        this.database.query.deleteFrom('entry_values').where('digest', 'in', some),
-      );
+  /** Frees entries that none points to, in the unique relations of these types. */
+  async releaseTargets(types: ContentType[], target: ContentType, ids: string[]): Promise<void> {
+    for (const type of types) {
+      for (const field of type.fields.filter(isRelation)) {
+        if (!field.unique || field.relation_to !== target.name) continue;
+        const digests = ids.map((id) => digestOf(type, field, JSON.stringify(id)));
+        const values = this.database.query.deleteFrom('entry_values');
+        await values.where('digest', 'in', digests).execute();
+      }
     }
   }
 

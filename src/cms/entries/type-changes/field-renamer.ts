@@ -49,7 +49,8 @@ export class FieldRenamer {
           return renamed(members, renaming);
         });
         if (isLive) await this.assertNoLinksUnder(renaming.displaced, ids);
-        await this.moveLinks(renaming, ids);
+        await this.moveLinks('entry_links', renaming, ids);
+        await this.moveLinks('entry_suspended_links', renaming, ids);
         for (const place of OTHER_VERSIONS) {
           await this.objects.rewrite(place, ids, (json) => renamed(splitMembers(json), renaming));
         }
@@ -70,8 +71,12 @@ export class FieldRenamer {
   }
 
   /** In two steps, since a primary key is checked row by row. */
-  private async moveLinks({ moves }: Renaming, ids: string[]): Promise<void> {
-    const links = this.database.query.updateTable('entry_links').where('entry_id', 'in', ids);
+  private async moveLinks(
+    table: 'entry_links' | 'entry_suspended_links',
+    { moves }: Renaming,
+    ids: string[],
+  ): Promise<void> {
+    const links = this.database.query.updateTable(table).where('entry_id', 'in', ids);
     const cases = [...moves].map(([from, to]) => sql`when ${from} then ${IN_TRANSIT + to}`);
     const { numUpdatedRows } = await links
       .set({ field: sql`case field ${sql.join(cases, sql` `)} end` })

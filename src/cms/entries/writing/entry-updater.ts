@@ -1,5 +1,7 @@
+import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
-import { isRelation, type ContentType } from '../../content-types/content-type.model.js';
+import { isBelongsTo, isRelation } from '../../content-types/content-type.model.js';
+import type { ContentType, RelationField } from '../../content-types/content-type.model.js';
 import { Problems } from '../../content-types/values/problems.js';
 import { Config } from '../../platform/config/config.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
@@ -7,14 +9,15 @@ import { now } from '../../platform/database/tables.js';
 import { ValidationFailed } from '../../platform/errors/validation-failed.js';
 import type { EntryDto } from '../entries.dto.js';
 import type { EntryChange } from '../entry.events.js';
-import type { Author, Entry, EntryInput, Links, Pending, Status, Writer } from '../entry.model.js';
+import { byName, type Author, type RevisionKind, type Writer } from '../entry.model.js';
+import type { Entry, EntryInput, Links, Pending, Status } from '../entry.model.js';
 import { EntryIndex } from '../indexing/entry-index.js';
 import { EntryInputReader, type Data } from '../input/entry-input.js';
 import { splitMembers, withMembers } from '../json/members.js';
 import { toEntryDto } from '../reading/entry-view.js';
 import { EntryRepository } from '../storage/entry.repository.js';
 import { LinkRepository } from '../storage/link.repository.js';
-import { RevisionRepository } from '../storage/revision.repository.js';
+import { RevisionRepository, type Content } from '../revisions/revision.repository.js';
 import { ValueIndex, valueRows } from '../storage/value-index.js';
 import { EntryAnnouncer } from './entry-announcer.js';
 import { EntryLocks, type EntryAddress, type HeldEntry } from './entry-locks.js';
@@ -25,11 +28,15 @@ import { shownToWriter } from './write-answer.js';
 /** Updates could otherwise grow an entry without end, a field at a time. */
 const MAX_ENTRY_BYTES = 8 * 2 ** 20;
 
-/** Says what to change, given the entry as it is once no one else can change it. */
-export type Edit = (type: ContentType, entry: Entry, links: Links) => Promise<EntryInput>;
+interface ApplyOptions {
+  /** Whom the revision names. */
+  author: Author;
+  kind?: RevisionKind;
+  /** Indexes the unchanged values too, for an entry that has been out of the index. */
+  reindexesAll?: boolean;
+}
 
-interface Applied {
-  input: EntryInput;
+export interface Applied {
   after: EntryDto;
   change: EntryChange;
 }
@@ -50,52 +57,63 @@ export class EntryUpdater {
 
   /** Changes the fields that `data` names. */
   update(context: CallerContext, at: EntryAddress, data: Data): Promise<EntryDto> {
-    return this.edit(context, at, (type, entry) => readChanges(type, entry, data));
+    return this.locks.holding(context, at, async (held) =>
+      this.updateHeld(context, held, await readChanges(held.type, held.entry, data)),
+    );
   }
 
-  edit(context: CallerContext, at: EntryAddress, edit: Edit): Promise<EntryDto> {
-    return this.locks.holding(context, at, (held) => this.editHeld(context, held, edit));
-  }
-
-  async editHeld(context: CallerContext, held: HeldEntry, edit: Edit): Promise<EntryDto> {
+  /** An update that changes nothing writes nothing, so a webhook that writes back doesn't loop. */
+  async updateHeld(
+    context: CallerContext,
+    held: HeldEntry,
+    input: EntryInput,
+    kind?: RevisionKind,
+  ): Promise<EntryDto> {
     const { type, entry } = held;
-    const { input, after, change } = await this.apply(context, held, edit, context);
-    const { status = entry.status } = input;
-    const followedBy = status === entry.status ? undefined : actionFor(status);
+    const present = await this.links.allOf(type, entry.id);
+    const changes = changesIn(input, entry, present);
+    if (isEmpty(changes)) {
+      return shownToWriter(context, type, input, toEntryDto(type, entry, present));
+    }
+    const options = { author: context, kind };
+    const { after, change } = await this.apply(context, held, present, changes, options);
+    const followedBy = changes.status && actionFor(changes.status);
     await this.announcer.announce('entry.update', context, type, [{ ...change, followedBy }]);
     if (followedBy) await this.announcer.announce(followedBy, context, type, [change]);
     return shownToWriter(context, type, input, after);
   }
 
-  /** Every update goes through here: it keeps a revision and applies the change. The caller announces it. */
+  /** Writes the next version and keeps a revision of what it replaces. The caller announces it. */
   async apply(
     writer: Writer,
     { type, entry }: HeldEntry,
-    edit: Edit,
-    author: Author,
+    present: Links,
+    input: EntryInput,
+    { author, kind = 'update', reindexesAll }: ApplyOptions,
   ): Promise<Applied> {
     const { id } = entry;
-    const present = (await this.links.of([id], type.fields.filter(isRelation)))(id);
-    const input = await edit(type, entry, present);
-    const status = input.status ?? entry.status;
+    const changes = changesIn(input, entry, present);
+    const status = changes.status ?? entry.status;
     const updated: Entry = {
       ...entry,
       status,
       version: entry.version + 1,
-      data: withMembers(entry.data, input.values),
+      data: withMembers(entry.data, changes.values),
       pending: pendingOnce(status, entry),
       updatedAt: now(),
     };
     this.assertFits(entry, updated.data);
-    await this.targets.holdAdded(writer, type, present, input);
-    await this.reindex(type, updated, input);
+    await this.targets.holdAdded(writer, type, present, changes);
+    await this.reindex(type, updated, reindexesAll ? input : changes);
+    if (!isEmpty(changes)) {
+      this.revisions.keep(entry, { ...replacedBy(changes, entry, present), kind, author });
+    }
+    await this.links.replace(id, changes.links);
+    this.entries.update(updated);
 
     const before = toEntryDto(type, entry, present);
-    this.revisions.keep(entry, before.data.toString(), present, author);
-    await this.links.replace(id, input.links);
-    this.entries.update(updated);
-    const after = toEntryDto(type, updated, new Map([...present, ...input.links]));
-    return { input, after, change: { id, data: after.data, oldData: before.data } };
+    const after = toEntryDto(type, updated, new Map([...present, ...changes.links]));
+    return { after, change: { id, data: after.data, oldData: before.data } };
   }
 
   /** An entry that is too large already can still be changed, as long as it doesn't grow. */
@@ -107,7 +125,7 @@ export class EntryUpdater {
     throw ValidationFailed.of('data', 'too_long', message);
   }
 
-  async reindex(type: ContentType, entry: Entry, input: EntryInput): Promise<void> {
+  private async reindex(type: ContentType, entry: Entry, input: EntryInput): Promise<void> {
     const { id } = entry;
     const named = type.fields.filter((field) =>
       isRelation(field) ? input.links.has(field) : input.values.has(field.name),
@@ -116,6 +134,31 @@ export class EntryUpdater {
     if (taken) throw new ValueTaken(taken.field);
     if (input.values.size > 0) await this.entryIndex.put(type, [entry]);
   }
+}
+
+/** The part of the input that differs from the entry. */
+function changesIn(input: EntryInput, entry: Entry, present: Links): EntryInput {
+  const stored = splitMembers(entry.data);
+  const isMoved = ([field, ids]: [RelationField, string[]]): boolean =>
+    !isDeepStrictEqual(ids, present.get(field));
+  return {
+    values: new Map([...input.values].filter(([name, json]) => json !== stored.get(name))),
+    links: new Map([...input.links].filter(isMoved)),
+    status: input.status === entry.status ? undefined : input.status,
+  };
+}
+
+const isEmpty = ({ values, links, status }: EntryInput): boolean =>
+  values.size === 0 && links.size === 0 && !status;
+
+/** Includes every `belongs_to`, since a target's delete clears one without keeping a revision. */
+function replacedBy(changes: EntryInput, entry: Entry, present: Links): Content {
+  const stored = splitMembers(entry.data);
+  const links = [...present].filter(([field]) => changes.links.has(field) || isBelongsTo(field));
+  return {
+    values: new Map([...changes.values.keys()].map((name) => [name, stored.get(name)])),
+    links: byName(new Map(links)),
+  };
 }
 
 /** A change of status ends a schedule, unless that has a draft left to publish. */

@@ -1,22 +1,9 @@
-import {
-  Body,
-  Controller,
-  Delete,
-  HttpCode,
-  HttpStatus,
-  Param,
-  Patch,
-  Post,
-  Put,
-  Res,
-  UseInterceptors,
-} from '@nestjs/common';
+import { Body, Controller, Param, Patch, Post, Put, Res, UseInterceptors } from '@nestjs/common';
 import { ApiBody, ApiCreatedResponse } from '@nestjs/swagger';
 import type { Response } from 'express';
 import { Idempotent } from '../../../idempotency/index.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Context, RequireRole } from '../../platform/context/route.decorators.js';
-import { EntryDeleter } from '../deleting/entry-deleter.js';
 import { BulkCreateDto, EntryDto, WriteEntryDto } from '../entries.dto.js';
 import { Address, ENTRY_ROUTES, TakesEntry } from '../entry-routes.js';
 import { JsonTextInterceptor } from '../json/json-text.interceptor.js';
@@ -34,7 +21,6 @@ export class EntryWritesController {
   constructor(
     private readonly creator: EntryCreator,
     private readonly updater: EntryUpdater,
-    private readonly deleter: EntryDeleter,
   ) {}
 
   /** Creates an entry. */
@@ -97,12 +83,5 @@ export class EntryWritesController {
     @Res({ passthrough: true }) response: Response,
   ): Promise<EntryDto> {
     return this.update(context, at, data, response);
-  }
-
-  /** Deletes an entry, and those whose required relation points to it, unless that is `restrict`. */
-  @Delete(':id')
-  @HttpCode(HttpStatus.NO_CONTENT)
-  delete(@Context() context: CallerContext, @Address() at: EntryAddress): Promise<void> {
-    return this.deleter.delete(context, at);
   }
 }

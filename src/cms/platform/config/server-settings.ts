@@ -66,6 +66,11 @@ export const SERVER_SETTINGS = {
     default: '1048576',
     description: 'The largest request body, in bytes',
   },
+  MAX_REVISIONS_PER_ENTRY: {
+    format: formats.wholeNumber(0, 1_000_000, 100),
+    default: '0',
+    description: 'How many revisions an entry keeps, the newest ones. With 0, all',
+  },
   MEDIA_URL: {
     format: formats.blobUrl,
     default: 'file:./data/media',

@@ -19,6 +19,7 @@ const EVENTS: Record<Change, WebhookEvent> = {
   'entry.undelete': 'after_create',
   'entry.update': 'after_update',
   'entry.unlink': 'after_update',
+  'entry.relink': 'after_update',
   'entry.delete': 'after_delete',
   'entry.publish': 'after_publish',
   'entry.unpublish': 'after_unpublish',

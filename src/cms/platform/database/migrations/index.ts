@@ -17,6 +17,7 @@ import { auditNames } from './audit-names.migration.js';
 import { requestCapture } from './request-capture.migration.js';
 import { webhooks } from './webhooks.migration.js';
 import { entriesByCreation } from './entries-by-creation.migration.js';
+import { entryHistory } from './entry-history.migration.js';
 
 /** Every migration, in the order in which they are applied. Add new ones at the end. */
 export const MIGRATIONS: readonly Migration[] = [
@@ -38,4 +39,5 @@ export const MIGRATIONS: readonly Migration[] = [
   requestCapture,
   webhooks,
   entriesByCreation,
+  entryHistory,
 ];

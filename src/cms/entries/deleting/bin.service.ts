@@ -1,0 +1,133 @@
+import { ConflictException, Injectable } from '@nestjs/common';
+import { Catalog, assertMayUse } from '../../content-types/catalog/catalog.js';
+import { ContentTypeRepository } from '../../content-types/catalog/content-type.repository.js';
+import type { ContentType } from '../../content-types/content-type.model.js';
+import type { CallerContext } from '../../platform/context/caller-context.js';
+import { Database } from '../../platform/database/database.js';
+import { assertVersion } from '../../platform/http/versions.js';
+import type { EntryDto } from '../entries.dto.js';
+import { orNotFound, type EntryInput } from '../entry.model.js';
+import type { Data } from '../input/entry-input.js';
+import { findRelation } from '../input/query.js';
+import { EntryRepository, type LockedRow } from '../storage/entry.repository.js';
+import { EntryAnnouncer } from '../writing/entry-announcer.js';
+import type { EntryAddress } from '../writing/entry-locks.js';
+import { readChanges } from '../writing/entry-updater.js';
+import { shownToWriter } from '../writing/write-answer.js';
+import { LockedTypes, isRequired, takeNew, typesRequiredBy, type Group } from './deletion-plan.js';
+import { DeletionRepository } from './deletion.repository.js';
+import { EntryUndeleter } from './entry-undeleter.js';
+
+/** Takes entries out of the bin: back among the live ones, or for good. */
+@Injectable()
+export class BinService {
+  constructor(
+    private readonly database: Database,
+    private readonly catalog: Catalog,
+    private readonly types: ContentTypeRepository,
+    private readonly entries: EntryRepository,
+    private readonly deletions: DeletionRepository,
+    private readonly undeleter: EntryUndeleter,
+    private readonly announcer: EntryAnnouncer,
+  ) {}
+
+  /** Undoes the delete that took the entry or, if `alone`, only the entry's own part of it. */
+  undelete(context: CallerContext, at: EntryAddress, data: Data, alone = false): Promise<EntryDto> {
+    return this.locking(context, at.type, async (type, locked) => {
+      const { entry, deletionId } = await this.lockBinned(type, at);
+      const given = await readChanges(type, entry, data);
+      const first: Group = { type, ids: [at.id] };
+      const groups = alone ? [first] : await this.deletedWith(locked, first, deletionId, given);
+      for (const group of groups) assertMayUse(context, group.type.name);
+      const restored = await this.undeleter.undelete(context, locked, groups, given);
+      return shownToWriter(context, type, given, restored);
+    });
+  }
+
+  erase(context: CallerContext, at: EntryAddress): Promise<void> {
+    return this.locking(context, at.type, async (type, locked) => {
+      await this.lockBinned(type, at);
+      await this.eraseGroup(context, locked, { type, ids: [at.id] });
+    });
+  }
+
+  empty(context: CallerContext, typeName: string): Promise<void> {
+    return this.locking(context, typeName, async (type, locked) => {
+      for (let ids; (ids = await this.deletions.firstInBin(type)).length > 0;) {
+        await this.eraseGroup(context, locked, { type, ids });
+      }
+    });
+  }
+
+  /** Runs `work` in a transaction that has locked every type which one delete could have reached. */
+  private async locking<T>(
+    context: CallerContext,
+    typeName: string,
+    work: (type: ContentType, locked: LockedTypes) => Promise<T>,
+  ): Promise<T> {
+    await this.catalog.get(context, typeName);
+    const run = async (): Promise<T> => {
+      const locked = new LockedTypes(this.types, context.tenantId);
+      const all = await this.types.list(context.tenantId);
+      await locked.lockReachOf(typesRequiredBy(typeName, all), all);
+      return work(await this.catalog.hold(context, typeName), locked);
+    };
+    return this.database.transaction(run, { slow: true });
+  }
+
+  private async lockBinned(type: ContentType, at: EntryAddress): Promise<LockedRow> {
+    const row = orNotFound(await this.entries.lockInAnyState(type, at.id));
+    assertVersion(at.expected, row.entry.version, 'entry');
+    if (!row.isDeleted) throw new ConflictException('the entry is not deleted');
+    return row;
+  }
+
+  /**
+   * The entry, and all of the same delete that required links tie to it, in either direction.
+   * Without a `deletionId` the delete is unknown, and only a circle of required links stays together.
+   */
+  private async deletedWith(
+    locked: LockedTypes,
+    first: Group,
+    deletionId: string | null,
+    given: EntryInput,
+  ): Promise<Group[]> {
+    const groups = [first];
+    const seen = new Set(first.ids);
+    let isCircle = false;
+    for (const group of groups) {
+      const linked = await locked.resolve(() =>
+        this.deletions.binnedTargets(group.ids, deletionId),
+      );
+      const targets = linked.filter(({ field: name }) => {
+        const field = findRelation(group.type, name);
+        return field?.required && !(group === first && given.links.has(field));
+      });
+      isCircle ||=
+        group !== first && targets.some(({ ids }) => ids.some((id) => id === first.ids[0]));
+      const sources = deletionId
+        ? await locked.resolve(() => this.deletions.binnedSources(group.ids, deletionId))
+        : [];
+      groups.push(...takeNew([...targets, ...sources.filter(isRequired)], seen));
+    }
+    return deletionId || isCircle ? groups : [first];
+  }
+
+  /** Entries of a type with no bin of its own were kept only for the sake of those they require. */
+  private async eraseGroup(
+    context: CallerContext,
+    locked: LockedTypes,
+    first: Group,
+  ): Promise<void> {
+    const groups = [first];
+    const seen = new Set(first.ids);
+    for (const group of groups) {
+      assertMayUse(context, group.type.name);
+      const sources = await locked.resolve(() => this.deletions.binnedSources(group.ids));
+      const kept = sources.filter((some) => isRequired(some) && !some.type.with_soft_delete);
+      groups.push(...takeNew(kept, seen));
+      await this.announcer.announceStored('entry.erase', context, group, () => []);
+      await this.deletions.erase(group.ids);
+    }
+  }
+}

@@ -18,6 +18,7 @@ import { neighbour } from './parts/neighbour/neighbour.js';
 import { stores } from './parts/stores/stores.js';
 import { strapi } from './parts/strapi/strapi.js';
 import { stream } from './parts/stream.js';
+import { upload } from './parts/upload.js';
 import { describeMachine } from './report/machine.js';
 import { print, progress } from './report/output.js';
 import { printTargets, type Target } from './report/targets.js';
@@ -30,6 +31,7 @@ const RUN: Record<PartName, Part> = {
   cost,
   stores,
   stream,
+  upload,
   'pg-pool': pgPool,
   cms,
   strapi,

@@ -9,6 +9,7 @@ export const PARTS = [
   'cost',
   'stores',
   'stream',
+  'upload',
   'pg-pool',
   'cms',
   'strapi',
@@ -38,6 +39,7 @@ Parts (all but the soak, if none is named):
   cost      CPU a request beside a bare application and two peers; Redis round trips
   stores    memory a key; list and stats at a million keys; the memory store when full
   stream    memory while a 500 MB answer goes to a slow reader
+  upload    memory while a 100 MB upload is compared, beside a 10 MB one
   pg-pool   unkeyed queries through PgLedger's pool against a plain one
   cms       keyed against unkeyed creates; time to ready
   strapi    the CMS's creates, reads and lists against Strapi's, on PostgreSQL

@@ -1,5 +1,5 @@
 import { Readable } from 'node:stream';
-import { Body, Controller, Post, StreamableFile } from '@nestjs/common';
+import { Body, Controller, Post, Req, StreamableFile } from '@nestjs/common';
 import { handlers } from './probe.js';
 import { exportChunks, ORDER_ID_DIGITS } from './protocol.js';
 
@@ -13,6 +13,14 @@ export class OrdersController {
   @Post('orders')
   create(@Body() order: object): object {
     return createOrder(order);
+  }
+
+  @Post('imports')
+  async import(@Req() upload: AsyncIterable<Buffer>): Promise<{ bytes: number }> {
+    handlers.runs++;
+    let bytes = 0;
+    for await (const chunk of upload) bytes += chunk.length;
+    return { bytes };
   }
 
   @Post('exports')

@@ -47,6 +47,14 @@ describe.each(STORES)('run, on the %s store', (store) => {
     expect((await once.run({ ...JOB, key: '7' }, fail)).replayed).toBe(true);
   });
 
+  it("runs a scope's work once, whichever user of the tenant asks", async () => {
+    const { once } = await start();
+    const replayedFor = async (userId: string, tenantId = 'shop') =>
+      (await once.run({ ...JOB, scope: 'orders', caller: { tenantId, userId } }, () => 1)).replayed;
+    const replayed = [await replayedFor('ada'), await replayedFor('bob')];
+    expect([...replayed, await replayedFor('bob', 'other')]).toEqual([false, true, false]);
+  });
+
   it('compares its input by meaning, whatever its size', async () => {
     const { once } = await start();
     const text = 'x'.repeat(200_000);

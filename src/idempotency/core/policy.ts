@@ -68,7 +68,10 @@ function identityOf(policy: Policy, arrival: Arrival): Identity | undefined {
   const isGuest = !caller && policy.scope === undefined;
   const fallback = caller ?? NOBODY;
 
-  if (isGuest && !policy.guests) return refuseIfUnprotected(policy, arrival);
+  if (isGuest && !policy.guests) {
+    refuseIfUnprotected(policy, arrival);
+    return undefined;
+  }
 
   const reading = readKeyOf(policy, arrival);
   if (reading.kind === 'bad') return { owner: fallback, refusal: { code: reading.code } };
@@ -85,11 +88,11 @@ function identityOf(policy: Policy, arrival: Arrival): Identity | undefined {
 }
 
 /** A key that is nobody's can't be honoured. Only an anonymous call of a plain route may ignore it. */
-function refuseIfUnprotected(policy: Policy, arrival: Arrival): undefined {
+function refuseIfUnprotected(policy: Policy, arrival: Arrival): void {
   const { hasUnknownUser = false, generates = false, isRead = false } = arrival;
-  if (isRead || (policy.keys === 'listed' && !hasUnknownUser)) return undefined;
+  if (isRead || (policy.keys === 'listed' && !hasUnknownUser)) return;
   const needsKey = policy.keys === 'required' || (generates && hasUnknownUser);
-  if (!needsKey && readKeyOf(policy, arrival).kind === 'none') return undefined;
+  if (!needsKey && readKeyOf(policy, arrival).kind === 'none') return;
   const cause = hasUnknownUser ? 'request.user has no id, sub or userId' : 'nobody is signed in';
   throw new Error(
     `${policy.name} did not run, because its idempotency key would belong to nobody: ${cause}. ` +

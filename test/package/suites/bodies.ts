@@ -1,7 +1,6 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { request as httpRequest } from 'node:http';
 import { describe, expect, it } from '@jest/globals';
-import { eventually } from '../../support/waiting.js';
 import { expectReplay, json, type Host } from '../support/host.js';
 
 function upload(content: Buffer<ArrayBuffer>): RequestInit {
@@ -53,8 +52,9 @@ export function describeBodies(host: Host) {
       const content = randomBytes(size);
 
       it('reaches the route whole, and is replayed', async () => {
-        const { first } = await expectReplay(app.request('upload', upload(content)));
-        expect(first.text).toBe(sha256(content));
+        const request = app.request('upload', upload(content));
+        expect((await expectReplay(request)).first.text).toBe(sha256(content));
+        expect((await request.send(upload(randomBytes(size)))).status).toBe(422);
       });
 
       it('reaches the route whole when it is chunked', async () => {
@@ -71,11 +71,6 @@ export function describeBodies(host: Host) {
         const cut = httpRequest(request.url, { method: 'POST', headers, agent: false });
         cut.setHeader('content-length', bytes.length).on('error', () => {});
         await new Promise((resolve) => cut.write(bytes.subarray(0, size / 2), resolve));
-        if (size > 65_536) {
-          // A body that is too large to compare is not waited for, so the key is already held.
-          const lookUp = () => request.send({ method: 'GET', body: null }, 'read');
-          await eventually(async () => expect((await lookUp()).status).toBe(422));
-        }
         cut.destroy();
         await request.until({ hungUp: true });
 

@@ -16,7 +16,11 @@ export function describeMessages(host: Host) {
     beforeAll(async () => {
       store = await RedisServer.start();
       broker = name === 'Redis' ? await RedisServer.start() : undefined;
-      const options = { host: '127.0.0.1', port: broker?.port ?? (await freePort()) };
+      const options = {
+        host: '127.0.0.1',
+        port: broker?.port ?? (await freePort()),
+        wildcards: true,
+      };
       transporter = { transport: TRANSPORTS[name], options, inherit: true };
     });
     host.serve('messages', '', () => ({ transporter, options: { redisUrl: store.url } }));
@@ -80,6 +84,17 @@ export function describeMessages(host: Host) {
       await job.until({ events: ['ran', 'ran', 'replayed', 'replayed'], runs: 2 });
     });
 
+    if (name === 'Redis') {
+      it('runs an event once for each topic under one wildcard', async () => {
+        const job = new Job(host);
+        await emit('user.created', job);
+        await emit('user.deleted', job);
+        await job.until({ events: ['ran', 'ran'] });
+        await emit('user.deleted', job);
+        await job.until({ events: ['ran', 'ran', 'replayed'], runs: 2 });
+      });
+    }
+
     it.each([
       ['replays it', false, ['ran', 'replayed'], 1],
       ['runs if that one fails', true, ['ran', 'ran'], 2],
@@ -110,6 +125,76 @@ export function describeMessages(host: Host) {
     });
   });
 
+  describe('Kafka and gRPC', () => {
+    let store: RedisServer;
+    let url: string;
+    beforeAll(async () => {
+      store = await RedisServer.start();
+      url = `127.0.0.1:${await freePort()}`;
+    });
+    host.serve('brokers', '', () => ({ transporter: { url }, options: { redisUrl: store.url } }));
+    afterAll(() => store.stop());
+
+    const consume = (...args: unknown[]) => host.call('consume', ...args);
+
+    // Nest 11 matches no topic against a regular expression.
+    if (host.installation.version.nest >= 12) {
+      it('runs an id once for each topic that a regular expression matches', async () => {
+        const job = new Job(host);
+        for (const topic of ['orders.eu', 'refunds.eu', 'orders.us', 'orders.eu']) {
+          await consume(topic, { id: job.key });
+        }
+        await job.until({ events: ['ran', 'ran', 'ran', 'replayed'], runs: 3 });
+        expect(await consume('orders.eu', {})).toMatchObject({ committed: true });
+        expect(await host.call('errors')).toEqual([expect.stringContaining('"orders.eu"')]);
+      });
+    }
+
+    it('reports and commits a record that can never pass', async () => {
+      const job = new Job(host);
+      for (const message of [{ id: job.key }, { id: job.key, amount: 2 }, {}, null]) {
+        expect(await consume('paid', message)).toMatchObject({ committed: true });
+      }
+      await job.until({ events: ['ran', 'refused'], runs: 1 });
+      expect(await host.call('errors')).toEqual([
+        expect.stringMatching(/BrokerController\.paid .*different request parameters/),
+        expect.stringContaining('key required'),
+        expect.stringContaining('key required'),
+      ]);
+    });
+
+    it('sends heartbeats for a record that waits, and gives it up in a rebalance', async () => {
+      const job = new Job(host);
+      await job.hold();
+      const first = consume('paid', { id: job.key });
+      await job.until({ waiting: true });
+      const waiting = consume('paid', { id: job.key });
+      await job.until({ arrivals: 2 });
+      expect(await consume('paid', { id: job.key }, true)).toMatchObject({ committed: false });
+      await job.release();
+      await first;
+      const { committed, heartbeats } = await waiting;
+      expect([committed, heartbeats > 0, await job.runs()]).toEqual([true, true, 1]);
+      await host.call('errors');
+    });
+
+    it("refuses over gRPC with a status of gRPC's, and the code in the metadata", async () => {
+      const job = new Job(host);
+      const charge = (more = {}) => host.call('callGrpc', url, { id: job.key, ...more });
+      await job.hold();
+      const first = charge();
+      await job.until({ waiting: true });
+      expect(await charge()).toEqual({ status: 10, code: 'in_progress' });
+      await job.release();
+      expect(await first).toEqual({ receipt: expect.any(String) });
+      expect(await charge()).toEqual(await first);
+      expect(await charge({ amount: 2 })).toEqual({ status: 3, code: 'parameters_mismatch' });
+      await store.kill();
+      expect(await charge()).toEqual({ status: 14, code: 'store_unavailable' });
+      await store.restart();
+    });
+  });
+
   // Nest then keeps global interceptors from the message handlers.
   describe('a hybrid application without inheritAppConfig', () => {
     let transporter: object;
@@ -128,10 +213,15 @@ export function describeMessages(host: Host) {
   });
 
   describe('@Idempotent() where it can have no effect', () => {
-    host.serve('noEffect');
-
-    it('is reported at boot, with the class, the method and what to use', async () => {
-      expect((await host.call('errors')).sort()).toEqual([
+    it('stops the boot, with the class, the method and what to use', async () => {
+      const problems = await host.start('noEffect').catch((error) => error.message);
+      await host.call('errors');
+      expect(
+        problems
+          .split('\n')
+          .filter((line: string) => line.includes('no effect'))
+          .sort(),
+      ).toEqual([
         expect.stringMatching(/MisplacedMessages\.charge.*key/),
         expect.stringMatching(/MisplacedMessages\.paid.*key/),
         expect.stringMatching(/MisplacedQuery\.isOpen.*mutation/i),

@@ -37,7 +37,7 @@ export abstract class Exchange {
     if (this.request.headers.origin === undefined || this.outgoing.headersSent) return;
     const headers = this.headers();
     if (headers['access-control-allow-origin'] === undefined) return;
-    const exposed = String(headers['access-control-expose-headers'] ?? '').match(/[^\s,]+/g) ?? [];
+    const exposed = [headers['access-control-expose-headers']].join().match(/[^\s,]+/g) ?? [];
     const known = new Set(Array.from(exposed, (name) => name.toLowerCase()));
     const missing = OWN_HEADERS.filter((name) => !known.has(name.toLowerCase()));
     this.setHeader('Access-Control-Expose-Headers', [...exposed, ...missing].join(', '));

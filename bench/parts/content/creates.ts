@@ -70,7 +70,7 @@ export function creates(options: Options, engine: EngineName): Promise<Target> {
     );
     const byRound = ratios(pluck(searched, 'perSecond'), pluck(unsearched, 'perSecond'));
     const name = `${subject}: creates a second with a searched body ÷ with one that is not`;
-    return judge(name, byRound, { is: '≥', limit: 0.5 });
+    return judge(name, byRound, { is: '≥', limit: 0.75 });
   });
 }
 

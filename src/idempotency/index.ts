@@ -10,10 +10,15 @@ export type { RunOptions } from './settings/run-options.js';
 export type { Jsonified } from './core/json-value.js';
 export { IdempotencyException } from './transports/idempotency.exception.js';
 export type { RefusalCode } from './core/refusal.js';
+export { idempotencyKeyOf } from './core/key.js';
+export { skipIdempotencyFor } from './transports/http/http.transport.js';
+export { hasSecretResponse } from './transports/marking.js';
+export { IdempotencyAdminController } from './admin/admin.controller.js';
+export * from './admin/answers.dto.js';
 export { describeIdempotency } from './transports/http/openapi.js';
 
 export { IdempotencyHealthIndicator } from './nest/idempotency.health.js';
-export { IdempotencyEvents } from './nest/idempotency.events.js';
+export { IdempotencyEvents } from './nest/activity.js';
 export type { IdempotencyEvent } from './core/events.js';
 
 export { IDEMPOTENCY_SETTINGS } from './settings/catalog.js';
@@ -23,7 +28,7 @@ export type { IdempotencySettings, LiveSettings, SettingDescription } from './se
 export { redisStore } from './stores/redis/host-store.js';
 export { keysTableSql } from './ports/store-database.js';
 export type { StoreDatabase } from './ports/store-database.js';
-export { IdempotencyRedis } from './stores/idempotency-redis.js';
+export { IdempotencyRedis } from './stores/store-choice.js';
 export { IdempotencyStore } from './ports/idempotency-store.js';
 export type {
   Claim,

@@ -1,6 +1,4 @@
 // What the CMS in this repository borrows so as not to write it twice. The package doesn't export it.
-export { IdempotencyAdminController } from './admin/admin.controller.js';
-export * from './admin/answers.dto.js';
 export { withTimeout } from './core/timeout.js';
 export { CATALOG } from './settings/catalog.js';
 export { anyText, delay, type Format } from './settings/formats.js';
@@ -11,6 +9,3 @@ export { PgOutboxTable } from './pg/pg-outbox-table.js';
 export { OutboxHost, standaloneOutboxProviders } from './nest/outbox.providers.js';
 export { Postponed } from './outbox/postponed.js';
 export { openRedisUrl } from './stores/redis/open-redis.js';
-export { exemptFromKeys } from './transports/http/exempt-requests.js';
-export { sentKey } from './transports/http/request-key.js';
-export { markingOf } from './transports/marking.js';

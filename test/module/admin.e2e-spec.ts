@@ -126,7 +126,8 @@ describe.each(STORES)('the admin routes, on the %s store', (store) => {
         expect.stringContaining(query.split('=')[0]),
       ]);
     }
-    expect((await host.admin('', DELETE)).status).toBe(400);
+    for (const path of ['', '/K?userId=bob'])
+      expect((await host.admin(path, DELETE)).status).toBe(400);
   });
 
   it('show an answer without counting a replay', async () => {

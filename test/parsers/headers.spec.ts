@@ -1,7 +1,7 @@
 import { describe, expect, it } from '@jest/globals';
 import fc from 'fast-check';
 import { readKey } from '../../src/idempotency/core/key.js';
-import { preferredWait } from '../../src/idempotency/transports/http/request-key.js';
+import { preferredWait } from '../../src/idempotency/transports/attempts.js';
 import { patternsRunBy, SEEDED, textsOf, unboundedOf } from './support.js';
 
 /** Node gives a header's bytes as Latin-1. */

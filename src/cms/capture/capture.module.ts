@@ -1,5 +1,5 @@
 import { Module } from '@nestjs/common';
-import { IdempotencyAdminController } from '../../idempotency/internal.js';
+import { IdempotencyAdminController } from '../../idempotency/index.js';
 import { Irreversible } from '../platform/http/route-marks.js';
 import { ReceiptsModule } from '../receipts/receipts.module.js';
 import { CapturesController } from './captures.controller.js';

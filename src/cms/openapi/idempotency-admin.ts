@@ -3,7 +3,7 @@ import {
   IdempotencyKeyPageDto,
   IdempotencyStatsDto,
   StoredAnswerDto,
-} from '../../idempotency/internal.js';
+} from '../../idempotency/index.js';
 import { jsonAnswer, routesOf, type Operation, type Parameter } from './operations.js';
 
 const BASE = '/api/admin/idempotency';

@@ -1,4 +1,4 @@
-import { IdempotencyAdminController } from '../../idempotency/internal.js';
+import { IdempotencyAdminController } from '../../idempotency/index.js';
 import { KnownQuery } from '../platform/validation/known-input.js';
 
 const PARAMETERS: Partial<Record<keyof IdempotencyAdminController, string[]>> = {

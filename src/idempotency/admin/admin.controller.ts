@@ -10,19 +10,21 @@ import {
   VERSION_NEUTRAL,
 } from '@nestjs/common';
 import { Marked, SKIPPED } from '../transports/marking.js';
-import { adminError, type KeyRow, type Page, type ShownAnswer, type Stats } from './admin.dto.js';
-import { AdminGuard, Call } from './admin.guard.js';
-import { AdminService, type AdminCall } from './admin.service.js';
+import type { KeyRow, Page, ShownAnswer, Stats } from './key-views.js';
+import { adminError, AdminGuard, Call, type AdminCall } from './admin.guard.js';
+import { AdminService } from './admin.service.js';
 
 const DEFAULT_PATH = 'api/admin/idempotency';
 
+/** The admin routes. The module mounts it; a host needs it only to add its own decorators. */
 @Controller({ path: DEFAULT_PATH, version: VERSION_NEUTRAL })
-@Marked(SKIPPED)
+@Marked({ ...SKIPPED, secret: true })
 @UseGuards(AdminGuard)
 export class IdempotencyAdminController {
+  /** @internal */
   constructor(private readonly admin: AdminService) {}
 
-  /** The path is an option, which is only known once the options' factory has run. */
+  /** @internal The path is an option, which is only known once the options' factory has run. */
   static mountAt(path: string | false = DEFAULT_PATH): void {
     Controller({ path: path === false ? [] : path, version: VERSION_NEUTRAL })(this);
   }

@@ -1,5 +1,6 @@
 import {
   createParamDecorator,
+  HttpException,
   HttpStatus,
   Inject,
   Injectable,
@@ -11,13 +12,20 @@ import {
 import { ModuleRef } from '@nestjs/core';
 import { isObservable, lastValueFrom } from 'rxjs';
 import { causeOf } from '../core/events.js';
-import type { IdempotencyOptions } from '../settings/idempotency.options.js';
+import type { Caller } from '../ports/model.js';
+import { IDEMPOTENCY_OPTIONS, type IdempotencyOptions } from '../settings/idempotency.options.js';
 import { IdempotencySetupError } from '../settings/setup.error.js';
-import { IDEMPOTENCY_OPTIONS } from '../settings/tokens.js';
 import { Callers, type HostRequest } from '../transports/callers.js';
-import { exchangeOf } from '../transports/http/open-exchange.js';
-import { adminError, parseAdminQuery } from './admin.dto.js';
-import type { AdminCall } from './admin.service.js';
+import { exchangeOf, type Exchange } from '../transports/http/exchange.js';
+
+/** An admin's request, once the guard has let it in. */
+export interface AdminCall {
+  readonly caller: Caller;
+  /** If so, `query.userId` is the caller's. */
+  readonly ownKeysOnly: boolean;
+  readonly query: AdminQuery;
+  readonly exchange: Exchange;
+}
 
 const OWN_KEYS_ONLY =
   "an admin without a tenant reaches only their own keys: set request.user's tenantId, or give " +
@@ -90,4 +98,44 @@ export class AdminGuard implements CanActivate, OnModuleInit {
       });
     }
   }
+}
+
+export interface AdminQuery {
+  readonly limit: number;
+  readonly offset: number;
+  readonly key?: string;
+  readonly userId?: string;
+}
+
+const DEFAULT_LIMIT = 50;
+const MAX_LIMIT = 500;
+
+export function adminError(status: HttpStatus, error: string): HttpException {
+  return Object.assign(new HttpException({ error }, status), { message: error });
+}
+
+/** Reads the URL itself, so that a host's pipes and query parser have no say in it. */
+function parseAdminQuery(query: string): AdminQuery {
+  const parameters = new URLSearchParams(query);
+  // Ignoring a misspelt filter would make a DELETE remove every user's key.
+  if ([...parameters.keys()].some((name) => /^user/i.test(name) && name !== 'user_id')) {
+    throw adminError(HttpStatus.BAD_REQUEST, 'a user is named by user_id');
+  }
+  const text = (name: string): string | undefined => {
+    const [value, another] = parameters.getAll(name);
+    if (another !== undefined) throw adminError(HttpStatus.BAD_REQUEST, `${name} is given twice`);
+    return value === '' ? undefined : value;
+  };
+  const whole = (name: string, least: number): number | undefined => {
+    const value = text(name);
+    if (value === undefined) return undefined;
+    if (/^\d{1,15}$/.test(value) && Number(value) >= least) return Number(value);
+    throw adminError(HttpStatus.BAD_REQUEST, `${name} must be a whole number, ${least} or more`);
+  };
+  return {
+    limit: Math.min(whole('limit', 1) ?? DEFAULT_LIMIT, MAX_LIMIT),
+    offset: whole('offset', 0) ?? 0,
+    key: text('key'),
+    userId: text('user_id'),
+  };
 }

@@ -3,33 +3,22 @@ import { AnswerCodec } from '../core/answer-codec.js';
 import { hasControlCharacter } from '../core/key.js';
 import { idOf, keyNameOf, ownerOf } from '../core/owner.js';
 import { IdempotencyStore, type KeyCounts } from '../ports/idempotency-store.js';
-import type { Caller, KeySelector } from '../ports/model.js';
-import type { IdempotencyOptions } from '../settings/idempotency.options.js';
-import { IDEMPOTENCY_OPTIONS } from '../settings/tokens.js';
+import type { KeySelector } from '../ports/model.js';
+import { IDEMPOTENCY_OPTIONS, type IdempotencyOptions } from '../settings/idempotency.options.js';
 import type { HostRequest } from '../transports/callers.js';
-import type { Exchange } from '../transports/http/exchange.js';
 import { IdempotencyException } from '../transports/idempotency.exception.js';
 import {
-  adminError,
+  mergeRecords,
   rowOf,
-  type AdminQuery,
+  showAnswer,
   type KeyRow,
   type Page,
   type ShownAnswer,
+  type ShownKey,
   type Stats,
-} from './admin.dto.js';
+} from './key-views.js';
+import { adminError, type AdminCall } from './admin.guard.js';
 import type { StoredStepDto } from './answers.dto.js';
-import { mergeRecords, type ShownKey } from './merge-records.js';
-import { showAnswer } from './shown-answer.js';
-
-/** An admin's request, once the guard has let it in. */
-export interface AdminCall {
-  readonly caller: Caller;
-  /** If so, `query.userId` is the caller's. */
-  readonly ownKeysOnly: boolean;
-  readonly query: AdminQuery;
-  readonly exchange: Exchange;
-}
 
 /** What an admin may see and do: all keys of their own tenant. */
 @Injectable()

@@ -1,6 +1,7 @@
 // The admin routes' answers. They are classes, and import nothing, so that Swagger's plugin can
 // describe them and a browser's code can be typed with them.
 
+/** A key, as a row of the admin routes' list. */
 export class IdempotencyKeyDto {
   key!: string;
   /** The user or the API key that sent it; empty for a scope's key, and for nobody's. */
@@ -17,6 +18,7 @@ export class IdempotencyKeyDto {
   expires_at!: string;
 }
 
+/** A finished step of a key. */
 export class StoredStepDto {
   name!: string;
   created_at!: string;
@@ -25,6 +27,7 @@ export class StoredStepDto {
   withheld?: boolean;
 }
 
+/** A key with its stored response. */
 export class StoredAnswerDto extends IdempotencyKeyDto {
   headers!: Record<string, string | string[]>;
   /** Null while the request runs, and if the answer is withheld or was not kept. */
@@ -38,6 +41,7 @@ export class StoredAnswerDto extends IdempotencyKeyDto {
   steps?: StoredStepDto[];
 }
 
+/** A page of the list. */
 export class IdempotencyKeyPageDto {
   /** With `?key=`, each row has its stored answer too. */
   data!: IdempotencyKeyDto[];
@@ -46,6 +50,7 @@ export class IdempotencyKeyPageDto {
   offset!: number;
 }
 
+/** The store that holds the keys. */
 export class IdempotencyStoreDto {
   /** Such as `redis` or `memory`. */
   backend!: string;
@@ -56,6 +61,7 @@ export class IdempotencyStoreDto {
   degraded!: boolean;
 }
 
+/** The counts of a tenant's keys. */
 export class IdempotencyStatsDto {
   total!: number;
   completed!: number;

@@ -2,10 +2,9 @@ import { isDeepStrictEqual } from 'node:util';
 import { describe, expect, it } from '@jest/globals';
 import fc from 'fast-check';
 import { scopeOf } from '../ports/model.js';
-import { canonicalValue } from './canonical-json.js';
+import { canonicalValue, comparableBody, StreamedBody } from './parameters.js';
 import { compareParameters, fingerprintOf, generateKey } from './fingerprint.js';
 import { Keyring } from './keyring.js';
-import { comparableBody, StreamedBody } from './parameters.js';
 
 const seeded = { seed: 20_261_225, numRuns: 500 };
 const keyring = new Keyring(['s'.repeat(32)]);

@@ -1,6 +1,8 @@
 import { isUtf8 } from 'node:buffer';
+import type { IncomingMessage } from 'node:http';
 import { inspect } from 'node:util';
 
+export const KEY_HEADER = 'idempotency-key';
 export const MAX_KEY_LENGTH = 255;
 export const NAME_EXPECTED = `text of 1 to ${MAX_KEY_LENGTH} characters on one line`;
 
@@ -12,6 +14,25 @@ export type KeyReading =
 const NON_ASCII = /[\x80-\xff]/;
 const CONTROL = /\p{Cc}/u;
 const QUOTED = /^"((?:[^"\\]|\\["\\])*)"$/;
+
+/**
+ * The key in a request's `Idempotency-Key` header, as the admin routes and events show it: without
+ * quotes, and decoded as UTF-8. Undefined if there is none, or if it would be refused.
+ */
+export function idempotencyKeyOf(request: IncomingMessage): string | undefined {
+  const reading = sentKey(request);
+  return reading.kind === 'key' ? reading.key : undefined;
+}
+
+export function sentKey({ headers, rawHeaders }: IncomingMessage): KeyReading {
+  const header = headers[KEY_HEADER];
+  if (typeof header !== 'string') return readKey(header ?? []);
+  // Node joins repeated headers with a comma, which a single key may hold too.
+  const isKey = (_: string, index: number): boolean =>
+    index % 2 === 1 && rawHeaders[index - 1]?.toLowerCase() === KEY_HEADER;
+  const repeated = header.includes(',') ? rawHeaders.filter(isKey) : [];
+  return readKey(repeated.length > 1 ? repeated : [header]);
+}
 
 /** Reads the key from a request's `Idempotency-Key` headers, each as Node gives it: in Latin-1. */
 export function readKey(headers: readonly string[]): KeyReading {

@@ -1,9 +1,28 @@
 import { Logger } from '@nestjs/common';
-import { Subject } from 'rxjs';
+import { Observable, Subject } from 'rxjs';
+import type * as OpenTelemetry from '@opentelemetry/api';
 import type { IdempotencyEvent, Reporter } from '../core/events.js';
 import type { Result } from '../core/result.js';
-import { IdempotencyEvents } from './idempotency.events.js';
-import type { Tracing } from './tracing.js';
+
+/**
+ * What the module does, as it happens: inject it and subscribe, for metrics and logs.
+ *
+ * @example
+ * events.pipe(filter((event) => event.type === 'replayed')).subscribe(() => replays.inc());
+ */
+export abstract class IdempotencyEvents extends Observable<IdempotencyEvent> {
+  /** How many keyed requests this instance is running, those whose client has gone included. */
+  abstract readonly keysInFlight: number;
+}
+
+/** The token of OpenTelemetry's API. What it gives is undefined where that is not installed. */
+export const TRACING = Symbol('IdempotencyTracing');
+
+export type Tracing = typeof OpenTelemetry | undefined;
+
+export function loadTracing(): Promise<Tracing> {
+  return import('@opentelemetry/api').catch(() => undefined);
+}
 
 /** The writing side of {@link IdempotencyEvents}, the module's log, and its mark on traces. */
 export class Activity extends IdempotencyEvents implements Reporter {

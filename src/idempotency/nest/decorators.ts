@@ -3,9 +3,9 @@ import type { Selector } from '../core/policy.js';
 import { retention } from '../settings/formats.js';
 import { idempotentProblems, type IdempotentOptions } from '../settings/idempotent-options.js';
 import { IdempotencySetupError } from '../settings/setup.error.js';
-import { keyInForce } from '../transports/key-in-force.js';
+import { keyInForce } from '../transports/attempts.js';
 import { Marked, SKIPPED } from '../transports/marking.js';
-import { interceptWithoutGlobals } from './class.interceptor.js';
+import { interceptWithoutGlobals } from './idempotency.interceptor.js';
 
 /**
  * Runs a route, a GraphQL mutation or a message handler once for each key, whatever

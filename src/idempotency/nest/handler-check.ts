@@ -4,14 +4,13 @@ import { MetadataScanner, ModulesContainer } from '@nestjs/core';
 import { Engine } from '../core/engine.js';
 import { Keyring } from '../core/keyring.js';
 import type { Policy } from '../core/policy.js';
-import type { IdempotencyOptions } from '../settings/idempotency.options.js';
+import { IDEMPOTENCY_OPTIONS, type IdempotencyOptions } from '../settings/idempotency.options.js';
 import { statusConflicts } from '../settings/idempotent-options.js';
 import { IdempotencySetupError } from '../settings/setup.error.js';
-import { IDEMPOTENCY_OPTIONS } from '../settings/tokens.js';
 import { isRead } from '../transports/http/http.transport.js';
 import { markingOf, methodOf } from '../transports/marking.js';
-import { endpointOf, isMessageHandler } from '../transports/rpc/patterns.js';
-import { Policies } from './policies.js';
+import { endpointOf, isMessageHandler } from '../transports/rpc/rpc-context.js';
+import { Policies } from './idempotency.interceptor.js';
 
 /** Where `@nestjs/graphql` says what a resolver is, named here so that it need not be installed. */
 const RESOLVER_TYPE = 'graphql:resolver_type';

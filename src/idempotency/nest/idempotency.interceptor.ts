@@ -1,12 +1,73 @@
-import { ClassSerializerInterceptor, Injectable } from '@nestjs/common';
-import type { CallHandler, ExecutionContext, NestInterceptor } from '@nestjs/common';
+import {
+  ClassSerializerInterceptor,
+  Inject,
+  Injectable,
+  Optional,
+  type CallHandler,
+  type ExecutionContext,
+  type NestInterceptor,
+  type Type,
+} from '@nestjs/common';
+import { INTERCEPTORS_METADATA, SSE_METADATA } from '@nestjs/common/constants.js';
 import { ApplicationConfig } from '@nestjs/core';
 import { finalize, from, mergeAll, type Observable } from 'rxjs';
+import type { Policy } from '../core/policy.js';
 import { Units } from '../core/units.js';
+import { IDEMPOTENCY_OPTIONS, type IdempotencyOptions } from '../settings/idempotency.options.js';
 import { GraphqlTransport } from '../transports/graphql/graphql.transport.js';
 import { HttpTransport } from '../transports/http/http.transport.js';
+import { markingOf, methodOf, SKIPPED, type Marking } from '../transports/marking.js';
 import { RpcTransport } from '../transports/rpc/rpc.transport.js';
-import { Policies } from './policies.js';
+
+export interface HandlerPolicies {
+  readonly route: Policy;
+  /** Off HTTP, only a decorator makes keys count. */
+  readonly marked?: Policy;
+}
+
+const UNMARKED: Marking = { keys: 'listed', secret: false };
+
+/** Reads each handler's metadata once. Classes can inherit a handler, so both are the key. */
+@Injectable()
+export class Policies {
+  private readonly byClass = new WeakMap<object, Map<object, HandlerPolicies>>();
+
+  constructor(@Inject(IDEMPOTENCY_OPTIONS) private readonly options: IdempotencyOptions<unknown>) {}
+
+  ofRoute(context: ExecutionContext): Policy {
+    return this.of(context.getClass(), context.getHandler()).route;
+  }
+
+  ofHandler(context: ExecutionContext): Policy | undefined {
+    return this.of(context.getClass(), context.getHandler()).marked;
+  }
+
+  of(type: Type, handler: object): HandlerPolicies {
+    return this.byClass.get(type)?.get(handler) ?? this.read(type, handler);
+  }
+
+  private read(type: Type, handler: object): HandlerPolicies {
+    const inherited = markingOf(type) ?? UNMARKED;
+    const isStream = Reflect.hasMetadata(SSE_METADATA, handler);
+    const method = methodOf(type, handler);
+    const marking = isStream ? SKIPPED : (method.marking ?? inherited);
+    const name = `${type.name}.${method.name}`;
+    const own: Policy = { ...marking, name, secret: marking.secret || inherited.secret };
+    const { options } = this;
+    const policies = {
+      route: {
+        ...own,
+        key: own.key ?? options.key?.bind(options),
+        retryOn: own.retryOn ?? options.retryOn,
+        commitOn: own.commitOn ?? options.commitOn,
+      },
+      marked: own.keys === 'optional' || own.keys === 'required' ? own : undefined,
+    };
+    const ofClass = this.byClass.get(type) ?? new Map<object, HandlerPolicies>();
+    this.byClass.set(type, ofClass.set(handler, policies));
+    return policies;
+  }
+}
 
 /** The way in: hands each call, with its handler's policy, to the transport that it came by. */
 @Injectable()
@@ -56,4 +117,24 @@ export class IdempotencyInterceptor implements NestInterceptor {
       handle: () => from(Promise.resolve(serializer.intercept(context, next))).pipe(mergeAll()),
     };
   }
+}
+
+/** Stands in for the global interceptor where Nest leaves that out: in `connectMicroservice()`. */
+@Injectable()
+class ClassInterceptor implements NestInterceptor {
+  /** Absent in a test of a controller alone. */
+  constructor(
+    @Optional() @Inject(IdempotencyInterceptor) private readonly global?: IdempotencyInterceptor,
+  ) {}
+
+  intercept(context: ExecutionContext, next: CallHandler): Observable<unknown> {
+    return this.global?.hasMissed(context) ? this.global.standIn(context, next) : next.handle();
+  }
+}
+
+/** It goes first, so that what is kept is what the class's own interceptors have made. */
+export function interceptWithoutGlobals(type: object): void {
+  const present = (Reflect.getMetadata(INTERCEPTORS_METADATA, type) ?? []) as unknown[];
+  if (present.includes(ClassInterceptor)) return;
+  Reflect.defineMetadata(INTERCEPTORS_METADATA, [ClassInterceptor, ...present], type);
 }

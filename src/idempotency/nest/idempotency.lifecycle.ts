@@ -10,9 +10,8 @@ import { LockManager } from '../core/lock-manager.js';
 import { ReceiptPurger } from '../core/receipt-purger.js';
 import { becomesTrue } from '../core/timeout.js';
 import { IdempotencyStore } from '../ports/idempotency-store.js';
-import type { IdempotencyOptions } from '../settings/idempotency.options.js';
+import { IDEMPOTENCY_OPTIONS, type IdempotencyOptions } from '../settings/idempotency.options.js';
 import { ResolvedSettings } from '../settings/resolved-settings.js';
-import { IDEMPOTENCY_OPTIONS } from '../settings/tokens.js';
 import { HttpTransport } from '../transports/http/http.transport.js';
 import { Activity } from './activity.js';
 

@@ -1,26 +1,53 @@
-import { Global, Inject, Module } from '@nestjs/common';
-import type { ConfigurableModuleAsyncOptions, DynamicModule } from '@nestjs/common';
+import {
+  Global,
+  Inject,
+  Module,
+  type ConfigurableModuleAsyncOptions,
+  type DynamicModule,
+  type Provider,
+} from '@nestjs/common';
 import { APP_INTERCEPTOR, HttpAdapterHost, ModulesContainer } from '@nestjs/core';
 import { IdempotencyAdminController } from '../admin/admin.controller.js';
 import { AdminService } from '../admin/admin.service.js';
 import { IdempotencyService } from '../idempotency.service.js';
 import { Outbox } from '../outbox/outbox.js';
 import { IdempotencyStore } from '../ports/idempotency-store.js';
-import type { DefaultRequest, IdempotencyOptions } from '../settings/idempotency.options.js';
+import {
+  IDEMPOTENCY_OPTIONS,
+  type DefaultRequest,
+  type IdempotencyOptions,
+} from '../settings/idempotency.options.js';
 import { IdempotencySetupError } from '../settings/setup.error.js';
-import { IDEMPOTENCY_OPTIONS } from '../settings/tokens.js';
-import { IdempotencyRedis } from '../stores/idempotency-redis.js';
+import { IdempotencyRedis } from '../stores/store-choice.js';
+import { Attempts } from '../transports/attempts.js';
+import { Callers } from '../transports/callers.js';
+import { GraphqlTransport } from '../transports/graphql/graphql.transport.js';
+import { HTTP_ADAPTERS } from '../transports/http/exchange.js';
 import { HttpTransport } from '../transports/http/http.transport.js';
-import { HTTP_ADAPTERS } from '../transports/http/open-exchange.js';
-import { IdempotencyEvents } from './idempotency.events.js';
+import { RpcTransport } from '../transports/rpc/rpc.transport.js';
+import { ValueRunner } from '../transports/value-runner.js';
+import { IdempotencyEvents } from './activity.js';
+import { HandlerCheck } from './handler-check.js';
 import { IdempotencyHealthIndicator } from './idempotency.health.js';
-import { IdempotencyInterceptor } from './idempotency.interceptor.js';
+import { IdempotencyInterceptor, Policies } from './idempotency.interceptor.js';
 import { IdempotencyLifecycle } from './idempotency.lifecycle.js';
 import { ConfigurableModuleClass } from './idempotency.module-definition.js';
 import { coreProviders } from './idempotency.providers.js';
 import { LedgerStarter } from './ledger-starter.js';
 import { outboxProviders } from './outbox.providers.js';
-import { transportProviders } from './transport.providers.js';
+
+/** What lies between an entry point and the engine. */
+const transportProviders: Provider[] = [
+  IdempotencyInterceptor,
+  Policies,
+  HandlerCheck,
+  HttpTransport,
+  GraphqlTransport,
+  RpcTransport,
+  Attempts,
+  Callers,
+  ValueRunner,
+];
 
 type AsyncOptions<Request> = ConfigurableModuleAsyncOptions<
   IdempotencyOptions<Request>,

@@ -10,16 +10,13 @@ import { IdempotencyService } from '../idempotency.service.js';
 import { IdempotencyStore } from '../ports/idempotency-store.js';
 import { checkOptions } from '../settings/check-options.js';
 import { findHostConfig } from '../settings/host-config.js';
-import type { IdempotencyOptions } from '../settings/idempotency.options.js';
+import { IDEMPOTENCY_OPTIONS, type IdempotencyOptions } from '../settings/idempotency.options.js';
 import { ResolvedSettings } from '../settings/resolved-settings.js';
-import { IDEMPOTENCY_OPTIONS } from '../settings/tokens.js';
 import type { ChosenStore } from '../stores/store-choice.js';
-import { Activity } from './activity.js';
-import { IdempotencyEvents } from './idempotency.events.js';
+import { Activity, IdempotencyEvents, loadTracing, TRACING, type Tracing } from './activity.js';
 import { GIVEN_OPTIONS } from './idempotency.module-definition.js';
 import { isInjected } from './is-injected.js';
 import { CHOSEN_STORE, storeProviders } from './store.providers.js';
-import { loadTracing, TRACING, type Tracing } from './tracing.js';
 
 async function resolveSettings(
   options: IdempotencyOptions,

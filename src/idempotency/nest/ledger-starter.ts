@@ -1,8 +1,7 @@
 import { Inject, Injectable, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/common';
 import { ModulesContainer } from '@nestjs/core';
 import { lifecycleOf, type LedgerLifecycle } from '../ports/ledger-lifecycle.js';
-import type { IdempotencyOptions } from '../settings/idempotency.options.js';
-import { IDEMPOTENCY_OPTIONS } from '../settings/tokens.js';
+import { IDEMPOTENCY_OPTIONS, type IdempotencyOptions } from '../settings/idempotency.options.js';
 
 /** Starts and stops a ledger that owns its connections, as `PgLedger` does. */
 @Injectable()

@@ -7,10 +7,9 @@ import { Outbox } from '../outbox/outbox.js';
 import { Relay } from '../outbox/relay.js';
 import { TopicConsumer } from '../outbox/topic-consumer.js';
 import type { ReceiptLedger } from '../ports/receipt-ledger.js';
-import type { IdempotencyOptions } from '../settings/idempotency.options.js';
+import { IDEMPOTENCY_OPTIONS, type IdempotencyOptions } from '../settings/idempotency.options.js';
 import { ResolvedSettings } from '../settings/resolved-settings.js';
-import { IDEMPOTENCY_OPTIONS } from '../settings/tokens.js';
-import { loadTracing, TRACING, type Tracing } from './tracing.js';
+import { loadTracing, TRACING, type Tracing } from './activity.js';
 
 /** How long a shutdown waits for running handlers. */
 const SHUTDOWN_WAIT_MS = 10_000;

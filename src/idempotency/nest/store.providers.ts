@@ -1,13 +1,11 @@
 import type { Provider } from '@nestjs/common';
 import { IdempotencyStore } from '../ports/idempotency-store.js';
-import type { IdempotencyOptions } from '../settings/idempotency.options.js';
+import { IDEMPOTENCY_OPTIONS, type IdempotencyOptions } from '../settings/idempotency.options.js';
 import { ResolvedSettings } from '../settings/resolved-settings.js';
 import { IdempotencySetupError } from '../settings/setup.error.js';
-import { IDEMPOTENCY_OPTIONS } from '../settings/tokens.js';
 import { chooseStore } from '../stores/choose-store.js';
 import { GuardedStore } from '../stores/guarded-store.js';
-import { IdempotencyRedis } from '../stores/idempotency-redis.js';
-import type { ChosenStore } from '../stores/store-choice.js';
+import { IdempotencyRedis, type ChosenStore } from '../stores/store-choice.js';
 import { Activity } from './activity.js';
 
 /** Gives a {@link ChosenStore}. */

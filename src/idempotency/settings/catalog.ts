@@ -1,4 +1,4 @@
-import { DEFAULT_KEYSPACE } from '../stores/redis/key-names.js';
+import { DEFAULT_KEYSPACE } from '../stores/redis/record.js';
 import { redisUrlProblem } from '../stores/redis/redis-url.js';
 import { STORE_NAMES } from '../stores/store-choice.js';
 import * as formats from './formats.js';

@@ -46,3 +46,6 @@ export interface IdempotencyOptions<Request = DefaultRequest>
   /** The host's ledger, with which a write commits at most once through any crash. */
   receipts?: ReceiptLedger;
 }
+
+/** The injection token of the options once they are checked; empty for the bare import. */
+export const IDEMPOTENCY_OPTIONS = Symbol('IdempotencyOptions');

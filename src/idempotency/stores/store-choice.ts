@@ -1,3 +1,4 @@
+import type { Cluster, Redis } from 'ioredis';
 import type { IdempotencyStore } from '../ports/idempotency-store.js';
 import type { ReceiptLedger } from '../ports/receipt-ledger.js';
 import type { RedisLink } from './redis/link.js';
@@ -32,3 +33,17 @@ export interface ChosenStore {
 
 /** The store for the life of the process, or the one line that says why it must not start. */
 export type StoreChoice = ChosenStore | { readonly kind: 'failed'; readonly problem: string };
+
+/** Inject it to share the module's Redis connection, for a rate limiter say. Don't close it. */
+export class IdempotencyRedis {
+  /**
+   * Undefined unless the store is Redis. Its commands fail at once while Redis is away, unless it is
+   * the host's own client, from `redisStore`.
+   */
+  readonly client: Redis | Cluster | undefined;
+
+  /** @internal */
+  constructor(client: Redis | Cluster | undefined) {
+    this.client = client;
+  }
+}

@@ -3,8 +3,7 @@ import { Inject, Injectable } from '@nestjs/common';
 import { DEFAULT_TENANT } from '../core/owner.js';
 import type { Arrival } from '../core/policy.js';
 import type { Caller } from '../ports/model.js';
-import type { IdempotencyOptions } from '../settings/idempotency.options.js';
-import { IDEMPOTENCY_OPTIONS } from '../settings/tokens.js';
+import { IDEMPOTENCY_OPTIONS, type IdempotencyOptions } from '../settings/idempotency.options.js';
 
 /** Express's request or Fastify's: what both have, and whatever the host has added. */
 export interface HostRequest {

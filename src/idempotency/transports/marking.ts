@@ -1,4 +1,4 @@
-import type { Type } from '@nestjs/common';
+import type { ExecutionContext, Type } from '@nestjs/common';
 import type { Policy } from '../core/policy.js';
 import { markForOpenApi } from './http/openapi.js';
 
@@ -22,6 +22,14 @@ export function Marked(marking: Marking): ClassDecorator & MethodDecorator {
 
 export function markingOf(holder: object): Marking | undefined {
   return Reflect.getMetadata(MARKING, holder) as Marking | undefined;
+}
+
+/**
+ * Whether a call's response holds secrets, so that a request log should leave it out: its handler or
+ * class has `@Idempotent({ secret: true })`, or it is an admin route, which shows stored responses.
+ */
+export function hasSecretResponse(context: ExecutionContext): boolean {
+  return [context.getHandler(), context.getClass()].some((holder) => markingOf(holder)?.secret);
 }
 
 /** A handler's name in its class, whatever has wrapped it, and its own decorator's marking. */

@@ -1,6 +1,6 @@
 import type { RawBodyRequest } from '@nestjs/common';
 import type { Request } from 'express';
-import { sentKey } from '../../../idempotency/internal.js';
+import { idempotencyKeyOf } from '../../../idempotency/index.js';
 import { newId } from '../../platform/database/tables.js';
 import { hasBody } from '../../platform/http/request.js';
 import { apiOf } from '../../platform/server/listeners.js';
@@ -72,8 +72,6 @@ function requestBodyOf(request: RawBodyRequest<Request>, redactor: Redactor): Ke
 }
 
 function keyOf(request: Request, { headers }: RawAnswer): string | null {
-  const sent = sentKey(request);
   const generated = headers['idempotency-key'];
-  if (sent.kind === 'key') return sent.key;
-  return typeof generated === 'string' ? generated : null;
+  return idempotencyKeyOf(request) ?? (typeof generated === 'string' ? generated : null);
 }

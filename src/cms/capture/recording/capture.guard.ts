@@ -1,7 +1,7 @@
 import { Injectable, type CanActivate, type ExecutionContext } from '@nestjs/common';
 import { Reflector } from '@nestjs/core';
 import type { Request, Response } from 'express';
-import { IdempotencyAdminController, markingOf } from '../../../idempotency/internal.js';
+import { hasSecretResponse } from '../../../idempotency/index.js';
 import { anonymousOf, contextOf } from '../../platform/context/caller-context.js';
 import { onSend } from '../../platform/http/response-hook.js';
 import { Confidential } from '../../platform/http/route-marks.js';
@@ -40,7 +40,7 @@ export class CaptureGuard implements CanActivate {
       tenantId,
       userId: context.kind === 'anonymous' ? null : context.userId,
       retentionSeconds,
-      isSecretRoute: answersWithSecrets(host),
+      isSecretRoute: hasSecretResponse(host),
       isConfidential:
         this.reflector.get<true | undefined>(Confidential.KEY, host.getHandler()) ?? false,
       startedAt: performance.now(),
@@ -55,10 +55,4 @@ export class CaptureGuard implements CanActivate {
     });
     return true;
   }
-}
-
-/** The routes of keys show the stored answers of other routes, confidential ones included. */
-function answersWithSecrets(host: ExecutionContext): boolean {
-  if (host.getClass() === IdempotencyAdminController) return true;
-  return [host.getHandler(), host.getClass()].some((each) => markingOf(each)?.secret);
 }

@@ -5,7 +5,7 @@ import { BadRequestException, Injectable, ServiceUnavailableException } from '@n
 import type { ExecutionContext } from '@nestjs/common';
 import { Reflector } from '@nestjs/core';
 import type { Request, RequestHandler } from 'express';
-import { exemptFromKeys } from '../../../idempotency/internal.js';
+import { skipIdempotencyFor } from '../../../idempotency/index.js';
 import { messageOf } from '../../platform/errors/boot.error.js';
 import { ValidationFailed } from '../../platform/errors/validation-failed.js';
 import { Irreversible } from '../../platform/http/route-marks.js';
@@ -77,7 +77,7 @@ export class Loopback {
         throw new BadRequestException('X-Replay-Ticket names no replay that is running');
       this.tickets.delete(ticket);
       this.arrived.set(request, pending);
-      exemptFromKeys(request);
+      skipIdempotencyFor(request);
       pending.resume(next);
     };
   }

@@ -1,7 +1,6 @@
 import type { RequestDigest, ScopedKey, StoredAnswer } from '../../ports/model.js';
 import type { ClaimRequest, KeyRecord, KeySummary } from '../../ports/idempotency-store.js';
-import type { Link } from './chain.js';
-import type { Expiring } from './expiry-heap.js';
+import type { Expiring, Link } from './collections.js';
 
 /** About what V8 spends on an entry's objects and its places in the indexes. */
 const ENTRY_OVERHEAD_BYTES = 600;

@@ -1,7 +1,15 @@
-import { Cluster, Redis, type RedisOptions } from 'ioredis';
-import type { RedisClient } from './link.js';
+import { isIP } from 'node:net';
+import type { ConnectionOptions } from 'node:tls';
+import {
+  Cluster,
+  Redis,
+  SentinelConnector,
+  type RedisOptions,
+  type SentinelAddress,
+} from 'ioredis';
 import type { RedisTarget } from './redis-url.js';
-import { sentinelTlsFor, tlsFor } from './server-name.js';
+
+export type RedisClient = Redis | Cluster;
 
 const CONNECT_TIMEOUT_MS = 3000;
 const MIN_SILENCE_MS = 15_000;
@@ -106,4 +114,35 @@ function createCluster(target: RedisTarget & { kind: 'cluster' }, options: Clien
     // A node that connects at its first command refuses the others until it is ready.
     if (node.status === 'wait') node.connect().catch(ignore);
   });
+}
+
+/** Hosted servers are often told apart by SNI, which Node does not send by itself. */
+function tlsFor(target: RedisTarget, host: string): ConnectionOptions | undefined {
+  if (!target.tls) return undefined;
+  const servername = target.serverName ?? (isIP(host) ? undefined : host);
+  return servername ? { servername } : {};
+}
+
+/** A method that ioredis keeps private. The tests of server names fail if it goes. */
+const Connector = SentinelConnector as unknown as new (options: unknown) => {
+  connectToSentinel(address: SentinelAddress, options?: RedisOptions): unknown;
+};
+
+/** ioredis has one set of TLS options for all Sentinels, and one for whichever server is master. */
+function sentinelTlsFor(target: RedisTarget): Partial<RedisOptions> {
+  class NamingConnector extends Connector {
+    override connectToSentinel(address: SentinelAddress, options?: RedisOptions): unknown {
+      return super.connectToSentinel(address, { ...options, tls: tlsFor(target, address.host) });
+    }
+  }
+  return {
+    enableTLSForSentinelMode: true,
+    Connector: NamingConnector as unknown as RedisOptions['Connector'],
+    // What this gives for the master is handed to `tls.connect`.
+    natMap(hostAndPort) {
+      const colon = hostAndPort.lastIndexOf(':');
+      const host = hostAndPort.slice(0, colon);
+      return { host, port: Number(hostAndPort.slice(colon + 1)), ...tlsFor(target, host) };
+    },
+  };
 }

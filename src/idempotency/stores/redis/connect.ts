@@ -2,11 +2,9 @@ import { once } from 'node:events';
 import type { Redis } from 'ioredis';
 import { causeOf } from '../../core/events.js';
 import { sleep, withTimeout } from '../../core/timeout.js';
-import type { RedisLink } from './link.js';
-import { OwnLink } from './own-link.js';
+import { OwnLink, type RedisLink } from './link.js';
 import { probe } from './probe.js';
-import type { RedisTarget } from './redis-url.js';
-import { redact } from './target.js';
+import { redact, type RedisTarget } from './redis-url.js';
 
 /** How a first connection went. `absent` means that nothing listens at the address. */
 export type Connection =

@@ -1,10 +1,9 @@
 import type { ClaimRequest, Completion, IdempotencyStore } from '../../ports/idempotency-store.js';
 import type { ScopedKey } from '../../ports/model.js';
-import { HostLink } from './host-link.js';
-import { DEFAULT_KEYSPACE } from './key-names.js';
+import { HostLink } from './link.js';
+import { DEFAULT_KEYSPACE, RecordReader } from './record.js';
 import { READ } from './key-scripts.js';
-import type { RedisClient } from './link.js';
-import { RecordReader } from './record.js';
+import type { RedisClient } from './client.js';
 import { RedisStore } from './redis-store.js';
 
 /** A `Redis` or a `Cluster` of ioredis 5 or 6, whose classes don't fit each other's types. */

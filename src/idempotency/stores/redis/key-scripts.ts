@@ -1,6 +1,4 @@
-import { COUNT_REPLAY_LUA, FIND_LUA } from './record-lua.js';
-import { INDEX_LUA } from './index-lua.js';
-import { Script, type Integer } from './script.js';
+import { COUNT_REPLAY_LUA, FIND_LUA, INDEX_LUA, Script, type Integer } from './lua.js';
 
 /** How a script for one key begins: with its `record`, if it has one, under its `name`. */
 const KEY_LUA = `${FIND_LUA}

@@ -1,8 +1,10 @@
 import type { EventEmitter } from 'node:events';
-import type { Cluster, Redis } from 'ioredis';
-import type { Script, ScriptArgument } from './script.js';
-
-export type RedisClient = Redis | Cluster;
+import type { Writable } from 'node:stream';
+import { Command, type Cluster, type Redis } from 'ioredis';
+import { causeOf } from '../../core/events.js';
+import { createClient, type RedisClient } from './client.js';
+import { isUnknownScript, type Script, type ScriptArgument } from './lua.js';
+import { redact, type RedisTarget } from './redis-url.js';
 
 /** How the store uses a client, which depends on whose the client is. */
 export abstract class RedisLink {
@@ -82,4 +84,139 @@ export abstract class RedisLink {
 /** Not `instanceof`: a host's client may come from another copy of ioredis. */
 export function isCluster(client: RedisClient): client is Cluster {
   return client.isCluster;
+}
+
+const CLOSED = 'the connection was closed';
+
+/** The scripts whose source Redis has been given, by connection. */
+type SentScripts = WeakMap<Writable, Set<Script<unknown>>>;
+
+/** A client of the module's own. Nothing that Redis may have run is ever sent again. */
+export class OwnLink extends RedisLink {
+  private sent: SentScripts = new WeakMap();
+  private lastError = CLOSED;
+
+  constructor(
+    private readonly target: RedisTarget,
+    private readonly timeoutMs: number,
+  ) {
+    super(createClient(target, timeoutMs));
+    const client: EventEmitter = this.client;
+    client.on('error', (error) => (this.lastError = causeOf(error)));
+    client.on('ready', () => (this.lastError = CLOSED));
+  }
+
+  override ping(): Promise<void> {
+    return super.ping().catch((error: unknown) => Promise.reject(this.explain(error)));
+  }
+
+  /** Waits for the replies that are due, unless Redis is away, and disconnects. */
+  override async close(): Promise<void> {
+    await super.close();
+    await Promise.allSettled(this.masters.map((master) => master.ping()));
+    this.client.disconnect();
+  }
+
+  protected send(
+    script: Script<unknown>,
+    keys: readonly string[],
+    args: ScriptArgument[],
+  ): Promise<unknown> {
+    const sentAt = Date.now();
+    const send = (): Promise<unknown> =>
+      this.client.sendCommand(new ScriptCommand(script, keys, args, this.sent)) as Promise<unknown>;
+    return send().catch((error: unknown) => {
+      if (!isUnknownScript(error)) throw this.explain(error);
+      this.sent = new WeakMap();
+      // A late second try could land behind the release that follows a claim's timeout.
+      if (Date.now() - sentAt >= this.timeoutMs / 2) throw error;
+      return send();
+    });
+  }
+
+  /** Without a connection, ioredis speaks only of its queue. The cause came in an earlier event. */
+  private explain(error: unknown): Error {
+    if (!causeOf(error).includes('enableOfflineQueue')) return error as Error;
+    return new Error(`not connected to Redis: ${redact(this.lastError, this.target)}`);
+  }
+}
+
+/**
+ * Beside `client.evalsha`, this saves 4% of the CPU time of a key's first use: it skips the
+ * flattening of arguments, and all that one turn of the event loop sends goes out in one write.
+ */
+class ScriptCommand extends Command {
+  constructor(
+    private readonly script: Script<unknown>,
+    keys: readonly string[],
+    args: ScriptArgument[],
+    private readonly sent: SentScripts,
+  ) {
+    super('evalsha');
+    this.args = [script.sha, keys.length, ...keys, ...args];
+    this.stringifyArguments();
+  }
+
+  /** ioredis calls this just before it writes, which is when a Cluster has chosen the socket. */
+  override toWritable(socket: Writable): string | Buffer {
+    const known = this.sent.get(socket) ?? new Set();
+    // The first call carries the source. A second try would lose its place in line, and a claim
+    // would land behind its release: the test of a frozen Redis shows that.
+    if (!known.has(this.script)) {
+      this.sent.set(socket, known.add(this.script));
+      this.name = 'eval';
+      this.args[0] = this.script.source;
+    }
+    if (socket.writableCorked === 0) {
+      socket.cork();
+      process.nextTick(uncork, socket);
+    }
+    return super.toWritable(socket);
+  }
+}
+
+function uncork(socket: Writable): void {
+  socket.uncork();
+}
+
+/** ioredis has these for every command, but declares only some. */
+type Evaluator = Record<'evalBuffer' | 'evalshaBuffer', (...args: unknown[]) => Promise<unknown>>;
+
+const CONNECTING: readonly string[] = ['wait', 'connecting', 'connect'];
+
+/** The host's client, used through its public commands alone, which add its `keyPrefix`. */
+export class HostLink extends RedisLink {
+  private hasBeenReady = false;
+
+  override async ping(): Promise<void> {
+    this.refuseWhileAway();
+    await super.ping();
+  }
+
+  protected async send(
+    script: Script<unknown>,
+    keys: readonly string[],
+    args: ScriptArgument[],
+  ): Promise<unknown> {
+    const client = this.client as unknown as Evaluator;
+    this.refuseWhileAway();
+    try {
+      return await client.evalshaBuffer(script.sha, keys.length, ...keys, ...args);
+    } catch (error) {
+      if (!isUnknownScript(error)) throw error;
+      return client.evalBuffer(script.source, keys.length, ...keys, ...args);
+    }
+  }
+
+  /**
+   * The client would queue the command, and run it long after its request was refused. Only a
+   * first connection is waited for, since a lazy client makes none until it gets a command.
+   */
+  private refuseWhileAway(): void {
+    const { status } = this.client;
+    if (status === 'ready') this.hasBeenReady = true;
+    else if (this.hasBeenReady || !CONNECTING.includes(status)) {
+      throw new Error(`the Redis client is not connected (its status is ${status})`);
+    }
+  }
 }

@@ -5,10 +5,9 @@ import { MemoryStore } from '../memory/memory-store.js';
 import type { StoreChoice, StoreLogger, StoreSettings } from '../store-choice.js';
 import { BOOT_TIMEOUT_MS, BUSY, connect, inspect } from './connect.js';
 import { HostRedisStore } from './host-store.js';
-import type { RedisClient } from './link.js';
+import type { RedisClient } from './client.js';
 import { RedisStore } from './redis-store.js';
-import { parseRedisUrl } from './redis-url.js';
-import { addressOf, isDefaultAddress, isLocal } from './target.js';
+import { addressOf, isDefaultAddress, isLocal, parseRedisUrl } from './redis-url.js';
 
 /**
  * Takes Redis if it answers. Memory stands in for a local one only: a remote Redis is there to be

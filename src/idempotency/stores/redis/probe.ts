@@ -1,6 +1,6 @@
 import { Command, type Cluster } from 'ioredis';
 import { isCluster, type RedisLink } from './link.js';
-import { Script } from './script.js';
+import { Script } from './lua.js';
 
 /** Enough to reach every master that has a fair part of the slots. */
 const MAX_TAGS = 1000;

@@ -1,6 +1,41 @@
-import type { RequestDigest, StoredAnswer } from '../../ports/model.js';
 import type { KeyRecord, KeySummary } from '../../ports/idempotency-store.js';
-import { escapeText, unescapeText } from './escaping.js';
+import type { RequestDigest, ScopedKey, StoredAnswer } from '../../ports/model.js';
+
+export const DEFAULT_KEYSPACE = 'idem';
+
+/** `further` is Redis's name for the index of qualified members. */
+const INDEXES = ['created', 'running', 'queue', 'early', 'further'];
+
+/**
+ * Names one tenant's Redis keys. They share a hash tag, so a script may use them together on a
+ * Cluster. A record is named by its `member`, which is also what the indexes hold: the bare key
+ * for the first user who sends it, and for any other the key qualified by a space and the user.
+ */
+export class KeyNames {
+  /** The first `KEYS` of every script. */
+  readonly indexes: readonly string[];
+  private readonly prefix: string;
+
+  constructor(keyspace: string, tenantId: string) {
+    // An empty hash tag is no hash tag, and no escaped text is a lone `%`.
+    this.prefix = `${keyspace}:{${escapeText(tenantId) || '%'}}:`;
+    this.indexes = INDEXES.map((index) => this.prefix + index);
+  }
+
+  record(member: string): string {
+    return `${this.prefix}k:${member}`;
+  }
+
+  /** The two names that the key's record may have. */
+  ofKey({ key, userId }: ScopedKey): [bare: string, qualified: string] {
+    const bare = this.record(escapeText(key));
+    return [bare, `${bare} ${escapeText(userId)}`];
+  }
+}
+
+export function keyOfMember(member: string): string {
+  return unescapeText(member.split(' ', 1).join(''));
+}
 
 /*
  * A record is one Redis string: a head of fixed size, which the scripts write; a label of
@@ -69,4 +104,24 @@ export class RecordReader {
     const { answer } = this;
     return { ...this.toSummary(tenantId, key), ...(answer && { answer }) };
   }
+}
+
+/** Controls and space (our separators), hash tag braces, `%`, and what UTF-8 can't carry. */
+const RESERVED = /[\0- %{}\p{Surrogate}]/u;
+const EVERY_RESERVED = new RegExp(RESERVED, 'gu');
+
+/** Writes each reserved character as `%` and four hex digits, so that no two texts meet. */
+export function escapeText(text: string): string {
+  if (!RESERVED.test(text)) return text;
+  return text.replace(
+    EVERY_RESERVED,
+    (character) => `%${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
+
+function unescapeText(escaped: string): string {
+  if (!escaped.includes('%')) return escaped;
+  return escaped.replace(/%([0-9a-f]{4})/g, (_, hex: string) =>
+    String.fromCharCode(parseInt(hex, 16)),
+  );
 }

@@ -11,16 +11,12 @@ import {
   type ListQuery,
   type StoreInfo,
 } from '../../ports/idempotency-store.js';
-import { CLAIM, FINISH } from './batch-scripts.js';
-import { Batcher } from './batcher.js';
-import { escapeText } from './escaping.js';
-import { BATCH_SIZE } from './index-lua.js';
-import { KeyNames, keyOfMember } from './key-names.js';
+import { Batcher, CLAIM, FINISH } from './batches.js';
+import { escapeText, KeyNames, keyOfMember, RecordReader, writeLabel } from './record.js';
+import { BATCH_SIZE, type Integer, type Script, type ScriptArgument } from './lua.js';
 import * as keyScripts from './key-scripts.js';
 import type { RedisLink } from './link.js';
 import { probe } from './probe.js';
-import { RecordReader, writeLabel } from './record.js';
-import type { Integer, Script, ScriptArgument } from './script.js';
 import * as tenantScripts from './tenant-scripts.js';
 
 const MAX_REMEMBERED_TENANTS = 1000;

@@ -1,7 +1,13 @@
 import { describe, expect, it } from '@jest/globals';
 import fc from 'fast-check';
-import { parseRedisUrl, redisUrlProblem } from './redis-url.js';
-import { addressOf, isDefaultAddress, isLocal, redact } from './target.js';
+import {
+  addressOf,
+  isDefaultAddress,
+  isLocal,
+  parseRedisUrl,
+  redact,
+  redisUrlProblem,
+} from './redis-url.js';
 
 function targetOf(url: string) {
   const parsed = parseRedisUrl(url);

@@ -1,4 +1,4 @@
-import { isIPv4, isIPv6 } from 'node:net';
+import { BlockList, isIPv4, isIPv6 } from 'node:net';
 
 export interface Address {
   readonly host: string;
@@ -34,7 +34,7 @@ export type ParsedRedisUrl =
   | { readonly kind: 'valid'; readonly target: RedisTarget }
   | { readonly kind: 'invalid'; readonly problem: string };
 
-export const DEFAULT_PORT = 6379;
+const DEFAULT_PORT = 6379;
 const DEFAULT_SENTINEL_PORT = 26379;
 const SCHEME = /^(unix|rediss?(?:\+(?:sentinel|cluster))?):\/\//i;
 /** `new URL` can't read a list of hosts. */
@@ -166,4 +166,38 @@ function decode(text: string): string {
 
 function fail(problem: string): never {
   throw new UrlProblem(problem);
+}
+
+const LOOPBACK = new BlockList();
+LOOPBACK.addSubnet('127.0.0.0', 8);
+LOOPBACK.addAddress('::1', 'ipv6');
+
+/** Whether all of it is on this machine, judged from the URL's text alone. */
+export function isLocal(target: RedisTarget): boolean {
+  return target.kind === 'socket' || target.nodes.every(isLoopback);
+}
+
+export function isDefaultAddress(target: RedisTarget): boolean {
+  return target.kind === 'server' && isLocal(target) && target.nodes[0].port === DEFAULT_PORT;
+}
+
+/** The address, with no credentials in it. */
+export function addressOf(target: RedisTarget): string {
+  if (target.kind === 'socket') return target.path;
+  return target.nodes
+    .map(({ host, port }) => `${isIPv6(host) ? `[${host}]` : host}:${port}`)
+    .join();
+}
+
+/** Makes a message from Redis or the network fit for a log: one line, with no password. */
+export function redact(message: string, target: RedisTarget): string {
+  const passwords = [target.password, target.kind === 'sentinel' ? target.sentinel.password : ''];
+  return passwords
+    .reduce<string>((text, secret) => (secret ? text.replaceAll(secret, '***') : text), message)
+    .replace(/\s+/g, ' ')
+    .trim();
+}
+
+function isLoopback({ host }: Address): boolean {
+  return host === 'localhost' || LOOPBACK.check(host, isIPv6(host) ? 'ipv6' : 'ipv4');
 }

@@ -1,5 +1,4 @@
-import { BASE_LUA, INDEX_LUA } from './index-lua.js';
-import { Script, type Integer } from './script.js';
+import { BASE_LUA, INDEX_LUA, Script, type Integer } from './lua.js';
 
 /** A key's member, and its record up to the end of the label. */
 export type Row = [member: Buffer, record: Buffer];

@@ -10,11 +10,9 @@ import type { Owner } from '../../core/owner.js';
 import { ownerWithoutKey, type Policy } from '../../core/policy.js';
 import { Units } from '../../core/units.js';
 import { Callers, type HostRequest } from '../callers.js';
-import { HandlerCalls } from '../handler-calls.js';
-import { preferredWait, sentKey } from '../http/request-key.js';
-import { IdempotencyException } from '../idempotency.exception.js';
-import { putKeyInForce } from '../key-in-force.js';
-import { mayStillBeRunning } from '../rx-timeout.js';
+import { Attempts, preferredWait, putKeyInForce } from '../attempts.js';
+import { sentKey } from '../../core/key.js';
+import { IdempotencyException, mayStillBeRunning } from '../idempotency.exception.js';
 import { restoreSnapshot, takeSnapshot } from '../snapshot.js';
 import { ValueRunner } from '../value-runner.js';
 import { SchemaShapes, type ObjectClass, type Schema, type SchemaType } from './schema-shape.js';
@@ -43,7 +41,7 @@ export class GraphqlTransport {
 
   constructor(
     private readonly callers: Callers,
-    private readonly calls: HandlerCalls,
+    private readonly attempts: Attempts,
     private readonly runner: ValueRunner,
     private readonly units: Units,
   ) {}
@@ -88,7 +86,7 @@ export class GraphqlTransport {
     const [, args, context, { fieldName, path, returnType, schema }] = all;
     const request = requestOf(context);
     const incoming = request && incomingOf(request);
-    const attempt = this.calls.attemptOf(policy, {
+    const attempt = this.attempts.ofHandlerCall(policy, {
       subject: args,
       context,
       ...(request ? this.callers.senderOf(request) : { caller: undefined }),

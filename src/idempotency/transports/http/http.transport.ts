@@ -16,19 +16,29 @@ import type { Refusal } from '../../core/refusal.js';
 import { refused } from '../../core/result.js';
 import { Units } from '../../core/units.js';
 import { ResolvedSettings } from '../../settings/resolved-settings.js';
-import { Attempts } from '../attempts.js';
+import { Attempts, preferredWait, putKeyInForce } from '../attempts.js';
 import { Callers, type HostRequest } from '../callers.js';
 import { IdempotencyException } from '../idempotency.exception.js';
-import { putKeyInForce } from '../key-in-force.js';
-import { isExemptFromKeys } from './exempt-requests.js';
-import type { Exchange } from './exchange.js';
-import { useDictionaryModeOnArrival } from './express/dictionary-mode.js';
-import type { FastifyHooks } from './fastify/fastify-exchange.js';
+import {
+  exchangeOf,
+  useDictionaryModeOnArrival,
+  type Exchange,
+  type FastifyHooks,
+} from './exchange.js';
 import { KeyedWrite } from './keyed-write.js';
-import { exchangeOf } from './open-exchange.js';
 import type { BodyLimits } from './read-ahead.js';
 import { bodyOf, SMALL_BODY_BYTES, watchBody } from './request-body.js';
-import { KEY_HEADER, preferredWait, sentKey } from './request-key.js';
+import { KEY_HEADER, sentKey } from '../../core/key.js';
+
+const skipped = new WeakSet<object>();
+
+/**
+ * Does for one request what `@SkipIdempotency()` does for a route: no key is honoured or generated.
+ * Call it in middleware or a guard, with the request that guards get.
+ */
+export function skipIdempotencyFor(request: object): void {
+  skipped.add(request);
+}
 
 const WHOLE_BODY: BodyLimits = { compared: Infinity, inMemory: 128 * 1024 * 1024 };
 const ANY_BODY: BodyLimits = { compared: Infinity, inMemory: SMALL_BODY_BYTES };
@@ -64,7 +74,7 @@ export class HttpTransport {
     const needsKey = !read && (policy.keys === 'required' || generates);
     const mayHaveKey = policy.key !== undefined || Boolean(request.headers[KEY_HEADER]);
     const isHonoured = (read && live.autoMethods.size > 0) || listed || policy.keys !== 'listed';
-    if (!isHonoured || !(needsKey || mayHaveKey) || isExemptFromKeys(request)) {
+    if (!isHonoured || !(needsKey || mayHaveKey) || skipped.has(request)) {
       return this.pass(context, next, policy);
     }
 

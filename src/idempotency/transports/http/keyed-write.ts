@@ -3,7 +3,7 @@ import type { Engine } from '../../core/engine.js';
 import { causeOf, type Reporter } from '../../core/events.js';
 import type { Outcome, Result } from '../../core/result.js';
 import { exceptionFor } from '../idempotency.exception.js';
-import { putKeyInForce } from '../key-in-force.js';
+import { putKeyInForce } from '../attempts.js';
 import type { Exchange } from './exchange.js';
 import { decodeFor, REPLAYED_HEADER, sendException, sendReplay } from './replay.js';
 import { isCutShort } from './request-body.js';

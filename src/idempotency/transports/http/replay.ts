@@ -1,11 +1,10 @@
-import type { IncomingMessage } from 'node:http';
+import type { IncomingMessage, ServerResponse } from 'node:http';
 import { promisify } from 'node:util';
 import { brotliDecompress, unzip } from 'node:zlib';
 import type { HttpException } from '@nestjs/common';
 import Negotiator from 'negotiator';
-import type { AnswerContent } from '../../core/answer-codec.js';
+import type { AnswerContent, HeaderLines } from '../../core/answer-codec.js';
 import type { Exchange } from './exchange.js';
-import { applyStoredHeaders } from './response-headers.js';
 
 export const REPLAYED_HEADER = 'Idempotency-Replayed';
 
@@ -56,4 +55,13 @@ function send(exchange: Exchange, status: number, { headers, body }: AnswerConte
   applyStoredHeaders(outgoing, headers);
   outgoing.end(body);
   exchange.mute();
+}
+
+function applyStoredHeaders(response: ServerResponse, lines: HeaderLines): void {
+  let previous: string | undefined;
+  for (const [name, value] of lines) {
+    if (name === previous) response.appendHeader(name, value);
+    else response.setHeader(name, value);
+    previous = name;
+  }
 }

@@ -1,7 +1,14 @@
 import type { IncomingMessage } from 'node:http';
-import { canonicalValue } from '../../core/canonical-json.js';
-import { comparableBody, isJsonType, NO_BODY, StreamedBody } from '../../core/parameters.js';
-import { TOO_LARGE, type ComparableBody, type ComparedBody } from '../../core/parameters.js';
+import {
+  canonicalValue,
+  comparableBody,
+  isJsonType,
+  NO_BODY,
+  StreamedBody,
+  TOO_LARGE,
+  type ComparableBody,
+  type ComparedBody,
+} from '../../core/parameters.js';
 import type { Exchange } from './exchange.js';
 import { readAhead, type BodyLimits } from './read-ahead.js';
 

@@ -1,8 +1,7 @@
 import type { Answer } from '../../core/answer-codec.js';
 import type { Policy } from '../../core/policy.js';
 import type { Outcome } from '../../core/result.js';
-import { isTemporaryRefusal } from '../idempotency.exception.js';
-import { mayStillBeRunning } from '../rx-timeout.js';
+import { isTemporaryRefusal, mayStillBeRunning } from '../idempotency.exception.js';
 
 /** What a status means to the engine: is the answer kept, and do the route's writes commit? */
 export function outcomeOf(answer: Answer, error: unknown, policy: Policy): Outcome {

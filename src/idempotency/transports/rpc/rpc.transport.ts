@@ -5,13 +5,11 @@ import { NOBODY } from '../../core/owner.js';
 import type { Policy, Selector } from '../../core/policy.js';
 import { isTemporary, type RefusalCode } from '../../core/refusal.js';
 import type { Wait } from '../../core/waiting-room.js';
-import { HandlerCalls } from '../handler-calls.js';
-import { IdempotencyException } from '../idempotency.exception.js';
-import { putKeyInForce } from '../key-in-force.js';
-import { mayStillBeRunning } from '../rx-timeout.js';
+import { Attempts, putKeyInForce } from '../attempts.js';
+import { IdempotencyException, mayStillBeRunning } from '../idempotency.exception.js';
 import { restoreSnapshot, takeSnapshot } from '../snapshot.js';
 import { ValueRunner } from '../value-runner.js';
-import { endpointOf, expectsReply, heartbeatOf, isGrpcMetadata } from './patterns.js';
+import { endpointOf, expectsReply, heartbeatOf, isGrpcMetadata } from './rpc-context.js';
 
 interface NestMicroservices {
   RpcException: new (error: object) => Error;
@@ -33,7 +31,7 @@ const GRPC_STATUSES: Partial<Record<RefusalCode, number>> = {
 @Injectable()
 export class RpcTransport {
   constructor(
-    private readonly calls: HandlerCalls,
+    private readonly attempts: Attempts,
     private readonly runner: ValueRunner,
     private readonly reporter: Reporter,
   ) {}
@@ -71,7 +69,7 @@ export class RpcTransport {
     let hasLeftGroup = false;
     // An event has nobody to tell to try again, so it waits for as long as it takes.
     const wait: Wait = { ms: Infinity, persistent: true, isGone: () => hasLeftGroup };
-    const attempt = this.calls.attemptOf(payload === null ? forTombstone(policy) : policy, {
+    const attempt = this.attempts.ofHandlerCall(payload === null ? forTombstone(policy) : policy, {
       subject: payload,
       context,
       caller: NOBODY,

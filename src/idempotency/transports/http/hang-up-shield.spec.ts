@@ -1,5 +1,5 @@
 import { expect, it } from '@jest/globals';
-import { Overlay } from './overlay.js';
+import { Overlay } from './hang-up-shield.js';
 
 it('gives back what it covered, but leaves a method that others have wrapped since', () => {
   const target = { write: () => 'write', end: () => 'end' };

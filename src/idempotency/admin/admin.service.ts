@@ -20,7 +20,7 @@ import {
 import { adminError, type AdminCall } from './admin.guard.js';
 import type { StoredStepDto } from './answers.dto.js';
 
-/** What an admin may see and do: all keys of their own tenant. */
+/** Lists, shows and deletes the keys of an admin's own tenant. */
 @Injectable()
 export class AdminService {
   constructor(
@@ -75,7 +75,7 @@ export class AdminService {
       await deleteFromStore();
       return audit();
     }
-    // Receipts go first, or one could refill the store; so make sure that the store can follow.
+    // Receipts are deleted first, or one could refill the store. So check that the store answers.
     await reach(call, this.store.peek(idOf(caller, key)));
     await receipts.transaction(async () => {
       for (const selector of selectors) await receipts.delete(selector);

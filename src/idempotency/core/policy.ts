@@ -26,7 +26,7 @@ export interface Policy {
   readonly steps?: boolean;
 }
 
-/** What a transport knows of something that has arrived. */
+/** A request, a mutation or a message, as its transport describes it. */
 export interface Arrival {
   readonly subject: unknown;
   readonly context?: unknown;
@@ -43,7 +43,7 @@ export interface Arrival {
   readonly generates?: boolean;
 }
 
-/** Whose key an arrival has. Without `key` or `refusal`, the key is still to be generated. */
+/** An arrival's key and its owner. Without `key` or `refusal`, the key is still to be generated. */
 export interface Identity {
   readonly owner: Owner;
   readonly key?: string;
@@ -101,12 +101,12 @@ function refuseIfUnprotected(policy: Policy, arrival: Arrival): void {
   );
 }
 
-/** Whose a `run` is inside an arrival that has no key: the same as if it had one. */
+/** The owner of a `run` inside an arrival that has no key, which is the same as with a key. */
 export function ownerWithoutKey(policy: Policy, arrival: Omit<Arrival, 'sentKey'>): Owner {
   return scoped(policy, arrival, arrival.caller ?? NOBODY);
 }
 
-/** Calls a selector of the host's, which must answer at once. */
+/** Calls one of the host's selectors, which must be synchronous. */
 export function select(
   { name }: Policy,
   option: string,

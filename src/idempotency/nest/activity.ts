@@ -24,7 +24,7 @@ export function loadTracing(): Promise<Tracing> {
   return import('@opentelemetry/api').catch(() => undefined);
 }
 
-/** The writing side of {@link IdempotencyEvents}, the module's log, and its mark on traces. */
+/** Emits {@link IdempotencyEvents}, writes the module's log, and sets its attributes on spans. */
 export class Activity extends IdempotencyEvents implements Reporter {
   keysInFlight = 0;
   private readonly events: Subject<IdempotencyEvent>;

@@ -20,7 +20,7 @@ const USE_RUN = 'Wrap its work in IdempotencyService.run() instead.';
 
 const NEEDS_KEY = 'has no effect: a message has no header. Give it key: (payload) => payload.id.';
 
-/** The kinds of method that a key means nothing to, and what to do about it. */
+/** The kinds of method on which the decorator has no effect, each with advice. */
 const NO_EFFECT = {
   plain: `it is no route, mutation or message handler. ${USE_RUN}`,
   read: 'a read is never stored. Remove it, or make the route a POST.',
@@ -86,7 +86,7 @@ export class HandlerCheck implements OnModuleInit {
     return problems;
   }
 
-  /** An event's keys are kept by its handler's name, so two of one name would run one's work only. */
+  /** An event's keys include its handler's name, so of two handlers with one name only one would run. */
   private collisions(subject: string, handler: object): string[] {
     const { method, path } = endpointOf(handler, undefined);
     const name = `${subject} for the event ${JSON.stringify(path)}`;

@@ -21,7 +21,7 @@ import { RpcTransport } from '../transports/rpc/rpc.transport.js';
 
 export interface HandlerPolicies {
   readonly route: Policy;
-  /** Off HTTP, only a decorator makes keys count. */
+  /** The policy for GraphQL and RPC, where only a decorated handler honours keys. */
   readonly marked?: Policy;
 }
 
@@ -69,7 +69,7 @@ export class Policies {
   }
 }
 
-/** The way in: hands each call, with its handler's policy, to the transport that it came by. */
+/** Passes each call, with its handler's policy, to the transport for its kind: HTTP, GraphQL or RPC. */
 @Injectable()
 export class IdempotencyInterceptor implements NestInterceptor {
   private readonly messagesSeen = new WeakSet<ExecutionContext>();
@@ -88,11 +88,11 @@ export class IdempotencyInterceptor implements NestInterceptor {
     return this.units.tracking ? answer : answer.pipe(finalize(this.units.beginUntracked()));
   }
 
-  hasMissed(context: ExecutionContext): boolean {
+  hasNotSeen(context: ExecutionContext): boolean {
     return context.getType() === 'rpc' && !this.messagesSeen.has(context);
   }
 
-  standIn(context: ExecutionContext, next: CallHandler): Observable<unknown> {
+  interceptMessage(context: ExecutionContext, next: CallHandler): Observable<unknown> {
     return this.rpc.serve(context, next, this.policies.ofHandler(context));
   }
 
@@ -104,10 +104,10 @@ export class IdempotencyInterceptor implements NestInterceptor {
     if (type === 'graphql') return this.graphql.serve(context, handler, policy);
     if (type !== 'rpc') return next.handle();
     this.messagesSeen.add(context);
-    return this.standIn(context, handler);
+    return this.interceptMessage(context, handler);
   }
 
-  /** A serializer further out would get a replay without its class, and so exclude nothing. */
+  /** Serializes before storing. An outer serializer would get a replay as a plain object, and exclude nothing. */
   private serialized(context: ExecutionContext, next: CallHandler): CallHandler {
     const globals = this.config.getGlobalInterceptors();
     const outer = globals.slice(0, globals.indexOf(this));
@@ -119,7 +119,7 @@ export class IdempotencyInterceptor implements NestInterceptor {
   }
 }
 
-/** Stands in for the global interceptor where Nest leaves that out: in `connectMicroservice()`. */
+/** Nest skips global interceptors in `connectMicroservice()`, so decorated classes get this one too. */
 @Injectable()
 class ClassInterceptor implements NestInterceptor {
   /** Absent in a test of a controller alone. */
@@ -128,11 +128,13 @@ class ClassInterceptor implements NestInterceptor {
   ) {}
 
   intercept(context: ExecutionContext, next: CallHandler): Observable<unknown> {
-    return this.global?.hasMissed(context) ? this.global.standIn(context, next) : next.handle();
+    return this.global?.hasNotSeen(context)
+      ? this.global.interceptMessage(context, next)
+      : next.handle();
   }
 }
 
-/** It goes first, so that what is kept is what the class's own interceptors have made. */
+/** Adds it before the class's own interceptors, so that their result is what gets stored. */
 export function interceptWithoutGlobals(type: object): void {
   const present = (Reflect.getMetadata(INTERCEPTORS_METADATA, type) ?? []) as unknown[];
   if (present.includes(ClassInterceptor)) return;

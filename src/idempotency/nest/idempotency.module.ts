@@ -111,7 +111,7 @@ export class IdempotencyModule extends ConfigurableModuleClass {
           'and remove the others: what it provides can be injected everywhere.',
       ]);
     }
-    // Already here, because an OpenAPI document is usually made before the application starts.
+    // Not only in `configure`, because an OpenAPI document is usually made before that runs.
     IdempotencyAdminController.mountAt(options.adminPath);
   }
 

@@ -78,7 +78,7 @@ function tenantHeaders(headers: IncomingHttpHeaders): string {
   return text;
 }
 
-/** Going on without either id would put different people's keys together. */
+/** Throws unless both ids are there, since a missing one would make different users share keys. */
 export function callerFrom(given: Caller, what: string): Caller {
   const tenantId = idText(given.tenantId);
   const userId = idText(given.userId);

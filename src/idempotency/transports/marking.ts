@@ -4,7 +4,7 @@ import { markForOpenApi } from './http/openapi.js';
 
 const MARKING = 'onceward:policy';
 
-/** What one decorator says of a handler or a class. */
+/** The metadata that `@Idempotent()` or `@SkipIdempotency()` puts on a handler or a class. */
 export type Marking = Omit<Policy, 'name'>;
 
 export const SKIPPED: Marking = { keys: 'ignored', secret: false };

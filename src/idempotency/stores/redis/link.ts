@@ -6,7 +6,7 @@ import { createClient, type RedisClient } from './client.js';
 import { isUnknownScript, type Script, type ScriptArgument } from './lua.js';
 import { redact, type RedisTarget } from './redis-url.js';
 
-/** How the store uses a client, which depends on whose the client is. */
+/** Runs scripts on a client. The module's own client and the host's need different care. */
 export abstract class RedisLink {
   private readonly cleanUps: (() => void)[] = [];
 
@@ -160,8 +160,8 @@ class ScriptCommand extends Command {
   /** ioredis calls this just before it writes, which is when a Cluster has chosen the socket. */
   override toWritable(socket: Writable): string | Buffer {
     const known = this.sent.get(socket) ?? new Set();
-    // The first call carries the source. A second try would lose its place in line, and a claim
-    // would land behind its release: the test of a frozen Redis shows that.
+    // The first call carries the source. Sending it again after NOSCRIPT would change the order of
+    // commands, so that a claim could run after its own release.
     if (!known.has(this.script)) {
       this.sent.set(socket, known.add(this.script));
       this.name = 'eval';

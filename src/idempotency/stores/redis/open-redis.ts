@@ -45,7 +45,7 @@ export async function openRedisUrl(
   return { kind: 'chosen', store: new MemoryStore({ maxBytes: memoryMaxBytes, reason, degraded }) };
 }
 
-/** Only a Redis that refuses the store's work stops the boot. The connection is the host's affair. */
+/** Only a Redis that refuses the store's work stops the boot. One that is away doesn't. */
 export async function openHostClient(client: RedisClient, keyspace: string): Promise<StoreChoice> {
   const store = new HostRedisStore(client, keyspace);
   const chosen = { kind: 'chosen', store, redis: store.link } as const;

@@ -122,7 +122,7 @@ export class RedisStore extends IdempotencyStore {
     return this.link.close();
   }
 
-  /** Takes the key if it is free, or gives the record in the way. */
+  /** Takes the key if it is free, or returns the record that holds it. */
   protected take(
     id: ScopedKey,
     { owner, lockTtlMs, request }: ClaimRequest,

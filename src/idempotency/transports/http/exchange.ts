@@ -60,20 +60,20 @@ export abstract class Exchange {
   /** The headers that have been set so far, wherever the platform keeps them. */
   abstract headers(): OutgoingHttpHeaders;
 
-  /** Readies a keyed write. It comes before anything else is done to it. */
+  /** Called first for a keyed write, before the module adds anything to Node's objects. */
   abstract prepare(): void;
 
-  /** An answer is about to be held back. Gives what to call once the route has made it. */
+  /** Called before the response is buffered. Returns what to call once the route has finished it. */
   abstract hold(): (() => void) | undefined;
 
-  /** Readies Node's response for an answer that the module writes by itself. */
+  /** Prepares Node's response for a replay, which the module writes past the platform. */
   abstract takeOver(): void;
 
-  /** Nest goes on to answer for the route, and must find a response that takes it quietly. */
+  /** After a replay Nest still writes the route's response. This makes those writes do nothing. */
   abstract mute(): void;
 }
 
-/** Methods that do nothing, to lay over those of a response that has been answered. */
+/** Methods that do nothing, to replace those of a response that has been sent. */
 function muted(...names: string[]): object {
   return Object.fromEntries(names.map((name) => [name, ignore]));
 }
@@ -138,14 +138,14 @@ class ExpressExchange extends Exchange {
  * come after it.
  */
 
-/** For the requests that bring a key, before Express sees them. */
+/** Converts the requests that have a key before Express sees them. */
 export function useDictionaryModeOnArrival(server: Server): void {
   server.prependListener('request', (request, response) => {
     if (request.headers[KEY_HEADER] !== undefined) convert(request, response);
   });
 }
 
-/** Leaves alone what a server has made with Express's prototypes from the start. */
+/** Skips a request that its server created with Express's prototype, which is fast already. */
 function useDictionaryMode(request: IncomingMessage, response: ServerResponse): void {
   const wasSwapped = Object.getPrototypeOf(request) !== request.constructor.prototype;
   if (wasSwapped) convert(request, response);
@@ -206,7 +206,7 @@ class FastifyExchange extends Exchange {
     // Fastify leaves Node's objects as they are.
   }
 
-  /** To a route that awaits its reply, or asks `reply.sent`, an answer that is held is sent. */
+  /** A route that awaits its reply, or reads `reply.sent`, must see a buffered response as sent. */
   hold(): () => void {
     const { reply } = this;
     const then = reply.then.bind(reply);

@@ -40,8 +40,8 @@ export class HangUpShield implements ProxyHandler<Socket> {
   private responseClosed = false;
   private closeListeners?: EventEmitter;
   private readonly socket: Socket;
-  private readonly standIn: Socket;
-  private readonly overlay: Overlay<Emitting>;
+  private readonly proxy: Socket;
+  private readonly patch: MethodPatch<Emitting>;
 
   constructor(
     private readonly request: IncomingMessage,
@@ -49,9 +49,9 @@ export class HangUpShield implements ProxyHandler<Socket> {
     private readonly onHangUp: () => void,
   ) {
     this.socket = request.socket;
-    this.standIn = new Proxy(this.socket, this);
-    this.swapSocket(this.socket, this.standIn);
-    this.overlay = new Overlay<Emitting>(response, { emit: (...args) => this.emit(args) });
+    this.proxy = new Proxy(this.socket, this);
+    this.swapSocket(this.socket, this.proxy);
+    this.patch = new MethodPatch<Emitting>(response, { emit: (...args) => this.emit(args) });
     if (response.destroyed) this.hideClose();
   }
 
@@ -61,20 +61,20 @@ export class HangUpShield implements ProxyHandler<Socket> {
 
   /** Gives the real socket back, for the answer to be written to. */
   uncover(): void {
-    this.swapSocket(this.standIn, this.socket);
+    this.swapSocket(this.proxy, this.socket);
   }
 
-  /** Lets a hang-up be known, also one that has happened meanwhile. */
+  /** Stops hiding a hang-up, and emits the `close` event of one that was hidden. */
   lower(): void {
     if (!this.raised) return;
     this.raised = false;
-    if (!this.closeListeners) this.overlay.lift();
+    if (!this.closeListeners) this.patch.restore();
     if (!this.responseClosed) return;
     this.setClosed(true);
     this.response.emit('close');
   }
 
-  /** The stand-in is the socket, except that it never seems to close. */
+  /** The proxy acts as the socket, except that it never seems to close. */
   get(socket: Socket, name: PropertyKey): unknown {
     if (this.raised && name === 'destroyed') return false;
     if (this.raised && name === 'writable') return true;
@@ -86,7 +86,7 @@ export class HangUpShield implements ProxyHandler<Socket> {
       if (hidden && this.raised) this.closeListeners ??= new EventEmitter();
       const emitter = (hidden && this.closeListeners) || socket;
       Reflect.apply(Reflect.get(emitter, name) as Listener, emitter, [event, listener]);
-      return this.standIn;
+      return this.proxy;
     };
   }
 
@@ -95,7 +95,7 @@ export class HangUpShield implements ProxyHandler<Socket> {
     if (event === 'pipe') this.source = subject as Readable;
     if (event === 'close' && this.raised) return this.hideClose();
     if (event === 'close' && this.socket.destroyed) this.closeListeners?.emit('close');
-    return this.overlay.beneath.emit.apply(this.response, args);
+    return this.patch.original.emit.apply(this.response, args);
   }
 
   private hideClose(): boolean {
@@ -120,27 +120,27 @@ export class HangUpShield implements ProxyHandler<Socket> {
 }
 
 /**
- * Methods laid over a response's own. Nest keeps each response until a full garbage collection, and
- * with it all that its methods can reach, so they are taken off once their work is done. The
+ * Replaces some of a response's methods for a while. Nest keeps each response until a full garbage collection, and
+ * with it all that its methods can reach, so they are restored as soon as possible. The
  * recorder's test shows it kept alive otherwise.
  */
-export class Overlay<Methods extends object> {
-  /** What the response had before. */
-  readonly beneath = {} as Methods;
+export class MethodPatch<Methods extends object> {
+  /** The methods that were replaced. */
+  readonly original = {} as Methods;
 
   constructor(
     private readonly target: Methods,
     private readonly methods: Methods,
   ) {
     for (const name in methods) {
-      this.beneath[name] = target[name];
+      this.original[name] = target[name];
       target[name] = methods[name];
     }
   }
 
-  /** A method that others have wrapped in turn must stay, and go on working. */
-  lift(): void {
-    const { target, methods, beneath } = this;
-    for (const name in methods) if (target[name] === methods[name]) target[name] = beneath[name];
+  /** Restores the methods, except one that other code has wrapped since: that one must go on working. */
+  restore(): void {
+    const { target, methods, original } = this;
+    for (const name in methods) if (target[name] === methods[name]) target[name] = original[name];
   }
 }

@@ -47,7 +47,7 @@ export function isRead(method: string): boolean {
   return method === 'GET' || method === 'HEAD' || method === 'OPTIONS';
 }
 
-/** HTTP routes: sorts out the requests that a key applies to, and lets all others pass. */
+/** Sends the HTTP requests that have a key through the engine, and lets all others pass. */
 @Injectable()
 export class HttpTransport {
   /** Set while the process waits for running work before it exits. New keys then get 503. */

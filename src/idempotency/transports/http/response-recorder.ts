@@ -1,13 +1,13 @@
 import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import type { Answer, HeaderLines } from '../../core/answer-codec.js';
 import { restoreHeaders } from './exchange.js';
-import { Overlay } from './hang-up-shield.js';
+import { MethodPatch } from './hang-up-shield.js';
 
 type Method = (this: ServerResponse, ...args: unknown[]) => unknown;
 type Callback = () => void;
 
-/** The parts of a response through which an answer leaves. */
-interface Outlet {
+/** The methods through which a response's bytes reach the socket. */
+interface OutputMethods {
   writeHead: Method;
   flushHeaders: Method;
   write: Method;
@@ -16,19 +16,19 @@ interface Outlet {
 }
 
 /**
- * More than any stream's own buffer. A writer is only told to wait once this much is held, so
- * that handing it on is sure to be followed by a real `drain`.
+ * More than any stream's own buffer. A writer is told to wait only once this much is buffered, so
+ * that writing the buffer to the socket is sure to cause a real `drain` event.
  */
 const MIN_BYTES_BEFORE_WAITING = 128 * 1024;
 const SENT: PropertyDescriptor = { value: true, configurable: true };
 
 /**
- * Holds back whatever is written to a response, by whatever means, until it is released.
+ * Buffers everything that is written to a response until it is released.
  * Middleware such as compression has wrapped the response earlier, so it sees a replay and a
  * first answer alike, and its work is not recorded.
  */
 export class ResponseRecorder {
-  private readonly overlay: Overlay<Outlet>;
+  private readonly patch: MethodPatch<OutputMethods>;
   private holding = true;
   private begun = false;
   private chunks: Buffer[] = [];
@@ -45,7 +45,7 @@ export class ResponseRecorder {
     private readonly maxBytes: number,
     private readonly onRecorded: (answer: Answer | undefined) => void,
   ) {
-    this.overlay = new Overlay<Outlet>(response as unknown as Outlet, {
+    this.patch = new MethodPatch<OutputMethods>(response as unknown as OutputMethods, {
       writeHead: (...args) => (this.holding ? this.writeHead(args) : this.pass('writeHead', args)),
       flushHeaders: () => (this.holding ? this.begin() : this.pass('flushHeaders', [])),
       write: (...args) => (this.holding ? this.write(args) : this.pass('write', args)),
@@ -54,7 +54,7 @@ export class ResponseRecorder {
     });
   }
 
-  /** Forgets an unfinished answer, so that an error can take its place whole. */
+  /** Drops an unfinished response, so that an error response can replace it. */
   restart(): void {
     if (this.head || !this.begun) return;
     this.setBegun(false);
@@ -65,16 +65,16 @@ export class ResponseRecorder {
     }
   }
 
-  /** Marks what is held as broken: on release, the client's connection is cut instead. */
+  /** Marks the response as broken, so that `release` closes the connection and sends nothing. */
   markBroken(): void {
     this.broken = true;
   }
 
-  /** Sends what was held, and lets everything further through. */
+  /** Sends the buffer, and lets later writes through. */
   release(): void {
     if (!this.holding) return;
     const { response, head, chunks, begun } = this;
-    this.stepAside();
+    this.stopBuffering();
     if (this.broken) return void this.pass('destroy', []);
     if (head) response.statusCode = head.status;
     if (head && this.answeredTwice) restoreHeaders(response, head.headers);
@@ -83,20 +83,20 @@ export class ResponseRecorder {
     else if (begun) this.pass('flushHeaders', []);
   }
 
-  /** Drops what was held, and leaves the response as the route found it. */
+  /** Drops the buffer, and restores the headers from before the route ran. */
   discard(): void {
-    this.stepAside();
+    this.stopBuffering();
     this.response.statusMessage = '';
     restoreHeaders(this.response, this.headersBefore);
   }
 
-  private pass(method: keyof Outlet, args: unknown[]): unknown {
-    return this.overlay.beneath[method].apply(this.response, args);
+  private pass(method: keyof OutputMethods, args: unknown[]): unknown {
+    return this.patch.original[method].apply(this.response, args);
   }
 
-  private stepAside(): void {
+  private stopBuffering(): void {
     this.holding = false;
-    this.overlay.lift();
+    this.patch.restore();
     this.chunks = [];
     this.setBegun(false);
   }
@@ -118,7 +118,7 @@ export class ResponseRecorder {
     this.setBegun(true);
     // An event stream has no end to wait for.
     if (String(this.response.getHeader('content-type')).startsWith('text/event-stream')) {
-      this.conclude(false);
+      this.report(false);
     }
   }
 
@@ -128,7 +128,7 @@ export class ResponseRecorder {
     // A copy, since the writer may use its buffer again once it is called back.
     this.hold(chunk instanceof Uint8Array ? Buffer.from(chunk) : toBuffer(chunk, encoding));
     if (!this.begun) this.begin();
-    if (this.size > this.maxBytes) this.conclude(false);
+    if (this.size > this.maxBytes) this.report(false);
 
     const callback = args.find(isCallback);
     const hasRoom = this.size <= Math.max(this.maxBytes, MIN_BYTES_BEFORE_WAITING);
@@ -141,13 +141,13 @@ export class ResponseRecorder {
     const [chunk, encoding] = args;
     const callback = args.find(isCallback);
     if (callback) this.response.once('finish', callback);
-    // Node would have refused a second answer its headers, since the first had been sent.
+    // Node would have sent the first response by now, so headers set since then must not count.
     this.answeredTwice = this.ended;
     if (this.ended) return this.response;
     if (chunk && chunk !== callback) this.hold(toBuffer(chunk, encoding));
     this.ended = true;
     this.setBegun(true);
-    this.conclude(this.size <= this.maxBytes);
+    this.report(this.size <= this.maxBytes);
     return this.response;
   }
 
@@ -163,7 +163,7 @@ export class ResponseRecorder {
     this.size += chunk.length;
   }
 
-  private conclude(keep: boolean): void {
+  private report(keep: boolean): void {
     if (this.head || this.broken) return;
     const status = this.response.statusCode;
     this.head = { status, headers: this.response.getHeaders() };

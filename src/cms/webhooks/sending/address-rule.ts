@@ -4,6 +4,8 @@ type Address = ipaddr.IPv4 | ipaddr.IPv6;
 
 const GLOBAL_UNICAST = ipaddr.IPv6.parseCIDR('2000::/3');
 const NAT64 = ipaddr.IPv6.parseCIDR('64:ff9b::/96');
+/** Azure's platform services answer at this address, which is in no reserved range. */
+const AZURE_PLATFORM = '168.63.129.16';
 
 /** Gives the test of whether a webhook may connect to an IP address: a public or a listed one. */
 export function addressRule(allowedNetworks: readonly string[]): (address: string) => boolean {
@@ -21,7 +23,7 @@ export function addressRule(allowedNetworks: readonly string[]): (address: strin
   };
 }
 
-/** An IPv6 address may only be the wrapping of an IPv4 one. */
+/** An IPv6 address may wrap an IPv4 address, which is then the one to check. */
 function destinationOf(text: string): Address {
   const address = ipaddr.process(text);
   const isTranslated = address instanceof ipaddr.IPv6 && address.match(NAT64);
@@ -30,5 +32,6 @@ function destinationOf(text: string): Address {
 
 function isPublic(address: Address): boolean {
   if (address.range() !== 'unicast') return false;
-  return address instanceof ipaddr.IPv4 || address.match(GLOBAL_UNICAST);
+  if (address instanceof ipaddr.IPv4) return address.toString() !== AZURE_PLATFORM;
+  return address.match(GLOBAL_UNICAST);
 }

@@ -49,6 +49,7 @@ export { Outbox } from './outbox/outbox.js';
 export type { DeadMessage, OutboxAddOptions } from './outbox/outbox.js';
 export { OutboxHandler } from './outbox/outbox-handler.js';
 export type { OutboxHandlerOptions, OutboxMessage } from './outbox/outbox-handler.js';
+export { Postponed } from './outbox/postponed.js';
 export { OutboxTable } from './ports/outbox-table.js';
 export type {
   DeadQuery,

@@ -7,5 +7,4 @@ export { parseList } from './settings/values.js';
 export { outboxSchemaV1 } from './pg/outbox-schema.js';
 export { PgOutboxTable } from './pg/pg-outbox-table.js';
 export { OutboxHost, standaloneOutboxProviders } from './nest/outbox.providers.js';
-export { Postponed } from './outbox/postponed.js';
 export { openRedisUrl } from './stores/redis/open-redis.js';

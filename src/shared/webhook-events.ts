@@ -5,6 +5,9 @@ export const WEBHOOK_EVENTS = [
   'after_delete',
   'after_publish',
   'after_unpublish',
+  'media_create',
+  'media_update',
+  'media_delete',
 ] as const;
 
 export type WebhookEvent = (typeof WEBHOOK_EVENTS)[number];

@@ -76,7 +76,8 @@ describe.each(ENGINES)('every route on %s', (engine) => {
 
     async function changesBy(route: Route, options: object) {
       const capture = await plant(suite, tenant, route, await prepare(route, tenant));
-      const due = `select id from outbox where topic = 'webhook.delivery'`;
+      const due = `select id from webhook_deliveries where state = 'pending'
+        union all select cast(id as text) from outbox where topic = 'webhook.delivery'`;
       await eventually(async () => expect(await suite.database.query(due)).toEqual([]));
       await ok(tenant.anonymous.get(`/api/v1/content/post/count?tenant=${tenant.slug}`));
       const before = await everything();

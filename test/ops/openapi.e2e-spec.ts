@@ -130,7 +130,14 @@ describe('the API reference', () => {
     values.id = (await ok(call('POST /api/admin/webhooks', hook))).id;
     await ok(call('PUT /api/admin/webhooks/{id}', { name: 'Shop' }));
     await ok(call('POST /api/v1/content/{type}', A_POST, 'recorded'));
-    for (const name of ['GET ', 'GET /deliveries', 'POST /test', 'POST /rotate-secret']) {
+    const onDead = ['POST /deliveries/retry-dead', 'POST /deliveries/discard-dead'];
+    for (const name of [
+      'GET ',
+      'GET /deliveries',
+      'POST /test',
+      'POST /rotate-secret',
+      ...onDead,
+    ]) {
       await ok(call(name.replace(' ', ' /api/admin/webhooks/{id}')));
     }
     values.id = (await captured(suite.root, ''))[0].id;
@@ -149,7 +156,7 @@ describe('the API reference', () => {
     expect(create.responses[409].headers['Idempotency-Error'].schema.enum).toEqual(['in_progress']);
     expect(
       keyed(document).filter((name) => !name.startsWith('POST') || /auth|setup/.test(name)),
-    ).toEqual([]);
+    ).toEqual(['PUT /api/admin/webhooks/{id}']);
 
     await ok(suite.root.put('/api/admin/config', { values: { IDEMPOTENCY_AUTO_METHODS: 'put' } }));
     const now = keyed(await ok(suite.root.get(DOCUMENT)));
@@ -164,6 +171,7 @@ describe('the API reference', () => {
       'POST /api/v1/media',
       'POST /api/admin/media',
       'POST /api/admin/webhooks',
+      'POST /api/admin/webhooks/{id}/test',
       'POST /api/admin/webhooks/{id}/rotate-secret',
     ]);
   });

@@ -73,3 +73,11 @@ it('refuses again on connecting, unless the network is listed', async () => {
   await eventually(() => expect(subscriber.requests).toHaveLength(2), 60_000);
   expect((await suite.root.get('/api/admin/request-captures')).status).toBe(404);
 }, 240_000);
+
+it('reaches a name that looks public where the system says it is', async () => {
+  writeFileSync(join(suite.cms.folder, 'names.json'), '{"web.shop.example":["127.0.0.1"]}');
+  const { id } = await ok(save(at('web.shop.example')));
+
+  expect(await ok(suite.root.post(`${WEBHOOKS}/${id}/test`))).toMatchObject({ success: true });
+  expect(subscriber.requests.at(-1)!.headers.host).toBe(`web.shop.example:${subscriber.port}`);
+});

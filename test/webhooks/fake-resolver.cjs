@@ -2,6 +2,11 @@
 const { readFileSync } = process.getBuiltinModule('node:fs');
 const dns = process.getBuiltinModule('node:dns').promises;
 
+// A server that asked the name servers itself would skip the system's search domains.
+dns.Resolver = function () {
+  throw new Error('Only the system may resolve names');
+};
+
 dns.lookup = async (host) => {
   const addresses = JSON.parse(readFileSync('names.json', 'utf8'))[host];
   if (addresses) return addresses.map((address) => ({ address, family: 4 }));

@@ -1,21 +1,32 @@
 import { once } from 'node:events';
-import { createServer, type IncomingHttpHeaders, type ServerResponse } from 'node:http';
+import { readFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http';
+import { createServer as createTlsServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
+import { Webhook } from 'standardwebhooks';
 import { WEBHOOK_EVENTS } from '../../src/shared/webhook-events.js';
 import { ok, type ApiClient } from '../support/api-client.js';
+import type { Certificate } from '../support/certificate.js';
 import { eventually } from '../support/waiting.js';
 
 export const WEBHOOKS = '/api/admin/webhooks';
 export const TO_LOOPBACK = { WEBHOOK_ALLOWED_PRIVATE_NETWORKS: '127.0.0.1' };
 
-/** A burst that meets a second of silence is postponed by 11 to 22 s. */
 export const DELIVERED_WITHIN_MS = 30_000;
 
 export interface Received {
   readonly headers: IncomingHttpHeaders;
   readonly text: string;
   readonly body: any;
+}
+
+/** Checks with the standard's own library. Its `verify` would refuse a server whose clock is set. */
+export function verifies(secret: string, { text, headers }: Received) {
+  const sentAt = new Date(Number(headers['webhook-timestamp']) * 1000);
+  const signature = new Webhook(secret).sign(String(headers['webhook-id']), sentAt, text);
+  return String(headers['webhook-signature']).split(' ').includes(signature);
 }
 
 /** A server on loopback that keeps what it is sent. */
@@ -27,16 +38,25 @@ export class Subscriber {
   /** Its webhook, once it has subscribed. */
   webhook: any;
 
-  private readonly server = createServer(async (request, response) => {
-    const sent = await text(request).catch(() => undefined);
-    if (sent === undefined) return;
-    const received = { headers: request.headers, text: sent, body: JSON.parse(sent) };
-    this.requests.push(received);
-    await this.answer(response, received);
-  }).on('connection', () => this.connections++);
+  private readonly server;
 
-  static async start() {
-    const subscriber = new Subscriber();
+  private constructor(private readonly certificate?: Certificate) {
+    const receive = async (request: IncomingMessage, response: ServerResponse) => {
+      const sent = await text(request).catch(() => undefined);
+      if (sent === undefined) return;
+      const received = { headers: request.headers, text: sent, body: JSON.parse(sent) };
+      this.requests.push(received);
+      await this.answer(response, received);
+    };
+    this.server = certificate
+      ? createTlsServer({ cert: certificate.pem, key: readFileSync(certificate.keyFile) }, receive)
+      : createServer(receive);
+    this.server.on('connection', () => this.connections++);
+  }
+
+  /** With a certificate, it speaks HTTPS. */
+  static async start(certificate?: Certificate) {
+    const subscriber = new Subscriber(certificate);
     await once(subscriber.server.listen(0, '127.0.0.1'), 'listening');
     return subscriber;
   }
@@ -46,7 +66,7 @@ export class Subscriber {
   }
 
   get url() {
-    return `http://127.0.0.1:${this.port}/hook`;
+    return `${this.certificate ? 'https' : 'http'}://127.0.0.1:${this.port}/hook`;
   }
 
   /** Of its webhook, in the Admin API. */
@@ -68,6 +88,7 @@ export class Subscriber {
   }
 
   stop() {
-    this.server.close().closeAllConnections();
+    this.server.close();
+    this.server.closeAllConnections();
   }
 }

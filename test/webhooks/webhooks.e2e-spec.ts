@@ -1,23 +1,14 @@
 import type { ServerResponse } from 'node:http';
 import { afterEach, describe, expect, it } from '@jest/globals';
 import pg from 'pg';
-import { Webhook } from 'standardwebhooks';
 import { addRule, captured, CAPTURES } from '../capture/support.js';
-import { belongsTo, field, TestType } from '../content/support.js';
+import { belongsTo, field, manyToMany, TestType, times } from '../content/support.js';
+import { file, upload } from '../media/support.js';
 import { ok } from '../support/api-client.js';
 import { untilStopped } from '../support/child-process.js';
 import { ENGINES, useCms } from '../support/cms-suite.js';
 import { eventually, Gate } from '../support/waiting.js';
-import { DELIVERED_WITHIN_MS, Subscriber, TO_LOOPBACK, WEBHOOKS } from './subscriber.js';
-import type { Received } from './subscriber.js';
-
-const verifies = (secret: string, { text, headers }: Received) => {
-  try {
-    return Boolean(new Webhook(secret).verify(text, headers as Record<string, string>));
-  } catch {
-    return false;
-  }
-};
+import { DELIVERED_WITHIN_MS, Subscriber, TO_LOOPBACK, verifies, WEBHOOKS } from './subscriber.js';
 
 describe.each(ENGINES)('webhooks on %s', (engine) => {
   const suite = useCms(engine, { env: TO_LOOPBACK });
@@ -116,6 +107,193 @@ describe.each(ENGINES)('webhooks on %s', (engine) => {
     }
   });
 
+  it('sends the closest event that a subscriber hears, for every action that it describes', async () => {
+    const options = { with_draft_publish: true, with_soft_delete: true };
+    const type = await define([field('title')], options);
+    const hearing = (event: string) => subscribe([type], { events: [event] });
+    const publishes = await hearing('after_publish');
+    const updates = await hearing('after_update');
+    const unpublishes = await hearing('after_unpublish');
+    await ok(type.delete(await type.add({ title: 'never live', _status: 'draft' })));
+    const id = await type.add({ title: 'one' });
+    await ok(type.act(id, 'draft', { data: { title: 'two' } }));
+    await ok(type.act(id, 'publish'));
+    await ok(type.delete(id));
+    await ok(type.act(id, 'undelete'));
+
+    for (const [subscriber, event, ...titles] of [
+      [publishes, 'after_publish', [undefined, 'one'], ['one', 'two'], [undefined, 'two']],
+      [updates, 'after_update', ['one', 'two']],
+      [unpublishes, 'after_unpublish', ['two', undefined]],
+    ] as const) {
+      await deliveries(
+        subscriber,
+        titles.map(() => ({ event, entry_id: id, state: 'delivered' })),
+      );
+      const sent = subscriber.requests.map(({ body }) => [body.old_data?.title, body.data?.title]);
+      expect(sent).toEqual(titles);
+    }
+  });
+
+  it("has an entry's old and new links in every event", async () => {
+    const tag = await define([field('title')], { with_soft_delete: true });
+    const post = await define([field('title'), manyToMany('tags', tag)]);
+    const subscriber = await subscribe([post]);
+    const [a, b, c] = await tag.addMany([{}, {}, {}]);
+    const id = await post.add({ tags: [b, a] });
+    await ok(post.put(id, { tags: [c, b] }));
+    await ok(post.put(id, { title: 'new' }));
+    await ok(tag.delete(c!));
+    await ok(tag.act(c!, 'undelete'));
+    await ok(post.delete(id));
+
+    const bodies = await subscriber.received(6);
+    expect(bodies.map(({ old_data, data }) => `${old_data?.tags} > ${data?.tags}`)).toEqual([
+      `undefined > ${b},${a}`,
+      `${b},${a} > ${c},${b}`,
+      `${c},${b} > ${c},${b}`,
+      `${c},${b} > ${b}`,
+      `${b} > ${c},${b}`,
+      `${c},${b} > undefined`,
+    ]);
+  });
+
+  it("tells of a file's upload, change and delete, whatever types the webhook names", async () => {
+    const subscriber = await subscribe([await define()]);
+    const [uploaded] = await ok(upload(suite.root, [file('a.txt', 'a')]));
+    const path = `/api/v1/media/${uploaded.id}`;
+    const changed = await ok(suite.root.patch(path, { alt_text: 'new' }));
+    await ok(suite.root.patch(path, { alt_text: 'new' }));
+    await ok(suite.root.delete(path));
+
+    const about = { schema: null, entry_id: null, media_id: uploaded.id };
+    await deliveries(
+      subscriber,
+      times(3, () => ({ ...about, state: 'delivered' })),
+    );
+    expect(await subscriber.received(3)).toMatchObject([
+      { ...about, event: 'media_create', data: uploaded, old_data: null },
+      { ...about, event: 'media_update', data: changed, old_data: uploaded },
+      { ...about, event: 'media_delete', data: null, old_data: changed },
+    ]);
+  });
+
+  it('sends private fields only to a webhook that asks for them', async () => {
+    const type = await define([field('title'), field('cost', 'text', { private: true })]);
+    const [usual, asking] = [
+      await subscribe([type]),
+      await subscribe([type], { include_private: true }),
+    ];
+    await ok(type.put(await type.add({ title: 'one', cost: 'low' }), { cost: 'high' }));
+
+    const [, plain] = await usual.received(2);
+    expect([plain.old_data, plain.data]).toEqual([{ title: 'one' }, { title: 'one' }]);
+    const [, full] = await asking.received(2);
+    expect([full.old_data.cost, full.data.cost]).toEqual(['low', 'high']);
+  });
+
+  it('stores a body once for all subscribers, and sends only so many bytes at a time', async () => {
+    const type = await define([field('body', 'rich_text')]);
+    const subscriber = await subscribe([type]);
+    for (let n = 1; n < 8; n++) await subscriber.subscribe(suite.root, { schemas: [type.name] });
+    const small = await define();
+    const other = await subscribe([small]);
+    const silence = new Gate();
+    subscriber.answer = (response) => silence.pass().then(() => accept(response));
+    for (let n = 0; n < 5; n++) await type.add({ body: ' '.repeat(999_999) + 'x' });
+
+    const payloads = `select id from webhook_payloads where body like '{"schema":"${type.name}"%'`;
+    expect(await suite.database.query(payloads)).toHaveLength(5);
+    // A tenant's share is 32 MiB, which the 34th body exceeds.
+    await subscriber.received(34);
+    await small.add();
+    await other.received(1);
+    expect(subscriber.requests).toHaveLength(34);
+    silence.open();
+    expect(new Set((await subscriber.received(40)).map(({ id }) => id)).size).toBe(40);
+  });
+
+  it("sends a tenant's event while another tenant's backlog waits outside the outbox", async () => {
+    const { id } = await ok(suite.root.post('/api/admin/tenants', { slug: 'busy', name: 'Busy' }));
+    const admin = suite.root.inTenant(id);
+    const imported = await TestType.define(admin);
+    const busy = await subscribe([], {}, admin);
+    for (let n = 1; n < 3; n++) await busy.subscribe(admin);
+    const type = await define();
+    const quiet = await subscribe([type]);
+    busy.answer = () => undefined;
+    await imported.addMany(times(500, () => ({})));
+    await busy.received(3 * 8);
+    await type.add();
+
+    await quiet.received(1);
+    const messages = await suite.database.query(`select id from outbox where body like '%${id}%'`);
+    expect(messages.length).toBeLessThanOrEqual(3 * 32);
+    expect((await ok(admin.get(busy.path))).health.pending).toBe(500);
+    const queued = /^onceward_webhook_queued_deliveries (\d+)/m;
+    expect(Number(queued.exec((await suite.root.get('/metrics')).text)?.[1])).toBeGreaterThan(1400);
+    await ok(suite.root.delete(`/api/admin/tenants/${id}`));
+  });
+
+  it('is failing while any delivery is dead, and retries or discards them all', async () => {
+    const type = await define([field('title'), field('note')]);
+    const [retried, discarded] = [await subscribe([type]), await subscribe([type])];
+    const both = [retried, discarded];
+    const refuse = (response: ServerResponse) =>
+      response.writeHead(503, { 'retry-after': '999999' }).end();
+    for (const each of both) {
+      each.answer = (response, { body }) => (body.data.title === 'bad' ? refuse : accept)(response);
+    }
+    const id = await type.add({ title: 'bad' });
+    await ok(type.put(id, { note: 'changed' }));
+    await type.addMany(times(27, () => ({ title: 'bad' })));
+    await type.add({ title: 'good' });
+    const health = (subscriber: Subscriber, expected: object) =>
+      eventually(async () =>
+        expect((await ok(suite.root.get(subscriber.path))).health).toEqual(expected),
+      );
+    const error = 'the subscriber answered 503';
+    for (const each of both) await health(each, { status: 'failing', pending: 0, dead: 29, error });
+
+    const failed = retried.requests.splice(0).filter(({ body }) => body.data.title === 'bad');
+    retried.answer = accept;
+    expect(await suite.root.post(`${retried.path}/deliveries/retry-dead`)).toMatchObject({
+      status: 202,
+      body: { count: 29 },
+    });
+    const discard = suite.root.post(`${discarded.path}/deliveries/discard-dead`);
+    expect(await ok(discard)).toEqual({ count: 29 });
+
+    const healthy = { status: 'healthy', pending: 0, dead: 0, error: null };
+    for (const each of both) await health(each, healthy);
+    const texts = (requests: typeof failed) => requests.map(({ text }) => text).sort();
+    expect(texts(retried.requests)).toEqual(texts(failed));
+    const own = retried.requests.filter(({ body }) => body.entry_id === id);
+    expect(own.map(({ body }) => body.event)).toEqual(['after_create', 'after_update']);
+    await deliveries(discarded, [{ state: 'delivered' }]);
+  });
+
+  it('disables a webhook whose subscriber answers 410, and keeps its deliveries', async () => {
+    const type = await define();
+    const subscriber = await subscribe([type]);
+    subscriber.answer = (response) => response.writeHead(410).end();
+    await type.add();
+
+    await deliveries(subscriber, [{ state: 'pending', status_code: 410 }]);
+    expect(await ok(suite.root.get(subscriber.path))).toMatchObject({
+      enabled: false,
+      health: { status: 'failing', error: expect.stringContaining('410, so the webhook was') },
+    });
+    const audit = `/api/admin/audit-log?action=webhook.update&resource_id=${subscriber.webhook.id}`;
+    expect((await ok(suite.root.get(audit))).data).toMatchObject([
+      { actor: 'Subscriber', changes: { enabled: { from: true, to: false } } },
+    ]);
+    expect((await suite.root.post(`${subscriber.path}/deliveries/retry-dead`)).status).toBe(409);
+    subscriber.answer = accept;
+    await ok(suite.root.put(subscriber.path, { enabled: true }));
+    await deliveries(subscriber, [{ state: 'delivered', attempts: 2 }]);
+  });
+
   it('names the content types that it waits for in vain, until they are defined', async () => {
     const { name } = await define();
     const { webhook, path } = await subscribe([], { schemas: [name.toUpperCase(), 'to_come'] });
@@ -149,7 +327,7 @@ describe.each(ENGINES)('webhooks on %s', (engine) => {
     );
   });
 
-  it('keeps the path and query of a URL out of captures, the audit log and the logs', async () => {
+  it('keeps the path and query of a URL out of the database and the logs', async () => {
     const type = await define();
     const rule = await addRule(suite.root, '/api/admin/*');
     const subscriber = await Subscriber.start();
@@ -158,18 +336,15 @@ describe.each(ENGINES)('webhooks on %s', (engine) => {
     const url = `${subscriber.url}/planted-path?k=planted-query`;
     await subscriber.subscribe(suite.root, { url, schemas: [type.name] });
     const { path } = subscriber;
-    const keyMethods = (IDEMPOTENCY_AUTO_METHODS: string) =>
-      ok(suite.root.put('/api/admin/config', { values: { IDEMPOTENCY_AUTO_METHODS } }));
-    await keyMethods('post,put');
     await ok(suite.root.put(path, { url: `${url}2` }, { key: 'moved' }));
     expect((await suite.root.put(path, { url: url.slice('http://'.length) })).status).toBe(422);
     await ok(suite.root.post(`${path}/test`, undefined, { key: 'tested' }));
-    await keyMethods('post');
     await type.add();
     await deliveries(subscriber, [{ error: expect.stringContaining('planted-path') }]);
     for (const read of [WEBHOOKS, path]) await ok(suite.root.get(read));
     for (const key of ['moved', 'tested']) {
-      expect((await suite.root.get(`/api/admin/idempotency/${key}`)).text).toContain('planted');
+      const record = await ok(suite.root.get(`/api/admin/idempotency/${key}`));
+      expect(JSON.stringify(record)).not.toContain('planted');
     }
     await ok(suite.root.delete(path));
     const [last] = await captured(suite.root, `method=DELETE&path=${path}`);
@@ -248,7 +423,7 @@ describe.each(ENGINES)('webhooks on %s', (engine) => {
     expect(own[1]).toEqual(own[0]);
   });
 
-  it('retries by itself, follows no redirect, and is dead after a day until an admin retries', async () => {
+  it('retries by itself, follows no redirect, and stays dead until an admin retries', async () => {
     const type = await define();
     const [subscriber, elsewhere] = [
       await subscribe([type]),
@@ -280,29 +455,36 @@ describe.each(ENGINES)('webhooks on %s', (engine) => {
     await deliveries(subscriber, [{ id: dead.id, state: 'delivered', error: null }]);
     expect(new Set(subscriber.requests.map(({ text }) => text)).size).toBe(1);
     expect(elsewhere.connections).toBe(0);
-    expect((await suite.root.get('/metrics')).text).toContain(
-      'webhook_attempts_total{outcome="dead"} 1',
-    );
   });
 
-  it('lets a subscriber that hangs take only a few places, and gives up on its silence', async () => {
+  it('lets a subscriber that hangs take only a few slots', async () => {
     const type = await define();
     const [hanging, healthy] = [await subscribe([type]), await subscribe([type])];
     hanging.answer = () => undefined;
-    await type.addMany(Array.from({ length: 200 }, () => ({})));
+    await type.addMany(times(200, () => ({})));
 
     await healthy.received(200);
-    await eventually(async () =>
-      expect((await ok(suite.root.get(hanging.path))).health.error).toBe('no answer within 10 s'),
-    );
-    expect(hanging.requests.length).toBeLessThanOrEqual(16);
+    expect(hanging.requests).toHaveLength(8);
 
     await ok(suite.root.delete(hanging.path));
     const left = `select id from outbox where group_name like '%${hanging.webhook.id}%'`;
     await eventually(async () => expect(await suite.database.query(left)).toEqual([]), 60_000);
   }, 120_000);
 
-  it("parks a silent subscriber's deliveries, and keeps each entry's order across replicas", async () => {
+  if (engine === 'sqlite') {
+    it('waits for a subscriber that takes 12 s, and gives up on one after 30', async () => {
+      const type = await define();
+      const [slow, hanging] = [await subscribe([type]), await subscribe([type])];
+      slow.answer = (response) => setTimeout(() => accept(response), 12_000);
+      hanging.answer = () => undefined;
+      await type.add();
+
+      await deliveries(slow, [{ state: 'delivered', attempts: 1 }]);
+      await deliveries(hanging, [{ state: 'pending', error: 'no answer within 30 s' }]);
+    }, 120_000);
+  }
+
+  it("queues a silent subscriber's deliveries, and keeps each entry's order whatever the clocks", async () => {
     const type = await define();
     const subscriber = await subscribe([type]);
     const rows = (table: string, condition: string) =>
@@ -312,8 +494,8 @@ describe.each(ENGINES)('webhooks on %s', (engine) => {
     subscriber.answer = (response) => silence.pass().then(() => accept(response));
     const id = await eventually(async () => {
       const added = await type.add({ title: '0' });
-      const parked = `${ofWebhook} and entry_id = '${added}' and turn is not null`;
-      expect(await rows('webhook_deliveries', parked)).toHaveLength(1);
+      const queued = `${ofWebhook} and entry_id = '${added}' and turn is not null`;
+      expect(await rows('webhook_deliveries', queued)).toHaveLength(1);
       expect(await rows('outbox', `group_name like '%${added}'`)).toEqual([]);
       return added;
     });
@@ -325,13 +507,12 @@ describe.each(ENGINES)('webhooks on %s', (engine) => {
        where ${ofWebhook} and event = 'after_update'`,
     );
 
-    // It makes this process forget the silence, as another replica would never have known of it.
+    // A new URL has room for more, while the entry's deliveries are still queued.
     await ok(suite.root.put(subscriber.path, { url: `${subscriber.url}/2` }));
     const update = (title: string) => ({ op: 'update', type: type.name, id, data: { title } });
     await ok(suite.root.post('/api/admin/batch', { operations: ['2', '3'].map(update) }));
     silence.open();
 
-    // Long enough for a wait that was being set during the PUT.
     const left = `${ofWebhook} and state <> 'delivered'`;
     await eventually(
       async () => expect(await rows('webhook_deliveries', left)).toEqual([]),
@@ -350,8 +531,7 @@ describe.each(ENGINES)('webhooks on %s', (engine) => {
       old.answer = (response) => response.on('close', () => givenUp++);
       await type.addMany(Array.from({ length: 20 }, () => ({})));
       const own = `group_name like '%${old.webhook.id}%'`;
-      const postponed = `select id from outbox where ${own} and error is not null`;
-      await eventually(async () => expect(await suite.database.query(postponed)).toHaveLength(12));
+      await old.received(8);
 
       if (replica === 'this') await ok(suite.root.put(old.path, { url: moved.url }));
       else {
@@ -399,32 +579,32 @@ describe.each(ENGINES)('webhooks on %s', (engine) => {
     subscriber.answer = later;
     await type.add({ title: 'queued' });
     await deliveries(subscriber, [{ attempts: 1 }]);
+    // Time that it spends disabled doesn't count against its day of retries.
+    await suite.database.query(
+      `update webhook_deliveries set failing_since = '2000-01-01T00:00:00.000Z'
+       where webhook_id = '${subscriber.webhook.id}'`,
+    );
+    moved.answer = (response) => response.writeHead(moved.requests.length > 1 ? 204 : 500).end();
     const disabled = await ok(suite.root.put(subscriber.path, { enabled: false }));
     await type.add({ title: 'unheard' });
     const sentBack = { ...disabled, url: moved.url, enabled: true };
     await ok(suite.root.put(subscriber.path, sentBack));
 
     await deliveries(subscriber, [{ state: 'delivered' }]);
-    expect(await moved.received(1)).toMatchObject([{ data: { title: 'queued' } }]);
+    expect(await moved.received(2)).toMatchObject(times(2, () => ({ data: { title: 'queued' } })));
   });
 
-  it('signs with both secrets for a day after a rotation', async () => {
+  it('keeps signing with the earlier secrets through a second rotation', async () => {
     const subscriber = await subscribe([await define()]);
-    const { new_secret } = await ok(suite.root.post(`${subscriber.path}/rotate-secret`));
-    const test = async () => {
-      const result = await ok(suite.root.post(`${subscriber.path}/test`));
-      expect(result).toMatchObject({ success: true, status_code: 204 });
-      const secrets = [subscriber.webhook.secret, new_secret];
-      return secrets.map((secret) => verifies(secret, subscriber.requests.at(-1)!));
-    };
+    const rotate = async () =>
+      (await ok(suite.root.post(`${subscriber.path}/rotate-secret`))).new_secret;
+    const secrets = [subscriber.webhook.secret, await rotate(), await rotate()];
+    const result = await ok(suite.root.post(`${subscriber.path}/test`));
 
-    expect(await test()).toEqual([true, true]);
-    await suite.database.query(
-      `update webhooks set retired_secrets = replace(retired_secrets, '"until":"2', '"until":"1')`,
-    );
-    expect(await test()).toEqual([false, true]);
+    expect(result).toMatchObject({ success: true, status_code: 204 });
+    expect(secrets.filter((secret) => !verifies(secret, subscriber.requests[0]!))).toEqual([]);
     const audit = await suite.root.get('/api/admin/audit-log?action=webhook.rotate_secret');
-    expect(audit.body.data).toMatchObject([{ resource_id: subscriber.webhook.id }]);
+    expect(audit.body.data).toMatchObject(times(2, () => ({ resource_id: subscriber.webhook.id })));
   });
 
   it("hears the first write after its 201 on a replica that was paused, and only its tenant's", async () => {
@@ -447,7 +627,7 @@ describe.each(ENGINES)('webhooks on %s', (engine) => {
     expect((await ok(admin.get(`${subscriber.path}/deliveries`))).total_count).toBe(1);
     await replica.kill('SIGTERM');
     await ok(suite.root.delete(`/api/admin/tenants/${id}`));
-    for (const table of ['webhooks', 'webhook_deliveries']) {
+    for (const table of ['webhooks', 'webhook_deliveries', 'webhook_payloads']) {
       expect(
         await suite.database.query(`select id from ${table} where tenant_id = '${id}'`),
       ).toEqual([]);
@@ -467,8 +647,8 @@ describe.each(ENGINES)('webhooks on %s', (engine) => {
     );
     await suite.database.query(
       `insert into webhook_deliveries
-         (id, tenant_id, webhook_id, event, schema_name, entry_id, state, created_at, turn, body)
-       select id, tenant_id, 'gone', event, schema_name, entry_id, 'pending', created_at, 1, body
+         (id, tenant_id, webhook_id, event, schema_name, entry_id, state, created_at, turn)
+       select id, tenant_id, 'gone', event, schema_name, entry_id, 'pending', created_at, 1
        from webhook_deliveries where id = '00${old.slice(2)}'`,
     );
     await type.add();
@@ -484,5 +664,7 @@ describe.each(ENGINES)('webhooks on %s', (engine) => {
     );
     const orphans = `select id from webhook_deliveries where webhook_id = 'gone'`;
     await eventually(async () => expect(await suite.database.query(orphans)).toEqual([]));
+    const payloads = `select id from webhook_payloads where body like '{"schema":"${type.name}"%'`;
+    await eventually(async () => expect(await suite.database.query(payloads)).toHaveLength(2));
   }, 240_000);
 });

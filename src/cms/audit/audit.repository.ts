@@ -3,6 +3,7 @@ import { sql, type SelectQueryBuilder } from 'kysely';
 import { Database } from '../platform/database/database.js';
 import { firstIdAt, type Tables } from '../platform/database/tables.js';
 import { fetchPage, type Page, type PageWindow } from '../platform/paging/paging.js';
+import { Sealer } from '../platform/secrets/sealer.js';
 import { AuditCounts } from './audit-counts.js';
 import { hasAction, spellingsOf, type AuditFilter } from './audit-filter.js';
 import type { AuditRecordDto } from './audit.dto.js';
@@ -18,6 +19,7 @@ export class AuditRepository {
   constructor(
     private readonly database: Database,
     private readonly counts: AuditCounts,
+    private readonly sealer: Sealer,
   ) {}
 
   page(tenantId: string, filter: AuditFilter, window: PageWindow): Promise<Page<AuditRecordDto>> {
@@ -29,7 +31,7 @@ export class AuditRepository {
               .select(COLUMNS)
               .orderBy('id', 'desc'),
             window,
-            toRecord,
+            (row) => this.toRecord(row),
           ),
     );
   }
@@ -69,7 +71,7 @@ export class AuditRepository {
         ? counts.reduce((sum, [, records]) => sum + records, 0)
         : await this.count(runs);
     const rows = window.offset < total_count ? await this.newest(tenantId, runs, window) : [];
-    return { data: rows.map(toRecord), total_count, ...window };
+    return { data: rows.map((row) => this.toRecord(row)), total_count, ...window };
   }
 
   private inPeriod(tenantId: string, { from, to }: AuditFilter): Rows {
@@ -114,8 +116,14 @@ export class AuditRepository {
       .orderBy('id', 'desc')
       .execute();
   }
-}
 
-function toRecord(row: AuditRow): AuditRecordDto {
-  return { ...row, changes: JSON.parse(row.changes ?? 'null') as AuditRecordDto['changes'] };
+  private toRecord(row: AuditRow): AuditRecordDto {
+    const changes = JSON.parse(row.changes ?? 'null') as AuditRecordDto['changes'];
+    if (row.action !== 'webhook.update' || !changes?.url) return { ...row, changes };
+    // A webhook's origin is stored sealed, since a host name can be a credential.
+    const [from = null, to = null] = [changes.url.from, changes.url.to].map((origin) =>
+      this.sealer.open(String(origin), row.resource_id),
+    );
+    return { ...row, changes: { ...changes, url: { from, to } } };
+  }
 }

@@ -22,6 +22,7 @@ import { cmsIdempotencyOptions } from '../receipts/idempotency-options.js';
 import { SettingsModule } from '../settings/settings.module.js';
 import { TenantsModule } from '../tenants/tenants.module.js';
 import { UsersModule } from '../users/users.module.js';
+import { WebhookResealingModule } from '../webhooks/resealing.module.js';
 import { WebhooksModule } from '../webhooks/webhooks.module.js';
 import { IdempotencyModule } from '../../idempotency/index.js';
 
@@ -42,6 +43,7 @@ import { IdempotencyModule } from '../../idempotency/index.js';
     SettingsModule,
     whenEnabled('audit', AuditModule),
     whenEnabled('idempotency', IdempotencyActivityModule),
+    WebhookResealingModule,
     whenEnabled('webhook', WebhooksModule),
     whenEnabled('cache', CacheModule),
     whenEnabled('request-capture', CaptureModule),

@@ -1,5 +1,6 @@
 import type { ContentType } from '../content-types/content-type.model.js';
 import type { Action } from '../platform/events/write-events.js';
+import type { Links } from './entry.model.js';
 import type { JsonText } from './json/json-text.js';
 
 /** One entry's `data` on either side of an action, as an editor reads it. */
@@ -9,6 +10,9 @@ export interface EntryChange {
   data: JsonText | null;
   /** Null if it is new, or back from the deleted. */
   oldData: JsonText | null;
+  /** The links after and before the action. One that is absent is as stored during the event. */
+  links?: Links;
+  oldLinks?: Links;
   /** Of an update that changes `_status`: the event that tells of the same change next. */
   followedBy?: 'entry.publish' | 'entry.unpublish';
 }

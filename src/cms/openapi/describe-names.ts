@@ -16,7 +16,7 @@ export const TAGS: readonly (readonly [name: string, paths: RegExp, description:
   ['API keys', /^\/api\/admin\/api-keys\b/, 'Credentials for the Content API.'],
   ['Tenants', /^\/api\/admin\/tenants\b/, 'Each has its own users and content.'],
   ['Idempotency', /^\/api\/admin\/idempotency\b/, 'What became of each key.'],
-  ['Webhooks', /^\/api\/admin\/webhooks\b/, 'Who is told of changes to entries.'],
+  ['Webhooks', /^\/api\/admin\/webhooks\b/, 'Who is told of changes to entries and files.'],
   ['Cache', /^\/api\/admin\/cache\b/, 'The answers kept for reads with no sign-in.'],
   ['Request capture', /^\/api\/admin\/request-captures\b/, 'Recorded requests, to replay.'],
   ['Operations', /^\//, 'Settings, the audit log, probes and metrics.'],

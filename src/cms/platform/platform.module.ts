@@ -11,6 +11,7 @@ import { HealthModule } from './health/health.module.js';
 import { BodyGuard } from './http/body/body.guard.js';
 import { ServerLogger } from './logging/server-logger.js';
 import { InstallSecrets } from './secrets/install-secrets.js';
+import { createSealer, Sealer } from './secrets/sealer.js';
 import { GracefulShutdown } from './server/graceful-shutdown.js';
 import { Listeners } from './server/listeners.js';
 import { RequestValidationPipe } from './validation/request-validation.pipe.js';
@@ -40,11 +41,12 @@ function readConfig(environment: ConfigService): Config {
     { provide: APP_PIPE, useClass: RequestValidationPipe },
     ServerLogger,
     InstallSecrets,
+    { provide: Sealer, inject: [Config, InstallSecrets], useFactory: createSealer },
     WriteEvents,
     Listeners,
     BodyGuard,
     GracefulShutdown,
   ],
-  exports: [Config, DatabaseModule, ServerLogger, InstallSecrets, WriteEvents, Listeners],
+  exports: [Config, DatabaseModule, ServerLogger, InstallSecrets, Sealer, WriteEvents, Listeners],
 })
 export class PlatformModule {}

@@ -15,7 +15,7 @@ interface Oldest {
 
 /**
  * Knows which tenants have webhooks, so that the writes of the others ask the database nothing.
- * That knowledge is a lease, and a tenant's first webhook is confirmed only once all have run out.
+ * It saves each such write a round trip, of the few that it makes. That knowledge is a lease, and a tenant's first webhook is confirmed only once all have run out.
  */
 @Injectable()
 export class SubscribedTenants implements OnModuleInit, OnModuleDestroy {

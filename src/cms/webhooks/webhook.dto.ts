@@ -38,13 +38,18 @@ export class CreateWebhookDto {
   @IsArray()
   events!: WebhookEvent[];
 
-  /** The content types whose entries it hears of. Empty means all. */
+  /** The content types whose entries it hears of. Empty means all. It doesn't limit files' events. */
   @IsOptional()
   @Transform(eachTidied((name) => name))
   @Matches(/^[A-Za-z_]\w{0,62}$/, { each: true, message: 'schemas must be names of content types' })
   @ArrayMaxSize(1000)
   @IsArray()
   schemas?: string[];
+
+  /** Whether bodies hold the entries' private fields. By default they don't. */
+  @IsOptional()
+  @IsBoolean()
+  include_private?: boolean;
 
   /** While it is false, no event is queued, and those that were wait. */
   @IsOptional()
@@ -58,7 +63,7 @@ export class UpdateWebhookDto extends PartialType(CreateWebhookDto, {
 }) {}
 
 export class WebhookHealthDto {
-  /** `idle` while it has no deliveries. `failing` if one is being retried, or the latest died. */
+  /** `idle` while it has no deliveries. `failing` if one is being retried, or any is dead. */
   status!: 'idle' | 'healthy' | 'failing';
   pending!: number;
   dead!: number;
@@ -74,6 +79,8 @@ export class WebhookDto {
   schemas!: string[];
   /** Those of `schemas` that name no content type: misspelt, deleted or yet to be defined. */
   unknown_schemas!: string[];
+  include_private!: boolean;
+  /** A subscriber that answers 410 turns it off. */
   enabled!: boolean;
   health!: WebhookHealthDto;
   created_at!: string;

@@ -6,7 +6,7 @@ import { Confidential, Irreversible } from '../platform/http/route-marks.js';
 import { IdPipe } from '../platform/validation/id.pipe.js';
 import { AcceptsResponse } from '../platform/validation/known-input.js';
 import { DeliveriesService } from './deliveries/deliveries.service.js';
-import { DeliveryPageDto, DeliveryQueryDto } from './deliveries/delivery.dto.js';
+import { DeliveryCountDto, DeliveryPageDto, DeliveryQueryDto } from './deliveries/delivery.dto.js';
 import { CreatedWebhookDto, CreateWebhookDto, RotatedSecretDto } from './webhook.dto.js';
 import { UpdateWebhookDto, WebhookDto, WebhookTestDto } from './webhook.dto.js';
 import { WebhooksService } from './webhooks.service.js';
@@ -59,6 +59,7 @@ export class WebhooksController {
   @Put(':id')
   @Confidential()
   @AcceptsWebhook
+  @Idempotent({ secret: true })
   update(
     @Context() context: CallerContext,
     @Param('id', webhookId) id: string,
@@ -79,6 +80,7 @@ export class WebhooksController {
   @HttpCode(200)
   @Confidential()
   @Irreversible('it sends a request to the subscriber')
+  @Idempotent({ secret: true })
   test(
     @Context() context: CallerContext,
     @Param('id', webhookId) id: string,
@@ -106,6 +108,26 @@ export class WebhooksController {
     @Query() query: DeliveryQueryDto,
   ): Promise<DeliveryPageDto> {
     return this.deliveries.list(context, id, query);
+  }
+
+  /** Sends every dead delivery again, the oldest first, each with the same id. */
+  @Post(':id/deliveries/retry-dead')
+  @HttpCode(202)
+  retryDead(
+    @Context() context: CallerContext,
+    @Param('id', webhookId) id: string,
+  ): Promise<DeliveryCountDto> {
+    return this.deliveries.retryDead(context, id);
+  }
+
+  /** Deletes every dead delivery for good. */
+  @Post(':id/deliveries/discard-dead')
+  @HttpCode(200)
+  discardDead(
+    @Context() context: CallerContext,
+    @Param('id', webhookId) id: string,
+  ): Promise<DeliveryCountDto> {
+    return this.deliveries.discardDead(context, id);
   }
 
   /** Sends a delivery again, with the same id. */

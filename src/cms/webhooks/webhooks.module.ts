@@ -1,23 +1,22 @@
 import { Module } from '@nestjs/common';
 import { CatalogModule } from '../content-types/catalog/catalog.module.js';
+import { LinkRepository } from '../entries/storage/link.repository.js';
 import { DeliveriesRepository } from './deliveries/deliveries.repository.js';
 import { DeliveriesService } from './deliveries/deliveries.service.js';
-import { DeliveryQueue } from './deliveries/delivery-queue.js';
+import { Dispatcher } from './deliveries/dispatcher.js';
 import { FanOut } from './deliveries/fan-out.js';
 import { Health } from './deliveries/health.js';
-import { ParkedDeliveries } from './deliveries/parked-deliveries.js';
-import { AttemptLog } from './sending/attempt-log.js';
-import { Courier } from './sending/courier.js';
+import { Purger } from './deliveries/purger.js';
+import { DeliveryWorker } from './sending/delivery-worker.js';
 import { Destinations } from './sending/destinations.js';
-import { Names } from './sending/names.js';
 import { Sender } from './sending/sender.js';
-import { Windows } from './sending/windows.js';
+import { SubscriberLimiter } from './sending/subscriber-limiter.js';
 import { SubscribedTenants } from './subscribed-tenants.js';
 import { WebhooksController } from './webhooks.controller.js';
 import { WebhooksRepository } from './webhooks.repository.js';
 import { WebhooksService } from './webhooks.service.js';
 
-/** Tells subscribers of every committed change to an entry, through the outbox. */
+/** Tells subscribers of every committed change to an entry or a file, through the outbox. */
 @Module({
   imports: [CatalogModule],
   controllers: [WebhooksController],
@@ -27,16 +26,15 @@ import { WebhooksService } from './webhooks.service.js';
     SubscribedTenants,
     DeliveriesRepository,
     DeliveriesService,
-    DeliveryQueue,
+    Dispatcher,
     FanOut,
+    LinkRepository,
     Health,
-    ParkedDeliveries,
-    AttemptLog,
-    Courier,
+    Purger,
+    DeliveryWorker,
     Destinations,
-    Names,
     Sender,
-    Windows,
+    SubscriberLimiter,
   ],
 })
 export class WebhooksModule {}

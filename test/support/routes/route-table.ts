@@ -169,7 +169,12 @@ const WEBHOOKS: Route[] = [
     200,
     onWebhook({ query: { ...PAGE, state: 'dead' } }),
   ),
+  owned('POST /api/admin/webhooks/:id/deliveries/discard-dead', 'admin', 200, onWebhook()),
   // Refused since the webhook is disabled. test/webhooks has retries that are sent.
+  owned('POST /api/admin/webhooks/:id/deliveries/retry-dead', 'admin', 409, async (t) => {
+    const { id } = await t.once('disabled webhook', () => t.add('webhooks', newWebhook(t)));
+    return { params: { id } };
+  }),
   owned('POST /api/admin/webhooks/:id/deliveries/:did/retry', 'admin', 409, async (t) => {
     const { id } = await t.once('disabled webhook', () => t.add('webhooks', newWebhook(t)));
     return { params: { id, did: id } };

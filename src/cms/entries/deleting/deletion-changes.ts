@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { isBelongsTo } from '../../content-types/content-type.model.js';
+import { isRelation } from '../../content-types/content-type.model.js';
 import type { EntryChange } from '../entry.events.js';
 import type { Links } from '../entry.model.js';
 import { toEntryDto } from '../reading/entry-view.js';
@@ -32,14 +32,15 @@ export class DeletionChanges {
     { type, ids }: Group,
     beforeAndAfter: (stored: Links) => [Links, Links | undefined],
   ): AsyncGenerator<EntryChange[]> {
-    const fields = type.fields.filter(isBelongsTo);
+    const fields = type.fields.filter(isRelation);
     for (const some of inGroupsOf(entriesPerQuery(fields), ids)) {
       const linksOf = await this.links.of(some, fields);
       for await (const entries of this.entries.inBatches(some)) {
         yield entries.map((entry) => {
           const [before, after] = beforeAndAfter(linksOf(entry.id));
           const data = after ? toEntryDto(type, entry, after).data : null;
-          return { id: entry.id, data, oldData: toEntryDto(type, entry, before).data };
+          const oldData = toEntryDto(type, entry, before).data;
+          return { id: entry.id, data, oldData, links: after, oldLinks: before };
         });
       }
     }

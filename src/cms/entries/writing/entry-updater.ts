@@ -113,7 +113,7 @@ export class EntryUpdater {
 
     const before = toEntryDto(type, entry, present);
     const after = toEntryDto(type, updated, new Map([...present, ...changes.links]));
-    return { after, change: { id, data: after.data, oldData: before.data } };
+    return { after, change: { id, data: after.data, oldData: before.data, oldLinks: present } };
   }
 
   /** An entry that is too large already can still be changed, as long as it doesn't grow. */

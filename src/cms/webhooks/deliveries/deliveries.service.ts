@@ -1,40 +1,20 @@
 import { ConflictException, Injectable, NotFoundException } from '@nestjs/common';
-import type { OnModuleDestroy, OnModuleInit } from '@nestjs/common';
 import type { CallerContext } from '../../platform/context/caller-context.js';
-import { WriteEvents } from '../../platform/events/write-events.js';
+import type { Changes } from '../../platform/events/write-events.js';
 import { pageWindow } from '../../platform/paging/paging.js';
-import { PeriodicTask } from '../../platform/periodic-task.js';
-import { WebhooksRepository } from '../webhooks.repository.js';
+import type { Webhook } from '../webhooks.repository.js';
 import { WebhooksService } from '../webhooks.service.js';
-import { DeliveriesRepository } from './deliveries.repository.js';
-import { DeliveryQueue } from './delivery-queue.js';
-import type { DeliveryPageDto, DeliveryQueryDto } from './delivery.dto.js';
-
-const KEEP_DELIVERED_MS = 7 * 86_400_000;
-const PURGE_EVERY_MS = 600_000;
+import { DeliveriesRepository, type Selection } from './deliveries.repository.js';
+import type { DeliveryCountDto, DeliveryPageDto, DeliveryQueryDto } from './delivery.dto.js';
+import { Dispatcher } from './dispatcher.js';
 
 @Injectable()
-export class DeliveriesService implements OnModuleInit, OnModuleDestroy {
-  private readonly purging = new PeriodicTask('Purging deliveries', PURGE_EVERY_MS, () =>
-    this.purge(),
-  );
-
+export class DeliveriesService {
   constructor(
     private readonly webhooks: WebhooksService,
-    private readonly stored: WebhooksRepository,
     private readonly deliveries: DeliveriesRepository,
-    private readonly queue: DeliveryQueue,
-    private readonly events: WriteEvents,
+    private readonly dispatcher: Dispatcher,
   ) {}
-
-  onModuleInit(): void {
-    this.purging.start();
-    void this.purging.run();
-  }
-
-  onModuleDestroy(): Promise<void> {
-    return this.purging.stop();
-  }
 
   async list(
     context: CallerContext,
@@ -47,24 +27,45 @@ export class DeliveriesService implements OnModuleInit, OnModuleDestroy {
 
   retry(context: CallerContext, id: string, deliveryId: string): Promise<void> {
     const key = { tenant_id: context.tenantId, webhook_id: id, id: deliveryId };
-    return this.webhooks.holding(context, id, async (webhook) => {
-      if (!webhook.enabled)
-        throw new ConflictException('this webhook is disabled: enable it first');
-      const delivery = await this.deliveries.hold(key);
-      if (!delivery) throw new NotFoundException('delivery not found');
-      // A pending one has its message or its turn still, and keeps its place among the entry's events.
-      if (delivery.state === 'pending') await this.queue.hasten(webhook, deliveryId);
-      else await this.queue.add(key, delivery.entry_id);
-      await this.deliveries.reopen(key);
-      const about = { actor: context, ids: [id], names: [webhook.name] };
-      await this.events.emit({ action: 'webhook.retry', ...about, deliveryId });
+    return this.webhooks.withLock(context, id, async (webhook) => {
+      assertEnabled(webhook);
+      const state = await this.deliveries.lockState(key);
+      if (!state) throw new NotFoundException('delivery not found');
+      // A pending delivery keeps its place among its entry's events.
+      if (state === 'pending') await this.dispatcher.sendNow(webhook, deliveryId);
+      else await this.deliveries.requeue(key);
+      this.dispatcher.wakeAfterCommit(context.tenantId);
+      await this.webhooks.announce('webhook.retry', context, webhook);
     });
   }
 
-  private async purge(): Promise<void> {
-    for (const webhook of await this.stored.ofAllTenants()) {
-      await this.deliveries.purgeDelivered(webhook, Date.now() - KEEP_DELIVERED_MS);
-    }
-    await this.deliveries.purgeOrphans();
+  retryDead(context: CallerContext, id: string): Promise<DeliveryCountDto> {
+    const retry = async (webhook: Webhook): Promise<DeliveryCountDto> => {
+      assertEnabled(webhook);
+      const count = await this.deliveries.requeue(deadOf(webhook));
+      this.dispatcher.wakeAfterCommit(context.tenantId);
+      await this.webhooks.announce('webhook.retry_dead', context, webhook, noneLeftOf(count));
+      return { count };
+    };
+    return this.webhooks.withLock(context, id, retry, { slow: true });
+  }
+
+  discardDead(context: CallerContext, id: string): Promise<DeliveryCountDto> {
+    const discard = async (webhook: Webhook): Promise<DeliveryCountDto> => {
+      const count = await this.deliveries.delete(deadOf(webhook));
+      await this.webhooks.announce('webhook.discard_dead', context, webhook, noneLeftOf(count));
+      return { count };
+    };
+    return this.webhooks.withLock(context, id, discard, { slow: true });
   }
 }
+
+function assertEnabled({ enabled }: Webhook): void {
+  if (!enabled) throw new ConflictException('this webhook is disabled: enable it first');
+}
+
+function deadOf({ tenant_id, id }: Webhook): Selection {
+  return { tenant_id, webhook_id: id, state: 'dead' };
+}
+
+const noneLeftOf = (count: number): Changes => ({ dead: { from: count, to: 0 } });

@@ -20,8 +20,11 @@ export class DeliveryDto {
   /** The `id` of its body, and its `webhook-id` and `Idempotency-Key`. */
   id!: string;
   event!: WebhookEvent;
-  schema!: string;
-  entry_id!: string;
+  /** Null for a file's event, as is `entry_id`. */
+  schema!: string | null;
+  entry_id!: string | null;
+  /** Null for an entry's event. */
+  media_id!: string | null;
   state!: DeliveryState;
   attempts!: number;
   /** Of its last attempt. Null if no answer came. */
@@ -31,6 +34,11 @@ export class DeliveryDto {
   /** The earliest time. It may also wait for the entry's earlier events. */
   next_attempt_at!: string | null;
   created_at!: string;
+}
+
+export class DeliveryCountDto {
+  /** How many deliveries were dead. */
+  count!: number;
 }
 
 export class DeliveryPageDto extends PageDto {

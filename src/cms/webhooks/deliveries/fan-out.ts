@@ -1,37 +1,38 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import type { WebhookEvent } from '../../../shared/webhook-events.js';
-import { ENTRY_CHANGES, type EntryChange } from '../../entries/entry.events.js';
-import { JsonText } from '../../entries/json/json-text.js';
-import { inBatches } from '../../entries/storage/batches.js';
+import { ENTRY_CHANGES } from '../../entries/entry.events.js';
+import { LinkRepository } from '../../entries/storage/link.repository.js';
 import { newId, now } from '../../platform/database/tables.js';
 import { WriteEvents, type WriteEvent } from '../../platform/events/write-events.js';
-import { Yielder } from '../../platform/yielder.js';
 import { SubscribedTenants } from '../subscribed-tenants.js';
-import { WebhooksRepository, type Subscription } from '../webhooks.repository.js';
-import { DeliveriesRepository, type NewDelivery } from './deliveries.repository.js';
-import { DeliveryQueue } from './delivery-queue.js';
-import { ParkedDeliveries } from './parked-deliveries.js';
+import { WebhooksRepository } from '../webhooks.repository.js';
+import { DeliveriesRepository } from './deliveries.repository.js';
+import type { NewDelivery, Payload } from './delivery.tables.js';
+import { Dispatcher } from './dispatcher.js';
+import { entryNotices, type Listener, type Notice } from './notices.js';
 
-type Change = (typeof ENTRY_CHANGES)[number];
+type EntryAction = (typeof ENTRY_CHANGES)[number];
+type MediaAction = keyof typeof MEDIA_EVENTS;
 
-const EVENTS: Record<Change, WebhookEvent> = {
-  'entry.create': 'after_create',
-  'entry.undelete': 'after_create',
-  'entry.update': 'after_update',
-  'entry.unlink': 'after_update',
-  'entry.relink': 'after_update',
-  'entry.delete': 'after_delete',
-  'entry.publish': 'after_publish',
-  'entry.unpublish': 'after_unpublish',
+/** The events that can describe each action, the closest first. */
+const ENTRY_EVENTS: Record<EntryAction, readonly WebhookEvent[]> = {
+  'entry.create': ['after_create', 'after_publish'],
+  'entry.undelete': ['after_create', 'after_publish'],
+  'entry.update': ['after_update'],
+  'entry.unlink': ['after_update'],
+  'entry.relink': ['after_update'],
+  'entry.delete': ['after_delete', 'after_unpublish'],
+  'entry.publish': ['after_publish', 'after_update'],
+  'entry.unpublish': ['after_unpublish', 'after_update'],
 };
 
-interface Subscriber {
-  readonly id: string;
-  readonly events: readonly WebhookEvent[];
-  readonly turn: number | null;
-}
+const MEDIA_EVENTS = {
+  'media.create': 'media_create',
+  'media.update': 'media_update',
+  'media.delete': 'media_delete',
+} as const;
 
-/** Queues a delivery for each changed entry and each subscriber, in the writer's transaction. */
+/** Queues a delivery for each change and each subscriber, in the writer's transaction. */
 @Injectable()
 export class FanOut implements OnModuleInit {
   constructor(
@@ -39,76 +40,99 @@ export class FanOut implements OnModuleInit {
     private readonly tenants: SubscribedTenants,
     private readonly webhooks: WebhooksRepository,
     private readonly deliveries: DeliveriesRepository,
-    private readonly queue: DeliveryQueue,
-    private readonly parked: ParkedDeliveries,
+    private readonly dispatcher: Dispatcher,
+    private readonly links: LinkRepository,
   ) {}
 
   onModuleInit(): void {
     this.events.on(ENTRY_CHANGES, (write) =>
-      this.tenants.mayHaveWebhooks(write.type.tenantId) ? this.queueAll(write) : undefined,
+      this.tenants.mayHaveWebhooks(write.type.tenantId) ? this.onEntries(write) : undefined,
+    );
+    this.events.on(Object.keys(MEDIA_EVENTS) as MediaAction[], (write) =>
+      this.tenants.mayHaveWebhooks(write.actor.tenantId) ? this.onFile(write) : undefined,
     );
   }
 
-  private async queueAll(write: WriteEvent<Change>): Promise<void> {
-    const subscribers = await this.subscribersTo(write);
-    if (subscribers.length === 0) return;
-
-    const yielder = new Yielder();
-    for await (const changes of write.contents()) {
-      const deliveries = deliveriesOf(write, changes, subscribers);
-      for (const batch of inBatches(deliveries, ({ body }) => body.length)) {
-        for (const delivery of batch) {
-          if (delivery.turn === null) await this.queue.add(delivery, delivery.entry_id);
-        }
-        // Many would pile up in memory if they all waited for the commit.
-        if (write.ids.length === 1) this.deliveries.defer(batch);
-        else await this.deliveries.insert(batch);
-        await yielder.yieldIfDue();
-      }
+  private async onEntries(write: WriteEvent<EntryAction>): Promise<void> {
+    const { tenantId, name } = write.type;
+    const listeners = await this.listeners(tenantId, ENTRY_EVENTS[write.action], name);
+    if (listeners.length === 0) return;
+    for await (const notices of entryNotices(write, listeners, this.links)) {
+      await this.queue(tenantId, name, notices, write.ids.length === 1);
     }
   }
 
-  private async subscribersTo({ action, type }: WriteEvent<Change>): Promise<Subscriber[]> {
-    const all = await this.webhooks.subscriptions(type.tenantId);
-    return all.flatMap((each) => {
-      const events = JSON.parse(each.events) as WebhookEvent[];
-      const hears = events.includes(EVENTS[action]) && covers(each, type.name);
-      return hears ? { id: each.id, events, turn: this.parked.nextTurn(each) } : [];
+  private async onFile(write: WriteEvent<MediaAction>): Promise<void> {
+    const { tenantId } = write.actor;
+    const listeners = await this.listeners(tenantId, [MEDIA_EVENTS[write.action]]);
+    const file = JSON.stringify(write.file);
+    const before = write.action === 'media.update' ? JSON.stringify(write.before) : null;
+    // A receiver that writes a file's values back must not hear of that, or it would loop.
+    if (listeners.length === 0 || before === file) return;
+    const [data, oldData] = write.action === 'media.delete' ? [null, file] : [file, before];
+    await this.queue(tenantId, '', [{ id: write.file.id, data, oldData, listeners }], true);
+  }
+
+  /**
+   * The writer holds its entries, so it sees their earlier deliveries that are still queued, and
+   * takes a later turn. That keeps each entry's order whatever the replicas' clocks say.
+   */
+  private async listeners(
+    tenantId: string,
+    events: readonly WebhookEvent[],
+    typeName?: string,
+  ): Promise<Listener[]> {
+    return (await this.webhooks.subscriptions(tenantId)).flatMap((webhook) => {
+      const heard = JSON.parse(webhook.events) as WebhookEvent[];
+      const types = JSON.parse(webhook.schemas.toLowerCase()) as string[];
+      const event = events.find((each) => heard.includes(each));
+      if (!event) return [];
+      if (typeName && types.length > 0 && !types.includes(typeName.toLowerCase())) return [];
+      return {
+        id: webhook.id,
+        event,
+        isFallback: event !== events[0],
+        includesPrivate: webhook.include_private === 1,
+        turn: (webhook.last_turn ?? 0) + 1,
+      };
     });
   }
-}
 
-function covers({ schemas }: Subscription, type: string): boolean {
-  const types = JSON.parse(schemas.toLowerCase()) as string[];
-  return types.length === 0 || types.includes(type.toLowerCase());
-}
-
-function* deliveriesOf(
-  { action, type }: WriteEvent<Change>,
-  changes: readonly EntryChange[],
-  subscribers: readonly Subscriber[],
-): Generator<NewDelivery> {
-  const event = EVENTS[action];
-  const timestamp = now();
-  for (const { id: entry_id, data, oldData: old_data, followedBy } of changes) {
-    for (const { id: webhook_id, events, turn } of subscribers) {
-      // One action is one event: the one that says most, of those that the subscriber hears.
-      if (followedBy && events.includes(EVENTS[followedBy])) continue;
-      const id = newId();
-      const body = { id, event, schema: type.name, entry_id, data, old_data, timestamp };
-      yield {
-        id,
-        tenant_id: type.tenantId,
-        webhook_id,
-        event,
-        schema_name: type.name,
-        entry_id,
-        state: 'pending',
-        next_attempt_at: timestamp,
-        created_at: timestamp,
-        turn,
-        body: JsonText.of(body).toString(),
-      };
+  /** `typeName` is empty for a file. Only a single change is deferred: many would pile up in memory. */
+  private async queue(
+    tenant_id: string,
+    typeName: string,
+    notices: readonly Notice[],
+    defer: boolean,
+  ): Promise<void> {
+    const timestamp = now();
+    const payloads: Payload[] = [];
+    const deliveries: NewDelivery[] = [];
+    for (const { id, data, oldData, listeners } of notices) {
+      const subject = typeName
+        ? `"schema":"${typeName}","entry_id":"${id}"`
+        : `"schema":null,"entry_id":null,"media_id":"${id}"`;
+      const body = `{${subject},"data":${data},"old_data":${oldData},"timestamp":"${timestamp}"}`;
+      const payload_id = newId();
+      payloads.push({ tenant_id, id: payload_id, body });
+      for (const { id: webhook_id, event, turn } of listeners) {
+        deliveries.push({
+          tenant_id,
+          webhook_id,
+          id: newId(),
+          event,
+          schema_name: typeName,
+          entry_id: id,
+          payload_id,
+          state: 'pending',
+          turn,
+          next_attempt_at: timestamp,
+          created_at: timestamp,
+        });
+      }
     }
+    if (defer) this.deliveries.defer(payloads, deliveries);
+    else await this.deliveries.insert(payloads, deliveries);
+    this.dispatcher.wakeAfterCommit(tenant_id);
   }
 }

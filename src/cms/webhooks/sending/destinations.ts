@@ -1,11 +1,11 @@
-import type { LookupAddress } from 'node:dns';
+import dns, { type LookupAddress } from 'node:dns';
 import { isIP, type LookupFunction } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import { withTimeout } from '../../../idempotency/internal.js';
+import { FairSemaphore } from '../../platform/admission/fair-semaphore.js';
 import { Config } from '../../platform/config/config.js';
 import { ValidationFailed } from '../../platform/errors/validation-failed.js';
 import { addressRule } from './address-rule.js';
-import { Names } from './names.js';
 
 const RESOLVE_WITHIN_MS = 3_000;
 
@@ -23,11 +23,12 @@ class NotPublic extends Error {
 @Injectable()
 export class Destinations {
   private readonly allows: (address: string) => boolean;
+  /** Node runs two look-ups at once, and a silent name server must leave one for the database's host. */
+  private readonly resolver = new FairSemaphore({ name: 'name look-ups', capacity: 1 });
+  /** Connections to one host share a look-up, so a slow name holds the resolver only once. */
+  private readonly lookups = new Map<string, Promise<LookupAddress[]>>();
 
-  constructor(
-    config: Config,
-    private readonly names: Names,
-  ) {
+  constructor(config: Config) {
     this.allows = addressRule(config.get('WEBHOOK_ALLOWED_PRIVATE_NETWORKS').flat());
   }
 
@@ -54,7 +55,8 @@ export class Destinations {
     const url = parsed(text);
     try {
       this.assertAllowedAddress(url);
-      if (!isIP(hostOf(url))) await withTimeout(this.resolve(url.hostname), RESOLVE_WITHIN_MS);
+      if (isIP(hostOf(url))) return text;
+      await Promise.race([this.resolve(url.hostname), sleep(RESOLVE_WITHIN_MS, 0, { ref: false })]);
     } catch (error) {
       if (error instanceof NotPublic) throw badUrl(`is refused: ${error.message}`, 'not_public');
     }
@@ -62,7 +64,13 @@ export class Destinations {
   }
 
   private async resolve(host: string): Promise<LookupAddress[]> {
-    const addresses = await this.names.resolve(host);
+    const lookup =
+      this.lookups.get(host) ??
+      this.resolver
+        .run(host, () => dns.promises.lookup(host, { all: true }))
+        .finally(() => this.lookups.delete(host));
+    this.lookups.set(host, lookup);
+    const addresses = await lookup;
     if (addresses.every(({ address }) => this.allows(address))) return addresses;
     throw new NotPublic(host);
   }

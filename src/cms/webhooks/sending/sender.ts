@@ -2,54 +2,49 @@ import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import type { Agent } from 'undici';
 import { messageOf } from '../../platform/errors/boot.error.js';
 import { VERSION } from '../../platform/version.js';
-import { signingSecrets, type Secrets } from '../secrets.js';
+import { signedHeaders } from '../secrets.js';
+import { UNREADABLE, type Target } from '../webhooks.repository.js';
 import { Destinations } from './destinations.js';
 
-const ANSWER_WITHIN_MS = 10_000;
+/** Standard Webhooks recommends 15 to 30 s, and fewer requests after these statuses. */
+const RESPONSE_WITHIN_MS = 30_000;
+const OVERLOADED = [429, 502, 504];
 const SHUTDOWN_GRACE_MS = 2_000;
 const READ_BYTES = 1024;
 
 /** How one request to a subscriber ended. */
 export interface Outcome {
-  /** Null if no answer came. */
+  /** Null if no response came. */
   readonly status: number | null;
   /** Null if it was delivered. */
   readonly error: string | null;
-  readonly timedOut?: boolean;
+  /** It timed out, or its status asks for fewer requests. */
+  readonly isOverloaded?: boolean;
   readonly retryAfter?: string;
 }
 
-export type Target = Secrets & { readonly url: string };
-
-interface Client {
-  readonly agent: Agent;
-  readonly sign: (secret: string, id: string, at: Date, body: Buffer) => string;
-}
-
-/** Makes one signed request. It follows no redirect, and reads only the start of an answer. */
+/** Makes one signed request. It follows no redirect, and reads only the start of a response. */
 @Injectable()
 export class Sender implements OnModuleDestroy {
-  private client?: Promise<Client>;
+  private agent?: Promise<Agent>;
 
   constructor(private readonly destinations: Destinations) {}
 
   /** The outbox waits for running attempts, and one that hangs must not hold up the shutdown. */
   onModuleDestroy(): void {
-    const cutOff = async (): Promise<void> => (await this.client)?.agent.destroy();
+    const cutOff = async (): Promise<void> => (await this.agent)?.destroy();
     setTimeout(() => void cutOff(), SHUTDOWN_GRACE_MS).unref();
   }
 
-  async send(target: Target, id: string, json: string): Promise<Outcome> {
-    const { agent, sign } = await (this.client ??= this.load());
+  async send({ url: address, secrets }: Target, id: string, body: Buffer): Promise<Outcome> {
+    if (!address || !secrets) return { status: null, error: UNREADABLE };
+    const agent = await (this.agent ??= this.createAgent());
     const deadline = new AbortController();
-    const timer = setTimeout(() => deadline.abort(), ANSWER_WITHIN_MS);
+    const timer = setTimeout(() => deadline.abort(), RESPONSE_WITHIN_MS);
     try {
-      const url = new URL(target.url);
+      const url = new URL(address);
       this.destinations.assertAllowedAddress(url);
-      const body = Buffer.from(json);
-      const at = new Date();
-      const signatures = signingSecrets(target).map((secret) => sign(secret, id, at, body));
-      const answer = await agent.request({
+      const response = await agent.request({
         origin: url.origin,
         path: url.pathname + url.search,
         method: 'POST',
@@ -57,42 +52,38 @@ export class Sender implements OnModuleDestroy {
           'content-type': 'application/json',
           'user-agent': `Onceward/${VERSION}`,
           'idempotency-key': id,
-          'webhook-id': id,
-          'webhook-timestamp': String(Math.floor(at.getTime() / 1000)),
-          'webhook-signature': signatures.join(' '),
+          ...signedHeaders(secrets, id, body),
         },
         body,
         signal: deadline.signal,
       });
-      const { statusCode: status, headers } = answer;
-      const start = await startOf(answer.body);
+      const { statusCode: status, headers } = response;
+      const start = await startOf(response.body);
       if (status >= 200 && status < 300) return { status, error: null };
       const retryAfter = [headers['retry-after']].flat()[0];
-      return { status, error: refusalOf(status, start), retryAfter };
+      const isOverloaded = OVERLOADED.includes(status);
+      return { status, error: refusalOf(status, start), retryAfter, isOverloaded };
     } catch (error) {
       if (!deadline.signal.aborted) return { status: null, error: storable(causeOf(error)) };
       return {
         status: null,
-        error: `no answer within ${ANSWER_WITHIN_MS / 1000} s`,
-        timedOut: true,
+        error: `no answer within ${RESPONSE_WITHIN_MS / 1000} s`,
+        isOverloaded: true,
       };
     } finally {
       clearTimeout(timer);
     }
   }
 
-  /** Most installs send no webhook, and their boot shouldn't pay for these. */
-  private async load(): Promise<Client> {
-    const [undici, { Webhook }] = await Promise.all([import('undici'), import('standardwebhooks')]);
-    const connect = { lookup: this.destinations.lookup, timeout: ANSWER_WITHIN_MS };
-    return {
-      agent: new undici.Agent({ connect }),
-      sign: (secret, id, at, body) => new Webhook(secret).sign(id, at, body),
-    };
+  /** Most installs send no webhook, and their boot shouldn't pay for loading undici. */
+  private async createAgent(): Promise<Agent> {
+    const undici = await import('undici');
+    const connect = { lookup: this.destinations.lookup, timeout: RESPONSE_WITHIN_MS };
+    return new undici.Agent({ connect });
   }
 }
 
-/** Leaving the loop early drops the connection, and the rest of the answer with it. */
+/** Leaving the loop early drops the connection, and the rest of the response with it. */
 async function startOf(body: AsyncIterable<Buffer>): Promise<string> {
   let start = Buffer.alloc(0);
   try {

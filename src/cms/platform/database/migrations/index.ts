@@ -18,6 +18,7 @@ import { requestCapture } from './request-capture.migration.js';
 import { webhooks } from './webhooks.migration.js';
 import { entriesByCreation } from './entries-by-creation.migration.js';
 import { entryHistory } from './entry-history.migration.js';
+import { webhookPayloads } from './webhook-payloads.migration.js';
 
 /** Every migration, in the order in which they are applied. Add new ones at the end. */
 export const MIGRATIONS: readonly Migration[] = [
@@ -40,4 +41,5 @@ export const MIGRATIONS: readonly Migration[] = [
   webhooks,
   entriesByCreation,
   entryHistory,
+  webhookPayloads,
 ];

@@ -50,7 +50,7 @@ Parts (all but the soak, if none is named):
   stock     1,000 checkouts at once through the batch, on a stock of 500
   copy      the memory of "onceward copy" at 10,000, 100,000 and 1,000,000 entries
   media     memory during uploads; downloads against express.static; 50 requests for one size
-  delivery  webhooks and capture unused against off; a hanging subscriber; capturing everything
+  delivery  webhooks and capture unused against off; a hanging subscriber; capturing everything; backlogs
   cache     a hit against an uncached list; memory after 100,000 and 1,000,000 distinct URLs
   outbox    the relay against Graphile Worker, and behind 100,000 against 1,000,000 messages
   checkout  200 checkouts at once with a three-second charge, on a pool of 10

@@ -4,6 +4,7 @@ import { pluck, ratios } from '../../report/statistics.js';
 import { judge, type Target } from '../../report/targets.js';
 import { ENGINE_LABELS } from '../../rig/cms-server.js';
 import { Scope } from '../../rig/scope.js';
+import { backlogs } from './backlogs.js';
 import { capturing, CONNECTIONS, hanging, unused } from './comparisons.js';
 
 export async function delivery(options: Options): Promise<Target[]> {
@@ -33,5 +34,5 @@ export async function delivery(options: Options): Promise<Target[]> {
       'turns. With subscribers, a turn lasts until the healthy one has heard of all its creates.',
   );
   printTable(['Database', 'Requests', 'With', 'A second', 'Note'], rows);
-  return targets;
+  return [...targets, ...(await backlogs(options))];
 }

@@ -3,13 +3,12 @@ import { closeGate, WITH_GATES } from '../content/gate-files.js';
 import { field, statusOf, TestType, times, UNKNOWN_ID } from '../content/support.js';
 import { file, MEDIA, stored } from '../media/support.js';
 import { ok } from '../support/api-client.js';
-import { CmsProcess } from '../support/cms-process.js';
 import { ENGINES, useCms } from '../support/cms-suite.js';
 import { RawConnection } from '../support/raw-http.js';
 import { eventually } from '../support/waiting.js';
 import { CACHE, newTenant, outcomeOf, publicType, statsOf, titlesAt, warm } from './support.js';
 
-describe.each(ENGINES)('the cache in memory, on %s', (engine) => {
+describe.each(ENGINES)('the cache, on %s', (engine) => {
   const suite = useCms(engine, { ...WITH_GATES, env: { CORS_ORIGINS: 'https://site.test' } });
 
   it('gives a hit the bytes and headers of its miss', async () => {
@@ -21,7 +20,7 @@ describe.each(ENGINES)('the cache in memory, on %s', (engine) => {
 
     expect(miss.headers).toMatchObject({
       'x-cache': 'MISS',
-      'cache-control': 'public, no-cache',
+      'cache-control': 'public, no-cache, max-age=0',
       vary: 'Origin, Authorization, X-API-Key, X-Tenant-ID',
     });
     expect(hit.headers).toEqual({ ...miss.headers, 'x-cache': 'HIT', date: hit.headers.date });
@@ -75,7 +74,7 @@ describe.each(ENGINES)('the cache in memory, on %s', (engine) => {
     await suite.database.query(`update entries set data = '{"title":"new"}' where id = '${id}'`);
 
     expect(await titlesAt(reader, type.url)).toEqual(['old']);
-    const stats = { driver: 'memory', hits: 3, misses: 2, entries: 2, evictions: 0 };
+    const stats = { driver: 'database', hits: 3, misses: 2, entries: 2, evictions: 0 };
     expect(await statsOf(admin)).toEqual(stats);
     const flushed = { status: 200, body: { message: 'cache flushed' } };
     expect(await admin.post(`${CACHE}/flush/${type.name}`)).toMatchObject(flushed);
@@ -214,17 +213,5 @@ describe("the cache's settings", () => {
 
     expect([status, headers['x-cache']]).toEqual([200, undefined]);
     expect(await statusOf(suite.root.get(`${CACHE}/stats`))).toBe(404);
-  });
-
-  it.each([
-    [{ CACHE_DRIVER: 'disk', CACHE_TTL: '60' }, /CACHE_DRIVER.*memory, redis[^]*CACHE_TTL/],
-    [{ CACHE_DRIVER: 'Redis' }, /CACHE_DRIVER is redis, but REDIS_URL can't be used/],
-  ])('stop the boot at %j', async (env, message) => {
-    const cms = await CmsProcess.launch({ env });
-    const code = await cms.exited;
-    await cms.stop();
-
-    expect(code).toBe(1);
-    expect(cms.output).toMatch(message);
   });
 });

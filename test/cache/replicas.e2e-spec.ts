@@ -1,35 +1,22 @@
-import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
+import { beforeAll, describe, expect, it } from '@jest/globals';
 import { closeGate, WITH_GATES } from '../content/gate-files.js';
 import { belongsTo, statusOf, TestType, times } from '../content/support.js';
 import { ok, type ApiClient } from '../support/api-client.js';
 import type { CmsProcess } from '../support/cms-process.js';
 import { ENGINES, useCms } from '../support/cms-suite.js';
-import { RedisServer } from '../support/redis-server.js';
-import { TcpProxy } from '../support/tcp-proxy.js';
 import { CACHE, newTenant, outcomeOf, PUBLIC, publicType, statsOf } from './support.js';
 import { TITLE, titlesAt, warm } from './support.js';
 
-describe.each(ENGINES)('the cache of two replicas on one Redis, on %s', (engine) => {
-  let redis: RedisServer;
-  let proxy: TcpProxy;
+describe.each(ENGINES)('the cache of two replicas that share only %s', (engine) => {
+  const env = engine === 'postgres' ? { IDEMPOTENCY_STORE: 'database' } : {};
+  const suite = useCms(engine, { env });
   let other: CmsProcess;
   let reader: ApiClient;
 
   beforeAll(async () => {
-    redis = await RedisServer.start();
-    proxy = await TcpProxy.start(redis.port);
-  });
-  const suite = useCms(engine, () => ({ env: { REDIS_URL: `redis://127.0.0.1:${proxy.port}` } }));
-  beforeAll(async () => {
-    // The writer shares the keys' connection, and the reader has one of the cache's own.
-    const env = { CACHE_DRIVER: 'redis', IDEMPOTENCY_STORE: 'memory' };
-    other = await suite.replica({ ...WITH_GATES, env });
+    other = await suite.replica(WITH_GATES);
     reader = other.anonymous;
   }, 300_000);
-  afterAll(async () => {
-    await proxy?.stop();
-    await redis?.stop();
-  });
 
   async function cachedEntry() {
     const type = await publicType(suite.root);
@@ -37,6 +24,17 @@ describe.each(ENGINES)('the cache of two replicas on one Redis, on %s', (engine)
     await warm(reader, type.url);
     return { type, rename: () => ok(type.put(id, { title: 'new' })) };
   }
+
+  it('stops serving an entry that the other replica unpublishes', async () => {
+    const type = await publicType(suite.root, [], { with_draft_publish: true });
+    const id = await type.add({ title: 'live' });
+    await ok(type.act(id, 'publish'));
+    for (const url of [type.url, `${type.url}/${id}`]) await warm(reader, url);
+    await ok(type.act(id, 'unpublish'));
+
+    expect(await titlesAt(reader, type.url)).toEqual([]);
+    expect(await statusOf(reader.get(`${type.url}/${id}`))).toBe(404);
+  });
 
   it('neither keeps nor shares a slow read that began before a write', async () => {
     const { type, rename } = await cachedEntry();
@@ -132,74 +130,31 @@ describe.each(ENGINES)('the cache of two replicas on one Redis, on %s', (engine)
     const { type } = await cachedEntry();
     await ok(suite.root.post(`${CACHE}/flush`));
 
-    expect(await statsOf(suite.root.on(other))).toMatchObject({ driver: 'redis', entries: 0 });
+    expect(await statsOf(suite.root.on(other))).toMatchObject({ entries: 0 });
     expect(await outcomeOf(reader, type.url)).toBe('MISS');
   });
 
-  it('puts no URL in Redis, and tells it nothing of a type that is not public', async () => {
-    const { type, rename } = await cachedEntry();
-    const keys = await redis.command('DBSIZE');
-    await Promise.all(times(50, (at) => ok(reader.get(`${type.url}?offset=${at}`))));
-    await reader.get('/api/v1/content/nothing');
-    expect(await redis.command('DBSIZE')).toBe(keys);
+  const tokensOf = (type: TestType) =>
+    suite.database.query(`select token from cache_generations where source = 'type:${type.name}'`);
 
-    await redis.command('CONFIG', 'RESETSTAT');
-    await (await TestType.define(suite.root)).add();
-    expect(await redis.command('INFO', 'commandstats')).not.toContain('cmdstat_del');
-    await rename();
-    expect(await redis.command('INFO', 'commandstats')).toContain('cmdstat_del:calls=1,');
+  it('keeps one token for a public type, and none for another or a deleted one', async () => {
+    const [type, closed] = [await publicType(suite.root), await TestType.define(suite.root)];
+    await Promise.all(times(20, () => type.add()));
+    for (const each of [type, closed]) await each.add();
+    expect([(await tokensOf(type)).length, await tokensOf(closed)]).toEqual([1, []]);
+
+    await ok(suite.root.post(`${CACHE}/flush`));
+    expect(await tokensOf(type)).toEqual([]);
   });
 
-  /** Each starts a fault, and gives what ends it. */
-  const FAULTS: Record<string, () => Promise<() => unknown>> = {
-    async 'cut off with its data intact'() {
-      const locked = await RedisServer.start({ password: 'nobody-has-it' });
-      proxy.targetPort = locked.port;
-      proxy.cut();
-      return () => ((proxy.targetPort = redis.port), locked.stop());
-    },
-    async frozen() {
-      redis.pause();
-      return () => redis.resume();
-    },
-    async restarted() {
-      await redis.kill();
-      return () => redis.restart();
-    },
-    async full() {
-      await redis.command('CONFIG', 'SET', 'maxmemory', 1);
-      return () => redis.command('CONFIG', 'SET', 'maxmemory', 0);
-    },
-  };
+  it('is outdated in the same transaction, so a write that cannot outdate it fails', async () => {
+    const { type } = await cachedEntry();
+    await suite.database.query('alter table cache_generations rename to hidden');
+    const failed = await type
+      .post({ title: 'lost' })
+      .finally(() => suite.database.query('alter table hidden rename to cache_generations'));
 
-  // What Redis does has nothing to do with the database.
-  if (engine === 'postgres') return;
-
-  it.each(Object.keys(FAULTS))('passes by a Redis that is %s, and comes back', async (fault) => {
-    const { type, rename } = await cachedEntry();
-    const unread = `${type.url}?limit=1`;
-    await warm(reader, unread);
-    const end = await FAULTS[fault]!();
-    try {
-      await rename();
-      expect(await titlesAt(reader, type.url)).toEqual(['new']);
-      expect(await outcomeOf(reader, type.url)).toBe('MISS');
-    } finally {
-      await end();
-    }
-
-    await warm(reader, type.url);
-    expect(await titlesAt(reader, unread)).toEqual(['new']);
-  });
-
-  it('serves nothing from before an outage in which the writer died', async () => {
-    const { type, rename } = await cachedEntry();
-    const end = await FAULTS['cut off with its data intact']!();
-    await rename();
-    await suite.cms.kill();
-    await end();
-    await warm(reader, `${type.url}/count?q=new`);
-
-    expect(await titlesAt(reader, type.url)).toEqual(['new']);
+    expect(failed.status).toBeGreaterThanOrEqual(500);
+    expect(await titlesAt(suite.root, type.url)).toEqual(['old']);
   });
 });

@@ -188,7 +188,7 @@ describe.each(ENGINES)('request capture on %s', (engine) => {
     expect(JSON.stringify(capture) + (await admin.get(CAPTURES)).text).not.toContain('private');
     expect((await replay(admin, capture, { dry_run: true })).status).toBe(403);
     expect((await admin.get(`${CAPTURES}/${capture.id}/diff/${capture.id}`)).status).toBe(403);
-    expect((await suite.root.get(`${CAPTURES}/${capture.id}`)).text).toContain('why=private');
+    expect((await suite.root.get(`${CAPTURES}/${capture.id}`)).text).toContain('_=private');
   });
 
   it("keeps a tenant's newest captures within its cap", async () => {

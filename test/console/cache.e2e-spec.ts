@@ -18,7 +18,7 @@ describe("the console's cache page", () => {
     const main = page.getByRole('main');
     await link(page, 'Cache').click();
 
-    await shows(main, /Hit rate 50% Hits 2 Misses 2 Cached answers 2 Evictions 0 Driver Memory/);
+    await shows(main, /Hit rate 50% Hits 2 Misses 2 Cached answers 2 Evictions 0/);
     await shows(main, pages.url);
     expect(await main.innerText()).not.toContain(closed.url);
     expect(await seriousAxeFindings(page)).toEqual([]);

@@ -114,7 +114,7 @@ describe.each(ENGINES)('the media library on %s', (engine) => {
     const record = await stored(owner.root, image, ['public', 'true']);
     const { headers } = await anonymous.get(record.url);
     expect(headers).toMatchObject({
-      'cache-control': 'public, no-cache',
+      'cache-control': 'public, no-cache, max-age=0',
       'cross-origin-resource-policy': 'cross-origin',
     });
     expect(await statusOf(anonymous.get(`${record.url}?size=small`))).toBe(200);

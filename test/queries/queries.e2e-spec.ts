@@ -374,7 +374,7 @@ describe.each(ENGINES)('queries on %s', (engine) => {
         // As `fetch` sends it, through a proxy that compresses.
         const headers = { 'if-none-match': `"x", W/${etag}`, 'cache-control': 'no-cache' };
         const again = () => suite.root.get(type.url + rest, { headers });
-        expect(caching).toBe('private, no-cache');
+        expect(caching).toBe('private, no-cache, max-age=0');
         expect(await again()).toMatchObject({ status: 304, text: '', headers: { etag } });
         await ok(tag.put(target, { title: at % 2 ? 'a' : 'b' }));
         expect((await again()).status).toBe(200);

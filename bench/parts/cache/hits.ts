@@ -7,7 +7,6 @@ import { pluck, ratios } from '../../report/statistics.js';
 import { judge, type Target } from '../../report/targets.js';
 import type { CmsServer, CmsSetup } from '../../rig/cms-server.js';
 import { POSTS } from '../../rig/posts.js';
-import { startRedis } from '../../rig/redis.js';
 import { planOf, warmUp } from '../../rig/rounds.js';
 import type { Scope } from '../../rig/scope.js';
 import { inRounds, takeTurn, type Turn } from '../../rig/turns.js';
@@ -34,8 +33,7 @@ export async function hits(scope: Scope, options: Options): Promise<Target[]> {
   const others = FEATURES.filter((name) => name !== 'cache').join();
   const sides = [
     await side('no cache', false, { env: { LYEVE_PLUGINS: others } }),
-    await side('the memory driver', true, {}),
-    await side('the Redis driver', true, { redis: await startRedis(scope) }),
+    await side('the cache', true, {}),
   ];
 
   const plan = planOf(options, { rounds: 6, seconds: 0.2 });

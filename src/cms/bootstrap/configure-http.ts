@@ -27,7 +27,7 @@ import { BodyGuard } from '../platform/http/body/body.guard.js';
 import { parseQueryString } from '../platform/http/request.js';
 import { installResponseHook } from '../platform/http/response-hook.js';
 
-/** What every request passes, in order, before it reaches an interceptor. */
+/** What every request passes, in order, before it reaches its route. */
 export function configureHttp(app: NestExpressApplication): void {
   const config = app.get(Config);
   const shedder = app.get(LoadShedder);
@@ -60,8 +60,8 @@ export function configureHttp(app: NestExpressApplication): void {
     app.get(OverloadGuard),
     body,
     new KnownInputGuard(),
-    ...(cache ? [cache] : []),
   );
+  if (cache) app.useGlobalInterceptors(cache);
 }
 
 /** For JSON. A page sets a policy of its own, and HSTS is for whatever terminates TLS. */

@@ -4,7 +4,7 @@ import { Counter, Registry } from 'prom-client';
 const HELP = {
   hits: 'Reads with no sign-in that were answered from the cache.',
   misses: 'Reads with no sign-in that were answered from the database.',
-  evictions: 'Cached answers that were dropped to make room.',
+  evictions: 'Cached responses that were dropped to make room.',
 };
 
 export type Counts = Record<keyof typeof HELP, number>;
@@ -15,28 +15,27 @@ const none = (): Counts => ({ hits: 0, misses: 0, evictions: 0 });
 @Injectable()
 export class CacheCounts {
   private readonly byTenant = new Map<string, Counts>();
-  private readonly unreported = none();
+  private readonly totals: Record<keyof Counts, Counter>;
 
   constructor(registry: Registry) {
-    const { unreported } = this;
-    for (const name of Object.keys(HELP) as (keyof Counts)[]) {
+    const counter = (name: keyof Counts): Counter =>
       new Counter({
         name: `onceward_cache_${name}_total`,
         help: HELP[name],
         registers: [registry],
-        collect(): void {
-          this.inc(unreported[name]);
-          unreported[name] = 0;
-        },
       });
-    }
+    this.totals = {
+      hits: counter('hits'),
+      misses: counter('misses'),
+      evictions: counter('evictions'),
+    };
   }
 
   add(tenantId: string, name: keyof Counts): void {
     let counts = this.byTenant.get(tenantId);
     if (!counts) this.byTenant.set(tenantId, (counts = none()));
     counts[name]++;
-    this.unreported[name]++;
+    this.totals[name].inc();
   }
 
   of(tenantId: string): Counts {

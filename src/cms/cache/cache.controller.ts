@@ -15,14 +15,14 @@ export class CacheController {
     return this.cache.stats(context);
   }
 
-  /** Drops all of this tenant's cached answers. */
+  /** Drops all of this tenant's cached responses. */
   @Post('flush')
   @HttpCode(HttpStatus.OK)
   flush(@Context() context: CallerContext): Promise<CacheFlushedDto> {
     return this.cache.flush(context);
   }
 
-  /** Drops the cached answers that read this type, through a relation too. */
+  /** Drops the cached responses that read this type, through a relation too. */
   @Post('flush/:type')
   @HttpCode(HttpStatus.OK)
   flushType(

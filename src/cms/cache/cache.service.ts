@@ -1,19 +1,25 @@
 import { Injectable } from '@nestjs/common';
 import { Catalog } from '../content-types/catalog/catalog.js';
+import type { ContentType } from '../content-types/content-type.model.js';
 import type { CallerContext } from '../platform/context/caller-context.js';
 import { Database } from '../platform/database/database.js';
 import { WriteEvents } from '../platform/events/write-events.js';
 import { CacheCounts } from './cache-counts.js';
 import type { CacheFlushedDto, CacheStatsDto } from './cache.dto.js';
-import { Generations } from './generations/generations.js';
 import { ResponseCache } from './response-cache.js';
+
+declare module '../platform/events/write-events.js' {
+  interface Writes {
+    /** With no type, of all the tenant's responses. */
+    'cache.flush': { type?: ContentType };
+  }
+}
 
 @Injectable()
 export class CacheService {
   constructor(
     private readonly cache: ResponseCache,
     private readonly counts: CacheCounts,
-    private readonly generations: Generations,
     private readonly catalog: Catalog,
     private readonly database: Database,
     private readonly events: WriteEvents,
@@ -22,7 +28,7 @@ export class CacheService {
   async stats({ tenantId }: CallerContext): Promise<CacheStatsDto> {
     const entries = await this.cache.countOf(tenantId);
     const { hits, misses, evictions } = this.counts.of(tenantId);
-    return { driver: this.generations.driver, hits, misses, entries, evictions };
+    return { driver: 'database', hits, misses, entries, evictions };
   }
 
   /** The event does the flushing, as any write's does. */

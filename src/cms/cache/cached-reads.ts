@@ -1,5 +1,7 @@
-import { Injectable, type CanActivate, type ExecutionContext } from '@nestjs/common';
+import { Injectable } from '@nestjs/common';
+import type { CallHandler, ExecutionContext, NestInterceptor } from '@nestjs/common';
 import type { Request, RequestHandler, Response } from 'express';
+import type { Observable } from 'rxjs';
 import { Catalog } from '../content-types/catalog/catalog.js';
 import { findField, isMedia, type ContentType } from '../content-types/content-type.model.js';
 import { listIn, type QueryParameters } from '../entries/input/parameters.js';
@@ -8,22 +10,16 @@ import { anonymousOf, signInNeeded } from '../platform/context/caller-context.js
 import type { CallerContext } from '../platform/context/caller-context.js';
 import { hasBody } from '../platform/http/request.js';
 import { tagRead, watchRead } from '../platform/http/conditional-read.js';
+import { onSend } from '../platform/http/response-hook.js';
 import { TenantsRepository } from '../tenants/tenants.repository.js';
-import { Bursts } from './bursts.js';
 import { CacheCounts } from './cache-counts.js';
-import type { Basis, CachedAnswer } from './cache.model.js';
-import { Flight } from './flight.js';
-import { Generations, mediaSource, tenantSource, typeSource } from './generations/generations.js';
-import { ResponseCache } from './response-cache.js';
+import { Generations, MEDIA_SOURCE, TENANT_SOURCE, typeSource } from './generations.js';
+import { PendingMiss, ResponseCache, type Basis, type CachedResponse } from './response-cache.js';
 
-/** A hit that waits is in flight, and so few can't make the process look overloaded. */
-const HITS_A_BURST = 16;
-
-/** Serves hits as middleware, before any route is sought, and prepares misses as a guard. */
+/** Serves hits as middleware, before any route is sought, and stores misses as an interceptor. */
 @Injectable()
-export class CachedReads implements CanActivate {
-  private readonly flights = new WeakMap<Request, Flight>();
-  private readonly bursts = new Bursts(HITS_A_BURST);
+export class CachedReads implements NestInterceptor {
+  private readonly misses = new WeakMap<Request, PendingMiss>();
 
   constructor(
     private readonly cache: ResponseCache,
@@ -35,59 +31,70 @@ export class CachedReads implements CanActivate {
 
   middleware(): RequestHandler {
     return (request, response, next) => {
-      if (!isCacheable(request)) {
-        next();
-        return undefined;
-      }
-      return this.cache.lookUp(keyOf(request)).then((found) => {
-        if (found instanceof Flight) {
-          if (request.socket.destroyed) return this.cache.land(found);
-          this.flights.set(request, found);
-          whenOver(response, () => this.cache.land(found));
-        } else if (found) {
-          this.counts.add(found.basis.tenantId, 'hits');
-          return this.bursts.next().then(() => send(found, response));
-        }
-        next();
-      });
+      if (isCacheable(request)) this.serve(request, response, next).catch(next);
+      else next();
     };
   }
 
-  canActivate(host: ExecutionContext): true | Promise<true> {
-    const request = host.getArgByIndex<Request>(0);
+  intercept(
+    host: ExecutionContext,
+    next: CallHandler,
+  ): Observable<unknown> | Promise<Observable<unknown>> {
+    const http = host.switchToHttp();
+    const request = http.getRequest<Request>();
     const reader = anonymousOf(request);
-    return !reader || this.prepareMiss(reader, request, host.getArgByIndex<Response>(1));
+    if (!reader) return next.handle();
+    return this.prepareMiss(reader, request, http.getResponse()).then(() => next.handle());
+  }
+
+  private async serve(request: Request, response: Response, next: () => void): Promise<void> {
+    const found = await this.cache.lookUp(keyOf(request));
+    if (found instanceof PendingMiss) {
+      // If the miss ends with nothing to keep, those who wait for it read for themselves.
+      const giveUp = (): void => this.cache.resolve(found);
+      if (request.socket.destroyed) {
+        giveUp();
+        return;
+      }
+      this.misses.set(request, found);
+      // `close` alone would wait until the client has taken this response, and those before it.
+      onSend(response.once('close', giveUp), giveUp);
+    } else if (found) {
+      this.counts.add(found.basis.tenantId, 'hits');
+      send(found, response);
+      return;
+    }
+    next();
   }
 
   private async prepareMiss(
     reader: CallerContext,
     request: Request,
     response: Response,
-  ): Promise<true> {
-    const flight = this.flights.get(request);
+  ): Promise<void> {
+    const miss = this.misses.get(request);
     const type = await this.catalog.getPublic(reader, String(request.params.type));
-    const basis = flight && (await this.basisOf(type, request));
-    flight?.setBasis(basis);
+    const basis = miss && (await this.basisOf(type, request));
+    miss?.setBasis(basis);
 
     watchRead(response, async (etag, body) => {
       const isUnchanged = await this.confirm(reader, type);
       this.counts.add(reader.tenantId, 'misses');
       response.setHeader('X-Cache', 'MISS');
-      if (!flight || !basis || !isUnchanged) return;
+      if (!miss || !basis || !isUnchanged) return;
       const route: unknown = request.route;
-      this.cache.land(flight, { basis, body: ownBytes(body), etag, route });
+      this.cache.resolve(miss, { basis, body: ownBytes(body), etag, route });
     });
-    return true;
   }
 
   private async basisOf(type: ContentType, request: Request): Promise<Basis | undefined> {
     const { tenantId } = type;
     const query = request.query as QueryParameters;
     const names = typesReadBy(type, query, request.params.field as string | undefined);
-    const sources = [tenantSource(tenantId), ...names.map((name) => typeSource(tenantId, name))];
+    const sources = [TENANT_SOURCE, ...names.map(typeSource)];
     const populated = listIn(query, 'populate').flatMap((name) => findField(type, name) ?? []);
-    if (populated.some(isMedia)) sources.push(mediaSource(tenantId));
-    const generations = await this.generations.read(sources);
+    if (populated.some(isMedia)) sources.push(MEDIA_SOURCE);
+    const generations = await this.generations.read({ tenantId, sources });
     return generations === undefined ? undefined : { tenantId, sources, generations };
   }
 
@@ -104,16 +111,6 @@ export class CachedReads implements CanActivate {
     if (latest.stamp !== type.stamp) this.catalog.invalidate(type);
     return latest.stamp === type.stamp;
   }
-}
-
-/** `close` alone would wait for the client to take this answer, and those that it is in line behind. */
-function whenOver(response: Response, callback: () => void): void {
-  const end = response.end.bind(response) as (...args: unknown[]) => Response;
-  response.once('close', callback);
-  response.end = (...args: unknown[]): Response => {
-    callback();
-    return end(...args);
-  };
 }
 
 function isCacheable(request: Request): boolean {
@@ -140,7 +137,7 @@ function ownBytes(body: string | Buffer): Buffer {
   return bytes;
 }
 
-function send({ body, etag, route }: CachedAnswer, response: Response): void {
+function send({ body, etag, route }: CachedResponse, response: Response): void {
   response.req.route = route;
   response.setHeader('X-Cache', 'HIT');
   if (tagRead(response, etag)) {

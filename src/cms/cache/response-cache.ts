@@ -3,20 +3,44 @@ import { LRUCache } from 'lru-cache';
 import { Gauge, Registry } from 'prom-client';
 import { Config } from '../platform/config/config.js';
 import { CacheCounts } from './cache-counts.js';
-import type { Basis, CachedAnswer } from './cache.model.js';
-import { Flight } from './flight.js';
-import { Generations } from './generations/generations.js';
+import { Generations, type Dependencies } from './generations.js';
 
-/** About what an answer takes besides its body and its key. */
+/** What a response depends on, as it stood before the response's query. */
+export interface Basis extends Dependencies {
+  readonly generations: string;
+}
+
+export interface CachedResponse {
+  readonly basis: Basis;
+  readonly body: Buffer;
+  readonly etag: string;
+  /** Express's route, by which the metrics label a request. */
+  readonly route: unknown;
+}
+
+/** A miss on its way to the database, which other requests for its URL can wait for. */
+export class PendingMiss {
+  readonly startedAt = performance.now();
+  setBasis!: (basis?: Basis) => void;
+  setResponse!: (response?: CachedResponse) => void;
+  readonly basis = new Promise<Basis | undefined>((resolve) => (this.setBasis = resolve));
+  readonly response = new Promise<CachedResponse | undefined>(
+    (resolve) => (this.setResponse = resolve),
+  );
+
+  constructor(readonly key: string) {}
+}
+
+/** About what a response takes besides its body and its key. */
 const OVERHEAD_BYTES = 1024;
-/** One answer must not push out most of the others. */
+/** One response must not push out most of the others. */
 const LARGEST_SHARE = 1 / 8;
 
-/** This process's answers, and the misses that are on their way to becoming answers. */
+/** This process's responses, and the misses that are on their way to becoming responses. */
 @Injectable()
 export class ResponseCache {
-  private readonly answers: LRUCache<string, CachedAnswer>;
-  private readonly flights = new Map<string, Flight>();
+  private readonly responses: LRUCache<string, CachedResponse>;
+  private readonly misses = new Map<string, PendingMiss>();
   private readonly ttlMs: number;
 
   constructor(
@@ -27,7 +51,7 @@ export class ResponseCache {
   ) {
     const maxSize = config.get('CACHE_MAX_BYTES');
     this.ttlMs = config.get('CACHE_TTL');
-    const answers = (this.answers = new LRUCache<string, CachedAnswer>({
+    const responses = (this.responses = new LRUCache<string, CachedResponse>({
       max: config.get('CACHE_MAX_ENTRIES'),
       maxSize,
       maxEntrySize: Math.ceil(maxSize * LARGEST_SHARE),
@@ -40,62 +64,63 @@ export class ResponseCache {
     }));
     new Gauge({
       name: 'onceward_cache_bytes',
-      help: 'What the cached answers take of CACHE_MAX_BYTES, those that are out of date included.',
+      help: 'What the cached responses take of CACHE_MAX_BYTES, those that are out of date included.',
       registers: [registry],
       collect(): void {
-        this.set(answers.calculatedSize);
+        this.set(responses.calculatedSize);
       },
     });
   }
 
   /**
-   * Gives an answer that no finished write has outdated, or else a flight, which the caller must
-   * land. It gives neither if the flight that it waited for brought nothing.
+   * Gives a response that no committed write has outdated, or else a pending miss, which the caller
+   * must resolve. It gives neither if the miss that it waited for brought nothing.
    */
-  async lookUp(key: string): Promise<CachedAnswer | Flight | undefined> {
+  async lookUp(key: string): Promise<CachedResponse | PendingMiss | undefined> {
     const arrivedAt = performance.now();
     for (;;) {
-      const answer = this.answers.get(key);
-      if (answer) {
-        if (await this.isCurrent(answer.basis)) return answer;
-        if (this.answers.peek(key) === answer) this.answers.delete(key);
+      const response = this.responses.get(key);
+      if (response) {
+        if (await this.isCurrent(response.basis)) return response;
+        if (this.responses.peek(key) === response) this.responses.delete(key);
       }
 
-      const flight = this.flights.get(key);
-      if (!flight) return this.takeOff(key);
-      if (flight.startedAt > arrivedAt) return flight.answer;
-      // It began earlier, and so perhaps before a write that this reader knows of.
-      const basis = await flight.basis;
+      const miss = this.misses.get(key);
+      if (!miss) return this.beginMiss(key);
+      if (miss.startedAt > arrivedAt) return miss.response;
+      // That miss began earlier, and so perhaps before a write that this reader knows of.
+      const basis = await miss.basis;
       if (!basis) return undefined;
-      if (await this.isCurrent(basis)) return flight.answer;
-      if (this.flights.get(key) === flight) return this.takeOff(key);
+      if (await this.isCurrent(basis)) return miss.response;
+      if (this.misses.get(key) === miss) return this.beginMiss(key);
     }
   }
 
-  /** Hands the answer to those who wait, and keeps it unless a later flight has taken over. */
-  land(flight: Flight, answer?: CachedAnswer): void {
-    flight.land(answer);
-    if (this.flights.get(flight.key) !== flight) return;
-    this.flights.delete(flight.key);
+  /** Gives the response to those who wait, and keeps it unless a later miss has taken over. */
+  resolve(miss: PendingMiss, response?: CachedResponse): void {
+    miss.setBasis();
+    miss.setResponse(response);
+    if (this.misses.get(miss.key) !== miss) return;
+    this.misses.delete(miss.key);
     // Counted from before the query, so that a slow one can't stretch it.
-    const ttl = Math.floor(flight.startedAt + this.ttlMs - performance.now());
-    if (answer && ttl > 0) this.answers.set(flight.key, answer, { ttl });
+    const ttl = Math.floor(miss.startedAt + this.ttlMs - performance.now());
+    if (response && ttl > 0) this.responses.set(miss.key, response, { ttl });
   }
 
-  /** How many of the tenant's answers would be served now. */
+  /** How many of the tenant's responses would be served now. */
   async countOf(tenantId: string): Promise<number> {
-    const held = [...this.answers.values()].filter(({ basis }) => basis.tenantId === tenantId);
+    const held = [...this.responses.values()].filter(({ basis }) => basis.tenantId === tenantId);
     const current = await Promise.all(held.map(({ basis }) => this.isCurrent(basis)));
     return current.filter(Boolean).length;
   }
 
-  private async isCurrent({ sources, generations }: Basis): Promise<boolean> {
-    return (await this.generations.read(sources)) === generations;
+  private async isCurrent(basis: Basis): Promise<boolean> {
+    return (await this.generations.read(basis)) === basis.generations;
   }
 
-  private takeOff(key: string): Flight {
-    const flight = new Flight(key);
-    this.flights.set(key, flight);
-    return flight;
+  private beginMiss(key: string): PendingMiss {
+    const miss = new PendingMiss(key);
+    this.misses.set(key, miss);
+    return miss;
   }
 }

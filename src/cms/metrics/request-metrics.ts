@@ -19,11 +19,11 @@ export class RequestMetrics {
       labelNames: ['method', 'route', 'status'],
       registers,
     });
-    // An alert on the increase of shed requests would else miss the first of them.
+    // An alert on the increase of shed requests would otherwise miss the first of them.
     for (const method of METHODS) this.requests.inc({ method, route: 'none', status: 503 }, 0);
     this.latency = new Histogram({
       name: 'onceward_http_request_duration_seconds',
-      help: 'Time from the headers of a request to the end of its answer.',
+      help: 'Time from the headers of a request to the end of its response.',
       labelNames: ['method', 'route'],
       buckets: [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10],
       registers,

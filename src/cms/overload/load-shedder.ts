@@ -56,7 +56,10 @@ export class LoadShedder {
     if (this.maxInFlight === 0) return undefined;
     return (request, response, next) => {
       // An overload is when the probes and the metrics are needed most.
-      if (isRead(request) && (isProbe(request.path) || request.path === '/metrics')) return next();
+      if (isRead(request) && (isProbe(request.path) || request.path === '/metrics')) {
+        next();
+        return;
+      }
 
       const client = this.credentials.presumedClient(request);
       const limit = this.limitPassed(client);
@@ -70,7 +73,10 @@ export class LoadShedder {
         this.holders.get(request)?.release();
         this.holders.delete(request);
       });
-      if (this.isCalm || this.isQuietTenant(request, client)) return next();
+      if (this.isCalm || this.isQuietTenant(request, client)) {
+        next();
+        return;
+      }
       void this.starts.run(client, async () => {
         await this.acceptConnections();
         if (!request.socket.destroyed) next();

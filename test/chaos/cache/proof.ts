@@ -17,7 +17,7 @@ export async function proveCache(reads: number, limitMs: number) {
   for (const invalidation of [true, false]) {
     console.log(
       invalidation
-        ? '\nThe cache: two replicas on one Redis, with writers and readers racing'
+        ? '\nThe cache: two replicas on one database, with writers and readers racing'
         : '\nControl: the cache with no invalidation, so there must be stale reads',
     );
     const wanted = invalidation ? reads : Math.min(reads, READS_OF_THE_CONTROL);

@@ -3,7 +3,7 @@ import { HttpException, HttpStatus, Injectable } from '@nestjs/common';
 import type { Response } from 'express';
 import { BlobStore, type ByteRange } from '../../platform/blobs/blob-store.js';
 import { ValidationFailed } from '../../platform/errors/validation-failed.js';
-import { namesTag } from '../../platform/http/conditional-read.js';
+import { namesTag, REVALIDATE } from '../../platform/http/conditional-read.js';
 import { SizedImages } from '../images/sized-images.js';
 import type { Size } from '../images/sizes.js';
 import type { MediaDto } from '../media.dto.js';
@@ -74,7 +74,7 @@ function allowReuse(response: Response, file: MediaDto, etag: string): Response 
   if (!file.public) return response.setHeader('Cache-Control', 'private, no-store');
   response.removeHeader('X-Frame-Options');
   response.setHeader('Cross-Origin-Resource-Policy', 'cross-origin');
-  return response.setHeader('Cache-Control', 'public, no-cache');
+  return response.setHeader('Cache-Control', `public, ${REVALIDATE}`);
 }
 
 /** Undefined for the whole, which HTTP allows as the answer to several ranges or a malformed one. */

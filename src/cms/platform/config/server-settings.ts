@@ -82,11 +82,6 @@ export const SERVER_SETTINGS = {
     default: '104857600',
     description: 'The most bytes that the files of one upload may have together',
   },
-  CACHE_DRIVER: {
-    format: formats.optional(formats.oneOf('memory', 'redis')),
-    default: '',
-    description: 'How a write reaches the cache: memory or redis. Unset, Redis if the keys use it',
-  },
   CACHE_TTL: {
     format: delay('60s'),
     default: '60s',

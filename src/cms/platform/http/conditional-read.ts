@@ -2,7 +2,10 @@ import { HttpStatus } from '@nestjs/common';
 import type { Response } from 'express';
 import { contextOf } from '../context/caller-context.js';
 
-/** Sees a read's whole answer before it is sent, even as a 304, and may refuse it by throwing. */
+/** A cache may keep the response, but must check it before each use. Fastly ignores `no-cache`. */
+export const REVALIDATE = 'no-cache, max-age=0';
+
+/** Sees a read's whole response before it is sent, even as a 304, and may refuse it by throwing. */
 export type ReadWatcher = (tag: string, body: string | Buffer) => Promise<void>;
 
 const watchers = new WeakMap<Response, ReadWatcher>();
@@ -16,16 +19,16 @@ export function watcherOf(response: Response): ReadWatcher | undefined {
 }
 
 /**
- * Tags a read's answer, and lets it be kept provided that it is checked before each use. If the
+ * Tags a read's response, and lets it be kept provided that it is checked before each use. If the
  * caller holds it already, this sets the 304 and gives true.
  */
 export function tagRead(response: Response, tag: string): boolean {
   const request = response.req;
   response.setHeader('ETag', tag);
   if (contextOf(request)) {
-    response.setHeader('Cache-Control', 'private, no-cache');
+    response.setHeader('Cache-Control', `private, ${REVALIDATE}`);
   } else {
-    response.setHeader('Cache-Control', 'public, no-cache');
+    response.setHeader('Cache-Control', `public, ${REVALIDATE}`);
     response.vary('Authorization, X-API-Key, X-Tenant-ID');
   }
   const isHeld = namesTag(request.headers['if-none-match'], tag);

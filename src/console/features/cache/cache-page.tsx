@@ -12,13 +12,7 @@ import { CachedTypes } from './cached-types.js';
 
 const REFRESH_MS = 5000;
 
-const DRIVERS = {
-  memory: 'Memory: a write reaches this replica’s cache only',
-  redis: 'Redis: a write reaches every replica’s cache',
-};
-
 interface Stats {
-  readonly driver: keyof typeof DRIVERS;
   readonly hits: number;
   readonly misses: number;
   readonly entries: number;
@@ -59,7 +53,7 @@ export default function CachePage(): ReactNode {
   );
 }
 
-function Use({ stats: { driver, hits, misses, entries, evictions } }: { stats: Stats }): ReactNode {
+function Use({ stats: { hits, misses, entries, evictions } }: { stats: Stats }): ReactNode {
   const reads = hits + misses;
   return (
     <Facts
@@ -69,7 +63,6 @@ function Use({ stats: { driver, hits, misses, entries, evictions } }: { stats: S
         ['Misses', formatCount(misses)],
         ['Cached answers', formatCount(entries)],
         ['Evictions', formatCount(evictions)],
-        ['Driver', DRIVERS[driver]],
       ]}
     />
   );

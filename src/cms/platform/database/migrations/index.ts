@@ -19,6 +19,7 @@ import { webhooks } from './webhooks.migration.js';
 import { entriesByCreation } from './entries-by-creation.migration.js';
 import { entryHistory } from './entry-history.migration.js';
 import { webhookPayloads } from './webhook-payloads.migration.js';
+import { cacheGenerations } from './cache-generations.migration.js';
 
 /** Every migration, in the order in which they are applied. Add new ones at the end. */
 export const MIGRATIONS: readonly Migration[] = [
@@ -42,4 +43,5 @@ export const MIGRATIONS: readonly Migration[] = [
   entriesByCreation,
   entryHistory,
   webhookPayloads,
+  cacheGenerations,
 ];

@@ -57,7 +57,7 @@ describe('a counter', () => {
         await eventually(async () => {
           const key = `key-${++keys}`;
           await one.count(key);
-          await (await one.count(key)).refund();
+          (await one.count(key)).refund();
           expect(await one.count(key)).toMatchObject({ allowed: true, remaining: 1 });
           expect(await other.count(key)).toMatchObject({ allowed: true, remaining: 0 });
           expect(await other.count(key)).toMatchObject({ allowed: false, remaining: 0 });
@@ -80,6 +80,24 @@ describe('a counter', () => {
     await eventually(async () => expect((await brief.count('brief')).allowed).toBe(true));
   });
 
+  it('adds the failures of an outage to the shared count, and outlasts a wipe', async () => {
+    const redis = started(await RedisServer.start());
+    const counter = await counterOn(redis.url, { limit: 3, windowSeconds: 600, durable: true });
+    redis.pause();
+    try {
+      for (let failures = 0; failures < 3; failures++) await counter.count('guessed');
+      (await counter.count('guessed')).refund();
+    } finally {
+      redis.resume();
+    }
+    await eventually(async () =>
+      expect(await redis.command('GET', 'idem:rate:test:guessed')).toBe('3'),
+    );
+
+    await redis.command('FLUSHALL');
+    expect((await counter.count('guessed')).allowed).toBe(false);
+  });
+
   it('waits for a frozen Redis once, and undoes what reaches it late', async () => {
     const redis = started(await RedisServer.start());
     const counter = await counterOn(redis.url);
@@ -93,7 +111,7 @@ describe('a counter', () => {
 
     redis.pause();
     try {
-      await (await counter.count('late')).refund();
+      (await counter.count('late')).refund();
       const nextTurn = new Promise((resolve) => setImmediate(resolve, 'it waited'));
       expect(await Promise.race([counter.count('first'), nextTurn])).toMatchObject({
         remaining: 1,

@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
+import { Mutex } from 'async-mutex';
 import type { Request, Response } from 'express';
 import { hashToken } from '../platform/secrets/tokens.js';
 import { clientAddress } from '../platform/http/client-address.js';
-import type { Counter, Usage } from './counter.js';
+import { tooMany, type Counter, type Usage } from './counter.js';
 import { Counters } from './counters.js';
-import { tooMany } from './too-many-requests.js';
 
 const WINDOW_SECONDS = 300;
 const FAILURES = 10;
@@ -22,11 +22,11 @@ export class GuessLimit {
   private readonly byBoth: Counter;
   private readonly byAddress: Counter;
   private readonly byAccount: Counter;
-  private readonly lastInLine = new Map<string, Promise<unknown>>();
+  private readonly mutexes = new Map<string, Mutex>();
 
   constructor(counters: Counters) {
     const create = (name: string, limit: number): Counter =>
-      counters.create(name, { limit, windowSeconds: WINDOW_SECONDS });
+      counters.create(name, { limit, windowSeconds: WINDOW_SECONDS, durable: true });
     this.byBoth = create('sign-in', FAILURES);
     this.byAddress = create('sign-in-address', FAILURES_OVERALL);
     this.byAccount = create('sign-in-account', FAILURES_OVERALL);
@@ -37,7 +37,7 @@ export class GuessLimit {
     return (name, check) => {
       const account = hashToken(name);
       const both = `${account}:${address}`;
-      return this.inTurn(both, async () => {
+      return this.oneAtATime(both, async () => {
         const usages = await Promise.all([
           this.byBoth.count(both),
           this.byAddress.count(address),
@@ -49,13 +49,13 @@ export class GuessLimit {
   }
 
   /** Right passwords sent at once would otherwise use up each other's allowance. */
-  private async inTurn<T>(line: string, work: () => Promise<T>): Promise<T> {
-    const turn = this.lastInLine.get(line)?.then(work, work) ?? work();
-    this.lastInLine.set(line, turn);
+  private async oneAtATime<T>(key: string, work: () => Promise<T>): Promise<T> {
+    const mutex = this.mutexes.get(key) ?? new Mutex();
+    this.mutexes.set(key, mutex);
     try {
-      return await turn;
+      return await mutex.runExclusive(work);
     } finally {
-      if (this.lastInLine.get(line) === turn) this.lastInLine.delete(line);
+      if (!mutex.isLocked()) this.mutexes.delete(key);
     }
   }
 }
@@ -70,6 +70,6 @@ async function settle(usages: Usage[], check: Check, response: Response): Promis
     wrong = !(await check());
     return !wrong;
   } finally {
-    if (!wrong) await Promise.all(usages.map((usage) => usage.refund()));
+    if (!wrong) for (const usage of usages) usage.refund();
   }
 }

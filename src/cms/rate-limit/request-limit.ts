@@ -4,8 +4,8 @@ import { Config } from '../platform/config/config.js';
 import { isEnabled } from '../platform/config/features.js';
 import { isProbe } from '../platform/health/probe-paths.js';
 import { clientAddress } from '../platform/http/client-address.js';
+import { showUsage, tooMany } from './counter.js';
 import { Counters } from './counters.js';
-import { showUsage, tooMany } from './too-many-requests.js';
 
 /** Caps each client address at `RATE_LIMIT_BURST` requests in the time that the rate allows them. */
 @Injectable()

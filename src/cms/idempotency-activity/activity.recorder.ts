@@ -1,22 +1,21 @@
-import { Injectable, Logger, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
+import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
 import type { Subscription } from 'rxjs';
-import { IdempotencyEvents, type IdempotencyEvent } from '../../idempotency/index.js';
-import { messageOf } from '../platform/errors/boot.error.js';
-import { currentMinute, oldestMinute } from './activity.model.js';
+import { IdempotencyEvents } from '../../idempotency/index.js';
+import { PeriodicTask } from '../platform/periodic-task.js';
+import { currentMinute, NO_COUNTS, oldestMinute, type ActivityRow } from './activity.model.js';
 import { ActivityRepository } from './activity.repository.js';
-import { Tally } from './tally.js';
 
 const FLUSH_EVERY_MS = 3000;
 const ROWS_PER_STATEMENT = 500;
+const COUNTS = ['first_runs', 'replays', 'refusals'] as const;
 
 /** Counts outcomes in memory, and adds them to the database every few seconds. */
 @Injectable()
 export class ActivityRecorder implements OnModuleInit, OnModuleDestroy {
-  private readonly logger = new Logger('IdempotencyActivity');
-  private readonly tally = new Tally();
+  private readonly task = new PeriodicTask('Storing activity', FLUSH_EVERY_MS, () => this.flush());
+  /** Counts that have not reached the database yet, by tenant and minute. */
+  private readonly unstored = new Map<string, ActivityRow>();
   private subscription?: Subscription;
-  private timer?: NodeJS.Timeout;
-  private flushing?: Promise<void>;
   private purgedBefore = 0;
 
   constructor(
@@ -25,40 +24,43 @@ export class ActivityRecorder implements OnModuleInit, OnModuleDestroy {
   ) {}
 
   onModuleInit(): void {
-    this.subscription = this.events.subscribe((event) => this.count(event));
-    this.timer = setInterval(() => void this.flush(), FLUSH_EVERY_MS).unref();
+    this.subscription = this.events.subscribe((event) => {
+      if (event.type === 'ran') this.rowOf(event.tenantId).first_runs++;
+      else if (event.type === 'replayed') this.rowOf(event.tenantId).replays++;
+      else if (event.type === 'refused') this.rowOf(event.tenantId).refusals++;
+    });
+    this.task.start();
   }
 
   async onModuleDestroy(): Promise<void> {
     this.subscription?.unsubscribe();
-    clearInterval(this.timer);
-    await this.flushing;
-    await this.flush();
+    await this.task.stop();
+    await this.task.run();
   }
 
-  private count(event: IdempotencyEvent): void {
-    if (event.type === 'ran') this.tally.row(event.tenantId, currentMinute()).first_runs++;
-    else if (event.type === 'replayed') this.tally.row(event.tenantId, currentMinute()).replays++;
-    else if (event.type === 'refused') this.tally.row(event.tenantId, currentMinute()).refusals++;
+  private rowOf(tenantId: string, minute = currentMinute()): ActivityRow {
+    const key = `${minute} ${tenantId}`;
+    let row = this.unstored.get(key);
+    if (!row) this.unstored.set(key, (row = { tenant_id: tenantId, minute, ...NO_COUNTS }));
+    return row;
   }
 
-  private flush(): Promise<void> {
-    return (this.flushing ??= this.write().finally(() => (this.flushing = undefined)));
-  }
-
-  private async write(): Promise<void> {
+  private async flush(): Promise<void> {
     const oldest = oldestMinute();
-    const rows = this.tally.take(oldest);
+    const rows = [...this.unstored.values()].filter(({ minute }) => minute >= oldest);
+    this.unstored.clear();
     try {
       while (rows.length > 0) {
         await this.repository.add(rows.slice(0, ROWS_PER_STATEMENT));
         rows.splice(0, ROWS_PER_STATEMENT);
       }
-      if (this.purgedBefore < oldest) await this.repository.purgeBefore(oldest);
-      this.purgedBefore = oldest;
-    } catch (error) {
-      this.tally.putBack(rows);
-      this.logger.debug(`Counts wait for the database: ${messageOf(error)}`);
+    } finally {
+      // What the database didn't take waits for the next flush.
+      for (const row of rows) {
+        for (const name of COUNTS) this.rowOf(row.tenant_id, row.minute)[name] += row[name];
+      }
     }
+    if (this.purgedBefore < oldest) await this.repository.purgeBefore(oldest);
+    this.purgedBefore = oldest;
   }
 }

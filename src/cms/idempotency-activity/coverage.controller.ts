@@ -2,7 +2,7 @@ import { Controller, Get } from '@nestjs/common';
 import type { CallerContext } from '../platform/context/caller-context.js';
 import { Context, RequireRole } from '../platform/context/route.decorators.js';
 import { SettingsService } from '../settings/settings.service.js';
-import { CoverageDto } from './coverage.dto.js';
+import { CoverageDto } from './activity.dto.js';
 import { UnlistedKeys } from './unlisted-keys.js';
 
 @RequireRole('admin')

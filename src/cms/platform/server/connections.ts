@@ -31,7 +31,7 @@ export class Connections {
     this.markIdle(socket, address);
     socket.once('close', () => {
       this.unmarkIdle(socket, address);
-      // Counts, metrics and logs rely on `close`. Node emits none for a response still in line.
+      // Counts, metrics and logs rely on `close`. Node emits none for a response that is still queued.
       for (const response of responses) if (!response.socket) response.destroy().emit('close');
     });
   }
@@ -57,7 +57,7 @@ export class Connections {
     return true;
   }
 
-  /** Whether anything else that is written to the socket would land inside an answer. */
+  /** Whether anything else that is written to the socket would land inside a response. */
   isAnswering(socket: Socket): boolean {
     return [...(this.all.get(socket)?.responses ?? [])].some(({ headersSent }) => headersSent);
   }

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
-import { createServer } from 'node:http';
-import type { IncomingMessage, RequestListener, Server, ServerResponse } from 'node:http';
+import { createServer, IncomingMessage, ServerResponse } from 'node:http';
+import type { RequestListener, Server } from 'node:http';
 import type { AddressInfo, Socket } from 'node:net';
 import { Injectable } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
@@ -8,7 +8,6 @@ import type { Express } from 'express';
 import { Config } from '../config/config.js';
 import { BootError, messageOf } from '../errors/boot.error.js';
 import { Connections } from './connections.js';
-import { messageClassesOf, type MessageClasses } from './message-classes.js';
 import {
   answerToUnreadable,
   HEADERS_TIMEOUT_MS,
@@ -82,7 +81,7 @@ export class Listeners {
     return { host: address === '0.0.0.0' || address === '::' ? '127.0.0.1' : address, port };
   }
 
-  /** Keeps serving, but ends each connection after its answer, so that clients move on. */
+  /** Keeps serving, but ends each connection after its response, so that clients move on. */
   drain(): void {
     this.isDraining = true;
     for (const response of this.running) response.shouldKeepAlive = false;
@@ -143,4 +142,31 @@ export class Listeners {
 /** A connection is also silent while its request runs, and that is not the client's doing. */
 function dropIfUnread(socket: Socket): void {
   if (socket.writableLength > 0) socket.resetAndDestroy();
+}
+
+interface MessageClasses {
+  readonly IncomingMessage: typeof IncomingMessage;
+  readonly ServerResponse: typeof ServerResponse;
+}
+
+/**
+ * Classes whose instances have the application's prototypes from the start. Express would otherwise
+ * swap those of every request and response, after which V8's inline caches miss on both.
+ */
+function messageClassesOf(application: Express): MessageClasses {
+  const base = application.request;
+  class Request extends IncomingMessage {
+    private parsedQuery: unknown = undefined;
+
+    /** Express parses it anew for each guard and argument that asks. */
+    get query(): unknown {
+      return (this.parsedQuery ??= Reflect.get(base, 'query', this));
+    }
+  }
+  class Response<R extends IncomingMessage> extends ServerResponse<R> {}
+  Object.assign(application, {
+    request: Object.setPrototypeOf(Request.prototype, base) as unknown,
+    response: Object.setPrototypeOf(Response.prototype, application.response) as unknown,
+  });
+  return { IncomingMessage: Request, ServerResponse: Response };
 }

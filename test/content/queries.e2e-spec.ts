@@ -10,6 +10,8 @@ import { encodeCursor } from '../../src/cms/entries/input/cursor.js';
 import { EntryReader } from '../../src/cms/entries/reading/entry-reader.js';
 import { EntryCreator } from '../../src/cms/entries/writing/entry-creator.js';
 import { EntryDeleter } from '../../src/cms/entries/deleting/entry-deleter.js';
+import { BinService } from '../../src/cms/entries/deleting/bin.service.js';
+import { DraftRepository } from '../../src/cms/entries/drafts/draft.repository.js';
 import { EntryUpdater } from '../../src/cms/entries/writing/entry-updater.js';
 import { MediaRecordsModule } from '../../src/cms/media/records/media-records.module.js';
 import { Config } from '../../src/cms/platform/config/config.js';
@@ -22,7 +24,6 @@ import {
 import { migrate } from '../../src/cms/platform/database/migrate.js';
 import { MIGRATIONS } from '../../src/cms/platform/database/migrations/index.js';
 import { TenantCleanup } from '../../src/cms/tenants/tenant-cleanup.js';
-import { Outbox } from '../../src/idempotency/index.js';
 import { DatabaseHost, ENGINES } from '../support/test-database.js';
 import { belongsTo, field, idsOf, manyToMany, times } from './support.js';
 
@@ -44,10 +45,12 @@ describe.each(ENGINES)('the queries behind entries on %s', (engine) => {
   let people: string[];
 
   const define = async (name: string, fields: any[]) =>
-    app.get(ContentTypesService).define(admin, await readDefinition({ name, fields }), {
-      versions: undefined,
-      mustBeNew: false,
-    });
+    app
+      .get(ContentTypesService)
+      .define(admin, await readDefinition({ name, fields, with_soft_delete: true }), {
+        versions: undefined,
+        mustBeNew: false,
+      });
   const page = (query: object, filters = {}) =>
     app.get(EntryReader).page(admin, 'post', query, filters);
 
@@ -84,7 +87,6 @@ describe.each(ENGINES)('the queries behind entries on %s', (engine) => {
     const providers = [
       { provide: Database, useValue: database },
       { provide: Config, useValue: { get: () => 2 ** 20 } },
-      { provide: Outbox, useValue: {} },
       TenantCleanup,
       WriteEvents,
     ];
@@ -229,6 +231,15 @@ describe.each(ENGINES)('the queries behind entries on %s', (engine) => {
         'a delete',
         () => app.get(EntryDeleter).delete(admin, { type: 'person', id: people.pop()! }),
       ],
+      [
+        'an undelete',
+        async () => {
+          const at = { type: 'person', id: people.pop()! };
+          await app.get(EntryDeleter).delete(admin, at);
+          await app.get(BinService).undelete(admin, at, {});
+        },
+      ],
+      ['the look for due schedules', () => app.get(DraftRepository).dueSchedules().next()],
     ])('read only what they need for %s', async (_what, work) => {
       const selects = (await queriesOf(work)).filter(({ sql }) => /^select.*\bentr/s.test(sql));
       expect(selects).not.toEqual([]);

@@ -7,11 +7,9 @@ import {
   HttpStatus,
   Param,
   Put,
-  Res,
   UseInterceptors,
 } from '@nestjs/common';
 import { ApiBody, ApiOperation } from '@nestjs/swagger';
-import type { Response } from 'express';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Context, RequireActions, RequireRole } from '../../platform/context/route.decorators.js';
 import { ValidationFailed } from '../../platform/errors/validation-failed.js';
@@ -20,7 +18,7 @@ import { Address, ENTRY_ROUTES, EntryId, TakesEntry } from '../entry-routes.js';
 import { DataPipe } from '../input/body.pipes.js';
 import { JsonTextInterceptor } from '../json/json-text.interceptor.js';
 import type { EntryAddress } from '../writing/entry-locks.js';
-import { ApiTagged, tagged } from '../writing/write-answer.js';
+import { ApiTagged } from '../writing/write-answer.js';
 import { BinService } from './bin.service.js';
 import { DependentsDto, UndeleteDto } from './deletion.dto.js';
 import { EntryDeleter } from './entry-deleter.js';
@@ -75,17 +73,16 @@ export class DeletionController {
   @ApiBody({ type: UndeleteDto, required: false })
   @TakesEntry()
   @ApiTagged(EntryDto)
-  async undelete(
+  undelete(
     @Context() context: CallerContext,
     @Address() at: EntryAddress,
     @Body('data') given: unknown,
     @Body('alone') alone: unknown,
-    @Res({ passthrough: true }) response: Response,
   ): Promise<EntryDto> {
     const data = new DataPipe().transform(given ?? {});
     if (typeof (alone ?? false) !== 'boolean') {
       throw ValidationFailed.of('alone', 'invalid_type', 'alone must be true or false');
     }
-    return tagged(response, await this.bin.undelete(context, at, data, alone === true));
+    return this.bin.undelete(context, at, data, alone === true);
   }
 }

@@ -23,7 +23,7 @@ import type { Data } from '../input/entry-input.js';
 import { LISTS, type QueryParameters } from '../input/parameters.js';
 import { JsonTextInterceptor } from '../json/json-text.interceptor.js';
 import { EntryLocks, type EntryAddress } from '../writing/entry-locks.js';
-import { ApiTagged, tagVersion, tagged } from '../writing/write-answer.js';
+import { ApiTagged, tagVersion } from '../writing/write-answer.js';
 import { DraftReader } from './draft-reader.js';
 import { DraftWriter } from './draft-writer.js';
 import { DraftDto, PublishDto } from './drafts.dto.js';
@@ -65,13 +65,12 @@ export class DraftsController {
     author: true,
   })
   @ApiTagged(DraftDto)
-  async save(
+  save(
     @Context() context: CallerContext,
     @Address() at: EntryAddress,
     @Body('data', DataPipe) data: Data,
-    @Res({ passthrough: true }) response: Response,
   ): Promise<DraftDto> {
-    return tagged(response, await this.writer.save(context, at, data));
+    return this.writer.save(context, at, data);
   }
 
   /** Drops an entry's draft, if it has one. */

@@ -13,7 +13,7 @@ import { JsonText } from './json-text.js';
 const CONTENT_TYPE = 'application/json; charset=utf-8';
 const MAX_LENGTH_IN_ONE_GO = 2 ** 20;
 
-/** Sends answers that hold {@link JsonText}, without parsing it. A read's gets an `ETag`. */
+/** Sends responses that hold {@link JsonText} without parsing it, and tags reads and single entries. */
 @Injectable()
 export class JsonTextInterceptor implements NestInterceptor {
   intercept(host: ExecutionContext, next: CallHandler<unknown>): Observable<unknown> {
@@ -34,6 +34,8 @@ async function toBody(
     const tag = await readTag(versionOf(answer), body);
     await watcherOf(response)?.(tag, body);
     if (tagRead(response, tag)) return undefined;
+  } else if (versionOf(answer) !== undefined) {
+    response.setHeader('ETag', await readTag(versionOf(answer), body));
   }
   response.setHeader('Content-Type', CONTENT_TYPE);
   return typeof body === 'string' ? body : new StreamableFile(body);

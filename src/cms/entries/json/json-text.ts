@@ -1,6 +1,12 @@
-import { isRecord } from '../../content-types/values/json.js';
+import { randomUUID } from 'node:crypto';
 
-/** JSON that goes into an answer as it is. It may be in pieces, so that large ones aren't copied. */
+/** Stands for a text while `JSON.stringify` runs. It is never sent, so no user's value can equal it. */
+const PLACEHOLDER = randomUUID();
+
+/** The texts that the running `JsonText.of` has met, in order. */
+let collected: JsonText[] | undefined;
+
+/** JSON that goes into a response unparsed. It may be in pieces, so that large ones aren't copied. */
 export class JsonText {
   readonly pieces: readonly string[];
 
@@ -8,72 +14,37 @@ export class JsonText {
     this.pieces = typeof text === 'string' ? [text] : text;
   }
 
-  /** What `JSON.stringify` would write for a tree of plain objects and lists with texts in it. */
+  /** `JSON.stringify` for a value that has texts in it. Node 20 has no `JSON.rawJSON`. */
   static of(value: unknown): JsonText {
-    const pieces: string[] = [];
-    write(value, pieces);
-    return new JsonText(pieces);
+    const texts: JsonText[] = (collected = []);
+    try {
+      const pieces: string[] = [];
+      const between = JSON.stringify(value ?? null).split(`"${PLACEHOLDER}"`);
+      for (const [at, json] of between.entries()) {
+        if (json) pieces.push(json);
+        for (const piece of texts[at]?.pieces ?? []) pieces.push(piece);
+      }
+      return new JsonText(pieces);
+    } finally {
+      collected = undefined;
+    }
   }
 
   /** This object with one more member, which it must not have yet. */
   plus(name: string, value: unknown): JsonText {
-    const pieces = this.pieces.slice(0, -1);
+    const start = this.pieces.slice(0, -1);
     const open = this.pieces.at(-1)?.slice(0, -1) ?? '';
-    const isEmpty = pieces.length === 0 && open === '{';
-    pieces.push(open, `${isEmpty ? '' : ','}${JSON.stringify(name)}:`);
-    write(value, pieces);
-    pieces.push('}');
-    return new JsonText(pieces);
+    const comma = start.length === 0 && open === '{' ? '' : ',';
+    const member = `${comma}${JSON.stringify(name)}:`;
+    return new JsonText([...start, open, member, ...JsonText.of(value).pieces, '}']);
   }
 
   toString(): string {
     return this.pieces.join('');
   }
 
-  /** Keeps `JSON.stringify` right, at the cost of parsing. */
+  /** Outside `JsonText.of`, it keeps `JSON.stringify` right at the cost of parsing. */
   toJSON(): unknown {
-    return JSON.parse(this.toString());
+    return collected?.push(this) ? PLACEHOLDER : JSON.parse(this.toString());
   }
-}
-
-function write(value: unknown, pieces: string[]): void {
-  if (value instanceof JsonText) {
-    for (const piece of value.pieces) pieces.push(piece);
-  } else if (Array.isArray(value)) {
-    pieces.push('[');
-    value.forEach((item, at) => {
-      if (at > 0) pieces.push(',');
-      write(item, pieces);
-    });
-    pieces.push(']');
-  } else if (isRecord(value)) {
-    writeRecord(value, pieces);
-  } else {
-    pieces.push(JSON.stringify(value ?? null));
-  }
-}
-
-/** Runs of plain members are left to `JSON.stringify`, which is several times as quick. */
-function writeRecord(record: Record<string, unknown>, pieces: string[]): void {
-  let separator = '{';
-  let run: Record<string, unknown> | undefined;
-  const endRun = (): void => {
-    if (!run) return;
-    pieces.push(separator + JSON.stringify(run).slice(1, -1));
-    [run, separator] = [undefined, ','];
-  };
-  for (const name of Object.keys(record)) {
-    const member = record[name];
-    if (member === undefined) continue;
-    if ((typeof member !== 'object' || member === null) && name !== '__proto__') {
-      (run ??= {})[name] = member;
-      continue;
-    }
-    endRun();
-    pieces.push(`${separator}${JSON.stringify(name)}:`);
-    separator = ',';
-    write(member, pieces);
-  }
-  endRun();
-  pieces.push(separator === '{' ? '{}' : '}');
 }

@@ -27,28 +27,6 @@ export function toEntryDto(type: ContentType, entry: Entry, links: Links): Entry
   };
 }
 
-/**
- * What `JsonText.of` gives for these entries, in a fifth of its time. Ids, times and a type's name
- * need no escapes.
- */
-export function toList(answers: readonly EntryDto[]): JsonText {
-  const pieces = ['['];
-  for (const answer of answers) {
-    const { id, schema_name, data, version, has_draft, publish_at, publish_error } = answer;
-    const comma = pieces.length > 1 ? ',' : '';
-    const pending =
-      has_draft === undefined
-        ? ''
-        : `${JSON.stringify({ has_draft, publish_at, publish_error }).slice(1, -1)},`;
-    const times = `"created_at":"${answer.created_at}","updated_at":"${answer.updated_at}"`;
-    pieces.push(`${comma}{"id":"${id}","schema_name":"${schema_name}","data":`);
-    for (const piece of data.pieces) pieces.push(piece);
-    pieces.push(`,"version":${version},${pending}${times}}`);
-  }
-  pieces.push(']');
-  return new JsonText(pieces);
-}
-
 /** An entry inside another's data. A field named `id` gives way, to a name that no field can have. */
 export function toPopulated({ id, data }: EntryDto): JsonText {
   const members = splitMembers(data.toString());

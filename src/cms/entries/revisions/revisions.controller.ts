@@ -1,6 +1,5 @@
-import { Body, Controller, Get, Param, Put, Query, Res, UseInterceptors } from '@nestjs/common';
+import { Body, Controller, Get, Param, Put, Query, UseInterceptors } from '@nestjs/common';
 import { ApiBody } from '@nestjs/swagger';
-import type { Response } from 'express';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Context, RequireActions, RequireRole } from '../../platform/context/route.decorators.js';
 import { PageQueryDto } from '../../platform/paging/page.dto.js';
@@ -10,7 +9,7 @@ import { EntryDto } from '../entries.dto.js';
 import { Address, ENTRY_ROUTES, EntryId } from '../entry-routes.js';
 import { JsonTextInterceptor } from '../json/json-text.interceptor.js';
 import type { EntryAddress } from '../writing/entry-locks.js';
-import { ApiTagged, tagged } from '../writing/write-answer.js';
+import { ApiTagged } from '../writing/write-answer.js';
 import { LinkedRevisionDto, RestoreDto, RevisionDto } from './revisions.dto.js';
 import { RevisionsService } from './revisions.service.js';
 
@@ -51,13 +50,12 @@ export class RevisionsController {
   @OptionalBody()
   @ApiBody({ type: RestoreDto, required: false })
   @ApiTagged(EntryDto)
-  async restore(
+  restore(
     @Context() context: CallerContext,
     @Address() at: EntryAddress,
     @Param('rid', new IdPipe('revision')) revisionId: string,
     @Body() options: RestoreDto,
-    @Res({ passthrough: true }) response: Response,
   ): Promise<EntryDto> {
-    return tagged(response, await this.revisions.restore(context, at, revisionId, options));
+    return this.revisions.restore(context, at, revisionId, options);
   }
 }

@@ -6,13 +6,13 @@ import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Context, RequireRole } from '../../platform/context/route.decorators.js';
 import { BulkCreateDto, EntryDto, WriteEntryDto } from '../entries.dto.js';
 import { Address, ENTRY_ROUTES, TakesEntry } from '../entry-routes.js';
-import { JsonTextInterceptor } from '../json/json-text.interceptor.js';
 import { DataPipe, ItemsPipe } from '../input/body.pipes.js';
 import type { Data } from '../input/entry-input.js';
+import { JsonTextInterceptor } from '../json/json-text.interceptor.js';
 import { EntryCreator } from './entry-creator.js';
 import type { EntryAddress } from './entry-locks.js';
 import { EntryUpdater } from './entry-updater.js';
-import { ApiTagged, ETAG_HEADER, tagged } from './write-answer.js';
+import { ApiTagged, ETAG_HEADER } from './write-answer.js';
 
 @Controller(ENTRY_ROUTES)
 @UseInterceptors(JsonTextInterceptor)
@@ -42,7 +42,7 @@ export class EntryWritesController {
   ): Promise<EntryDto> {
     const entry = await this.creator.createOne(context, type, data);
     response.location(`${response.req.path.replace(/\/$/, '')}/${entry.id}`);
-    return tagged(response, entry);
+    return entry;
   }
 
   /** Creates up to 1,000 entries, all or none. */
@@ -62,13 +62,12 @@ export class EntryWritesController {
   @ApiBody({ type: WriteEntryDto })
   @TakesEntry()
   @ApiTagged(EntryDto)
-  async update(
+  update(
     @Context() context: CallerContext,
     @Address() at: EntryAddress,
     @Body('data', DataPipe) data: Data,
-    @Res({ passthrough: true }) response: Response,
   ): Promise<EntryDto> {
-    return tagged(response, await this.updater.update(context, at, data));
+    return this.updater.update(context, at, data);
   }
 
   /** The same as `PUT`. */
@@ -80,8 +79,7 @@ export class EntryWritesController {
     @Context() context: CallerContext,
     @Address() at: EntryAddress,
     @Body('data', DataPipe) data: Data,
-    @Res({ passthrough: true }) response: Response,
   ): Promise<EntryDto> {
-    return this.update(context, at, data, response);
+    return this.update(context, at, data);
   }
 }

@@ -27,12 +27,6 @@ export function shownToWriter<Answer extends EntryDto>(
   return Object.assign({}, answer, { data: new JsonText(data) });
 }
 
-/** Sets the `ETag` that a read of this answer has. */
-export function tagged<Answer extends EntryDto>(response: Response, answer: Answer): Answer {
-  response.setHeader('ETag', versionTag(answer.version, JsonText.of(answer).toString()));
-  return answer;
-}
-
 /** Tells the entry's new version in an answer that has no body. */
 export function tagVersion(response: Response, version: number): void {
   response.setHeader('ETag', versionTag(version, ''));

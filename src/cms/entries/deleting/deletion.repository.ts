@@ -133,13 +133,13 @@ export class DeletionRepository {
     test: RawBuilder<boolean>,
   ): Promise<Linked[]> {
     const { query } = this.database;
+    // Given a join, PostgreSQL would read all entries while it has no statistics.
+    const typeId = sql<string>`(select type_id from entries where id = ${sql.ref(end)} and ${test})`;
     const found = query
       .selectFrom(table)
-      .innerJoin('entries', 'entries.id', end)
-      .select(['type_id', 'field', 'entries.id as found_id'])
+      .select([typeId.as('type_id'), 'field', sql.ref(end).as('found_id')])
       .distinct()
-      .where(end === 'entry_id' ? 'target_id' : 'entry_id', 'in', ids)
-      .where(test);
+      .where(end === 'entry_id' ? 'target_id' : 'entry_id', 'in', ids);
     // As one text, any number of ids costs the event loop far less than a row for each.
     const rows = await query
       .selectFrom(found.as('found'))

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { sql } from 'kysely';
+import { sql, type RawBuilder } from 'kysely';
 import type { ContentType } from '../../content-types/content-type.model.js';
 import { Database } from '../../platform/database/database.js';
 import { now } from '../../platform/database/tables.js';
@@ -101,21 +101,23 @@ export class DraftRepository {
 
   /** Earliest first. A disabled tenant's schedules wait until it is enabled. */
   async *dueSchedules(): AsyncGenerator<DueSchedule> {
+    // Given joins, PostgreSQL would read every entry of each type while it has no statistics.
+    const ofType = (column: string): RawBuilder<string> => sql`(select ${sql.ref(column)}
+      from content_types join tenants on tenants.id = tenant_id
+      where content_types.id = type_id and enabled = 1)`;
     const due = this.database.query
       .selectFrom('entries')
-      .innerJoin('content_types', 'content_types.id', 'type_id')
-      .innerJoin('tenants', 'tenants.id', 'tenant_id')
-      .select(['entries.id', 'tenant_id as tenantId', 'type_id as typeId'])
-      .select(['content_types.name as typeName', 'publish_at as publishAt'])
+      .select(['id', 'type_id as typeId', 'publish_at as publishAt'])
+      .select([ofType('tenant_id').as('tenantId'), ofType('content_types.name').as('typeName')])
       .where('publish_at', '<=', now())
-      .where('enabled', '=', 1)
+      .where(ofType('tenant_id'), 'is not', null)
       .orderBy('publish_at')
-      .orderBy('entries.id')
+      .orderBy('id')
       .limit(ROWS_PER_QUERY)
       .$castTo<DueSchedule>();
     let last: DueSchedule | undefined;
     do {
-      const after = sql<boolean>`(publish_at, entries.id) > (${last?.publishAt ?? ''}, ${last?.id ?? ''})`;
+      const after = sql<boolean>`(publish_at, id) > (${last?.publishAt ?? ''}, ${last?.id ?? ''})`;
       const rows: DueSchedule[] = await due.where(after).execute();
       yield* rows;
       last = rows[ROWS_PER_QUERY - 1];

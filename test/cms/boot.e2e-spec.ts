@@ -79,15 +79,9 @@ describe('the first start', () => {
     expect((Date.parse(row.expires_at) - Date.parse(row.created_at)) / 3_600_000).toBeCloseTo(1, 1);
   });
 
-  it('names its database, and warns of what was probably meant otherwise', async () => {
-    const text = 'DATABSE_URL=sqlite:other.db\nJWT_SECRET=sixteen-letters-and#hunter2\n';
-    const cms = await start({ files: { '.env': text }, env: { log_level: 'warn' } });
-
+  it('names its database', async () => {
+    const cms = await start();
     await eventually(() => expect(cms.output).toMatch(/Database: SQLite, in \S+data.onceward\.db/));
-    expect(cms.output).toMatch(/DATABSE_URL is not a setting.*Did you mean DATABASE_URL/);
-    expect(cms.output).toMatch(/log_level is not a setting.*Did you mean LOG_LEVEL/);
-    expect(cms.output).toContain('.env, line 2: JWT_SECRET ends at its #');
-    expect(cms.output).not.toMatch(/sixteen|hunter2/);
   });
 
   it('ends cleanly on SIGTERM while it waits for its database', async () => {
@@ -168,18 +162,22 @@ describe('a start that fails', () => {
     ]);
   });
 
-  it('says that a secret is short because a # has cut it', async () => {
-    expect(
-      await faultsOf({ files: { '.env': 'JWT_SECRET=short#but-long-enough-with-this' } }),
-    ).toEqual([
-      expect.stringContaining('JWT_SECRET ends at its #'),
-      expect.stringContaining('JWT_SECRET must be at least 16'),
+  it('stops rather than run with a default in place of what was meant', async () => {
+    const faults = await faultsOf({
+      files: { '.env': '\nJWT_SECRET=sixteen-letters-and#hunter2\n' },
+      env: { DATABSE_URL: 'sqlite:other.db', LYEVE_PLUGINS: 'webhooks' },
+    });
+    expect(faults).toEqual([
+      expect.stringContaining('.env, line 2: JWT_SECRET ends at its #'),
+      expect.stringMatching(/DATABSE_URL is not a setting.*Did you mean DATABASE_URL/),
+      expect.stringContaining('Did you mean webhook?'),
     ]);
+    expect(faults.join()).not.toMatch(/sixteen|hunter2/);
   });
 
   it('names a .env that it cannot use', async () => {
-    const faults = await faultsOf({ files: { '.env': 'LOG_LEVEL=in\0fo' } });
-    expect(faults).toEqual(['.env: the value of LOG_LEVEL holds a NUL character']);
+    const faults = await faultsOf({ files: { '.env': Buffer.from('LOG_LEVEL=warn', 'utf16le') } });
+    expect(faults).toEqual(['.env holds a NUL character. Save the file as UTF-8']);
   });
 });
 

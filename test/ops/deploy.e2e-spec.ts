@@ -4,7 +4,7 @@ import { promisify } from 'node:util';
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import { parse as parseEnv } from 'dotenv';
 import { parse } from 'yaml';
-import { ALL_SETTINGS } from '../../src/cms/platform/config/all-settings.js';
+import { ALL_SETTINGS } from '../../src/cms/platform/config/server-settings.js';
 import { Config } from '../../src/cms/platform/config/config.js';
 import { CmsProcess } from '../support/cms-process.js';
 

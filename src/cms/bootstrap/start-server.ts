@@ -5,7 +5,6 @@ import { IdempotencySetupError } from '../../idempotency/index.js';
 import { SetupNotice } from '../auth/setup-notice.js';
 import { ApiDescription } from '../openapi/api-description.js';
 import { Config } from '../platform/config/config.js';
-import { environmentWarnings } from '../platform/config/env-file.js';
 import { featureWarnings } from '../platform/config/features.js';
 import { DatabaseError } from '../platform/database/database.error.js';
 import { BootError } from '../platform/errors/boot.error.js';
@@ -21,8 +20,6 @@ export async function startServer(onListening: () => void): Promise<void> {
   try {
     await start(onListening);
   } catch (error) {
-    // A misspelt name or a value that was cut short is often the cause.
-    for (const warning of environmentWarnings()) console.error(warning);
     if (error instanceof BootError || error instanceof IdempotencySetupError) {
       console.error(error.message);
     } else if (error instanceof DatabaseError) {
@@ -56,8 +53,7 @@ async function start(onListening: () => void): Promise<void> {
   app.flushLogs();
   const logger = new Logger('Server');
   const config = app.get(Config);
-  const warnings = [...environmentWarnings(), ...featureWarnings(config.get('LYEVE_PLUGINS'))];
-  for (const warning of warnings) logger.warn(warning);
+  for (const warning of featureWarnings(config.get('LYEVE_PLUGINS'))) logger.warn(warning);
   logger.log(`Database: ${databaseName(config.get('DATABASE_URL'))}`);
   logger.log(`Admin API and console: ${listeners.urlOf('admin')}`);
   logger.log(`Content API: ${listeners.urlOf('content')}/api/v1`);

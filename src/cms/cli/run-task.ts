@@ -1,7 +1,7 @@
 import 'reflect-metadata';
-import { existsSync, readFileSync } from 'node:fs';
-import { Config } from '../platform/config/config.js';
-import { envFileFault, environmentWarnings, parseEnvFile } from '../platform/config/env-file.js';
+import { existsSync } from 'node:fs';
+import type { Config } from '../platform/config/config.js';
+import { loadEnvFile, readConfig } from '../platform/config/env-file.js';
 import { messageOf } from '../platform/errors/boot.error.js';
 import { backUp } from './backup.js';
 import type { Task } from './command-line.js';
@@ -12,6 +12,7 @@ import { resetPassword } from './reset-password.js';
 /** Runs a task on the database that the server would use here, and gives the exit code. */
 export async function runTask(task: Task): Promise<number> {
   try {
+    await loadEnvFile();
     const config = readConfig();
     assertDatabaseExists(config);
     console.log(await perform(task, config));
@@ -33,14 +34,6 @@ function perform(task: Task, config: Config): string | Promise<string> {
     case 'reset-password':
       return resetPassword(config, task.email);
   }
-}
-
-function readConfig(): Config {
-  const fault = envFileFault();
-  if (fault) throw new Error(fault);
-  for (const warning of environmentWarnings()) console.error(warning);
-  const file = existsSync('.env') ? parseEnvFile(readFileSync('.env')) : {};
-  return new Config((variable) => process.env[variable] ?? file[variable]);
 }
 
 /** Opening a SQLite file would make it, and so hide that this is the wrong folder. */

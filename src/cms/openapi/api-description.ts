@@ -1,7 +1,6 @@
 import { Injectable, type INestApplication } from '@nestjs/common';
 import type { OpenAPIObject } from '@nestjs/swagger';
 import { describeIdempotency } from '../../idempotency/index.js';
-import { parseList } from '../../idempotency/internal.js';
 import { Config } from '../platform/config/config.js';
 import { isEnabled } from '../platform/config/features.js';
 import { Listeners } from '../platform/server/listeners.js';
@@ -12,7 +11,7 @@ import { buildDocument } from './build-document.js';
 @Injectable()
 export class ApiDescription {
   private app!: INestApplication;
-  private made?: { readonly methods: string; readonly document: OpenAPIObject };
+  private made?: { readonly key: string; readonly document: OpenAPIObject };
 
   constructor(
     private readonly config: Config,
@@ -26,17 +25,16 @@ export class ApiDescription {
   }
 
   get document(): OpenAPIObject {
-    const methods = String(
-      this.settings.live().autoMethods ?? this.config.textInForce('IDEMPOTENCY_AUTO_METHODS'),
-    );
-    if (this.made?.methods !== methods) this.made = { methods, document: this.make(methods) };
+    const { methods } = this.settings.retries();
+    const key = methods.join();
+    if (this.made?.key !== key) this.made = { key, document: this.make(methods) };
     return this.made.document;
   }
 
-  private make(methods: string): OpenAPIObject {
+  private make(methods: string[]): OpenAPIObject {
     const bare = buildDocument(this.app, this.listeners.urlOf('content'));
     return isEnabled('idempotency', this.config.get('LYEVE_PLUGINS'))
-      ? describeIdempotency(bare, { methods: parseList(methods) })
+      ? describeIdempotency(bare, { methods })
       : bare;
   }
 }

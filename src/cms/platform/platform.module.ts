@@ -1,10 +1,8 @@
 import { Global, Module } from '@nestjs/common';
-import { ConfigModule, ConfigService } from '@nestjs/config';
 import { APP_FILTER, APP_PIPE } from '@nestjs/core';
 import { Config } from './config/config.js';
-import { envFileFault, parseEnvFile } from './config/env-file.js';
+import { loadEnvFile, readConfig } from './config/env-file.js';
 import { DatabaseModule } from './database/database.module.js';
-import { BootError } from './errors/boot.error.js';
 import { ErrorFilter } from './errors/error.filter.js';
 import { WriteEvents } from './events/write-events.js';
 import { HealthModule } from './health/health.module.js';
@@ -16,27 +14,16 @@ import { GracefulShutdown } from './server/graceful-shutdown.js';
 import { Listeners } from './server/listeners.js';
 import { RequestValidationPipe } from './validation/request-validation.pipe.js';
 
-const envFault = envFileFault();
-
-function readConfig(environment: ConfigService): Config {
-  if (envFault) throw new BootError([envFault]);
-  return new Config((variable) => environment.get<string>(variable));
-}
-
 /** What every feature stands on: settings, logs, the database, events, errors and the two listeners. */
 @Global()
 @Module({
   imports: [
-    ConfigModule.forRoot({
-      isGlobal: true,
-      parser: parseEnvFile,
-      ignoreEnvFile: Boolean(envFault),
-    }),
+    loadEnvFile(),
     DatabaseModule,
     HealthModule,
   ],
   providers: [
-    { provide: Config, inject: [ConfigService], useFactory: readConfig },
+    { provide: Config, useFactory: readConfig },
     { provide: APP_FILTER, useClass: ErrorFilter },
     { provide: APP_PIPE, useClass: RequestValidationPipe },
     ServerLogger,

@@ -1,6 +1,6 @@
 import type { IdempotencyOptions } from '../../idempotency/index.js';
-import { parseList } from '../../idempotency/internal.js';
 import { Config } from '../platform/config/config.js';
+import { parseList } from '../platform/config/setting.decorators.js';
 import { contextOf } from '../platform/context/caller-context.js';
 import { hasRole } from '../platform/context/roles.js';
 import { WriteEvents } from '../platform/events/write-events.js';

@@ -1,9 +1,11 @@
-import { CATALOG } from '../../idempotency/internal.js';
+import { parseBoolean, parseDuration } from '../../idempotency/index.js';
+import { parseList } from '../platform/config/setting.decorators.js';
 
 /** A client that waits out a time-out or two, and backs off, must still find its key. */
 const SHORTEST_SAFE_TTL_MS = 5 * 60_000;
 
-const { autoMethods, dataTtl, autoGenerate } = CATALOG;
+const METHODS = 'IDEMPOTENCY_AUTO_METHODS';
+const DATA_TTL = 'IDEMPOTENCY_DATA_TTL';
 
 /** The settings that decide whether a retry runs again. */
 export interface RetrySettings {
@@ -16,18 +18,18 @@ export interface RetrySettings {
 }
 
 export function readRetrySettings(textOf: (variable: string) => string): RetrySettings {
-  const methods = [...(autoMethods.format.parse(textOf(autoMethods.variable)) ?? [])];
-  const ttl = textOf(dataTtl.variable);
+  const methods = [...new Set(parseList(textOf(METHODS).toUpperCase()))].filter((name) => name !== 'NONE');
+  const ttl = textOf(DATA_TTL);
   const risks = new Map<string, string>();
   if (!methods.includes('POST')) {
-    risks.set(autoMethods.variable, 'POST ignores its key, so a retried create makes a duplicate.');
+    risks.set(METHODS, 'POST ignores its key, so a retried create makes a duplicate.');
   }
-  if ((dataTtl.format.parse(ttl) ?? 0) < SHORTEST_SAFE_TTL_MS) {
+  if ((parseDuration(ttl) ?? 0) < SHORTEST_SAFE_TTL_MS) {
     risks.set(
-      dataTtl.variable,
+      DATA_TTL,
       `Keys are forgotten after ${ttl}, so a later retry makes a duplicate.`,
     );
   }
-  const generates = autoGenerate.format.parse(textOf(autoGenerate.variable)) === true;
+  const generates = parseBoolean(textOf('IDEMPOTENCY_AUTO_GENERATE')) === true;
   return { methods, dataTtl: ttl, autoGenerate: generates, risks };
 }

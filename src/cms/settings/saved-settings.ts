@@ -8,19 +8,22 @@ declare module '../platform/database/tables.js' {
   }
 }
 
+/** The saved text of each setting, by name. An empty one goes back to its default. */
+export type SavedValues = ReadonlyMap<string, string>;
+
 /** Well inside the 5 s in which a saved value must reach every replica. */
 const POLL_MS = 2_000;
 
 /** The saved values, held in memory and kept in step with what other replicas save. */
 @Injectable()
 export class SavedSettings implements OnModuleInit, OnModuleDestroy {
-  private known: ReadonlyMap<string, string> = new Map();
+  private known: SavedValues = new Map();
   private timer?: NodeJS.Timeout;
 
   constructor(private readonly database: Database) {}
 
   /** The same object for as long as nothing changes. */
-  get values(): ReadonlyMap<string, string> {
+  get values(): SavedValues {
     return this.known;
   }
 
@@ -35,7 +38,7 @@ export class SavedSettings implements OnModuleInit, OnModuleDestroy {
   }
 
   /** From the database, where another replica may just have saved. */
-  async read(): Promise<ReadonlyMap<string, string>> {
+  async read(): Promise<SavedValues> {
     const rows = await this.database.query.selectFrom('settings').selectAll().execute();
     return new Map(rows.map(({ name, value }) => [name, value]));
   }

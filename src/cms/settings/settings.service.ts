@@ -1,24 +1,33 @@
 import { ConflictException, Injectable } from '@nestjs/common';
 import { IDEMPOTENCY_SETTINGS, type LiveSettings } from '../../idempotency/index.js';
-import type { DescribedSetting } from '../../idempotency/internal.js';
-import { ALL_SETTINGS } from '../platform/config/all-settings.js';
 import { Config } from '../platform/config/config.js';
+import { ALL_SETTINGS } from '../platform/config/server-settings.js';
+import type { SettingInfo } from '../platform/config/setting.decorators.js';
 import { atHome, type CallerContext } from '../platform/context/caller-context.js';
 import { Database } from '../platform/database/database.js';
 import { WriteEvents } from '../platform/events/write-events.js';
 import { readRetrySettings, type RetrySettings } from './retry-settings.js';
-import { SavedSettings } from './saved-settings.js';
+import { SavedSettings, type SavedValues } from './saved-settings.js';
 import type {
   RefusedSettingDto,
   SavedSettingDto,
   SaveOutcomeDto,
   SettingDto,
 } from './setting.dto.js';
-import type { SavedValues } from './setting.events.js';
+
+declare module '../platform/events/write-events.js' {
+  interface Writes {
+    /** One for each setting. */
+    'config.update': object;
+  }
+}
 
 const MAX_LENGTH = 1000;
 
-const settingNamed = (key: string): DescribedSetting | undefined =>
+/** The settings that can be saved, by name. */
+const LIVE = new Map(IDEMPOTENCY_SETTINGS.filter(({ live }) => live).map((each) => [each.variable, each]));
+
+const settingNamed = (key: string): SettingInfo | undefined =>
   ALL_SETTINGS.find(({ variable }) => variable === key);
 
 /** The environment wins over a saved value, and a saved value over the default. */
@@ -37,13 +46,13 @@ export class SettingsService {
     await this.saved.reload();
     const { risks } = this.retries();
     return ALL_SETTINGS.map((setting) => {
-      const { variable: key, live, description, secret } = setting;
+      const { variable: key, description, secret } = setting;
       const { value, source } = this.inForce(setting);
       return {
         key,
         value: secret ? null : value,
         source,
-        live,
+        live: LIVE.has(key),
         description,
         warning: risks.get(key),
       };
@@ -106,14 +115,13 @@ export class SettingsService {
   }
 
   private inForce(
-    setting: DescribedSetting,
+    setting: SettingInfo,
     values = this.saved.values,
   ): { value: string; source: SettingDto['source'] } {
     const fromEnvironment = this.config.textOf(setting.variable);
     if (fromEnvironment) return { value: fromEnvironment, source: 'env' };
-    // Another release, in a rolling update, may have saved what this one can't read.
-    const saved = setting.live ? values.get(setting.variable) : undefined;
-    if (saved && !setting.check(saved)) return { value: saved, source: 'saved' };
+    const saved = values.get(setting.variable);
+    if (saved && !this.reasonToRefuse(setting.variable, saved)) return { value: saved, source: 'saved' };
     return { value: setting.default, source: 'default' };
   }
 
@@ -127,10 +135,11 @@ export class SettingsService {
     if (!setting) return `${key} is an unknown setting`;
     if (this.config.textOf(key))
       return `${key} is set by the environment, which wins over a saved value`;
-    if (!setting.live) return `${key} needs a restart: set it in the environment`;
+    const live = LIVE.get(key);
+    if (!live) return `${key} needs a restart: set it in the environment`;
     if (typeof value !== 'string')
       return `${key} must be given as text, such as "${setting.default}"`;
     if (value.length > MAX_LENGTH) return `${key} must have at most ${MAX_LENGTH} characters`;
-    return value.trim() ? setting.check(value.trim()) : undefined;
+    return value.trim() ? live.check(value.trim()) : undefined;
   }
 }

@@ -1,5 +1,5 @@
 import { unescape } from 'node:querystring';
-import { ALL_SETTINGS } from '../../platform/config/all-settings.js';
+import { ALL_SETTINGS } from '../../platform/config/server-settings.js';
 import type { Headers } from '../capture.dto.js';
 
 export const REDACTED = '[REDACTED]';

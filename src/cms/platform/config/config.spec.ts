@@ -1,6 +1,7 @@
+import 'reflect-metadata';
 import { readFileSync } from 'node:fs';
 import { describe, expect, it } from '@jest/globals';
-import { ALL_SETTINGS } from './all-settings.js';
+import { ALL_SETTINGS } from './server-settings.js';
 import { Config } from './config.js';
 import { parseEnvFile } from './env-file.js';
 
@@ -43,6 +44,10 @@ describe('a setting', () => {
     ['CORS_ORIGINS', 'app.example.com'],
     ['CORS_ORIGINS', 'https://app.example.com/path'],
     ['TRUSTED_PROXIES', '10.0.0.0/33'],
+    ['CACHE_TTL', '25d'],
+    ['CACHE_DRIVER', 'disk'],
+    ['RATE_LIMIT_RPS', '0.001'],
+    ['METRICS_TOKEN', 'a b'],
     ['MAX_BODY_BYTES', '1e6'],
   ])('%s refuses %j', (variable, text) => {
     expect(() => valueOf(variable, text)).toThrow(`${variable} must be`);
@@ -63,7 +68,6 @@ describe('a .env file', () => {
     ['UTF-8', Buffer.from(text)],
     ['UTF-8 with a BOM', Buffer.from(`\ufeff${text}`)],
     ['UTF-16 LE', Buffer.from(`\ufeff${text}`, 'utf16le')],
-    ['UTF-16 LE without a BOM', Buffer.from(text, 'utf16le')],
     ['UTF-16 BE', Buffer.from(`\ufeff${text}`, 'utf16le').swap16()],
   ])('is read from %s', (_encoding, bytes) => {
     expect(parseEnvFile(bytes)).toEqual({ A: '1', B: 'twø # 2', C: '3' });

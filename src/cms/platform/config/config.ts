@@ -1,27 +1,34 @@
+import { plainToInstance } from 'class-transformer';
+import { validateSync } from 'class-validator';
+import { IDEMPOTENCY_SETTINGS } from '../../../idempotency/index.js';
 import { BootError } from '../errors/boot.error.js';
-import { ALL_SETTINGS } from './all-settings.js';
-import { SERVER_SETTINGS, type ServerVariable, type ValueOf } from './server-settings.js';
+import { ALL_SETTINGS, ServerSettings } from './server-settings.js';
 
 /** The settings that the process started with. It exists only if all of them are valid. */
 export class Config {
   private readonly texts = new Map<string, string>();
+  private readonly settings: ServerSettings;
 
   constructor(environment: (variable: string) => string | undefined) {
-    const faults: string[] = [];
-    for (const setting of ALL_SETTINGS) {
-      const text = environment(setting.variable)?.trim();
-      if (!text) continue;
-      this.texts.set(setting.variable, text);
-      const fault = setting.check(text);
-      if (fault) faults.push(fault);
+    const inForce: Record<string, string> = {};
+    for (const { variable } of ALL_SETTINGS) {
+      const text = environment(variable)?.trim();
+      if (text) this.texts.set(variable, text);
+      if (this.textInForce(variable)) inForce[variable] = this.textInForce(variable);
     }
+    this.settings = plainToInstance(ServerSettings, inForce);
+
+    const faults = [
+      ...validateSync(this.settings).map(({ property, constraints = {} }) =>
+        this.describeFault(property, Object.values(constraints)[0]),
+      ),
+      ...IDEMPOTENCY_SETTINGS.flatMap((each) => each.check(this.textOf(each.variable) ?? '') ?? []),
+    ];
     if (faults.length > 0) throw new BootError(faults);
   }
 
-  /** The value in force. It is parsed on each call, so read it once. */
-  get<V extends ServerVariable>(variable: V): ValueOf<V> {
-    const setting = SERVER_SETTINGS[variable];
-    return setting.format.parse(this.textOf(variable) ?? setting.default) as ValueOf<V>;
+  get<V extends keyof ServerSettings>(variable: V): ServerSettings[V] {
+    return this.settings[variable];
   }
 
   /** The text that the process started with: the environment's, or else the default. */
@@ -33,5 +40,11 @@ export class Config {
   /** What the environment or `.env` says; undefined if it is unset or empty. */
   textOf(variable: string): string | undefined {
     return this.texts.get(variable);
+  }
+
+  private describeFault(variable: string, expected = 'valid'): string {
+    const isSecret = ALL_SETTINGS.some((each) => each.variable === variable && each.secret);
+    const given = isSecret ? '' : `, not ${JSON.stringify(this.textOf(variable))}`;
+    return `${variable} must be ${expected}${given}`;
   }
 }

@@ -1,38 +1,36 @@
 import { existsSync, readFileSync } from 'node:fs';
+import type { DynamicModule } from '@nestjs/common';
+import { ConfigModule } from '@nestjs/config';
 import { parse } from 'dotenv';
-import { messageOf } from '../errors/boot.error.js';
-import { misreadLines, nearMisses } from './env-warnings.js';
+import { decode } from 'whatwg-encoding';
+import { BootError, messageOf } from '../errors/boot.error.js';
+import { Config } from './config.js';
+import { misreadLines, misspeltFeatures, nearMisses } from './env-mistakes.js';
 
-/** Why `.env` can't be used, if it is there and can't. `ConfigModule` would throw a stack trace. */
-export function envFileFault(): string | undefined {
+/** A byte order mark wins over UTF-8, so a file that PowerShell or Notepad saved is read too. */
+const textOf = (bytes: Buffer): string => decode(bytes, 'UTF-8');
+
+export const parseEnvFile = (bytes: Buffer): Record<string, string> => parse(textOf(bytes));
+
+/** Adds `.env` to `process.env`. A faulty file is left for `readConfig`, which reports it without a stack trace. */
+export function loadEnvFile(): Promise<DynamicModule> {
+  const ignoreEnvFile = envFileFaults().length > 0;
+  return ConfigModule.forRoot({ isGlobal: true, parser: parseEnvFile, ignoreEnvFile });
+}
+
+/** Checks the environment that `loadEnvFile` has completed. */
+export function readConfig(): Config {
+  const faults = [...envFileFaults(), ...nearMisses(process.env), ...misspeltFeatures(process.env)];
+  if (faults.length > 0) throw new BootError(faults);
+  return new Config((variable) => process.env[variable]);
+}
+
+function envFileFaults(): string[] {
   try {
-    const values = Object.entries(parseEnvFile(readFileSync('.env')));
-    const broken = values.find(([, value]) => value.includes('\0'));
-    return broken && `.env: the value of ${broken[0]} holds a NUL character`;
+    const text = existsSync('.env') ? textOf(readFileSync('.env')) : '';
+    if (text.includes('\0')) return ['.env holds a NUL character. Save the file as UTF-8'];
+    return misreadLines(text);
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
-    return `.env can't be read: ${messageOf(error)}`;
+    return [`.env can't be read: ${messageOf(error)}`];
   }
-}
-
-/** Reads a `.env` file however it was saved. PowerShell writes UTF-16, and Notepad adds a BOM. */
-export function parseEnvFile(bytes: Buffer): Record<string, string> {
-  return parse(decode(bytes));
-}
-
-/** What in the environment or in `.env` is probably not read as it was meant. */
-export function environmentWarnings(): string[] {
-  const text = existsSync('.env') && !envFileFault() ? decode(readFileSync('.env')) : '';
-  return [...nearMisses({ ...parse(text), ...process.env }), ...misreadLines(text)];
-}
-
-function decode(bytes: Buffer): string {
-  return new TextDecoder(encodingOf(bytes)).decode(bytes);
-}
-
-/** The file starts with a byte order mark or with ASCII, so its first two bytes tell. */
-function encodingOf([first, second]: Buffer): string {
-  if (first === 0xff || second === 0) return 'utf-16le';
-  if (first === 0xfe || first === 0) return 'utf-16be';
-  return 'utf-8';
 }

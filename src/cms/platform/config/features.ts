@@ -1,6 +1,6 @@
 import type { DynamicModule, Type } from '@nestjs/common';
 import { ConditionalModule } from '@nestjs/config';
-import { parseList } from '../../../idempotency/internal.js';
+import { parseList } from './setting.decorators.js';
 
 export const FEATURES = [
   'idempotency',

@@ -92,8 +92,9 @@ describe.each(ENGINES)('the audit log on %s', (engine) => {
   });
 
   it.each(['   ', '\t\u200b'])('never has to show the name %j, which is refused', async (name) => {
-    for (const path of [TENANTS, '/api/admin/api-keys']) {
-      const { body } = await suite.root.post(path, { name, slug: 'blank', roles: ['viewer'] });
+    const others = { [TENANTS]: { slug: 'blank' }, '/api/admin/api-keys': { roles: ['viewer'] } };
+    for (const [path, rest] of Object.entries(others)) {
+      const { body } = await suite.root.post(path, { name, ...rest });
       expect(body.errors).toMatchObject([{ message: 'name must not be only spaces' }]);
     }
   });

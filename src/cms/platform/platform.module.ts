@@ -17,11 +17,7 @@ import { RequestValidationPipe } from './validation/request-validation.pipe.js';
 /** What every feature stands on: settings, logs, the database, events, errors and the two listeners. */
 @Global()
 @Module({
-  imports: [
-    loadEnvFile(),
-    DatabaseModule,
-    HealthModule,
-  ],
+  imports: [loadEnvFile(), DatabaseModule, HealthModule],
   providers: [
     { provide: Config, useFactory: readConfig },
     { provide: APP_FILTER, useClass: ErrorFilter },

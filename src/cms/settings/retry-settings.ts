@@ -18,17 +18,16 @@ export interface RetrySettings {
 }
 
 export function readRetrySettings(textOf: (variable: string) => string): RetrySettings {
-  const methods = [...new Set(parseList(textOf(METHODS).toUpperCase()))].filter((name) => name !== 'NONE');
+  const methods = [...new Set(parseList(textOf(METHODS).toUpperCase()))].filter(
+    (name) => name !== 'NONE',
+  );
   const ttl = textOf(DATA_TTL);
   const risks = new Map<string, string>();
   if (!methods.includes('POST')) {
     risks.set(METHODS, 'POST ignores its key, so a retried create makes a duplicate.');
   }
   if ((parseDuration(ttl) ?? 0) < SHORTEST_SAFE_TTL_MS) {
-    risks.set(
-      DATA_TTL,
-      `Keys are forgotten after ${ttl}, so a later retry makes a duplicate.`,
-    );
+    risks.set(DATA_TTL, `Keys are forgotten after ${ttl}, so a later retry makes a duplicate.`);
   }
   const generates = parseBoolean(textOf('IDEMPOTENCY_AUTO_GENERATE')) === true;
   return { methods, dataTtl: ttl, autoGenerate: generates, risks };

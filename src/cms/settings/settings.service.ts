@@ -25,7 +25,9 @@ declare module '../platform/events/write-events.js' {
 const MAX_LENGTH = 1000;
 
 /** The settings that can be saved, by name. */
-const LIVE = new Map(IDEMPOTENCY_SETTINGS.filter(({ live }) => live).map((each) => [each.variable, each]));
+const LIVE = new Map(
+  IDEMPOTENCY_SETTINGS.filter(({ live }) => live).map((each) => [each.variable, each]),
+);
 
 const settingNamed = (key: string): SettingInfo | undefined =>
   ALL_SETTINGS.find(({ variable }) => variable === key);
@@ -121,7 +123,8 @@ export class SettingsService {
     const fromEnvironment = this.config.textOf(setting.variable);
     if (fromEnvironment) return { value: fromEnvironment, source: 'env' };
     const saved = values.get(setting.variable);
-    if (saved && !this.reasonToRefuse(setting.variable, saved)) return { value: saved, source: 'saved' };
+    if (saved && !this.reasonToRefuse(setting.variable, saved))
+      return { value: saved, source: 'saved' };
     return { value: setting.default, source: 'default' };
   }
 

@@ -20,7 +20,9 @@ export function nearMisses(environment: NodeJS.ProcessEnv): string[] {
     .filter((name) => !VARIABLES.includes(name))
     .flatMap((name) => {
       const meant = unset.find((variable) => isNear(name, variable));
-      return meant ? `${name} is not a setting. Did you mean ${meant}? If not, set ${meant} too; it may be empty` : [];
+      return meant
+        ? `${name} is not a setting. Did you mean ${meant}? If not, set ${meant} too; it may be empty`
+        : [];
     });
 }
 
@@ -30,7 +32,9 @@ export function misspeltFeatures(environment: NodeJS.ProcessEnv): string[] {
   const leftOut = FEATURES.filter((feature) => !isEnabled(feature, listed));
   return listed.flatMap((name) => {
     const meant = leftOut.find((feature) => isNear(name, feature));
-    return meant ? `LYEVE_PLUGINS names "${name}", which is no feature. Did you mean ${meant}?` : [];
+    return meant
+      ? `LYEVE_PLUGINS names "${name}", which is no feature. Did you mean ${meant}?`
+      : [];
   });
 }
 

@@ -91,6 +91,24 @@ describe.each(ENGINES)('the audit log on %s', (engine) => {
     expect(data[2].changes).toEqual({ enabled: { from: true, to: false } });
   });
 
+  it("hides changes to the install from a tenant's own admins, under every filter", async () => {
+    const admin = await suite.cms.addUser(suite.root, 'admin');
+    const { data: all } = await ok(suite.root.get(AUDIT));
+    const hidden = all.filter((row) => /^(tenant|config)$/.test(row.resource_type));
+    const [setting, tenant] = ['config', 'tenant'].map((type) =>
+      hidden.find((row) => row.resource_type === type),
+    );
+    const data = all.filter((row) => !hidden.includes(row));
+    for (const query of ['', `user_id=${tenant.user_id}`, 'from=2020-01-01']) {
+      expect(await ok(admin.get(`${AUDIT}?${query}`))).toMatchObject({ data, total: data.length });
+    }
+    for (const { action, resource_id } of [setting, tenant]) {
+      for (const query of [`action=${action}`, `resource_id=${resource_id}`]) {
+        expect(await ok(admin.get(`${AUDIT}?${query}`))).toMatchObject({ data: [], total: 0 });
+      }
+    }
+  });
+
   it.each(['   ', '\t\u200b'])('never has to show the name %j, which is refused', async (name) => {
     const others = { [TENANTS]: { slug: 'blank' }, '/api/admin/api-keys': { roles: ['viewer'] } };
     for (const [path, rest] of Object.entries(others)) {

@@ -17,7 +17,11 @@ export class AuditController {
     @Context() context: CallerContext,
     @Query() query: AuditQueryDto,
   ): Promise<AuditPageDto> {
-    const page = await this.records.page(context.tenantId, readFilter(query), pageWindow(query));
+    const page = await this.records.page(
+      context.tenantId,
+      readFilter(context, query),
+      pageWindow(query),
+    );
     return { ...page, total: page.total_count };
   }
 }

@@ -5,7 +5,7 @@ import { firstIdAt, type Tables } from '../platform/database/tables.js';
 import { fetchPage, type Page, type PageWindow } from '../platform/paging/paging.js';
 import { Sealer } from '../platform/secrets/sealer.js';
 import { AuditCounts } from './audit-counts.js';
-import { hasAction, spellingsOf, type AuditFilter } from './audit-filter.js';
+import { selectsAction, spellingsOf, type AuditFilter } from './audit-filter.js';
 import type { AuditRecordDto } from './audit.dto.js';
 import { COLUMNS, type AuditRow } from './audit.tables.js';
 
@@ -38,7 +38,11 @@ export class AuditRepository {
 
   private ofResource(tenantId: string, resourceId: string, filter: AuditFilter): Rows {
     const { action, userId } = filter;
-    let rows = this.inPeriod(tenantId, filter).where('resource_id', 'in', spellingsOf(resourceId));
+    let rows = this.visibleRows(tenantId, filter).where(
+      'resource_id',
+      'in',
+      spellingsOf(resourceId),
+    );
     // One resource has few rows. These are written so that no other index can seem better.
     if (userId !== undefined) rows = rows.where(sql`user_id || ''`, '=', userId);
     if (action === undefined) return rows;
@@ -56,10 +60,10 @@ export class AuditRepository {
   ): Promise<Page<AuditRecordDto>> {
     const { action, userId, from, to } = filter;
     const byAction = await this.counts.byAction(tenantId, userId);
-    const counts = [...byAction].filter(([name]) => hasAction(filter, name));
+    const counts = [...byAction].filter(([name]) => selectsAction(filter, name));
     if (counts.length === 0) return { data: [], total_count: 0, ...window };
 
-    const all = this.inPeriod(tenantId, filter);
+    const all = this.visibleRows(tenantId, filter);
     const ofUser = userId === undefined ? all : all.where('user_id', '=', userId);
     // The indexes hold each action's rows in order, so a page is merged from the newest of each.
     const runs =
@@ -74,8 +78,11 @@ export class AuditRepository {
     return { data: rows.map((row) => this.toRecord(row)), total_count, ...window };
   }
 
-  private inPeriod(tenantId: string, { from, to }: AuditFilter): Rows {
+  private visibleRows(tenantId: string, { from, to, hiddenResources }: AuditFilter): Rows {
     let rows = this.database.query.selectFrom('audit_log').where('tenant_id', '=', tenantId);
+    for (const resource of hiddenResources) {
+      rows = rows.where('action', 'not like', `${resource}.%`);
+    }
     if (from !== undefined) {
       const firstId = firstIdAt(Date.parse(from) - ID_SLACK_MS);
       rows = rows.where('id', '>=', firstId).where('created_at', '>=', from);

@@ -66,8 +66,9 @@ describe.each(ENGINES)('sessions and passwords on %s', (engine) => {
     expect((await as(renewed.token).post(`${AUTH}/logout`, {})).status).toBe(204);
     await ok(bystander.get(`${AUTH}/me`));
 
-    await ok(bystander.post(`${AUTH}/logout`, { refresh_token: bystander.refreshToken }));
-    await ok(bystander.get(`${AUTH}/me`));
+    const byRefreshToken = { refresh_token: bystander.refreshToken };
+    expect((await bystander.post(`${AUTH}/logout`, byRefreshToken)).status).toBe(422);
+    expect((await suite.cms.anonymous.post(`${AUTH}/logout`)).status).toBe(401);
   });
 
   it('leaves no token to a renewal that races with the sign-out', async () => {

@@ -80,8 +80,6 @@ describe.each(ENGINES)('signing in on %s', (engine) => {
     expect(
       JSON.stringify(await suite.database.query('select * from refresh_tokens')),
     ).not.toContain(next.refresh_token);
-    expect((await post('logout', { refresh_token: next.refresh_token })).status).toBe(204);
-    expect((await post('refresh', { refresh_token: next.refresh_token })).status).toBe(401);
   });
 
   it('refuses the refresh token of a deleted user, and an expired one', async () => {

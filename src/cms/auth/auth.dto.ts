@@ -23,13 +23,6 @@ export class RefreshDto {
   retry_key?: string;
 }
 
-export class SignOutDto {
-  /** Spends only this. Leave it out to end the bearer token's whole session. */
-  @IsOptional()
-  @IsString()
-  refresh_token?: string;
-}
-
 export class ChangePasswordDto extends NewPasswordDto {
   @MaxLength(1024)
   @IsString()

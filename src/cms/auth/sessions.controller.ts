@@ -1,12 +1,12 @@
 import { Body, Controller, Get, HttpCode, Post, Req } from '@nestjs/common';
+import { ApiSecurity } from '@nestjs/swagger';
 import type { Request } from 'express';
 import { SkipIdempotency } from '../../idempotency/index.js';
-import type { CallerContext } from '../platform/context/caller-context.js';
+import { signInNeeded, type CallerContext } from '../platform/context/caller-context.js';
 import { Context, Public } from '../platform/context/route.decorators.js';
-import { ValidationFailed } from '../platform/errors/validation-failed.js';
 import { GuessLimit } from '../rate-limit/guess-limit.js';
 import { UserDto } from '../users/user.dto.js';
-import { ContentTokenDto, CredentialsDto, RefreshDto, SessionDto, SignOutDto } from './auth.dto.js';
+import { ContentTokenDto, CredentialsDto, RefreshDto, SessionDto } from './auth.dto.js';
 import { bearerOf } from './authenticator.js';
 import { SessionsService } from './sessions.service.js';
 
@@ -35,17 +35,16 @@ export class SessionsController {
     return this.sessions.refresh(body);
   }
 
-  /** With a bearer token and the body `{}`, ends that whole session. With `refresh_token`, spends only that. */
+  /** Ends the session of the bearer token, which may have expired. */
   @Post('admin/auth/logout')
+  @ApiSecurity('bearer')
   @Public()
   @SkipIdempotency()
   @HttpCode(204)
-  signOut(@Body() body: SignOutDto, @Req() request: Request): Promise<void> {
-    if (typeof body.refresh_token === 'string') return this.sessions.spend(body.refresh_token);
+  signOut(@Req() request: Request): Promise<void> {
     const bearer = bearerOf(request);
-    if (bearer) return this.sessions.end(bearer);
-    const message = 'refresh_token is required, unless a bearer token names the session';
-    throw ValidationFailed.of('refresh_token', 'required', message);
+    if (!bearer) throw signInNeeded();
+    return this.sessions.end(bearer);
   }
 
   /** The signed-in user. */

@@ -44,7 +44,7 @@ export class SessionsService {
   async open(account: Account): Promise<SessionDto> {
     const [refreshToken, session_id] = [randomToken(), newId()];
     await this.refreshTokens.add(refreshToken, { user_id: account.user.id, session_id });
-    return this.answer(account, session_id, refreshToken);
+    return this.toSession(account, session_id, refreshToken);
   }
 
   refresh({ refresh_token: old, retry_key }: RefreshDto): Promise<SessionDto> {
@@ -57,12 +57,8 @@ export class SessionsService {
       if (!sessionId)
         throw new UnauthorizedException('the refresh token is unknown, spent or expired');
       await this.authenticator.activeTenant(account.user.tenant_id);
-      return this.answer(account, sessionId, next);
+      return this.toSession(account, sessionId, next);
     });
-  }
-
-  async spend(refreshToken: string): Promise<void> {
-    await this.refreshTokens.spend(refreshToken);
   }
 
   /** Ends the token's session. It may have expired, since its refresh token lasts far longer. */
@@ -96,7 +92,7 @@ export class SessionsService {
     return session_id;
   }
 
-  private answer(account: Account, sessionId: string, refresh_token: string): SessionDto {
+  private toSession(account: Account, sessionId: string, refresh_token: string): SessionDto {
     const token = this.accessTokens.issue(account, ['admin', 'content'], sessionId);
     return { user: account.user, token, refresh_token };
   }

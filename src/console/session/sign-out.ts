@@ -2,7 +2,13 @@ import { ADMIN_API, hasStatus, send } from '../api/http.js';
 import { newKey } from '../lib/new-key.js';
 import { browserStorage, tabStorage } from '../lib/storage.js';
 import { notify } from '../ui/toasts.js';
-import { forgetTokens, onTokensChange, readTokens, type Tokens } from './tokens.js';
+import {
+  forgetTokens,
+  onTokensChange,
+  readTokens,
+  type TokenAnswer,
+  type Tokens,
+} from './tokens.js';
 
 /** Changes with each sign-out, so that a tab that was asleep or closed learns of it too. */
 const LAST_SIGN_OUT = 'last-sign-out';
@@ -20,19 +26,26 @@ export function signOut(): void {
 }
 
 function endSession(tokens: Tokens): void {
-  const logOut = (body: object): Promise<unknown> =>
+  const logOut = (token: string): Promise<unknown> =>
     send(`${ADMIN_API}/auth/logout`, {
       method: 'POST',
-      headers: { Authorization: `Bearer ${tokens.access}` },
-      body,
+      headers: { Authorization: `Bearer ${token}` },
     });
-  logOut({})
-    .catch((error: unknown) => {
+  logOut(tokens.access)
+    .catch(async (error: unknown) => {
       if (!hasStatus(error, 401)) throw error;
       // The server's signing secret has changed, which a refresh token outlives.
-      return logOut({ refresh_token: tokens.refresh });
+      const body = { refresh_token: tokens.refresh };
+      const renewed = await send<TokenAnswer>(`${ADMIN_API}/auth/refresh`, {
+        method: 'POST',
+        body,
+      });
+      return logOut(renewed.token);
     })
-    .catch(() => notify(NOT_ENDED, 'error', () => endSession(tokens)));
+    .catch((error: unknown) => {
+      // A refused refresh token means that the session has ended already.
+      if (!hasStatus(error, 401)) notify(NOT_ENDED, 'error', () => endSession(tokens));
+    });
 }
 
 function emptyTabAfterSignOut(): void {

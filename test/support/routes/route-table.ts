@@ -67,7 +67,10 @@ const SIGN_IN: Route[] = [
   })),
   route('POST /api/admin/auth/login', 'public', 200, signIn),
   route('POST /api/admin/auth/refresh', 'public', 200, session),
-  route('POST /api/admin/auth/logout', 'public', 204, session),
+  route('POST /api/admin/auth/logout', 'public', 204, async (t) => {
+    const { token } = await t.add('auth/login', t.credentials);
+    return { headers: { authorization: `Bearer ${token}` } };
+  }),
   route('GET /api/admin/auth/me', 'viewer', 200),
   // The right password would end the sessions that the other rows use.
   route('PUT /api/admin/auth/password', 'viewer', 403, () => ({

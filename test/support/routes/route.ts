@@ -10,6 +10,7 @@ export type Role = (typeof ROLES)[number];
 export interface Call {
   params?: Record<string, string>;
   query?: Record<string, string>;
+  headers?: Record<string, string>;
   body?: unknown;
   /** Sent as a multipart body. */
   form?: Part[];
@@ -42,5 +43,5 @@ export function targetOf({ name }: Route, { params = {}, query = {} }: Call) {
 export function send(client: ApiClient, route: Route, call: Call) {
   const { method, path } = targetOf(route, call);
   const { body, headers } = call.form ? multipart(...call.form) : { body: call.body, headers: {} };
-  return client.send(method, path, body, { headers });
+  return client.send(method, path, body, { headers: { ...headers, ...call.headers } });
 }

@@ -64,19 +64,20 @@ describe.each(ENGINES)('backup and restore on %s', (engine) => {
       (select count(*) from audit_log where action = 'entry.create') as audited`);
     expect(counts).toMatchObject({ receipts: counts.entries, audited: counts.entries });
 
-    // Left as it is, Redis still answers for a write that the restore has taken back.
+    // Redis still holds the response to a write that the restore has taken back.
     const cms = await suite.replica({ env: { DATABASE_URL: restored.url } });
     const root = suite.root.on(cms);
-    expect((await create(root, 'after')).body).toEqual(lost);
     expect((await root.get(`${POSTS}/${lost.id}`)).status).toBe(404);
-
-    await cms.restart({ IDEMPOTENCY_KEYSPACE: 'idem-2' });
     const again = await create(root, 'after');
     expect([again.status, again.headers['idempotency-replayed']]).toEqual([201, 'false']);
     await ok(root.get(`${POSTS}/${again.body.id}`));
     const replay = await create(root, 'before');
     expect([replay.text, replay.headers['idempotency-replayed']]).toEqual([before.text, 'true']);
     await ok(root.get(`${POSTS}/${before.body.id}`));
+
+    // An ordinary restart leaves the store alone.
+    await cms.restart();
+    expect((await ok(root.get('/api/admin/idempotency/stats'))).completed).toBe(2);
   }, 180_000);
 
   if (engine === 'postgres') {

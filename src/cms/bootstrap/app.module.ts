@@ -25,6 +25,7 @@ import { UsersModule } from '../users/users.module.js';
 import { WebhookResealingModule } from '../webhooks/resealing.module.js';
 import { WebhooksModule } from '../webhooks/webhooks.module.js';
 import { IdempotencyModule } from '../../idempotency/index.js';
+import { RestoreCheck } from './restore-check.js';
 
 @Module({
   imports: [
@@ -55,5 +56,6 @@ import { IdempotencyModule } from '../../idempotency/index.js';
     // Last, since it matches every path of both APIs.
     UnknownRouteModule,
   ],
+  providers: [RestoreCheck],
 })
 export class AppModule {}

@@ -1,5 +1,4 @@
 #!/usr/bin/env node
-import { exitOnSignals } from './cms/bootstrap/boot-signals.js';
 import { parseCommand, USAGE } from './cms/cli/command-line.js';
 import { VERSION } from './cms/platform/version.js';
 
@@ -30,4 +29,18 @@ switch (command.kind) {
   case 'invalid':
     console.error(`onceward: ${command.problem}\nRun "onceward --help" to see what it takes.`);
     process.exitCode = 2;
+}
+
+/**
+ * Makes SIGTERM and SIGINT end a process that is still starting, until the function that it gives
+ * is called. PID 1, as in a container, ignores a signal that it has no handler for. Nothing is lost:
+ * no request has been taken, and migrations run in a transaction.
+ */
+function exitOnSignals(): () => void {
+  const exit = (signal: string): never => {
+    console.error(`${signal}: stopped while starting`);
+    process.exit(0);
+  };
+  process.on('SIGTERM', exit).on('SIGINT', exit);
+  return () => void process.off('SIGTERM', exit).off('SIGINT', exit);
 }

@@ -104,8 +104,12 @@ describe('the HTTP edge', () => {
     expect([answer.status, answer.body.error]).toEqual([status, expect.stringMatching(error)]);
   });
 
+  it('reads 100 levels', async () => {
+    const { body } = await suite.root.post(TENANTS, nested(100));
+    expect(body.errors).toMatchObject([{ field: 'more', code: 'unknown_input' }]);
+  });
+
   it.each([
-    ['100 levels', nested(100), {}],
     ['a byte order mark', '\ufeff{"slug":"bom","name":"é"}\r\n', {}],
     ['gzip', gzipSync('{"slug":"zipped","name":"x"}'), { 'content-encoding': 'gzip' }],
   ])('takes %s', async (_what, body, headers) => {

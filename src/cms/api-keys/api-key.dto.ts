@@ -2,9 +2,7 @@ import { ArrayMaxSize, ArrayNotEmpty, IsArray, IsIn, IsOptional, Matches } from 
 import { ACTIONS, type Action } from '../platform/context/actions.js';
 import type { Role } from '../platform/context/roles.js';
 import { PageDto } from '../platform/paging/page.dto.js';
-import { IsName } from '../platform/validation/is-name.js';
-import { IsRoleList } from '../platform/validation/is-role-list.js';
-import { IsTime } from '../platform/validation/is-time.js';
+import { IsName, IsRoleList, IsTime } from '../platform/validation/validators.js';
 
 export class CreateApiKeyDto {
   @IsName()

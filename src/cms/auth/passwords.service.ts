@@ -3,13 +3,12 @@ import { atHome, type CallerContext } from '../platform/context/caller-context.j
 import { Database } from '../platform/database/database.js';
 import { WriteEvents, type Actor } from '../platform/events/write-events.js';
 import type { Guess } from '../rate-limit/guess-limit.js';
-import { hashPassword } from '../users/passwords.js';
+import { hashPassword, verifyPassword } from '../users/passwords.js';
 import { revokeAll } from '../users/revocations.js';
 import { aboutUser } from '../users/user.events.js';
-import { UsersRepository, type Account } from '../users/users.repository.js';
+import { UsersRepository, type Account, emailKey } from '../users/users.repository.js';
 import { changeable } from '../users/users.service.js';
-import type { ChangePasswordDto } from './auth.dto.js';
-import { guessPassword } from './guess-password.js';
+import type { ChangePasswordDto, CredentialsDto } from './auth.dto.js';
 import { RefreshTokensRepository } from './refresh-tokens.repository.js';
 
 /** A new password ends all of a user's sessions but the one that set it. */
@@ -77,4 +76,13 @@ export class PasswordsService {
 /** No 401, which would tell a client that its token is at fault. */
 function wrongPassword(): Error {
   return new ForbiddenException('current_password is wrong');
+}
+
+/** Wrong guesses count against one password, on whichever route, so a reset lets its owner in at once. */
+export function guessPassword(
+  guess: Guess,
+  { email, password }: CredentialsDto,
+  hash: string | undefined,
+): Promise<boolean> {
+  return guess(`${emailKey(email)} ${hash ?? ''}`, () => verifyPassword(password, hash));
 }

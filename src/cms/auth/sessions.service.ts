@@ -10,7 +10,7 @@ import { UsersRepository, type Account } from '../users/users.repository.js';
 import { AccessTokens } from './access-tokens.js';
 import type { ContentTokenDto, CredentialsDto, RefreshDto, SessionDto } from './auth.dto.js';
 import { Authenticator } from './authenticator.js';
-import { guessPassword } from './guess-password.js';
+import { guessPassword } from './passwords.service.js';
 import { RefreshTokensRepository } from './refresh-tokens.repository.js';
 
 const WRONG_CREDENTIALS = 'wrong email or password';

@@ -1,19 +1,17 @@
-import { Logger } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import type { NestExpressApplication } from '@nestjs/platform-express';
 import { IdempotencySetupError } from '../../idempotency/index.js';
 import { SetupNotice } from '../auth/setup-notice.js';
 import { ApiDescription } from '../openapi/api-description.js';
 import { Config } from '../platform/config/config.js';
-import { featureWarnings } from '../platform/config/features.js';
 import { DatabaseError } from '../platform/database/database.error.js';
 import { BootError } from '../platform/errors/boot.error.js';
 import { ServerLogger } from '../platform/logging/server-logger.js';
 import { GracefulShutdown } from '../platform/server/graceful-shutdown.js';
 import { Listeners } from '../platform/server/listeners.js';
 import { AppModule } from './app.module.js';
+import { logBoot } from './boot-log.js';
 import { configureHttp } from './configure-http.js';
-import { databaseName } from './database-name.js';
 
 /** Serves until a signal stops it. If it can't start, it says why and exits with code 1. */
 export async function startServer(onListening: () => void): Promise<void> {
@@ -51,11 +49,6 @@ async function start(onListening: () => void): Promise<void> {
   onListening();
 
   app.flushLogs();
-  const logger = new Logger('Server');
-  const config = app.get(Config);
-  for (const warning of featureWarnings(config.get('LYEVE_PLUGINS'))) logger.warn(warning);
-  logger.log(`Database: ${databaseName(config.get('DATABASE_URL'))}`);
-  logger.log(`Admin API and console: ${listeners.urlOf('admin')}`);
-  logger.log(`Content API: ${listeners.urlOf('content')}/api/v1`);
+  logBoot(app.get(Config), listeners);
   announceSetup?.(listeners.urlOf('admin'));
 }

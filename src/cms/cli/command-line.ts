@@ -35,17 +35,32 @@ The package's .env.example lists them all.`;
 
 const invalid = (problem: string): Command => ({ kind: 'invalid', problem });
 
-export function parseCommand(args: readonly string[]): Command {
-  if (args.includes('--help') || args.includes('-h')) return { kind: 'help' };
-  if (args.includes('--version') || args.includes('-v')) return { kind: 'version' };
+const OPTIONS = {
+  help: { type: 'boolean', short: 'h' },
+  version: { type: 'boolean', short: 'v' },
+  to: { type: 'string' },
+} as const;
 
-  if (args[0] === 'copy') return parseCopy(args.slice(1));
+/** No message repeats an option's value, which may hold a password. */
+export function parseCommand(args: string[]): Command {
+  const { values, positionals, tokens } = parseArgs({
+    args,
+    options: OPTIONS,
+    strict: false,
+    tokens: true,
+  });
+  if (values.help) return { kind: 'help' };
+  if (values.version) return { kind: 'version' };
 
-  // Its value is left out of the message, since it may be a password.
-  const option = args.find((arg) => arg.startsWith('-'))?.replace(/=.*/s, '');
-  if (option) return invalid(`unknown option ${JSON.stringify(option)}`);
+  const [name, operand, ...more] = positionals;
+  if (name === 'copy') {
+    return typeof values.to === 'string' && values.to && tokens.length === 2
+      ? { kind: name, to: values.to }
+      : invalid('copy takes one target, as in "onceward copy --to postgres://user@host/database"');
+  }
+  const option = tokens.find((token) => token.kind === 'option');
+  if (option) return invalid(`unknown option ${JSON.stringify(option.rawName)}`);
 
-  const [name, operand, ...more] = args;
   switch (name) {
     case undefined:
       return { kind: 'serve' };
@@ -64,15 +79,4 @@ export function parseCommand(args: readonly string[]): Command {
     default:
       return invalid(`unknown command ${JSON.stringify(name)}`);
   }
-}
-
-/** Repeats nothing that it was given, since a URL may hold a password. */
-function parseCopy(args: string[]): Command {
-  try {
-    const { to } = parseArgs({ args, options: { to: { type: 'string' } } }).values;
-    if (to) return { kind: 'copy', to };
-  } catch {
-    // The same message serves.
-  }
-  return invalid('copy takes one target, as in "onceward copy --to postgres://user@host/database"');
 }

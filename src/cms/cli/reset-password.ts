@@ -1,4 +1,7 @@
+import { createInterface } from 'node:readline';
+import { buffer } from 'node:stream/consumers';
 import { validateSync } from 'class-validator';
+import { decode } from 'whatwg-encoding';
 import { AuditRecorder } from '../audit/audit.recorder.js';
 import { PasswordsService } from '../auth/passwords.service.js';
 import { RefreshTokensRepository } from '../auth/refresh-tokens.repository.js';
@@ -8,15 +11,18 @@ import { openDatabase } from '../platform/database/database.module.js';
 import { WriteEvents } from '../platform/events/write-events.js';
 import { NewPasswordDto, type UserDto } from '../users/user.dto.js';
 import { UsersRepository } from '../users/users.repository.js';
-import { readPassword } from './read-password.js';
 
-/** For whoever holds the database, but has lost the way in. Servers may go on running. */
+const NO_PASSWORD = 'No password was given, so nothing has changed.';
+
+/** Sets a password with access to the database alone. Servers may go on running. */
 export async function resetPassword(config: Config, email: string | undefined): Promise<string> {
   const database = await openDatabase(config);
   try {
     const users = new UsersRepository(database);
     const user = await choose(users, email);
-    const password = await readPassword(`New password for ${user.email}: `);
+    const password = await (process.stdin.isTTY
+      ? askTwice(`New password for ${user.email}: `)
+      : readPiped());
     assertAcceptable(password);
 
     const events = new WriteEvents();
@@ -54,4 +60,33 @@ async function choose(users: UsersRepository, email: string | undefined): Promis
 function assertAcceptable(password: string): void {
   const [fault] = validateSync(Object.assign(new NewPasswordDto(), { password }));
   if (fault) throw new Error(`The ${Object.values(fault.constraints ?? {}).join(', and the ')}.`);
+}
+
+/** Takes the first line of a pipe or a file. */
+async function readPiped(): Promise<string> {
+  const [line] = decode(await buffer(process.stdin), 'UTF-8').split(/[\r\n]/, 1);
+  if (!line) throw new Error(NO_PASSWORD);
+  return line;
+}
+
+/** Asks twice on a terminal, and shows nothing that is typed. */
+async function askTwice(prompt: string): Promise<string> {
+  // With no output to write to, readline echoes nothing.
+  const input = createInterface({ input: process.stdin, terminal: true, historySize: 0 });
+  const lines: AsyncIterator<string, undefined> = input[Symbol.asyncIterator]();
+  const ask = async (question: string): Promise<string> => {
+    process.stderr.write(question);
+    const { value } = await lines.next();
+    process.stderr.write('\n');
+    if (value === undefined) throw new Error(NO_PASSWORD);
+    return value;
+  };
+
+  try {
+    const password = await ask(prompt);
+    if (password === (await ask('The same again: '))) return password;
+    throw new Error('The two passwords differ, so nothing has changed.');
+  } finally {
+    input.close();
+  }
 }

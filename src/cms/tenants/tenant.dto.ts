@@ -1,6 +1,6 @@
 import { IsBoolean, Matches, ValidateIf } from 'class-validator';
 import { PageDto } from '../platform/paging/page.dto.js';
-import { IsName } from '../platform/validation/is-name.js';
+import { IsName } from '../platform/validation/validators.js';
 
 /** Never shaped like a UUID, since `X-Tenant-ID` takes either. */
 const SLUG = /^(?![\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$)[a-z\d][a-z\d_-]{0,62}$/;

@@ -1,6 +1,6 @@
 import { IsEmail, IsString, MaxLength, MinLength } from 'class-validator';
 import type { Role } from '../platform/context/roles.js';
-import { IsRoleList } from '../platform/validation/is-role-list.js';
+import { IsRoleList } from '../platform/validation/validators.js';
 
 export class NewPasswordDto {
   @MaxLength(1024)

@@ -3,7 +3,7 @@ import { Transform, type TransformFnParams } from 'class-transformer';
 import { ArrayMaxSize, ArrayNotEmpty, IsArray, IsBoolean, IsIn, IsString } from 'class-validator';
 import { IsOptional, Matches, MaxLength } from 'class-validator';
 import { WEBHOOK_EVENTS, type WebhookEvent } from '../../shared/webhook-events.js';
-import { IsName } from '../platform/validation/is-name.js';
+import { IsName } from '../platform/validation/validators.js';
 
 /** Tidies each text of a list, and drops repeats. Anything else is left to fail validation. */
 const eachTidied =

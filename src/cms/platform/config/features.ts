@@ -41,16 +41,3 @@ function when(
     timeout: 60_000,
   });
 }
-
-/** What an operator should be told about their `LYEVE_PLUGINS`. */
-export function featureWarnings(listed: readonly string[]): string[] {
-  const warnings = listed
-    .filter((name) => !FEATURES.some((feature) => feature === name.toLowerCase()))
-    .map((name) => `LYEVE_PLUGINS names "${name}", which is not one of ${FEATURES.join(', ')}`);
-  if (!isEnabled('idempotency', listed)) {
-    warnings.push(
-      'LYEVE_PLUGINS leaves out idempotency: Idempotency-Key is ignored, so a retry writes again',
-    );
-  }
-  return warnings;
-}

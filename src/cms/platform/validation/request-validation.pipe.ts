@@ -2,10 +2,11 @@ import { Injectable, ValidationPipe } from '@nestjs/common';
 import type { ArgumentMetadata, Type, ValidationError } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { ValidationFailed, type FieldError } from '../errors/validation-failed.js';
-import { findExcessMembers } from './excess-members.js';
 import { membersOf, unknownInput } from './known-input.js';
 import { findUnstorableText } from './storable-text.js';
 
+const MAX_MEMBERS = 1000;
+const MAX_VALUES = 10_000;
 const MAX_REMEMBERED_CHARACTERS = 100_000;
 
 /** Checks each argument whose type is a DTO class. Any other reaches its handler untouched. */
@@ -73,4 +74,32 @@ function codeOf(constraint: string): string {
   if (/^(minLength|arrayMinSize|arrayNotEmpty|isNotEmpty)$/.test(constraint)) return 'too_short';
   if (/^(maxLength|arrayMaxSize)$/.test(constraint)) return 'too_long';
   return 'invalid_value';
+}
+
+/**
+ * Finds where a value outgrows every DTO. class-transformer takes quadratic time over an object's
+ * members, and a megabyte of them would hold up the process for seconds.
+ */
+function findExcessMembers(root: object): FieldError | undefined {
+  const pending: [object, string][] = [[root, '']];
+  let values = 0;
+  for (const [value, path] of pending) {
+    const count = Array.isArray(value) ? value.length : Object.keys(value).length;
+    if (count > MAX_MEMBERS && !Array.isArray(value)) {
+      return tooLong(path, `must have at most ${MAX_MEMBERS} members`);
+    }
+    values += count;
+    if (values > MAX_VALUES) return tooLong(path, `takes the request over ${MAX_VALUES} values`);
+
+    for (const [name, member] of Object.entries(value) as [string, unknown][]) {
+      if (typeof member !== 'object' || member === null) continue;
+      pending.push([member, path ? `${path}.${name}` : name]);
+    }
+  }
+  return undefined;
+}
+
+function tooLong(path: string, reason: string): FieldError {
+  const field = path || 'body';
+  return { field, message: `${field} ${reason}`, code: 'too_long' };
 }

@@ -1,5 +1,6 @@
+import 'reflect-metadata';
 import { expect, it } from '@jest/globals';
-import { databaseName } from './database-name.js';
+import { databaseName } from './boot-log.js';
 
 it.each([
   ['postgres://me:hunter2@db.test:5432/cms?password=hunter2', 'db.test:5432/cms'],

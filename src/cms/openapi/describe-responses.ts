@@ -12,19 +12,17 @@ const RATE_LIMIT = {
   'RateLimit-Reset': wholeNumber('Seconds until this window ends.'),
 };
 
-interface ErrorAnswer {
+interface ErrorResponse {
   readonly status: number;
   readonly meaning: string;
   readonly headers?: object;
-  /** Absent for an answer that any route may give. */
+  /** Absent for a response that any route may give. */
   readonly when?: (route: Route) => boolean;
 }
 
 const hasBody = ({ operation }: Route): boolean => operation.requestBody !== undefined;
 const hasInput = (route: Route): boolean =>
   hasBody(route) || (route.operation.parameters ?? []).some((p) => 'in' in p && p.in === 'query');
-const hasIfMatch = ({ operation }: Route): boolean =>
-  (operation.parameters ?? []).some((p) => 'name' in p && p.name === 'If-Match');
 const isUpload = ({ method, path }: Route): boolean => method === 'post' && path.endsWith('/media');
 const checksCaller = (route: Route): boolean =>
   hasBody(route) || (route.operation.security ?? []).length > 0;
@@ -33,7 +31,7 @@ const isConditional = (route: Route): boolean =>
   isBatch(route) ||
   (route.operation.parameters ?? []).some((p) => 'name' in p && p.name === 'If-Match');
 
-const ERRORS: readonly ErrorAnswer[] = [
+const ERRORS: readonly ErrorResponse[] = [
   { status: 400, meaning: "The request can't be read.", when: hasInput },
   { status: 401, meaning: 'The credentials are missing, wrong or expired.', when: checksCaller },
   { status: 403, meaning: 'The role or the tenant does not allow this.', when: checksCaller },
@@ -45,11 +43,6 @@ const ERRORS: readonly ErrorAnswer[] = [
     when: ({ method, path }) => method !== 'get' && !path.includes('/auth/'),
   },
   { status: 412, meaning: 'There is a newer version. Nothing has changed.', when: isConditional },
-  {
-    status: 412,
-    meaning: 'The version is not the expected one. Nothing changed.',
-    when: hasIfMatch,
-  },
   {
     status: 413,
     meaning: 'The files are larger than `MEDIA_MAX_UPLOAD_BYTES`, or an image than 100 megapixels.',
@@ -74,5 +67,15 @@ export function describeErrors(route: Route): void {
   for (const { status, meaning, headers, when } of ERRORS) {
     if (when?.(route) === false) continue;
     route.operation.responses[status] ??= jsonAnswer(meaning, ErrorDto, headers);
+  }
+}
+
+const ETAG = { description: 'For `If-None-Match`.', schema: { type: 'string' } } as const;
+
+/** A read that can be a 304 says which tag to send for one. */
+export function describeEtags({ operation: { responses } }: Route): void {
+  const ok = responses[200];
+  if (responses[304] && ok && 'description' in ok) {
+    ok.headers = { ETag: ETAG, ...ok.headers };
   }
 }

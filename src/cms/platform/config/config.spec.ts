@@ -45,7 +45,6 @@ describe('a setting', () => {
     ['CORS_ORIGINS', 'https://app.example.com/path'],
     ['TRUSTED_PROXIES', '10.0.0.0/33'],
     ['CACHE_TTL', '25d'],
-    ['CACHE_DRIVER', 'disk'],
     ['RATE_LIMIT_RPS', '0.001'],
     ['METRICS_TOKEN', 'a b'],
     ['MAX_BODY_BYTES', '1e6'],

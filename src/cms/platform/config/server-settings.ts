@@ -78,6 +78,10 @@ export class ServerSettings {
   @WholeNumber(1, 268_435_456, 1_048_576)
   MAX_BODY_BYTES!: number;
 
+  @Setting('How many revisions an entry keeps, the newest ones. With 0, all', { default: '0' })
+  @WholeNumber(0, 1_000_000, 100)
+  MAX_REVISIONS_PER_ENTRY!: number;
+
   @Setting('Where uploaded files are kept: a folder or an S3 bucket', {
     default: 'file:./data/media',
   })
@@ -90,11 +94,6 @@ export class ServerSettings {
   // S3 takes no more in one request.
   @WholeNumber(1, 5_000_000_000, 104_857_600)
   MEDIA_MAX_UPLOAD_BYTES!: number;
-
-  @Setting('How a write reaches the cache: memory or redis. Unset, Redis if the keys use it')
-  @IsOptional()
-  @OneOf(['memory', 'redis'])
-  CACHE_DRIVER: 'memory' | 'redis' | null = null;
 
   @Setting('The longest that an answer is cached', { default: '60s' })
   @Duration('60s')

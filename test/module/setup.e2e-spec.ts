@@ -8,6 +8,7 @@ import { DocumentBuilder, SwaggerModule } from '@nestjs/swagger';
 import { tap } from 'rxjs';
 import {
   describeIdempotency,
+  IdempotencyHealthIndicator,
   IdempotencyKey,
   IdempotencyModule,
   Idempotent,
@@ -144,6 +145,14 @@ describe('setting the module up', () => {
     [{ adminGuards: [PasswordGuard] }, /PasswordGuard can't be made/],
   ] as [any, RegExp][])('stops the boot on %j', async (options, message) => {
     await expect(hosts.start({ options })).rejects.toThrow(message);
+  });
+
+  it("keeps the error of a host's own store out of the health report", async () => {
+    const store = new MemoryStore();
+    store.ping = () => Promise.reject(new Error('no route to redis://:hunter2@cache'));
+    const host = await hosts.start({ options: { store } });
+    const { idempotency } = await host.app.get(IdempotencyHealthIndicator).check();
+    expect(idempotency).toMatchObject({ ready: false, cause: 'the store does not answer' });
   });
 
   it('stops the boot when it is imported twice', async () => {

@@ -29,7 +29,7 @@ async function open(url: string, storeTimeoutMs = 20_000) {
     SILENT,
   );
   later(() => store.close());
-  const indicator = new IdempotencyHealthIndicator(store);
+  const indicator = new IdempotencyHealthIndicator(store, { isCustom: false });
   const check = async () => (await indicator.check()).idempotency;
   return { store, check, health: () => answeredInTime(check) };
 }

@@ -25,7 +25,7 @@ export class IdempotencyHealthIndicator {
   /** @internal */
   constructor(
     private readonly store: IdempotencyStore,
-    @Inject(CHOSEN_STORE) private readonly chosen: ChosenStore,
+    @Inject(CHOSEN_STORE) private readonly chosen: Pick<ChosenStore, 'isCustom'>,
   ) {}
 
   /** `ready` is false while the store is degraded, or can't take a key: then `cause` says why. */

@@ -52,7 +52,10 @@ function manifestOf({ version, license, engines, dependencies }) {
     typesVersions: { '*': { pg: ['./cjs/pg/index.d.ts'], testing: ['./cjs/testing/index.d.ts'] } },
     files: Object.keys(FORMATS),
     dependencies: Object.fromEntries(
-      ['ioredis', 'lru-cache', 'negotiator'].map((name) => [name, dependencies[name]]),
+      ['class-validator', 'ioredis', 'lru-cache', 'negotiator'].map((name) => [
+        name,
+        dependencies[name],
+      ]),
     ),
     peerDependencies: {
       '@nestjs/common': '^11 || ^12',

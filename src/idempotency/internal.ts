@@ -1,10 +1,5 @@
 // What the CMS in this repository borrows so as not to write it twice. The package doesn't export it.
 export { withTimeout } from './core/timeout.js';
-export { CATALOG } from './settings/catalog.js';
-export { anyText, delay, type Format } from './settings/formats.js';
-export { describeSetting, type DescribedSetting, type Setting } from './settings/setting.js';
-export { parseList } from './settings/values.js';
 export { outboxSchemaV1 } from './pg/outbox-schema.js';
 export { PgOutboxTable } from './pg/pg-outbox-table.js';
 export { OutboxHost, standaloneOutboxProviders } from './nest/outbox.providers.js';
-export { openRedisUrl } from './stores/redis/open-redis.js';

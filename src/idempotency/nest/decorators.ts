@@ -1,8 +1,8 @@
 import { createParamDecorator, type ExecutionContext } from '@nestjs/common';
 import type { Selector } from '../core/policy.js';
-import { retention } from '../settings/formats.js';
 import { idempotentProblems, type IdempotentOptions } from '../settings/idempotent-options.js';
 import { IdempotencySetupError } from '../settings/setup.error.js';
+import { parseDuration } from '../settings/values.js';
 import { keyInForce } from '../transports/attempts.js';
 import { Marked, SKIPPED } from '../transports/marking.js';
 import { interceptWithoutGlobals } from './idempotency.interceptor.js';
@@ -30,7 +30,7 @@ export function Idempotent<Subject = any>(
       key,
       keys: required ? 'required' : 'optional',
       releasesOn4xx: key !== undefined,
-      ttlMs: ttl === undefined ? undefined : retention.parse(ttl),
+      ttlMs: ttl === undefined ? undefined : parseDuration(ttl),
       secret,
     })(target, method ?? '', descriptor ?? {});
     interceptWithoutGlobals(type);

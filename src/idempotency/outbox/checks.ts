@@ -1,36 +1,44 @@
-import { optionProblems, type Check } from '../settings/option-checks.js';
+import { types } from 'node:util';
+import { Is, IsFunction, IsWholeNumber, optionProblems } from '../settings/validation.js';
 
 /** Short enough for any database's index. */
 const MAX_NAME_LENGTH = 255;
 
 /** A topic or a group, which must come back from the database as it went in. */
-export const aName: Check = (value) =>
-  typeof value === 'string' &&
-  value !== '' &&
-  value.length <= MAX_NAME_LENGTH &&
-  value.isWellFormed() &&
-  !value.includes('\0')
-    ? undefined
-    : `text of 1 to ${MAX_NAME_LENGTH} characters, with no NUL or lone surrogate`;
-
-export function aWholeNumber(least: number, most: number): Check {
-  return (value) =>
-    Number.isInteger(value) && Number(value) >= least && Number(value) <= most
-      ? undefined
-      : `a whole number from ${least} to ${most}`;
+function IsName(): PropertyDecorator {
+  return Is(
+    `text of 1 to ${MAX_NAME_LENGTH} characters, with no NUL or lone surrogate`,
+    (value) =>
+      typeof value === 'string' &&
+      value !== '' &&
+      value.length <= MAX_NAME_LENGTH &&
+      value.isWellFormed() &&
+      !value.includes('\0'),
+  );
 }
 
-export function problemsWith(
-  subject: string,
-  options: unknown,
-  checks: Record<string, Check>,
-): string[] {
-  return optionProblems(subject, options, checks, { showsValues: true });
+export class AddRules {
+  @Is('a valid Date from 1970 on', (value) => types.isDate(value) && value.getTime() >= 0)
+  at: unknown;
+
+  @IsName() group: unknown;
+}
+
+export class PageRules {
+  @IsName() topic: unknown;
+  @IsWholeNumber(1, 200) limit: unknown;
+  @IsWholeNumber(0, Number.MAX_SAFE_INTEGER) offset: unknown;
+}
+
+export class HandlerRules {
+  @IsWholeNumber(1, 1_000_000) concurrency: unknown;
+  @IsWholeNumber(1, 1_000_000) attempts: unknown;
+  @IsFunction() retryDelayMs: unknown;
 }
 
 /** Unlike an option, it may not be left out. */
 export function topicProblems(subject: string, topic: unknown): string[] {
-  return problemsWith(subject, { topic: topic ?? null }, { topic: aName });
+  return optionProblems(subject, { topic: topic ?? null }, PageRules);
 }
 
 export function refuse(problems: readonly string[]): void {

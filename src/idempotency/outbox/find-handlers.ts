@@ -1,13 +1,10 @@
 import type { ModulesContainer } from '@nestjs/core';
 import { isObservable, lastValueFrom } from 'rxjs';
-import { aFunction } from '../settings/option-checks.js';
 import { IdempotencySetupError } from '../settings/setup.error.js';
-import { aWholeNumber, problemsWith, topicProblems } from './checks.js';
+import { optionProblems } from '../settings/validation.js';
+import { HandlerRules, topicProblems } from './checks.js';
 import { declaredHandlers, type HandlerDeclaration, type OutboxMessage } from './outbox-handler.js';
 import type { Handler } from './topic-consumer.js';
-
-const aCount = aWholeNumber(1, 1_000_000);
-const OPTION_CHECKS = { concurrency: aCount, attempts: aCount, retryDelayMs: aFunction };
 
 type Method = (message: OutboxMessage) => unknown;
 
@@ -67,7 +64,7 @@ function handlerProblems(one: Found, all: readonly Found[], hasTable: boolean): 
   if (!hasTable) problems.push("it needs a ledger with an outbox, such as PgLedger, as 'receipts'");
   return [
     ...topicProblems(subject, topic),
-    ...problemsWith(subject, options, OPTION_CHECKS),
+    ...optionProblems(subject, options, HandlerRules),
     ...problems.map((problem) => `${subject}: ${problem}`),
   ];
 }

@@ -1,25 +1,13 @@
 import { randomUUID } from 'node:crypto';
-import { types } from 'node:util';
 import type { DeadQuery, DeadRow, OutboxCounts, OutboxTable } from '../ports/outbox-table.js';
 import type { ReceiptLedger } from '../ports/receipt-ledger.js';
-import type { Check } from '../settings/option-checks.js';
-import { aName, aWholeNumber, problemsWith, refuse, topicProblems } from './checks.js';
+import { optionProblems } from '../settings/validation.js';
+import { AddRules, PageRules, refuse, topicProblems } from './checks.js';
 import { readEnvelope, writeEnvelope } from './envelope.js';
 import type { MessageTracer } from './message-tracer.js';
 
 const DEFAULT_PAGE = 50;
 const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
-
-const ADD_CHECKS: Record<keyof OutboxAddOptions, Check> = {
-  at: (value) =>
-    types.isDate(value) && value.getTime() >= 0 ? undefined : 'a valid Date from 1970 on',
-  group: aName,
-};
-const PAGE_CHECKS: Record<keyof DeadQuery, Check> = {
-  topic: aName,
-  limit: aWholeNumber(1, 200),
-  offset: aWholeNumber(0, Number.MAX_SAFE_INTEGER),
-};
 
 /** When a message is handled, and after which others. */
 export interface OutboxAddOptions {
@@ -53,7 +41,7 @@ export class Outbox {
    */
   async add(topic: string, payload?: unknown, options: OutboxAddOptions = {}): Promise<string> {
     refuse(topicProblems('Outbox.add', topic));
-    refuse(problemsWith('Outbox.add', options, ADD_CHECKS));
+    refuse(optionProblems('Outbox.add', options, AddRules));
     const { at, group } = options;
     const id = randomUUID();
     const body = writeEnvelope(topic, { payload, trace: this.parts.tracer.activeTrace() });
@@ -69,7 +57,7 @@ export class Outbox {
 
   /** A page of the dead messages, the latest to die first. `limit` is 50 by default, 200 at most. */
   async listDead(query: Partial<DeadQuery> = {}): Promise<DeadMessage[]> {
-    refuse(problemsWith('Outbox.listDead', query, PAGE_CHECKS));
+    refuse(optionProblems('Outbox.listDead', query, PageRules));
     const { topic, limit = DEFAULT_PAGE, offset = 0 } = query;
     const rows = await this.table.listDead({ topic, limit, offset });
     return rows.map(({ body, ...row }) => ({ ...row, payload: payloadIfReadable(body) }));

@@ -1,21 +1,14 @@
+import { Allow, ValidateBy, ValidateIf, type ValidationArguments } from 'class-validator';
 import type { IdempotencyStore } from '../ports/idempotency-store.js';
 import type { ReceiptLedger } from '../ports/receipt-ledger.js';
-import { SETTING_NAMES } from './catalog.js';
+import { IDEMPOTENCY_SETTINGS } from './catalog.js';
 import type { IdempotencyOptions } from './idempotency.options.js';
-import { ROUTE_DEFAULT_CHECKS, statusConflicts } from './idempotent-options.js';
-import { aFunction, anything, optionProblems, type Check } from './option-checks.js';
+import { RouteDefaultRules, statusConflicts } from './idempotent-options.js';
 import type { IdempotencySettings } from './settings.js';
 import { IdempotencySetupError } from './setup.error.js';
+import { Is, IsFunction, optionProblems } from './validation.js';
 
-function implementing(port: string, members: string[]): Check {
-  return (value) => {
-    if (typeof value !== 'object' || value === null) return `an instance of ${port}, not a class`;
-    const missing = members.filter((member) => !(member in value));
-    return missing.length > 0 ? `a whole ${port}; it has no ${missing.join(', ')}` : undefined;
-  };
-}
-
-const aStore = implementing('IdempotencyStore', [
+const STORE_MEMBERS = [
   'info',
   'claim',
   'renew',
@@ -30,45 +23,65 @@ const aStore = implementing('IdempotencyStore', [
   'deleteTenant',
   'ping',
   'close',
-] satisfies (keyof IdempotencyStore)[]);
+] satisfies (keyof IdempotencyStore)[];
 
-const CHECKS: Record<
-  Exclude<keyof IdempotencyOptions, keyof IdempotencySettings> | 'store',
-  Check
-> = {
-  ...ROUTE_DEFAULT_CHECKS,
-  caller: aFunction,
-  isAdmin: aFunction,
-  mayReadAnswer: aFunction,
-  audit: aFunction,
-  liveSettings: aFunction,
-  adminPath: (value) =>
-    value === false || (typeof value === 'string' && /[^/\s]/.test(value))
-      ? undefined
-      : "a path such as 'admin/idempotency', or false",
-  adminGuards: (value) =>
-    Array.isArray(value) && value.every(isGuard)
-      ? undefined
-      : 'a list of guards, such as [JwtGuard]',
-  store(value) {
-    if (typeof value === 'string') return undefined; // A name is checked as a setting.
-    const isClient = typeof value === 'object' && value !== null && 'isCluster' in value;
-    return isClient ? 'redisStore(client), not the client itself' : aStore(value);
-  },
-  receipts: implementing('ReceiptLedger', [
-    'transaction',
-    'insert',
-    'find',
-    'delete',
-    'purge',
-    'isLockTimeout',
-  ] satisfies (keyof ReceiptLedger)[]),
-};
+const LEDGER_MEMBERS = [
+  'transaction',
+  'insert',
+  'find',
+  'delete',
+  'purge',
+  'isLockTimeout',
+] satisfies (keyof ReceiptLedger)[];
 
-/** Stops the boot on a misspelt or misshapen option, which would else fail on some later request. */
+function Implements(port: string, members: string[]): PropertyDecorator {
+  const missingIn = (value: object): string[] => members.filter((member) => !(member in value));
+  const validate = (value: unknown): boolean => isInstance(value) && missingIn(value).length === 0;
+  const message = ({ value }: ValidationArguments): string =>
+    isInstance(value)
+      ? `must be a whole ${port}; it has no ${missingIn(value).join(', ')}`
+      : `must be an instance of ${port}, not a class`;
+  return ValidateBy({ name: 'implements', validator: { validate } }, { message });
+}
+
+type OwnOption = Exclude<keyof IdempotencyOptions, keyof IdempotencySettings>;
+
+class ModuleRules extends RouteDefaultRules implements Record<OwnOption, unknown> {
+  @IsFunction() caller: unknown;
+  @IsFunction() isAdmin: unknown;
+  @IsFunction() mayReadAnswer: unknown;
+  @IsFunction() audit: unknown;
+  @IsFunction() liveSettings: unknown;
+  @Implements('ReceiptLedger', LEDGER_MEMBERS) receipts: unknown;
+
+  @Is(
+    "a path such as 'admin/idempotency', or false",
+    (value) => value === false || (typeof value === 'string' && /[^/\s]/.test(value)),
+  )
+  adminPath: unknown;
+
+  @Is(
+    'a list of guards, such as [JwtGuard]',
+    (value) => Array.isArray(value) && value.every(isGuard),
+  )
+  adminGuards: unknown;
+
+  // The lowest decorator is checked first. A store's name is checked as a setting.
+  @Implements('IdempotencyStore', STORE_MEMBERS)
+  @Is('redisStore(client), not the client itself', (value) => !('isCluster' in Object(value)))
+  @ValidateIf((_, value) => typeof value !== 'string')
+  store: unknown;
+}
+
+// The settings are checked once they have been merged with the environment.
+for (const { option } of IDEMPOTENCY_SETTINGS) Allow()(ModuleRules.prototype, option);
+
+/** Stops the boot on a misspelt or misshapen option, which would otherwise fail a later request. */
 export function checkOptions(options: IdempotencyOptions = {}): IdempotencyOptions {
-  const settings = Object.fromEntries(SETTING_NAMES.map((name) => [name, anything]));
-  const problems = optionProblems('IdempotencyModule', options, { ...settings, ...CHECKS });
+  // A value may be a client or a ledger that holds a password, so none is shown.
+  const problems = optionProblems('IdempotencyModule', options, ModuleRules, {
+    showsValues: false,
+  });
   if (problems.length === 0) problems.push(...statusConflicts('IdempotencyModule', options));
   if (problems.length > 0) throw new IdempotencySetupError(problems);
   return options;
@@ -76,5 +89,9 @@ export function checkOptions(options: IdempotencyOptions = {}): IdempotencyOptio
 
 function isGuard(guard: unknown): boolean {
   const instance: unknown = typeof guard === 'function' ? guard.prototype : guard;
-  return typeof instance === 'object' && instance !== null && 'canActivate' in instance;
+  return isInstance(instance) && 'canActivate' in instance;
+}
+
+function isInstance(value: unknown): value is object {
+  return typeof value === 'object' && value !== null;
 }

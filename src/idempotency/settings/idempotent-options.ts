@@ -1,7 +1,7 @@
+import { IsBoolean } from 'class-validator';
 import { NAME_EXPECTED, readKeyValue } from '../core/key.js';
-import { retention } from './formats.js';
-import { aFunction, optionProblems, type Check } from './option-checks.js';
 import type { Duration } from './settings.js';
+import { Is, IsDuration, IsFunction, MAX_DAYS, mustBe, optionProblems } from './validation.js';
 
 /* eslint-disable @typescript-eslint/no-explicit-any -- a decorator can't see its handler's types */
 
@@ -40,43 +40,47 @@ export interface IdempotentOptions<Subject = any> extends RouteDefaults<Subject>
   steps?: boolean;
 }
 
-export const aBoolean: Check = (value) =>
-  typeof value === 'boolean' ? undefined : 'true or false';
+function IsStatusList(): PropertyDecorator {
+  return Is(
+    'a list of statuses from 400 to 499, such as [429]',
+    (value) => Array.isArray(value) && value.every(isClientError),
+  );
+}
 
-export const aTtl: Check = (value) =>
-  typeof value === 'string' && retention.parse(value) ? undefined : retention.expected;
+export class RouteDefaultRules implements Record<keyof RouteDefaults, unknown> {
+  @IsFunction() key: unknown;
+  @IsStatusList() retryOn: unknown;
+  @IsStatusList() commitOn: unknown;
+}
 
-const statuses: Check = (value) =>
-  Array.isArray(value) && value.every(isClientError)
-    ? undefined
-    : 'a list of statuses from 400 to 499, such as [429]';
+class IdempotentRules
+  extends RouteDefaultRules
+  implements Record<keyof IdempotentOptions, unknown>
+{
+  @IsBoolean(mustBe('true or false')) required: unknown;
+  @IsDuration(MAX_DAYS.retention, '24h') ttl: unknown;
+  @IsBoolean(mustBe('true or false')) secret: unknown;
+  @IsBoolean(mustBe('true or false')) guests: unknown;
+  @IsBoolean(mustBe('true or false')) steps: unknown;
 
-export const ROUTE_DEFAULT_CHECKS: Record<keyof RouteDefaults, Check> = {
-  key: aFunction,
-  retryOn: statuses,
-  commitOn: statuses,
-};
+  @Is(
+    `a function, or ${NAME_EXPECTED}`,
+    (value) =>
+      typeof value === 'function' ||
+      (typeof value === 'string' && readKeyValue(value).kind === 'key'),
+  )
+  scope: unknown;
 
-const CHECKS: Record<keyof IdempotentOptions, Check> = {
-  ...ROUTE_DEFAULT_CHECKS,
-  required: aBoolean,
-  ttl: aTtl,
-  secret: aBoolean,
-  guests: aBoolean,
-  steps: aBoolean,
-  scope: (value) =>
-    typeof value === 'function' || (typeof value === 'string' && readKeyValue(value).kind === 'key')
-      ? undefined
-      : `a function, or ${NAME_EXPECTED}`,
-  compare: (value) =>
-    value === false || value === 'whole' || typeof value === 'function'
-      ? undefined
-      : "false, 'whole' or a function",
-};
+  @Is(
+    "false, 'whole' or a function",
+    (value) => value === false || value === 'whole' || typeof value === 'function',
+  )
+  compare: unknown;
+}
 
 /** A line for each fault. `subject` begins each, such as `@Idempotent() on Orders.create`. */
 export function idempotentProblems(subject: string, options: IdempotentOptions): string[] {
-  const problems = optionProblems(subject, options, CHECKS, { showsValues: true });
+  const problems = optionProblems(subject, options, IdempotentRules);
   return problems.length > 0 ? problems : statusConflicts(subject, options);
 }
 

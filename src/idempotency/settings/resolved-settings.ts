@@ -1,22 +1,19 @@
+import { Inject, Optional } from '@nestjs/common';
+import { ModuleRef, type ModulesContainer } from '@nestjs/core';
+import { IDEMPOTENCY_SETTINGS, valuesOf, type SettingName, type SettingValues } from './catalog.js';
 import type { IdempotencyOptions } from './idempotency.options.js';
-import { IdempotencySetupError } from './setup.error.js';
-import { CATALOG, problemWith, SETTING_NAMES, type SettingName } from './catalog.js';
 import type { LiveSettings } from './settings.js';
-
-/** Each setting as a value: durations in milliseconds. */
-export type SettingValues = {
-  readonly [Name in SettingName]: NonNullable<
-    ReturnType<(typeof CATALOG)[Name]['format']['parse']>
-  >;
-};
+import { IdempotencySetupError } from './setup.error.js';
 
 export type LiveValues = Pick<SettingValues, keyof LiveSettings>;
 
-const LIVE_NAMES = ['autoMethods', 'dataTtl', 'lockTtl', 'autoGenerate'] as const;
+type Texts = Record<SettingName, string>;
 
 /** The settings in force: live values, over options, over the environment, over the defaults. */
 export class ResolvedSettings {
   readonly atBoot: SettingValues;
+  private readonly bootTexts = {} as Texts;
+  private readonly liveTexts: Texts;
   private current: LiveValues;
   private lastSeen: LiveSettings = {};
 
@@ -25,53 +22,45 @@ export class ResolvedSettings {
     environment: (variable: string) => unknown,
     private readonly warn: (message: string) => void,
   ) {
-    const given = (name: SettingName): string =>
-      textOf(options[name], name) || textOf(environment(CATALOG[name].variable), name);
-    const unused = unusedSettings(options.store, given);
-    const texts = SETTING_NAMES.map(
-      (name) =>
-        [name, (unused.includes(name) ? '' : given(name)) || CATALOG[name].default] as const,
-    );
-    const problems = texts.flatMap(([name, text]) => problemWith(name, text) ?? []);
-    const values = texts.map(([name, text]) => [name, CATALOG[name].format.parse(text)]);
-    const parsed = Object.fromEntries(values) as Partial<SettingValues>;
-    if (parsed.encrypt && parsed.secrets?.length === 0) {
+    const texts = this.bootTexts;
+    const problems = [];
+    for (const setting of IDEMPOTENCY_SETTINGS) {
+      const { option, variable } = setting;
+      const given = isUnused(option, options.store, texts)
+        ? ''
+        : textOf(options[option], option) || textOf(environment(variable), option);
+      texts[option] = given || setting.default;
+      const problem = setting.check(given);
+      if (problem) problems.push(problem);
+    }
+    this.current = this.atBoot = valuesOf(texts);
+    if (this.atBoot.encrypt && this.atBoot.secrets.length === 0) {
       problems.push('IDEMPOTENCY_ENCRYPT needs a secret: set IDEMPOTENCY_SECRETS too');
     }
     if (problems.length > 0) throw new IdempotencySetupError(problems);
-    this.current = this.atBoot = parsed as SettingValues;
+    this.liveTexts = { ...texts };
   }
 
   /** Called for each request, so the host's values are only read again when they have changed. */
   live(): LiveValues {
     const given = this.options.liveSettings?.();
-    if (given && !sameSettings(given, this.lastSeen)) {
-      this.lastSeen = { ...given };
-      const values = LIVE_NAMES.map((name) => [
-        name,
-        this.liveValue(name, textOf(given[name], name)),
-      ]);
-      this.current = Object.fromEntries(values) as LiveValues;
+    if (!given || sameSettings(given, this.lastSeen)) return this.current;
+    this.lastSeen = { ...given };
+    for (const setting of IDEMPOTENCY_SETTINGS.filter(({ live }) => live)) {
+      const option = setting.option as keyof LiveSettings;
+      const text = textOf(given[option], option) || this.bootTexts[option];
+      const problem = setting.check(text);
+      if (problem) this.warn(`A live setting is refused, and its last value stays: ${problem}`);
+      else this.liveTexts[option] = text;
     }
-    return this.current;
-  }
-
-  private liveValue(name: keyof LiveSettings, text: string): unknown {
-    if (text === '') return this.atBoot[name];
-    const problem = problemWith(name, text);
-    if (problem === undefined) return CATALOG[name].format.parse(text);
-    this.warn(`A live setting is refused, and its last value stays: ${problem}`);
-    return this.current[name];
+    return (this.current = valuesOf(this.liveTexts));
   }
 }
 
 /** `REDIS_URL` may be meant for something else in a host that keeps its keys elsewhere. */
-function unusedSettings(
-  store: IdempotencyOptions['store'],
-  given: (name: SettingName) => string,
-): SettingName[] {
-  if (typeof store === 'object') return ['store', 'redisUrl'];
-  return ['memory', 'database'].includes(given('store').toLowerCase()) ? ['redisUrl'] : [];
+function isUnused(option: SettingName, store: unknown, earlier: Texts): boolean {
+  if (typeof store === 'object') return option === 'store' || option === 'redisUrl';
+  return option === 'redisUrl' && ['memory', 'database'].includes(earlier.store.toLowerCase());
 }
 
 function sameSettings(a: LiveSettings, b: LiveSettings): boolean {
@@ -84,9 +73,32 @@ function sameSettings(a: LiveSettings, b: LiveSettings): boolean {
   );
 }
 
-/** Options take the same road as variables, so both get the same checks and messages. */
+/** An option as its variable's text, so that both get the same checks and messages. */
 function textOf(value: unknown, name: SettingName): string {
   if (value === undefined || value === null) return '';
   if (Array.isArray(value)) return value.join(',') || (name === 'autoMethods' ? 'none' : '');
   return typeof value === 'string' ? value.trim() : JSON.stringify(value);
+}
+
+interface HostConfig {
+  get(variable: string): unknown;
+}
+
+/** The host's `ConfigService`, once it is ready, if it uses the optional `@nestjs/config`. */
+export async function findHostConfig(
+  own: ModuleRef,
+  modules: ModulesContainer,
+): Promise<HostConfig | undefined> {
+  const library = await import('@nestjs/config').catch(() => undefined);
+  if (!library) return undefined;
+  const { ConfigModule, ConfigService } = library;
+
+  // Making a class waits for what it injects, which `ModuleRef.get` would not.
+  class Reader {
+    constructor(@Optional() @Inject(ConfigService) readonly config?: HostConfig) {}
+  }
+  const global = (await own.create(Reader)).config;
+  const local = [...modules.values()].find(({ metatype }) => metatype === ConfigModule);
+  if (global || !local) return global;
+  return (await local.getProviderByKey<ModuleRef>(ModuleRef).instance.create(Reader)).config;
 }

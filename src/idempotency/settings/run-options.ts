@@ -1,11 +1,10 @@
+import { Allow, IsBoolean } from 'class-validator';
 import { checkedName, readKeyValue, type KeyReading } from '../core/key.js';
 import type { Policy } from '../core/policy.js';
 import type { Wait } from '../core/waiting-room.js';
 import type { Caller } from '../ports/model.js';
-import { delay, retention } from './formats.js';
-import { aBoolean, aTtl } from './idempotent-options.js';
-import { anything, optionProblems, type Check } from './option-checks.js';
 import type { Duration } from './settings.js';
+import { Is, IsDuration, MAX_DAYS, mustBe, optionProblems } from './validation.js';
 import { parseDuration } from './values.js';
 
 /** What names a piece of work for `IdempotencyService.run`, and how it is kept. */
@@ -41,24 +40,27 @@ interface Run {
   readonly wait?: Wait;
 }
 
-const CHECKS: Record<keyof RunOptions, Check> = {
-  operation: anything,
-  key: anything,
-  input: anything,
-  caller: anything,
-  scope: anything,
-  ttl: aTtl,
-  secret: aBoolean,
-  steps: aBoolean,
-  wait: (value) =>
-    typeof value === 'string' && parseDuration(value) !== undefined
-      ? undefined
-      : delay('10s').expected,
-};
+/** The first five are checked where they are read. */
+class RunRules implements Record<keyof RunOptions, unknown> {
+  @Allow() operation: unknown;
+  @Allow() key: unknown;
+  @Allow() input: unknown;
+  @Allow() caller: unknown;
+  @Allow() scope: unknown;
+  @IsDuration(MAX_DAYS.retention, '24h') ttl: unknown;
+  @IsBoolean(mustBe('true or false')) secret: unknown;
+  @IsBoolean(mustBe('true or false')) steps: unknown;
+
+  @Is(
+    'a duration with its unit, such as 10s',
+    (value) => typeof value === 'string' && parseDuration(value) !== undefined,
+  )
+  wait: unknown;
+}
 
 /** Throws for a mistake in the code that calls `run`. A bad key may be data, so it is refused. */
 export function readRunOptions(options: RunOptions, work: unknown): Run {
-  const problems = optionProblems('run()', options, CHECKS, { showsValues: true });
+  const problems = optionProblems('run()', options, RunRules);
   if (typeof work !== 'function') problems.push('run() takes its work as a function');
   if (problems.length > 0) throw new TypeError(problems.join('\n'));
 
@@ -71,6 +73,6 @@ export function readRunOptions(options: RunOptions, work: unknown): Run {
     throw new TypeError(`run() of ${JSON.stringify(operation)} needs a key, and it is empty`);
   }
   const waitMs = wait && parseDuration(wait);
-  const policy = { ttlMs: ttl === undefined ? undefined : retention.parse(ttl), secret, steps };
+  const policy = { ttlMs: ttl === undefined ? undefined : parseDuration(ttl), secret, steps };
   return { operation, scope, reading, policy, wait: waitMs ? { ms: waitMs } : undefined };
 }

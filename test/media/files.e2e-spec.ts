@@ -9,6 +9,7 @@ import { useCms } from '../support/cms-suite.js';
 import { multipart, type Part } from '../support/multipart.js';
 import { RawConnection } from '../support/raw-http.js';
 import { eventually } from '../support/waiting.js';
+import { CLEANED, holdsPosition, located, REFUSED, UNCHANGED } from './located-files.js';
 import { file, MEDIA, picture, sha256, stored, upload, useStorage } from './support.js';
 
 const LIMIT = 2_000_000;
@@ -151,6 +152,65 @@ describe('files as they come', () => {
     ]);
   });
 
+  describe('a public file', () => {
+    const isPublic: Part = ['public', 'true'];
+    const served = async (content: Buffer) =>
+      suite.cms.anonymous.get((await stored(suite.root, file('a', content), isPublic)).url);
+    const pixelsOf = async (image: Buffer) =>
+      sha256(await sharp(image, { autoOrient: true, failOn: 'warning' }).raw().toBuffer());
+
+    it.each(Object.entries(CLEANED))('loses the position in %s', async (name, make) => {
+      const content = await make();
+      const { bytes } = await served(content);
+      expect([holdsPosition(content), holdsPosition(bytes)]).toEqual([true, false]);
+      expect(bytes.length).toBe(content.length);
+      if (/^an? (JPEG|PNG|WebP|AVIF|SVG)/.test(name)) {
+        expect(await pixelsOf(bytes)).toBe(await pixelsOf(content));
+      }
+      expect(bytes.includes('Kept')).toBe(content.includes('Kept'));
+    });
+
+    it.each(Object.entries(UNCHANGED))('is served byte for byte: %s', async (_name, make) => {
+      const content = await make();
+      const { bytes, headers } = await served(content);
+      expect([sha256(bytes), headers.etag]).toEqual([sha256(content), `"${sha256(content)}"`]);
+    });
+
+    it.each(Object.entries(REFUSED))('cannot be %s', async (_name, make) => {
+      const { status, text } = await upload(suite.root, [file('a.bin', await make()), isPublic]);
+      expect(`${status} ${text}`).toMatch(/^422 .*a.bin can't be public: it/);
+    });
+
+    it('has no position in any range, or in a size', async () => {
+      const photo = await located().jpeg().toBuffer();
+      const { url } = await stored(suite.root, file('a', photo), isPublic);
+      const { anonymous } = suite.cms;
+      const pieces = [];
+      for (let start = 0; start < photo.length; start += 37) {
+        const headers = { range: `bytes=${start}-${start + 36}` };
+        pieces.push((await anonymous.get(url, { headers })).bytes);
+      }
+      expect(sha256(Buffer.concat(pieces))).toBe(sha256((await anonymous.get(url)).bytes));
+      expect(holdsPosition((await anonymous.get(`${url}?size=large`)).bytes)).toBe(false);
+    });
+
+    it('is cleaned or refused, however it is spoiled', async () => {
+      const files = await Promise.all(Object.values({ ...CLEANED, ...REFUSED }).map((f) => f()));
+      const edit = fc.tuple(fc.noBias(fc.nat(600)), fc.uint8Array({ maxLength: 4 }), fc.boolean());
+      const property = fc.asyncProperty(
+        fc.constantFrom(...files),
+        edit,
+        async (whole, [at, bytes, isCut]) => {
+          const spoiled = Buffer.from(isCut ? whole.subarray(0, at) : whole);
+          Buffer.from(bytes).copy(spoiled, at);
+          const { status } = await upload(suite.root, [file('a', spoiled), isPublic]);
+          expect([201, 413, 422]).toContain(status);
+        },
+      );
+      await fc.assert(property, { seed: 1, numRuns: 120 });
+    });
+  });
+
   describe('a download', () => {
     it.each([
       [{ range: 'bytes=2-4' }, 206, '234', 'bytes 2-4/10'],
@@ -180,6 +240,11 @@ describe('files as they come', () => {
         text: '',
         headers: { 'content-length': String(small.bytes.length), etag: small.headers.etag },
       });
+      const head = await suite.root.send('HEAD', url, undefined, {
+        headers: { range: 'bytes=0-1' },
+      });
+      expect([head.status, head.headers['content-range']]).toEqual([200, undefined]);
+      expect(suite.cms.output).not.toContain('MaxListenersExceededWarning');
       await expectRefused(suite.root.get(`${url}?size=huge`), 422, 'size');
       expect((await suite.root.get(`${url}?size=`)).headers.etag).toBe(headers['if-none-match']);
     });

@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { gzipSync } from 'node:zlib';
 import { describe, expect, it } from '@jest/globals';
 import { expectConflict, expectRefused, field, statusOf, TestType } from '../content/support.js';
 import { replayOf } from '../crashes/scene.js';
@@ -6,6 +7,7 @@ import { ok } from '../support/api-client.js';
 import { ENGINES, useCms } from '../support/cms-suite.js';
 import type { Part } from '../support/multipart.js';
 import { eventually } from '../support/waiting.js';
+import { holdsPosition, located } from './located-files.js';
 import { file, MEDIA, picture, sha256, stored, upload, useStorage } from './support.js';
 
 const CONTENT_API = '/api/v1/media';
@@ -149,6 +151,51 @@ describe.each(ENGINES)('the media library on %s', (engine) => {
     expect(statuses).toEqual(all);
   });
 
+  it('keeps a file that any text links to, live or in a draft, in its own tenant', async () => {
+    const { root } = suite;
+    const type = new TestType(root);
+    await ok(type.change([field('body'), field('extra', 'json')], { with_draft_publish: true }));
+    const [shown, listed, drafted] = await ok(upload(root, Array<Part>(3).fill(file('a', 'a'))));
+    const other = await tenant('linked');
+    const foreign = await stored(other.root, file('a', 'a'));
+    const id = await type.add({
+      body: `<img src="/resize?url=${encodeURIComponent(shown.url)}"> ${foreign.url}`,
+      extra: { gallery: [listed.id.toUpperCase()] },
+      _status: 'published',
+    });
+    await ok(root.put(`${type.url}/${id}/draft`, { data: { body: `![](${drafted.url})` } }));
+    for (const record of [shown, listed, drafted]) {
+      await expectConflict(root.delete(at(record)), new RegExp(`${type.name} ${id}`));
+    }
+    await ok(other.root.delete(at(foreign)));
+    await ok(type.act(id, 'publish'));
+    await ok(root.delete(at(shown)));
+  });
+
+  it('serves a public photo without its position, which editors alone get', async () => {
+    const { anonymous } = suite.cms;
+    const photo = await located().jpeg().toBuffer();
+    const record = await stored(suite.root, file('a.jpg', photo));
+    await ok(suite.root.patch(at(record), { public: true }));
+    for (const client of [anonymous, suite.root]) {
+      const { bytes, headers } = await client.get(record.url);
+      expect([bytes.length, holdsPosition(bytes)]).toEqual([photo.length, false]);
+      expect(headers.etag).not.toBe(`"${record.sha256}"`);
+    }
+    const url = `${record.url}?original=true`;
+    const original = await suite.root.get(url);
+    expect([sha256(original.bytes), holdsPosition(original.bytes)]).toEqual([record.sha256, true]);
+    expect(original.headers['cache-control']).toBe('private, no-store');
+    expect(await statusOf(anonymous.get(url))).toBe(401);
+    expect(await statusOf((await apiKey({ roles: ['viewer'] })).get(url))).toBe(403);
+
+    const archive = file('trip.gz', gzipSync(photo));
+    await expectRefused(upload(suite.root, [archive, ['public', 'true']]), 422, 'public');
+    const kept = await stored(suite.root, archive);
+    await expectRefused(suite.root.patch(at(kept), { public: true }), 422, 'public');
+    expect(await statusOf(anonymous.get(kept.url))).toBe(401);
+  });
+
   describe('a media field', () => {
     it("holds one of its tenant's files, which populate shows to those who may see it", async () => {
       const type = await typeWithCover();
@@ -188,6 +235,19 @@ describe.each(ENGINES)('the media library on %s', (engine) => {
       await ok(root.delete(at(drafted)));
     });
 
+    it('keeps its file while its entry is in the bin', async () => {
+      const type = await typeWithCover({ with_soft_delete: true });
+      const record = await stored(suite.root, file('a', 'a'));
+      const id = await type.add({ cover: record.id });
+      await ok(suite.root.delete(`${type.url}/${id}`));
+      expect(await suite.root.delete(at(record))).toMatchObject({
+        status: 409,
+        body: { error: expect.stringContaining('in the bin'), entry_id: id, in_bin: true },
+      });
+      await ok(suite.root.delete(`${type.url}/${id}/erase`));
+      await ok(suite.root.delete(at(record)));
+    });
+
     it('is restored without a file that was deleted since', async () => {
       const type = await typeWithCover();
       const files = ['cover', 'logo', 'back'].map((name) =>
@@ -207,9 +267,9 @@ describe.each(ENGINES)('the media library on %s', (engine) => {
     it('is not made of a field whose values name no file', async () => {
       const type = await typeWithCover();
       const [kept, deleted] = await ok(upload(suite.root, [file('a', 'a'), file('b', 'b')]));
-      const id = await type.add({ cover: deleted.id });
       await ok(type.change([field('cover')]));
       await ok(suite.root.delete(at(deleted)));
+      const id = await type.add({ cover: deleted.id });
       const toMedia = () => type.change([field('cover', 'media')]);
       await expectConflict(toMedia(), new RegExp(`cover names ${deleted.id}, which is not a file`));
 

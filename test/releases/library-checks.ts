@@ -37,6 +37,15 @@ export function describeLibrary({ library, files }: Recording, running: () => Ru
       expect((await anonymous.get(media.text.url)).status).toBe(401);
     });
 
+    it('tell only editors where they were taken', async () => {
+      const degrees = Buffer.from(Uint32Array.of(2, 1, 17, 1, 40, 1).buffer);
+      expect(jpeg.includes(degrees)).toBe(true);
+      const held = { headers: { 'if-none-match': `"${media.photo.sha256}"` } };
+      const { status, bytes } = await running().cms.anonymous.get(media.photo.url, held);
+      expect([status, bytes.length, bytes.includes(degrees)]).toEqual([200, jpeg.length, false]);
+      expect((await admin().get(`${media.photo.url}?original=true`)).bytes.equals(jpeg)).toBe(true);
+    });
+
     it('are unchanged in the storage', () => {
       expect(Object.values(files!)).toEqual(expect.arrayContaining([media.jpeg, media.small]));
       for (const [name, bytes] of Object.entries(files!)) {

@@ -1,7 +1,7 @@
 import { constants, existsSync, renameSync, rmSync } from 'node:fs';
 import { copyFile, mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { blobKeyOf } from '../media/storage/blob-keys.js';
+import { blobKeyOf } from '../media/storage/media-storage.js';
 import { FolderStore } from '../platform/blobs/folder-store.js';
 
 /** A copy of a media folder's originals, which gets its name once it is whole. Sizes are made anew. */

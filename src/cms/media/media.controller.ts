@@ -68,7 +68,7 @@ export class MediaController {
     return this.media.update(context, id, body);
   }
 
-  /** Deletes a file that no entry uses. */
+  /** Deletes a file that no entry, draft or entry in the bin holds or links to. */
   @Delete(':id')
   @RequireRole('editor')
   @HttpCode(204)

@@ -3,7 +3,11 @@ import { Transform, type TransformFnParams } from 'class-transformer';
 import { IsBoolean, IsIn, IsOptional, IsString, Matches } from 'class-validator';
 import { MaxLength, ValidateIf } from 'class-validator';
 import { PageDto, PageQueryDto } from '../platform/paging/page.dto.js';
-import { SIZE_NAMES, type Size } from './images/sizes.js';
+
+/** The side of the square that each size fits, in pixels. */
+export const SIZES = { small: 150, medium: 480, large: 1024 } as const;
+export type Size = keyof typeof SIZES;
+export const SIZE_NAMES = Object.keys(SIZES) as Size[];
 
 export const MAX_ALT_TEXT_LENGTH = 1000;
 export const MAX_FILENAME_LENGTH = 255;
@@ -15,6 +19,7 @@ export class MediaDto {
   content_type!: string;
   /** In bytes. */
   size!: number;
+  /** Of the bytes as they were uploaded. */
   sha256!: string;
   /** In pixels, as the image is shown. Null for a file that has no sizes. */
   width!: number | null;
@@ -50,6 +55,13 @@ export class DownloadQueryDto {
   @IsIn(SIZE_NAMES)
   @ApiProperty({ enum: SIZE_NAMES, required: false })
   size?: Size;
+
+  /** For editors: the bytes as uploaded, with any position that a public file is served without. */
+  @IsOptional()
+  @Transform(folded)
+  @IsIn(['true', 'false'])
+  @ApiProperty({ type: Boolean, required: false })
+  original?: 'true' | 'false';
 }
 
 /** For the API reference only: the form is read as a stream. */

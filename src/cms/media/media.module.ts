@@ -10,8 +10,10 @@ import { SizedImages } from './images/sized-images.js';
 import { MediaUses } from './media-uses.js';
 import { MediaController } from './media.controller.js';
 import { MediaService } from './media.service.js';
+import { Redactions } from './positions/redactions.js';
 import { DownloadController } from './serving/download.controller.js';
 import { FileSender } from './serving/file-sender.js';
+import { MediaStorage } from './storage/media-storage.js';
 import { Staging } from './storage/staging.js';
 import { Sweeper } from './storage/sweeper.js';
 import { Uploader } from './upload/uploader.js';
@@ -26,6 +28,8 @@ import { Uploader } from './upload/uploader.js';
       useFactory: (config: Config) => openBlobStore(config.get('MEDIA_URL')),
     },
     Staging,
+    MediaStorage,
+    Redactions,
     Sweeper,
     Images,
     SizedImages,

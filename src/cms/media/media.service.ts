@@ -1,18 +1,18 @@
-import { ConflictException, Injectable, NotFoundException } from '@nestjs/common';
+import { ConflictException, Injectable } from '@nestjs/common';
 import { mayUseSchema, type CallerContext } from '../platform/context/caller-context.js';
 import { Database } from '../platform/database/database.js';
 import { changesOf } from '../platform/events/changes.js';
 import { WriteEvents } from '../platform/events/write-events.js';
 import type { PageWindow } from '../platform/paging/paging.js';
 import { tenantLock } from '../tenants/tenant-lock.js';
-import { MediaUses } from './media-uses.js';
+import { MediaUses, type Use } from './media-uses.js';
 import type { MediaDto, MediaPageDto, UpdateMediaDto } from './media.dto.js';
-import { MediaRepository, type MediaRecord } from './records/media.repository.js';
+import { assertMayBePublic, Redactions } from './positions/redactions.js';
+import { fileNotFound, MediaRepository } from './records/media.repository.js';
+import type { MediaRecord, StoredFile } from './records/media.repository.js';
 import { OrphansRepository } from './records/orphans.repository.js';
 
 const EDITABLE = ['filename', 'alt_text', 'public'] as const;
-
-export const fileNotFound = (): Error => new NotFoundException('file not found');
 
 @Injectable()
 export class MediaService {
@@ -21,6 +21,7 @@ export class MediaService {
     private readonly media: MediaRepository,
     private readonly orphans: OrphansRepository,
     private readonly uses: MediaUses,
+    private readonly redactions: Redactions,
     private readonly events: WriteEvents,
   ) {}
 
@@ -28,13 +29,15 @@ export class MediaService {
     return this.media.page(tenantId, search, window);
   }
 
-  async get({ tenantId }: CallerContext, id: string): Promise<MediaDto> {
-    const found = await this.media.find(id);
-    if (found?.tenantId !== tenantId) throw fileNotFound();
-    return found.file;
+  async get(context: CallerContext, id: string): Promise<MediaDto> {
+    return (await this.find(context, id)).file;
   }
 
-  update(context: CallerContext, id: string, change: UpdateMediaDto): Promise<MediaDto> {
+  async update(context: CallerContext, id: string, change: UpdateMediaDto): Promise<MediaDto> {
+    if (change.public) {
+      const stored = await this.find(context, id);
+      assertMayBePublic(stored.file.filename, await this.redactions.ofStored(stored));
+    }
     return this.database.transaction(async () => {
       const before = await this.lock(context, id);
       const file = await this.media.update(context.tenantId, {
@@ -54,10 +57,12 @@ export class MediaService {
   }
 
   /** The bytes go only after the commit, so a rollback loses nothing. */
-  delete(context: CallerContext, id: string): Promise<void> {
+  async delete(context: CallerContext, id: string): Promise<void> {
+    await this.find(context, id);
+    assertUnused(context, await this.uses.search(context.tenantId, id));
     return this.database.transaction(async () => {
       const file = await this.lock(context, id);
-      await this.assertUnused(context, id);
+      assertUnused(context, await this.uses.inMediaFields(context.tenantId, id));
       await this.media.delete(id);
       await this.orphans.add([id], 'condemned', Date.now());
       const subject = { ids: [id], names: [file.filename] };
@@ -72,12 +77,19 @@ export class MediaService {
     return file;
   }
 
-  private async assertUnused(context: CallerContext, id: string): Promise<void> {
-    const use = await this.uses.anyOf(context.tenantId, id);
-    if (!use) return;
-    const usedBy = (entry: string): string => `the file is used by ${entry}; remove it there first`;
-    if (!mayUseSchema(context, use.type)) throw new ConflictException(usedBy('an entry'));
-    const error = usedBy(`${use.type} ${use.entryId}`);
-    throw new ConflictException({ error, schema_name: use.type, entry_id: use.entryId });
+  private async find({ tenantId }: CallerContext, id: string): Promise<StoredFile> {
+    const found = await this.media.find(id);
+    if (found?.tenantId !== tenantId) throw fileNotFound();
+    return found;
   }
+}
+
+function assertUnused(context: CallerContext, use: Use | undefined): void {
+  if (!use) return;
+  const { type, entryId, inBin } = use;
+  const advice = inBin ? ', which is in the bin; erase that first' : '; remove it there first';
+  const usedBy = (entry: string): string => `the file is used by ${entry}${advice}`;
+  if (!mayUseSchema(context, type)) throw new ConflictException(usedBy('an entry'));
+  const error = usedBy(`${type} ${entryId}`);
+  throw new ConflictException({ error, schema_name: type, entry_id: entryId, in_bin: inBin });
 }

@@ -15,6 +15,8 @@ export class ErrorDto {
   entry_id?: string;
   /** The type of the entry that uses the file. */
   schema_name?: string;
+  /** Whether that entry is in the bin. */
+  in_bin?: boolean;
   /** With the 503 of an overload: the limit that was reached. */
   limit?: string;
   /** With `Idempotency-Error: in_progress`. */

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type Sharp from 'sharp';
 import { TaskQueue } from '../../platform/fairness/task-queue.js';
-import { SIZES, type Size } from './sizes.js';
+import { SIZES, type Size } from '../media.dto.js';
 
 export const MAX_PIXELS = 100_000_000;
 /** Of all frames together. A longer animation is sized as its first frame. */

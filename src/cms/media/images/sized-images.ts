@@ -1,55 +1,33 @@
 import { Injectable } from '@nestjs/common';
-import { BlobStore } from '../../platform/blobs/blob-store.js';
-import { blobKeyOf } from '../storage/blob-keys.js';
+import type { Size } from '../media.dto.js';
+import { MediaStorage, SharedWork } from '../storage/media-storage.js';
 import { Staging } from '../storage/staging.js';
-import { storageFailed } from '../storage/storage-failure.js';
 import { Images } from './images.js';
-import type { Size } from './sizes.js';
 
 /** Makes a size when it is first asked for, and keeps it beside the original. */
 @Injectable()
 export class SizedImages {
-  private readonly pending = new Map<string, Promise<number | undefined>>();
+  private readonly resizes = new SharedWork<number>();
 
   constructor(
-    private readonly store: BlobStore,
+    private readonly storage: MediaStorage,
     private readonly staging: Staging,
     private readonly images: Images,
   ) {}
 
-  /**
-   * Gives its length in bytes once it is in the store, or undefined if the original is not.
-   * Callers who overlap share one resize.
-   */
-  ensure(tenantId: string, id: string, size: Size): Promise<number | undefined> {
-    const key = blobKeyOf(id, size);
-    let length = this.pending.get(key);
-    if (!length) {
-      length = this.findOrMake(tenantId, id, size).finally(() => this.pending.delete(key));
-      this.pending.set(key, length);
-    }
-    return length;
+  /** Gives its length in bytes once it is in the storage. */
+  ensure(tenantId: string, id: string, size: Size): Promise<number> {
+    return this.resizes.run(
+      `${id}/${size}`,
+      async () => (await this.storage.lengthOf(id, size)) ?? this.make(tenantId, id, size),
+    );
   }
 
-  private async findOrMake(tenantId: string, id: string, size: Size): Promise<number | undefined> {
-    const key = blobKeyOf(id, size);
-    const stored = await this.store.sizeOf(key).catch(storageFailed);
-    if (stored !== undefined) return stored;
-
-    const original = await this.store.read(blobKeyOf(id)).catch(storageFailed);
-    if (!original) return undefined;
-    const sized = await this.staged(original, (path) =>
+  private async make(tenantId: string, id: string, size: Size): Promise<number> {
+    const sized = await this.storage.withLocalCopy(id, (path) =>
       this.images.resize(tenantId, path, size),
-    ).finally(() => original.destroy());
-    await this.staged([sized], (path) => this.store.put(key, path).catch(storageFailed));
+    );
+    await this.staging.with([sized], (path) => this.storage.put(path, id, size));
     return sized.length;
-  }
-
-  private async staged<T>(
-    content: AsyncIterable<Buffer> | Buffer[],
-    use: (path: string) => Promise<T>,
-  ): Promise<T> {
-    const path = await this.staging.write(content).catch(storageFailed);
-    return use(path).finally(() => this.staging.discard(path));
   }
 }

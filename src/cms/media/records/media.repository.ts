@@ -1,4 +1,4 @@
-import { Injectable } from '@nestjs/common';
+import { Injectable, NotFoundException } from '@nestjs/common';
 import { sql, type CompiledQuery } from 'kysely';
 import { MediaLibrary } from '../../entries/media/media-library.js';
 import { inBatches } from '../../entries/storage/batches.js';
@@ -16,6 +16,8 @@ export interface MediaRow extends Omit<MediaDto, 'public' | 'url'> {
   is_public: Flag;
   /** The name and the alt text, folded, so that both engines match them alike. */
   search_text: string;
+  /** A `Redaction` as JSON. Null until the file is first public. */
+  redaction: string | null;
 }
 
 declare module '../../platform/database/tables.js' {
@@ -26,6 +28,16 @@ declare module '../../platform/database/tables.js' {
 
 /** All that is stored of a file. Its `url` follows from the rest. */
 export type MediaRecord = Omit<MediaDto, 'url'>;
+export type NewFile = MediaRecord & Pick<MediaRow, 'redaction'>;
+type PlainRow = Omit<MediaRow, 'redaction'>;
+
+export interface StoredFile {
+  readonly tenantId: string;
+  readonly file: MediaDto;
+  readonly redaction: string | null;
+}
+
+export const fileNotFound = (): Error => new NotFoundException('file not found');
 
 @Injectable()
 export class MediaRepository implements MediaLibrary {
@@ -38,9 +50,9 @@ export class MediaRepository implements MediaLibrary {
   }
 
   /** In any tenant, since a public file's address names none. */
-  async find(id: string): Promise<{ tenantId: string; file: MediaDto } | undefined> {
+  async find(id: string): Promise<StoredFile | undefined> {
     const [row] = (await this.database.execute(this.lookUp({ id }))).rows;
-    return row && { tenantId: row.tenant_id, file: toMedia(row) };
+    return row && { tenantId: row.tenant_id, file: toMedia(row), redaction: row.redaction };
   }
 
   /** Waits for the writers of entries that hold the file, and keeps new ones out. */
@@ -61,8 +73,8 @@ export class MediaRepository implements MediaLibrary {
     return this.database.scan(() => fetchPage(newestFirst, window, toMedia));
   }
 
-  async insert(tenantId: string, files: MediaRecord[]): Promise<MediaDto[]> {
-    const rows = files.map((file) => toRow(tenantId, file));
+  async insert(tenantId: string, files: NewFile[]): Promise<MediaDto[]> {
+    const rows = files.map((file) => ({ ...toRow(tenantId, file), redaction: file.redaction }));
     await this.database.query.insertInto('media').values(rows).execute();
     return rows.map(toMedia);
   }
@@ -76,6 +88,14 @@ export class MediaRepository implements MediaLibrary {
       .where('id', '=', file.id)
       .execute();
     return toMedia(row);
+  }
+
+  async saveRedaction(id: string, redaction: string): Promise<void> {
+    await this.database.query
+      .updateTable('media')
+      .set({ redaction })
+      .where('id', '=', id)
+      .execute();
   }
 
   async delete(id: string): Promise<void> {
@@ -106,13 +126,13 @@ export class MediaRepository implements MediaLibrary {
   }
 }
 
-/** The members that a row and an answer have alike. */
-function alike(file: MediaRecord | MediaRow): Omit<MediaRecord, 'public'> {
+/** The members that a row and a response have in common. */
+function alike(file: MediaRecord | PlainRow): Omit<MediaRecord, 'public'> {
   const { id, filename, content_type, size, sha256, width, height, alt_text, created_at } = file;
   return { id, filename, content_type, size, sha256, width, height, alt_text, created_at };
 }
 
-function toRow(tenantId: string, file: MediaRecord): MediaRow {
+function toRow(tenantId: string, file: MediaRecord): PlainRow {
   return {
     ...alike(file),
     tenant_id: tenantId,
@@ -121,7 +141,7 @@ function toRow(tenantId: string, file: MediaRecord): MediaRow {
   };
 }
 
-function toMedia(row: MediaRow): MediaDto {
+function toMedia(row: PlainRow): MediaDto {
   const url = `/api/v1/media/${row.id}/${encodeURIComponent(row.filename)}`;
   return { ...alike(row), public: row.is_public === 1, url };
 }

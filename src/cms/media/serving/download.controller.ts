@@ -1,19 +1,21 @@
-import { Controller, Get, Query, Res, UnauthorizedException } from '@nestjs/common';
+import { Controller, ForbiddenException, Get, Query, Res } from '@nestjs/common';
+import { UnauthorizedException } from '@nestjs/common';
 import { ApiParam, ApiResponse } from '@nestjs/swagger';
 import type { Response } from 'express';
 import { assertMayDo } from '../../platform/context/actions.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
+import { hasRole } from '../../platform/context/roles.js';
 import {
   Context,
   OptionalSignIn,
   RequireActions,
 } from '../../platform/context/route.decorators.js';
+import { ValidationFailed } from '../../platform/errors/validation-failed.js';
 import { TenantsRepository } from '../../tenants/tenants.repository.js';
 import { assertMayUseMedia } from '../media-access.js';
 import { FileId, MEDIA_ROUTES } from '../media-routes.js';
 import { DownloadQueryDto } from '../media.dto.js';
-import { fileNotFound } from '../media.service.js';
-import { MediaRepository } from '../records/media.repository.js';
+import { fileNotFound, MediaRepository } from '../records/media.repository.js';
 import { FileSender } from './file-sender.js';
 
 const BYTES = { '*/*': { schema: { type: 'string', format: 'binary' } } };
@@ -26,7 +28,7 @@ export class DownloadController {
     private readonly sender: FileSender,
   ) {}
 
-  /** A file's bytes. A public one needs no sign-in. */
+  /** A file's bytes. A public one needs no sign-in, and comes without the position where it was made. */
   @Get(':id/:filename')
   @OptionalSignIn()
   @RequireActions()
@@ -37,19 +39,32 @@ export class DownloadController {
   async download(
     @Context() context: CallerContext | undefined,
     @FileId() id: string,
-    @Query() { size }: DownloadQueryDto,
+    @Query() { size, original }: DownloadQueryDto,
     @Res() response: Response,
   ): Promise<void> {
     const found = await this.media.find(id);
     if (!found || !(await this.tenants.findCached(found.tenantId))?.enabled) throw fileNotFound();
-    if (!found.file.public) assertMayRead(context, found.tenantId);
-    await this.sender.send(response, { ...found, size });
+    const wantsOriginal = original === 'true';
+    if (wantsOriginal && size) {
+      throw ValidationFailed.of('original', 'invalid_value', 'send original or size, not both');
+    }
+    const isPublic = found.file.public && !wantsOriginal;
+    if (!isPublic) assertMayRead(context, found.tenantId, wantsOriginal);
+    await this.sender.send(response, { ...found, size, isPublic });
   }
 }
 
-function assertMayRead(context: CallerContext | undefined, tenantId: string): void {
-  if (!context) throw new UnauthorizedException('this file is private: sign in to read it');
+function assertMayRead(
+  context: CallerContext | undefined,
+  tenantId: string,
+  wantsOriginal: boolean,
+): void {
+  const subject = wantsOriginal ? 'the original' : 'this file';
+  if (!context) throw new UnauthorizedException(`${subject} is private: sign in to read it`);
   if (context.tenantId !== tenantId) throw fileNotFound();
   assertMayUseMedia(context);
   assertMayDo(context, 'read');
+  if (wantsOriginal && !hasRole(context, 'editor')) {
+    throw new ForbiddenException('the original needs the role editor');
+  }
 }

@@ -3,9 +3,11 @@ import { createWriteStream } from 'node:fs';
 import { mkdir, readdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { Injectable } from '@nestjs/common';
+import { HttpException, HttpStatus, Injectable, Logger } from '@nestjs/common';
+import { ServiceUnavailableException } from '@nestjs/common';
 import { BlobStore } from '../../platform/blobs/blob-store.js';
 import { unlessMissing } from '../../platform/blobs/folder-store.js';
+import { messageOf } from '../../platform/errors/boot.error.js';
 
 /** The folder may be the system's, which others use too. */
 const PREFIX = 'onceward-staged-';
@@ -36,6 +38,15 @@ export class Staging {
     }
   }
 
+  /** The content is in a file while `use` runs. */
+  async with<T>(
+    content: AsyncIterable<Buffer> | Iterable<Buffer>,
+    use: (path: string) => Promise<T>,
+  ): Promise<T> {
+    const path = await this.write(content).catch(storageFailed);
+    return use(path).finally(() => this.discard(path));
+  }
+
   /** Never fails: the sweep takes what stays. */
   async discard(path: string): Promise<void> {
     await rm(path, { force: true }).catch(() => undefined);
@@ -50,4 +61,14 @@ export class Staging {
       if (stats && stats.mtimeMs < before) await this.discard(path);
     }
   }
+}
+
+/** For `catch` on the disk or the bucket. The log gets the cause, and the caller a 5xx to retry. */
+export function storageFailed(error: unknown): never {
+  if (error instanceof HttpException) throw error;
+  new Logger('Media').error(`The storage that MEDIA_URL names failed: ${messageOf(error)}`);
+  const { code } = error as NodeJS.ErrnoException;
+  throw code === 'ENOSPC' || code === 'EDQUOT'
+    ? new HttpException('the disk for files is full', HttpStatus.INSUFFICIENT_STORAGE)
+    : new ServiceUnavailableException('the file storage is unavailable; try again');
 }

@@ -1,10 +1,9 @@
 import { Injectable, Logger } from '@nestjs/common';
 import type { OnApplicationBootstrap, OnModuleDestroy } from '@nestjs/common';
-import { BlobStore } from '../../platform/blobs/blob-store.js';
 import { Database } from '../../platform/database/database.js';
 import { messageOf } from '../../platform/errors/boot.error.js';
 import { OrphansRepository, type Orphan } from '../records/orphans.repository.js';
-import { allBlobKeysOf } from './blob-keys.js';
+import { MediaStorage } from './media-storage.js';
 import { Staging } from './staging.js';
 
 /** Far longer than an upload or a resize takes. One that takes longer fails, and harms nothing. */
@@ -24,7 +23,7 @@ export class Sweeper implements OnApplicationBootstrap, OnModuleDestroy {
   constructor(
     private readonly database: Database,
     private readonly orphans: OrphansRepository,
-    private readonly store: BlobStore,
+    private readonly storage: MediaStorage,
     private readonly staging: Staging,
   ) {}
 
@@ -57,9 +56,7 @@ export class Sweeper implements OnApplicationBootstrap, OnModuleDestroy {
     while (!this.stopped) {
       const due = await this.orphans.takeDue(now, now + INTERVAL_MS, BATCH_SIZE);
       if (due.length === 0) return;
-      for (const { id } of due) {
-        await Promise.all(allBlobKeysOf(id).map((key) => this.store.remove(key)));
-      }
+      for (const { id } of due) await this.storage.remove(id);
       const [once, twice] = [idsIn(due, 'condemned'), idsIn(due, 'removed')];
       if (once.length > 0) await this.orphans.add(once, 'removed', now + GRACE_MS);
       if (twice.length > 0) await this.orphans.forget(twice);

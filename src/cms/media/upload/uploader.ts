@@ -1,5 +1,4 @@
 import { Injectable, PayloadTooLargeException, ServiceUnavailableException } from '@nestjs/common';
-import { BlobStore } from '../../platform/blobs/blob-store.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Database } from '../../platform/database/database.js';
 import { newId, now } from '../../platform/database/tables.js';
@@ -7,15 +6,15 @@ import { WriteEvents } from '../../platform/events/write-events.js';
 import { tenantLock } from '../../tenants/tenant-lock.js';
 import { Images, isSizable, MAX_PIXELS } from '../images/images.js';
 import type { MediaDto } from '../media.dto.js';
-import { MediaRepository, type MediaRecord } from '../records/media.repository.js';
+import { assertMayBePublic, Redactions } from '../positions/redactions.js';
+import { MediaRepository, type NewFile } from '../records/media.repository.js';
 import { OrphansRepository } from '../records/orphans.repository.js';
-import { blobKeyOf } from '../storage/blob-keys.js';
-import { storageFailed } from '../storage/storage-failure.js';
+import { MediaStorage } from '../storage/media-storage.js';
 import { GRACE_MS, Sweeper } from '../storage/sweeper.js';
 import { contentTypeOf, UNKNOWN_TYPE } from './content-type.js';
 import type { UploadedFile } from './upload.model.js';
 
-type Kind = Pick<MediaRecord, 'content_type' | 'width' | 'height'>;
+type Kind = Pick<NewFile, 'content_type' | 'width' | 'height'>;
 
 const plainFile = (type: string): Kind => ({ content_type: type, width: null, height: null });
 
@@ -29,14 +28,15 @@ export class Uploader {
     private readonly database: Database,
     private readonly media: MediaRepository,
     private readonly orphans: OrphansRepository,
-    private readonly store: BlobStore,
+    private readonly storage: MediaStorage,
+    private readonly redactions: Redactions,
     private readonly images: Images,
     private readonly sweeper: Sweeper,
     private readonly events: WriteEvents,
   ) {}
 
   async upload(context: CallerContext, files: UploadedFile[]): Promise<MediaDto[]> {
-    const paths = new Map<MediaRecord, string>();
+    const paths = new Map<NewFile, string>();
     for (const file of files) paths.set(await this.recordOf(context, file), file.path);
     const records = [...paths.keys()];
     const ids = records.map(({ id }) => id);
@@ -45,14 +45,12 @@ export class Uploader {
     // It holds nothing until its first write, which comes after the bytes.
     return this.database.transaction(async () => {
       this.abandonUnlessCommitted(ids);
-      for (const [{ id }, path] of paths) {
-        await this.store.put(blobKeyOf(id), path).catch(storageFailed);
-      }
+      for (const [{ id }, path] of paths) await this.storage.put(path, id);
       return this.insert(context, records);
     });
   }
 
-  private async insert(context: CallerContext, records: MediaRecord[]): Promise<MediaDto[]> {
+  private async insert(context: CallerContext, records: NewFile[]): Promise<MediaDto[]> {
     await this.database.lock(tenantLock(context.tenantId), 'shared');
     if (!(await this.orphans.adopt(records.map(({ id }) => id)))) {
       throw new ServiceUnavailableException('the upload took too long to store; send it again');
@@ -80,10 +78,16 @@ export class Uploader {
       .catch(() => undefined);
   }
 
-  private async recordOf({ tenantId }: CallerContext, file: UploadedFile): Promise<MediaRecord> {
+  private async recordOf({ tenantId }: CallerContext, file: UploadedFile): Promise<NewFile> {
     const { filename, size, sha256, altText, isPublic } = file;
     const kind = await this.kindOf(tenantId, file);
-    const notes = { alt_text: altText, public: isPublic };
+    const redaction = isPublic ? await this.redactions.ofUpload(tenantId, file.path) : undefined;
+    if (redaction) assertMayBePublic(filename, redaction);
+    const notes = {
+      alt_text: altText,
+      public: isPublic,
+      redaction: redaction ? JSON.stringify(redaction) : null,
+    };
     return { id: newId(), filename, size, sha256, ...kind, ...notes, created_at: now() };
   }
 

@@ -20,6 +20,7 @@ import { entriesByCreation } from './entries-by-creation.migration.js';
 import { entryHistory } from './entry-history.migration.js';
 import { webhookPayloads } from './webhook-payloads.migration.js';
 import { cacheGenerations } from './cache-generations.migration.js';
+import { mediaRedactions } from './media-redactions.migration.js';
 
 /** Every migration, in the order in which they are applied. Add new ones at the end. */
 export const MIGRATIONS: readonly Migration[] = [
@@ -44,4 +45,5 @@ export const MIGRATIONS: readonly Migration[] = [
   entryHistory,
   webhookPayloads,
   cacheGenerations,
+  mediaRedactions,
 ];

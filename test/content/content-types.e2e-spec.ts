@@ -91,6 +91,10 @@ describe.each(ENGINES)('content types on %s', (engine) => {
     const id = await type.add({ _status: 'draft' });
     await expectConflict(remove(), /still has entries/);
     await ok(type.delete(id));
+    await expectConflict(remove(), /entries in the bin/);
+    await ok(type.change([], { with_soft_delete: false }));
+    await expectConflict(remove(), /entries in the bin/);
+    await ok(type.delete('bin'));
     await expectConflict(remove(), new RegExp(`${pointer.name}.to points to`));
     await ok(pointer.change([]));
     expect([
@@ -181,9 +185,10 @@ describe.each(ENGINES)('content types on %s', (engine) => {
   it('lets neither a draft nor a deleted entry out when its option is switched off', async () => {
     const type = await define([], { with_draft_publish: true, with_soft_delete: true });
     const id = await type.add({ _status: 'draft' });
-    await expectConflict(type.change([]), /while there are drafts/);
+    const off = { with_draft_publish: false, with_soft_delete: false };
+    await expectConflict(type.change([], off), /while there are drafts/);
     await ok(type.delete(id));
-    await ok(type.change([]));
+    await ok(type.change([], off));
     expect(await type.ids()).toEqual([]);
   });
 

@@ -75,6 +75,41 @@ describe.each(ENGINES)('definitions on %s', (engine) => {
       expect(await protectionsAfter(lifted)).toEqual([false, 'cascade', false]);
     });
 
+    it('include drafts, the bin and the display name', async () => {
+      const set = { with_draft_publish: true, with_soft_delete: true, display_name: 'Posts' };
+      const type = await define([], set);
+      expect(await ok(type.change([field('title')]))).toMatchObject(set);
+      const off = { with_draft_publish: false, with_soft_delete: false, display_name: ' ' };
+      expect(await ok(type.change([], off))).toMatchObject({ ...off, display_name: type.name });
+    });
+
+    it('keep the target of a required relation, unless it says cascade', async () => {
+      const people = await define();
+      const author = await people.add();
+      const required = [belongsTo('author', people, { required: true })];
+      const [fresh, tightened] = [
+        await define(required),
+        await define([belongsTo('author', people)]),
+      ];
+      expect((await ok(tightened.change(required))).fields[0].on_delete).toBe('restrict');
+      await fresh.add({ author });
+      expect([await statusOf(people.delete(author)), await fresh.count()]).toEqual([409, 1]);
+    });
+
+    it('leave cascade to a relation that format 2 stored without on_delete', async () => {
+      const people = await define();
+      const fields = [belongsTo('author', people, { required: true })];
+      const posts = await define(fields);
+      await suite.database.query(`update content_types set stamp = 'old-${posts.name}', definition =
+        replace(replace(definition, ',"on_delete":"restrict"', ''), '"format":3', '"format":2')
+        where name = '${posts.name}' returning id`);
+      expect((await read(posts)).body.fields[0].on_delete).toBe('cascade');
+      expect((await ok(posts.change(fields))).fields[0].on_delete).toBe('cascade');
+      const author = await people.add();
+      await posts.add({ author });
+      expect([await statusOf(people.delete(author)), await posts.count()]).toEqual([204, 0]);
+    });
+
     it('come back with a private field that was removed', async () => {
       const type = await define([field('cost', 'number', { private: true })]);
       await ok(type.change([]));

@@ -18,7 +18,7 @@ describe.each(ENGINES)('long writes on %s', (engine) => {
     const admin = suite.root.inTenant(slug);
     const authors = await TestType.define(admin, []);
     const author = await authors.add();
-    const byAuthor = belongsTo('author', authors, { required: true });
+    const byAuthor = belongsTo('author', authors, { required: true, on_delete: 'cascade' });
     const posts = await TestType.define(admin, [byAuthor]);
     const post = await posts.add({ author });
     if (postCount > 1) await posts.addMany(times(postCount - 1, () => ({ author })));
@@ -105,7 +105,7 @@ describe.each(ENGINES)('long writes on %s', (engine) => {
   it('cascade past a writer that takes the same entries in the opposite order', async () => {
     const { admin, authors, author, posts, post } = await blog(1);
     const comments = await TestType.define(admin, [
-      belongsTo('post', posts, { required: true }),
+      belongsTo('post', posts, { required: true, on_delete: 'cascade' }),
       belongsTo('author', authors),
     ]);
     const comment = () => comments.post({ post, author });

@@ -99,10 +99,13 @@ describe.each(ENGINES)('relations on %s', (engine) => {
   });
 
   it('deletes all that requires a deleted entry, each in its own way, and records it', async () => {
-    const { people, posts, ann, bob } = await blog({}, { required: true });
-    const comments = await define([belongsTo('post', posts, { required: true })], {
-      with_soft_delete: true,
-    });
+    const { people, posts, ann, bob } = await blog({}, { required: true, on_delete: 'cascade' });
+    const comments = await define(
+      [belongsTo('post', posts, { required: true, on_delete: 'cascade' })],
+      {
+        with_soft_delete: true,
+      },
+    );
     const [doomed, kept] = [
       await posts.add({ author: ann, fans: [ann] }),
       await posts.add({ author: bob }),
@@ -123,7 +126,7 @@ describe.each(ENGINES)('relations on %s', (engine) => {
     await ok(nodes.change([belongsTo('next', nodes)]));
     const first = await nodes.add();
     await ok(nodes.put(first, { next: await nodes.add({ next: first }) }));
-    await ok(nodes.change([belongsTo('next', nodes, { required: true })]));
+    await ok(nodes.change([belongsTo('next', nodes, { required: true, on_delete: 'cascade' })]));
     await ok(nodes.delete(first));
     expect(await nodes.count()).toBe(0);
   });
@@ -155,7 +158,7 @@ describe.each(ENGINES)('relations on %s', (engine) => {
   });
 
   it('confines an API key to its types, through relations too', async () => {
-    const { people, posts, ann, bob } = await blog({}, { required: true });
+    const { people, posts, ann, bob } = await blog({}, { required: true, on_delete: 'cascade' });
     const id = await posts.add({ author: ann });
     const keyFor = async ({ name }: TestType) => {
       const key = await ok(

@@ -70,14 +70,18 @@ describe.each(ENGINES)('renaming a field on %s', (engine) => {
     expect(await type.data(deleted)).toEqual({ b: 'gone', y_id: null, _status: 'published' });
   });
 
-  it('swaps names', async () => {
+  it('swaps names, but only for one version, so that a repeat does not swap them back', async () => {
     const people = await define([field('name')]);
     const [ann, bob] = await people.addMany([{}, {}]);
     const [a, b] = ['a', 'b'].map((name) => field(name, 'text', { unique: true }));
     const [x, y] = ['x', 'y'].map((name) => manyToMany(name, people));
     const type = await define([a!, b!, x!, y!]);
     const id = await type.add({ a: '1', b: '2', x: [ann, bob], y: [ann] });
-    await ok(type.change([renamed('b', a!), renamed('a', b!), renamed('y', x!), renamed('x', y!)]));
+    const swap = [renamed('b', a!), renamed('a', b!), renamed('y', x!), renamed('x', y!)];
+    expect(await statusOf(type.change(swap))).toBe(428);
+    expect(await statusOf(type.as(suite.root.with({ 'if-match': '*' })).change(swap))).toBe(428);
+    await ok(type.changeFirstVersion(swap));
+    expect(await statusOf(type.changeFirstVersion(swap))).toBe(412);
 
     const data = { a: '2', b: '1', x: [{ id: ann }], y: [{ id: ann }, { id: bob }] };
     expect(await type.data(id, '?populate=x,y')).toEqual(data);
@@ -204,7 +208,7 @@ describe.each(ENGINES)('renaming a field on %s', (engine) => {
     describe.each(READS)('while a read (%s, %s) is under way', (read, who) => {
       it.each(['renamed', 'swapped'] as const)('keeps its values as it is %s', async (how) => {
         const { type, urls } = await secretive();
-        const change = () => ok(type.change(CHANGES[how]));
+        const change = () => ok(type.changeFirstVersion(CHANGES[how]));
         const answer = await readAcross(who, urls[read], gateOf(read, type), change);
         const status = read === 'list' && how === 'swapped' ? 422 : 200;
         expect(answer).toMatchObject({ status, text: expect.not.stringContaining('hush') });
@@ -230,20 +234,20 @@ describe.each(ENGINES)('renaming a field on %s', (engine) => {
       '/count?filters[title][contains]=hu',
     ])('refuses %s under way, once it has taken that name', async (query) => {
       const { type } = await secretive();
-      const change = () => ok(type.change(CHANGES.swapped));
+      const change = () => ok(type.changeFirstVersion(CHANGES.swapped));
       expect(await statusOf(readAcross('viewer', type.url + query, type.name, change))).toBe(422);
     });
 
     it('refuses a filter under way through a relation, once it has taken that name', async () => {
       const { type, parents } = await secretive();
       const url = `${parents.url}?filters[child.title]=hush hush`;
-      const change = () => ok(type.change(CHANGES.swapped));
+      const change = () => ok(type.changeFirstVersion(CHANGES.swapped));
       expect(await statusOf(readAcross('viewer', url, parents.name, change))).toBe(422);
     });
 
     it('is not found by a search under way', async () => {
       const { type } = await secretive();
-      const change = () => ok(type.change(CHANGES.swapped));
+      const change = () => ok(type.changeFirstVersion(CHANGES.swapped));
       expect(await ok(readAcross('viewer', `${type.url}?q=hush`, type.name, change))).toEqual([]);
     });
   });

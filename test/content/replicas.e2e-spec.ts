@@ -132,7 +132,9 @@ describe.each(ENGINES)('two replicas on %s', (engine) => {
 
   it.each([false, true])('leave no entry pointing to a deleted one (softly: %s)', async (soft) => {
     const { here: parents } = await define([], { with_soft_delete: soft });
-    const { there: children } = await define([belongsTo('parent', parents, { required: true })]);
+    const { there: children } = await define([
+      belongsTo('parent', parents, { required: true, on_delete: 'cascade' }),
+    ]);
     const [one, two] = [await parents.add(), await parents.add()];
     await expectRefused(
       overlap(
@@ -153,7 +155,9 @@ describe.each(ENGINES)('two replicas on %s', (engine) => {
 
   it('spare an entry that has just been pointed elsewhere', async () => {
     const { here: parents } = await define();
-    const { there: children } = await define([belongsTo('parent', parents, { required: true })]);
+    const { there: children } = await define([
+      belongsTo('parent', parents, { required: true, on_delete: 'cascade' }),
+    ]);
     const [one, two] = [await parents.add(), await parents.add()];
     const id = await children.add({ parent: one });
     await ok(

@@ -102,7 +102,7 @@ describe.each(ENGINES)('writes that lose nothing on %s', (engine) => {
   describe('deleting', () => {
     it('counts what would go, lose a link or forbid it, and then does just that', async () => {
       const authors = await define();
-      const posts = await define([belongsTo('author', authors, { required: true })]);
+      const posts = await define([belongsTo('author', authors, { required: true, on_delete: 'cascade' })]);
       const lists = await define([manyToMany('posts', posts), belongsTo('owner', authors)]);
       const restrict = { required: true, on_delete: 'restrict' };
       const invoices = await define([belongsTo('post', posts, restrict)]);
@@ -144,7 +144,7 @@ describe.each(ENGINES)('writes that lose nothing on %s', (engine) => {
 
     it('is not forbidden by an entry that goes too', async () => {
       const shops = await define();
-      const owned = belongsTo('shop', shops, { required: true });
+      const owned = belongsTo('shop', shops, { required: true, on_delete: 'cascade' });
       const products = await define([owned]);
       const orders = await define([
         owned,

@@ -149,10 +149,14 @@ describe.each(ENGINES)('large content on %s, in a heap of 192 MB', (engine) => {
   it('cascades across batches, and through the links of a removed field', async () => {
     const authors = await define([]);
     const author = await authors.add();
-    const posts = await define([belongsTo('author', authors, { required: true })]);
+    const posts = await define([
+      belongsTo('author', authors, { required: true, on_delete: 'cascade' }),
+    ]);
     await posts.addMany(times(1000, () => ({ author })));
     const post = await posts.add({ author });
-    const notes = await define([belongsTo('post', posts, { required: true })]);
+    const notes = await define([
+      belongsTo('post', posts, { required: true, on_delete: 'cascade' }),
+    ]);
     const note = await notes.add({ post });
     await ok(notes.change([]));
 

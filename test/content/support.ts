@@ -44,6 +44,11 @@ export class TestType {
     return this.client.post(SCHEMAS, { name: this.name, fields, ...options });
   }
 
+  /** Changes the type on the condition that it is still as it was first defined. */
+  changeFirstVersion(fields: object[], options = {}) {
+    return this.as(this.client.with({ 'if-match': '"1"' })).change(fields, options);
+  }
+
   post(data: unknown) {
     return this.client.post(this.url, { data });
   }

@@ -329,7 +329,7 @@ describe.each(ENGINES)('queries on %s', (engine) => {
       ]);
 
       await ok(
-        type.change(
+        type.changeFirstVersion(
           [
             { ...a, renamed_from: 'b' },
             { ...b, renamed_from: 'a' },

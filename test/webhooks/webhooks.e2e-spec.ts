@@ -319,6 +319,7 @@ describe.each(ENGINES)('webhooks on %s', (engine) => {
       expect((await deleteType()).status).toBe(409);
       await ok(type.delete(id));
     }
+    await ok(type.delete('bin'));
     await ok(deleteType());
 
     await deliveries(
@@ -362,7 +363,7 @@ describe.each(ENGINES)('webhooks on %s', (engine) => {
     const author = await define();
     const book = await define([
       field('isbn', 'text', { unique: true }),
-      belongsTo('by', author, { required: true }),
+      belongsTo('by', author, { required: true, on_delete: 'cascade' }),
     ]);
     const subscriber = await subscribe([book]);
     const deletes = await subscribe([], { events: [' After-Delete', 'afterDelete'] });

@@ -35,7 +35,7 @@ export interface RelationField extends FieldBase {
   field_type: 'relation';
   relation_to: string;
   relation_type: RelationType;
-  /** Only on a required `belongs_to`, where unsaid means `cascade`. */
+  /** Every required `belongs_to` of a saved type has it, and no other field does. */
   on_delete?: OnDelete;
 }
 

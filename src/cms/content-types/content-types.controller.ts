@@ -87,7 +87,7 @@ export class ContentTypesController {
     return { rows: await this.types.countEntries(context, name) };
   }
 
-  /** Deletes a content type that has no entries and that no other type points to. */
+  /** Deletes a content type that has no entries, not even in the bin, and that no other type points to. */
   @Delete(':name')
   @RequireRole('admin')
   @HttpCode(HttpStatus.NO_CONTENT)

@@ -57,7 +57,7 @@ export class FieldDto {
   @IsBoolean()
   indexed?: boolean;
 
-  /** Only editors and above may read or query it. Unsaid, it stays as it was. */
+  /** Only editors and above may read or query it. Left out, it stays as it was. */
   @IsOptional()
   @IsBoolean()
   private?: boolean;
@@ -91,7 +91,7 @@ export class FieldDto {
 
   /**
    * For a required `belongs_to`: whether deleting its target deletes the entry too, or is refused.
-   * Unsaid, it stays as it was, which at first is `cascade`.
+   * Left out, it stays as it was, which at first is `restrict`.
    */
   @IsOptional()
   @IsIn(ON_DELETE)
@@ -102,6 +102,7 @@ export class DefineContentTypeDto {
   @Matches(NAME)
   name!: string;
 
+  /** Left out, it stays as it was. Blank text means the type's name. */
   @IsOptional()
   @IsString()
   @MaxLength(200)
@@ -114,15 +115,17 @@ export class DefineContentTypeDto {
   @Type(() => FieldDto)
   fields!: FieldDto[];
 
+  /** Entries can be drafts. Left out, it stays as it was. */
   @IsOptional()
   @IsBoolean()
   with_draft_publish?: boolean;
 
+  /** Deleted entries go to the bin. Left out, it stays as it was. */
   @IsOptional()
   @IsBoolean()
   with_soft_delete?: boolean;
 
-  /** Serves published entries with no sign-in. Unsaid, it stays as it was. */
+  /** Serves published entries with no sign-in. Left out, it stays as it was. */
   @IsOptional()
   @IsBoolean()
   public_read?: boolean;

@@ -1,5 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import { ConflictException, Injectable, PreconditionFailedException } from '@nestjs/common';
+import {
+  ConflictException,
+  HttpException,
+  HttpStatus,
+  Injectable,
+  PreconditionFailedException,
+} from '@nestjs/common';
 import { visibleStates } from '../entries/entry.model.js';
 import { EntryRepository } from '../entries/storage/entry.repository.js';
 import { EntryMigrator } from '../entries/type-changes/entry-migrator.js';
@@ -60,6 +66,10 @@ export class ContentTypesService {
         throw new PreconditionFailedException(`the content type ${before.name} exists already`);
       }
       const { definition, renaming, formerPrivateNames } = resolveChange(proposal, before);
+      if (renaming?.isSwap && !Array.isArray(expected.versions)) {
+        const message = `fields that swap names would swap back if this were sent twice: send If-Match with the type's version`;
+        throw new HttpException(message, HttpStatus.PRECONDITION_REQUIRED);
+      }
       assertTargetsExist(definition, all);
       assertFitsTenant(definition, all);
       const time = now();
@@ -93,6 +103,11 @@ export class ContentTypesService {
       assertVersion(expected, type.version, 'content type');
       if (await this.entries.exist(type, visibleStates(context))) {
         throw new ConflictException(`the content type ${name} still has entries`);
+      }
+      if (await this.entries.exist(type, ['deleted'])) {
+        throw new ConflictException(
+          `the content type ${name} still has entries in the bin: empty the bin first`,
+        );
       }
       assertNotPointedTo(type, all);
       await this.types.delete(type);

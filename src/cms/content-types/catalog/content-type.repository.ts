@@ -11,7 +11,8 @@ import { Database } from '../../platform/database/database.js';
 import { precompile } from '../../platform/database/precompile.js';
 import type { Tables } from '../../platform/database/tables.js';
 import { tenantLock } from '../../tenants/tenant-lock.js';
-import { NAME, type ContentType, type Definition } from '../content-type.model.js';
+import { NAME, takesOnDelete } from '../content-type.model.js';
+import type { ContentType, Definition, Field } from '../content-type.model.js';
 
 interface ContentTypeRow {
   id: string;
@@ -35,10 +36,10 @@ type TypeSelect<Row = object> = SelectQueryBuilder<Tables, 'content_types', Row>
 /** One version of a type. */
 export type TypeStamp = Pick<ContentType, 'tenantId' | 'name' | 'stamp'>;
 
-const FORMAT = 2;
+const FORMAT = 3;
 const MAX_PARSED = 1000;
 
-/** Format 1 lacks the optional members. */
+/** Format 1 lacks the optional properties. Formats 1 and 2 may leave out `on_delete: 'cascade'`. */
 interface StoredDefinition {
   format: number;
   definition: Omit<Definition, 'public_read'> & { public_read?: boolean };
@@ -195,10 +196,15 @@ async function first(
   return row && parsed.memo(row.stamp, { context: row });
 }
 
+const withCascade = (field: Field): Field =>
+  takesOnDelete(field) ? { ...field, on_delete: field.on_delete ?? 'cascade' } : field;
+
 function toContentType(row: ContentTypeRow): ContentType {
   const stored = JSON.parse(row.definition) as StoredDefinition;
   return {
     ...stored.definition,
+    fields:
+      stored.format < 3 ? stored.definition.fields.map(withCascade) : stored.definition.fields,
     public_read: stored.definition.public_read ?? false,
     version: stored.version ?? 1,
     formerPrivateNames: stored.formerPrivateNames ?? [],

@@ -1,5 +1,4 @@
 import {
-  findField,
   memberNamesOf,
   takesOnDelete,
   privateNamesOf,
@@ -9,9 +8,10 @@ import {
 import type { ContentType, Definition, Field, Rename } from '../content-type.model.js';
 import { Problems } from '../values/problems.js';
 
-/** A definition as it was sent. What it leaves unsaid depends on the type that it changes. */
-export interface Proposal extends Omit<Definition, 'public_read'> {
-  public_read?: boolean;
+/** A definition as it was sent. What it leaves out is taken from the type that it changes. */
+export interface Proposal extends Partial<Definition> {
+  name: string;
+  fields: Field[];
   /** Each field's `renamed_from`, by the field's name. */
   renamedFrom: Map<string, string>;
 }
@@ -23,42 +23,46 @@ export interface DefinitionChange {
   formerPrivateNames: string[];
 }
 
-/** Fills in what was left unsaid: a client that doesn't know of a protection must not lift it. */
+/** Fills in what was left out: a client that doesn't know of a setting must not switch it off. */
 export function resolveChange(
   proposal: Proposal,
   before: ContentType | undefined,
 ): DefinitionChange {
-  const { renamedFrom, ...said } = proposal;
-  const public_read = said.public_read ?? before?.public_read ?? false;
-  if (!before) return { definition: { ...said, public_read }, formerPrivateNames: [] };
-
-  const renames = findRenames(said.fields, renamedFrom, before);
-  const fields = said.fields.map((field) => {
+  const renames = before ? findRenames(proposal.fields, proposal.renamedFrom, before) : [];
+  const fields = proposal.fields.map((field) => {
     const formerName = renames.find(({ to }) => to === field)?.from.name ?? field.name;
     return inherit(field, formerName, before);
   });
+  const definition: Definition = {
+    name: proposal.name,
+    display_name: proposal.display_name ?? before?.display_name ?? proposal.name,
+    fields,
+    with_draft_publish: proposal.with_draft_publish ?? before?.with_draft_publish ?? false,
+    with_soft_delete: proposal.with_soft_delete ?? before?.with_soft_delete ?? false,
+    public_read: proposal.public_read ?? before?.public_read ?? false,
+  };
+  if (!before) return { definition, formerPrivateNames: [] };
+
   const renaming = new Renaming(renames, before);
   const taken = new Set(fields.flatMap(memberNamesOf));
-  const wereOnce = [...privateNamesOf(before)].flatMap((name) => [
+  const oncePrivate = [...privateNamesOf(before)].flatMap((name) => [
     name,
     renaming.moves.get(name) ?? name,
   ]);
   return {
-    definition: { ...said, fields, public_read },
+    definition,
     renaming: renames.length > 0 ? renaming : undefined,
-    formerPrivateNames: [...new Set(wereOnce)].filter((name) => !taken.has(name)),
+    formerPrivateNames: [...new Set(oncePrivate)].filter((name) => !taken.has(name)),
   };
 }
 
-function inherit(field: Field, formerName: string, before: ContentType): Field {
+function inherit(field: Field, formerName: string, before: ContentType | undefined): Field {
   const kept = { ...field };
-  const wasPrivate = memberNamesOf({ ...field, name: formerName }).some((name) =>
-    privateNamesOf(before).has(name),
-  );
-  if (wasPrivate) kept.private ??= true;
-  const former = findField(before, formerName);
-  if (former && takesOnDelete(former) && former.on_delete && takesOnDelete(kept)) {
-    kept.on_delete ??= former.on_delete;
+  const formerNames = memberNamesOf({ ...field, name: formerName });
+  if (before && formerNames.some((name) => privateNamesOf(before).has(name))) kept.private ??= true;
+  if (takesOnDelete(kept)) {
+    const former = before?.fields.filter(takesOnDelete).find(({ name }) => name === formerName);
+    kept.on_delete ??= former?.on_delete ?? 'restrict';
   }
   return kept;
 }
@@ -116,6 +120,16 @@ export class Renaming {
       this.displaced.add(name);
       this.moves.set(name, `${name}:${before.version}`);
     }
+  }
+
+  /** Whether fields trade names, so that the same definition sent again would move them again. */
+  get isSwap(): boolean {
+    const sources = new Map(this.renames.map(({ from, to }) => [to.name, from.name]));
+    return [...sources.keys()].some((start) => {
+      let name = sources.get(start);
+      while (name !== undefined && name !== start) name = sources.get(name);
+      return name === start;
+    });
   }
 
   /** The type without the fields that lose their values or their name. */

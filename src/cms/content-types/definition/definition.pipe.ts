@@ -63,8 +63,8 @@ async function readDefinition(input: DefineContentTypeDto): Promise<Proposal> {
   checkTotals(input.fields, problems);
   problems.throwIfAny();
 
-  const displayName = input.display_name?.trim() ?? '';
-  problems.take('display_name', readText(displayName));
+  const displayName = input.display_name?.trim();
+  problems.take('display_name', readText(displayName ?? ''));
   const context = { patterns: new PatternMatcher(), yielder: new Yielder() };
   const fields: Field[] = [];
   for (const [at, field] of input.fields.entries()) {
@@ -78,8 +78,8 @@ async function readDefinition(input: DefineContentTypeDto): Promise<Proposal> {
     name: input.name,
     display_name: displayName === '' ? input.name : displayName,
     fields,
-    with_draft_publish: input.with_draft_publish ?? false,
-    with_soft_delete: input.with_soft_delete ?? false,
+    with_draft_publish: input.with_draft_publish,
+    with_soft_delete: input.with_soft_delete,
     public_read: input.public_read,
     renamedFrom,
   };

@@ -131,7 +131,7 @@ export class EntryRepository {
     return total;
   }
 
-  async exist(type: ContentType, states: readonly Status[]): Promise<boolean> {
+  async exist(type: ContentType, states: readonly State[]): Promise<boolean> {
     return (await this.of(type, states).select('id').limit(1).execute()).length > 0;
   }
 
@@ -181,7 +181,7 @@ export class EntryRepository {
     return { compile: () => insertion.compile(this.database.query) };
   }
 
-  private of(type: ContentType, states: readonly Status[]): EntrySelect {
+  private of(type: ContentType, states: readonly State[]): EntrySelect {
     return this.database.query
       .selectFrom('entries')
       .where('type_id', '=', type.id)

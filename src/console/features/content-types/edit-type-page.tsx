@@ -41,7 +41,7 @@ function TypeActions({ type: { name, version = 0 } }: { type: ContentType }): Re
       <ConfirmButton
         icon={Trash2}
         action="Delete content type"
-        consequence="Its routes stop answering. A type that still has entries cannot be deleted."
+        consequence="Its routes stop answering. A type that still has entries, even in the bin, cannot be deleted."
         perform={() =>
           api(route`/schemas/${name}`, { method: 'DELETE', headers: ifMatch(version) })
         }

@@ -104,8 +104,7 @@ export const toFieldValues = (field: FieldDefinition): FieldValues => ({
   default: toInput(field.field_type, field.default),
   relation_to: field.relation_to ?? '',
   relation_type: field.relation_type ?? 'belongs_to',
-  // Unsaid means `cascade` to the server. Where it has yet to apply, the safer one is proposed.
-  on_delete: field.on_delete ?? (takesOnDelete(field) ? 'cascade' : 'restrict'),
+  on_delete: field.on_delete ?? 'restrict',
   validation: (field.validation ?? []).map(toRuleValues),
 });
 
@@ -125,7 +124,7 @@ export const toTypeValues = (type: ContentType): TypeValues => ({
 
 export const toDefinition = (values: TypeValues, saved: ContentType | undefined): ContentType => ({
   ...values,
-  display_name: values.display_name.trim() || undefined,
+  display_name: values.display_name.trim(),
   fields: values.fields.map((field) => {
     const before = saved?.fields.find(({ name }) => name === field.origin);
     // A new field that takes the name of a removed private one stays private, with its values.

@@ -14,7 +14,6 @@ switch (command.kind) {
   }
   case 'reset-password':
   case 'copy':
-  case 'reindex':
   case 'backup': {
     const { runTask } = await import('./cms/cli/run-task.js');
     process.exitCode = await runTask(command);

@@ -5,6 +5,7 @@ import { Yielder } from '../../src/cms/platform/yielder.js';
 import { belongsTo, field, idsOf, manyToMany, TestType, times } from '../content/support.js';
 import { ok } from '../support/api-client.js';
 import { ENGINES, useCms } from '../support/cms-suite.js';
+import { SENTENCES } from './sentences.js';
 
 describe.each(ENGINES)('queries on %s', (engine) => {
   const suite = useCms(engine, { env: { TZ: 'America/Los_Angeles' } });
@@ -61,6 +62,7 @@ describe.each(ENGINES)('queries on %s', (engine) => {
       const [id] = await type.addMany([{ slug: 'a', to: 'ann+shop@example.com', n: -0.5 }, {}]);
       const query = '?filters[slug]=%20a&filters[to]=ann+shop@example.com%20&filters[n]=-.5';
       expect(await type.ids(query)).toEqual([id]);
+      expect((await type.get('?filters[to][in]=a@example.com,b@example.com')).status).toBe(422);
     });
 
     it('keep values as text', async () => {
@@ -82,6 +84,22 @@ describe.each(ENGINES)('queries on %s', (engine) => {
           text,
           [ids[at]],
         ]);
+      }
+    });
+
+    it('mean what they mean to Strapi and Directus, in their spelling', async () => {
+      const type = await define();
+      const [upper, lower, none] = await type.addMany([{ title: 'Été*' }, { title: 'été' }, {}]);
+      for (const [filters, expected] of [
+        [['[contains]=Ét', '[$containsi]=Ét', '[_icontains]=Ét'], [lower, upper]],
+        [['[$contains]=Ét', '[_contains]=Ét', '[$contains]=*'], [upper]],
+        [['[ne]=été'], [none, upper]],
+        [['[$ne]=été', '[_neq]=été'], [upper]],
+      ] as const) {
+        for (const filter of filters) {
+          const found = await type.ids(`?filters[title]${encodeURI(filter)}`);
+          expect([filter, found]).toEqual([filter, expected]);
+        }
       }
     });
 
@@ -131,6 +149,7 @@ describe.each(ENGINES)('queries on %s', (engine) => {
       ['filters[n][_in]=1,2', 'filters[n][_in]', 'repeat the parameter'],
       ['filters[title][_in]=a,b', 'filters[title][_in]', 'repeat the parameter'],
       ['filters[slug][in]=a,b', 'filters[slug][in]', 'repeat the parameter'],
+      ['filters[tags.label][$ne]=a', 'filters[tags.label][$ne]', 'use [ne]'],
       ['filters[$or][0][n][$eq]=1', 'filters[$or][0][n][$eq]', 'use [in]'],
       [times(37, (at) => `filters[n${'+'.repeat(at)}][ne]=1`).join('&'), 'filters', 'at most 36'],
       ['filters[n][null]=maybe', 'filters[n][null]', 'true or false'],
@@ -147,10 +166,10 @@ describe.each(ENGINES)('queries on %s', (engine) => {
       ['fields=titel', 'fields', 'title'],
       ['fields=tags', 'fields', 'populate=tags'],
       ['q=a&q=b', 'q', 'once'],
-      [`q=${'a+'.repeat(33)}`, 'q', '32 words'],
+      [`q=${'a+'.repeat(65)}`, 'q', '64 words'],
       ['cursor=SORTED&sort=n', 'cursor', 'sort=-n'],
       ['cursor=SORTEDx', 'cursor', 'next_cursor'],
-      ['status=draft', 'status', 'filters[_status]=draft'],
+      ['status=draft', 'status', 'filters, sort'],
     ])('name the parameter and what would work, in case %#', async (query, named, advice) => {
       const { status, body } = await type.get(`/cursor?${query.replace('SORTED', sorted)}`);
       expect({ status, ...body }).toMatchObject({
@@ -236,7 +255,7 @@ describe.each(ENGINES)('queries on %s', (engine) => {
         'CAFÉ uber UNS',
         'strasse',
         'docs',
-        '京都',
+        '東京',
         '"quiet" AND (zep*',
         id!.toUpperCase(),
       ]) {
@@ -264,10 +283,24 @@ describe.each(ENGINES)('queries on %s', (engine) => {
       'The <style> element of a zeppelin',
       'An arrow <!-- points to the zeppelin',
       'Zep\u00adpe\u00adlin',
+      '&Zcaron;eppelin&trade;',
     ])('finds the zeppelin in %j', async (body) => {
       const type = await define([field('body', 'rich_text')]);
       const id = await type.add({ body });
       expect(await search(type, 'zeppelin')).toEqual([id]);
+    });
+
+    it('finds real words in every script, with or without their optional marks', async () => {
+      const type = await define();
+      const ids = await type.addMany(SENTENCES.map(([, title]) => ({ title })));
+      const wrong: string[] = [];
+      for (const [at, [language, sentence, finds, misses = []]] of SENTENCES.entries()) {
+        for (const words of [sentence, ...finds, ...misses]) {
+          const isFound = (await search(type, words)).includes(ids[at]!);
+          if (isFound === misses.includes(words)) wrong.push(`${language}: ${words}`);
+        }
+      }
+      expect(wrong).toEqual([]);
     });
 
     it('puts the title first, then repeated words, then the newest', async () => {

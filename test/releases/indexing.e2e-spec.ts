@@ -1,7 +1,9 @@
 import { afterAll, describe, expect, it } from '@jest/globals';
 import { TestType } from '../content/support.js';
 import { CmsProcess } from '../support/cms-process.js';
+import { useCms } from '../support/cms-suite.js';
 import { DatabaseHost, ENGINES } from '../support/test-database.js';
+import { eventually } from '../support/waiting.js';
 import { Fixtures } from './recording.js';
 
 const fixtures = new Fixtures('1c408bc');
@@ -49,4 +51,47 @@ describe.each(ENGINES)(`indexing what ${fixtures.release} stored in %s`, (engine
     expect((await post.get('?sort=-price&limit=1')).body[0].data.price).toBe(999 + ADDED);
     expect(await new TestType(root, 'tag').count('?q=GROSSE')).toBe(1);
   }, 180_000);
+});
+
+describe.each(ENGINES)('a Node upgrade that changes the segmenter, on %s', (engine) => {
+  const suite = useCms(engine, { nodeArgs: hook('older-segmenter.mjs') });
+
+  it("indexes what an older Node wrote, before and after its start", async () => {
+    const [chinese, english] = [await TestType.define(suite.root), await TestType.define(suite.root)];
+    await chinese.addMany([{ title: 'Guide' }, { title: '上海旅游指南' }, { title: '海上日出' }]);
+    await english.add({ title: 'Café' });
+
+    const upgraded = await suite.replica({ nodeArgs: hook('short-minutes.mjs') });
+    const reader = chinese.as(upgraded.anonymous.with(suite.root.headers));
+    const found = () => reader.count(`?q=${encodeURIComponent('上海')}`);
+    expect(upgraded.output).toContain('Indexing entries: 0 of 2');
+    expect(await found()).toBe(1);
+
+    await chinese.add({ title: '我们明天去上海' });
+    await eventually(async () => expect(await found()).toBe(2));
+  }, 120_000);
+});
+
+describe.each(ENGINES)('the names of files that 3f4b817 stored in %s', (engine) => {
+  it('are folded again, so that a search still finds them', async () => {
+    const stored = new Fixtures('3f4b817');
+    const { endedAt, library } = stored.recording(engine);
+    const host = await DatabaseHost.start(engine);
+    let cms: CmsProcess | undefined;
+    try {
+      const database = await host.create();
+      await stored.restore(engine, database);
+      await database.query(
+        "update media set search_text = 'مَدْرَسَة.jpg' where filename = 'plage.jpg' returning id",
+      );
+      const env = { DATABASE_URL: database.url, TEST_CLOCK_MS: String(endedAt) };
+      cms = await CmsProcess.start({ env, nodeArgs: hook('set-clock.mjs') });
+      const admin = cms.anonymous.with(library!.caller);
+      const { text } = await admin.get(`/api/v1/media?q=${encodeURIComponent('مدرسة')}`);
+      expect(text).toContain('plage.jpg');
+    } finally {
+      await cms?.stop();
+      await host.stop();
+    }
+  }, 120_000);
 });

@@ -140,6 +140,13 @@ export function describeLibrary({ library, files }: Recording, running: () => Ru
       expect((await book(entries.cascaded)).data.writer_id).toBe(entries.binnedWriter);
     });
 
+    it('are found by the words that this build makes of them', async () => {
+      for (const words of ['مدرسة', 'acme widget', 'ωκεανος', '上海', 'ภาษาไทย']) {
+        const { total } = await ok(admin().get(`${BOOKS}/count?q=${encodeURIComponent(words)}`));
+        expect([words, total]).toEqual([words, 1]);
+      }
+    });
+
     it('still cascade where a required relation was stored with no on_delete', async () => {
       const count = () => ok(admin().get(`${BOOKS}/count?filters[writer]=${entries.searched}`));
       const total = async () => (await ok(admin().get(`${BOOKS}/count`))).total;

@@ -3,7 +3,6 @@ import { parseArgs } from 'node:util';
 export type Task =
   | { readonly kind: 'reset-password'; readonly email?: string }
   | { readonly kind: 'backup'; readonly file: string }
-  | { readonly kind: 'reindex' }
   | { readonly kind: 'copy'; readonly to: string };
 
 export type Command =
@@ -23,8 +22,6 @@ Usage:
                                    also while they are in use
   onceward copy --to <URL>         Copy the SQLite database of a stopped server into
                                    an empty PostgreSQL
-  onceward reindex                 Index every entry again for search and sorting,
-                                   also while servers run
 
 Options:
   -h, --help                       Show this text
@@ -74,8 +71,6 @@ export function parseCommand(args: string[]): Command {
       return operand && more.length === 0
         ? { kind: name, file: operand }
         : invalid('backup takes one file name, as in "onceward backup copy.db"');
-    case 'reindex':
-      return operand === undefined ? { kind: name } : invalid('reindex takes nothing more');
     default:
       return invalid(`unknown command ${JSON.stringify(name)}`);
   }

@@ -29,8 +29,8 @@ export class EntryIndex {
   private readonly upsertOne: (row: IndexRow) => CompiledQuery;
 
   constructor(private readonly database: Database) {
-    this.upsertOne = precompile(({ entry_id, scope, sort_keys, terms }: IndexRow) =>
-      this.upsert([{ entry_id, scope, sort_keys, terms }]),
+    this.upsertOne = precompile(({ entry_id, scope, sort_keys, terms, segmenter }: IndexRow) =>
+      this.upsert([{ entry_id, scope, sort_keys, terms, segmenter }]),
     );
   }
 
@@ -89,10 +89,11 @@ export class EntryIndex {
       .onConflict((conflict) =>
         conflict
           .column('entry_id')
-          .doUpdateSet({ sort_keys: sql`excluded.sort_keys`, terms: sql`excluded.terms` })
+          .doUpdateSet({ sort_keys: sql`excluded.sort_keys`, terms: sql`excluded.terms`, segmenter: sql`excluded.segmenter` })
           .where(
             sql<boolean>`entry_index.terms <> excluded.terms
-              or entry_index.sort_keys <> excluded.sort_keys`,
+              or entry_index.sort_keys <> excluded.sort_keys
+              or entry_index.segmenter <> excluded.segmenter`,
           ),
       );
   }

@@ -1,21 +1,35 @@
-import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
 import { sql } from 'kysely';
 import { ContentTypeRepository } from '../../content-types/catalog/content-type.repository.js';
-import { isDatabaseFault } from '../../platform/database/database.error.js';
+import { SEGMENTER_VERSION } from '../../fields/words.js';
 import { Database } from '../../platform/database/database.js';
+import { isDatabaseFault } from '../../platform/database/database.error.js';
 import { progressPrinter } from '../../platform/logging/progress.js';
+import { PeriodicTask } from '../../platform/periodic-task.js';
 import { preferIndexes } from '../storage/prefer-indexes.js';
 import { EntryIndex } from './entry-index.js';
 
 /** How often in a row a step may find its type locked, as a long change of it would keep it. */
 const MAX_LOCK_TIMEOUTS = 900;
+const CHECK_EVERY_MS = 60_000;
 
 /**
- * Indexes entries that were stored without an index, before the server takes requests. Each step
- * commits with its place in the backlog, so a kill loses only that step, and replicas share the work.
+ * Indexes the entries that a migration listed, and those whose words another version of the
+ * segmenter split, before the server takes requests. Each step commits with its place in the
+ * backlog, so a kill loses only that step, and replicas share the work.
  */
 @Injectable()
-export class IndexBacklog implements OnModuleInit {
+export class IndexBacklog implements OnModuleInit, OnModuleDestroy {
+  private isStopping = false;
+
+  /**
+   * While Node is upgraded, replicas on the old one still write. This takes only older versions'
+   * entries, or two replicas would index each other's for ever.
+   */
+  private readonly catchUp = new PeriodicTask('Indexing entries', CHECK_EVERY_MS, async () => {
+    if (await this.addSegmentedBy('<')) await this.clear();
+  });
+
   constructor(
     private readonly database: Database,
     private readonly types: ContentTypeRepository,
@@ -23,26 +37,40 @@ export class IndexBacklog implements OnModuleInit {
   ) {}
 
   async onModuleInit(): Promise<void> {
+    await this.addSegmentedBy('<>');
     await this.clear();
+    this.catchUp.start();
   }
 
-  /** Puts every entry in the backlog. */
-  async refill(): Promise<void> {
+  onModuleDestroy(): Promise<void> {
+    this.isStopping = true;
+    return this.catchUp.stop();
+  }
+
+  /** Lists each type from its first entry of such a version on, and tells whether there was one. */
+  private async addSegmentedBy(comparison: '<' | '<>'): Promise<boolean> {
+    const outdated = sql`select entry_id from entry_index
+      where segmenter > 0 and segmenter ${sql.raw(comparison)} ${sql.lit(SEGMENTER_VERSION)}`;
+    const { rows } = await sql`${outdated} limit 1`.execute(this.database.query);
+    if (rows.length === 0) return false;
+    // An id without its last character sorts just before that id.
     const insert = sql`
       insert into entry_index_backlog (type_id, after_id)
-      select id, '' from content_types where true
-      on conflict (type_id) do update set after_id = ''`;
+      select type_id, substr(min(id), 1, 35) from entries where id in (${outdated})
+      group by type_id order by type_id
+      on conflict (type_id) do update set after_id = excluded.after_id
+      where excluded.after_id < entry_index_backlog.after_id`;
     await this.database.transaction(() => insert.execute(this.database.query), { slow: true });
+    return true;
   }
 
-  /** Works until the backlog is empty, and gives the number of entries that it indexed. */
-  async clear(): Promise<number> {
+  private async clear(): Promise<void> {
     let next = await this.nextType();
-    if (!next) return 0;
+    if (!next) return;
     const progress = progressPrinter('Indexing entries');
     const total = await this.database.scan(() => this.size());
     let done = 0;
-    for (let timeouts = 0; next; next = await this.nextType()) {
+    for (let timeouts = 0; next && !this.isStopping; next = await this.nextType()) {
       progress(`${done} of ${total}`);
       const { tenant_id, name } = next;
       try {
@@ -52,7 +80,6 @@ export class IndexBacklog implements OnModuleInit {
         if (!isDatabaseFault(error, 'lock_timeout') || ++timeouts > MAX_LOCK_TIMEOUTS) throw error;
       }
     }
-    return done;
   }
 
   private nextType(): Promise<{ tenant_id: string; name: string } | undefined> {

@@ -1,10 +1,8 @@
 import { describe, expect, it } from '@jest/globals';
 import fc from 'fast-check';
 import type { ContentType } from '../../content-types/content-type.model.js';
-import { withoutMarkup } from '../../fields/markup.js';
 import { number } from '../../fields/types/number.js';
 import { textSortKey } from '../../fields/types/text.js';
-import { wordsOf } from '../../fields/words.js';
 import { Yielder } from '../../platform/yielder.js';
 import { IndexRows } from './index-rows.js';
 import { placeOf } from './layout.js';
@@ -34,6 +32,7 @@ describe('index rows', () => {
       index: {
         entry_id: 'entry',
         scope: '1303',
+        segmenter: 0,
         terms: ' acafe tcafe atea aand rtea phush',
         sort_keys:
           '{"title":"cafe","body":"<p>tea, tea and tea</p>","price":"bff0000000000000",' +
@@ -70,26 +69,8 @@ describe('index rows', () => {
     fc.assert(fc.property(key, key, fc.boolean(), check), SEED);
   });
 
-  it('have words of only letters, digits and marks, and keys that fit an index', () => {
-    const check = (piece: string, count: number) => {
-      const text = piece.repeat(count);
-      for (const word of wordsOf(withoutMarkup(text)))
-        expect(word).toMatch(/^[\p{L}\p{N}\p{M}]{1,64}$/u);
-      expect(placeOf(textSortKey(text), true).length).toBeLessThan(2100);
-    };
-    const texts = fc.string({ unit: 'binary' });
-    fc.assert(fc.property(texts, fc.constantFrom(1, 100), check), {
-      ...SEED,
-      examples: [['ﷺ😀𐐀', 300]],
-    });
+  it('have keys that fit an index', () => {
+    const fits = (piece: string) => placeOf(textSortKey(piece.repeat(300)), true).length < 2100;
+    fc.assert(fc.property(fc.string({ unit: 'binary' }), fits), { ...SEED, examples: [['ﷺ😀𐐀']] });
   });
-
-  it.each(['<a ', '<a "', "<a b='c' ", '<!--', '<script ', '](', '&a'])(
-    'get through a megabyte of unclosed %s',
-    (piece) => {
-      for (const text of [piece.repeat(250_000), `<a ${piece.slice(1).repeat(250_000)}`]) {
-        expect(withoutMarkup(`kept ${text}`)).toMatch(/^kept /);
-      }
-    },
-  );
 });

@@ -3,7 +3,7 @@ import type { ContentType, ValueField } from '../../content-types/content-type.m
 import { hasValue, isComposite } from '../../content-types/values/json.js';
 import type { Json } from '../../fields/field-handler.js';
 import { handlerOf } from '../../fields/handlers.js';
-import { wordsOf } from '../../fields/words.js';
+import { SEGMENTER_VERSION, indexedWordsOf, needsSegmenter } from '../../fields/words.js';
 import type { Yielder } from '../../platform/yielder.js';
 import { splitMembers } from '../json/members.js';
 import {
@@ -15,13 +15,14 @@ import {
   searchTitleOf,
   placeOf,
 } from './layout.js';
-import type { IndexRow, OrderRow } from './layout.js';
+import type { IndexRow, Mark, OrderRow } from './layout.js';
 
 /** A `tsvector` holds 1 MiB. SQLite gets the same terms, so that it finds the same entries. */
 export const MAX_TERM_BYTES = 1_000_000;
 const TIMES_TO_BE_REPEATED = 3;
-/** Long text is read about this much at a time, with others let in between. */
-const PIECE_LENGTH = 32_768;
+/** Long text is read in pieces of about this length, so that other requests run in between. */
+const PIECE_LENGTH = 8192;
+const REST_OF_WORD = /^[^\s,.;:，。]{0,2000}/u;
 
 export interface StoredEntry {
   id: string;
@@ -67,8 +68,9 @@ export class IndexRows {
     }
     await this.yielder.yieldIfDue();
     const sort_keys = JSON.stringify(Object.fromEntries(keys));
+    const segmenter = needsSegmenter(terms.text) ? SEGMENTER_VERSION : 0;
     return {
-      index: { entry_id: id, scope: this.scope, sort_keys, terms: terms.text },
+      index: { entry_id: id, scope: this.scope, sort_keys, terms: terms.text, segmenter },
       order: this.ordered.map(([name, field_key]) => ({
         entry_id: id,
         field_key,
@@ -81,7 +83,8 @@ export class IndexRows {
   private async addWords(terms: Terms, field: ValueField, text: string): Promise<void> {
     const place = field.private ? 'private' : field === this.title ? 'title' : 'body';
     for (const piece of piecesOf(text)) {
-      for (const word of wordsOf(piece)) terms.add(word, place);
+      if (terms.isFull) return;
+      terms.add(indexedWordsOf(piece), place);
       await this.yielder.yieldIfDue();
     }
   }
@@ -90,36 +93,38 @@ export class IndexRows {
 /** One entry's terms, each once. */
 class Terms {
   text = '';
+  isFull = false;
   private bytes = 0;
   private readonly counts = new Map<string, number>();
 
-  /** The title's words must come first, and private ones last. */
-  add(word: string, place: 'title' | 'body' | 'private'): void {
-    if (this.bytes > MAX_TERM_BYTES) return;
-    const count = (this.counts.get(word) ?? 0) + 1;
-    this.counts.set(word, count);
-    if (place === 'private') {
-      if (count === 1) this.write(MARKS.private, word);
-    } else if (count === 1) {
-      this.write(MARKS.anywhere, word);
-      if (place === 'title') this.write(MARKS.title, word);
-    } else if (count === TIMES_TO_BE_REPEATED) {
-      this.write(MARKS.repeated, word);
+  /** Adds all of the words or, past the limit, none. The title's come first, and private ones last. */
+  add(words: string[], place: 'title' | 'body' | 'private'): void {
+    let added = '';
+    let addedCount = 0;
+    const write = (mark: Mark, word: string): void => {
+      added += ` ${mark}${word}`;
+      addedCount++;
+    };
+    for (const word of words) {
+      const count = (this.counts.get(word) ?? 0) + 1;
+      if (count > TIMES_TO_BE_REPEATED) continue;
+      this.counts.set(word, count);
+      if (count === 1) write(place === 'private' ? MARKS.private : MARKS.anywhere, word);
+      if (count === 1 && place === 'title') write(MARKS.title, word);
+      if (count === TIMES_TO_BE_REPEATED && place !== 'private') write(MARKS.repeated, word);
     }
-  }
-
-  private write(mark: string, word: string): void {
-    this.text += ` ${mark}${word}`;
-    this.bytes += SCOPE_LENGTH + mark.length + Buffer.byteLength(word);
+    // In the full-text index, the scope takes the place of each term's space.
+    this.bytes += Buffer.byteLength(added) + addedCount * (SCOPE_LENGTH - 1);
+    this.isFull = this.bytes > MAX_TERM_BYTES;
+    if (!this.isFull) this.text += added;
   }
 }
 
-/** Cuts only where a word ends. */
+/** Cuts where a word ends, unless the text goes on for long without a space or a stop. */
 function* piecesOf(text: string): Generator<string> {
-  const wordEnd = /[\s,.;:，。]/g;
-  for (let start = 0; start < text.length;) {
-    wordEnd.lastIndex = start + PIECE_LENGTH;
-    const end = wordEnd.exec(text)?.index ?? text.length;
+  for (let start = 0; start < text.length; ) {
+    let end = start + PIECE_LENGTH;
+    if (end < text.length) end += REST_OF_WORD.exec(text.slice(end))?.[0].length ?? 0;
     yield text.slice(start, end);
     start = end;
   }

@@ -17,6 +17,8 @@ export interface IndexRow {
   sort_keys: string;
   /** Each with a space before it. */
   terms: string;
+  /** The `SEGMENTER_VERSION` that split its words, or 0 if none of them needed a segmenter. */
+  segmenter: number;
 }
 
 /** An entry's place by one `indexed` field. It has one even if it has no value. */
@@ -42,7 +44,7 @@ declare module '../../platform/database/tables.js' {
 }
 
 /**
- * A term is a word behind a letter that says where it stands. Terms, sort keys, scopes and field
+ * A term is a word with a one-letter prefix that says where it occurs. Terms, sort keys, scopes and field
  * keys are stored: to make one in another way, add a migration that fills the backlog again.
  */
 export const MARKS = {

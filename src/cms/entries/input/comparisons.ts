@@ -7,6 +7,7 @@ import { datetime } from '../../fields/types/datetime.js';
 import { relation } from '../../fields/types/relation.js';
 import { asText, readText } from '../../fields/types/text.js';
 import type { Bound, BuiltIn, Condition, Subject } from '../search/query.model.js';
+import type { WrittenFilter } from './filter-syntax.js';
 import { choices } from './parameters.js';
 
 const MAX_CONTAINED_LENGTH = 256;
@@ -25,8 +26,7 @@ export const wrongOperator = (operators: readonly Operator[]): Refused =>
 /** `ne` is read as `eq`, and `null` as "has a value". The caller negates them. */
 export function readComparison(
   subject: Subject,
-  operator: Operator,
-  texts: string[],
+  { operator, texts, matchCase }: WrittenFilter,
 ): Checked<Condition> {
   const handler = typeof subject === 'string' ? BUILT_IN_HANDLERS[subject] : handlerOf(subject);
   if (!handler.operators.includes(operator)) return wrongOperator(handler.operators);
@@ -43,7 +43,7 @@ export function readComparison(
       }
       return readEquals(subject, handler, texts);
     case 'contains':
-      return readContains(subject as ValueField, text);
+      return readContains(subject as ValueField, text, matchCase);
     default: {
       const bound = readBound(handler, BOUNDS[operator], text);
       if (bound.kind === 'refused') return bound;
@@ -80,12 +80,12 @@ function readEquals(subject: Subject, handler: FieldHandler, texts: string[]): C
   return accept(only && !another ? only : { kind: 'any', conditions });
 }
 
-function readContains(field: ValueField, text: string): Checked<Condition> {
+function readContains(field: ValueField, text: string, matchCase: boolean): Checked<Condition> {
   if (text.length > MAX_CONTAINED_LENGTH) {
     return refuse('too_long', `must be at most ${MAX_CONTAINED_LENGTH} characters long`);
   }
   const read = readText(text);
-  return read.kind === 'refused' ? read : accept({ kind: 'contains', field, text });
+  return read.kind === 'refused' ? read : accept({ kind: 'contains', field, text, matchCase });
 }
 
 function readBound(handler: FieldHandler, is: Bound['is'], text: string): Checked<Bound> {

@@ -12,6 +12,10 @@ export interface WrittenFilter {
   /** A field, or a relation and a field of its target. Anything longer is a mistake. */
   path: string[];
   operator: Operator;
+  /** Strapi's `$contains` and Directus's `_contains` mind letter case. */
+  matchCase: boolean;
+  /** Strapi's `$ne` and Directus's `_neq` leave out entries with no value, as SQL does. */
+  needsValue: boolean;
   /** Several only for `in`. */
   texts: string[];
 }
@@ -48,7 +52,7 @@ function checkTexts({ parameter, operator, texts }: WrittenFilter): Checked<true
   return accept(true);
 }
 
-function readName(parameter: string): Checked<Pick<WrittenFilter, 'path' | 'operator'>> {
+function readName(parameter: string): Checked<Omit<WrittenFilter, 'parameter' | 'texts'>> {
   if (!/^filters(\[[^[\]]+\]){1,4}$/.test(parameter)) {
     const forms = 'filters[<field>] or filters[<field>][<operator>]';
     return refuse('invalid_value', `must be written as ${forms}`);
@@ -59,9 +63,15 @@ function readName(parameter: string): Checked<Pick<WrittenFilter, 'path' | 'oper
     return refuse('not_allowed', `groups filters, which isn't offered: ${advice}`);
   }
   const parts = parameter.slice('filters['.length, -1).split('][');
-  const operator = parts.length > 1 ? findOperator(parts.at(-1) ?? '') : undefined;
+  const last = parts.at(-1)?.trim().toLowerCase() ?? '';
+  const operator = parts.length > 1 ? findOperator(last) : undefined;
   const path = (operator ? parts.slice(0, -1) : parts).flatMap((part) => part.split('.'));
-  return accept({ path: path.map((name) => name.trim()), operator: operator ?? 'eq' });
+  return accept({
+    path: path.map((name) => name.trim()),
+    operator: operator ?? 'eq',
+    matchCase: operator === 'contains' && /^[$_]contains$/.test(last),
+    needsValue: operator === 'ne' && /^[$_]/.test(last),
+  });
 }
 
 /** Directus's and Strapi's words for what ours mean. */
@@ -72,7 +82,7 @@ const SYNONYMS = new Map<string, Operator>([
 ]);
 
 /** Also takes Strapi's `$gte` and Directus's `_gte`. */
-export function findOperator(written: string): Operator | undefined {
-  const word = written.trim().toLowerCase().replace(/^[$_]/, '');
+function findOperator(written: string): Operator | undefined {
+  const word = written.replace(/^[$_]/, '');
   return OPERATORS.find((operator) => operator === word) ?? SYNONYMS.get(word);
 }

@@ -54,6 +54,10 @@ export class FilterReader {
       } else {
         const condition = problems.take(filter.parameter, await this.readFilter(filter));
         if (condition) addTo(conditions, condition);
+        if (condition && filter.needsValue) {
+          const hasValue = problems.take(filter.parameter, await this.readHasValue(filter));
+          if (hasValue) conditions.push(hasValue);
+        }
       }
     }
     const states = this.states();
@@ -99,6 +103,15 @@ export class FilterReader {
     return accept({ kind: 'not', condition: read.value });
   }
 
+  private async readHasValue(filter: WrittenFilter): Promise<Checked<Condition>> {
+    const field = findField(this.type, filter.path[0] ?? '');
+    if (field && isRelation(field) && !isBelongsTo(field)) {
+      const advice = 'for entries that have no such link, use [ne]';
+      return refuse('not_allowed', `would ask for any other link, which isn't offered: ${advice}`);
+    }
+    return this.readPath(this.type, filter.path, { ...filter, operator: 'null' });
+  }
+
   private async readPath(
     type: ContentType,
     [name = '', ...rest]: string[],
@@ -109,7 +122,7 @@ export class FilterReader {
     const subject = read.value;
     if (typeof subject === 'string' || !isRelation(subject)) {
       if (rest.length > 0) return unknownOperator(rest.join('.'));
-      return readComparison(subject, filter.operator, filter.texts);
+      return readComparison(subject, filter);
     }
     const isFirstStep = rest.length === filter.path.length - 1;
     if (rest.length === 0 && (isFirstStep || isBelongsTo(subject))) {

@@ -7,7 +7,7 @@ import type {
 } from '../../content-types/content-type.model.js';
 import { Problems } from '../../content-types/values/problems.js';
 import { readId } from '../../fields/types/relation.js';
-import { wordsOf } from '../../fields/words.js';
+import { readingsOf } from '../../fields/words.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { ValidationFailed } from '../../platform/errors/validation-failed.js';
 import { isSearched } from '../indexing/layout.js';
@@ -19,7 +19,7 @@ import { readOrder } from './order.js';
 import { listIn, type QueryParameters } from './parameters.js';
 import { readSelection, type Selection } from './selection.js';
 
-const MAX_WORDS = 32;
+const MAX_WORDS = 64;
 
 /** All that a request for a list says, besides how many entries it wants. */
 export interface ListQuery {
@@ -86,14 +86,18 @@ function readSearchText(
   }
   const text = given.trim();
   if (text === '') return undefined;
-  const words = wordsOf(text);
+  const readings = readingsOf(text);
+  const [words = []] = readings;
   if (words.length > MAX_WORDS) {
     throw ValidationFailed.of('q', 'too_long', `q must have at most ${MAX_WORDS} words`);
   }
   const nothing: Condition = { kind: 'any', conditions: [] };
   if (words.length === 0) return { condition: nothing, ranks: [nothing] };
 
-  const search = (among: Search['among']): Search => ({ kind: 'search', words, among });
+  const search = (among: Search['among']): Condition =>
+    readings.length === 1
+      ? { kind: 'search', words, among }
+      : { kind: 'any', conditions: readings.map((words) => ({ kind: 'search', words, among })) };
   const seesPrivate = visibleFields(context, type).some(
     (field) => field.private && isSearched(field),
   );

@@ -13,10 +13,11 @@ export interface TermChoice {
 export interface Dialect {
   /** A member of `data`, as the JSON text that is stored. */
   memberJson(name: string): Sql;
-  memberContains(name: string, text: string): Sql;
+  memberText(name: string): Sql;
   /** A member of `sort_keys`, to be compared by its bytes. */
   sortKey(name: string): Sql;
   includes(text: Sql, part: string): Sql;
+  includesInAnyCase(text: Sql, part: string): Sql;
   /** Selects, as `id`, the entries that meet all the choices, from the full-text index. */
   fullText(scope: string, choices: TermChoice[]): Sql;
   /** Ends a subquery so that its order is kept, and the query around it reads only what it needs. */
@@ -25,9 +26,10 @@ export interface Dialect {
 
 const sqlite: Dialect = {
   memberJson: (name) => sql`data -> ${`$.${name}`}`,
-  memberContains: (name, text) => sql`data ->> ${`$.${name}`} glob ${globContaining(text)}`,
+  memberText: (name) => sql`data ->> ${`$.${name}`}`,
   sortKey: (name) => sql`sort_keys ->> ${`$.${name}`}`,
   includes: (text, part) => sql`instr(${text}, ${part}) > 0`,
+  includesInAnyCase: (text, part) => sql`${text} glob ${globContaining(part)}`,
   fullText(scope, choices) {
     const match = choices.map(({ terms, isPrefix }) =>
       terms.map((term) => `"${scope}${term}"${isPrefix ? '*' : ''}`).join(' OR '),
@@ -42,9 +44,10 @@ const sqlite: Dialect = {
 
 const postgres: Dialect = {
   memberJson: (name) => sql`(data::json -> ${name}::text)::text`,
-  memberContains: (name, text) => sql`data::json ->> ${name}::text ~ ${regexContaining(text)}`,
+  memberText: (name) => sql`data::json ->> ${name}::text`,
   sortKey: (name) => sql`(sort_keys ->> ${name}::text) collate "C"`,
   includes: (text, part) => sql`strpos(${text}, ${part}) > 0`,
+  includesInAnyCase: (text, part) => sql`${text} ~ ${regexContaining(part)}`,
   fullText(scope, choices) {
     const match = choices.map(({ terms, isPrefix }) =>
       terms.map((term) => `'${scope}${term}'${isPrefix ? ':*' : ''}`).join(' | '),

@@ -26,7 +26,7 @@ export interface Collection {
 /** What `q` asks for. */
 export interface Search {
   kind: 'search';
-  /** Folded. The last is a prefix. */
+  /** Folded. The last is a prefix, as is any that `takesEndings`. */
   words: string[];
   /** Where each of the words must stand. */
   among: 'title' | 'repeated' | 'public' | 'all';
@@ -35,7 +35,7 @@ export interface Search {
 export type Condition =
   | { kind: 'equals'; subject: Subject; values: Json[] }
   | { kind: 'range'; subject: Subject; bounds: Bound[] }
-  | { kind: 'contains'; field: ValueField; text: string }
+  | { kind: 'contains'; field: ValueField; text: string; matchCase: boolean }
   | { kind: 'present'; subject: Subject }
   /** It points to one of `ids`, or to anything. With `states`, only such targets count. */
   | { kind: 'links'; field: RelationField; ids?: string[]; states?: readonly State[] }

@@ -1,5 +1,6 @@
 import { sql } from 'kysely';
 import type { Json } from '../../fields/field-handler.js';
+import { takesEndings } from '../../fields/words.js';
 import type { State } from '../entry.model.js';
 import { MARKS, TIME_KEY_LENGTH, type Mark } from '../indexing/layout.js';
 import {
@@ -23,7 +24,7 @@ const MARKS_AMONG: Record<Search['among'], Mark[]> = {
 export function choicesOf({ words, among }: Search): TermChoice[] {
   return words.map((word, at) => ({
     terms: MARKS_AMONG[among].map((mark) => mark + word),
-    isPrefix: at === words.length - 1,
+    isPrefix: at === words.length - 1 || takesEndings(word),
   }));
 }
 
@@ -72,8 +73,13 @@ export class SqlPredicates {
         const key = this.keyOf(condition.subject, row);
         return allOf(condition.bounds.map((end) => sql`${key} ${sql.raw(end.is)} ${end.key}`));
       }
-      case 'contains':
-        return this.dialect.memberContains(condition.field.name, condition.text);
+      case 'contains': {
+        const { dialect } = this;
+        const value = dialect.memberText(condition.field.name);
+        return condition.matchCase
+          ? dialect.includes(value, condition.text)
+          : dialect.includesInAnyCase(value, condition.text);
+      }
       case 'present':
         return sql`${this.keyOf(condition.subject, row)} is not null`;
       case 'links': {

@@ -63,7 +63,7 @@ export class IndexMigrator {
     const rows = new IndexRows(type, new Yielder(), names);
     const { index, order } = await rows.of({ id: '', data: object });
 
-    const toRead = new Set(await this.needingRecount(ids, index.terms));
+    const toRead = new Set(index.segmenter ? ids : await this.needingRecount(ids, index.terms));
     if (toRead.size > 0) {
       for await (const entries of this.entries.inBatches([...toRead])) {
         await this.index.put(type, entries, names);

@@ -6,6 +6,7 @@ export const email: FieldHandler = {
   ...formattedText,
   schema: { type: 'string', format: 'email' },
   read: (input) => readFormatted(input, 'an email address', isEmail),
+  hasNoCommas: true,
   readFilter(given) {
     const address = given.trim();
     // Outside quotes an address has no spaces, so one is a `+` that the query didn't escape.

@@ -1,6 +1,7 @@
+import { fold } from '../../platform/fold.js';
 import { accept, findUnstorable, wrongType, type Checked } from '../checked.js';
 import { OPERATORS, RULE_NAMES, type FieldHandler, type Json } from '../field-handler.js';
-import { firstCharacters, fold } from '../words.js';
+import { firstCharacters } from '../words.js';
 
 /** Keeps a key within what PostgreSQL's B-tree takes, at four bytes each and spelt in hex. */
 const MAX_KEY_LENGTH = 256;

@@ -21,6 +21,7 @@ import { entryHistory } from './entry-history.migration.js';
 import { webhookPayloads } from './webhook-payloads.migration.js';
 import { cacheGenerations } from './cache-generations.migration.js';
 import { mediaRedactions } from './media-redactions.migration.js';
+import { searchWords } from './search-words.migration.js';
 
 /** Every migration, in the order in which they are applied. Add new ones at the end. */
 export const MIGRATIONS: readonly Migration[] = [
@@ -46,4 +47,5 @@ export const MIGRATIONS: readonly Migration[] = [
   webhookPayloads,
   cacheGenerations,
   mediaRedactions,
+  searchWords,
 ];

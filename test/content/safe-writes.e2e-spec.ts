@@ -102,7 +102,9 @@ describe.each(ENGINES)('writes that lose nothing on %s', (engine) => {
   describe('deleting', () => {
     it('counts what would go, lose a link or forbid it, and then does just that', async () => {
       const authors = await define();
-      const posts = await define([belongsTo('author', authors, { required: true, on_delete: 'cascade' })]);
+      const posts = await define([
+        belongsTo('author', authors, { required: true, on_delete: 'cascade' }),
+      ]);
       const lists = await define([manyToMany('posts', posts), belongsTo('owner', authors)]);
       const restrict = { required: true, on_delete: 'restrict' };
       const invoices = await define([belongsTo('post', posts, restrict)]);

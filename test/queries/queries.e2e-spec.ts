@@ -91,7 +91,10 @@ describe.each(ENGINES)('queries on %s', (engine) => {
       const type = await define();
       const [upper, lower, none] = await type.addMany([{ title: 'Été*' }, { title: 'été' }, {}]);
       for (const [filters, expected] of [
-        [['[contains]=Ét', '[$containsi]=Ét', '[_icontains]=Ét'], [lower, upper]],
+        [
+          ['[contains]=Ét', '[$containsi]=Ét', '[_icontains]=Ét'],
+          [lower, upper],
+        ],
         [['[$contains]=Ét', '[_contains]=Ét', '[$contains]=*'], [upper]],
         [['[ne]=été'], [none, upper]],
         [['[$ne]=été', '[_neq]=été'], [upper]],

@@ -26,7 +26,12 @@ export const SENTENCES: [language: string, text: string, finds: string[], misses
   ['Tibetan', 'ང་ལྷ་སར་འགྲོ་གི་ཡིན།', ['ལྷ་ས']],
   ['Chinese', '上海旅游指南', ['上海', '指南 旅游', '上海旅'], ['海上']],
   ['Chinese', '海上日出', ['海上', '日出'], ['上海']],
-  ['Chinese', '晚上海边的大学生用iPhone买巧克力。', ['学生', '大学 海边', 'iphone', '巧克'], ['上海']],
+  [
+    'Chinese',
+    '晚上海边的大学生用iPhone买巧克力。',
+    ['学生', '大学 海边', 'iphone', '巧克'],
+    ['上海'],
+  ],
   [
     'Japanese',
     '東京都のカフェでｶﾞｲﾄﾞブックを読みました。',

@@ -56,8 +56,11 @@ describe.each(ENGINES)(`indexing what ${fixtures.release} stored in %s`, (engine
 describe.each(ENGINES)('a Node upgrade that changes the segmenter, on %s', (engine) => {
   const suite = useCms(engine, { nodeArgs: hook('older-segmenter.mjs') });
 
-  it("indexes what an older Node wrote, before and after its start", async () => {
-    const [chinese, english] = [await TestType.define(suite.root), await TestType.define(suite.root)];
+  it('indexes what an older Node wrote, before and after its start', async () => {
+    const [chinese, english] = [
+      await TestType.define(suite.root),
+      await TestType.define(suite.root),
+    ];
     await chinese.addMany([{ title: 'Guide' }, { title: '上海旅游指南' }, { title: '海上日出' }]);
     await english.add({ title: 'Café' });
 

@@ -1,4 +1,3 @@
-import assert from 'node:assert/strict';
 import { copyFileSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -63,9 +62,12 @@ export class Databases {
   private async reindex(name: string): Promise<void> {
     progress(`neighbour, ${this.engine}: indexing ${name}`);
     const env = { DATABASE_URL: this.host.urlOf(name) };
-    const command = await CmsProcess.launch({ env, args: ['reindex'] });
-    const code = await command.exited.finally(() => command.stop());
-    assert.equal(code, 0, command.output);
+    // A server works through the backlog before it is ready.
+    await this.host.execute(name, [
+      "insert into entry_index_backlog select id, '' from content_types",
+    ]);
+    const cms = await CmsProcess.launch({ env });
+    await cms.ready(60 * 60_000).finally(() => cms.stop());
     await this.host.execute(name, []);
   }
 }

@@ -22,7 +22,8 @@ const TAKES_ENDINGS =
   /^[\p{sc=Hangul}\p{sc=Han}\p{sc=Bengali}\p{sc=Tamil}\p{sc=Telugu}\p{sc=Kannada}\p{sc=Malayalam}\p{sc=Georgian}\p{sc=Armenian}]/u;
 
 /** What may stand before a word within another: "and", "the", "in" and "to", or part of a compound. */
-const LEADING_PART = /^(?:[وفبك](?=ال..)|و(?=لل..)|(?:ال|لل)(?=..)|[והבל](?=...)|\p{sc=Han}(?=\p{sc=Han}))/u;
+const LEADING_PART =
+  /^(?:[وفبك](?=ال..)|و(?=لل..)|(?:ال|لل)(?=..)|[והבל](?=...)|\p{sc=Han}(?=\p{sc=Han}))/u;
 /** No script before Hebrew's block has any. */
 const HAS_LEADING_PARTS = /[^\0-\u058f\u2000-\u206f]/;
 
@@ -34,7 +35,8 @@ const [icuMajor = 0, icuMinor = 0] = (process.versions.icu ?? '').split('.').map
 /** Grows with ICU's version. Another version's dictionaries may split the same text differently. */
 export const SEGMENTER_VERSION = icuMajor * 100 + icuMinor;
 
-export const needsSegmenter = (text: string): boolean => NOT_ASCII.test(text) && UNSPACED.test(text);
+export const needsSegmenter = (text: string): boolean =>
+  NOT_ASCII.test(text) && UNSPACED.test(text);
 
 /** Whether a search for this word should also find longer ones that start with it. */
 export const takesEndings = (word: string): boolean => TAKES_ENDINGS.test(word);
@@ -60,7 +62,7 @@ export function indexedWordsOf(text: string): string[] {
   const indexed: string[] = [];
   for (let word of words) {
     indexed.push(word);
-    for (let part; (part = LEADING_PART.exec(word)); ) {
+    for (let part; (part = LEADING_PART.exec(word));) {
       indexed.push((word = word.slice(part[0].length)));
     }
   }
@@ -92,7 +94,7 @@ function unicodeWordsOf(folded: string): string[] {
 
 function segment(run: string): string[] {
   const words: string[] = [];
-  for (let rest = run; rest !== ''; ) {
+  for (let rest = run; rest !== '';) {
     const start = firstCharacters(rest, MAX_SEGMENTED_LENGTH);
     const found = Array.from(segmenter.segment(start), (each) => each.segment);
     // The cut may have changed the last few words, so the next round reads them again.

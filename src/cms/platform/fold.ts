@@ -26,7 +26,10 @@ const SPELLINGS = new Map([
 ]);
 
 /** The look-ahead passes over ASCII quickly, which halves the time for mostly English text. */
-const FOLDED = new RegExp(`(?=[^\\0-\\x7f])(?:${[...SPELLINGS.keys(), ...OPTIONAL_MARKS].join('|')})`, 'gu');
+const FOLDED = new RegExp(
+  `(?=[^\\0-\\x7f])(?:${[...SPELLINGS.keys(), ...OPTIONAL_MARKS].join('|')})`,
+  'gu',
+);
 
 function pairs(list: string): [string, string][] {
   return list.split(' ').map((pair) => pair.split(':') as [string, string]);

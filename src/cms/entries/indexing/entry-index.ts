@@ -89,7 +89,11 @@ export class EntryIndex {
       .onConflict((conflict) =>
         conflict
           .column('entry_id')
-          .doUpdateSet({ sort_keys: sql`excluded.sort_keys`, terms: sql`excluded.terms`, segmenter: sql`excluded.segmenter` })
+          .doUpdateSet({
+            sort_keys: sql`excluded.sort_keys`,
+            terms: sql`excluded.terms`,
+            segmenter: sql`excluded.segmenter`,
+          })
           .where(
             sql<boolean>`entry_index.terms <> excluded.terms
               or entry_index.sort_keys <> excluded.sort_keys

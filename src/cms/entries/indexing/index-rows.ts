@@ -122,7 +122,7 @@ class Terms {
 
 /** Cuts where a word ends, unless the text goes on for long without a space or a stop. */
 function* piecesOf(text: string): Generator<string> {
-  for (let start = 0; start < text.length; ) {
+  for (let start = 0; start < text.length;) {
     let end = start + PIECE_LENGTH;
     if (end < text.length) end += REST_OF_WORD.exec(text.slice(end))?.[0].length ?? 0;
     yield text.slice(start, end);

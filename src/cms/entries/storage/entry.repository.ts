@@ -9,7 +9,7 @@ import type { ContentType } from '../../content-types/content-type.model.js';
 import { Database } from '../../platform/database/database.js';
 import { precompile } from '../../platform/database/precompile.js';
 import { now, type Tables } from '../../platform/database/tables.js';
-import { STATUSES, type Entry, type Pending, type Status } from '../entry.model.js';
+import { STATUSES, type Entry, type Pending, type State, type Status } from '../entry.model.js';
 import { inBatches } from './batches.js';
 import { toEntry } from './entry.tables.js';
 

@@ -55,7 +55,8 @@ class VisibleText implements TokenizerCallbacks {
   onopentagname(start: number, end: number): void {
     const name = this.html.slice(start, end).toLowerCase();
     // After a word, a superscript is a footnote or a sign. In `m<sup>2</sup>` it belongs to it.
-    const isNote = name === 'sup' && /\p{L}{3}<$/u.test(this.html.slice(Math.max(0, start - 4), start));
+    const isNote =
+      name === 'sup' && /\p{L}{3}<$/u.test(this.html.slice(Math.max(0, start - 4), start));
     this.append(INLINE_TAGS.has(name) && !isNote ? '' : ' ', end);
     this.isHidden ||= HIDDEN_TAGS.has(name);
   }

@@ -21,7 +21,7 @@ export const searchWords: Migration = {
 
 /** Files are searched by folded text too, and only an equally folded search finds it. */
 async function foldFilesAgain({ db, progress }: MigrationTools): Promise<void> {
-  for (let afterId: string | undefined = '', done = 0; afterId !== undefined; ) {
+  for (let afterId: string | undefined = '', done = 0; afterId !== undefined;) {
     const { rows }: { rows: { id: string; search_text: string }[] } = await sql<never>`
       select id, search_text from media where id > ${afterId}
       order by id limit ${FILES_A_QUERY}`.execute(db);

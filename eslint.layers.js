@@ -7,17 +7,20 @@ import { posix, relative, sep } from 'node:path';
 const LAYERS = {
   idempotency: [
     ['ports'],
+    ['ledger'],
     ['core'],
-    ['stores', 'pg', 'testing'],
+    ['stores'],
     ['settings'],
     ['transports'],
-    ['admin', 'outbox', 'idempotency.service'],
+    ['outbox'],
+    ['workflows'],
+    ['admin', 'idempotency.service'],
     ['nest'],
-    ['index', 'internal'],
+    ['index', 'pg', 'testing'],
   ],
   cms: [
     ['platform'],
-    ['fields', 'api-keys', 'users', 'settings', 'rate-limit', 'outbox'],
+    ['fields', 'api-keys', 'users', 'settings', 'rate-limit'],
     ['tenants'],
     ['auth', 'receipts', 'content-types+entries'],
     ['media'],
@@ -33,7 +36,7 @@ const LAYERS = {
 const BETWEEN_PARTS = {
   shared: [],
   idempotency: [],
-  cms: ['shared/', 'idempotency/index', 'idempotency/pg/index', 'idempotency/internal'],
+  cms: ['shared/', 'idempotency/index', 'idempotency/pg/index'],
   console: ['shared/', 'idempotency/admin/answers.dto'],
   main: ['cms/'],
 };
@@ -42,7 +45,7 @@ const FRAMEWORKS = /^(@nestjs\/|@fastify\/|(rxjs|express|fastify)(\/|$))/;
 
 /** The packages that files must not know, by the start of their path. */
 const UNKNOWN_PACKAGES = [
-  [/^idempotency\/(ports|core|stores|pg)\//, FRAMEWORKS, 'This layer knows no framework.'],
+  [/^idempotency\/(ports|ledger|core|stores)\//, FRAMEWORKS, 'This layer knows no framework.'],
   [/^idempotency\/(ports|core)\//, /^(ioredis|pg)(\/|$)/, 'This layer knows no Redis or database.'],
   [/^idempotency\//, /^@nestjs\/swagger/, 'As a peer, Swagger breaks installs on Nest 11.'],
 ];

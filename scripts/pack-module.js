@@ -27,7 +27,7 @@ const OPTIONAL_PEERS = {
   '@opentelemetry/api': '^1.4',
   '@types/express': '^4.17 || ^5',
   '@types/pg': '^8.11',
-  pg: '^8.16',
+  pg: '^8.23',
 };
 
 function manifestOf({ version, license, engines, dependencies }) {

@@ -5,7 +5,10 @@ export { IdempotencySetupError } from './settings/setup.error.js';
 export { IdempotencyKey, Idempotent, SkipIdempotency } from './nest/decorators.js';
 export type { IdempotentOptions } from './settings/idempotent-options.js';
 export { IdempotencyService } from './idempotency.service.js';
-export type { RunResult } from './idempotency.service.js';
+export type { CallOptions, RunResult, StepOptions } from './idempotency.service.js';
+export { Workflow } from './workflows/workflow.decorator.js';
+export type { WorkflowOptions } from './workflows/workflow.decorator.js';
+export { PermanentError } from './transports/permanent-error.js';
 export type { RunOptions } from './settings/run-options.js';
 export type { Jsonified } from './core/json-value.js';
 export { IdempotencyException } from './transports/idempotency.exception.js';
@@ -41,20 +44,32 @@ export type {
   ListQuery,
   StoreInfo,
 } from './ports/idempotency-store.js';
-export { ReceiptLedger } from './ports/receipt-ledger.js';
-export type { Receipt } from './ports/receipt-ledger.js';
+export { ReceiptLedger } from './ledger/receipt-ledger.js';
+export type { LedgerHost, Receipt, ReceiptSelector } from './ledger/receipt-ledger.js';
+export { LedgerError } from './ledger/transaction.js';
+export type { Transaction } from './ledger/transaction.js';
+export { SqlLedger } from './ledger/sql/sql-ledger.js';
+export type { SqlLedgerOptions, StatementKind } from './ledger/sql/sql-ledger.js';
+export type { SqlConnection, SqlTransaction } from './ledger/sql/sql-transaction.js';
+export { EPOCH_MILLISECONDS } from './ledger/sql/sql.js';
+export type { SqlDialect, SqlResult, SqlStatement } from './ledger/sql/sql.js';
+export { POSTGRES } from './ledger/postgres/dialect.js';
+export { outboxSchemaV1, outboxSchemaV2 } from './ledger/postgres/outbox-schema.js';
+export { SQLITE } from './ledger/sqlite/dialect.js';
+export { WorkTable } from './ports/work-table.js';
+export type { NewWork, WorkCount, WorkQuery, WorkRow, WorkState } from './ports/work-table.js';
 export type { Caller, KeySelector, RequestDigest, ScopedKey, StoredAnswer } from './ports/model.js';
 
 export { Outbox } from './outbox/outbox.js';
 export type { DeadMessage, OutboxAddOptions } from './outbox/outbox.js';
-export { OutboxHandler } from './outbox/outbox-handler.js';
+export { OutboxHandler, Postponed } from './outbox/outbox-handler.js';
 export type { OutboxHandlerOptions, OutboxMessage } from './outbox/outbox-handler.js';
-export { Postponed } from './outbox/postponed.js';
 export { OutboxTable } from './ports/outbox-table.js';
 export type {
   DeadQuery,
   DeadRow,
   LeasedMessage,
+  MessageFilter,
   MessageLease,
   NewMessage,
   OutboxCounts,

@@ -11,7 +11,6 @@ import { TimeSlice } from '../../src/cms/platform/database/engines/time-slice.js
 import { migrate } from '../../src/cms/platform/database/migrate.js';
 import { MIGRATIONS } from '../../src/cms/platform/database/migrations/index.js';
 import { ReadCache } from '../../src/cms/platform/database/read-cache.js';
-import { DatabaseLedger } from '../../src/cms/receipts/database-ledger.js';
 import { describeLedgerContract } from '../../src/idempotency/testing/index.js';
 import { LedgerProbe } from '../../src/idempotency/testing/ledger-probe.js';
 import { DatabaseHost, ENGINES_AND_POOLER, type TestDatabase } from '../support/test-database.js';
@@ -55,7 +54,7 @@ describe.each(ENGINES_AND_POOLER)('the database on %s', (engine) => {
   });
 
   describeLedgerContract('DatabaseLedger', {
-    createLedger: () => new DatabaseLedger(database),
+    createLedger: () => database.ledger,
     describe,
     it,
   });
@@ -183,42 +182,47 @@ describe.each(ENGINES_AND_POOLER)('the database on %s', (engine) => {
       await write('a');
       await write('a').catch(() => undefined);
     });
-    await expect(swallowing).rejects.toMatchObject({ fault: 'unique' });
+    await expect(swallowing).rejects.toMatchObject({ cause: { fault: 'unique' } });
     expect(await read()).toEqual([]);
   });
 
   it.each([
-    ['rollback', fail],
-    ['commit', () => write('in time')],
-    ['commit of nothing', async () => undefined],
-  ])('fails a write that comes after the %s, unless it is detached', async (_end, finish) => {
-    const gate = new Gate();
-    let late!: Promise<PromiseSettledResult<unknown>[]>;
-    const work = database.transaction(() => {
-      late = gate
-        .pass()
-        .then(() =>
-          Promise.allSettled([
-            write('a'),
-            database.transaction(() => write('b')),
-            database.detached(() => write('meant')),
-            read(),
-          ]),
-        );
-      return finish();
-    });
-    await work.catch(() => undefined);
-    const before = await read();
-    gate.open();
+    ['rollback', 'rejected', fail],
+    ['commit', 'fulfilled', () => write('in time')],
+    ['commit of nothing', 'fulfilled', async () => undefined],
+  ])(
+    'has a write that comes after the %s %s, and a detached one always kept',
+    async (_end, status, finish) => {
+      const gate = new Gate();
+      let late!: Promise<PromiseSettledResult<unknown>[]>;
+      const work = database.transaction(() => {
+        late = gate
+          .pass()
+          .then(() =>
+            Promise.allSettled([
+              write('a'),
+              database.transaction(() => write('b')),
+              database.detached(() => write('meant')),
+              read(),
+            ]),
+          );
+        return finish();
+      });
+      await work.catch(() => undefined);
+      const before = await read();
+      gate.open();
 
-    expect((await late).map(({ status }) => status)).toEqual([
-      'rejected',
-      'rejected',
-      'fulfilled',
-      'fulfilled',
-    ]);
-    expect(await read()).toEqual([...before, 'meant']);
-  });
+      expect((await late).map(({ status }) => status)).toEqual([
+        status,
+        status,
+        'fulfilled',
+        'fulfilled',
+      ]);
+      expect(await read()).toEqual(
+        [...before, 'meant', ...(status === 'fulfilled' ? ['a', 'b'] : [])].sort(),
+      );
+    },
+  );
 
   it('logs a callback that throws after the commit, and still calls the next', async () => {
     const logged = jest.spyOn(Logger.prototype, 'error').mockImplementation(() => undefined);
@@ -241,7 +245,7 @@ describe.each(ENGINES_AND_POOLER)('the database on %s', (engine) => {
     ['commits', async () => undefined, ['a']],
     ['rolls back', fail, []],
   ])('tells a savepoint when the outermost transaction %s', async (_end, finish, rows) => {
-    const ledger = new DatabaseLedger(database);
+    const ledger = database.ledger;
     const gate = new Gate();
     let seenAtEnd: Promise<string[]> | undefined;
     const work = ledger.transaction(async () => {
@@ -259,7 +263,7 @@ describe.each(ENGINES_AND_POOLER)('the database on %s', (engine) => {
   });
 
   it('keeps receipts apart by any user id, an empty one too', async () => {
-    const ledger = new DatabaseLedger(database);
+    const ledger = database.ledger;
     const probe = new LedgerProbe(ledger, 'tenant', 'other');
     const userIds = ['', ' ', 'u', 'u\u001fstep\n"é😀"', 'x'.repeat(1500)];
     for (const [n, userId] of userIds.entries()) await probe.commit({ userId, status: 200 + n });

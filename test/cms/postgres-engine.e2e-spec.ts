@@ -1,5 +1,6 @@
-import { afterAll, afterEach, beforeAll, describe, expect, it } from '@jest/globals';
+import { afterAll, afterEach, beforeAll, describe, expect, it, jest } from '@jest/globals';
 import { plain } from '../../src/cms/platform/database/engines/engine.js';
+import { PostgresConnection } from '../../src/cms/platform/database/engines/postgres.connection.js';
 import { PostgresEngine } from '../../src/cms/platform/database/engines/postgres.engine.js';
 import { PgBouncer } from '../support/pgbouncer.js';
 import { PostgresServer, queryPostgres } from '../support/postgres-server.js';
@@ -56,10 +57,9 @@ describe.each([
 
   it("sends a tenant's look-ups of one turn together, and gives each its own rows", async () => {
     const engine = open(url(), 5);
-    // Two sessions may begin in the same microsecond.
-    const series = `select n, pg_backend_pid() || ' ' || now() as began
-      from generate_series(1, $1::int) n`;
-    // The second time, the statements are prepared and their columns known.
+    const series = 'select n from generate_series(1, $1::int) n';
+    const connect = jest.spyOn(PostgresConnection, 'from');
+    // The second time, the statements are prepared.
     for (let time = 1; time <= 2; time++) {
       const [two, none, text, one, other]: any[] = await Promise.all([
         lookUp(engine, series, 2),
@@ -68,11 +68,15 @@ describe.each([
         lookUp(engine, series, 1),
         lookUp(engine, series, 1, 'other'),
       ]);
-      const { began } = one.rows[0];
-      expect(two.rows).toEqual([1, 2].map((n) => ({ n, began })));
+      expect([two.rows, one.rows, other.rows]).toEqual([
+        [{ n: 1 }, { n: 2 }],
+        [{ n: 1 }],
+        [{ n: 1 }],
+      ]);
       expect([none.rows, text.rows]).toEqual([[], [{ text: 'word' }]]);
-      expect(other.rows[0].began).not.toBe(began);
+      expect(connect).toHaveBeenCalledTimes(2 * time);
     }
+    connect.mockRestore();
   });
 
   it('fails only the look-up that is at fault', async () => {

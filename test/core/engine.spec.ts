@@ -1,4 +1,5 @@
 import { describe, expect, it } from '@jest/globals';
+import { LedgerError } from '../../src/idempotency/index.js';
 import { MemoryStore } from '../../src/idempotency/stores/memory/memory-store.js';
 import { FakeLedger, LOCK_TIMEOUT } from './fake-ledger.js';
 import { DATA_TTL, heldWork, ID, pass, Replica, useFakeClock } from './rig.js';
@@ -75,7 +76,10 @@ describe.each([
 describe('a ledger', () => {
   function start() {
     const ledger = new FakeLedger();
-    const writing = (status: number) => () => (ledger.write(`row of ${status}`), status);
+    const writing = (status: number) => async () => (
+      await ledger.write(`row of ${status}`),
+      status
+    );
     return { ledger, writing, replica: new Replica(new MemoryStore(), ledger) };
   }
 
@@ -133,23 +137,29 @@ describe('a ledger', () => {
     expect([await event, replica.runs]).toEqual(['store_unavailable', 20]);
   });
 
-  it('blames the work, not the store, for a failed query that it went on from', async () => {
+  it('blames the work, not the store, for a transaction that it has broken', async () => {
     const { ledger, replica } = start();
-    ledger.failing.set('insert', Object.assign(new Error('aborted'), { code: '25P02' }));
-    expect(await replica.send()).toMatch(/^nothing was committed, because a query .* failed/);
+    ledger.failing.set('insert', new LedgerError('a query failed'));
+    expect(await replica.send()).toBe('not committed: a query failed');
   });
 
-  it('fails as a whole if work inside it fails and it has no savepoints', async () => {
+  it('undoes only the work inside it that fails', async () => {
     const { ledger, writing, replica } = start();
-    const outer = async () => (await replica.send(writing(500), { key: 'inner' }), 201);
-    expect(await replica.send(outer)).toMatch(/^nothing was committed.*no savepoint/);
-    expect([ledger.rows, ledger.receipts]).toEqual([[], []]);
+    const outer = async () => (
+      await writing(201)(),
+      await replica.send(writing(500), { key: 'inner' }),
+      201
+    );
+    expect([await replica.send(outer), ledger.rows]).toEqual(['ran 201', ['row of 201']]);
   });
 
-  it('commits only once the work inside it has ended, awaited or not', async () => {
+  it('commits only once the work that has begun inside it has ended, awaited or not', async () => {
     const [{ ledger, replica }, { work, end }] = [start(), heldWork()];
-    const inner = async () => (await work(), ledger.write('inner row'), 201);
-    const outer = replica.send(() => (void replica.send(inner, { key: 'inner' }), 201));
+    const begun = heldWork();
+    const inner = async () => (begun.end(0), await work(), await ledger.write('inner row'), 201);
+    const outer = replica.send(
+      () => (void replica.send(inner, { key: 'inner' }), begun.work().then(() => 201)),
+    );
     await pass(1000);
     expect(ledger.receipts).toEqual([]);
     end(201);

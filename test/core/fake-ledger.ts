@@ -1,12 +1,8 @@
-import { AsyncLocalStorage } from 'node:async_hooks';
-import type { KeySelector, Receipt, ReceiptLedger } from '../../src/idempotency/index.js';
+import { ReceiptLedger } from '../../src/idempotency/index.js';
+import type { KeySelector, Receipt, Transaction } from '../../src/idempotency/index.js';
 
-interface Pending {
-  open: boolean;
-  receipts: Receipt[];
-  deleted: Receipt[];
-  rows: string[];
-}
+type Write = { receipt?: Receipt; row?: string; savepoint?: string };
+type Pending = Transaction & { writes: Write[] };
 
 export const LOCK_TIMEOUT = new Error('lock timeout');
 
@@ -16,37 +12,28 @@ const selects = ({ tenantId, key, userId }: KeySelector, receipt: Receipt) =>
   (userId === undefined || receipt.userId === userId) &&
   receipt.expiresAt.getTime() > Date.now();
 
-/** A ledger with only the required members, for tests on a fake clock. Real ones have their own. */
-export class FakeLedger implements ReceiptLedger {
+/** A ledger whose calls can be made to fail, for tests on a fake clock. */
+export class FakeLedger extends ReceiptLedger<Pending> {
   receipts: Receipt[] = [];
   /** What the work has committed. */
   rows: string[] = [];
   /** The calls that reject. `commit` rejects after it has taken effect. */
   readonly failing = new Map<'find' | 'insert' | 'commit', Error>();
-  protected readonly pending = new AsyncLocalStorage<Pending>();
 
   write(row: string) {
-    const pending = this.pending.getStore();
-    if (pending && !pending.open) throw new Error('the transaction has ended');
-    (pending?.rows ?? this.rows).push(row);
-  }
-
-  async transaction<T>(work: () => Promise<T>) {
-    const pending: Pending = { open: true, receipts: [], deleted: [], rows: [] };
-    const result = await this.pending.run(pending, work).finally(() => (pending.open = false));
-    this.receipts = [...this.receipts, ...pending.receipts].filter(
-      (receipt) => !pending.deleted.includes(receipt),
+    return this.join<unknown>(
+      ({ writes }) => writes.push({ row }),
+      async () => this.rows.push(row),
     );
-    this.rows.push(...pending.rows);
-    this.failIfTold('commit');
-    return result;
   }
 
   async insert(receipt: Receipt) {
     this.failIfTold('insert');
-    if (this.visible(receipt).length > 0) return false;
-    this.pending.getStore()!.receipts.push(receipt);
-    return true;
+    if ((await this.visible(receipt)).length > 0) return false;
+    return this.join(
+      ({ writes }) => writes.push({ receipt }) > 0,
+      async () => this.receipts.push(receipt) > 0,
+    );
   }
 
   async find(selector: KeySelector) {
@@ -55,7 +42,7 @@ export class FakeLedger implements ReceiptLedger {
   }
 
   async delete(selector: KeySelector) {
-    this.pending.getStore()!.deleted.push(...this.visible(selector));
+    this.receipts = this.receipts.filter((receipt) => !selects(selector, receipt));
   }
 
   async purge() {
@@ -66,12 +53,28 @@ export class FakeLedger implements ReceiptLedger {
     return error === LOCK_TIMEOUT;
   }
 
-  private visible(selector: KeySelector) {
-    const pending = this.pending.getStore();
-    const { receipts = [], deleted = [] } = pending?.open ? pending : ({} as Pending);
-    return [...this.receipts, ...receipts].filter(
-      (receipt) => selects(selector, receipt) && !deleted.includes(receipt),
+  protected begin(): Pending {
+    const writes: Write[] = [];
+    return {
+      writes,
+      savepoint: (savepoint) => void writes.push({ savepoint }),
+      release() {},
+      rollbackTo: async (name) => void writes.splice(writes.findIndex((w) => w.savepoint === name)),
+      rollback: async () => {},
+      commit: async () => {
+        this.receipts.push(...writes.flatMap(({ receipt }) => receipt ?? []));
+        this.rows.push(...writes.flatMap(({ row }) => row ?? []));
+        this.failIfTold('commit');
+      },
+    };
+  }
+
+  private async visible(selector: KeySelector) {
+    const own = await this.join(
+      ({ writes }) => writes.flatMap(({ receipt }) => receipt ?? []),
+      async () => [],
     );
+    return [...this.receipts, ...own].filter((receipt) => selects(selector, receipt));
   }
 
   private failIfTold(call: 'find' | 'insert' | 'commit') {

@@ -4,7 +4,7 @@ import { Engine } from '../../src/idempotency/core/engine.js';
 import { fingerprintOf } from '../../src/idempotency/core/fingerprint.js';
 import { Keyring } from '../../src/idempotency/core/keyring.js';
 import { LockManager } from '../../src/idempotency/core/lock-manager.js';
-import { Units } from '../../src/idempotency/core/units.js';
+import { WorkContexts } from '../../src/idempotency/core/work-context.js';
 import type { Wait } from '../../src/idempotency/core/waiting-room.js';
 import type { IdempotencyEvent, ReceiptLedger } from '../../src/idempotency/index.js';
 import { MemoryStore } from '../../src/idempotency/stores/memory/memory-store.js';
@@ -69,9 +69,9 @@ export class Replica {
     };
     const codec = new AnswerCodec(keyring, false);
     const locks = (this.locks = new LockManager(reached, MAX_AGE, reporter));
-    const units = new Units();
-    units.track();
-    this.engine = new Engine({ store: reached, ledger, locks, keyring, codec, units, reporter });
+    const contexts = new WorkContexts();
+    contexts.tracking = true;
+    this.engine = new Engine({ store: reached, ledger, locks, keyring, codec, contexts, reporter });
   }
 
   /** Takes the key through the engine, and says in a few words what came of it. */
@@ -87,7 +87,8 @@ export class Replica {
         this.runs++;
         const status = await work();
         const answer = { status, content: { headers: [], body: Buffer.from(this.name) } };
-        return status < 500 ? { status, answer, commit: status < 400 } : { status };
+        if (status >= 500) return { kind: 'failed', status };
+        return { kind: 'answered', answer, keepsWrites: status < 400 };
       },
     );
     if (result.kind === 'ran') return `ran ${result.status}`;

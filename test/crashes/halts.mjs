@@ -1,6 +1,6 @@
 // Preloaded into a server, which then pauses itself at the point that a request's key starts with.
 import { ActivityRecorder } from '../../dist/cms/idempotency-activity/activity.recorder.js';
-import { DatabaseLedger } from '../../dist/cms/receipts/database-ledger.js';
+import { DatabaseLedger } from '../../dist/cms/platform/database/database-ledger.js';
 import { ReceiptPurger } from '../../dist/idempotency/core/receipt-purger.js';
 
 // Both write every few seconds. A server that halted meanwhile would keep SQLite's write lock.
@@ -15,21 +15,18 @@ function haltAt(point, { key }) {
   process.kill(process.pid, 'SIGSTOP');
 }
 
-const { find, insert, insertWithCommit } = DatabaseLedger.prototype;
+const { find, insert } = DatabaseLedger.prototype;
 Object.assign(DatabaseLedger.prototype, {
   async find(selector) {
     const receipts = await find.call(this, selector);
     haltAt('before-route', selector);
     return receipts;
   },
-  insertWithCommit(receipt) {
-    haltAt('before-receipt', receipt);
-    // There is a moment between the two only where they are sent apart, as for nested work.
-    return !receipt.key.startsWith('before-commit') && insertWithCommit.call(this, receipt);
-  },
   async insert(receipt) {
     haltAt('before-receipt', receipt);
-    const inserted = await insert.call(this, receipt);
+    if (!receipt.key.startsWith('before-commit')) return insert.call(this, receipt);
+    // On PostgreSQL the receipt travels with the commit, unless it is in a savepoint.
+    const inserted = await this.savepoint(() => insert.call(this, receipt));
     haltAt('before-commit', receipt);
     return inserted;
   },

@@ -2,7 +2,6 @@ import { afterEach, describe, expect, it } from '@jest/globals';
 import { Injectable, Module } from '@nestjs/common';
 import { APP_GUARD, NestFactory } from '@nestjs/core';
 import { IdempotencyModule, IdempotencyService } from '../../src/idempotency/index.js';
-import { FakeLedger } from '../core/fake-ledger.js';
 import { note, undone, usePostgres } from '../pg/support.js';
 import { eventually, Gate } from '../support/waiting.js';
 import { expectRefusal } from './client.js';
@@ -142,21 +141,6 @@ describe.each(STORES)('run, on the %s store', (store) => {
     ]);
   });
 
-  it("is not replayed after the host's rollback, on a ledger that can't tell of one", async () => {
-    class JoiningLedger extends FakeLedger {
-      override transaction<T>(work: () => Promise<T>) {
-        return this.pending.getStore() ? work() : super.transaction(work);
-      }
-    }
-    const receipts = new JoiningLedger();
-    const { host, once } = await start({ receipts });
-    await expect(receipts.transaction(() => once.run(JOB, () => 1).then(fail))).rejects.toBe(
-      FAILURE,
-    );
-    expect(await once.run(JOB, () => 2)).toEqual({ value: 2, replayed: false });
-    expect((await host.admin('/stats')).json.completed).toBe(1);
-  });
-
   it('does not make its "try again" the answer of the request around it', async () => {
     const [{ host, once }, gate] = [await start(), new Gate()];
     host.handler = () => once.run(JOB, () => gate.pass());
@@ -261,10 +245,10 @@ describe('run, inside other work on PostgreSQL', () => {
     expect(await postgres.notes()).toEqual(['try 0', 'try 1', 'try 2']);
   });
 
-  it("is undone with a request's 4xx", async () => {
+  it("is undone with a request's 5xx", async () => {
     const { host, inner } = await start();
-    host.handler = async (_, response) => (await inner(), void response.status(422));
-    expect((await host.send({ path: '/run' })).status).toBe(422);
+    host.handler = async (_, response) => (await inner(), void response.status(502));
+    expect((await host.send({ path: '/run' })).status).toBe(502);
     expect([(await host.admin('/inner')).status, await postgres.notes()]).toEqual([404, []]);
   });
 
@@ -304,11 +288,20 @@ describe('run, inside other work on PostgreSQL', () => {
     expect(await postgres.notes()).toEqual(['kept']);
   });
 
-  it('refuses to start under a transaction that has ended', async () => {
+  it('commits by itself after the work around it has, and is refused after its rollback', async () => {
     const [{ once, inner }, gate] = [await start(), new Gate()];
-    let late!: Promise<unknown>;
-    await once.run(JOB, () => void (late = gate.pass().then(() => inner())));
+    const late: Promise<unknown>[] = [];
+    const leave = (text: string) =>
+      void late.push(gate.pass().then(() => once.run({ ...JOB, key: text }, () => inner(text))));
+    await once.run(JOB, () => leave('after a commit'));
+    await once
+      .run({ ...JOB, key: 'fails' }, () => (leave('after a rollback'), fail()))
+      .catch(() => undefined);
     gate.open();
-    await expect(late).rejects.toThrow('a transaction that has ended');
+    expect(await Promise.allSettled(late)).toMatchObject([
+      { status: 'fulfilled' },
+      { reason: { message: expect.stringContaining('rolled back') } },
+    ]);
+    expect(await postgres.notes()).toEqual(['after a commit']);
   });
 });

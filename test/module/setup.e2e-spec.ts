@@ -140,7 +140,10 @@ describe('setting the module up', () => {
     [{ redisUrl: 'localhost' }, /REDIS_URL/],
     [{ ttl: '1h' }, /no option "ttl"/],
     [{ store: MemoryStore }, /store must be an instance/],
-    [{ receipts: { find() {} } }, /receipts must be a whole ReceiptLedger; it has no transaction/],
+    [
+      { receipts: { find() {} } },
+      /receipts must be a ledger: .* extends SqlLedger or ReceiptLedger/,
+    ],
     [{ adminGuards: [undefined] }, /adminGuards must be a list of guards/],
     [{ adminGuards: [PasswordGuard] }, /PasswordGuard can't be made/],
   ] as [any, RegExp][])('stops the boot on %j', async (options, message) => {

@@ -135,7 +135,7 @@ describe('steps', () => {
     expect((await host.admin('/stats')).json.total).toBe(0);
   });
 
-  it("show in their key's admin view, and go when it is deleted", async () => {
+  it("show in their key's admin view, which can't be deleted until they have ended", async () => {
     const { host, shop, pay } = await start();
     shop.charge = fail;
     await pay();
@@ -144,7 +144,10 @@ describe('steps', () => {
       completed: false,
       steps: [{ name: 'reserve', body: '"order"' }],
     });
-    await host.admin('/K?user_id=alice', { method: 'DELETE' });
+    const remove = () => host.admin('/K?user_id=alice', { method: 'DELETE' });
+    expect(await remove()).toMatchObject({ status: 409, text: expect.stringContaining('cancel') });
+    shop.charge = async () => 'charge';
+    expect([(await pay()).status, (await remove()).status]).toEqual([201, 204]);
     expect((await host.admin('/K')).status).toBe(404);
   });
 

@@ -59,7 +59,7 @@ const FLAWS: Record<string, (sound: Table) => object> = {
   }),
   'settles each message of a batch in its own way, and only once': settling({ delayMs: 0 }),
   'counts a topic, and says since when its oldest message is pending': (sound) => ({
-    count: () => sound.count(),
+    count: () => sound.count({}),
   }),
   'lists dead messages, the latest first': (sound) => ({
     listDead: (query) => sound.listDead({ ...query, offset: 0 }),

@@ -1,4 +1,5 @@
 import { describe, expect, it, jest } from '@jest/globals';
+import { WorkContexts } from '../../src/idempotency/core/work-context.js';
 import { MessageTracer } from '../../src/idempotency/outbox/message-tracer.js';
 import { TopicConsumer } from '../../src/idempotency/outbox/topic-consumer.js';
 import { add, fail, noting, pass, start, table, warnings } from './fake-clock.js';
@@ -15,6 +16,7 @@ describe('failures', () => {
     const consumer = new TopicConsumer(
       { topic: 'a', handle: fail },
       new MessageTracer(undefined),
+      new WorkContexts(),
       () => undefined,
     );
     const after = (attempt: number) =>
@@ -47,7 +49,7 @@ describe('failures', () => {
       start({ handle, attempts: 2, retryDelayMs });
       await pass(3 * POLL);
       expect(calls).toHaveLength(2);
-      expect(warnings[1]).toContain('The retryDelayMs of "a" failed');
+      expect(warnings[0]).toContain('The retryDelayMs of "a" failed');
     },
   );
 

@@ -1,5 +1,6 @@
 import { afterEach, beforeEach, jest } from '@jest/globals';
 import { writeEnvelope } from '../../src/idempotency/outbox/envelope.js';
+import { WorkContexts } from '../../src/idempotency/core/work-context.js';
 import { MessageTracer } from '../../src/idempotency/outbox/message-tracer.js';
 import { Relay } from '../../src/idempotency/outbox/relay.js';
 import { TopicConsumer, type Handler } from '../../src/idempotency/outbox/topic-consumer.js';
@@ -22,7 +23,13 @@ export const never = () => new Promise<void>(() => undefined);
 export function start(...handlers: (Partial<Handler> & Pick<Handler, 'handle'>)[]) {
   const warn = (text: string) => void warnings.push(text);
   const consumers = handlers.map(
-    (handler) => new TopicConsumer({ topic: 'a', ...handler }, new MessageTracer(undefined), warn),
+    (handler) =>
+      new TopicConsumer(
+        { topic: 'a', ...handler },
+        new MessageTracer(undefined),
+        new WorkContexts(),
+        warn,
+      ),
   );
   return Relay.start({ table, consumers, leaseTtlMs: () => TTL, warn });
 }

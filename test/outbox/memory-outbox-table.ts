@@ -2,6 +2,7 @@ import type {
   DeadQuery,
   DeadRow,
   LeasedMessage,
+  MessageFilter,
   MessageLease,
   NewMessage,
   OutboxTable,
@@ -41,19 +42,20 @@ export class MemoryOutboxTable implements OutboxTable {
     for (const settlement of settlements) {
       const row = this.heldBy(settlement);
       if (!row) continue;
-      if (settlement.kind === 'retry') {
+      if (settlement.kind === 'retry' || settlement.kind === 'postponed') {
+        if (settlement.kind === 'postponed') row.attempt--;
         Object.assign(row, { owner: undefined, dueAt: Date.now() + settlement.delayMs });
         continue;
       }
       this.rows = this.rows.filter((other) => other !== row);
       if (settlement.kind === 'handled') continue;
-      const { id, topic, group, body, attempt: attempts } = row;
+      const { id, topic, group, tenantId, body, attempt: attempts } = row;
       const { error } = settlement;
-      this.dead.unshift({ id, topic, group, body, attempts, error, diedAt: new Date() });
+      this.dead.unshift({ id, topic, group, tenantId, body, attempts, error, diedAt: new Date() });
     }
   }
 
-  async count(topic?: string) {
+  async count({ topic }: MessageFilter) {
     const times = this.rows.filter(ofTopic(topic)).map(({ notBefore }) => notBefore);
     const pending = times.filter((time) => time <= Date.now()).length;
     return {
@@ -70,7 +72,14 @@ export class MemoryOutboxTable implements OutboxTable {
 
   async retry(id: string) {
     const row = this.dead.find((one) => one.id === id);
-    if (row) await this.add({ id, topic: row.topic, group: row.group, body: row.body });
+    if (row)
+      await this.add({
+        id,
+        tenantId: row.tenantId,
+        topic: row.topic,
+        group: row.group,
+        body: row.body,
+      });
     return this.discard(id);
   }
 
@@ -78,6 +87,12 @@ export class MemoryOutboxTable implements OutboxTable {
     const before = this.dead.length;
     this.dead = this.dead.filter((row) => row.id !== id);
     return this.dead.length < before;
+  }
+
+  async hasten(groups: readonly string[]) {
+    for (const row of this.rows.filter(({ group }) => groups.includes(group!))) {
+      Object.assign(row, { owner: undefined, dueAt: Math.min(row.dueAt, Date.now()) });
+    }
   }
 
   protected isFirstInLine(row: Row) {

@@ -5,7 +5,8 @@ import { SpanKind, SpanStatusCode, trace } from '@opentelemetry/api';
 import { InMemorySpanExporter, NodeTracerProvider } from '@opentelemetry/sdk-trace-node';
 import { SimpleSpanProcessor } from '@opentelemetry/sdk-trace-node';
 import { throwError } from 'rxjs';
-import { OutboxHandler, type ReceiptLedger } from '../../src/idempotency/index.js';
+import { OutboxHandler } from '../../src/idempotency/index.js';
+import { FakeLedger } from '../core/fake-ledger.js';
 import { eventually } from '../support/waiting.js';
 import { handlerOf, startApplication } from './application.js';
 import { MemoryOutboxTable } from './memory-outbox-table.js';
@@ -16,15 +17,7 @@ let table: MemoryOutboxTable;
 let running: INestApplicationContext | undefined;
 
 async function start(providers: Provider[] = [], hasTable = true) {
-  const receipts: ReceiptLedger = {
-    outbox: hasTable ? table : undefined,
-    transaction: (work) => work(),
-    insert: async () => true,
-    find: async () => [],
-    delete: async () => undefined,
-    purge: async () => 0,
-    isLockTimeout: () => false,
-  };
+  const receipts = Object.assign(new FakeLedger(), { outbox: hasTable ? table : undefined });
   const { app, outbox } = await startApplication({ receipts }, providers);
   running = app;
   return outbox;
@@ -100,6 +93,7 @@ describe('dead messages', () => {
       {
         id: ids[0],
         topic: 'mail',
+        tenantId: 'default',
         payload: 'kept',
         attempts: 1,
         error: 'from an observable',

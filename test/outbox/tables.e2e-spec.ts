@@ -4,10 +4,9 @@ import { openEngine } from '../../src/cms/platform/database/engines/open-engine.
 import { parseDatabaseUrl } from '../../src/cms/platform/database/engines/open-engine.js';
 import { migrate } from '../../src/cms/platform/database/migrate.js';
 import { MIGRATIONS } from '../../src/cms/platform/database/migrations/index.js';
-import { DatabaseLedger } from '../../src/cms/receipts/database-ledger.js';
 import { PgLedger } from '../../src/idempotency/pg/index.js';
-import { PgOutboxTable } from '../../src/idempotency/pg/pg-outbox-table.js';
-import type { ReceiptLedger } from '../../src/idempotency/index.js';
+import { SqlOutboxTable } from '../../src/idempotency/ledger/sql/sql-outbox-table.js';
+import { POSTGRES, type ReceiptLedger } from '../../src/idempotency/index.js';
 import { describeOutboxContract } from '../../src/idempotency/testing/index.js';
 import { OutboxProbe } from '../../src/idempotency/testing/outbox-probe.js';
 import { PgBouncer } from '../support/pgbouncer.js';
@@ -41,7 +40,7 @@ async function cmsLedger(url: string) {
   const database = new Database(await openEngine(parseDatabaseUrl(url)!, 5));
   opened.push(database);
   await migrate(database, MIGRATIONS);
-  return new DatabaseLedger(database);
+  return database.ledger;
 }
 
 const newUrl = async (host = postgres) => (await host.create()).url;
@@ -62,10 +61,10 @@ describe.each<[string, () => Promise<ReceiptLedger>]>([
     const probe = new OutboxProbe(ledger);
     const { group } = probe;
     await ledger.transaction(async () => {
-      await ledger.savepoint!(() =>
-        probe.add('undone', { group }).then(() => Promise.reject(new Error())),
-      ).catch(() => undefined);
-      await ledger.savepoint!(() => probe.add('in a savepoint', { group }));
+      await ledger
+        .savepoint(() => probe.add('undone', { group }).then(() => Promise.reject(new Error())))
+        .catch(() => undefined);
+      await ledger.savepoint(() => probe.add('in a savepoint', { group }));
       await probe.add('last', { group, at: new Date(0) });
       await probe.add('far off', { at: new Date(8.64e15) });
     });
@@ -78,7 +77,7 @@ describe.each<[string, () => Promise<ReceiptLedger>]>([
     const seen: unknown[] = [];
     const handler = handlerOf('mail', async ({ payload }) => {
       await gate.pass();
-      seen.push([payload, ledger.transactionEnd!(), (await outbox.count('mail')).pending]);
+      seen.push([payload, ledger.transactionEnd(), (await outbox.count('mail')).pending]);
     });
     const { app, outbox } = await startApplication({ receipts: ledger }, [handler]);
     await ledger.transaction(() => outbox.add('mail', 'receipt'));
@@ -101,6 +100,7 @@ describe('on PostgreSQL', () => {
     const gate = new Gate();
     const slow = probe.ledger.transaction(async () => {
       await probe.add('slow', { group: probe.group });
+      await (probe.ledger as PgLedger).pool.query('select');
       await gate.pass();
     });
     await gate.reached;
@@ -119,7 +119,10 @@ describe('on PostgreSQL', () => {
       const commitAfter = async (meanwhile: () => Promise<unknown>) => {
         const gate = new Gate();
         const commit = ledger.transaction(() =>
-          probe.add('late', { group }).then(() => gate.pass()),
+          probe
+            .add('late', { group })
+            .then(() => (ledger as PgLedger).pool.query('select'))
+            .then(() => gate.pass()),
         );
         await gate.reached;
         await meanwhile();
@@ -166,15 +169,17 @@ describe('on PostgreSQL', () => {
   it('a lease reads none of the pages that a long line fills', async () => {
     const url = await commitMany("'one line'");
     let plan: any;
-    const explaining = new PgOutboxTable(async (sql, values) => {
+    const query = async (statement: any) => {
+      const { sql, parameters } = statement.compile(POSTGRES);
       const rows = await queryPostgres(
         url,
         `explain (analyze, buffers, format json) ${sql}`,
-        values,
+        parameters,
       );
       plan = rows[0]['QUERY PLAN'][0].Plan;
-      return [];
-    }, TABLE);
+      return { rows: [] };
+    };
+    const explaining = new SqlOutboxTable({ dialect: POSTGRES, query } as any, TABLE);
     await explaining.lease(new Map([['t', 10]]), crypto.randomUUID(), 1000);
     expect(plan['Actual Rows']).toBe(1);
     expect(plan['Shared Hit Blocks'] + plan['Shared Read Blocks']).toBeLessThan(100);

@@ -123,8 +123,11 @@ describe('a lent client', () => {
     expect(await scene.notes()).toEqual([]);
   });
 
-  it.each(['commit', 'rollback'])('fails after the %s, as all late work does', async (end) => {
-    const ledger = scene.ledger({ max: 1 });
+  it.each([
+    ['commit', { status: 'fulfilled' }, ['a', 'b', 'c', 'on purpose']],
+    ['rollback', { reason: { message: expect.stringMatching(/rolled back/) } }, ['on purpose']],
+  ])('after the %s, fares as all late work does', async (end, outcome, notes) => {
+    const ledger = scene.ledger({ max: 2 });
     const gate = new Gate();
     let late!: Promise<PromiseSettledResult<unknown>[]>;
     const work = async () => {
@@ -133,8 +136,7 @@ describe('a lent client', () => {
         .pass()
         .then(() =>
           Promise.allSettled([
-            note(client, 'a'),
-            client.query('commit'),
+            note(client, 'a').finally(() => client.release()),
             note(ledger.pool, 'b'),
             ledger.transaction(() => note(ledger.pool, 'c')),
             ledger.outside(() => note(ledger.pool, 'on purpose')),
@@ -142,11 +144,11 @@ describe('a lent client', () => {
         );
     };
     await (end === 'commit' ? ledger.transaction(work) : undone(ledger, work));
-    // The connection is another request's by then.
-    const outcomes = await ledger.transaction(() => (gate.open(), late));
-    const refused = { reason: { message: expect.stringMatching(/has ended/) } };
-    expect(outcomes).toMatchObject([refused, refused, refused, refused, { status: 'fulfilled' }]);
-    expect(await scene.notes()).toEqual(['on purpose']);
+    // The connection is another request's by then, which rolls back.
+    await undone(ledger, () => note(ledger.pool, 'other').then(() => (gate.open(), late)));
+    expect(await late).toMatchObject([outcome, outcome, outcome, { status: 'fulfilled' }]);
+    expect(await scene.notes()).toEqual(notes);
+    expect(ledger.pool.idleCount).toBe(ledger.pool.totalCount);
   });
 });
 
@@ -188,10 +190,14 @@ describe('under load', () => {
   it('as many transactions as the pool has connections run at once, and the next waits', async () => {
     const ledger = scene.ledger({ max: 3, connectionTimeoutMillis: 2000 });
     const gates = [new Gate(), new Gate(), new Gate()];
-    const running = gates.map((gate) => ledger.transaction(() => gate.pass()));
+    const running = gates.map((gate) =>
+      ledger.transaction(() => ledger.pool.query('select').then(() => gate.pass())),
+    );
     await Promise.all(gates.map((gate) => gate.reached));
     expect(await ledger.find({ tenantId: 'tenant', key: 'key' })).toEqual([]);
-    await expect(ledger.transaction(async () => 1)).rejects.toThrow(/No connection .* was free/);
+    await expect(ledger.transaction(() => ledger.pool.query('select'))).rejects.toThrow(
+      /No connection .* was free/,
+    );
     for (const gate of gates) gate.open();
     await Promise.all(running);
   });

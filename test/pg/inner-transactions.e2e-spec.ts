@@ -36,16 +36,16 @@ describe('a failed statement', () => {
     expect(await scene.notes()).toEqual(['c']);
   });
 
-  it('is named to a query through the pool that comes before its ROLLBACK', async () => {
+  it('spares a query through the pool that comes before its ROLLBACK', async () => {
     const ledger = scene.ledger();
     await ledger.transaction(async () => {
       await inner(ledger.pool, async (client) => {
         await client.query('nonsense').catch(ignore);
-        await expect(note(ledger.pool, 'a')).rejects.toThrow(/Roll that back first/);
+        await note(ledger.pool, 'a');
       });
       await note(ledger.pool, 'b');
     });
-    expect(await scene.notes()).toEqual(['b']);
+    expect(await scene.notes()).toEqual(['a', 'b']);
   });
 
   it('fails the commit if it was deferred until then', async () => {
@@ -109,12 +109,26 @@ describe("a library's own transaction", () => {
   it.each([
     'begin isolation level serializable',
     'BEGIN; SET TRANSACTION ISOLATION LEVEL REPEATABLE READ',
-  ])("is refused a stricter level than the ledger's: %s", async (sql) => {
-    const run = (ledger = scene.ledger()) =>
-      ledger.transaction(() => ledger.pool.query(`${sql}; commit`));
-    await expect(run()).rejects.toThrow(/can't be .*which is read committed.*option isolation/);
-    await run(scene.ledger({}, { isolation: 'serializable' }));
-  });
+  ])(
+    'gives its level to the transaction that it begins, and later needs that level: %s',
+    async (sql) => {
+      const run = (first: string, ledger = scene.ledger()) =>
+        ledger.transaction(async () => {
+          if (first) await ledger.pool.query(first);
+          const results: any = await ledger.pool.query(
+            `${sql}; show transaction_isolation; commit`,
+          );
+          return results.at(-2).rows[0].transaction_isolation;
+        });
+      expect(sql.toLowerCase()).toContain(await run(''));
+      await expect(run('select')).rejects.toThrow(
+        /can't be .*which is read committed.*option isolation/,
+      );
+      expect(await run('select', scene.ledger({}, { isolation: 'serializable' }))).toBe(
+        'serializable',
+      );
+    },
+  );
 
   it.each([
     ['begin', /no client to go on with/],
@@ -131,14 +145,14 @@ describe("a library's own transaction", () => {
   });
 
   it('is undone if its client is released, and fails the commit if it is left open', async () => {
-    const ledger = scene.ledger({}, { lockTimeoutMs: 50 });
+    const ledger = scene.ledger({}, { idleTimeoutMs: 2000 });
     const leave = async () => {
       const client = await ledger.pool.connect();
       await client.query("begin; insert into notes values ('left')");
       return client;
     };
     await ledger.transaction(async () => (await leave()).release());
-    await expect(ledger.transaction(leave)).rejects.toThrow(/still open/);
+    await expect(ledger.transaction(leave)).rejects.toThrow(/End each inner transaction/);
     expect(await scene.notes()).toEqual([]);
   });
 });
@@ -186,12 +200,14 @@ describe('concurrent parts of one transaction', () => {
     await ledger.pool.query(`create or replace function add_note(text) returns void
       language sql as 'insert into notes values ($1)'`);
     const work = (meanwhile: typeof write) => async () => {
-      await inner(ledger.pool, () =>
-        meanwhile(ledger.pool).then(() => Promise.reject(UNDONE)),
-      ).catch(ignore);
+      await inner(ledger.pool, async (client) => {
+        await note(client, 'undone');
+        await meanwhile(ledger.pool);
+        throw UNDONE;
+      }).catch(ignore);
       await note(ledger.pool, 'b');
     };
-    await expect(ledger.transaction(work(write))).rejects.toThrow(/Nothing was committed/);
+    await expect(ledger.transaction(work(write))).rejects.toThrow(/undid writes .*ledger\.outside/);
     expect(await scene.notes()).toEqual([]);
     await ledger.transaction(work((pool) => pool.query('select count(*) from notes')));
     expect(await scene.notes()).toEqual(['b']);
@@ -211,24 +227,23 @@ describe('concurrent parts of one transaction', () => {
       });
       await gate.reached;
       const others = [ledger.savepoint(() => note(ledger.pool, 'a')), note(ledger.pool, 'b')];
-      // A read is let in after one lock time-out. The writes have waited longer by then.
-      await ledger.pool.query('select');
+      await sleep(60);
       gate.open();
       await Promise.all([slow.catch(ignore), ...others]);
     });
     expect(await scene.notes()).toEqual(['a', 'b']);
   });
 
-  it('may await each other across savepoints', async () => {
-    const ledger = scene.ledger({}, { idleTimeoutMs: 4000, lockTimeoutMs: 50 });
+  it('are told the cure if a savepoint awaits a query from outside itself', async () => {
+    const ledger = scene.ledger({}, { idleTimeoutMs: 100 });
     const gate = new Gate();
-    await ledger.transaction(() =>
+    const work = () =>
       Promise.all([
-        ledger.savepoint(() => gate.pass().then(() => note(ledger.pool, 'a'))),
+        ledger.savepoint(() => gate.pass()),
         gate.reached.then(() => note(ledger.pool, 'b')).then(gate.open),
-      ]),
-    );
-    expect(await scene.notes()).toEqual(['a', 'b']);
+      ]);
+    await expect(ledger.transaction(work)).rejects.toThrow(/await a query from outside itself/);
+    expect(await scene.notes()).toEqual([]);
   });
 
   it('commit exactly the writes that were promised, or fail loudly, in any mixture', async () => {
@@ -273,7 +288,7 @@ describe('concurrent parts of one transaction', () => {
       const promised = await ledger
         .transaction(() => runAll(parts))
         .catch((error) => {
-          expect(error.message).toMatch(/Nothing was committed/);
+          expect(error.message).toMatch(/undid writes .*ledger\.outside/);
           return [];
         });
       committed += promised.length;

@@ -9,7 +9,6 @@ import { FlawedLedger } from './flawed-ledger.js';
 const FLAWS: [flaw: string, title: string, failure?: RegExp][] = [
   ['stores text', 'receipt whole'],
   ['commits failed work', 'rolls back and rethrows'],
-  ['wraps errors', 'rolls back and rethrows'],
   ['late writes commit', 'refuses a write that arrives'],
   ['overwrites', 'keeps the first receipt'],
   ['reads before it locks', 'one of many concurrent'],
@@ -17,16 +16,13 @@ const FLAWS: [flaw: string, title: string, failure?: RegExp][] = [
   ['finds expired', 'hides an expired'],
   ['keeps expired receipts', 'hides an expired'],
   ["deletes everyone's", "deletes one user's"],
+  ['finds no steps', "finds a key's steps"],
+  ['moves no expiry', 'moves the expiry'],
   ['ignores the limit', 'purges only'],
   ['always reports rows', 'purges only', /still reports rows/],
   ['all errors are time-outs', 'no other error'],
   ['savepoints undo nothing', 'undoes only'],
   ['savepoints commit', 'only if the transaction commits'],
-  ['savepoints interleave', 'overlapping savepoints'],
-  ['the end is a new promise', 'gives one promise'],
-  ['the end comes at once', 'no sooner'],
-  ['the end rejects', 'no sooner'],
-  ['the end never comes', 'no sooner', /no answer within/],
   ['host writes escape', "commits the host's write", /escaped/],
   ['late host writes commit', "refuses the host's write"],
   ['host writes join the newest', 'many at once', /own write/],
@@ -52,9 +48,8 @@ describe('the ledger contract', () => {
     for (const [, run] of casesOf(new FlawedLedger())) await expect(run()).resolves.toBeUndefined();
   });
 
-  it('asks for neither the optional members nor lock time-outs, without probes', async () => {
+  it('asks for no lock time-outs without probes', async () => {
     const ledger = new FlawedLedger('no error is a time-out');
-    Object.assign(ledger, { savepoint: undefined, transactionEnd: undefined });
     for (const [, run] of casesOf(ledger, { probes: undefined })) {
       await expect(run()).resolves.toBeUndefined();
     }

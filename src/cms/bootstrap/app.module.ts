@@ -12,9 +12,8 @@ import { MediaModule } from '../media/media.module.js';
 import { MediaRecordsModule } from '../media/records/media-records.module.js';
 import { MetricsModule } from '../metrics/metrics.module.js';
 import { OpenApiModule } from '../openapi/openapi.module.js';
-import { StandaloneOutboxModule } from '../outbox/standalone-outbox.module.js';
 import { OverloadModule } from '../overload/overload.module.js';
-import { unlessEnabled, whenEnabled } from '../platform/config/features.js';
+import { whenEnabled } from '../platform/config/features.js';
 import { UnknownRouteModule } from '../platform/http/unknown-route.module.js';
 import { PlatformModule } from '../platform/platform.module.js';
 import { RateLimitModule } from '../rate-limit/rate-limit.module.js';
@@ -32,8 +31,7 @@ import { RestoreCheck } from './restore-check.js';
     PlatformModule,
     // Early, since Express tries routes one by one, and these are asked for most.
     EntriesModule,
-    whenEnabled('idempotency', IdempotencyModule.forRootAsync(cmsIdempotencyOptions)),
-    unlessEnabled('idempotency', StandaloneOutboxModule),
+    IdempotencyModule.forRootAsync(cmsIdempotencyOptions),
     AuthModule,
     UsersModule,
     TenantsModule,

@@ -2,6 +2,7 @@ import { NotFoundException } from '@nestjs/common';
 import type { NestExpressApplication } from '@nestjs/platform-express';
 import type { RequestHandler } from 'express';
 import helmet from 'helmet';
+import { skipIdempotencyFor } from '../../idempotency/index.js';
 import { ActionGuard } from '../api-keys/action.guard.js';
 import { AccessGuard } from '../auth/access.guard.js';
 import { CachedReads } from '../cache/cached-reads.js';
@@ -51,6 +52,7 @@ export function configureHttp(app: NestExpressApplication): void {
   app.use(confineToPort);
   if (cache) app.use(cache.middleware());
   app.use(body.full.middleware(isUpload), tenantShare(app.get(Database)));
+  if (!isEnabled('idempotency', config.get('LYEVE_PLUGINS'))) app.use(ignoreKeys);
   if (captures) app.use(app.get(Loopback).middleware());
   // The body comes late: none is read for a caller who would be refused.
   app.useGlobalGuards(
@@ -72,6 +74,11 @@ const securityHeaders = helmet({
   },
   strictTransportSecurity: false,
 });
+
+const ignoreKeys: RequestHandler = (request, _response, next) => {
+  skipIdempotencyFor(request);
+  next();
+};
 
 const noStore: RequestHandler = (_request, response, next) => {
   response.setHeader('Cache-Control', 'no-store');

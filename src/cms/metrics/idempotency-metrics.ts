@@ -1,9 +1,10 @@
-import { Injectable, Optional, type OnModuleInit } from '@nestjs/common';
+import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
 import { IdempotencyEvents, type IdempotencyEvent } from '../../idempotency/index.js';
 import type { RefusalCode } from '../../idempotency/index.js';
 
-type Outcome = Exclude<IdempotencyEvent['type'], 'refused' | 'store_call'> | RefusalCode;
+type Outcome =
+  Exclude<IdempotencyEvent['type'], 'refused' | 'store_call' | 'workflow'> | RefusalCode;
 
 /** Each starts at zero, or an alert on its increase would miss the first time that it happens. */
 const AT_START: Record<Outcome, 0> = {
@@ -22,17 +23,16 @@ const AT_START: Record<Outcome, 0> = {
   answer_not_kept: 0,
 };
 
-/** What the idempotency module does, if it is running. */
+/** What the idempotency module does. */
 @Injectable()
 export class IdempotencyMetrics implements OnModuleInit {
   constructor(
     private readonly registry: Registry,
-    @Optional() private readonly events?: IdempotencyEvents,
+    private readonly events: IdempotencyEvents,
   ) {}
 
   onModuleInit(): void {
     const { events } = this;
-    if (!events) return;
     const registers = [this.registry];
 
     const outcomes = new Counter({
@@ -63,7 +63,7 @@ export class IdempotencyMetrics implements OnModuleInit {
       if (event.type === 'store_call') {
         const result = event.failed ? 'failed' : 'ok';
         storeLatency.observe({ operation: event.operation, result }, event.durationMs / 1000);
-      } else {
+      } else if (event.type !== 'workflow') {
         outcomes.inc({ outcome: event.type === 'refused' ? event.code : event.type });
       }
     });

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { Injectable, Logger, Optional } from '@nestjs/common';
+import { Injectable, Logger } from '@nestjs/common';
 import type { Request, RequestHandler } from 'express';
 import { IdempotencyEvents } from '../../idempotency/index.js';
 import { FairSemaphore, type Release } from '../platform/admission/fair-semaphore.js';
@@ -43,7 +43,7 @@ export class LoadShedder {
   constructor(
     config: Config,
     private readonly listeners: Listeners,
-    @Optional() private readonly idempotency?: IdempotencyEvents,
+    private readonly idempotency: IdempotencyEvents,
   ) {
     const capacity = (this.maxInFlight = config.get(IN_FLIGHT));
     this.maxLagMs = config.get(LAG) || Infinity;
@@ -123,7 +123,7 @@ export class LoadShedder {
 
   private limitPassed(client: string): string | undefined {
     // A keyed request may go on working after its client has hung up.
-    const keyed = this.idempotency?.keysInFlight ?? 0;
+    const keyed = this.idempotency.keysInFlight;
     if (!this.slots.hasRoom(client) || keyed >= this.maxInFlight) return IN_FLIGHT;
     // A few slow requests, or a burst on a slow machine, are no overload.
     const isCrowded = this.slots.inUse >= this.maxInFlight / 2;

@@ -1,4 +1,4 @@
-import { Injectable, Optional } from '@nestjs/common';
+import { Injectable } from '@nestjs/common';
 import { IdempotencyRedis } from '../../idempotency/index.js';
 import { Config } from '../platform/config/config.js';
 import { Counter, type Quota } from './counter.js';
@@ -11,11 +11,11 @@ export class Counters {
 
   constructor(
     private readonly config: Config,
-    @Optional() private readonly redis?: IdempotencyRedis,
+    private readonly redis: IdempotencyRedis,
   ) {}
 
   create(name: string, quota: Quota): Counter {
-    const client = this.redis?.client;
+    const client = this.redis.client;
     // Installs that share a Redis are told apart by their keyspace.
     const keyPrefix = `${this.config.textInForce('IDEMPOTENCY_KEYSPACE')}:rate:${name}`;
     return new Counter(quota, client && { client, keyPrefix, breaker: this.breaker });

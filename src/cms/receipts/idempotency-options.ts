@@ -1,25 +1,26 @@
 import type { IdempotencyOptions } from '../../idempotency/index.js';
 import { Config } from '../platform/config/config.js';
 import { parseList } from '../platform/config/setting.decorators.js';
+import { isEnabled } from '../platform/config/features.js';
 import { contextOf } from '../platform/context/caller-context.js';
 import { hasRole } from '../platform/context/roles.js';
+import { Database } from '../platform/database/database.js';
 import { WriteEvents } from '../platform/events/write-events.js';
 import { InstallSecrets } from '../platform/secrets/install-secrets.js';
 import { SettingsModule } from '../settings/settings.module.js';
 import { SettingsService } from '../settings/settings.service.js';
 import { AnswerPrivacy } from './answer-privacy.js';
-import { DatabaseLedger } from './database-ledger.js';
 import { ReceiptsModule } from './receipts.module.js';
 
 /** All that the idempotency module is told about the CMS. */
 export const cmsIdempotencyOptions = {
   imports: [ReceiptsModule, SettingsModule],
-  inject: [Config, InstallSecrets, SettingsService, DatabaseLedger, AnswerPrivacy, WriteEvents],
+  inject: [Config, InstallSecrets, SettingsService, Database, AnswerPrivacy, WriteEvents],
   useFactory: async (
     config: Config,
     secrets: InstallSecrets,
     settings: SettingsService,
-    ledger: DatabaseLedger,
+    { ledger }: Database,
     privacy: AnswerPrivacy,
     events: WriteEvents,
   ): Promise<IdempotencyOptions> => ({
@@ -38,5 +39,10 @@ export const cmsIdempotencyOptions = {
       await secrets.get('idempotency'),
     ],
     receipts: ledger,
+    // Without the feature no request has a key, and the module only relays the outbox.
+    ...(!isEnabled('idempotency', config.get('LYEVE_PLUGINS')) && {
+      store: 'memory',
+      adminPath: false,
+    }),
   }),
 };

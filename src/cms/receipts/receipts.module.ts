@@ -1,18 +1,18 @@
 import { Module } from '@nestjs/common';
 import { ApiKeysModule } from '../api-keys/api-keys.module.js';
+import { Database } from '../platform/database/database.js';
 import { TenantCleanup } from '../tenants/tenant-cleanup.js';
 import { UsersModule } from '../users/users.module.js';
 import { declareAdminInput } from './admin-input.js';
 import { AnswerPrivacy } from './answer-privacy.js';
-import { DatabaseLedger } from './database-ledger.js';
 
 @Module({
   imports: [UsersModule, ApiKeysModule],
-  providers: [DatabaseLedger, AnswerPrivacy],
-  exports: [DatabaseLedger, AnswerPrivacy],
+  providers: [AnswerPrivacy],
+  exports: [AnswerPrivacy],
 })
 export class ReceiptsModule {
-  constructor(cleanup: TenantCleanup, ledger: DatabaseLedger) {
+  constructor(cleanup: TenantCleanup, { ledger }: Database) {
     declareAdminInput();
     cleanup.add((tenantId) => ledger.deleteTenant(tenantId));
   }

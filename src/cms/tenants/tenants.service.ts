@@ -1,4 +1,4 @@
-import { ConflictException, Injectable, Logger, NotFoundException, Optional } from '@nestjs/common';
+import { ConflictException, Injectable, Logger, NotFoundException } from '@nestjs/common';
 import { IdempotencyStore } from '../../idempotency/index.js';
 import { atHome, type CallerContext } from '../platform/context/caller-context.js';
 import { isDatabaseFault } from '../platform/database/database.error.js';
@@ -24,7 +24,7 @@ export class TenantsService {
     private readonly cleanup: TenantCleanup,
     private readonly lastSuperAdmin: LastSuperAdmin,
     private readonly events: WriteEvents,
-    @Optional() private readonly keys?: IdempotencyStore,
+    private readonly keys: IdempotencyStore,
   ) {}
 
   list(window: PageWindow): Promise<TenantPageDto> {
@@ -99,7 +99,7 @@ export class TenantsService {
 
   /** Ids are never used again, so keys that stay behind are out of everyone's reach. */
   private async deleteKeys(id: string): Promise<void> {
-    await this.keys?.deleteTenant(id).catch((error: unknown) => {
+    await this.keys.deleteTenant(id).catch((error: unknown) => {
       this.logger.warn(`The keys of tenant ${id} are left to expire: ${messageOf(error)}`);
     });
   }

@@ -6,6 +6,7 @@ import { IdempotencyStore, type KeyCounts } from '../ports/idempotency-store.js'
 import type { KeySelector } from '../ports/model.js';
 import { IDEMPOTENCY_OPTIONS, type IdempotencyOptions } from '../settings/idempotency.options.js';
 import type { HostRequest } from '../transports/callers.js';
+import { isOwnRecord, isUnfinished } from '../workflows/work-record.js';
 import { IdempotencyException } from '../transports/idempotency.exception.js';
 import {
   mergeRecords,
@@ -19,6 +20,10 @@ import {
 } from './key-views.js';
 import { adminError, type AdminCall } from './admin.guard.js';
 import type { StoredStepDto } from './answers.dto.js';
+
+const UNFINISHED =
+  'this key has unfinished work, and a retry would do its first steps again. ' +
+  'Resume it, or cancel it: POST ops/workflows/{id}/cancel';
 
 /** Lists, shows and deletes the keys of an admin's own tenant. */
 @Injectable()
@@ -67,7 +72,10 @@ export class AdminService {
     const event = { caller, request: exchange.request, key, userId: query.userId };
     const audit = async (): Promise<void> =>
       this.options.audit?.({ action: 'idempotency.delete', ...event });
-    const selectors = await this.selectorsOf(call, key);
+    const records = await this.find(call, key);
+    if (records.some(({ steps }) => steps.some(isUnfinished)))
+      throw adminError(HttpStatus.CONFLICT, UNFINISHED);
+    const selectors = selectorsOf(call, key, records);
     const deleteFromStore = (): Promise<unknown> =>
       reach(call, Promise.all(selectors.map((selector) => this.store.delete(selector))));
 
@@ -91,17 +99,6 @@ export class AdminService {
     return { completed: keys.length - inFlight, inFlight };
   }
 
-  /** A user's operations and steps are stored under names of their own, which must be looked up. */
-  private async selectorsOf(call: AdminCall, key: string): Promise<KeySelector[]> {
-    const { tenantId } = call.caller;
-    const { userId } = call.query;
-    if (userId === undefined) return [{ tenantId, key }];
-    const records = (await this.find(call, key)).flatMap((record) => [record, ...record.steps]);
-    const own = idOf({ tenantId, userId }, key);
-    const names = new Set([own, ...records].map((id) => id.userId));
-    return Array.from(names, (name) => ({ tenantId, key, userId: name }));
-  }
-
   private async find(call: AdminCall, key: string): Promise<ShownKey[]> {
     if (!canBeKey(call, key)) return [];
     const selector = { tenantId: call.caller.tenantId, key };
@@ -116,11 +113,13 @@ export class AdminService {
     const mayRead = this.options.mayReadAnswer
       ? await this.options.mayReadAnswer(exchange.request, owner)
       : true;
-    const steps = record.steps.map((step): StoredStepDto => {
-      const { body, withheld } = showAnswer(this.codec.decode(step, step), mayRead);
-      const name = keyNameOf(step).step ?? '';
-      return { name, created_at: step.createdAt.toISOString(), body, withheld };
-    });
+    const steps = record.steps
+      .filter((step) => !isOwnRecord(keyNameOf(step).step ?? ''))
+      .map((step): StoredStepDto => {
+        const { body, withheld } = showAnswer(this.codec.decode(step, step), mayRead);
+        const name = keyNameOf(step).step ?? '';
+        return { name, created_at: step.createdAt.toISOString(), body, withheld };
+      });
     const decoded = record.answer && this.codec.decode(record, record.answer);
     return Object.assign(
       rowOf(record),
@@ -128,6 +127,26 @@ export class AdminService {
       steps.length > 0 && { steps },
     );
   }
+}
+
+/** A user's operations and steps are stored under names of their own. */
+function selectorsOf(
+  { caller, query }: AdminCall,
+  key: string,
+  records: ShownKey[],
+): KeySelector[] {
+  const { tenantId } = caller;
+  const { userId } = query;
+  if (userId === undefined) return [{ tenantId, key }];
+  const ids = [
+    idOf({ tenantId, userId }, key),
+    ...records.flatMap((record) => [record, ...record.steps]),
+  ];
+  return Array.from(new Set(ids.map((id) => id.userId)), (name) => ({
+    tenantId,
+    key,
+    userId: name,
+  }));
 }
 
 /** False for text that no key can be, which a database might not even take as a parameter. */

@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import type { DecodedAnswer, HeaderLines } from '../core/answer-codec.js';
 import { ownerOf, withoutStep } from '../core/owner.js';
 import type { KeyRecord, KeySummary } from '../ports/idempotency-store.js';
-import type { Receipt } from '../ports/receipt-ledger.js';
+import type { Receipt } from '../ledger/receipt-ledger.js';
 import type {
   IdempotencyKeyDto,
   IdempotencyKeyPageDto,

@@ -1,4 +1,5 @@
-import type { RequestDigest, ScopedKey } from '../ports/model.js';
+import type { Receipt } from '../ledger/receipt-ledger.js';
+import type { RequestDigest, ScopedKey, StoredAnswer } from '../ports/model.js';
 import { ownerOf } from './owner.js';
 import type { Parameters } from './parameters.js';
 import type { Wait } from './waiting-room.js';
@@ -20,8 +21,28 @@ export interface Attempt extends KeyUse {
   /** Whether it commits step by step, and not in one transaction. */
   readonly steps?: boolean;
   readonly wait?: Wait;
-  /** Whether the host's own code began it, perhaps inside a transaction of its own. */
-  readonly calledByHost?: boolean;
+  /** Set where the key is a random one of the module's own, which no repeat can bring. */
+  readonly hasNoRepeats?: boolean;
+  readonly workflow?: WorkflowRun;
+}
+
+/** What sets an attempt at a workflow apart from other work in steps. */
+export interface WorkflowRun {
+  readonly name: string;
+  /** As JSON. */
+  readonly arguments: string;
+  /** Goes into the keys of its calls. */
+  readonly keySalt: string;
+  /** The wait after that many attempts have failed, or undefined if they were the last. */
+  retryDelayMs(attempts: number, error: unknown): number | undefined;
+}
+
+export function receiptOf(
+  { id, request, dataTtlMs }: Attempt,
+  answer: StoredAnswer,
+  expiresAt = new Date(Date.now() + dataTtlMs),
+): Receipt {
+  return { ...id, ...request, ...answer, createdAt: new Date(), expiresAt };
 }
 
 /** The members that every event about a key has. */

@@ -1,11 +1,12 @@
 import type { ScopedKey } from '../ports/model.js';
+import type { WorkState } from '../ports/work-table.js';
 import type { RefusalCode } from './refusal.js';
 import type { Result } from './result.js';
 
 /** What became of one use of a key. `userId` is empty for a scope's key, and for nobody's. */
 interface RequestEvent extends ScopedKey {
   readonly scope?: string;
-  /** An HTTP method, or `RUN`, `MUTATION`, `MESSAGE` or `EVENT`. */
+  /** An HTTP method, or `RUN`, `MUTATION`, `MESSAGE`, `EVENT` or `WORKFLOW`. */
   readonly method: string;
   readonly path: string;
 }
@@ -17,6 +18,12 @@ export type IdempotencyEvent =
   | (RequestEvent & { readonly type: 'refused'; readonly code: RefusalCode })
   | (RequestEvent & { readonly type: 'claim_lost' })
   | (RequestEvent & { readonly type: 'save_failed'; readonly error: unknown })
+  | (RequestEvent & {
+      readonly type: 'workflow';
+      /** As the operations routes know it. */
+      readonly id: string;
+      readonly state: WorkState | 'done' | 'undone';
+    })
   | {
       readonly type: 'store_call';
       readonly operation: string;

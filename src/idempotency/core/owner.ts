@@ -57,3 +57,14 @@ export function stepId(id: ScopedKey, step: string): ScopedKey {
 export function withoutStep(id: ScopedKey): ScopedKey {
   return idOf({ ...keyNameOf(id), step: undefined }, id.key);
 }
+
+/** What the stored `userId` of each of a key's steps starts with, and no other does. */
+export function stepPrefixOf(id: ScopedKey): string {
+  const { userId, scope = '', operation = '' } = keyNameOf(id);
+  return MARK + JSON.stringify([VERSION, userId, scope, operation, '']).slice(0, -'""]'.length);
+}
+
+/** Selects a key's receipt together with those of its steps. */
+export function withSteps(id: ScopedKey): ScopedKey & { stepPrefix: string } {
+  return { tenantId: id.tenantId, userId: id.userId, key: id.key, stepPrefix: stepPrefixOf(id) };
+}

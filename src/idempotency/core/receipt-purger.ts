@@ -1,4 +1,4 @@
-import type { ReceiptLedger } from '../ports/receipt-ledger.js';
+import type { ReceiptLedger } from '../ledger/receipt-ledger.js';
 import { causeOf, type Reporter } from './events.js';
 
 const BATCH_SIZE = 500;

@@ -1,13 +1,20 @@
-import { Inject, Injectable, RequestMethod, type OnModuleInit, type Type } from '@nestjs/common';
+import {
+  Inject,
+  Injectable,
+  RequestMethod,
+  UseInterceptors,
+  type OnModuleInit,
+  type Type,
+} from '@nestjs/common';
 import { METHOD_METADATA, SSE_METADATA } from '@nestjs/common/constants.js';
 import { MetadataScanner, ModulesContainer } from '@nestjs/core';
-import { Engine } from '../core/engine.js';
 import { Keyring } from '../core/keyring.js';
 import type { Policy } from '../core/policy.js';
 import { IDEMPOTENCY_OPTIONS, type IdempotencyOptions } from '../settings/idempotency.options.js';
 import { statusConflicts } from '../settings/idempotent-options.js';
 import { IdempotencySetupError } from '../settings/setup.error.js';
 import { isRead } from '../transports/http/http.transport.js';
+import { HANDLER_WATCH } from '../transports/http/route-run.js';
 import { markingOf, methodOf } from '../transports/marking.js';
 import { endpointOf, isMessageHandler } from '../transports/rpc/rpc-context.js';
 import { Policies } from './idempotency.interceptor.js';
@@ -34,6 +41,8 @@ const UNUSED_OPTIONS: Record<'route' | 'mutation' | 'message', (keyof Policy)[]>
   message: ['retryOn', 'commitOn', 'guests'],
 };
 
+const watched = new WeakSet<object>();
+
 type Kind = keyof typeof NO_EFFECT | keyof typeof UNUSED_OPTIONS;
 
 /** At boot, stops for each `@Idempotent()` that can have no effect, or can't work. */
@@ -46,7 +55,6 @@ export class HandlerCheck implements OnModuleInit {
     private readonly modules: ModulesContainer,
     private readonly policies: Policies,
     private readonly keyring: Keyring,
-    private readonly engine: Engine,
   ) {}
 
   onModuleInit(): void {
@@ -54,6 +62,19 @@ export class HandlerCheck implements OnModuleInit {
       this.check(type, isController),
     );
     if (problems.length > 0) throw new IdempotencySetupError(problems);
+  }
+
+  /** Makes {@link HANDLER_WATCH} the last interceptor of each route that writes. */
+  watchHandlers(): void {
+    for (const [type, isController] of classesIn(this.modules)) {
+      const prototype = type.prototype as Record<string, object>;
+      for (const method of isController ? new MetadataScanner().getAllMethodNames(prototype) : []) {
+        const handler = prototype[method] as object;
+        if (kindOf(handler, true) !== 'route' || watched.has(handler)) continue;
+        watched.add(handler);
+        UseInterceptors(HANDLER_WATCH)(prototype, method, { value: handler });
+      }
+    }
   }
 
   private check(type: Type, isController: boolean): string[] {
@@ -72,7 +93,6 @@ export class HandlerCheck implements OnModuleInit {
         if (kind === 'message' && !marked.key) problems.push(`${subject} ${NEEDS_KEY}`);
         // A class's options may be meant for its other handlers.
         if (own) problems.push(...unusedOptions(subject, kind, marked));
-        if (kind === 'route' && route.steps) this.engine.expectSteps();
         if (kind === 'message' && marked.key) problems.push(...this.collisions(subject, handler));
         problems.push(...this.problemsWith(subject, kind === 'route' ? route : marked));
       } else if (own) problems.push(`${subject} has no effect: ${NO_EFFECT[kind]}`);
@@ -98,7 +118,7 @@ export class HandlerCheck implements OnModuleInit {
 
   private problemsWith(subject: string, policy: Policy): string[] {
     const problems = statusConflicts(`${subject}, with the module's defaults,`, policy);
-    if (policy.steps && !this.options.receipts) {
+    if (policy.steps && !this.options.receipts?.work) {
       problems.push(`${subject}: steps needs a ledger. Give the module one as 'receipts'.`);
     }
     if (policy.steps && policy.secret && !this.keyring.sealer) {

@@ -12,7 +12,7 @@ import { INTERCEPTORS_METADATA, SSE_METADATA } from '@nestjs/common/constants.js
 import { ApplicationConfig } from '@nestjs/core';
 import { finalize, from, mergeAll, type Observable } from 'rxjs';
 import type { Policy } from '../core/policy.js';
-import { Units } from '../core/units.js';
+import { WorkContexts } from '../core/work-context.js';
 import { IDEMPOTENCY_OPTIONS, type IdempotencyOptions } from '../settings/idempotency.options.js';
 import { GraphqlTransport } from '../transports/graphql/graphql.transport.js';
 import { HttpTransport } from '../transports/http/http.transport.js';
@@ -76,7 +76,7 @@ export class IdempotencyInterceptor implements NestInterceptor {
 
   constructor(
     private readonly policies: Policies,
-    private readonly units: Units,
+    private readonly contexts: WorkContexts,
     private readonly http: HttpTransport,
     private readonly graphql: GraphqlTransport,
     private readonly rpc: RpcTransport,
@@ -85,7 +85,7 @@ export class IdempotencyInterceptor implements NestInterceptor {
 
   intercept(context: ExecutionContext, next: CallHandler): Observable<unknown> {
     const answer = this.dispatch(context, next);
-    return this.units.tracking ? answer : answer.pipe(finalize(this.units.beginUntracked()));
+    return this.contexts.tracking ? answer : answer.pipe(finalize(this.contexts.beginUntracked()));
   }
 
   hasNotSeen(context: ExecutionContext): boolean {

@@ -4,11 +4,14 @@ import {
   type BeforeApplicationShutdown,
   type OnApplicationBootstrap,
   type OnApplicationShutdown,
+  type OnModuleInit,
 } from '@nestjs/common';
+import { ModulesContainer } from '@nestjs/core';
 import { Engine } from '../core/engine.js';
 import { LockManager } from '../core/lock-manager.js';
 import { ReceiptPurger } from '../core/receipt-purger.js';
 import { becomesTrue } from '../core/timeout.js';
+import type { ReceiptLedger } from '../ledger/receipt-ledger.js';
 import { IdempotencyStore } from '../ports/idempotency-store.js';
 import { IDEMPOTENCY_OPTIONS, type IdempotencyOptions } from '../settings/idempotency.options.js';
 import { ResolvedSettings } from '../settings/resolved-settings.js';
@@ -19,23 +22,36 @@ import { Activity } from './activity.js';
 const SHUTDOWN_WAIT_MS = 10_000;
 const STOP_SIGNALS = ['SIGTERM', 'SIGINT'] as const;
 
-/** Starts the purge of receipts, and closes the store only after the last answer is saved. */
+/** Starts the ledger and its purge, and closes it and the store only after the last answer is saved. */
 @Injectable()
 export class IdempotencyLifecycle
-  implements OnApplicationBootstrap, BeforeApplicationShutdown, OnApplicationShutdown
+  implements OnModuleInit, OnApplicationBootstrap, BeforeApplicationShutdown, OnApplicationShutdown
 {
+  private readonly ledger?: ReceiptLedger;
   private readonly purger?: ReceiptPurger;
 
   constructor(
     @Inject(IDEMPOTENCY_OPTIONS) { receipts }: IdempotencyOptions,
-    settings: ResolvedSettings,
+    private readonly settings: ResolvedSettings,
+    private readonly modules: ModulesContainer,
     private readonly store: IdempotencyStore,
     private readonly engine: Engine,
     private readonly locks: LockManager,
     private readonly activity: Activity,
     private readonly http: HttpTransport,
   ) {
+    this.ledger = receipts;
     this.purger = receipts && new ReceiptPurger(receipts, () => settings.live().dataTtl, activity);
+  }
+
+  async onModuleInit(): Promise<void> {
+    await this.ledger?.start?.({
+      providers: [...this.modules.values()]
+        .flatMap(({ providers, controllers }) => [...providers.values(), ...controllers.values()])
+        .map(({ instance }) => instance),
+      keyspace: this.settings.atBoot.keyspace,
+      logError: (message) => this.activity.error(message),
+    });
   }
 
   onApplicationBootstrap(): void {
@@ -66,6 +82,7 @@ export class IdempotencyLifecycle
     await this.idle();
     await this.locks.close();
     await this.store.close();
+    await this.ledger?.stop?.();
     this.activity.complete();
   }
 

@@ -26,6 +26,8 @@ import { HTTP_ADAPTERS } from '../transports/http/exchange.js';
 import { HttpTransport } from '../transports/http/http.transport.js';
 import { RpcTransport } from '../transports/rpc/rpc.transport.js';
 import { ValueRunner } from '../transports/value-runner.js';
+import { WorkOperations } from '../workflows/unfinished-work.js';
+import { Workflows } from '../workflows/workflows.js';
 import { IdempotencyEvents } from './activity.js';
 import { HandlerCheck } from './handler-check.js';
 import { IdempotencyHealthIndicator } from './idempotency.health.js';
@@ -33,7 +35,6 @@ import { IdempotencyInterceptor, Policies } from './idempotency.interceptor.js';
 import { IdempotencyLifecycle } from './idempotency.lifecycle.js';
 import { ConfigurableModuleClass } from './idempotency.module-definition.js';
 import { coreProviders } from './idempotency.providers.js';
-import { LedgerStarter } from './ledger-starter.js';
 import { outboxProviders } from './outbox.providers.js';
 
 /** What lies between an entry point and the engine. */
@@ -69,7 +70,8 @@ type AsyncOptions<Request> = ConfigurableModuleAsyncOptions<
     AdminService,
     IdempotencyHealthIndicator,
     IdempotencyLifecycle,
-    LedgerStarter,
+    Workflows,
+    WorkOperations,
     IdempotencyService,
   ],
   exports: [
@@ -101,6 +103,7 @@ export class IdempotencyModule extends ConfigurableModuleClass {
     @Inject(IDEMPOTENCY_OPTIONS) private readonly options: IdempotencyOptions,
     private readonly adapterHost: HttpAdapterHost,
     private readonly http: HttpTransport,
+    private readonly handlers: HandlerCheck,
     modules: ModulesContainer,
   ) {
     super();
@@ -126,5 +129,6 @@ export class IdempotencyModule extends ConfigurableModuleClass {
     }
     IdempotencyAdminController.mountAt(this.options.adminPath);
     this.http.attachTo(this.adapterHost.httpAdapter);
+    if (this.options.receipts) this.handlers.watchHandlers();
   }
 }

@@ -5,13 +5,15 @@ import { Engine } from '../core/engine.js';
 import { Reporter } from '../core/events.js';
 import { Keyring } from '../core/keyring.js';
 import { LockManager } from '../core/lock-manager.js';
-import { Units } from '../core/units.js';
+import { WorkContexts } from '../core/work-context.js';
 import { IdempotencyService } from '../idempotency.service.js';
 import { IdempotencyStore } from '../ports/idempotency-store.js';
 import { checkOptions } from '../settings/check-options.js';
 import { findHostConfig, ResolvedSettings } from '../settings/resolved-settings.js';
 import { IDEMPOTENCY_OPTIONS, type IdempotencyOptions } from '../settings/idempotency.options.js';
 import type { ChosenStore } from '../stores/store-choice.js';
+import { keepsSteps } from '../workflows/journal.js';
+import { StepRunner } from '../workflows/step-runner.js';
 import { Activity, IdempotencyEvents, loadTracing, TRACING, type Tracing } from './activity.js';
 import { GIVEN_OPTIONS } from './idempotency.module-definition.js';
 import { isInjected } from './is-injected.js';
@@ -74,13 +76,13 @@ export const coreProviders: Provider[] = [
     },
   },
   {
-    provide: Units,
+    provide: WorkContexts,
     inject: [IDEMPOTENCY_OPTIONS, ModulesContainer],
     useFactory: ({ receipts }: IdempotencyOptions, modules: ModulesContainer) => {
-      const units = new Units();
+      const contexts = new WorkContexts();
       // A ledger's own AsyncLocalStorage has the same cost already.
-      if (receipts || isInjected(IdempotencyService, modules)) units.track();
-      return units;
+      if (receipts || isInjected(IdempotencyService, modules)) contexts.tracking = true;
+      return contexts;
     },
   },
   {
@@ -91,8 +93,9 @@ export const coreProviders: Provider[] = [
       LockManager,
       Keyring,
       AnswerCodec,
-      Units,
+      WorkContexts,
       Reporter,
+      ResolvedSettings,
     ],
     useFactory: (
       { receipts: ledger }: IdempotencyOptions,
@@ -100,8 +103,22 @@ export const coreProviders: Provider[] = [
       locks: LockManager,
       keyring: Keyring,
       codec: AnswerCodec,
-      units: Units,
+      contexts: WorkContexts,
       reporter: Reporter,
-    ) => new Engine({ store, ledger, locks, keyring, codec, units, reporter }),
+      { atBoot }: ResolvedSettings,
+    ) => {
+      const parts = { codec, reporter, canSeal: !!keyring.sealer, lockMaxAgeMs: atBoot.lockMaxAge };
+      const steps = keepsSteps(ledger) ? new StepRunner({ ...parts, ledger }, contexts) : undefined;
+      return new Engine({
+        store,
+        ledger,
+        locks,
+        keyring,
+        codec,
+        contexts,
+        reporter,
+        runSteps: steps?.run,
+      });
+    },
   },
 ];

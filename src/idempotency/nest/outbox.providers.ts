@@ -1,46 +1,58 @@
-import { Injectable, Logger, type Provider } from '@nestjs/common';
-import type { BeforeApplicationShutdown, OnApplicationBootstrap } from '@nestjs/common';
+import { Inject, Injectable, Logger, type Provider } from '@nestjs/common';
+import type {
+  BeforeApplicationShutdown,
+  OnApplicationBootstrap,
+  OnModuleInit,
+} from '@nestjs/common';
 import { ModulesContainer } from '@nestjs/core';
+import { WorkContexts } from '../core/work-context.js';
 import { findHandlers } from '../outbox/find-handlers.js';
 import { MessageTracer } from '../outbox/message-tracer.js';
 import { Outbox } from '../outbox/outbox.js';
 import { Relay } from '../outbox/relay.js';
-import { TopicConsumer } from '../outbox/topic-consumer.js';
-import type { ReceiptLedger } from '../ports/receipt-ledger.js';
+import { TopicConsumer, type Handler } from '../outbox/topic-consumer.js';
 import { IDEMPOTENCY_OPTIONS, type IdempotencyOptions } from '../settings/idempotency.options.js';
 import { ResolvedSettings } from '../settings/resolved-settings.js';
-import { loadTracing, TRACING, type Tracing } from './activity.js';
+import { Workflows } from '../workflows/workflows.js';
+import { TRACING, type Tracing } from './activity.js';
 
 /** How long a shutdown waits for running handlers. */
 const SHUTDOWN_WAIT_MS = 10_000;
 
-/** What the outbox needs of the application that it runs in. */
-export abstract class OutboxHost {
-  abstract readonly ledger?: Pick<ReceiptLedger, 'outbox' | 'transactionEnd'>;
-  abstract leaseTtlMs(): number;
-}
-
-/** Runs the relay for as long as the application, if that has a handler. */
+/** Runs the relay for as long as the application, if that has a handler or a workflow. */
 @Injectable()
-class RelayLifecycle implements OnApplicationBootstrap, BeforeApplicationShutdown {
+export class RelayLifecycle
+  implements OnModuleInit, OnApplicationBootstrap, BeforeApplicationShutdown
+{
   relay?: Relay;
+  private resumers: Handler[] = [];
   private readonly logger = new Logger('Outbox');
 
   constructor(
-    private readonly host: OutboxHost,
+    @Inject(IDEMPOTENCY_OPTIONS) private readonly options: IdempotencyOptions,
+    private readonly settings: ResolvedSettings,
+    private readonly contexts: WorkContexts,
     private readonly tracer: MessageTracer,
+    private readonly workflows: Workflows,
     private readonly modules: ModulesContainer,
   ) {}
 
+  /** Early, because a queue's workers may call a workflow before the application has started. */
+  onModuleInit(): void {
+    this.resumers = this.workflows.register(this.modules);
+  }
+
   onApplicationBootstrap(): void {
-    const table = this.host.ledger?.outbox;
-    const handlers = findHandlers(this.modules, table !== undefined);
+    const table = this.options.receipts?.outbox;
+    const handlers = [...findHandlers(this.modules, table !== undefined), ...this.resumers];
     if (!table || handlers.length === 0) return;
     const warn = (message: string): void => this.logger.warn(message);
     this.relay = Relay.start({
       table,
-      consumers: handlers.map((handler) => new TopicConsumer(handler, this.tracer, warn)),
-      leaseTtlMs: () => this.host.leaseTtlMs(),
+      consumers: handlers.map(
+        (handler) => new TopicConsumer(handler, this.tracer, this.contexts, warn),
+      ),
+      leaseTtlMs: () => this.settings.live().lockTtl,
       warn,
     });
   }
@@ -51,7 +63,7 @@ class RelayLifecycle implements OnApplicationBootstrap, BeforeApplicationShutdow
   }
 }
 
-const providers: Provider[] = [
+export const outboxProviders: Provider[] = [
   RelayLifecycle,
   {
     provide: MessageTracer,
@@ -60,30 +72,12 @@ const providers: Provider[] = [
   },
   {
     provide: Outbox,
-    inject: [OutboxHost, MessageTracer, RelayLifecycle],
-    useFactory: (host: OutboxHost, tracer: MessageTracer, lifecycle: RelayLifecycle) =>
-      new Outbox({
-        ledger: host.ledger,
-        tracer,
-        wake: (topic) => lifecycle.relay?.wake(topic),
-      }),
+    inject: [IDEMPOTENCY_OPTIONS, WorkContexts, MessageTracer, RelayLifecycle],
+    useFactory: (
+      { receipts: ledger }: IdempotencyOptions,
+      contexts: WorkContexts,
+      tracer: MessageTracer,
+      lifecycle: RelayLifecycle,
+    ) => new Outbox({ ledger, contexts, tracer, wake: (topic) => lifecycle.relay?.wake(topic) }),
   },
-];
-
-export const outboxProviders: Provider[] = [
-  ...providers,
-  {
-    provide: OutboxHost,
-    inject: [IDEMPOTENCY_OPTIONS, ResolvedSettings],
-    useFactory: (options: IdempotencyOptions, settings: ResolvedSettings): OutboxHost => ({
-      ledger: options.receipts,
-      leaseTtlMs: () => settings.live().lockTtl,
-    }),
-  },
-];
-
-/** For an application without `IdempotencyModule`, which provides the {@link OutboxHost} itself. */
-export const standaloneOutboxProviders: Provider[] = [
-  ...providers,
-  { provide: TRACING, useFactory: loadTracing },
 ];

@@ -1,4 +1,5 @@
 import { types } from 'node:util';
+import { WORK_TOPIC_PREFIX } from '../ports/work-table.js';
 import { Is, IsFunction, IsWholeNumber, optionProblems } from '../settings/validation.js';
 
 /** Short enough for any database's index. */
@@ -22,18 +23,29 @@ export class AddRules {
   at: unknown;
 
   @IsName() group: unknown;
+  @IsName() tenantId: unknown;
 }
 
 export class PageRules {
-  @IsName() topic: unknown;
+  @Is(
+    `a name that doesn't start with ${WORK_TOPIC_PREFIX}`,
+    (value) => !String(value).startsWith(WORK_TOPIC_PREFIX),
+  )
+  @IsName()
+  topic: unknown;
+
+  @IsName() tenantId: unknown;
   @IsWholeNumber(1, 200) limit: unknown;
   @IsWholeNumber(0, Number.MAX_SAFE_INTEGER) offset: unknown;
 }
 
-export class HandlerRules {
-  @IsWholeNumber(1, 1_000_000) concurrency: unknown;
+export class RetryRules {
   @IsWholeNumber(1, 1_000_000) attempts: unknown;
   @IsFunction() retryDelayMs: unknown;
+}
+
+export class HandlerRules extends RetryRules {
+  @IsWholeNumber(1, 1_000_000) concurrency: unknown;
 }
 
 /** Unlike an option, it may not be left out. */

@@ -8,16 +8,19 @@ import type { Handler } from './topic-consumer.js';
 
 type Method = (message: OutboxMessage) => unknown;
 
-interface Found extends HandlerDeclaration {
+/** A decorated method of a provider or controller. */
+interface Declared {
   /** `Class.method`. */
-  readonly name: string;
+  readonly place: string;
   readonly instance: object;
   readonly isSingleton: boolean;
 }
 
+type Found = HandlerDeclaration & Declared;
+
 /** Every `@OutboxHandler` of the application. One that could never run stops the boot. */
 export function findHandlers(modules: ModulesContainer, hasTable: boolean): Handler[] {
-  const found = declarationsIn(modules);
+  const found = declarationsIn(modules, declaredHandlers);
   const problems = found.flatMap((one) => handlerProblems(one, found, hasTable));
   if (problems.length > 0) throw new IdempotencySetupError(problems);
 
@@ -32,7 +35,10 @@ export function findHandlers(modules: ModulesContainer, hasTable: boolean): Hand
   }));
 }
 
-function declarationsIn(modules: ModulesContainer): Found[] {
+export function declarationsIn<Declaration extends { readonly method: string | symbol }>(
+  modules: ModulesContainer,
+  declaredOn: (instance: object) => readonly Declaration[],
+): (Declaration & Declared)[] {
   // By instance, since an alias gives one instance a second token.
   const singletons = new Map<object, boolean>();
   for (const { providers, controllers } of modules.values()) {
@@ -43,20 +49,20 @@ function declarationsIn(modules: ModulesContainer): Found[] {
     }
   }
   return [...singletons].flatMap(([instance, isSingleton]) =>
-    declaredHandlers(instance).map((declaration) => {
-      const name = `${instance.constructor.name}.${String(declaration.method)}`;
-      return { ...declaration, name, instance, isSingleton };
+    declaredOn(instance).map((declaration) => {
+      const place = `${instance.constructor.name}.${String(declaration.method)}`;
+      return { ...declaration, place, instance, isSingleton };
     }),
   );
 }
 
 function handlerProblems(one: Found, all: readonly Found[], hasTable: boolean): string[] {
   const { topic, options } = one;
-  const subject = `@OutboxHandler on ${one.name}`;
+  const subject = `@OutboxHandler on ${one.place}`;
   const problems = [];
   const first = all.find((other) => other.topic === topic) ?? one;
   if (first !== one) {
-    problems.push(`${JSON.stringify(topic)} has a handler in ${first.name}, and a topic has one`);
+    problems.push(`${JSON.stringify(topic)} has a handler in ${first.place}, and a topic has one`);
   }
   if (!one.isSingleton) {
     problems.push('its class is request-scoped or transient, and a message has no request');

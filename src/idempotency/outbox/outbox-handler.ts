@@ -54,3 +54,13 @@ export function OutboxHandler(topic: string, options: OutboxHandlerOptions = {})
 export function declaredHandlers(target: object): readonly HandlerDeclaration[] {
   return (Reflect.getMetadata(DECLARATIONS, target) as HandlerDeclaration[] | undefined) ?? [];
 }
+
+/**
+ * Thrown by a handler that can't deal with its message yet. The message comes again after
+ * `delayMs`. That is not logged, and uses up no attempt.
+ */
+export class Postponed extends Error {
+  constructor(readonly delayMs: number) {
+    super('postponed by its handler');
+  }
+}

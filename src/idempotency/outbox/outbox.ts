@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
+import { ownerIn, type WorkContexts } from '../core/work-context.js';
 import type { DeadQuery, DeadRow, OutboxCounts, OutboxTable } from '../ports/outbox-table.js';
-import type { ReceiptLedger } from '../ports/receipt-ledger.js';
+import type { ReceiptLedger } from '../ledger/receipt-ledger.js';
 import { optionProblems } from '../settings/validation.js';
 import { AddRules, PageRules, refuse, topicProblems } from './checks.js';
 import { readEnvelope, writeEnvelope } from './envelope.js';
@@ -15,6 +16,8 @@ export interface OutboxAddOptions {
   readonly at?: Date;
   /** The messages of one group are handled one at a time, in the order of their commits. */
   readonly group?: string;
+  /** Whose admins see it if it dies. By default, the tenant of the work that adds it. */
+  readonly tenantId?: string;
 }
 
 /** A message that ran out of attempts. */
@@ -24,7 +27,8 @@ export interface DeadMessage extends Omit<DeadRow, 'body'> {
 
 /** @internal */
 export interface OutboxParts {
-  readonly ledger?: Pick<ReceiptLedger, 'outbox' | 'transactionEnd'>;
+  readonly ledger?: ReceiptLedger;
+  readonly contexts: WorkContexts;
   readonly tracer: MessageTracer;
   readonly wake: (topic?: string) => void;
 }
@@ -45,32 +49,44 @@ export class Outbox {
     const { at, group } = options;
     const id = randomUUID();
     const body = writeEnvelope(topic, { payload, trace: this.parts.tracer.activeTrace() });
-    await this.thenWake(topic, () => this.table.add({ id, topic, group, body, at }));
+    const context = this.parts.contexts.current;
+    const tenantId = options.tenantId ?? context?.messageTenantId ?? ownerIn(context).tenantId;
+    await this.table.add({ id, topic, group, tenantId, body, at });
+    this.wakeAfterCommit(topic);
     return id;
   }
 
   /** Counts the messages of one topic, or of all. It reads each one that it counts. */
-  async count(topic?: string): Promise<OutboxCounts> {
+  async count(topic?: string, tenantId?: string): Promise<OutboxCounts> {
     if (topic !== undefined) refuse(topicProblems('Outbox.count', topic));
-    return this.table.count(topic);
+    return this.table.count({ topic, tenantId });
   }
 
   /** A page of the dead messages, the latest to die first. `limit` is 50 by default, 200 at most. */
   async listDead(query: Partial<DeadQuery> = {}): Promise<DeadMessage[]> {
     refuse(optionProblems('Outbox.listDead', query, PageRules));
-    const { topic, limit = DEFAULT_PAGE, offset = 0 } = query;
-    const rows = await this.table.listDead({ topic, limit, offset });
+    const { topic, tenantId, limit = DEFAULT_PAGE, offset = 0 } = query;
+    const rows = await this.table.listDead({ topic, tenantId, limit, offset });
     return rows.map(({ body, ...row }) => ({ ...row, payload: payloadIfReadable(body) }));
   }
 
   /** Gives a dead message its attempts anew, at the end of its group. False if it isn't dead. */
-  async retry(id: string): Promise<boolean> {
-    return UUID.test(id) && this.thenWake(undefined, () => this.table.retry(id.toLowerCase()));
+  async retry(id: string, tenantId?: string): Promise<boolean> {
+    const wasDead = UUID.test(id) && (await this.table.retry(id.toLowerCase(), tenantId));
+    if (wasDead) this.wakeAfterCommit();
+    return wasDead;
+  }
+
+  /** Ends the wait of each group's first message. An attempt that is under way is made again. */
+  async retryGroups(groups: readonly string[]): Promise<void> {
+    if (groups.length === 0) return;
+    await this.table.hasten(groups);
+    this.wakeAfterCommit();
   }
 
   /** Removes a dead message for good. False if it isn't dead. */
-  async discard(id: string): Promise<boolean> {
-    return UUID.test(id) && this.table.discard(id.toLowerCase());
+  async discard(id: string, tenantId?: string): Promise<boolean> {
+    return UUID.test(id) && this.table.discard(id.toLowerCase(), tenantId);
   }
 
   private get table(): OutboxTable {
@@ -81,12 +97,8 @@ export class Outbox {
     );
   }
 
-  private async thenWake<T>(topic: string | undefined, write: () => Promise<T>): Promise<T> {
-    const { ledger, wake } = this.parts;
-    const end = ledger?.transactionEnd?.();
-    const result = await write();
-    void Promise.resolve(end).then(() => wake(topic));
-    return result;
+  private wakeAfterCommit(topic?: string): void {
+    this.parts.ledger?.afterEnd((committed) => committed && this.parts.wake(topic));
   }
 }
 

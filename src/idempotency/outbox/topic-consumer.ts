@@ -1,9 +1,11 @@
 import { causeOf } from '../core/events.js';
+import type { WorkContexts } from '../core/work-context.js';
 import type { LeasedMessage, MessageLease, Settlement } from '../ports/outbox-table.js';
+import { WORK_TOPIC_PREFIX } from '../ports/work-table.js';
+import { PermanentError } from '../transports/permanent-error.js';
 import { readEnvelope } from './envelope.js';
 import type { MessageTracer } from './message-tracer.js';
-import type { OutboxHandlerOptions, OutboxMessage } from './outbox-handler.js';
-import { Postponed } from './postponed.js';
+import { Postponed, type OutboxHandlerOptions, type OutboxMessage } from './outbox-handler.js';
 import type { Consumer } from './relay.js';
 
 const DEFAULT_CONCURRENCY = 10;
@@ -21,34 +23,64 @@ const SPARE_ATTEMPTS = 3;
 
 export interface Handler extends OutboxHandlerOptions {
   readonly topic: string;
-  handle(message: OutboxMessage): Promise<void>;
+  handle(message: OutboxMessage, tenantId: string): Promise<void>;
+}
+
+/** When something that has failed is tried again, and when it is given up. */
+export class RetryPolicy {
+  readonly attempts: number;
+
+  constructor(
+    private readonly name: string,
+    private readonly options: OutboxHandlerOptions,
+    private readonly warn: (message: string) => void,
+  ) {
+    this.attempts = options.attempts ?? DEFAULT_ATTEMPTS;
+  }
+
+  /** Undefined after the last attempt. */
+  delayAfter(attempt: number, cause: unknown): number | undefined {
+    if (attempt >= this.attempts || cause instanceof PermanentError) return undefined;
+    try {
+      const ms: unknown = this.options.retryDelayMs?.(attempt, cause) ?? defaultDelayMs(attempt);
+      if (typeof ms === 'number' && ms >= 0 && ms <= LONGEST_DELAY_MS) return Math.ceil(ms);
+      throw new RangeError('it must give a number of milliseconds, from 0 to a year');
+    } catch (error) {
+      const which = `The retryDelayMs of ${JSON.stringify(this.name)}`;
+      this.warn(`${which} failed, so the default is used: ${storableCauseOf(error)}`);
+      return defaultDelayMs(attempt);
+    }
+  }
 }
 
 /** Makes one attempt at a message, and decides what becomes of it. */
 export class TopicConsumer implements Consumer {
   readonly topic: string;
   readonly concurrency: number;
-  private readonly attempts: number;
+  private readonly retries: RetryPolicy;
 
   constructor(
     private readonly handler: Handler,
     private readonly tracer: MessageTracer,
+    private readonly contexts: WorkContexts,
     private readonly warn: (message: string) => void,
   ) {
     this.topic = handler.topic;
     this.concurrency = handler.concurrency ?? DEFAULT_CONCURRENCY;
-    this.attempts = handler.attempts ?? DEFAULT_ATTEMPTS;
+    this.retries = new RetryPolicy(handler.topic, handler, warn);
   }
 
   async consume(message: LeasedMessage, lease: MessageLease): Promise<Settlement> {
-    const { id, topic, group, attempt, body } = message;
+    const { id, topic, group, tenantId, attempt, body } = message;
     try {
-      if (attempt > this.attempts + SPARE_ATTEMPTS) {
+      if (attempt > this.retries.attempts + SPARE_ATTEMPTS) {
         throw new Error('its last attempts did not end: their processes died or lost the lease');
       }
       const { payload, trace } = readEnvelope(body);
-      await this.tracer.continueTrace(trace, message, () =>
-        this.handler.handle({ id, topic, group, payload, attempt }),
+      const handle = (): Promise<void> =>
+        this.handler.handle({ id, topic, group, payload, attempt }, tenantId);
+      await this.contexts.enter({ messageTenantId: tenantId }, () =>
+        this.tracer.continueTrace(trace, message, handle),
       );
       return { ...lease, kind: 'handled' };
     } catch (error) {
@@ -59,28 +91,14 @@ export class TopicConsumer implements Consumer {
   private fail({ attempt }: LeasedMessage, lease: MessageLease, cause: unknown): Settlement {
     const error = storableCauseOf(cause);
     if (cause instanceof Postponed)
-      return { ...lease, kind: 'retry', error, delayMs: cause.delayMs };
-    const isDead = attempt >= this.attempts;
+      return { ...lease, kind: 'postponed', error, delayMs: cause.delayMs };
+    const delayMs = this.retries.delayAfter(attempt, cause);
     this.warn(
-      `Message ${lease.id} of ${JSON.stringify(this.topic)} ${isDead ? 'is dead after' : 'failed'} ` +
+      `Message ${lease.id} of ${JSON.stringify(this.topic)} ${delayMs === undefined ? 'is dead after' : 'failed'} ` +
         `attempt ${attempt}: ${JSON.stringify(error)}`,
     );
-    if (isDead) return { ...lease, kind: 'dead', error };
-    const delayMs = this.ownDelayMs(attempt, cause) ?? defaultDelayMs(attempt);
-    return { ...lease, kind: 'retry', error, delayMs };
-  }
-
-  private ownDelayMs(attempt: number, cause: unknown): number | undefined {
-    try {
-      const ms: unknown = this.handler.retryDelayMs?.(attempt, cause);
-      if (ms === undefined) return undefined;
-      if (typeof ms === 'number' && ms >= 0 && ms <= LONGEST_DELAY_MS) return Math.ceil(ms);
-      throw new RangeError('it must give a number of milliseconds, from 0 to a year');
-    } catch (error) {
-      const which = `The retryDelayMs of ${JSON.stringify(this.topic)}`;
-      this.warn(`${which} failed, so the default is used: ${storableCauseOf(error)}`);
-      return undefined;
-    }
+    if (delayMs !== undefined) return { ...lease, kind: 'retry', error, delayMs };
+    return { ...lease, kind: this.topic.startsWith(WORK_TOPIC_PREFIX) ? 'parked' : 'dead', error };
   }
 }
 
@@ -90,7 +108,7 @@ function defaultDelayMs(attempt: number): number {
 }
 
 /** A text that the database refuses would fail the whole batch that it is settled with. */
-function storableCauseOf(error: unknown): string {
+export function storableCauseOf(error: unknown): string {
   try {
     return causeOf(error).slice(0, MAX_ERROR_LENGTH).replaceAll('\0', '\uFFFD').toWellFormed();
   } catch {

@@ -1,3 +1,3 @@
-export { PgLedgerError } from './errors.js';
-export type { PgLedgerOptions } from './options.js';
-export { PgLedger } from './pg-ledger.js';
+export { LedgerError as PgLedgerError } from '../ledger/transaction.js';
+export type { PgLedgerOptions } from '../ledger/postgres/options.js';
+export { PgLedger } from '../ledger/postgres/pg-ledger.js';

@@ -4,6 +4,8 @@ export interface NewMessage {
   readonly id: string;
   readonly topic: string;
   readonly group?: string;
+  /** The tenant of the work that added it. */
+  readonly tenantId: string;
   /** The payload in the module's own versioned format. Keep the text as it is. */
   readonly body: string;
   /** Not to be leased before this moment. */
@@ -27,8 +29,11 @@ export interface LeasedMessage extends Omit<NewMessage, 'at'> {
 export type Settlement = MessageLease &
   (
     | { readonly kind: 'handled' }
-    | { readonly kind: 'retry'; readonly error: string; readonly delayMs: number }
+    /** An attempt that was `postponed` is not counted. */
+    | { readonly kind: 'retry' | 'postponed'; readonly error: string; readonly delayMs: number }
     | { readonly kind: 'dead'; readonly error: string }
+    /** For unfinished work: it stays, and is never due until it is restarted. */
+    | { readonly kind: 'parked'; readonly error: string }
   );
 
 /** A message that ran out of attempts, as it is kept. */
@@ -50,9 +55,14 @@ export interface OutboxCounts {
   readonly pendingSince?: Date;
 }
 
-/** A page of the dead messages, of one topic or of all. */
-export interface DeadQuery {
+/** Narrows messages to one topic, one tenant or both. */
+export interface MessageFilter {
   readonly topic?: string;
+  readonly tenantId?: string;
+}
+
+/** A page of the dead messages. */
+export interface DeadQuery extends MessageFilter {
   readonly limit: number;
   readonly offset: number;
 }
@@ -87,14 +97,17 @@ export abstract class OutboxTable {
    */
   abstract settle(settlements: readonly Settlement[]): Promise<void>;
 
-  abstract count(topic?: string): Promise<OutboxCounts>;
+  abstract count(filter: MessageFilter): Promise<OutboxCounts>;
 
   /** The latest to die come first. */
   abstract listDead(query: DeadQuery): Promise<DeadRow[]>;
 
   /** Adds a dead message again, with its id and no attempts. False if no such message is dead. */
-  abstract retry(id: string): Promise<boolean>;
+  abstract retry(id: string, tenantId?: string): Promise<boolean>;
 
   /** Removes a dead message. False if no such message is dead. */
-  abstract discard(id: string): Promise<boolean>;
+  abstract discard(id: string, tenantId?: string): Promise<boolean>;
+
+  /** Makes the first message of each group due now. An attempt that is under way is made again. */
+  abstract hasten(groups: readonly string[]): Promise<void>;
 }

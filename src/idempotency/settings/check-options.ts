@@ -1,6 +1,5 @@
 import { Allow, ValidateBy, ValidateIf, type ValidationArguments } from 'class-validator';
 import type { IdempotencyStore } from '../ports/idempotency-store.js';
-import type { ReceiptLedger } from '../ports/receipt-ledger.js';
 import { IDEMPOTENCY_SETTINGS } from './catalog.js';
 import type { IdempotencyOptions } from './idempotency.options.js';
 import { RouteDefaultRules, statusConflicts } from './idempotent-options.js';
@@ -25,15 +24,6 @@ const STORE_MEMBERS = [
   'close',
 ] satisfies (keyof IdempotencyStore)[];
 
-const LEDGER_MEMBERS = [
-  'transaction',
-  'insert',
-  'find',
-  'delete',
-  'purge',
-  'isLockTimeout',
-] satisfies (keyof ReceiptLedger)[];
-
 function Implements(port: string, members: string[]): PropertyDecorator {
   const missingIn = (value: object): string[] => members.filter((member) => !(member in value));
   const validate = (value: unknown): boolean => isInstance(value) && missingIn(value).length === 0;
@@ -52,7 +42,13 @@ class ModuleRules extends RouteDefaultRules implements Record<OwnOption, unknown
   @IsFunction() mayReadAnswer: unknown;
   @IsFunction() audit: unknown;
   @IsFunction() liveSettings: unknown;
-  @Implements('ReceiptLedger', LEDGER_MEMBERS) receipts: unknown;
+
+  // Not `instanceof`: an application may load the module both as ESM and as CommonJS.
+  @Is(
+    'a ledger: a PgLedger, or an instance of a class that extends SqlLedger or ReceiptLedger',
+    (value) => 'afterEnd' in Object(value),
+  )
+  receipts: unknown;
 
   @Is(
     "a path such as 'admin/idempotency', or false",

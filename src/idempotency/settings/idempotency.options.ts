@@ -3,7 +3,7 @@ import type { CanActivate, Type } from '@nestjs/common';
 /** @ts-ignore Express's types are an optional peer, and a host on Fastify must still type-check. */
 import type { Request as ExpressRequest } from 'express';
 import type { Caller } from '../ports/model.js';
-import type { ReceiptLedger } from '../ports/receipt-ledger.js';
+import type { ReceiptLedger } from '../ledger/receipt-ledger.js';
 import type { RouteDefaults } from './idempotent-options.js';
 import type { IdempotencySettings, LiveSettings } from './settings.js';
 

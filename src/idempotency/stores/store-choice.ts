@@ -1,6 +1,6 @@
 import type { Cluster, Redis } from 'ioredis';
 import type { IdempotencyStore } from '../ports/idempotency-store.js';
-import type { ReceiptLedger } from '../ports/receipt-ledger.js';
+import type { ReceiptLedger } from '../ledger/receipt-ledger.js';
 import type { RedisLink } from './redis/link.js';
 
 export const STORE_NAMES = ['auto', 'redis', 'memory', 'database'] as const;

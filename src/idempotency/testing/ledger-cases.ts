@@ -1,8 +1,14 @@
 import assert from 'node:assert/strict';
-import type { Receipt } from '../ports/receipt-ledger.js';
-import { afterRollback, HOUR_MS, type LedgerCases } from './ledger-probe.js';
+import type { Receipt } from '../ledger/receipt-ledger.js';
+import { afterRollback, HOUR_MS, type LedgerCases, type LedgerProbe } from './ledger-probe.js';
 
 const MAX_PURGES = 1000;
+const FAILURE = new Error('the work failed');
+
+/** Inserts a receipt whose status tells it from the others. */
+function insert(probe: LedgerProbe, status: number): Promise<boolean> {
+  return probe.ledger.insert(probe.receipt({ status, userId: `${probe.userId}:${status}` }));
+}
 
 const expired = (): Partial<Receipt> => ({ expiresAt: new Date(Date.now() - HOUR_MS) });
 
@@ -26,12 +32,11 @@ export const LEDGER_CASES: LedgerCases = {
   },
 
   async 'rolls back and rethrows the very error when the work rejects'(probe) {
-    const failure = new Error('the route failed');
     const work = async (): Promise<never> => {
-      await probe.ledger.insert(probe.receipt());
-      throw failure;
+      await probe.ledger.savepoint(() => probe.ledger.insert(probe.receipt()));
+      throw FAILURE;
     };
-    await assert.rejects(probe.ledger.transaction(work), (error) => error === failure);
+    await assert.rejects(probe.ledger.transaction(work), (error) => error === FAILURE);
     assert.equal((await probe.statuses()).join(), '');
     assert.equal(await probe.commit(), true);
   },
@@ -86,6 +91,52 @@ export const LEDGER_CASES: LedgerCases = {
     await ledger.transaction(() => ledger.delete({ tenantId, key: 'key' }));
     assert.equal((await probe.statuses()).join(), '');
     assert.equal((await probe.statuses({ tenantId: otherTenantId })).join(), '202');
+  },
+
+  async "finds a key's steps by the start of their user"(probe) {
+    const userIds = ['own', 'step:%_:a', 'step:%_:b', 'step:ab:a', 'STEP:%_:a'];
+    for (const [index, userId] of userIds.entries())
+      await probe.commit({ userId, status: 200 + index });
+    assert.equal(
+      (await probe.statuses({ userId: 'own', stepPrefix: 'step:%_:' })).join(),
+      '200,201,202',
+    );
+  },
+
+  async 'moves the expiry of some receipts of a key'(probe) {
+    const moved = probe.receipt({ status: 200 });
+    await probe.commit(moved);
+    await probe.commit({ status: 201, userId: probe.otherUserId });
+    await probe.ledger.transaction(() =>
+      probe.ledger.expire(moved, new Date(Date.now() - HOUR_MS)),
+    );
+    assert.equal((await probe.statuses()).join(), '201');
+  },
+
+  async 'undoes only the writes of a savepoint that rejects, and goes on'(probe) {
+    const { ledger } = probe;
+    await ledger.transaction(async () => {
+      await insert(probe, 200);
+      const failing = ledger.savepoint(async () => {
+        await ledger.savepoint(() => insert(probe, 201));
+        throw FAILURE;
+      });
+      await assert.rejects(failing, (error) => error === FAILURE);
+      assert.equal(await ledger.savepoint(() => insert(probe, 202)), true);
+      assert.equal(await ledger.savepoint(() => insert(probe, 202)), false);
+    });
+    assert.equal((await probe.statuses()).join(), '200,202');
+  },
+
+  async "keeps a savepoint's writes only if the transaction commits"(probe) {
+    const { ledger } = probe;
+    const work = async (): Promise<never> => {
+      await insert(probe, 200);
+      await ledger.savepoint(() => insert(probe, 201));
+      throw FAILURE;
+    };
+    await assert.rejects(ledger.transaction(work), (error) => error === FAILURE);
+    assert.equal((await probe.statuses()).join(), '');
   },
 
   async 'purges only expired receipts, and no more than the limit at a time'(probe) {

@@ -1,10 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { withTimeout } from '../core/timeout.js';
-import type { ReceiptLedger } from '../ports/receipt-ledger.js';
+import type { ReceiptLedger } from '../ledger/receipt-ledger.js';
 import { resolveRunner, type ContractRunner } from './contract-runner.js';
 import { LEDGER_CASES } from './ledger-cases.js';
 import { hostCases, type LedgerProbes } from './ledger-host-cases.js';
-import { NESTING_CASES } from './ledger-nesting-cases.js';
 import { LedgerProbe } from './ledger-probe.js';
 
 /** What {@link describeLedgerContract} needs. */
@@ -32,7 +31,7 @@ export interface LedgerContractOptions extends ContractRunner {
 export function describeLedgerContract(name: string, options: LedgerContractOptions): void {
   const { describe, it } = resolveRunner(options);
   const { createLedger, createTenant = randomUUID, probes, timeoutMs = 120_000 } = options;
-  const cases = { ...LEDGER_CASES, ...NESTING_CASES, ...(probes && hostCases(probes)) };
+  const cases = { ...LEDGER_CASES, ...(probes && hostCases(probes)) };
   describe(`${name} as a ReceiptLedger`, () => {
     for (const [title, check] of Object.entries(cases)) {
       it(title, async () => {

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ReceiptLedger } from '../ports/receipt-ledger.js';
+import type { ReceiptLedger } from '../ledger/receipt-ledger.js';
 import { afterRollback, signal, type LedgerCases } from './ledger-probe.js';
 
 /** The application's own way to the database, for the contract to try inside transactions. */

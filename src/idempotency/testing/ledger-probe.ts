@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { Receipt, ReceiptLedger } from '../ports/receipt-ledger.js';
+import type { Receipt, ReceiptLedger, ReceiptSelector } from '../ledger/receipt-ledger.js';
 
 export const HOUR_MS = 3_600_000;
 
@@ -30,12 +30,18 @@ export class LedgerProbe {
     };
   }
 
+  /** False if the key is taken, whether `insert` says so or the commit fails. */
   commit(changes: Partial<Receipt> = {}): Promise<boolean> {
-    return this.ledger.transaction(() => this.ledger.insert(this.receipt(changes)));
+    const { ledger } = this;
+    return ledger
+      .transaction(() => ledger.insert(this.receipt(changes)))
+      .catch((error: unknown) =>
+        ledger.isLockTimeout(error) ? false : Promise.reject(error as Error),
+      );
   }
 
   /** The statuses of the receipts for a key, which the tests use to tell receipts apart. */
-  async statuses(selector: Partial<Receipt> = {}): Promise<number[]> {
+  async statuses(selector: Partial<ReceiptSelector> = {}): Promise<number[]> {
     const found = await this.ledger.find({ tenantId: this.tenantId, key: 'key', ...selector });
     return found.map(({ status }) => status).sort();
   }

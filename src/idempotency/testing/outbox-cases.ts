@@ -109,16 +109,16 @@ export const OUTBOX_CASES: Record<string, (probe: OutboxProbe) => Promise<void>>
   async 'counts a topic, and says since when its oldest message is pending'(probe) {
     await probe.add('other', { topic: probe.otherTopic });
     await probe.add('scheduled', { at: new Date(Date.now() + HOUR_MS) });
-    assert.equal((await probe.table.count(probe.topic)).pendingSince, undefined);
+    assert.equal((await probe.table.count({ topic: probe.topic })).pendingSince, undefined);
     await probe.add('oldest', { group: probe.group });
-    const since = (await probe.table.count(probe.topic)).pendingSince?.getTime() ?? NaN;
+    const since = (await probe.table.count({ topic: probe.topic })).pendingSince?.getTime() ?? NaN;
     assert(Math.abs(Date.now() - since) < HOUR_MS / 4, 'pendingSince is not about now');
     await sleep(3);
     await probe.add('behind it', { group: probe.group });
     await probe.lease();
     assert.deepEqual(await probe.counts(), [2, 1, 0]);
-    assert.equal((await probe.table.count(probe.topic)).pendingSince?.getTime(), since);
-    assert((await probe.table.count()).pending >= 3, 'The count of all topics misses some');
+    assert.equal((await probe.table.count({ topic: probe.topic })).pendingSince?.getTime(), since);
+    assert((await probe.table.count({})).pending >= 3, 'The count of all topics misses some');
   },
 
   async 'lists dead messages, the latest first'(probe) {

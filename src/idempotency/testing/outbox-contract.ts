@@ -1,4 +1,4 @@
-import type { ReceiptLedger } from '../ports/receipt-ledger.js';
+import type { ReceiptLedger } from '../ledger/receipt-ledger.js';
 import { resolveRunner, type ContractRunner } from './contract-runner.js';
 import { OUTBOX_CASES } from './outbox-cases.js';
 import { OUTBOX_GROUP_CASES } from './outbox-group-cases.js';

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
 import type { LeasedMessage, MessageLease, NewMessage } from '../ports/outbox-table.js';
 import type { OutboxTable } from '../ports/outbox-table.js';
-import type { ReceiptLedger } from '../ports/receipt-ledger.js';
+import type { ReceiptLedger } from '../ledger/receipt-ledger.js';
 
 export const HOUR_MS = 3_600_000;
 
@@ -11,6 +11,7 @@ export type Held = LeasedMessage & MessageLease;
 /** An outbox under test, with two topics and two groups that no other test has. */
 export class OutboxProbe {
   readonly table: OutboxTable;
+  readonly tenantId = randomUUID();
   readonly topic = randomUUID();
   readonly otherTopic = randomUUID();
   readonly group = randomUUID();
@@ -24,7 +25,7 @@ export class OutboxProbe {
   /** Adds a message, which the tests know by its body, and gives its id. */
   async add(body: string, changes: Partial<NewMessage> = {}): Promise<string> {
     const id = randomUUID();
-    await this.table.add({ id, topic: this.topic, body, ...changes });
+    await this.table.add({ id, topic: this.topic, tenantId: this.tenantId, body, ...changes });
     return id;
   }
 
@@ -69,7 +70,7 @@ export class OutboxProbe {
 
   /** The first topic's pending, scheduled and dead messages. */
   async counts(): Promise<number[]> {
-    const { pending, scheduled, dead } = await this.table.count(this.topic);
+    const { pending, scheduled, dead } = await this.table.count({ topic: this.topic });
     return [pending, scheduled, dead];
   }
 }

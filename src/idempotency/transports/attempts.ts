@@ -1,10 +1,11 @@
+import { randomUUID } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import { Injectable } from '@nestjs/common';
 import type { Attempt, KeyUse } from '../core/attempt.js';
 import { Engine } from '../core/engine.js';
 import { fingerprintOf, generateKey } from '../core/fingerprint.js';
 import { Keyring, type Digester } from '../core/keyring.js';
-import { idOf } from '../core/owner.js';
+import { idOf, type Owner } from '../core/owner.js';
 import { NOT_COMPARED, parametersOfValue, type Parameters } from '../core/parameters.js';
 import { identify, select, type Arrival, type Policy } from '../core/policy.js';
 import type { Refusal } from '../core/refusal.js';
@@ -47,6 +48,17 @@ export class Attempts {
       this.chosenParameters(policy, call) ??
       parametersOfValue(JSON.parse(takeSnapshot(call.subject, what)), what);
     return this.create(use, { ...parameters, headers: call.headers }, policy, call.wait);
+  }
+
+  /** For `steps: true` where no key came: its steps are undone and listed as they are with one. */
+  ofStepsWithoutKey(
+    policy: Policy,
+    request: KeyUse['request'],
+    owner: () => Owner,
+  ): Attempt | undefined {
+    if (!policy.steps) return undefined;
+    const use = { id: idOf(owner(), randomUUID()), request };
+    return { ...this.create(use, NOT_COMPARED, policy), hasNoRepeats: true };
   }
 
   /** The parameters that the option `compare` selects; undefined if the whole input is compared. */

@@ -43,12 +43,15 @@ const CAUSES = {
 export class IdempotencyException extends HttpException {
   /** Why. Over HTTP, the value of the `Idempotency-Error` header. */
   readonly code: RefusalCode;
+  /** @internal Whether work that fails with it must leave its own key free for a retry. */
+  releasesKey: boolean;
 
   /** @internal */
   constructor(refusal: Refusal, cause?: unknown) {
     const { status, error, message = causeOf(refusal) } = REFUSALS[refusal.code];
     super({ error, ...(message && { message }), ...detailsOf(refusal) }, status, { cause });
     this.code = refusal.code;
+    this.releasesKey = isTemporary(refusal.code);
     this.message = message ?? error;
   }
 }

@@ -2,9 +2,10 @@ import { Injectable } from '@nestjs/common';
 import type { Answer } from '../core/answer-codec.js';
 import type { Attempt } from '../core/attempt.js';
 import { Engine } from '../core/engine.js';
-import type { Outcome } from '../core/result.js';
+import type { Outcome, Result, Work } from '../core/result.js';
 import { ResolvedSettings } from '../settings/resolved-settings.js';
 import { exceptionFor } from './idempotency.exception.js';
+import { isPermanent, keepError, restoreError } from './permanent-error.js';
 
 /** Work whose answer is a value, and how that value is kept. */
 export interface ValueWork<T> {
@@ -38,24 +39,50 @@ export class ValueRunner {
   ) {}
 
   /** Rejects with the work's own error, or with the exception for a refusal. */
-  async run<T>(attempt: Attempt, work: ValueWork<T>): Promise<ValueResult<T>> {
+  run<T>(attempt: Attempt, work: ValueWork<T>): Promise<ValueResult<T>> {
+    return this.through((engineWork) => this.engine.execute(attempt, engineWork), work);
+  }
+
+  /** Runs a decorated handler that was called without a key: in a transaction, if there is a ledger. */
+  async runWithoutKey<T>(
+    name: string,
+    steps: Attempt | undefined,
+    run: () => Promise<T>,
+  ): Promise<T> {
+    if (!this.engine.hasLedger) return run();
+    const execute = (work: Work): Promise<Result> =>
+      steps ? this.engine.execute(steps, work) : this.engine.executeWithoutKey(name, work);
+    const result = await this.through(execute, { run, encode: () => undefined });
+    return (result as { value: T }).value;
+  }
+
+  private async through<T>(
+    execute: (work: Work) => Promise<Result>,
+    work: ValueWork<T>,
+  ): Promise<ValueResult<T>> {
     let own: ValueResult<T> | undefined;
     let thrown: unknown;
-    const result = await this.engine.execute(attempt, async (): Promise<Outcome> => {
+    const result = await execute(async (): Promise<Outcome> => {
       own = undefined;
-      let doneWith: number | undefined;
+      let hasReturned = false;
       try {
         const value = await work.run();
-        doneWith = RETURNED;
+        hasReturned = true;
         own = { replayed: false, json: work.encode(value) ?? '', value };
-        return { status: RETURNED, answer: this.answerOf(own.json), commit: true };
+        return { kind: 'answered', answer: this.answerOf(own.json), keepsWrites: true };
       } catch (error) {
         thrown = error;
-        return { status: THREW, error, doneWith, stillRunning: work.mayStillBeRunning?.(error) };
+        if (hasReturned) return { kind: 'unanswered', status: THREW, error, doneWith: RETURNED };
+        const handler = work.mayStillBeRunning?.(error) ? 'cut off' : undefined;
+        return { kind: 'failed', status: THREW, error, handler, undoneWith: finalAnswerFor(error) };
       }
     });
 
-    if (result.kind === 'replayed') return { replayed: true, json: result.content.body.toString() };
+    if (result.kind === 'replayed') {
+      const json = result.content.body.toString();
+      if (result.status >= 400) throw restoreError(result.status, json);
+      return { replayed: true, json };
+    }
     if (result.kind !== 'ran') throw exceptionFor(result, thrown);
     if (own) return own;
     throw thrown;
@@ -66,4 +93,10 @@ export class ValueRunner {
     const fits = answer.content.body.length <= this.settings.atBoot.maxStoredBody;
     return fits ? answer : { status: RETURNED };
   }
+}
+
+function finalAnswerFor(error: unknown): Answer | undefined {
+  if (!isPermanent(error)) return undefined;
+  const { status, json } = keepError(error);
+  return { ...jsonAnswer(json), status };
 }

@@ -70,7 +70,7 @@ export function describeAddOns(host: Host) {
       ['forRootTwice', /Keep the import in the root module/],
       ['misspeltOption', /no option "lockTTL".*lockTtl/],
       ['bareNumber', /IDEMPOTENCY_LOCK_TTL.*such as 30s/],
-      ['ledgerClass', /receipts must be an instance of ReceiptLedger/],
+      ['ledgerClass', /receipts must be a ledger/],
       ['guardWithoutProvider', /adminGuards: NeedyGuard.*List it in the providers/],
       ['statusInBothLists', /CardsController\.charge.*402/s],
       ['misspeltRouteOption', /CardsController\.charge.*"guest"/s],

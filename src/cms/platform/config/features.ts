@@ -24,20 +24,7 @@ export function whenEnabled(
   feature: Feature,
   module: Type | DynamicModule,
 ): Promise<DynamicModule> {
-  return when((listed) => isEnabled(feature, listed), module);
-}
-
-/** Imports a module that stands in for part of a feature that is left out. */
-export function unlessEnabled(feature: Feature, module: Type): Promise<DynamicModule> {
-  return when((listed) => !isEnabled(feature, listed), module);
-}
-
-function when(
-  test: (listed: readonly string[]) => boolean,
-  module: Type | DynamicModule,
-): Promise<DynamicModule> {
-  return ConditionalModule.registerWhen(module, (env) => test(parseList(env.LYEVE_PLUGINS ?? '')), {
-    debug: false,
-    timeout: 60_000,
-  });
+  const test = (env: NodeJS.ProcessEnv): boolean =>
+    isEnabled(feature, parseList(env.LYEVE_PLUGINS ?? ''));
+  return ConditionalModule.registerWhen(module, test, { debug: false, timeout: 60_000 });
 }

@@ -1,10 +1,11 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
+import { Logger } from '@nestjs/common';
 import type { Compilable, CompiledQuery, Kysely, QueryResult } from 'kysely';
+import { DatabaseLedger } from './database-ledger.js';
 import { plain } from './engines/engine.js';
-import type { Engine, EngineName, LockMode, Rows, Usage } from './engines/engine.js';
+import type { Engine, EngineName, LockMode, Rows, Statement, Usage } from './engines/engine.js';
 import { createQueryBuilder, onlyReads } from './query-builder.js';
 import type { Tables } from './tables.js';
-import { callSafely, UnitOfWork, type CommitCallback } from './unit-of-work.js';
 
 export interface TransactionOptions {
   /**
@@ -14,11 +15,12 @@ export interface TransactionOptions {
   readonly slow?: boolean;
 }
 
-/** What the queries of one asynchronous context have in common. */
+/** Whose share of the connections the running code uses, and for what. */
 interface Scope {
   readonly tenant: () => string;
   readonly slow: boolean;
-  readonly unit?: UnitOfWork;
+  /** Whether the code has asked for a transaction, and is not just in its request's. */
+  readonly isAtomic?: boolean;
 }
 
 /** The work of no request: the boot, and timers. */
@@ -33,31 +35,31 @@ export class Database {
   readonly query: Kysely<Tables>;
   readonly engine: EngineName;
   readonly createPool: Engine['createPool'];
+  /** Its transactions, which are also those of keyed requests. */
+  readonly ledger: DatabaseLedger;
+  private readonly logger = new Logger('Database');
   private readonly scopes = new AsyncLocalStorage<Scope>();
   private pinging?: Promise<unknown>;
 
   constructor(private readonly driver: Engine) {
     this.engine = driver.name;
     this.createPool = driver.createPool;
+    this.ledger = new DatabaseLedger(driver, () => this.usage);
     this.query = createQueryBuilder(driver, (query) => this.execute(query));
   }
 
   /** Whether reads made here would see rows that are not committed. */
   get hasWritten(): boolean {
-    return this.unit?.hasWritten === true;
-  }
-
-  /** Whether the current transaction is inside another. */
-  get isNested(): boolean {
-    return this.unit?.isPart === true;
+    return this.ledger.hasBegun;
   }
 
   private get scope(): Scope {
     return this.scopes.getStore() ?? BACKGROUND;
   }
 
-  private get unit(): UnitOfWork | undefined {
-    return this.scope.unit?.current;
+  private get usage(): Usage {
+    const { tenant, slow } = this.scope;
+    return { tenant: tenant(), slow };
   }
 
   /**
@@ -65,7 +67,8 @@ export class Database {
    * connections. `tenant` is asked at each query, since a request starts before its caller is known.
    */
   forTenant<T>(tenant: () => string, work: () => T): T {
-    return this.scopes.run({ tenant, slow: false }, work);
+    const run = (): T => this.scopes.run({ tenant, slow: false }, work);
+    return this.ledger.inTransaction ? this.ledger.leave(run) : run();
   }
 
   /**
@@ -86,20 +89,18 @@ export class Database {
    * is a savepoint. A failed query fails its transaction even if caught, so catch outside this call.
    *
    * It begins at the first write, `forUpdate()` or {@link lock}. Earlier reads hold nothing.
-   * A write that `work` leaves running fails once the transaction has ended, unless {@link detached}.
+   * A write that `work` leaves running fails after a rollback, unless {@link detached}.
    */
   transaction<T>(work: () => Promise<T>, { slow = false }: TransactionOptions = {}): Promise<T> {
     const { tenant, slow: slowAlready } = this.scope;
-    const usage: Usage = { tenant: tenant(), slow: slow || slowAlready };
-    const within = (unit: UnitOfWork): Promise<T> =>
-      this.scopes.run({ tenant, slow: usage.slow, unit }, work);
-    return this.unit?.nest(within, usage) ?? new UnitOfWork(this.driver, usage).run(within);
+    const scope = { tenant, slow: slow || slowAlready, isAtomic: true };
+    return this.scopes.run(scope, () => this.ledger.transaction(work));
   }
 
   /** Holds a named lock, across replicas, until the current transaction ends. */
   async lock(name: string, mode: LockMode = 'exclusive'): Promise<void> {
-    if (!this.unit) throw new Error('A lock needs a transaction');
-    await this.unit.query(this.driver.lockStatement(name, mode));
+    if (!this.ledger.inTransaction) throw new Error('A lock needs a transaction');
+    await this.ledger.run(this.inScope(this.driver.lockStatement(name, mode)), false);
   }
 
   /**
@@ -108,22 +109,26 @@ export class Database {
    * can make fail, and await whatever must hold a lock now.
    */
   defer(query: CompiledQuery | Compilable): void {
-    if (!this.unit) throw new Error('A deferred write needs a transaction');
-    this.unit.defer('compile' in query ? query.compile() : query);
+    this.ledger.defer(this.inScope('compile' in query ? query.compile() : query));
   }
 
   /** Resolves once the outermost transaction has ended, either way. Undefined outside one. */
   transactionEnd(): Promise<void> | undefined {
-    return this.unit?.whenEnded();
+    return this.ledger.transactionEnd();
   }
 
   /**
    * Calls back once the outermost transaction has committed, and only logs what that throws.
    * The transaction resolves when the callback has. Outside one it calls back at once.
    */
-  afterCommit(callback: CommitCallback): void {
-    if (this.unit) this.unit.onCommit(callback);
-    else void callSafely(callback);
+  afterCommit(callback: () => unknown): void {
+    this.ledger.afterEnd(async (committed) => {
+      try {
+        if (committed) await callback();
+      } catch (error) {
+        this.logger.error(error);
+      }
+    });
   }
 
   /** Runs `work` apart from the current transaction. One that has written must not wait for it. */
@@ -141,10 +146,9 @@ export class Database {
    * that has written, it shares its round trip with the tenant's other look-ups.
    */
   lookUp<Row>(query: CompiledQuery<Row>): Promise<QueryResult<Row>> {
-    const { unit, tenant } = this.scope;
-    const rows = unit?.current.hasWritten
-      ? unit.current.query(query)
-      : this.driver.lookUp(query, { tenant: tenant(), slow: false });
+    const rows = this.hasWritten
+      ? this.route(query)
+      : this.driver.lookUp(query, { tenant: this.scope.tenant(), slow: false });
     return rows as Promise<QueryResult<Row>>;
   }
 
@@ -153,11 +157,14 @@ export class Database {
   }
 
   private route(query: CompiledQuery): Promise<Rows> {
-    const { unit } = this;
     const reads = onlyReads(query);
-    if (unit && (unit.hasWritten || !reads)) return unit.query(query);
-    const { tenant, slow } = this.scope;
-    const usage: Usage = { tenant: tenant(), slow };
-    return reads ? this.driver.read(query, usage) : this.driver.write(query, usage);
+    if (reads && !this.hasWritten) return this.driver.read(query, this.usage);
+    if (!this.ledger.inTransaction) return this.driver.write(query, this.usage);
+    // A key must not change what a write does, so one that would commit alone also fails alone.
+    return this.ledger.run(this.inScope(query), !reads && !this.scope.isAtomic);
+  }
+
+  private inScope({ sql, parameters }: Statement): Statement {
+    return { sql, parameters, slow: this.scope.slow };
   }
 }

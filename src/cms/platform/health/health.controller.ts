@@ -1,7 +1,9 @@
-import { Controller, Get, Optional, ServiceUnavailableException } from '@nestjs/common';
+import { Controller, Get, ServiceUnavailableException } from '@nestjs/common';
 import { ApiServiceUnavailableResponse } from '@nestjs/swagger';
 import { HealthCheckService, type HealthCheckResult } from '@nestjs/terminus';
 import { IdempotencyHealthIndicator } from '../../../idempotency/index.js';
+import { Config } from '../config/config.js';
+import { isEnabled } from '../config/features.js';
 import { Public } from '../context/route.decorators.js';
 import { Listeners } from '../server/listeners.js';
 import { DatabaseHealthIndicator } from './database.health.js';
@@ -13,7 +15,8 @@ export class HealthController {
     private readonly health: HealthCheckService,
     private readonly listeners: Listeners,
     private readonly database: DatabaseHealthIndicator,
-    @Optional() private readonly idempotency?: IdempotencyHealthIndicator,
+    private readonly idempotency: IdempotencyHealthIndicator,
+    private readonly config: Config,
   ) {}
 
   /** The process is alive. */
@@ -36,7 +39,8 @@ export class HealthController {
   async ready(): Promise<HealthCheckResult> {
     const report = await this.health.check([
       () => this.database.check(),
-      () => this.idempotency?.check() ?? {},
+      () =>
+        isEnabled('idempotency', this.config.get('LYEVE_PLUGINS')) ? this.idempotency.check() : {},
     ]);
     if (this.listeners.draining) {
       throw new ServiceUnavailableException({ ...report, status: 'shutting_down' });

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Injectable, Logger, Optional, type INestApplication } from '@nestjs/common';
+import { Injectable, Logger, type INestApplication } from '@nestjs/common';
 import { IdempotencyEvents } from '../../../idempotency/index.js';
 import { Config } from '../config/config.js';
 import { messageOf } from '../errors/boot.error.js';
@@ -18,7 +18,7 @@ export class GracefulShutdown {
   constructor(
     private readonly config: Config,
     private readonly listeners: Listeners,
-    @Optional() private readonly idempotency?: IdempotencyEvents,
+    private readonly idempotency: IdempotencyEvents,
   ) {}
 
   onSignals(app: INestApplication): void {
@@ -50,6 +50,6 @@ export class GracefulShutdown {
 
   /** A keyed request whose client has hung up still has to finish and be stored. */
   private get busy(): boolean {
-    return this.listeners.requestsInFlight > 0 || (this.idempotency?.keysInFlight ?? 0) > 0;
+    return this.listeners.requestsInFlight > 0 || this.idempotency.keysInFlight > 0;
   }
 }

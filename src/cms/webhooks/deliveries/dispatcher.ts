@@ -1,10 +1,8 @@
 import { AsyncResource } from 'node:async_hooks';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Injectable, Logger, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
-import { sql } from 'kysely';
 import { Outbox } from '../../../idempotency/index.js';
 import { inBatches } from '../../entries/storage/batches.js';
-import { hastenGroups } from '../../outbox/hasten-groups.js';
 import { Database } from '../../platform/database/database.js';
 import { messageOf } from '../../platform/errors/boot.error.js';
 import { PeriodicTask } from '../../platform/periodic-task.js';
@@ -80,7 +78,7 @@ export class Dispatcher implements OnModuleInit, OnModuleDestroy {
     const selection = { tenant_id, webhook_id, ...(id && { id }) };
     for (const entryIds of inBatches(await this.deliveries.restartRetries(selection))) {
       const groups = entryIds.map((entryId) => groupOf(webhook_id, entryId));
-      await hastenGroups(this.database, sql`(${sql.join(groups)})`);
+      await this.outbox.retryGroups(groups);
     }
   }
 
@@ -111,7 +109,7 @@ export class Dispatcher implements OnModuleInit, OnModuleDestroy {
         const batch = await this.deliveries.dequeue(webhook, Math.min(room, part));
         for (const { entry_id, ...key } of batch) {
           const group = groupOf(webhook.id, entry_id);
-          await this.outbox.add(DELIVERY_TOPIC, key satisfies DeliveryKey, { group });
+          await this.outbox.add(DELIVERY_TOPIC, key satisfies DeliveryKey, { group, tenantId });
         }
         // The outbox hands over one delivery of each entry at a time.
         this.limiter.expect(webhook, new Set(batch.map(({ entry_id }) => entry_id)).size);

@@ -8,9 +8,9 @@ import {
 import { defer, lastValueFrom, type Observable } from 'rxjs';
 import type { Owner } from '../../core/owner.js';
 import { ownerWithoutKey, type Policy } from '../../core/policy.js';
-import { Units } from '../../core/units.js';
+import { WorkContexts } from '../../core/work-context.js';
 import { Callers, type HostRequest } from '../callers.js';
-import { Attempts, preferredWait, putKeyInForce } from '../attempts.js';
+import { Attempts, type HandlerCall, preferredWait, putKeyInForce } from '../attempts.js';
 import { sentKey } from '../../core/key.js';
 import { IdempotencyException, mayStillBeRunning } from '../idempotency.exception.js';
 import { restoreSnapshot, takeSnapshot } from '../snapshot.js';
@@ -43,7 +43,7 @@ export class GraphqlTransport {
     private readonly callers: Callers,
     private readonly attempts: Attempts,
     private readonly runner: ValueRunner,
-    private readonly units: Units,
+    private readonly contexts: WorkContexts,
   ) {}
 
   /** `policy` is absent for a resolver without the decorator. */
@@ -75,7 +75,7 @@ export class GraphqlTransport {
       const arrival = { subject: args, context, caller: request && this.callers.of(request) };
       return policy ? ownerWithoutKey(policy, arrival) : arrival.caller;
     };
-    return this.units.enter({ caller }, () => next.handle());
+    return this.contexts.enter({ caller }, () => next.handle());
   }
 
   private async mutate(
@@ -86,7 +86,7 @@ export class GraphqlTransport {
     const [, args, context, { fieldName, path, returnType, schema }] = all;
     const request = requestOf(context);
     const incoming = request && incomingOf(request);
-    const attempt = this.attempts.ofHandlerCall(policy, {
+    const call: HandlerCall = {
       subject: args,
       context,
       ...(request ? this.callers.senderOf(request) : { caller: undefined }),
@@ -94,8 +94,15 @@ export class GraphqlTransport {
       request: { method: 'MUTATION', path: fieldName },
       operation: policy.key ? `MUTATION ${fieldName}` : `ALIAS ${path.key}`,
       wait: incoming && preferredWait(incoming),
-    });
-    if (!attempt) return lastValueFrom(this.pass(all, next, policy));
+    };
+    const attempt = this.attempts.ofHandlerCall(policy, call);
+    if (!attempt) {
+      const owner = (): Owner => ownerWithoutKey(policy, call);
+      const steps = this.attempts.ofStepsWithoutKey(policy, call.request, owner);
+      const run = (): Promise<unknown> =>
+        lastValueFrom(steps ? next.handle() : this.pass(all, next, policy));
+      return this.runner.runWithoutKey(policy.name, steps, run);
+    }
 
     const shapes = this.shapes.get(schema) ?? (await this.readShapes(schema));
     const what = `The result of ${policy.name}`;

@@ -13,8 +13,8 @@ import { Reporter } from '../../core/events.js';
 import { idOf, type Owner } from '../../core/owner.js';
 import { identify, ownerWithoutKey, type Arrival, type Policy } from '../../core/policy.js';
 import type { Refusal } from '../../core/refusal.js';
-import { refused } from '../../core/result.js';
-import { Units } from '../../core/units.js';
+import { refused, type Result, type Work } from '../../core/result.js';
+import { WorkContexts } from '../../core/work-context.js';
 import { ResolvedSettings } from '../../settings/resolved-settings.js';
 import { Attempts, preferredWait, putKeyInForce } from '../attempts.js';
 import { Callers, type HostRequest } from '../callers.js';
@@ -58,14 +58,14 @@ export class HttpTransport {
     private readonly callers: Callers,
     private readonly attempts: Attempts,
     private readonly engine: Engine,
-    private readonly units: Units,
+    private readonly contexts: WorkContexts,
     private readonly reporter: Reporter,
     private readonly config: ApplicationConfig,
   ) {}
 
   serve(context: ExecutionContext, next: CallHandler, policy: Policy): Observable<unknown> {
-    if (policy.keys === 'ignored') return this.pass(context, next, policy);
     const request = context.getArgByIndex<HostRequest>(0);
+    if (policy.keys === 'ignored' || skipped.has(request)) return this.pass(context, next, policy);
     const { method } = request;
     const live = this.settings.live();
     const read = isRead(method);
@@ -74,9 +74,8 @@ export class HttpTransport {
     const needsKey = !read && (policy.keys === 'required' || generates);
     const mayHaveKey = policy.key !== undefined || Boolean(request.headers[KEY_HEADER]);
     const isHonoured = (read && live.autoMethods.size > 0) || listed || policy.keys !== 'listed';
-    if (!isHonoured || !(needsKey || mayHaveKey) || skipped.has(request)) {
-      return this.pass(context, next, policy);
-    }
+    if (!isHonoured || !(needsKey || mayHaveKey))
+      return this.serveWithoutKey(context, next, policy);
 
     const exchange = exchangeOf(context);
     if (!read) exchange.prepare();
@@ -88,7 +87,7 @@ export class HttpTransport {
       generates,
     };
     const identity = identify(policy, arrival);
-    if (!identity) return this.pass(context, next, policy);
+    if (!identity) return this.serveWithoutKey(context, next, policy);
     exchange.exposeHeaders();
     const { owner, key = '', refusal } = identity;
     const use = { id: idOf(owner, key), request: { method, path: exchange.target.path } };
@@ -120,27 +119,61 @@ export class HttpTransport {
         done();
       });
     }
-    if (this.units.tracking) this.followRequests(adapter);
+    if (this.contexts.tracking) this.followRequests(adapter);
   }
 
   /** Makes a `run` in a guard or an outer interceptor its request's caller's too. */
   private followRequests(adapter: AbstractHttpAdapter): void {
     const follow = (request: HostRequest, _response: unknown, next: () => void): void =>
-      this.units.enter({ caller: () => this.callers.of(request) }, next);
+      this.contexts.enter({ caller: () => this.callers.of(request) }, next);
     if (adapter.getType() === 'express') adapter.use(follow);
     else adapter.getInstance<FastifyHooks>().addHook('preHandler', follow);
   }
 
+  /** With a ledger, a decorated route runs in a transaction whether or not a key came. */
+  private serveWithoutKey(
+    context: ExecutionContext,
+    next: CallHandler,
+    policy: Policy,
+  ): Observable<unknown> {
+    const { engine } = this;
+    const request = context.getArgByIndex<HostRequest>(0);
+    if (!engine.hasLedger || policy.keys === 'listed' || isRead(request.method)) {
+      return this.pass(context, next, policy);
+    }
+    const exchange = exchangeOf(context);
+    exchange.prepare();
+    const caller = (): Owner => this.ownerOf(request, policy);
+    const steps = this.attempts.ofStepsWithoutKey(
+      policy,
+      { method: request.method, path: exchange.target.path },
+      caller,
+    );
+    const execute = (work: Work): Promise<Result> =>
+      steps
+        ? engine.execute(steps, work)
+        : engine.executeWithoutKey(policy.name, () => this.contexts.enter({ caller }, work));
+    return new Observable((subscriber) => {
+      const route = { next, subscriber, policy, limits: this.settings.atBoot };
+      new KeyedWrite(exchange, route, undefined)
+        .serve(execute, this.reporter)
+        .catch((error: unknown) => subscriber.error(error));
+    });
+  }
+
+  private ownerOf(request: HostRequest, policy: Policy): Owner {
+    return ownerWithoutKey(policy, { subject: request, caller: this.callers.of(request) });
+  }
+
   /** A `run` inside a request without a key is still that caller's, and may be refused. */
   private pass(context: ExecutionContext, next: CallHandler, policy: Policy): Observable<unknown> {
-    if (!this.units.tracking) return next.handle();
+    if (!this.contexts.tracking) return next.handle();
     const request = context.getArgByIndex<HostRequest>(0);
-    const caller = (): Owner =>
-      ownerWithoutKey(policy, { subject: request, caller: this.callers.of(request) });
+    const caller = (): Owner => this.ownerOf(request, policy);
     const error = (thrown: unknown): void => {
       if (thrown instanceof IdempotencyException) exchangeOf(context).markRefused(thrown.code);
     };
-    return this.units.enter({ caller }, () => next.handle()).pipe(tap({ error }));
+    return this.contexts.enter({ caller }, () => next.handle()).pipe(tap({ error }));
   }
 
   private async read(exchange: Exchange, use: KeyUse): Promise<void> {
@@ -175,7 +208,10 @@ export class HttpTransport {
     const wait = preferredWait(incoming, () => subscriber.closed || outgoing.destroyed);
     const attempt = attempts.create(use, parameters, policy, wait);
     const route = { next, subscriber, policy, limits: settings.atBoot };
-    await new KeyedWrite(exchange, route, attempt).serve(engine, reporter);
+    await new KeyedWrite(exchange, route, attempt.id.key).serve(
+      (work) => engine.execute(attempt, work),
+      reporter,
+    );
   }
 
   private bodyLimits(policy: Policy, use: KeyUse): BodyLimits {

@@ -1,7 +1,5 @@
-import { nameOf, type Attempt } from '../../core/attempt.js';
-import type { Engine } from '../../core/engine.js';
 import { causeOf, type Reporter } from '../../core/events.js';
-import type { Outcome, Result } from '../../core/result.js';
+import type { Outcome, Result, Work } from '../../core/result.js';
 import { exceptionFor } from '../idempotency.exception.js';
 import { putKeyInForce } from '../attempts.js';
 import type { Exchange } from './exchange.js';
@@ -22,37 +20,44 @@ export class KeyedWrite {
   constructor(
     private readonly exchange: Exchange,
     private readonly route: Route,
-    private readonly attempt: Attempt,
+    /** Absent for a decorated route without one, which only runs in a transaction. */
+    private readonly key: string | undefined,
   ) {}
 
-  serve(engine: Engine, reporter: Reporter): Promise<void> {
+  serve(execute: (work: Work) => Promise<Result>, reporter: Reporter): Promise<void> {
     const response = this.exchange.outgoing as { [LATEST]?: KeyedWrite };
     const earlier = response[LATEST];
     response[LATEST] = this;
     const start = async (): Promise<void> => {
       try {
-        await this.answer(await engine.execute(this.attempt, () => this.startRoute()));
+        await this.answer(await execute(() => this.startRoute()));
       } catch (error) {
         if (!this.run) throw error;
         // Nest has already had its answer from the route, so there is no filter left to tell.
-        reporter.warn(`The answer to ${nameOf(this.attempt)} could not be sent: ${causeOf(error)}`);
+        reporter.warn(
+          `The answer of ${this.route.policy.name} could not be sent: ${causeOf(error)}`,
+        );
         this.exchange.incoming.socket.destroy();
       } finally {
         // The response outlives its answer, and would keep the run with all that it recorded.
         if (response[LATEST] === this) response[LATEST] = undefined;
       }
     };
-    // A second pass would else be refused for the claim of the first, and that be stored.
+    // An outer `retry()` sends the request through again. End the first pass now, or the second
+    // would find the key claimed and store a 409.
     earlier?.run?.supersede();
     return (this.done = earlier?.done?.then(start, start) ?? start());
   }
 
   private startRoute(): Promise<Outcome> {
     const { exchange, route } = this;
-    if (route.subscriber.closed || isCutShort(exchange.incoming)) return Promise.resolve({});
-    putKeyInForce(exchange.request, this.attempt.id.key);
+    if (route.subscriber.closed || isCutShort(exchange.incoming))
+      return Promise.resolve({ kind: 'skipped' });
     this.run = new RouteRun(exchange, route);
-    exchange.outgoing.setHeader(REPLAYED_HEADER, 'false');
+    if (this.key !== undefined) {
+      putKeyInForce(exchange.request, this.key);
+      exchange.outgoing.setHeader(REPLAYED_HEADER, 'false');
+    }
     return this.run.start();
   }
 

@@ -1,14 +1,13 @@
-import type { CallHandler } from '@nestjs/common';
-import type { Subscriber } from 'rxjs';
+import type { CallHandler, NestInterceptor } from '@nestjs/common';
+import { tap, type Subscriber } from 'rxjs';
 import type { Answer } from '../../core/answer-codec.js';
 import type { Policy } from '../../core/policy.js';
 import type { Outcome } from '../../core/result.js';
-import { IdempotencyException } from '../idempotency.exception.js';
+import { IdempotencyException, mayStillBeRunning } from '../idempotency.exception.js';
 import type { Exchange } from './exchange.js';
 import { HangUpShield } from './hang-up-shield.js';
 import { isCutShort } from './request-body.js';
 import { ResponseRecorder } from './response-recorder.js';
-import { failure, outcomeOf } from './statuses.js';
 
 /** The route behind the interceptor, and Nest waiting in front of it. */
 export interface Route {
@@ -20,6 +19,21 @@ export interface Route {
 
 const SERVER_ERROR = 500;
 const TIMEOUT_STATUSES = [408, 503, 504];
+
+const runningHandlers = new WeakSet<object>();
+
+/**
+ * The innermost interceptor of a route. Only there can a handler that has thrown be told from one
+ * that another interceptor has given up on, and whose later writes must be refused.
+ */
+export const HANDLER_WATCH: NestInterceptor = {
+  intercept(context, next) {
+    const request = context.getArgByIndex<object>(0);
+    const end = (): void => void runningHandlers.delete(request);
+    runningHandlers.add(request);
+    return next.handle().pipe(tap({ next: end, error: end, complete: end }));
+  },
+};
 
 /**
  * One run of a route, from its handler's start until its answer is let go. It has its own
@@ -134,7 +148,7 @@ export class RouteRun {
     if (this.handler === 'threw') this.fail(SERVER_ERROR);
     // The timeout may have been the route's own, so with a ledger nothing is committed.
     else if (this.abandonedBy === 'middleware') this.fail(SERVER_ERROR, this.usualStatus);
-    else this.finish(outcomeOf({ status: this.usualStatus }, undefined, this.route.policy));
+    else this.accept({ status: this.usualStatus });
   }
 
   private onRecorded(answer: Answer | undefined): void {
@@ -161,11 +175,45 @@ export class RouteRun {
     const refusedHalf =
       answer.status >= 400 && this.shield.clientGone && isCutShort(this.exchange.incoming);
     if (refusedHalf) this.fail(answer.status);
-    else this.finish(outcomeOf(answer, this.error, this.route.policy));
+    else this.finish(this.outcomeOf(answer));
   }
 
+  /** What a status means to the engine: is the answer kept, and do the route's writes commit? */
+  private outcomeOf(answer: Answer): Outcome {
+    const { error } = this;
+    const { status } = answer;
+    const { policy } = this.route;
+    const handler = this.handlerState(status);
+    if (
+      releasesKey(status, policy) ||
+      (error instanceof IdempotencyException && error.releasesKey)
+    ) {
+      return { kind: 'failed', status, error, handler };
+    }
+    // A route with no decorator must do with a key what it does without, where a 4xx undoes nothing.
+    const keeps4xx = policy.keys === 'listed' || policy.commitOn?.includes(status) === true;
+    const keepsWrites = status < 400 || (keeps4xx && !this.wasGivenUpOn);
+    return { kind: 'answered', answer, keepsWrites, error, handler };
+  }
+
+  private get wasGivenUpOn(): boolean {
+    return this.error !== undefined && runningHandlers.has(this.exchange.request);
+  }
+
+  /** A handler that answers with a time-out of its own has usually left the slow part running. */
+  private handlerState(status: number): 'ended' | 'cut off' | undefined {
+    if (this.wasGivenUpOn || mayStillBeRunning(this.error)) return 'cut off';
+    return status === 408 || status === 504 ? undefined : 'ended';
+  }
+
+  /** `doneWith` is the status of a handler that did its work, if only its answer failed. */
   private fail(status: number, doneWith?: number): void {
-    this.finish(failure(status, this.error, doneWith));
+    const failure = { status, error: this.error, handler: this.handlerState(status) };
+    this.finish(
+      doneWith === undefined
+        ? { kind: 'failed', ...failure }
+        : { kind: 'unanswered', doneWith, ...failure },
+    );
   }
 
   private finish(outcome: Outcome): void {
@@ -173,6 +221,11 @@ export class RouteRun {
     clearTimeout(this.answerTimer);
     this.conclude(outcome);
   }
+}
+
+function releasesKey(status: number, { retryOn, commitOn, releasesOn4xx }: Policy): boolean {
+  if (status >= 500 || retryOn?.includes(status)) return true;
+  return status >= 400 && releasesOn4xx === true && !commitOn?.includes(status);
 }
 
 function isSecondAnswer(error: unknown): boolean {

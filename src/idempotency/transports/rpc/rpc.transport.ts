@@ -79,7 +79,11 @@ export class RpcTransport {
       operation: `${request.method} ${request.path}${isEvent ? ` ${policy.name}` : ''}`,
       wait: expectsReply(execution.getHandler(), context) ? undefined : wait,
     });
-    if (!attempt) return next.handle();
+    const run = (): Promise<unknown[]> => lastValueFrom(next.handle().pipe(toArray()));
+    if (!attempt) {
+      const steps = this.attempts.ofStepsWithoutKey(policy, request, () => NOBODY);
+      return this.runner.runWithoutKey(policy.name, steps, run);
+    }
 
     putKeyInForce(Object(context) as object, attempt.id.key);
     const heartbeat = heartbeatOf(context);
@@ -87,7 +91,7 @@ export class RpcTransport {
     const timer = heartbeat && setInterval(beat, HEARTBEAT_MS);
     try {
       const result = await this.runner.run<unknown[]>(attempt, {
-        run: () => lastValueFrom(next.handle().pipe(toArray())),
+        run,
         encode: (values) =>
           takeSnapshot(isEvent ? [{}] : values.map(boxed), `The result of ${policy.name}`),
         mayStillBeRunning,

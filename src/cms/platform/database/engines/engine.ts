@@ -1,5 +1,8 @@
 import type { Dialect, QueryResult } from 'kysely';
 import type { Pool, PoolConfig } from 'pg';
+import type { SqlConnection } from '../../../../idempotency/index.js';
+import { FairSemaphore } from '../../admission/fair-semaphore.js';
+import { QueueTimeout, type DatabaseFault } from '../database.error.js';
 
 export type EngineName = 'sqlite' | 'postgres';
 
@@ -27,16 +30,8 @@ export interface Statement {
 export type Rows = QueryResult<unknown>;
 export type LockMode = 'exclusive' | 'shared';
 
-/**
- * An open transaction. It owns a connection until `commit` or `rollback` has been called.
- * Statements `ahead` run first, in the same round trip, and if one fails so does the call.
- */
-export interface Session {
-  query(statement: Statement, ahead?: readonly Statement[]): Promise<Rows>;
-  commit(ahead?: readonly Statement[]): Promise<void>;
-  /** Never rejects: a connection that can't roll back is dropped, which does the same. */
-  rollback(): Promise<void>;
-}
+/** An open transaction, as the module's ledger takes it. */
+export type Session = SqlConnection;
 
 /** What differs between SQLite and PostgreSQL. Queries fail with a `DatabaseError`. */
 export interface Engine {
@@ -62,16 +57,17 @@ export function plain(sql: string): Statement {
   return { sql, parameters: [] };
 }
 
-/**
- * Starts each call once the one before has settled. An engine may pause before it sends a
- * statement, and one that a rollback overtook would be committed.
- */
-export function inOrder(session: Session): Session {
-  let last: Promise<unknown> = Promise.resolve();
-  const after = <T>(call: () => Promise<T>): Promise<T> => (last = last.then(call, call));
-  return {
-    query: (statement, ahead) => after(() => session.query(statement, ahead)),
-    commit: (ahead) => after(() => session.commit(ahead)),
-    rollback: () => after(() => session.rollback()),
-  };
+/** A few slots, such as connections, that tenants take in turn. `name` is one in docs/limits.md. */
+export function slotsOf(
+  name: string,
+  capacity: number,
+  maxWaitMs: number,
+  fault: DatabaseFault = 'unavailable',
+): FairSemaphore {
+  return new FairSemaphore({
+    name,
+    capacity,
+    maxWaitMs,
+    refusal: () => new QueueTimeout(fault, name),
+  });
 }

@@ -1,35 +1,42 @@
+import { hash } from 'node:crypto';
 import pg from 'pg';
-import type { DatabaseError } from '../database.error.js';
-import { plain, type Statement } from './engine.js';
-import type { Release } from './fair-queue.js';
+import type { Release } from '../../admission/fair-semaphore.js';
+import { DatabaseError } from '../database.error.js';
+import { LOCK_TIMEOUT_MS, plain, type Rows, type Session, type Statement } from './engine.js';
 import { classify, unavailable } from './postgres.errors.js';
-import { Pipeline, type Prepared, type Reply } from './postgres.pipeline.js';
-import type { Timeouts } from './postgres.url.js';
+
+/** PostgreSQL's settings, by name. */
+export type Timeouts = Readonly<Record<string, string>>;
 
 /** Longer than a wait for a lock. A server that is silent for this long counts as gone. */
 export const SILENCE_TIMEOUT_MS = 6_000;
 const SLOW_TIMEOUT_MS = 30 * 60_000;
 const MAX_PREPARED = 500;
 
+/** A statement that takes this long is taken to have waited. Later ones may always wait as long. */
+const WAIT_MS = 250;
+
 /** Named, whatever the database's default: a query that has waited for a lock must see the change. */
 const ISOLATION = 'read committed';
 
-const BEGIN = plain(`begin isolation level ${ISOLATION}`);
+const COMMIT = plain('commit');
+const NO_TIME_LIMIT = plain('set local statement_timeout = 0');
 
-/** What is known of a client for as long as it lives. */
-interface ClientState {
-  /** Only for a client that reaches the server itself, and so keeps one session. */
-  readonly prepared?: Prepared;
-}
-
-const states = new WeakMap<pg.PoolClient, ClientState>();
+/** The names of each client's prepared statements, by their SQL. Null behind a pooler. */
+const sessions = new WeakMap<pg.PoolClient, Map<string, string> | null>();
 
 /**
- * A client that is checked out of the pool. Behind a pooler such as PgBouncer, each transaction may
- * run in another session of the server, so nothing is left in one: no setting and no statement.
+ * A client that is checked out of the pool, for one transaction or for statements that commit by
+ * themselves. A transaction's `BEGIN` travels with its first statement, and its waits for locks
+ * share one `LOCK_TIMEOUT_MS`, as on SQLite.
+ *
+ * Behind a pooler such as PgBouncer, each transaction may run in another session of the server, so
+ * nothing is left in one: no setting and no prepared statement.
  */
-export class PostgresConnection {
-  private state?: ClientState;
+export class PostgresConnection implements Session {
+  private prepared?: Map<string, string> | null;
+  private lockTimeoutMs = LOCK_TIMEOUT_MS;
+  private hasBegun = false;
   private loss?: DatabaseError;
 
   private constructor(
@@ -37,7 +44,7 @@ export class PostgresConnection {
     private readonly timeouts: Timeouts,
     private readonly onRelease?: Release,
   ) {
-    this.state = states.get(client);
+    this.prepared = sessions.get(client);
   }
 
   /** `onRelease` is called once the client is back in the pool, or if none could be had. */
@@ -49,7 +56,7 @@ export class PostgresConnection {
     let connection: PostgresConnection | undefined;
     try {
       connection = new PostgresConnection(await pool.connect(), timeouts, onRelease);
-      connection.state ??= await connection.setUp();
+      if (connection.prepared === undefined) await connection.setUp();
       return connection;
     } catch (error) {
       if (connection) connection.release({ discard: true });
@@ -58,31 +65,43 @@ export class PostgresConnection {
     }
   }
 
-  /** Whether the time-outs hold outside a transaction too. */
-  get ownsSession(): boolean {
-    return this.state?.prepared !== undefined;
+  /** Behind a pooler, the time-outs need a transaction even for this. */
+  async queryAlone(statement: Statement): Promise<Rows> {
+    const results = await this.send(
+      this.prepared ? [statement] : [this.opening(), statement, COMMIT],
+    );
+    return rowsOf(results[this.prepared ? 0 : 1]);
   }
 
-  /** The statements that begin a transaction. */
-  get opening(): Statement[] {
-    return this.ownsSession ? [BEGIN] : [BEGIN, ...set('local', this.timeouts)];
+  async query(statement: Statement, ahead: readonly Statement[] = []): Promise<Rows> {
+    const startedAt = performance.now();
+    const results = await this.sendInTransaction([...ahead, statement]);
+    const tookMs = Math.round(performance.now() - startedAt);
+    if (tookMs >= WAIT_MS && !statement.slow) {
+      this.lockTimeoutMs = Math.max(WAIT_MS, this.lockTimeoutMs - tookMs);
+      await this.send([plain(`set local lock_timeout = ${this.lockTimeoutMs}`)]);
+    }
+    return rowsOf(results.at(-1));
   }
 
-  /** Runs the statements in one round trip, until one fails, and gives what each gave. */
-  async query(statements: readonly Statement[]): Promise<Reply[]> {
-    if (this.loss) throw this.loss;
+  async commit(ahead: readonly Statement[] = []): Promise<void> {
+    const results = await this.sendInTransaction([...ahead, COMMIT]).finally(() => this.release());
+    if (results.at(-1)?.command !== 'COMMIT')
+      throw new DatabaseError('other', 'the commit was rolled back');
+  }
+
+  async rollback(): Promise<void> {
     try {
-      return await this.submit(statements);
-    } catch (error) {
-      const classified = classify(error);
-      if (classified.fault === 'unavailable') this.loss = classified;
-      throw classified;
+      if (this.hasBegun) await this.send([plain('rollback')]);
+      this.release();
+    } catch {
+      this.release({ discard: true });
     }
   }
 
   /** Gives the client back. One that is in doubt, or full of prepared statements, is closed. */
   release({ discard = false } = {}): void {
-    const isFull = (this.state?.prepared?.size ?? 0) > MAX_PREPARED;
+    const isFull = (this.prepared?.size ?? 0) > MAX_PREPARED;
     this.client.release(discard || this.loss !== undefined || isFull);
     this.onRelease?.();
   }
@@ -91,34 +110,76 @@ export class PostgresConnection {
    * A server greets a client with the id of the process that serves it, for cancelling queries.
    * A pooler greets before it has picked a process, and so has to make an id up.
    */
-  private async setUp(): Promise<ClientState> {
+  private async setUp(): Promise<void> {
     const { processID } = this.client as pg.PoolClient & { processID: number | null };
-    const [reply] = await this.query([plain('select pg_backend_pid() as pid')]);
-    const isDirect = (reply?.rows[0] as { pid: number }).pid === processID;
-    if (isDirect) {
-      // Compiling a query that is expected to be long takes longer than any page should.
-      const settings = { ...this.timeouts, default_transaction_isolation: ISOLATION, jit: 'off' };
-      await this.query(set('session', settings));
-    }
-    const state: ClientState = isDirect ? { prepared: new Map() } : {};
-    states.set(this.client, state);
-    return state;
+    const [result] = await this.send([plain('select pg_backend_pid() as pid')]);
+    const isDirect = (result?.rows[0] as { pid: number }).pid === processID;
+    // Compiling a query that is expected to be long takes longer than any page should.
+    const settings = { ...this.timeouts, default_transaction_isolation: ISOLATION, jit: 'off' };
+    if (isDirect) await this.send([plain(set('session', settings))]);
+    sessions.set(this.client, (this.prepared = isDirect ? new Map() : null));
   }
 
-  private submit(statements: readonly Statement[]): Promise<Reply[]> {
+  private opening(): Statement {
+    const begin = `begin isolation level ${ISOLATION}`;
+    return plain(this.prepared ? begin : `${begin}; ${set('local', this.timeouts)}`);
+  }
+
+  private sendInTransaction(statements: Statement[]): Promise<pg.QueryResult[]> {
+    // Lifted each time, since rolling back to a savepoint brings the limit back.
+    if (statements.some(({ slow }) => slow)) statements.unshift(NO_TIME_LIMIT);
+    if (!this.hasBegun) statements.unshift(this.opening());
+    this.hasBegun = true;
+    return this.send(statements);
+  }
+
+  /** Pipelines the statements, waits for all of them, and rejects with the first failure. */
+  private send(statements: readonly Statement[]): Promise<pg.QueryResult[]> {
+    if (this.loss) return Promise.reject(this.loss);
     const timeoutMs = statements.some(({ slow }) => slow) ? SLOW_TIMEOUT_MS : SILENCE_TIMEOUT_MS;
+    const { stream } = this.client.connection;
+    stream.cork();
+    process.nextTick(() => stream.uncork());
+
     return new Promise((resolve, reject) => {
-      this.client.query(
-        new Pipeline(statements, this.state?.prepared, timeoutMs, (error, replies = []) =>
-          error ? reject(error) : resolve(replies),
-        ),
-      );
+      const results: pg.QueryResult[] = [];
+      let failure: DatabaseError | undefined;
+      statements.forEach(({ sql: text, parameters }, index) => {
+        const isLast = index === statements.length - 1;
+        const name = parameters.length > 0 ? this.nameOf(text) : undefined;
+        const query = {
+          text,
+          name,
+          values: parameters as unknown[],
+          query_timeout: isLast ? timeoutMs : 0,
+        };
+        this.client.query(query, (error: Error | null, result) => {
+          if (error) failure ??= classify(error);
+          else results.push(result);
+          if (failure?.fault === 'unavailable') this.loss = failure;
+          if (!isLast) return;
+          if (failure) reject(failure);
+          else resolve(results);
+        });
+      });
     });
+  }
+
+  /** Names a statement by a digest of its SQL, which means the same in any session. */
+  private nameOf(sql: string): string | undefined {
+    const { prepared } = this;
+    if (prepared && !prepared.has(sql)) prepared.set(sql, hash('sha256', sql, 'base64url'));
+    return prepared?.get(sql);
   }
 }
 
-function set(scope: 'local' | 'session', settings: Readonly<Record<string, string>>): Statement[] {
-  return Object.entries(settings).map(([name, value]) =>
-    plain(`set ${scope} ${name} = ${pg.escapeLiteral(value)}`),
+function rowsOf(result: pg.QueryResult | undefined): Rows {
+  return { rows: result?.rows ?? [], numAffectedRows: BigInt(result?.rowCount ?? 0) };
+}
+
+function set(scope: 'local' | 'session', settings: Timeouts): string {
+  const statements = Object.entries(settings).map(
+    ([name, value]) => `set ${scope} ${name} = ${pg.escapeLiteral(value)}`,
   );
+  return statements.join('; ');
 }

@@ -1,13 +1,27 @@
+import DataLoader from 'dataloader';
 import { PostgresAdapter, PostgresIntrospector, PostgresQueryCompiler } from 'kysely';
 import pg from 'pg';
-import { SCAN_WAIT_MS } from './engine.js';
+import type { FairSemaphore } from '../../admission/fair-semaphore.js';
+import { LOCK_TIMEOUT_MS, SCAN_WAIT_MS, slotsOf } from './engine.js';
 import type { Engine, LockMode, Rows, Session, Statement, Usage } from './engine.js';
-import { FairQueue } from './fair-queue.js';
-import { PostgresConnection, SILENCE_TIMEOUT_MS } from './postgres.connection.js';
-import { LookUps } from './postgres.look-ups.js';
-import { lastOf } from './postgres.pipeline.js';
-import { PostgresSession } from './postgres.session.js';
-import { splitTimeouts, type Timeouts } from './postgres.url.js';
+import { PostgresConnection, SILENCE_TIMEOUT_MS, type Timeouts } from './postgres.connection.js';
+
+const TIMEOUTS: Timeouts = {
+  lock_timeout: String(LOCK_TIMEOUT_MS),
+  // `lock_timeout` counts for each lock, and a statement that queues for a row waits for two.
+  statement_timeout: String(LOCK_TIMEOUT_MS + 500),
+  // How long a paused process may keep its row locks.
+  idle_in_transaction_session_timeout: '10000',
+};
+
+/** Past this, a further connection lets the server use another core. */
+const MAX_LOOK_UPS_TOGETHER = 16;
+
+/** Counts come back as numbers and JSON as its text, so that rows are alike on both engines. */
+const TYPES = new pg.TypeOverrides();
+TYPES.setTypeParser(pg.types.builtins.INT8, Number);
+TYPES.setTypeParser(pg.types.builtins.JSON, String);
+TYPES.setTypeParser(pg.types.builtins.JSONB, String);
 
 export class PostgresEngine implements Engine {
   readonly name = 'postgres';
@@ -19,38 +33,29 @@ export class PostgresEngine implements Engine {
   readonly createPool: (limits: pg.PoolConfig) => pg.Pool;
   private readonly pool: pg.Pool;
   private readonly timeouts: Timeouts;
-  private readonly connections: FairQueue;
-  private readonly scans: FairQueue;
-  private readonly lookUps = new LookUps(async (statements, tenant) =>
-    queryOnce(await this.connect(tenant), statements),
-  );
+  private readonly connections: FairSemaphore;
+  private readonly scans: FairSemaphore;
+  /** Each tenant's look-ups of this turn of the event loop. */
+  private readonly lookUps = new Map<string, DataLoader<Statement, Rows>>();
 
   constructor(url: string, maxConnections: number) {
-    // The pool has one more, for the probe, so that nobody ever waits in the pool's own line.
-    const places = Math.max(1, maxConnections - 1);
-    this.connections = new FairQueue({
-      places,
-      timeoutMs: SILENCE_TIMEOUT_MS,
-      limit: 'DATABASE_MAX_CONNECTIONS',
-      fault: 'unavailable',
-    });
+    // The pool has one more, for the probe, so that nobody ever waits in the pool's own queue.
+    const slots = Math.max(1, maxConnections - 1);
+    this.connections = slotsOf('DATABASE_MAX_CONNECTIONS', slots, SILENCE_TIMEOUT_MS);
     // Scans compete for the server's cores, so more of them at once only slows everybody down.
-    this.scans = new FairQueue({
-      places: Math.max(2, Math.ceil(places / 3)),
-      timeoutMs: SCAN_WAIT_MS,
-      limit: 'scans at once',
-      fault: 'unavailable',
-    });
+    this.scans = slotsOf('scans at once', Math.max(2, Math.ceil(slots / 3)), SCAN_WAIT_MS);
 
     const { connectionString, timeouts } = splitTimeouts(url);
     this.timeouts = timeouts;
     this.createPool = (limits): pg.Pool =>
       new pg.Pool({ connectionString, application_name: 'onceward', ...limits });
     this.pool = this.createPool({
-      max: places + 1,
+      max: slots + 1,
       connectionTimeoutMillis: SILENCE_TIMEOUT_MS,
       idleTimeoutMillis: 60_000,
       keepAlive: true,
+      pipeline: true,
+      types: TYPES,
     });
     // Unheard, a lost connection would end the process. The next query on it reports the loss.
     const ignore = (): void => undefined;
@@ -62,21 +67,33 @@ export class PostgresEngine implements Engine {
     return this.scans.run(usage.tenant, () => this.write(statement, usage));
   }
 
+  /** A round trip costs both ends more than a look-up does, so those of one turn share it. */
   lookUp(statement: Statement, { tenant }: Usage): Promise<Rows> {
-    return this.lookUps.add(statement, tenant);
+    let loader = this.lookUps.get(tenant);
+    if (!loader) {
+      const options = {
+        cache: false,
+        maxBatchSize: MAX_LOOK_UPS_TOGETHER,
+        batchScheduleFn: setImmediate,
+      };
+      loader = new DataLoader((statements) => this.sendLookUps(statements, tenant), options);
+      this.lookUps.set(tenant, loader);
+    }
+    return loader.load(statement);
   }
 
   async write(statement: Statement, { tenant }: Usage): Promise<Rows> {
-    return lastOf(await queryOnce(await this.connect(tenant), [statement]));
+    const connection = await this.connect(tenant);
+    return connection.queryAlone(statement).finally(() => connection.release());
   }
 
-  async begin({ tenant }: Usage): Promise<Session> {
-    return new PostgresSession(await this.connect(tenant));
+  begin({ tenant }: Usage): Promise<Session> {
+    return this.connect(tenant);
   }
 
   async probe(statement: Statement): Promise<Rows> {
     const connection = await PostgresConnection.from(this.pool, this.timeouts);
-    return lastOf(await queryOnce(connection, [statement]));
+    return connection.queryAlone(statement).finally(() => connection.release());
   }
 
   lockStatement(name: string, mode: LockMode): Statement {
@@ -88,21 +105,36 @@ export class PostgresEngine implements Engine {
     return this.pool.end();
   }
 
+  private async sendLookUps(
+    statements: readonly Statement[],
+    tenant: string,
+  ): Promise<(Rows | Error)[]> {
+    this.lookUps.delete(tenant);
+    const connection = await this.connect(tenant);
+    const results = statements.map((each) =>
+      connection.queryAlone(each).catch((error: unknown) => error as Error),
+    );
+    return Promise.all(results).finally(() => connection.release());
+  }
+
   private async connect(tenant: string): Promise<PostgresConnection> {
     const release = await this.connections.acquire(tenant);
     return PostgresConnection.from(this.pool, this.timeouts, release);
   }
 }
 
-/** Runs statements and gives the connection back. Behind a pooler, time-outs need a transaction. */
-async function queryOnce(
-  connection: PostgresConnection,
-  statements: readonly Statement[],
-): Promise<Rows[]> {
-  if (!connection.ownsSession) return new PostgresSession(connection).runAlone(statements);
-  try {
-    return await connection.query(statements);
-  } finally {
-    connection.release();
+/**
+ * A URL may override the time-outs. They are taken out of it, since `pg` would send them as
+ * start-up parameters, which PgBouncer refuses.
+ */
+function splitTimeouts(url: string): { connectionString: string; timeouts: Timeouts } {
+  const [base = '', query = ''] = url.split(/\?(.*)/s);
+  const timeouts = { ...TIMEOUTS };
+  const others: string[] = [];
+  for (const parameter of query.split('&').filter(Boolean)) {
+    const [name = '', value] = parameter.split('=');
+    if (!Object.hasOwn(TIMEOUTS, name)) others.push(parameter);
+    else if (value) timeouts[name] = decodeURIComponent(value);
   }
+  return { connectionString: others.length > 0 ? `${base}?${others.join('&')}` : base, timeouts };
 }

@@ -44,11 +44,11 @@ export class SqliteEngine implements Engine {
 
   async write(statement: Statement, usage: Usage): Promise<Rows> {
     const session = await this.begin(usage);
-    const rows = await session.query(statement).catch(async (error: unknown) => {
+    const rows = await session.query(statement, []).catch(async (error: unknown) => {
       await session.rollback();
       throw error;
     });
-    await session.commit();
+    await session.commit([]);
     return rows;
   }
 

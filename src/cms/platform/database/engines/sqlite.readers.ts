@@ -1,5 +1,4 @@
-import { SCAN_WAIT_MS, type Rows, type Statement, type Usage } from './engine.js';
-import { FairQueue } from './fair-queue.js';
+import { SCAN_WAIT_MS, slotsOf, type Rows, type Statement, type Usage } from './engine.js';
 import { SqliteConnection, whenNotBusy } from './sqlite.connection.js';
 import { SqliteThread } from './sqlite.thread.js';
 import { QUERIES_MS, TimeSlice } from './time-slice.js';
@@ -13,9 +12,9 @@ export class SqliteReaders {
   private readonly slice = new TimeSlice();
   private readonly threads = new Set<SqliteThread>();
   private readonly idle: SqliteThread[] = [];
-  private readonly scans = queueOf(THREADS, 'scans at once');
+  private readonly scans = slotsOf('scans at once', THREADS, SCAN_WAIT_MS);
   /** The reads that did not fit into their turn of the event loop. */
-  private readonly backlog = queueOf(1, 'reader');
+  private readonly backlog = slotsOf('reader', 1, SCAN_WAIT_MS);
 
   constructor(private readonly path: string) {
     this.connection = new SqliteConnection(path, 0);
@@ -49,8 +48,4 @@ export class SqliteReaders {
       else this.idle.push(thread);
     }
   }
-}
-
-function queueOf(places: number, limit: string): FairQueue {
-  return new FairQueue({ places, timeoutMs: SCAN_WAIT_MS, limit, fault: 'unavailable' });
 }

@@ -1,5 +1,5 @@
-import { LOCK_TIMEOUT_MS, plain, type Session, type Usage } from './engine.js';
-import { FairQueue, type Release } from './fair-queue.js';
+import type { Release } from '../../admission/fair-semaphore.js';
+import { LOCK_TIMEOUT_MS, plain, slotsOf, type Session, type Usage } from './engine.js';
 import { CHECKPOINT_PAGES, SqliteConnection, whenNotBusy } from './sqlite.connection.js';
 import { SqliteThread } from './sqlite.thread.js';
 import { QUERIES_MS, WRITERS_MS, TimeSlice } from './time-slice.js';
@@ -12,12 +12,7 @@ const BRIEF_MS = 20;
  * a slow one on a thread, from its first statement to its commit.
  */
 export class SqliteWriter {
-  private readonly queue = new FairQueue({
-    places: 1,
-    timeoutMs: LOCK_TIMEOUT_MS,
-    limit: 'writer',
-    fault: 'lock_timeout',
-  });
+  private readonly queue = slotsOf('writer', 1, LOCK_TIMEOUT_MS, 'lock_timeout');
   private readonly slice = new TimeSlice();
   private thread?: SqliteThread;
   /** Whoever commits next may have to copy a slow transaction's log, so that is the thread's job. */
@@ -96,18 +91,18 @@ export class SqliteWriter {
 /** SQLite has no round trips to save, so statements that come ahead simply run first. */
 function oneByOne(session: Session): Session {
   return {
-    query: async (statement, ahead = []) => {
-      for (const earlier of ahead) await session.query(earlier);
-      return session.query(statement);
+    query: async (statement, ahead) => {
+      for (const earlier of ahead) await session.query(earlier, []);
+      return session.query(statement, []);
     },
-    commit: async (ahead = []) => {
+    commit: async (ahead) => {
       try {
-        for (const earlier of ahead) await session.query(earlier);
+        for (const earlier of ahead) await session.query(earlier, []);
       } catch (error) {
         await session.rollback();
         throw error;
       }
-      await session.commit();
+      await session.commit([]);
     },
     rollback: () => session.rollback(),
   };

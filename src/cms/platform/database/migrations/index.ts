@@ -22,6 +22,7 @@ import { webhookPayloads } from './webhook-payloads.migration.js';
 import { cacheGenerations } from './cache-generations.migration.js';
 import { mediaRedactions } from './media-redactions.migration.js';
 import { searchWords } from './search-words.migration.js';
+import { outboxTenants } from './outbox-tenants.migration.js';
 
 /** Every migration, in the order in which they are applied. Add new ones at the end. */
 export const MIGRATIONS: readonly Migration[] = [
@@ -43,6 +44,7 @@ export const MIGRATIONS: readonly Migration[] = [
   requestCapture,
   webhooks,
   entriesByCreation,
+  outboxTenants,
   entryHistory,
   webhookPayloads,
   cacheGenerations,

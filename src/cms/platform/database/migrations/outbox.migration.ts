@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import { outboxSchemaV1 } from '../../../../idempotency/internal.js';
+import { outboxSchemaV1 } from '../../../../idempotency/index.js';
 import type { Migration } from '../migration.js';
 
 /** Times are milliseconds since the epoch. With one writer, row ids are in the order of commits. */

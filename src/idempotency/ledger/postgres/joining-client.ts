@@ -1,0 +1,137 @@
+import pg from 'pg';
+import { currentTask } from '../async-context.js';
+import { LedgerError } from '../transaction.js';
+import type { EndHook } from '../unit-of-work.js';
+import { READ_ONLY_TRANSACTION } from './errors.js';
+import { LentClient } from './lent-client.js';
+import { WAIT_TIMEOUT_MS } from './options.js';
+import type { PgUnit } from './pg-connection.js';
+import {
+  answer,
+  parseQuery,
+  send,
+  textOf,
+  type QueryArguments,
+  type QueryCall,
+} from './query-call.js';
+import { controlIn, setsSessionState } from './statements.js';
+
+/** The ledger, as its pool and clients see it. */
+export interface Joinable {
+  readonly unit: PgUnit | undefined;
+  readonly lockTimeoutMs: number;
+  /** The clients that are in a transaction of the application's own, outside any of the ledger's. */
+  readonly plainTransactions: Set<JoiningClient>;
+  /** Runs `work` with nothing of the current request in its context. */
+  detached<T>(work: () => T): T;
+}
+
+/** A real connection. If it is taken before a transaction and used in it, its queries join too. */
+export interface JoiningClient extends pg.PoolClient {
+  readonly readyForQuery: boolean;
+  /** Whether its present holder has set something that another connection would lack. */
+  hasSessionState: boolean;
+  /** Whether its server has refused a write, as a former primary does after a failover. */
+  readonly isReadOnly: boolean;
+  /** The task that sent its last query outside the ledger's transactions. */
+  readonly task: object | undefined;
+  /** Called when the application's own transaction on it ends. */
+  readonly endHooks: EndHook[];
+  /** Whether one of the ledger's transactions has it. */
+  isLedgers: boolean;
+  setPipeline(isOn: boolean): void;
+  /** Joins the transaction in force, if there is one. */
+  run(call: QueryCall): Promise<unknown>;
+  /** On this very connection, whatever transaction is in force. */
+  queryDirectly(submittable: pg.Submittable): unknown;
+  queryDirectly(query: string | pg.QueryConfig, values?: unknown[]): Promise<pg.QueryResult>;
+}
+
+/** The class of the connections that the application and the ledger's transactions use. */
+export function joiningClient(ledger: Joinable, Base = pg.Client): typeof pg.Client {
+  return class extends Base {
+    hasSessionState = false;
+    isReadOnly = false;
+    task: object | undefined;
+    readonly endHooks: EndHook[] = [];
+    isLedgers = false;
+    private readonly standIns = new WeakMap<PgUnit, LentClient>();
+
+    constructor(config?: string | pg.ClientConfig) {
+      const given = config as pg.ClientConfig;
+      const connectionTimeoutMillis = given.connectionTimeoutMillis || WAIT_TIMEOUT_MS;
+      // The pool hides the password from a spread.
+      super({ ...given, password: given.password, connectionTimeoutMillis, pipeline: false });
+      // Its queries fail with the same error. Unheard, the event would end the process.
+      this.on('error', () => undefined);
+      let lastTag = '';
+      this.connection
+        .on('commandComplete', ({ text }: { text: string }) => (lastTag = text))
+        .on('errorMessage', ({ code }: pg.DatabaseError) => {
+          this.isReadOnly ||= code === READ_ONLY_TRANSACTION;
+        })
+        .on('readyForQuery', ({ status }: { status: string }) => {
+          if (status === 'I') this.endOwnTransaction(lastTag === 'COMMIT');
+          else if (!this.isLedgers) ledger.plainTransactions.add(this.asJoining);
+        })
+        .on('end', () => this.endOwnTransaction(false));
+    }
+
+    /** A socket's events run in the context that opened it, for as long as it lives. */
+    override connect(...args: unknown[]): never {
+      return ledger.detached(() => super.connect(...(args as []))) as never;
+    }
+
+    /** Pipeline mode refuses cursors, so it is on only while the ledger orders the queries. */
+    setPipeline(isOn: boolean): void {
+      Object.assign(this, { pipeline: isOn });
+    }
+
+    queryDirectly(...args: unknown[]): unknown {
+      return super.query(...(args as [string]));
+    }
+
+    override query(...args: unknown[]): never {
+      const text = textOf((args as QueryArguments)[0]) ?? '';
+      if (this.staysHere(text)) return super.query(...(args as [string])) as never;
+      const call = parseQuery(args as QueryArguments);
+      return answer(call, this.run(call)) as never;
+    }
+
+    async run(call: QueryCall): Promise<unknown> {
+      const { unit } = ledger;
+      if (this.staysHere(call.text ?? '') || !unit) return send(call, this.asJoining);
+      if (ledger.plainTransactions.has(this.asJoining))
+        throw cannotJoin('is in a transaction of its own');
+      if (this.hasSessionState) throw cannotJoin('has settings or locks of its own');
+      const standIn =
+        this.standIns.get(unit.root) ??
+        new LentClient(ledger, unit.root, () => Promise.resolve(this.asJoining));
+      this.standIns.set(unit.root, standIn);
+      return standIn.run(call);
+    }
+
+    private get asJoining(): JoiningClient {
+      return this as unknown as JoiningClient;
+    }
+
+    private staysHere(text: string): boolean {
+      if (ledger.unit) return controlIn(text)?.every(({ kind }) => kind === 'listen') ?? false;
+      this.hasSessionState ||= setsSessionState(text);
+      this.task = currentTask.get();
+      return true;
+    }
+
+    private endOwnTransaction(committed: boolean): void {
+      if (!ledger.plainTransactions.delete(this.asJoining)) return;
+      for (const hook of this.endHooks.splice(0)) hook(committed);
+    }
+  };
+}
+
+function cannotJoin(reason: string): LedgerError {
+  return new LedgerError(
+    `This client was taken before the ledger's transaction began and ${reason}, so its queries ` +
+      "can't join. Take the client inside the work, or run them in ledger.outside().",
+  );
+}

@@ -1,0 +1,220 @@
+import type {
+  DeadQuery,
+  DeadRow,
+  LeasedMessage,
+  MessageFilter,
+  MessageLease,
+  NewMessage,
+  OutboxCounts,
+  OutboxTable,
+  Settlement,
+} from '../../ports/outbox-table.js';
+import { WORK_TOPIC_PREFIX } from '../../ports/work-table.js';
+import { allOf, insertInto, joined, raw, sql } from './sql.js';
+import type { Sql, SqlDialect, SqlResult } from './sql.js';
+
+/** How a table runs its statements: in the ledger's current transaction, or else by themselves. */
+export interface SqlRunner {
+  readonly dialect: SqlDialect;
+  query(statement: Sql, kind: 'write' | 'look-up' | 'scan'): Promise<SqlResult>;
+  /** For a write whose result nobody needs. */
+  write(statement: Sql): Promise<void>;
+  addMessage(statement: Sql): Promise<void>;
+  /** For a write that must change one row. */
+  fence(statement: Sql): Promise<boolean>;
+  transaction<T>(work: () => Promise<T>): Promise<T>;
+}
+
+/** Numbers come as text or as numbers, as the host's type parsers have it. */
+export type Numeric = number | string;
+
+interface MessageRow {
+  id: string;
+  topic: string;
+  group_name: string | null;
+  tenant_id: string;
+  attempts: Numeric;
+  body: string;
+}
+
+/** Spelled as in the index of unfinished work, or the database would not use that. */
+export const IS_WORK = raw(
+  `substr(topic, 1, ${WORK_TOPIC_PREFIX.length}) = '${WORK_TOPIC_PREFIX}'`,
+);
+
+const ID = raw('id');
+const MESSAGE = raw('id, topic, group_name, tenant_id, attempts, body');
+
+/**
+ * The outbox in SQL. A message is leased through `due_at`, which is null while it waits behind
+ * another of its group: the tables' triggers keep the groups in order. The relay's operations
+ * are each one round trip, so a paused relay holds no lock.
+ */
+export class SqlOutboxTable implements OutboxTable {
+  private readonly table: Sql;
+  private readonly dead: Sql;
+
+  constructor(
+    private readonly runner: SqlRunner,
+    name: string,
+  ) {
+    this.table = raw(name);
+    this.dead = raw(`${name}_dead`);
+  }
+
+  add({ id, topic, group, tenantId, body, at }: NewMessage): Promise<void> {
+    const { dialect } = this.runner;
+    const notBefore = at && at.getTime() > Date.now() ? dialect.time.from(at) : dialect.time.now();
+    const place =
+      group === undefined ? { due_at: notBefore } : dialect.joinGroup(this.table, group, notBefore);
+    const row = { id, topic, group_name: group, tenant_id: tenantId, body, not_before: notBefore };
+    return this.runner.addMessage(insertInto(this.table, { ...row, ...place }));
+  }
+
+  async lease(
+    limits: ReadonlyMap<string, number>,
+    owner: string,
+    ttlMs: number,
+  ): Promise<LeasedMessage[]> {
+    const { dialect } = this.runner;
+    const { time } = dialect;
+    const ofEachTopic = Array.from(
+      limits,
+      ([topic, limit]) => sql`select id from (
+        select id from ${this.table} where topic = ${topic} and due_at <= ${time.now()}
+        order by due_at limit ${limit} ${dialect.skipLocked}) as due`,
+    );
+    const due = joined(ofEachTopic, ' union all ');
+    if (dialect.hasOneWriter && (await this.rows(sql`${due} limit 1`, 'look-up')).length === 0) {
+      return [];
+    }
+    const lease = sql`update ${this.table}
+      set owner = ${owner}, due_at = ${time.fromNow(ttlMs)}, attempts = attempts + 1
+      where ${dialect.isIn(ID, due)} returning ${MESSAGE}`;
+    const rows = await this.rows<MessageRow>(lease, 'write');
+    return rows.map((row) => ({ ...messageOf(row), attempt: Number(row.attempts) }));
+  }
+
+  renew(leases: readonly MessageLease[], ttlMs: number): Promise<void> {
+    const dueAt = this.runner.dialect.time.fromNow(ttlMs);
+    return this.runner.write(
+      sql`update ${this.table} set due_at = ${dueAt} where ${this.stillLeased(leases)}`,
+    );
+  }
+
+  async settle(settlements: readonly Settlement[]): Promise<void> {
+    const { runner, table } = this;
+    const { time } = runner.dialect;
+    const writes: Sql[] = [];
+    for (const settlement of settlements) {
+      if (settlement.kind === 'handled') continue;
+      const { id, owner, error } = settlement;
+      const isLeased = sql`id = ${id} and owner = ${owner}`;
+      if (settlement.kind === 'dead') {
+        // The update locks the row, so that no other relay takes it between the copy and the delete.
+        writes.push(
+          sql`update ${table} set error = ${error} where ${isLeased}`,
+          sql`insert into ${this.dead} (${MESSAGE}, error, died_at)
+            select ${MESSAGE}, error, ${time.now()} from ${table} where ${isLeased}`,
+        );
+      } else {
+        const dueAt = settlement.kind === 'parked' ? null : time.fromNow(settlement.delayMs);
+        const uncounted = settlement.kind === 'postponed' ? 1 : 0;
+        writes.push(sql`update ${table}
+          set owner = null, error = ${error}, due_at = ${dueAt}, attempts = attempts - ${uncounted}
+          where ${isLeased}`);
+      }
+    }
+    const ended = settlements.filter(({ kind }) => kind === 'handled' || kind === 'dead');
+    if (ended.length > 0) writes.push(sql`delete from ${table} where ${this.stillLeased(ended)}`);
+    const writeAll = async (): Promise<void> => {
+      for (const write of writes) await runner.write(write);
+    };
+    await (writes.length > 1 ? runner.transaction(writeAll) : writeAll());
+  }
+
+  async count(filter: MessageFilter): Promise<OutboxCounts> {
+    const { time } = this.runner.dialect;
+    const count = sql`select count(case when not_before <= ${time.now()} then 1 end) as pending,
+        count(*) as total, ${time.read(raw('min(not_before)'))} as since,
+        (select count(*) from ${this.dead} where ${matching(filter)}) as dead
+      from ${this.table} where ${matching(filter)} and not ${IS_WORK}`;
+    const [row] = await this.rows<Record<'pending' | 'total' | 'dead' | 'since', Numeric>>(
+      count,
+      'scan',
+    );
+    const pending = Number(row?.pending);
+    return {
+      pending,
+      scheduled: Number(row?.total) - pending,
+      dead: Number(row?.dead),
+      pendingSince: pending > 0 ? new Date(Number(row?.since)) : undefined,
+    };
+  }
+
+  async listDead({ limit, offset, ...filter }: DeadQuery): Promise<DeadRow[]> {
+    const diedMs = this.runner.dialect.time.read(raw('died_at'));
+    const page = sql`select ${MESSAGE}, error, ${diedMs} as died_ms from ${this.dead}
+      where ${matching(filter)} order by died_at desc, id desc limit ${limit} offset ${offset}`;
+    const rows = await this.rows<MessageRow & { error: string; died_ms: Numeric }>(page, 'scan');
+    return rows.map((row) => ({
+      ...messageOf(row),
+      attempts: Number(row.attempts),
+      error: row.error,
+      diedAt: new Date(Number(row.died_ms)),
+    }));
+  }
+
+  retry(id: string, tenantId?: string): Promise<boolean> {
+    return this.runner.transaction(async () => {
+      const row = await this.removeDead(id, tenantId);
+      if (row) await this.add(messageOf(row));
+      return row !== undefined;
+    });
+  }
+
+  async discard(id: string, tenantId?: string): Promise<boolean> {
+    return (await this.removeDead(id, tenantId)) !== undefined;
+  }
+
+  /** A relay locks its batches in no order, so waiting for a locked row could deadlock. */
+  hasten(groups: readonly string[]): Promise<void> {
+    const { dialect } = this.runner;
+    const now = dialect.time.now();
+    const waiting = sql`select id from ${this.table}
+      where ${dialect.isAmong(raw('group_name'), groups)} and ${dialect.isInGroupIndex}
+        and due_at > ${now} ${dialect.skipLocked}`;
+    return this.runner.write(
+      sql`update ${this.table} set due_at = ${now}, owner = null where ${dialect.isIn(ID, waiting)}`,
+    );
+  }
+
+  private async removeDead(id: string, tenantId?: string): Promise<MessageRow | undefined> {
+    const removal = sql`delete from ${this.dead} where id = ${id} and ${matching({ tenantId })}
+      returning ${MESSAGE}`;
+    return (await this.rows<MessageRow>(removal, 'write'))[0];
+  }
+
+  /** A message that this relay has leased twice matches by either lease, which does no harm. */
+  private stillLeased(leases: readonly MessageLease[]): Sql {
+    const { dialect } = this.runner;
+    const ids = leases.map(({ id }) => id);
+    const owners = [...new Set(leases.map(({ owner }) => owner))];
+    return sql`${dialect.isAmong(ID, ids)} and ${dialect.isAmong(raw('owner'), owners)}`;
+  }
+
+  private async rows<Row>(query: Sql, kind: 'write' | 'look-up' | 'scan'): Promise<Row[]> {
+    return (await this.runner.query(query, kind)).rows as Row[];
+  }
+}
+
+function matching({ topic, tenantId }: MessageFilter): Sql {
+  return allOf(
+    topic !== undefined && sql`topic = ${topic}`,
+    tenantId !== undefined && sql`tenant_id = ${tenantId}`,
+  );
+}
+
+function messageOf({ id, topic, group_name, tenant_id, body }: MessageRow): Omit<NewMessage, 'at'> {
+  return { id, topic, group: group_name ?? undefined, tenantId: tenant_id, body };
+}

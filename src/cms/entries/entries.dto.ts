@@ -1,5 +1,6 @@
 import { ApiProperty } from '@nestjs/swagger';
-import { IsOptional, IsString } from 'class-validator';
+import { ArrayMaxSize, IsArray, IsOptional, IsString, IsUUID } from 'class-validator';
+import { MAX_LINKS } from '../fields/types/relation.js';
 import { PageQueryDto } from '../platform/paging/page.dto.js';
 import type { JsonText } from './json/json-text.js';
 
@@ -48,5 +49,18 @@ export class CursorPageDto {
 }
 
 export class EntryCountDto {
+  total!: number;
+}
+
+export class SetRelationDto {
+  /** The entries to point to, in order. They take the place of the present ones. */
+  @IsUUID('loose', { each: true })
+  @ArrayMaxSize(MAX_LINKS)
+  @IsArray()
+  ids!: string[];
+}
+
+export class RelatedEntriesDto {
+  data!: EntryDto[];
   total!: number;
 }

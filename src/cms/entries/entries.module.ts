@@ -1,18 +1,15 @@
 import { Module } from '@nestjs/common';
 import { CatalogModule } from '../content-types/catalog/catalog.module.js';
-import { BatchLocks } from './batch/batch-locks.js';
-import { BatchRunner } from './batch/batch-runner.js';
 import { BatchController } from './batch/batch.controller.js';
+import { BatchService } from './batch/batch.service.js';
 import { BinService } from './deleting/bin.service.js';
-import { DeletionChanges } from './deleting/deletion-changes.js';
 import { DeletionController } from './deleting/deletion.controller.js';
 import { DeletionRepository } from './deleting/deletion.repository.js';
 import { EntryDeleter } from './deleting/entry-deleter.js';
 import { EntryUndeleter } from './deleting/entry-undeleter.js';
-import { DraftReader } from './drafts/draft-reader.js';
-import { DraftWriter } from './drafts/draft-writer.js';
 import { DraftRepository } from './drafts/draft.repository.js';
 import { DraftsController } from './drafts/drafts.controller.js';
+import { DraftsService } from './drafts/drafts.service.js';
 import { Publisher } from './drafts/publisher.js';
 import { Scheduler } from './drafts/scheduler.js';
 import { EntryIndex } from './indexing/entry-index.js';
@@ -24,13 +21,13 @@ import { EntryReadsController } from './reading/entry-reads.controller.js';
 import { ReadBudget } from './reading/read-budget.js';
 import { RelationsController } from './relations/relations.controller.js';
 import { RelationsService } from './relations/relations.service.js';
+import { RevisionRepository } from './revisions/revision.repository.js';
 import { RevisionsController } from './revisions/revisions.controller.js';
 import { RevisionsService } from './revisions/revisions.service.js';
 import { EntrySearch } from './search/entry-search.js';
 import { EntryRepository } from './storage/entry.repository.js';
 import { LinkRepository } from './storage/link.repository.js';
 import { RelatedEntries } from './storage/related-entries.js';
-import { RevisionRepository } from './revisions/revision.repository.js';
 import { ValueIndex } from './storage/value-index.js';
 import { EntryMigrator } from './type-changes/entry-migrator.js';
 import { EntryRewrites } from './type-changes/entry-rewrites.js';
@@ -39,10 +36,9 @@ import { IndexMigrator } from './type-changes/index-migrator.js';
 import { StoredObjects } from './type-changes/stored-objects.js';
 import { EntryAnnouncer } from './writing/entry-announcer.js';
 import { EntryCreator } from './writing/entry-creator.js';
-import { EntryLocks } from './writing/entry-locks.js';
 import { EntryUpdater } from './writing/entry-updater.js';
+import { EntryValidator } from './writing/entry-validator.js';
 import { EntryWritesController } from './writing/entry-writes.controller.js';
-import { LinkTargets } from './writing/link-targets.js';
 
 @Module({
   imports: [CatalogModule],
@@ -64,17 +60,13 @@ import { LinkTargets } from './writing/link-targets.js';
     EntryUpdater,
     EntryDeleter,
     EntryUndeleter,
-    EntryLocks,
-    DeletionChanges,
     BinService,
-    BatchRunner,
-    BatchLocks,
-    DraftReader,
-    DraftWriter,
+    BatchService,
+    DraftsService,
     DraftRepository,
     Publisher,
     Scheduler,
-    LinkTargets,
+    EntryValidator,
     MediaFields,
     RelationsService,
     RevisionsService,

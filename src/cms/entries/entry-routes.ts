@@ -1,14 +1,14 @@
-import { applyDecorators, createParamDecorator, Param } from '@nestjs/common';
-import type { ExecutionContext } from '@nestjs/common';
-import { ApiParam } from '@nestjs/swagger';
-import type { Request } from 'express';
+import { Param, applyDecorators, createParamDecorator } from '@nestjs/common';
+import type { ExecutionContext, Type } from '@nestjs/common';
+import { ApiParam, ApiResponse } from '@nestjs/swagger';
+import type { Request, Response } from 'express';
 import { Problems } from '../content-types/values/problems.js';
-import { ApiIfMatch, readIfMatch } from '../platform/http/versions.js';
+import { ApiIfMatch, readIfMatch, versionTag } from '../platform/http/versions.js';
 import { IdPipe } from '../platform/validation/id.pipe.js';
 import { AcceptsResponse } from '../platform/validation/known-input.js';
+import { readVersion } from './batch/operations.js';
 import type { EntryDto, WriteEntryDto } from './entries.dto.js';
-import { readVersion } from './batch/operations.pipe.js';
-import type { EntryAddress } from './writing/entry-locks.js';
+import type { EntryAddress } from './entry.model.js';
 
 /** Both APIs serve the entry routes, so that the console needs one origin only. */
 export const ENTRY_ROUTES = ['api/v1/content/:type', 'api/admin/entries/:type'];
@@ -63,3 +63,15 @@ export const Address = createParamDecorator(
     },
   ],
 );
+
+/** Tells the entry's new version in a response that has no body. */
+export function tagVersion(response: Response, version: number): void {
+  response.setHeader('ETag', versionTag(version, ''));
+}
+
+export const ETAG_HEADER = {
+  ETag: { description: "The entry's version, for `If-Match`.", schema: { type: 'string' } },
+};
+
+export const ApiTagged = (type?: Type): MethodDecorator =>
+  ApiResponse({ status: type ? 200 : 204, type, headers: ETAG_HEADER });

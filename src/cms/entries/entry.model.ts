@@ -1,8 +1,9 @@
 import { NotFoundException } from '@nestjs/common';
-import type { RelationField } from '../content-types/content-type.model.js';
+import type { ContentType, RelationField } from '../content-types/content-type.model.js';
 import type { CallerContext } from '../platform/context/caller-context.js';
 import { hasRole } from '../platform/context/roles.js';
 import type { Actor } from '../platform/events/write-events.js';
+import type { ExpectedVersions } from '../platform/http/versions.js';
 import type { MemberChanges } from './json/members.js';
 
 export const STATUSES = ['published', 'draft'] as const;
@@ -69,4 +70,17 @@ export function visibleStates(context: CallerContext): readonly Status[] {
 export function orNotFound<Found>(entry: Found | undefined): Found {
   if (!entry) throw new NotFoundException('entry not found');
   return entry;
+}
+
+/** The entry that a request writes, and the versions of it that the request may replace. */
+export interface EntryAddress {
+  type: string;
+  id: string;
+  expected: ExpectedVersions;
+}
+
+/** An entry and its type, which nobody else can change until the transaction ends. */
+export interface HeldEntry {
+  type: ContentType;
+  entry: Entry;
 }

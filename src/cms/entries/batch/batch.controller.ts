@@ -6,15 +6,15 @@ import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Context, RequireActions, RequireRole } from '../../platform/context/route.decorators.js';
 import { ValidationFailed } from '../../platform/errors/validation-failed.js';
 import { JsonTextInterceptor } from '../json/json-text.interceptor.js';
-import { BatchRunner } from './batch-runner.js';
 import { BatchDto, BatchResultsDto } from './batch.dto.js';
-import { OperationsPipe, type Operation } from './operations.pipe.js';
+import { BatchService } from './batch.service.js';
+import { OperationsPipe, type Operation } from './operations.js';
 
 @Controller(['api/v1/batch', 'api/admin/batch'])
 @UseInterceptors(JsonTextInterceptor)
 @RequireRole('editor')
 export class BatchController {
-  constructor(private readonly runner: BatchRunner) {}
+  constructor(private readonly batch: BatchService) {}
 
   /** Runs up to 100 operations on entries, all or none. */
   @Post()
@@ -31,6 +31,6 @@ export class BatchController {
       const message = 'If-Match names no entry of a batch: give each operation an if_version';
       throw ValidationFailed.of('If-Match', 'not_allowed', message);
     }
-    return { results: await this.runner.run(context, operations) };
+    return { results: await this.batch.run(context, operations) };
   }
 }

@@ -6,14 +6,13 @@ import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Database } from '../../platform/database/database.js';
 import { assertVersion } from '../../platform/http/versions.js';
 import type { EntryDto } from '../entries.dto.js';
-import { orNotFound, type EntryInput } from '../entry.model.js';
+import { orNotFound, type EntryAddress, type EntryInput } from '../entry.model.js';
 import type { Data } from '../input/entry-input.js';
 import { findRelation } from '../input/query.js';
+import { shownToWriter } from '../reading/entry-view.js';
 import { EntryRepository, type LockedRow } from '../storage/entry.repository.js';
 import { EntryAnnouncer } from '../writing/entry-announcer.js';
-import type { EntryAddress } from '../writing/entry-locks.js';
-import { readChanges } from '../writing/entry-updater.js';
-import { shownToWriter } from '../writing/write-answer.js';
+import { readChanges } from '../writing/entry-validator.js';
 import { LockedTypes, isRequired, takeNew, typesRequiredBy, type Group } from './deletion-plan.js';
 import { DeletionRepository } from './deletion.repository.js';
 import { EntryUndeleter } from './entry-undeleter.js';
@@ -126,7 +125,7 @@ export class BinService {
       const sources = await locked.resolve(() => this.deletions.binnedSources(group.ids));
       const kept = sources.filter((some) => isRequired(some) && !some.type.with_soft_delete);
       groups.push(...takeNew(kept, seen));
-      await this.announcer.announceStored('entry.erase', context, group, () => []);
+      await this.announcer.announceStored('entry.erase', context, group);
       await this.deletions.erase(group.ids);
     }
   }

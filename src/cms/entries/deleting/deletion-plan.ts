@@ -1,5 +1,6 @@
 import type { ContentTypeRepository } from '../../content-types/catalog/content-type.repository.js';
 import { isRelation, type ContentType } from '../../content-types/content-type.model.js';
+import type { Links } from '../entry.model.js';
 import { findRelation } from '../input/query.js';
 import { inBatches } from '../storage/batches.js';
 import type { Linked } from './deletion.repository.js';
@@ -141,3 +142,6 @@ export function typesRequiredBy(typeName: string, all: ContentType[]): string[] 
   }
   return [...names];
 }
+
+export const withoutTargets = (links: Links, targets: ReadonlySet<string>): Links =>
+  new Map([...links].map(([field, ids]) => [field, ids.filter((id) => !targets.has(id))]));

@@ -8,13 +8,17 @@ import { newId } from '../../platform/database/tables.js';
 import { assertVersion } from '../../platform/http/versions.js';
 import { Yielder } from '../../platform/yielder.js';
 import { DraftRepository } from '../drafts/draft.repository.js';
-import { STATUSES, orNotFound } from '../entry.model.js';
+import { STATUSES, orNotFound, type EntryAddress } from '../entry.model.js';
 import { EntryRepository } from '../storage/entry.repository.js';
 import { ValueIndex } from '../storage/value-index.js';
 import { EntryAnnouncer } from '../writing/entry-announcer.js';
-import type { EntryAddress } from '../writing/entry-locks.js';
-import { DeletionChanges } from './deletion-changes.js';
-import { LockedTypes, countByType, planDeletion, withTypes } from './deletion-plan.js';
+import {
+  LockedTypes,
+  countByType,
+  planDeletion,
+  withTypes,
+  withoutTargets,
+} from './deletion-plan.js';
 import type { DeletionPlan, Group } from './deletion-plan.js';
 import type { DependentDto } from './deletion.dto.js';
 import { DeletionRepository } from './deletion.repository.js';
@@ -34,7 +38,6 @@ export class EntryDeleter {
     private readonly deletions: DeletionRepository,
     private readonly drafts: DraftRepository,
     private readonly values: ValueIndex,
-    private readonly changes: DeletionChanges,
     private readonly announcer: EntryAnnouncer,
   ) {}
 
@@ -119,15 +122,14 @@ export class EntryDeleter {
     // Subscribers may only defer their writes, and then nothing else in this loop yields.
     const yielder = new Yielder();
     for (const group of plan.deleted) {
-      await this.announcer.announceStored('entry.delete', actor, group, () =>
-        this.changes.ofDeleted(group),
-      );
+      await this.announcer.announceStored('entry.delete', actor, group, (links) => [links]);
       await yielder.yieldIfDue();
     }
     for (const group of plan.unlinked) {
-      await this.announcer.announceStored('entry.unlink', actor, group, () =>
-        this.changes.ofUnlinked(group, plan.deletedIds),
-      );
+      await this.announcer.announceStored('entry.unlink', actor, group, (links) => [
+        links,
+        withoutTargets(links, plan.deletedIds),
+      ]);
       await this.entries.touch(group.ids);
     }
     const deletionId = newId();

@@ -10,7 +10,7 @@ import { reasonOf } from '../../platform/errors/reason-of.js';
 import type { FieldError } from '../../platform/errors/validation-failed.js';
 import { Yielder } from '../../platform/yielder.js';
 import type { EntryDto } from '../entries.dto.js';
-import type { EntryInput, Links } from '../entry.model.js';
+import type { EntryInput, HeldEntry, Links } from '../entry.model.js';
 import { findRelation } from '../input/query.js';
 import { splitMembers } from '../json/members.js';
 import { inBatches } from '../storage/batches.js';
@@ -18,12 +18,10 @@ import { EntryRepository } from '../storage/entry.repository.js';
 import { LinkRepository } from '../storage/link.repository.js';
 import { ValueIndex, valueRows } from '../storage/value-index.js';
 import { EntryAnnouncer } from '../writing/entry-announcer.js';
-import type { HeldEntry } from '../writing/entry-locks.js';
 import { EntryUpdater } from '../writing/entry-updater.js';
-import { LinkTargets } from '../writing/link-targets.js';
-import { recheck } from '../writing/recheck.js';
-import { DeletionChanges } from './deletion-changes.js';
-import { takeNew, type Group, type LinkedGroup, type LockedTypes } from './deletion-plan.js';
+import { EntryValidator, recheck } from '../writing/entry-validator.js';
+import { takeNew, withoutTargets } from './deletion-plan.js';
+import type { Group, LinkedGroup, LockedTypes } from './deletion-plan.js';
 import { DeletionRepository } from './deletion.repository.js';
 
 const NO_INPUT: EntryInput = { values: new Map(), links: new Map() };
@@ -37,9 +35,8 @@ export class EntryUndeleter {
     private readonly deletions: DeletionRepository,
     private readonly values: ValueIndex,
     private readonly links: LinkRepository,
-    private readonly targets: LinkTargets,
+    private readonly validator: EntryValidator,
     private readonly updater: EntryUpdater,
-    private readonly changes: DeletionChanges,
     private readonly announcer: EntryAnnouncer,
   ) {}
 
@@ -106,7 +103,7 @@ export class EntryUndeleter {
     present: Links,
     given: EntryInput,
   ): Promise<EntryInput> {
-    const surviving = await this.targets.surviving(type, new Map(), present);
+    const surviving = await this.validator.surviving(type, new Map(), present);
     const links = new Map([...surviving, ...given.links]);
     const stored = splitMembers(entry.data);
     const defaults = defaultsOf(type.fields.filter(({ required }) => required));
@@ -119,7 +116,7 @@ export class EntryUndeleter {
     const errors: FieldError[] = [];
     const problems = new Problems('', errors);
     await recheck(type, { values, links }, problems);
-    await this.targets.holdFiles(type, [{ values, problems }]);
+    await this.validator.holdFiles(type, [{ values, problems }]);
     if (!errors[0]) return { values, links, status: given.status };
     const error = `the entry can't come back as it was: ${errors[0].message}`;
     throw new ConflictException({ error, errors });
@@ -145,9 +142,10 @@ export class EntryUndeleter {
     }
     for (const group of relinked) {
       await this.entries.touch(group.ids);
-      await this.announcer.announceStored('entry.relink', context, group, () =>
-        this.changes.ofRelinked(group, restored),
-      );
+      await this.announcer.announceStored('entry.relink', context, group, (links) => [
+        withoutTargets(links, restored),
+        links,
+      ]);
     }
   }
 

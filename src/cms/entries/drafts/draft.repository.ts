@@ -3,18 +3,8 @@ import { sql, type RawBuilder } from 'kysely';
 import type { ContentType } from '../../content-types/content-type.model.js';
 import { Database } from '../../platform/database/database.js';
 import { now } from '../../platform/database/tables.js';
-import type { Author, LinksByName } from '../entry.model.js';
-import { joinMembers, splitMembers, type Members } from '../json/members.js';
-
-/** Only what differs from the entry, so that publishing undoes no change to another field. */
-export interface Draft {
-  values: Members;
-  /** Nothing keeps these targets from being deleted. */
-  links: LinksByName;
-  /** Who saved it last. */
-  author: Author;
-  updatedAt: string;
-}
+import { joinMembers, splitMembers } from '../json/members.js';
+import type { Draft } from './draft.model.js';
 
 export interface DueSchedule {
   id: string;

@@ -15,19 +15,25 @@ import { ApiBody, ApiOperation, ApiQuery } from '@nestjs/swagger';
 import type { Response } from 'express';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Context, RequireActions, RequireRole } from '../../platform/context/route.decorators.js';
+import { ValidationFailed } from '../../platform/errors/validation-failed.js';
+import { toUtc, whyNotATime } from '../../platform/validation/dates.js';
 import { AcceptsResponse, KnownQuery } from '../../platform/validation/known-input.js';
 import { WriteEntryDto } from '../entries.dto.js';
-import { Address, ENTRY_READ_ONLY, ENTRY_ROUTES, EntryId } from '../entry-routes.js';
+import {
+  Address,
+  ApiTagged,
+  ENTRY_READ_ONLY,
+  ENTRY_ROUTES,
+  EntryId,
+  tagVersion,
+} from '../entry-routes.js';
+import type { EntryAddress } from '../entry.model.js';
 import { DataPipe } from '../input/body.pipes.js';
 import type { Data } from '../input/entry-input.js';
 import { LISTS, type QueryParameters } from '../input/parameters.js';
 import { JsonTextInterceptor } from '../json/json-text.interceptor.js';
-import { EntryLocks, type EntryAddress } from '../writing/entry-locks.js';
-import { ApiTagged, tagVersion } from '../writing/write-answer.js';
-import { DraftReader } from './draft-reader.js';
-import { DraftWriter } from './draft-writer.js';
 import { DraftDto, PublishDto } from './drafts.dto.js';
-import { PublishTimePipe } from './publish-time.pipe.js';
+import { DraftsService } from './drafts.service.js';
 import { Publisher } from './publisher.js';
 
 @Controller(ENTRY_ROUTES)
@@ -35,9 +41,7 @@ import { Publisher } from './publisher.js';
 @RequireRole('editor')
 export class DraftsController {
   constructor(
-    private readonly reader: DraftReader,
-    private readonly writer: DraftWriter,
-    private readonly locks: EntryLocks,
+    private readonly drafts: DraftsService,
     private readonly publisher: Publisher,
   ) {}
 
@@ -52,7 +56,7 @@ export class DraftsController {
     @EntryId() id: string,
     @Query() parameters: QueryParameters,
   ): Promise<DraftDto> {
-    return this.reader.get(context, type, id, parameters);
+    return this.drafts.get(context, type, id, parameters);
   }
 
   /** Keeps changes to the fields that `data` names, without showing them. */
@@ -70,7 +74,7 @@ export class DraftsController {
     @Address() at: EntryAddress,
     @Body('data', DataPipe) data: Data,
   ): Promise<DraftDto> {
-    return this.writer.save(context, at, data);
+    return this.drafts.save(context, at, data);
   }
 
   /** Drops an entry's draft, if it has one. */
@@ -83,7 +87,7 @@ export class DraftsController {
     @Address() at: EntryAddress,
     @Res({ passthrough: true }) response: Response,
   ): Promise<void> {
-    tagVersion(response, await this.writer.discard(context, at));
+    tagVersion(response, await this.drafts.discard(context, at));
   }
 
   /** Shows an entry to viewers, with its draft's changes: now, or at `publish_at`. */
@@ -96,13 +100,10 @@ export class DraftsController {
   async publish(
     @Context() context: CallerContext,
     @Address() at: EntryAddress,
-    @Body('publish_at', PublishTimePipe) time: PublishDto['publish_at'],
+    @Body('publish_at') time: unknown,
     @Res({ passthrough: true }) response: Response,
   ): Promise<void> {
-    const version = await this.locks.holding(context, at, (held) =>
-      time ? this.publisher.schedule(context, held, time) : this.publisher.publish(context, held),
-    );
-    tagVersion(response, version);
+    tagVersion(response, await this.publisher.publish(context, at, readPublishTime(time)));
   }
 
   /** Hides an entry from viewers, and cancels its schedule. */
@@ -115,10 +116,7 @@ export class DraftsController {
     @Address() at: EntryAddress,
     @Res({ passthrough: true }) response: Response,
   ): Promise<void> {
-    const version = await this.locks.holding(context, at, (held) =>
-      this.publisher.unpublish(context, held),
-    );
-    tagVersion(response, version);
+    tagVersion(response, await this.publisher.unpublish(context, at));
   }
 
   /** Cancels an entry's schedule, and leaves it shown or hidden as it is. */
@@ -131,9 +129,14 @@ export class DraftsController {
     @Address() at: EntryAddress,
     @Res({ passthrough: true }) response: Response,
   ): Promise<void> {
-    const version = await this.locks.holding(context, at, (held) =>
-      this.publisher.unschedule(context, held),
-    );
-    tagVersion(response, version);
+    tagVersion(response, await this.publisher.unschedule(context, at));
   }
+}
+
+/** Gives `publish_at` in UTC, if there is one. */
+function readPublishTime(given: unknown): string | undefined {
+  if (given === undefined || given === null) return undefined;
+  const time = typeof given === 'string' ? toUtc(given.trim()) : undefined;
+  if (time) return time;
+  throw ValidationFailed.of('publish_at', 'invalid_type', `publish_at ${whyNotATime(given)}`);
 }

@@ -1,23 +1,32 @@
 import { Injectable } from '@nestjs/common';
+import { isBelongsTo } from '../../content-types/content-type.model.js';
 import { Problems } from '../../content-types/values/problems.js';
+import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Database } from '../../platform/database/database.js';
 import { now } from '../../platform/database/tables.js';
 import type { Changes } from '../../platform/events/write-events.js';
 import type { EntryAction } from '../entry.events.js';
 import { NOTHING_PENDING } from '../entry.model.js';
-import type { Entry, EntryInput, Pending, Status, Writer } from '../entry.model.js';
-import { EntryPresenter } from '../reading/entry-presenter.js';
+import type {
+  Entry,
+  EntryAddress,
+  EntryInput,
+  HeldEntry,
+  Pending,
+  Status,
+  Writer,
+} from '../entry.model.js';
+import { JsonText } from '../json/json-text.js';
+import { toEntryDto } from '../reading/entry-view.js';
 import { EntryRepository } from '../storage/entry.repository.js';
 import { LinkRepository } from '../storage/link.repository.js';
 import { EntryAnnouncer } from '../writing/entry-announcer.js';
-import type { HeldEntry } from '../writing/entry-locks.js';
 import { EntryUpdater, actionFor, type Applied } from '../writing/entry-updater.js';
-import { LinkTargets } from '../writing/link-targets.js';
-import { recheck } from '../writing/recheck.js';
-import { assertHasDrafts, toInput } from './draft-changes.js';
-import { DraftRepository, type Draft } from './draft.repository.js';
+import { EntryValidator, recheck } from '../writing/entry-validator.js';
+import { assertHasDrafts, toInput, type Draft } from './draft.model.js';
+import { DraftRepository } from './draft.repository.js';
 
-/** Publishes and unpublishes entries that are held. Each method gives the entry's version. */
+/** Publishes, schedules and unpublishes entries. Each method gives the entry's version. */
 @Injectable()
 export class Publisher {
   constructor(
@@ -25,14 +34,34 @@ export class Publisher {
     private readonly entries: EntryRepository,
     private readonly links: LinkRepository,
     private readonly drafts: DraftRepository,
-    private readonly targets: LinkTargets,
+    private readonly validator: EntryValidator,
     private readonly updater: EntryUpdater,
-    private readonly presenter: EntryPresenter,
     private readonly announcer: EntryAnnouncer,
   ) {}
 
+  /** Publishes at `publishAt` or, if that is absent or has passed, at once. */
+  publish(context: CallerContext, at: EntryAddress, publishAt?: string): Promise<number> {
+    return this.updater.holding(context, at, (held) =>
+      publishAt && Date.parse(publishAt) > Date.now()
+        ? this.schedule(context, held, publishAt)
+        : this.publishHeld(context, held),
+    );
+  }
+
+  /** Hides the entry. Its draft stays. */
+  unpublish(context: CallerContext, at: EntryAddress): Promise<number> {
+    return this.updater.holding(context, at, (held) => {
+      assertHasDrafts(held.type);
+      return this.setStatus(context, held, 'draft');
+    });
+  }
+
+  unschedule(context: CallerContext, at: EntryAddress): Promise<number> {
+    return this.updater.holding(context, at, (held) => this.endSchedule(context, held));
+  }
+
   /** Shows the entry, with its draft if it has one. */
-  async publish(writer: Writer, held: HeldEntry): Promise<number> {
+  async publishHeld(writer: Writer, held: HeldEntry): Promise<number> {
     const { type, entry } = held;
     assertHasDrafts(type);
     const draft = entry.pending.hasDraft ? await this.drafts.find(entry.id) : undefined;
@@ -45,10 +74,9 @@ export class Publisher {
   }
 
   /** Replaces any schedule that the entry has. It is refused if publishing now would be. */
-  async schedule(writer: Writer, held: HeldEntry, publishAt: string): Promise<number> {
+  private async schedule(writer: Writer, held: HeldEntry, publishAt: string): Promise<number> {
     const { type, entry } = held;
     assertHasDrafts(type);
-    if (new Date(publishAt).getTime() <= Date.now()) return this.publish(writer, held);
     const draft = entry.pending.hasDraft ? await this.drafts.find(entry.id) : undefined;
     if (draft) await this.rollingBack(() => this.applyDraft(writer, held, draft));
     if (entry.pending.schedule?.publishAt === publishAt) return entry.version;
@@ -58,13 +86,7 @@ export class Publisher {
     });
   }
 
-  /** Hides the entry. Its draft stays. */
-  unpublish(writer: Writer, held: HeldEntry): Promise<number> {
-    assertHasDrafts(held.type);
-    return this.setStatus(writer, held, 'draft');
-  }
-
-  async unschedule(writer: Writer, held: HeldEntry): Promise<number> {
+  private async endSchedule(writer: Writer, held: HeldEntry): Promise<number> {
     const { hasDraft, schedule, publishError } = held.entry.pending;
     if (!schedule && !publishError) return held.entry.version;
     return this.setPending('entry.unschedule', writer, held, { hasDraft });
@@ -79,20 +101,27 @@ export class Publisher {
   ): Promise<number> {
     const updated: Entry = { ...entry, version: entry.version + 1, pending };
     this.entries.updatePending(updated);
-    const { id, data } = await this.presenter.presentOne(type, entry);
     const audited = differences(entry.pending, pending);
-    await this.announcer.announce(action, writer, type, [{ id, data, oldData: data }], audited);
+    const data = new JsonText(entry.data);
+    await this.announcer.announce(
+      action,
+      writer,
+      type,
+      [{ id: entry.id, data, oldData: data }],
+      audited,
+    );
     return updated.version;
   }
 
   private async setStatus(writer: Writer, held: HeldEntry, status: Status): Promise<number> {
     const { type, entry } = held;
-    if (entry.status === status) return this.unschedule(writer, held);
+    if (entry.status === status) return this.endSchedule(writer, held);
     const pending = { hasDraft: entry.pending.hasDraft };
     const updated = { ...entry, status, version: entry.version + 1, pending, updatedAt: now() };
     this.entries.update(updated);
-    const [before, after] = await this.presenter.present(type, [entry, updated]);
-    const change = { id: entry.id, data: after?.data ?? null, oldData: before?.data ?? null };
+    const links = (await this.links.of([entry.id], type.fields.filter(isBelongsTo)))(entry.id);
+    const oldData = toEntryDto(type, entry, links).data;
+    const change = { id: entry.id, data: toEntryDto(type, updated, links).data, oldData };
     const audited = differences(entry.pending, pending);
     await this.announcer.announce(actionFor(status), writer, type, [change], audited);
     return updated.version;
@@ -106,7 +135,7 @@ export class Publisher {
   ): Promise<Applied> {
     const present = await this.links.allOf(type, entry.id);
     const { values, links: drafted } = toInput(type, draft);
-    const links = await this.targets.surviving(type, present, drafted);
+    const links = await this.validator.surviving(type, present, drafted);
     const input: EntryInput = { values, links, status: 'published' };
     const problems = new Problems();
     await recheck(type, input, problems);

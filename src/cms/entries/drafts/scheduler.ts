@@ -6,9 +6,8 @@ import { Database } from '../../platform/database/database.js';
 import { messageOf } from '../../platform/errors/boot.error.js';
 import { reasonOf } from '../../platform/errors/reason-of.js';
 import { PeriodicTask } from '../../platform/periodic-task.js';
-import type { Writer } from '../entry.model.js';
+import type { HeldEntry, Writer } from '../entry.model.js';
 import { EntryRepository } from '../storage/entry.repository.js';
-import type { HeldEntry } from '../writing/entry-locks.js';
 import { DraftRepository, type DueSchedule } from './draft.repository.js';
 import { Publisher } from './publisher.js';
 
@@ -58,7 +57,7 @@ export class Scheduler implements OnApplicationBootstrap, BeforeApplicationShutd
 
   private async publish(due: DueSchedule): Promise<void> {
     try {
-      await this.ifStillDue(due, (writer, held) => this.publisher.publish(writer, held));
+      await this.ifStillDue(due, (writer, held) => this.publisher.publishHeld(writer, held));
     } catch (error) {
       // A refusal would only be repeated, so it ends the schedule. The next poll retries the rest.
       if (!(error instanceof HttpException) || error.getStatus() >= 500) throw error;

@@ -5,8 +5,7 @@ import { Database } from '../../platform/database/database.js';
 import { precompile } from '../../platform/database/precompile.js';
 import { Yielder } from '../../platform/yielder.js';
 import { STATES } from '../entry.model.js';
-import { BATCH_ITEMS, inBatches } from '../storage/batches.js';
-import type { Sized } from '../storage/page-size.js';
+import { BATCH_ITEMS, inBatches, type Sized } from '../storage/batches.js';
 import { IndexRows, type StoredEntry } from './index-rows.js';
 import type { IndexRow, OrderRow } from './layout.js';
 

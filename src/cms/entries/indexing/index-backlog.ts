@@ -6,7 +6,7 @@ import { Database } from '../../platform/database/database.js';
 import { isDatabaseFault } from '../../platform/database/database.error.js';
 import { progressPrinter } from '../../platform/logging/progress.js';
 import { PeriodicTask } from '../../platform/periodic-task.js';
-import { preferIndexes } from '../storage/prefer-indexes.js';
+import { preferIndexes } from '../storage/entry.tables.js';
 import { EntryIndex } from './entry-index.js';
 
 /** How often in a row a step may find its type locked, as a long change of it would keep it. */

@@ -1,6 +1,10 @@
 import type { TypeOf } from '../../content-types/catalog/catalog.js';
-import { STATUS, findField, isBelongsTo } from '../../content-types/content-type.model.js';
-import { isRelation } from '../../content-types/content-type.model.js';
+import {
+  STATUS,
+  findField,
+  isBelongsTo,
+  isRelation,
+} from '../../content-types/content-type.model.js';
 import type { ContentType, RelationField } from '../../content-types/content-type.model.js';
 import { Problems } from '../../content-types/values/problems.js';
 import { accept, refuse, type Checked } from '../../fields/checked.js';
@@ -9,8 +13,8 @@ import { parseBoolean } from '../../fields/types/boolean.js';
 import { readId } from '../../fields/types/relation.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { ValidationFailed } from '../../platform/errors/validation-failed.js';
-import { STATUSES, visibleStates, type Status, type State } from '../entry.model.js';
-import { assertMaySeeDeleted, isEditor, visibleFields } from '../reading/visibility.js';
+import { STATUSES, visibleStates, type State, type Status } from '../entry.model.js';
+import { assertMaySeeDeleted, isEditor, visibleFields } from '../reading/entry-view.js';
 import type { Condition, Criteria } from '../search/query.model.js';
 import { readComparison, readEach, wrongOperator } from './comparisons.js';
 import { readStatus } from './entry-input.js';

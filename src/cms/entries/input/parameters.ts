@@ -1,7 +1,7 @@
 import { findField, type ContentType, type Field } from '../../content-types/content-type.model.js';
 import { accept, refuse, type Checked } from '../../fields/checked.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
-import { maySee, visibleFields } from '../reading/visibility.js';
+import { maySee, visibleFields } from '../reading/entry-view.js';
 import { BUILT_INS, type BuiltIn } from '../search/query.model.js';
 
 /** A query string by parameter. Brackets are part of a name, and a repeated one has a list. */

@@ -1,10 +1,15 @@
-import { STATUS, findField, isBelongsTo } from '../../content-types/content-type.model.js';
-import { isRelation, memberNamesOf } from '../../content-types/content-type.model.js';
+import {
+  STATUS,
+  findField,
+  isBelongsTo,
+  isRelation,
+  memberNamesOf,
+} from '../../content-types/content-type.model.js';
 import type { ContentType, Field } from '../../content-types/content-type.model.js';
 import { handlerOf } from '../../fields/handlers.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { ValidationFailed } from '../../platform/errors/validation-failed.js';
-import { visibleFields } from '../reading/visibility.js';
+import { visibleFields } from '../reading/entry-view.js';
 import { choices, listIn, readSubject, type QueryParameters } from './parameters.js';
 
 /** What `populate` and `fields` ask to have in each entry's `data`. */

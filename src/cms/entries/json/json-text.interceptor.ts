@@ -18,31 +18,31 @@ const MAX_LENGTH_IN_ONE_GO = 2 ** 20;
 export class JsonTextInterceptor implements NestInterceptor {
   intercept(host: ExecutionContext, next: CallHandler<unknown>): Observable<unknown> {
     const response = host.switchToHttp().getResponse<Response>();
-    return next.handle().pipe(mergeMap((answer) => toBody(answer, response)));
+    return next.handle().pipe(mergeMap((result) => toBody(result, response)));
   }
 }
 
 async function toBody(
-  answer: unknown,
+  result: unknown,
   response: Response,
 ): Promise<string | StreamableFile | undefined> {
-  if (answer === undefined) return undefined;
-  const text = JsonText.of(answer);
+  if (result === undefined) return undefined;
+  const text = JsonText.of(result);
   const length = text.pieces.reduce((sum, piece) => sum + piece.length, 0);
   const body = length > MAX_LENGTH_IN_ONE_GO ? await encode(text) : text.toString();
   if (isRead(response.req)) {
-    const tag = await readTag(versionOf(answer), body);
+    const tag = await readTag(versionOf(result), body);
     await watcherOf(response)?.(tag, body);
     if (tagRead(response, tag)) return undefined;
-  } else if (versionOf(answer) !== undefined) {
-    response.setHeader('ETag', await readTag(versionOf(answer), body));
+  } else if (versionOf(result) !== undefined) {
+    response.setHeader('ETag', await readTag(versionOf(result), body));
   }
   response.setHeader('Content-Type', CONTENT_TYPE);
   return typeof body === 'string' ? body : new StreamableFile(body);
 }
 
-const versionOf = (answer: unknown): number | undefined =>
-  isRecord(answer) && typeof answer.version === 'number' ? answer.version : undefined;
+const versionOf = (result: unknown): number | undefined =>
+  isRecord(result) && typeof result.version === 'number' ? result.version : undefined;
 
 async function encode({ pieces }: JsonText): Promise<Buffer> {
   const yielder = new Yielder();

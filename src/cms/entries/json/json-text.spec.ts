@@ -34,7 +34,7 @@ describe('stored JSON, as text', () => {
     );
   });
 
-  it('goes into an answer as the parsed object would', () => {
+  it('goes into a response as the parsed object would', () => {
     holds(
       fc.property(data, value, (object, more) => {
         const raw = new JsonText(text(object));

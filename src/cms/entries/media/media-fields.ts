@@ -5,8 +5,8 @@ import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Yielder } from '../../platform/yielder.js';
 import { JsonText } from '../json/json-text.js';
 import { joinMembers, splitMembers, type MemberChanges } from '../json/members.js';
-import { isEditor } from '../reading/visibility.js';
-import type { Reserve } from '../storage/page-size.js';
+import { isEditor } from '../reading/entry-view.js';
+import type { Reserve } from '../storage/batches.js';
 import { MediaLibrary } from './media-library.js';
 
 /** The values of `media` fields: ids when they are written, and records when they are populated. */

@@ -9,21 +9,18 @@ import { visibleStates, type Entry, type Links } from '../entry.model.js';
 import type { Selection } from '../input/selection.js';
 import type { JsonText } from '../json/json-text.js';
 import { MediaFields } from '../media/media-fields.js';
+import { inGroupsOf, type Reserve } from '../storage/batches.js';
 import { LinkRepository, entriesPerQuery } from '../storage/link.repository.js';
-import { inGroupsOf } from '../storage/batches.js';
-import type { Reserve } from '../storage/page-size.js';
-import { RelatedEntries, type Reach } from '../storage/related-entries.js';
-import { toEntryDto, toPopulated } from './entry-view.js';
-import { RelatedSize } from './related-size.js';
-import { viewFor, type View } from './visibility.js';
+import { RelatedEntries, RelatedSize, type LinkScope } from '../storage/related-entries.js';
+import { toEntryDto, toPopulated, viewFor } from './entry-view.js';
 
-/** What one attempt at a read draws its definitions and its memory from. */
+/** Where one attempt at a read gets its definitions, and reserves its memory. */
 interface Sources {
   typeOf: TypeOf;
   reserve: Reserve;
 }
 
-/** Makes answers of entries. Its queries are for batches, never for single rows. */
+/** Turns entries into DTOs. Its queries are for batches, never for single rows. */
 @Injectable()
 export class EntryPresenter {
   constructor(
@@ -32,14 +29,16 @@ export class EntryPresenter {
     private readonly media: MediaFields,
   ) {}
 
-  /** With no `view`, the entries as an editor sees them. */
+  /** The entries as the caller may see them. With `members`, their data has only those. */
   async present(
+    context: CallerContext,
     type: ContentType,
     entries: Entry[],
-    view: View = (whole) => whole,
+    members?: Selection['members'],
   ): Promise<EntryDto[]> {
+    const view = viewFor(context, type, members);
     const fields = type.fields.filter(isBelongsTo);
-    const answers: EntryDto[] = [];
+    const dtos: EntryDto[] = [];
     const yielder = new Yielder();
     for (const group of inGroupsOf(entriesPerQuery(fields), entries)) {
       const linksOf = await this.links.of(
@@ -47,21 +46,16 @@ export class EntryPresenter {
         fields,
       );
       for (const entry of group) {
-        answers.push(view(toEntryDto(type, entry, linksOf(entry.id))));
+        dtos.push(view(toEntryDto(type, entry, linksOf(entry.id))));
         // Even an await of nothing costs as much as a small entry does.
         const pause = yielder.yieldIfDue();
         if (pause) await pause;
       }
     }
-    return answers;
+    return dtos;
   }
 
-  async presentOne(type: ContentType, entry: Entry): Promise<EntryDto> {
-    const linksOf = await this.links.of([entry.id], type.fields.filter(isBelongsTo));
-    return toEntryDto(type, entry, linksOf(entry.id));
-  }
-
-  /** The entries as the caller may see them, with the selection's members. */
+  /** The same, with the selection's relations and files populated. */
   async read(
     context: CallerContext,
     type: ContentType,
@@ -69,40 +63,35 @@ export class EntryPresenter {
     { populate, members }: Selection,
     sources: Sources,
   ): Promise<EntryDto[]> {
-    const answers = await this.present(type, entries, viewFor(context, type, members));
-    await this.populate(context, answers, populate, sources);
-    return answers;
-  }
-
-  /** The entries as the caller may see them. */
-  presentTo(context: CallerContext, type: ContentType, entries: Entry[]): Promise<EntryDto[]> {
-    return this.present(type, entries, viewFor(context, type));
+    const dtos = await this.present(context, type, entries, members);
+    await this.populate(context, dtos, populate, sources);
+    return dtos;
   }
 
   /**
-   * Puts into each answer's data the entries that these fields point to, if the caller may see them.
-   * For a single answer, `draft` has links that take the place of the stored ones.
+   * Puts into each response's data the entries that these fields point to, if the caller may see them.
+   * For a single response, `draft` has links that take the place of the stored ones.
    */
   async populate(
     context: CallerContext,
-    answers: EntryDto[],
+    dtos: EntryDto[],
     fields: Field[],
     { typeOf, reserve }: Sources,
     draft?: Links,
   ): Promise<void> {
-    const entryIds = answers.map(({ id }) => id);
+    const entryIds = dtos.map(({ id }) => id);
     const size = new RelatedSize('populate', reserve);
-    if (fields.some(isMedia)) await this.media.populate(context, answers, fields, reserve);
+    if (fields.some(isMedia)) await this.media.populate(context, dtos, fields, reserve);
     for (const field of fields.filter(isRelation)) {
       const targetType = await typeOf(field.relation_to);
       if (entryIds.length === 0) continue;
       const ids = draft?.get(field);
       const drafted = ids && { typeId: targetType.id, ids };
-      const reach = { entryIds, field, states: visibleStates(context), drafted };
-      const targetsOf = await this.targetsByEntry(context, targetType, reach, size);
-      for (const answer of answers) {
-        const targets = targetsOf.get(answer.id) ?? [];
-        answer.data = answer.data.plus(field.name, isBelongsTo(field) ? targets[0] : targets);
+      const scope = { entryIds, field, states: visibleStates(context), drafted };
+      const targetsOf = await this.targetsByEntry(context, targetType, scope, size);
+      for (const dto of dtos) {
+        const targets = targetsOf.get(dto.id) ?? [];
+        dto.data = dto.data.plus(field.name, isBelongsTo(field) ? targets[0] : targets);
       }
     }
   }
@@ -110,18 +99,18 @@ export class EntryPresenter {
   private async targetsByEntry(
     context: CallerContext,
     type: ContentType,
-    reach: Reach,
+    scope: LinkScope,
     size: RelatedSize,
   ): Promise<Map<string, JsonText[]>> {
-    const byEntry = new Map(reach.entryIds.map((id): [string, JsonText[]] => [id, []]));
+    const byEntry = new Map(scope.entryIds.map((id): [string, JsonText[]] => [id, []]));
     const targets = new Map<string, JsonText>();
     const yielder = new Yielder();
-    for await (const links of this.related.links(reach)) {
+    for await (const links of this.related.links(scope)) {
       size.add(type, links);
       const unread = links.filter(({ target_id }) => !targets.has(target_id));
-      const entries = await this.related.targets(unread, reach.states);
-      for (const answer of await this.presentTo(context, type, entries)) {
-        targets.set(answer.id, toPopulated(answer));
+      const entries = await this.related.targets(unread, scope.states);
+      for (const dto of await this.present(context, type, entries)) {
+        targets.set(dto.id, toPopulated(dto));
         await yielder.yieldIfDue();
       }
       for (const link of links) {

@@ -37,11 +37,11 @@ export class EntryReader {
         const entry = orNotFound(await this.entries.find(type, id, visibleStates(context)));
         reserve(entry.data.length);
         const selection = readSelection(context, type, parameters);
-        const [answer] = await this.presenter.read(context, type, [entry], selection, {
+        const [dto] = await this.presenter.read(context, type, [entry], selection, {
           typeOf,
           reserve,
         });
-        return answer as EntryDto;
+        return dto as EntryDto;
       });
     });
   }

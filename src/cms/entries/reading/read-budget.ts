@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { FairSemaphore, type Release } from '../../platform/admission/fair-semaphore.js';
-import type { Reserve } from '../storage/page-size.js';
+import type { Reserve } from '../storage/batches.js';
 
 const NAME = 'pages being built';
 /** What the reads that are under way may hold between them. */

@@ -1,18 +1,35 @@
-import { applyDecorators, UseGuards } from '@nestjs/common';
+import { Injectable, UseGuards, applyDecorators } from '@nestjs/common';
+import type { CanActivate, ExecutionContext } from '@nestjs/common';
 import { ApiHeader, ApiQuery, ApiResponse } from '@nestjs/swagger';
+import type { Request } from 'express';
+import { Catalog } from '../../content-types/catalog/catalog.js';
 import { OPERATORS } from '../../fields/field-handler.js';
+import { anonymousOf } from '../../platform/context/caller-context.js';
 import { AnonymousRead } from '../../platform/context/route.decorators.js';
 import { KnownQuery } from '../../platform/validation/known-input.js';
 import { LISTS } from '../input/parameters.js';
-import { PublicReadGuard } from './public-read.guard.js';
+
+/** Gives the 401 for a type that isn't public, before anything else about the request is judged. */
+@Injectable()
+class PublicReadGuard implements CanActivate {
+  constructor(private readonly catalog: Catalog) {}
+
+  canActivate(host: ExecutionContext): true | Promise<true> {
+    const request = host.switchToHttp().getRequest<Request>();
+    const anonymous = anonymousOf(request);
+    return (
+      !anonymous || this.catalog.getPublic(anonymous, String(request.params.type)).then(() => true)
+    );
+  }
+}
 
 /** A read that a type with `public_read` opens to all. */
 export const EntryRead = (): MethodDecorator =>
   applyDecorators(
     AnonymousRead(),
     UseGuards(PublicReadGuard),
-    ApiHeader({ name: 'If-None-Match', description: 'The `ETag` of an earlier answer.' }),
-    ApiResponse({ status: 304, description: 'The answer still has that `ETag`.' }),
+    ApiHeader({ name: 'If-None-Match', description: 'The `ETag` of an earlier response.' }),
+    ApiResponse({ status: 304, description: 'The response still has that `ETag`.' }),
   );
 
 const textParameter = (name: string, description: string): MethodDecorator =>

@@ -14,12 +14,11 @@ import type { Response } from 'express';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Context, RequireRole } from '../../platform/context/route.decorators.js';
 import { PageQueryDto } from '../../platform/paging/page.dto.js';
-import { Address, ENTRY_ROUTES, EntryId } from '../entry-routes.js';
+import { RelatedEntriesDto, SetRelationDto } from '../entries.dto.js';
+import { Address, ApiTagged, ENTRY_ROUTES, EntryId, tagVersion } from '../entry-routes.js';
+import type { EntryAddress } from '../entry.model.js';
 import { JsonTextInterceptor } from '../json/json-text.interceptor.js';
-import type { EntryAddress } from '../writing/entry-locks.js';
-import { ApiTagged, tagVersion } from '../writing/write-answer.js';
 import { EntryRead } from '../reading/read-routes.js';
-import { RelatedEntriesDto, SetRelationDto } from './relations.dto.js';
 import { RelationsService } from './relations.service.js';
 
 @Controller(ENTRY_ROUTES)

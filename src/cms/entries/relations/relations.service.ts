@@ -7,18 +7,16 @@ import type { CallerContext } from '../../platform/context/caller-context.js';
 import { ValidationFailed } from '../../platform/errors/validation-failed.js';
 import type { PageQueryDto } from '../../platform/paging/page.dto.js';
 import { pageWindow } from '../../platform/paging/paging.js';
-import type { EntryDto } from '../entries.dto.js';
-import { orNotFound, visibleStates } from '../entry.model.js';
+import type { EntryDto, RelatedEntriesDto } from '../entries.dto.js';
+import { orNotFound, visibleStates, type EntryAddress } from '../entry.model.js';
 import { findRelation } from '../input/query.js';
 import { EntryPresenter } from '../reading/entry-presenter.js';
+import { maySee } from '../reading/entry-view.js';
 import { ReadBudget } from '../reading/read-budget.js';
-import { RelatedSize } from '../reading/related-size.js';
-import { maySee } from '../reading/visibility.js';
 import { EntryRepository } from '../storage/entry.repository.js';
-import { RelatedEntries } from '../storage/related-entries.js';
-import { EntryLocks, type EntryAddress } from '../writing/entry-locks.js';
-import { EntryUpdater, readChanges } from '../writing/entry-updater.js';
-import type { RelatedEntriesDto } from './relations.dto.js';
+import { RelatedEntries, RelatedSize } from '../storage/related-entries.js';
+import { EntryUpdater } from '../writing/entry-updater.js';
+import { readChanges } from '../writing/entry-validator.js';
 
 /** One relation field of one entry. */
 export interface RelationAddress {
@@ -34,7 +32,6 @@ export class RelationsService {
     private readonly entries: EntryRepository,
     private readonly related: RelatedEntries,
     private readonly presenter: EntryPresenter,
-    private readonly locks: EntryLocks,
     private readonly updater: EntryUpdater,
     private readonly budget: ReadBudget,
   ) {}
@@ -51,14 +48,14 @@ export class RelationsService {
       const field = relationOf(context, type, at.field);
       const targetType = await typeOf(field.relation_to);
 
-      const reach = { entryIds: [at.id], field, states };
+      const scope = { entryIds: [at.id], field, states };
       const window = pageWindow(query, { usual: MAX_LINKS, most: MAX_LINKS });
       return this.budget.run(context.tenantId, async (reserve) => {
-        const links = await this.related.firstLinks(reach);
+        const links = await this.related.firstLinks(scope);
         const page = links.slice(window.offset, window.offset + window.limit);
         new RelatedSize('limit', reserve).add(targetType, page);
         const targets = await this.related.targets(page, states);
-        const data = await this.presenter.presentTo(context, targetType, targets);
+        const data = await this.presenter.present(context, targetType, targets);
         return { data, total: links.length };
       });
     });
@@ -70,7 +67,7 @@ export class RelationsService {
     fieldName: string,
     ids: string[],
   ): Promise<EntryDto> {
-    return this.locks.holding(context, at, async (held) => {
+    return this.updater.holding(context, at, async (held) => {
       const { type, entry } = held;
       const field = relationOf(context, type, fieldName);
       assertMayUse(context, field.relation_to);

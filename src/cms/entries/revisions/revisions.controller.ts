@@ -6,10 +6,9 @@ import { PageQueryDto } from '../../platform/paging/page.dto.js';
 import { IdPipe } from '../../platform/validation/id.pipe.js';
 import { OptionalBody } from '../../platform/validation/optional-body.js';
 import { EntryDto } from '../entries.dto.js';
-import { Address, ENTRY_ROUTES, EntryId } from '../entry-routes.js';
+import { Address, ApiTagged, ENTRY_ROUTES, EntryId } from '../entry-routes.js';
+import type { EntryAddress } from '../entry.model.js';
 import { JsonTextInterceptor } from '../json/json-text.interceptor.js';
-import type { EntryAddress } from '../writing/entry-locks.js';
-import { ApiTagged } from '../writing/write-answer.js';
 import { LinkedRevisionDto, RestoreDto, RevisionDto } from './revisions.dto.js';
 import { RevisionsService } from './revisions.service.js';
 

@@ -15,23 +15,20 @@ import { ValidationFailed } from '../../platform/errors/validation-failed.js';
 import type { PageQueryDto } from '../../platform/paging/page.dto.js';
 import { pageWindow } from '../../platform/paging/paging.js';
 import { Yielder } from '../../platform/yielder.js';
-import { DraftWriter } from '../drafts/draft-writer.js';
+import { DraftsService } from '../drafts/drafts.service.js';
 import type { EntryDto } from '../entries.dto.js';
 import { byName, orNotFound, visibleStates } from '../entry.model.js';
-import type { Entry, EntryInput, Links } from '../entry.model.js';
+import type { Entry, EntryAddress, EntryInput, Links } from '../entry.model.js';
 import { JsonText } from '../json/json-text.js';
 import { joinMembers, type MemberChanges } from '../json/members.js';
 import { MediaFields } from '../media/media-fields.js';
-import { toEntryDto } from '../reading/entry-view.js';
+import { isEditor, toEntryDto, visibleData } from '../reading/entry-view.js';
 import { ReadBudget } from '../reading/read-budget.js';
-import { isEditor, visibleData } from '../reading/visibility.js';
+import { assertPageFits } from '../storage/batches.js';
 import { EntryRepository } from '../storage/entry.repository.js';
 import { LinkRepository } from '../storage/link.repository.js';
-import { assertPageFits } from '../storage/page-size.js';
-import { EntryLocks, type EntryAddress } from '../writing/entry-locks.js';
 import { EntryUpdater } from '../writing/entry-updater.js';
-import { LinkTargets } from '../writing/link-targets.js';
-import { recheck } from '../writing/recheck.js';
+import { EntryValidator, recheck } from '../writing/entry-validator.js';
 import { RevisionRepository, type Revision } from './revision.repository.js';
 import type { LinkedRevisionDto, RestoreDto, RevisionDto } from './revisions.dto.js';
 
@@ -45,10 +42,9 @@ export class RevisionsService {
     private readonly entries: EntryRepository,
     private readonly links: LinkRepository,
     private readonly revisions: RevisionRepository,
-    private readonly locks: EntryLocks,
     private readonly updater: EntryUpdater,
-    private readonly drafts: DraftWriter,
-    private readonly targets: LinkTargets,
+    private readonly drafts: DraftsService,
+    private readonly validator: EntryValidator,
     private readonly media: MediaFields,
     private readonly budget: ReadBudget,
   ) {}
@@ -118,7 +114,7 @@ export class RevisionsService {
     revisionId: string,
     { fields, as_draft }: RestoreDto,
   ): Promise<EntryDto> {
-    return this.locks.holding(context, at, async (held) => {
+    return this.updater.holding(context, at, async (held) => {
       const { type, entry } = held;
       const present = await this.links.allOf(type, entry.id);
       const revision = await this.find(entry, present, revisionId);
@@ -148,7 +144,7 @@ export class RevisionsService {
     present: Links,
     revision: Revision,
   ): Promise<EntryInput> {
-    const old = await this.targets.surviving(type, present, linksIn(context, fields, revision));
+    const old = await this.validator.surviving(type, present, linksIn(context, fields, revision));
     const links = new Map([...old].filter(([field, ids]) => ids.length > 0 || !field.required));
 
     const lost = await this.media.holdIn(type.tenantId, fields, [revision]);

@@ -1,5 +1,6 @@
 import { sql, type Generated, type RawBuilder, type Selectable } from 'kysely';
 import type { Definition } from '../../content-types/content-type.model.js';
+import type { Database } from '../../platform/database/database.js';
 import type { EngineName } from '../../platform/database/engines/engine.js';
 import type { Flag } from '../../platform/database/tables.js';
 import type { Entry, RevisionKind, State, Status } from '../entry.model.js';
@@ -17,7 +18,7 @@ interface EntryRow {
   publish_at: string | null;
   scheduled_by: string | null;
   publish_error: string | null;
-  /** Its state until it was deleted softly. Null for one that an earlier release deleted. */
+  /** Its status before it went to the bin. Null if that was not recorded. */
   deleted_from: Status | null;
   /** Shared by the entries that one delete moved to the bin. Null if that was not recorded. */
   deletion_id: string | null;
@@ -36,7 +37,7 @@ const DRAFTING = [
 export type ReadRow = Pick<Selectable<EntryRow>, (typeof SHOWN)[number] | 'data'> &
   Partial<Pick<Selectable<EntryRow>, (typeof DRAFTING)[number]>>;
 
-/** The columns that an answer about this type's entries shows, besides `data`. */
+/** The columns that a response about this type's entries shows, besides `data`. */
 export function shownColumnsOf({ with_draft_publish }: Definition): string[] {
   return [...SHOWN, ...(with_draft_publish ? DRAFTING : [])].map((name) => `entries.${name}`);
 }
@@ -127,4 +128,15 @@ export function toEntry(row: ReadRow): Entry {
     createdAt: row.created_at,
     updatedAt: row.updated_at,
   };
+}
+
+/**
+ * Makes the planner use indexes until the transaction ends. With statistics that are missing or old, PostgreSQL would
+ * read and sort the rest of a type for every slice of it.
+ */
+export async function preferIndexes({ engine, query }: Database): Promise<void> {
+  if (engine === 'sqlite') return;
+  for (const setting of ['enable_seqscan', 'enable_bitmapscan', 'enable_sort', 'jit']) {
+    await sql`set local ${sql.raw(setting)} = off`.execute(query);
+  }
 }

@@ -1,14 +1,15 @@
 import { Injectable } from '@nestjs/common';
-import type { RelationField } from '../../content-types/content-type.model.js';
+import { isBelongsTo } from '../../content-types/content-type.model.js';
+import type { Definition, RelationField } from '../../content-types/content-type.model.js';
 import { Database } from '../../platform/database/database.js';
+import { ValidationFailed } from '../../platform/errors/validation-failed.js';
 import type { Entry, Status } from '../entry.model.js';
-import { inGroupsOf } from './batches.js';
+import { MAX_PAGE_MIB, fetchInBatches, inGroupsOf, type Reserve } from './batches.js';
 import { toEntry } from './entry.tables.js';
 import { LINKS_PER_QUERY, entriesPerQuery } from './link.repository.js';
-import { fetchInBatches } from './page-size.js';
 
 /** One field of some entries, as far as a caller may see. */
-export interface Reach {
+export interface LinkScope {
   entryIds: string[];
   field: RelationField;
   states: readonly Status[];
@@ -29,21 +30,21 @@ export class RelatedEntries {
   constructor(private readonly database: Database) {}
 
   /** Each entry's links in order, without their targets' data. Usually one batch holds all. */
-  async *links(reach: Reach): AsyncGenerator<SizedLink[]> {
-    const all = await (reach.drafted
-      ? this.draftedLinks(reach, reach.drafted)
-      : this.firstLinks(reach));
+  async *links(scope: LinkScope): AsyncGenerator<SizedLink[]> {
+    const all = await (scope.drafted
+      ? this.draftedLinks(scope, scope.drafted)
+      : this.firstLinks(scope));
     if (all.length <= LINKS_PER_QUERY) {
       yield all;
       return;
     }
-    for (const entryIds of inGroupsOf(entriesPerQuery([reach.field]), reach.entryIds)) {
-      yield await this.firstLinks({ ...reach, entryIds });
+    for (const entryIds of inGroupsOf(entriesPerQuery([scope.field]), scope.entryIds)) {
+      yield await this.firstLinks({ ...scope, entryIds });
     }
   }
 
   /** The links in order, if there are no more than `LINKS_PER_QUERY`, as for a single entry. */
-  async firstLinks({ entryIds, field, states }: Reach): Promise<SizedLink[]> {
+  async firstLinks({ entryIds, field, states }: LinkScope): Promise<SizedLink[]> {
     const links = await this.database.query
       .selectFrom('entry_links')
       .innerJoin('entries', 'entries.id', 'target_id')
@@ -59,8 +60,8 @@ export class RelatedEntries {
   }
 
   private async draftedLinks(
-    { entryIds: [entry_id = ''], states }: Reach,
-    { typeId, ids }: Required<Reach>['drafted'],
+    { entryIds: [entry_id = ''], states }: LinkScope,
+    { typeId, ids }: Required<LinkScope>['drafted'],
   ): Promise<SizedLink[]> {
     if (ids.length === 0) return [];
     const targets = await this.database.query
@@ -86,5 +87,31 @@ export class RelatedEntries {
     );
     const found = new Map(rows.map((row) => [row.id, toEntry(row)]));
     return [...wanted.keys()].flatMap((id) => found.get(id) ?? []);
+  }
+}
+
+/** About what an entry takes besides its data, and what each of its `belongs_to` fields adds. */
+const BYTES_PER_ENTRY = 256;
+const BYTES_PER_ID = 48;
+
+/** Bounds what one response pulls in: a page can point to 200,000 entries of a megabyte each. */
+export class RelatedSize {
+  private bytes = 0;
+
+  /** @param parameter The query parameter that a refusal names. */
+  constructor(
+    private readonly parameter: string,
+    private readonly reserve: Reserve,
+  ) {}
+
+  add(targetType: Definition, links: SizedLink[]): void {
+    const overhead = BYTES_PER_ENTRY + BYTES_PER_ID * targetType.fields.filter(isBelongsTo).length;
+    const added = links.reduce((sum, link) => sum + link.bytes + overhead, 0);
+    this.bytes += added;
+    if (this.bytes > MAX_PAGE_MIB * 2 ** 20) {
+      const message = `${this.parameter} asks for over ${MAX_PAGE_MIB} MiB of related entries: use smaller pages`;
+      throw ValidationFailed.of(this.parameter, 'too_long', message);
+    }
+    this.reserve(added);
   }
 }

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { Injectable } from '@nestjs/common';
+import { ConflictException, Injectable } from '@nestjs/common';
 import { isMedia, isRelation } from '../../content-types/content-type.model.js';
 import type { ContentType, Field } from '../../content-types/content-type.model.js';
 import { canonical, hasValue } from '../../content-types/values/json.js';
@@ -159,5 +159,17 @@ export class ValueIndex {
       .execute();
     const added = new Set(inserted.map((row) => row.digest + row.entry_id));
     return rows.filter((row) => !added.has(row.digest + row.entry_id));
+  }
+}
+
+/** The 409 for `unique` fields. It names them in the way that a 422 does. */
+export class ValueTaken extends ConflictException {
+  constructor(...fields: string[]) {
+    const errors = fields.map((field) => ({
+      field,
+      message: `${field} must be unique, and another entry has this value`,
+      code: 'unique',
+    }));
+    super({ error: errors[0]?.message, errors });
   }
 }

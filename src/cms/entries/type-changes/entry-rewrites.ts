@@ -3,10 +3,8 @@ import { sql, type RawBuilder } from 'kysely';
 import type { ContentType, Field } from '../../content-types/content-type.model.js';
 import { Database } from '../../platform/database/database.js';
 import { STATES, STATUSES, type State } from '../entry.model.js';
-import { BATCH_ITEMS, inBatches } from '../storage/batches.js';
-import { mayHoldAnyOf } from '../storage/entry.tables.js';
-import type { Sized } from '../storage/page-size.js';
-import { preferIndexes } from '../storage/prefer-indexes.js';
+import { BATCH_ITEMS, inBatches, type Sized } from '../storage/batches.js';
+import { mayHoldAnyOf, preferIndexes } from '../storage/entry.tables.js';
 
 export interface StoredData {
   id: string;

@@ -1,14 +1,14 @@
 import { defaultsOf, type ContentType } from '../../content-types/content-type.model.js';
 import { isRecord } from '../../content-types/values/json.js';
-import type { Problems } from '../../content-types/values/problems.js';
+import { MAX_REPORTED, Problems } from '../../content-types/values/problems.js';
 import { newId, now } from '../../platform/database/tables.js';
+import { ValidationFailed, type FieldError } from '../../platform/errors/validation-failed.js';
 import { Yielder } from '../../platform/yielder.js';
 import { NOTHING_PENDING, type Entry, type EntryInput } from '../entry.model.js';
 import { EntryInputReader } from '../input/entry-input.js';
 import { joinMembers, type MemberChanges, type Members } from '../json/members.js';
 import type { ValueRow } from '../storage/entry.tables.js';
 import { valueRows } from '../storage/value-index.js';
-import { ItemProblems } from './item-problems.js';
 
 /** One entry's data, and what goes before its fields' names in a refusal. */
 export interface Item {
@@ -73,5 +73,40 @@ export function* newEntries({ writes, defaults }: Creation): Generator<Entry> {
 export function* indexRows({ type, writes, defaults }: Creation): Generator<ValueRow> {
   for (const { id, values, links } of writes) {
     yield* valueRows(type, type.fields, id, { values: withDefaults(values, defaults), links });
+  }
+}
+
+/** Gathers problems item by item, so that an item with many can't crowd another out of the response. */
+class ItemProblems {
+  private readonly items: FieldError[][] = [];
+  private badBeforeLast = 0;
+
+  get any(): boolean {
+    return this.items.some((errors) => errors.length > 0);
+  }
+
+  /** Whether further items would go unreported. */
+  get isFull(): boolean {
+    return this.badBeforeLast >= MAX_REPORTED;
+  }
+
+  forItem(prefix: string): Problems {
+    if (this.items.at(-1)?.length) this.badBeforeLast++;
+    const errors: FieldError[] = [];
+    this.items.push(errors);
+    return new Problems(prefix, errors);
+  }
+
+  /** Names every bad item once, and then as many of their other problems as there is room for. */
+  throwIfAny(): void {
+    const bad = this.items.filter((errors) => errors.length > 0).slice(0, MAX_REPORTED);
+    if (bad.length === 0) return;
+    let room = MAX_REPORTED - bad.length;
+    const reported = bad.flatMap((errors) => {
+      const some = errors.slice(0, 1 + room);
+      room -= some.length - 1;
+      return some;
+    });
+    throw new ValidationFailed(reported);
   }
 }

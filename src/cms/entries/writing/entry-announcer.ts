@@ -1,16 +1,22 @@
 import { Injectable } from '@nestjs/common';
 import { titleField } from '../../../shared/entry-title.js';
-import type { ContentType } from '../../content-types/content-type.model.js';
+import { isRelation, type ContentType } from '../../content-types/content-type.model.js';
 import { WriteEvents, type Actor, type Changes } from '../../platform/events/write-events.js';
 import { Yielder } from '../../platform/yielder.js';
-import type { EntryAction, EntryChange, EntryWrite } from '../entry.events.js';
-import { splitMembers } from '../json/members.js';
-import { inBatches } from '../storage/batches.js';
-import { EntryRepository } from '../storage/entry.repository.js';
 import type { Group } from '../deleting/deletion-plan.js';
+import type { EntryAction, EntryChange, EntryWrite } from '../entry.events.js';
+import type { Links } from '../entry.model.js';
+import { splitMembers } from '../json/members.js';
+import { toEntryDto } from '../reading/entry-view.js';
+import { inBatches, inGroupsOf } from '../storage/batches.js';
+import { EntryRepository } from '../storage/entry.repository.js';
+import { LinkRepository, entriesPerQuery } from '../storage/link.repository.js';
 
 /** Titles are text of any length, and a thousand are in memory at once. */
 const MAX_TITLE_LENGTH = 200;
+
+/** An entry's links before and after an action, given the stored ones. No `after` means deleted. */
+type LinksAround = (stored: Links) => [before: Links, after?: Links];
 
 /** Emits the events of entries, each with the entries' titles. */
 @Injectable()
@@ -18,6 +24,7 @@ export class EntryAnnouncer {
   constructor(
     private readonly events: WriteEvents,
     private readonly entries: EntryRepository,
+    private readonly links: LinkRepository,
   ) {}
 
   /** For a writer that has the entries' data at hand. */
@@ -44,12 +51,32 @@ export class EntryAnnouncer {
     action: EntryAction,
     actor: Actor,
     { type, ids }: Group,
-    contents: EntryWrite['contents'],
+    linksAround?: LinksAround,
   ): Promise<void> {
     const field = titleField(type);
     const titles = field && (await this.entries.startsOf(ids, field.name, MAX_TITLE_LENGTH));
     const names = ids.map((id) => asTitle(titles?.get(id)));
+    const contents: EntryWrite['contents'] = () =>
+      linksAround ? this.read({ type, ids }, linksAround) : [];
     await this.events.emit({ action, actor, ids, names, type, contents });
+  }
+
+  private async *read(
+    { type, ids }: Group,
+    linksAround: LinksAround,
+  ): AsyncGenerator<EntryChange[]> {
+    const fields = type.fields.filter(isRelation);
+    for (const some of inGroupsOf(entriesPerQuery(fields), ids)) {
+      const linksOf = await this.links.of(some, fields);
+      for await (const entries of this.entries.inBatches(some)) {
+        yield entries.map((entry) => {
+          const [before, after] = linksAround(linksOf(entry.id));
+          const data = after ? toEntryDto(type, entry, after).data : null;
+          const oldData = toEntryDto(type, entry, before).data;
+          return { id: entry.id, data, oldData, links: after, oldLinks: before };
+        });
+      }
+    }
   }
 }
 

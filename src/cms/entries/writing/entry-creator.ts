@@ -9,17 +9,15 @@ import type { EntryDto } from '../entries.dto.js';
 import type { Entry } from '../entry.model.js';
 import { EntryIndex } from '../indexing/entry-index.js';
 import type { Data } from '../input/entry-input.js';
-import { toEntryDto } from '../reading/entry-view.js';
+import { shownToWriter, toEntryDto } from '../reading/entry-view.js';
 import { inBatches } from '../storage/batches.js';
 import { EntryRepository } from '../storage/entry.repository.js';
 import { LinkRepository, linkRows } from '../storage/link.repository.js';
-import { ValueIndex } from '../storage/value-index.js';
+import { ValueIndex, ValueTaken } from '../storage/value-index.js';
 import { indexRows, newEntries, readItems } from './creation.js';
 import type { Creation, Item, Write } from './creation.js';
 import { EntryAnnouncer } from './entry-announcer.js';
-import { LinkTargets } from './link-targets.js';
-import { ValueTaken } from './value-taken.js';
-import { shownToWriter } from './write-answer.js';
+import { EntryValidator } from './entry-validator.js';
 
 /** Defaults and indexes can make a bulk of 3 KB write 200,000 rows. */
 const MAX_ITEMS_IN_A_QUICK_WRITE = 10;
@@ -33,7 +31,7 @@ export class EntryCreator {
     private readonly values: ValueIndex,
     private readonly entryIndex: EntryIndex,
     private readonly links: LinkRepository,
-    private readonly targets: LinkTargets,
+    private readonly validator: EntryValidator,
     private readonly announcer: EntryAnnouncer,
   ) {}
 
@@ -56,8 +54,8 @@ export class EntryCreator {
   }
 
   /**
-   * Bets that the type is as last seen, which saves a query and checks the items before anything is
-   * locked. If the bet is lost, or the items don't fit that version, the latest one decides.
+   * Checks the items against the cached definition, which saves a query and holds no lock meanwhile.
+   * If the type has changed, or the items don't fit, they are checked against the latest one.
    */
   private async create(
     context: CallerContext,
@@ -84,7 +82,7 @@ export class EntryCreator {
     context: CallerContext,
     { type, writes, problems }: Creation,
   ): Promise<void> {
-    if (problems.any && writes.length > 1) await this.targets.hold(context, type, writes);
+    if (problems.any && writes.length > 1) await this.validator.holdTargets(context, type, writes);
     problems.throwIfAny();
   }
 
@@ -99,7 +97,7 @@ export class EntryCreator {
     return this.announce(context, creation, inserted);
   }
 
-  /** None if the type has changed, which only the first statement can find. */
+  /** Inserts nothing if the type has changed. After the first statement, the type is locked. */
   private async insert(creation: Creation): Promise<Entry[]> {
     const inserted: Entry[] = [];
     for (const entries of inBatches(newEntries(creation), ({ data }) => data.length)) {
@@ -111,7 +109,7 @@ export class EntryCreator {
 
   /** Like `index`, it costs no query for a type that has no use for it. */
   private async link(context: CallerContext, { type, writes, problems }: Creation): Promise<void> {
-    await this.targets.hold(context, type, writes);
+    await this.validator.holdTargets(context, type, writes);
     problems.throwIfAny();
     await this.links.add(writes.flatMap(({ id, links }) => linkRows(id, links)));
   }

@@ -1,32 +1,37 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
+import { Catalog } from '../../content-types/catalog/catalog.js';
 import { isBelongsTo, isRelation } from '../../content-types/content-type.model.js';
 import type { ContentType, RelationField } from '../../content-types/content-type.model.js';
-import { Problems } from '../../content-types/values/problems.js';
-import { Config } from '../../platform/config/config.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
+import { Database } from '../../platform/database/database.js';
 import { now } from '../../platform/database/tables.js';
-import { ValidationFailed } from '../../platform/errors/validation-failed.js';
+import { assertVersion } from '../../platform/http/versions.js';
 import type { EntryDto } from '../entries.dto.js';
 import type { EntryChange } from '../entry.events.js';
-import { byName, type Author, type RevisionKind, type Writer } from '../entry.model.js';
-import type { Entry, EntryInput, Links, Pending, Status } from '../entry.model.js';
+import { byName, orNotFound } from '../entry.model.js';
+import type {
+  Author,
+  Entry,
+  EntryAddress,
+  EntryInput,
+  HeldEntry,
+  Links,
+  Pending,
+  RevisionKind,
+  Status,
+  Writer,
+} from '../entry.model.js';
 import { EntryIndex } from '../indexing/entry-index.js';
-import { EntryInputReader, type Data } from '../input/entry-input.js';
+import type { Data } from '../input/entry-input.js';
 import { splitMembers, withMembers } from '../json/members.js';
-import { toEntryDto } from '../reading/entry-view.js';
+import { shownToWriter, toEntryDto } from '../reading/entry-view.js';
+import { RevisionRepository, type Content } from '../revisions/revision.repository.js';
 import { EntryRepository } from '../storage/entry.repository.js';
 import { LinkRepository } from '../storage/link.repository.js';
-import { RevisionRepository, type Content } from '../revisions/revision.repository.js';
-import { ValueIndex, valueRows } from '../storage/value-index.js';
+import { ValueIndex, ValueTaken, valueRows } from '../storage/value-index.js';
 import { EntryAnnouncer } from './entry-announcer.js';
-import { EntryLocks, type EntryAddress, type HeldEntry } from './entry-locks.js';
-import { LinkTargets } from './link-targets.js';
-import { ValueTaken } from './value-taken.js';
-import { shownToWriter } from './write-answer.js';
-
-/** Updates could otherwise grow an entry without end, a field at a time. */
-const MAX_ENTRY_BYTES = 8 * 2 ** 20;
+import { EntryValidator, readChanges } from './entry-validator.js';
 
 interface ApplyOptions {
   /** Whom the revision names. */
@@ -44,20 +49,38 @@ export interface Applied {
 @Injectable()
 export class EntryUpdater {
   constructor(
-    private readonly locks: EntryLocks,
+    private readonly database: Database,
+    private readonly catalog: Catalog,
     private readonly entries: EntryRepository,
     private readonly values: ValueIndex,
     private readonly entryIndex: EntryIndex,
     private readonly links: LinkRepository,
-    private readonly targets: LinkTargets,
+    private readonly validator: EntryValidator,
     private readonly revisions: RevisionRepository,
     private readonly announcer: EntryAnnouncer,
-    private readonly config: Config,
   ) {}
+
+  /** Runs `work` in a transaction that holds the entry, or throws the 404 or the 412. */
+  holding<T>(
+    context: CallerContext,
+    at: EntryAddress,
+    work: (held: HeldEntry) => Promise<T>,
+  ): Promise<T> {
+    return this.database.transaction(async () =>
+      work(await this.hold(await this.catalog.hold(context, at.type), at)),
+    );
+  }
+
+  /** For a transaction that holds the type already. */
+  async hold(type: ContentType, { id, expected }: EntryAddress): Promise<HeldEntry> {
+    const entry = orNotFound(await this.entries.lockForUpdate(type, id));
+    assertVersion(expected, entry.version, 'entry');
+    return { type, entry };
+  }
 
   /** Changes the fields that `data` names. */
   update(context: CallerContext, at: EntryAddress, data: Data): Promise<EntryDto> {
-    return this.locks.holding(context, at, async (held) =>
+    return this.holding(context, at, async (held) =>
       this.updateHeld(context, held, await readChanges(held.type, held.entry, data)),
     );
   }
@@ -102,8 +125,8 @@ export class EntryUpdater {
       pending: pendingOnce(status, entry),
       updatedAt: now(),
     };
-    this.assertFits(entry, updated.data);
-    await this.targets.holdAdded(writer, type, present, changes);
+    this.validator.assertFits(entry, updated.data);
+    await this.validator.holdAdded(writer, type, present, changes);
     await this.reindex(type, updated, reindexesAll ? input : changes);
     if (!isEmpty(changes)) {
       this.revisions.keep(entry, { ...replacedBy(changes, entry, present), kind, author });
@@ -114,15 +137,6 @@ export class EntryUpdater {
     const before = toEntryDto(type, entry, present);
     const after = toEntryDto(type, updated, new Map([...present, ...changes.links]));
     return { after, change: { id, data: after.data, oldData: before.data, oldLinks: present } };
-  }
-
-  /** An entry that is too large already can still be changed, as long as it doesn't grow. */
-  assertFits(entry: Entry, data: string): void {
-    const most = Math.max(MAX_ENTRY_BYTES, this.config.get('MAX_BODY_BYTES'));
-    const bytes = Buffer.byteLength(data);
-    if (bytes <= most || bytes <= Buffer.byteLength(entry.data)) return;
-    const message = `data would take the entry over ${most} bytes, the most that one holds`;
-    throw ValidationFailed.of('data', 'too_long', message);
   }
 
   private async reindex(type: ContentType, entry: Entry, input: EntryInput): Promise<void> {
@@ -169,18 +183,3 @@ function pendingOnce(status: Status, { status: before, pending }: Entry): Pendin
 
 export const actionFor = (status: Status): 'entry.publish' | 'entry.unpublish' =>
   status === 'draft' ? 'entry.unpublish' : 'entry.publish';
-
-/** Reads changes to an entry, or throws the 422. */
-export async function readChanges(
-  type: ContentType,
-  entry: Entry,
-  data: Data,
-): Promise<EntryInput> {
-  const problems = new Problems();
-  const input = await new EntryInputReader(type, problems).readChanges(
-    data,
-    splitMembers(entry.data),
-  );
-  problems.throwIfAny();
-  return input;
-}

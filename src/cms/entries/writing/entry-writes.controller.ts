@@ -5,14 +5,13 @@ import { Idempotent } from '../../../idempotency/index.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Context, RequireRole } from '../../platform/context/route.decorators.js';
 import { BulkCreateDto, EntryDto, WriteEntryDto } from '../entries.dto.js';
-import { Address, ENTRY_ROUTES, TakesEntry } from '../entry-routes.js';
+import { Address, ApiTagged, ENTRY_ROUTES, ETAG_HEADER, TakesEntry } from '../entry-routes.js';
+import type { EntryAddress } from '../entry.model.js';
 import { DataPipe, ItemsPipe } from '../input/body.pipes.js';
 import type { Data } from '../input/entry-input.js';
 import { JsonTextInterceptor } from '../json/json-text.interceptor.js';
 import { EntryCreator } from './entry-creator.js';
-import type { EntryAddress } from './entry-locks.js';
 import { EntryUpdater } from './entry-updater.js';
-import { ApiTagged, ETAG_HEADER } from './write-answer.js';
 
 @Controller(ENTRY_ROUTES)
 @UseInterceptors(JsonTextInterceptor)

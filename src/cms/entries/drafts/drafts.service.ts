@@ -1,44 +1,85 @@
-import { Injectable } from '@nestjs/common';
-import { STATUS } from '../../content-types/content-type.model.js';
+import { Injectable, NotFoundException } from '@nestjs/common';
+import { Catalog } from '../../content-types/catalog/catalog.js';
+import { STATUS, isBelongsTo } from '../../content-types/content-type.model.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { now } from '../../platform/database/tables.js';
 import { ValidationFailed } from '../../platform/errors/validation-failed.js';
-import type { Author, Entry, EntryInput } from '../entry.model.js';
+import { STATUSES, orNotFound } from '../entry.model.js';
+import type { Author, Entry, EntryAddress, EntryInput, HeldEntry } from '../entry.model.js';
 import type { Data } from '../input/entry-input.js';
+import type { QueryParameters } from '../input/parameters.js';
+import { readSelection } from '../input/selection.js';
 import { withMembers } from '../json/members.js';
-import { toEntryDto } from '../reading/entry-view.js';
+import { EntryPresenter } from '../reading/entry-presenter.js';
+import { shownToWriter, toEntryDto } from '../reading/entry-view.js';
+import { ReadBudget } from '../reading/read-budget.js';
 import { RevisionRepository } from '../revisions/revision.repository.js';
 import { EntryRepository } from '../storage/entry.repository.js';
 import { LinkRepository } from '../storage/link.repository.js';
 import { EntryAnnouncer } from '../writing/entry-announcer.js';
-import { EntryLocks, type EntryAddress, type HeldEntry } from '../writing/entry-locks.js';
-import { EntryUpdater, readChanges } from '../writing/entry-updater.js';
-import { LinkTargets } from '../writing/link-targets.js';
-import { shownToWriter } from '../writing/write-answer.js';
-import { assertHasDrafts, toInput, withChanges } from './draft-changes.js';
-import { DraftRepository, type Draft } from './draft.repository.js';
-import { toDraftDto } from './draft-view.js';
+import { EntryUpdater } from '../writing/entry-updater.js';
+import { EntryValidator, readChanges } from '../writing/entry-validator.js';
+import {
+  assertHasDrafts,
+  makesAllChangesOf,
+  toDraftDto,
+  toInput,
+  withChanges,
+} from './draft.model.js';
+import type { Draft } from './draft.model.js';
+import { DraftRepository } from './draft.repository.js';
 import type { DraftDto } from './drafts.dto.js';
 import { Publisher } from './publisher.js';
 
 /** Keeps changes beside an entry, where they wait until it is published. */
 @Injectable()
-export class DraftWriter {
+export class DraftsService {
   constructor(
-    private readonly locks: EntryLocks,
     private readonly entries: EntryRepository,
     private readonly links: LinkRepository,
     private readonly drafts: DraftRepository,
     private readonly revisions: RevisionRepository,
-    private readonly targets: LinkTargets,
+    private readonly validator: EntryValidator,
     private readonly updater: EntryUpdater,
     private readonly publisher: Publisher,
     private readonly announcer: EntryAnnouncer,
+    private readonly catalog: Catalog,
+    private readonly presenter: EntryPresenter,
+    private readonly budget: ReadBudget,
   ) {}
+
+  get(
+    context: CallerContext,
+    typeName: string,
+    id: string,
+    parameters: QueryParameters,
+  ): Promise<DraftDto> {
+    return this.catalog.read(context, async (typeOf) => {
+      const type = await typeOf(typeName);
+      return this.budget.run(context.tenantId, async (reserve) => {
+        // The version is read first: if a save comes between, `If-Match` fails and nothing is lost.
+        const entry = orNotFound(await this.entries.find(type, id, STATUSES));
+        const draft = await this.drafts.find(id);
+        if (!draft) throw new NotFoundException('the entry has no draft');
+        const { populate } = readSelection(context, type, parameters);
+        const present = (await this.links.of([id], type.fields.filter(isBelongsTo)))(id);
+        const dto = toDraftDto(context, { type, entry }, present, draft, populate);
+        reserve(dto.data.toString().length);
+        await this.presenter.populate(
+          context,
+          [dto],
+          populate,
+          { typeOf, reserve },
+          toInput(type, draft).links,
+        );
+        return dto;
+      });
+    });
+  }
 
   /** Adds the fields that `data` names to the draft, which it starts if there is none. */
   save(context: CallerContext, at: EntryAddress, data: Data): Promise<DraftDto> {
-    return this.locks.holding(context, at, (held) =>
+    return this.updater.holding(context, at, (held) =>
       this.saveHeld(context, held, (drafted) => readChanges(held.type, drafted, data)),
     );
   }
@@ -61,13 +102,13 @@ export class DraftWriter {
       const message = `${STATUS} can't be changed in a draft: use /publish or /unpublish`;
       throw ValidationFailed.of(STATUS, 'not_allowed', message);
     }
-    this.updater.assertFits(drafted, withMembers(drafted.data, input.values));
-    await this.targets.holdAdded(context, type, new Map([...links, ...waiting.links]), input);
+    this.validator.assertFits(drafted, withMembers(drafted.data, input.values));
+    await this.validator.holdAdded(context, type, new Map([...links, ...waiting.links]), input);
 
     const changes = withChanges(before, input, { entry, links });
     const draft: Draft = { ...changes, author: context, updatedAt: now() };
-    const losesNothing = !before || includes(draft, before);
-    if (losesNothing && includes(before, draft)) {
+    const losesNothing = !before || makesAllChangesOf(draft, before);
+    if (losesNothing && makesAllChangesOf(before, draft)) {
       const unchanged = before ?? { ...draft, updatedAt: entry.updatedAt };
       return shownToWriter(context, type, input, toDraftDto(context, held, links, unchanged));
     }
@@ -88,7 +129,7 @@ export class DraftWriter {
 
   /** Gives the entry's version. */
   discard(context: CallerContext, at: EntryAddress): Promise<number> {
-    return this.locks.holding(context, at, async (held) => {
+    return this.updater.holding(context, at, async (held) => {
       const { status, pending, version } = held.entry;
       const draft = pending.hasDraft && (await this.drafts.find(at.id));
       if (!draft) return version;
@@ -111,12 +152,4 @@ export class DraftWriter {
     if (values.size === 0 && links.size === 0) return;
     this.revisions.keep(entry, { kind: 'draft', values, links, author, savedBy });
   }
-}
-
-/** Whether `draft` makes every change that `other` makes. */
-function includes(draft: Draft | undefined, other: Draft): boolean {
-  return (
-    [...other.values].every(([name, json]) => json === draft?.values.get(name)) &&
-    [...other.links].every(([name, ids]) => ids.join() === draft?.links.get(name)?.join())
-  );
 }

@@ -1,12 +1,14 @@
-import type { PipeTransform } from '@nestjs/common';
+import { HttpException, type PipeTransform } from '@nestjs/common';
 import { isRecord } from '../../content-types/values/json.js';
 import { Problems } from '../../content-types/values/problems.js';
 import { accept, refuse, type Checked } from '../../fields/checked.js';
 import { readId } from '../../fields/types/relation.js';
+import { reasonOf } from '../../platform/errors/reason-of.js';
+import type { FieldError } from '../../platform/errors/validation-failed.js';
 import { whyUnknown } from '../../platform/validation/known-input.js';
+import type { EntryAddress } from '../entry.model.js';
 import { readList } from '../input/body.pipes.js';
 import type { Data } from '../input/entry-input.js';
-import type { EntryAddress } from '../writing/entry-locks.js';
 import { OPS } from './batch.dto.js';
 
 const MAX_OPERATIONS = 100;
@@ -78,4 +80,36 @@ export function readVersion(given: unknown): Checked<number[]> {
   return typeof text === 'string' && /^\d{1,15}$/.test(text)
     ? accept([Number(text)])
     : refuse('invalid_value', "must be an entry's version, such as 3");
+}
+
+const CODES: Readonly<Record<number, string>> = {
+  403: 'forbidden',
+  404: 'not_found',
+  409: 'conflict',
+  412: 'version_mismatch',
+};
+
+/** An operation's refusal as the batch's: the same status, with `errors` that say which it was. */
+class OperationFailed extends HttpException {
+  constructor(at: number, refusal: HttpException) {
+    const operation = `operations.${at}`;
+    const status = refusal.getStatus();
+    const error = `${operation}: ${reasonOf(refusal)}`;
+    const named = (refusal.getResponse() as { errors?: FieldError[] }).errors;
+    const errors = named?.map(({ field, message, code }) => {
+      const prefix = field === 'data' ? `${operation}.` : `${operation}.data.`;
+      return { field: prefix + field, message: prefix + message, code };
+    }) ?? [{ field: operation, message: error, code: CODES[status] ?? 'refused' }];
+    super({ error, errors }, status);
+  }
+}
+
+/** Runs a step of the operation at this place in the batch. */
+export async function asOperation<T>(at: number, step: () => T | Promise<T>): Promise<T> {
+  try {
+    return await step();
+  } catch (error) {
+    const isRefusal = error instanceof HttpException && error.getStatus() < 500;
+    throw isRefusal ? new OperationFailed(at, error) : error;
+  }
 }

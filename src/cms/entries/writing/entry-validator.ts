@@ -1,0 +1,143 @@
+import { Injectable } from '@nestjs/common';
+import { assertMayUse } from '../../content-types/catalog/catalog.js';
+import { isBelongsTo, isMedia, isRelation } from '../../content-types/content-type.model.js';
+import type { ContentType } from '../../content-types/content-type.model.js';
+import { PatternMatcher } from '../../content-types/patterns/patterns.js';
+import { checkStoredValue } from '../../content-types/values/field-value.js';
+import { hasValue } from '../../content-types/values/json.js';
+import { Problems } from '../../content-types/values/problems.js';
+import { Config } from '../../platform/config/config.js';
+import { ValidationFailed } from '../../platform/errors/validation-failed.js';
+import { Yielder } from '../../platform/yielder.js';
+import type { Entry, EntryInput, Links, Writer } from '../entry.model.js';
+import { EntryInputReader, type Data } from '../input/entry-input.js';
+import { splitMembers, type MemberChanges } from '../json/members.js';
+import { MediaFields } from '../media/media-fields.js';
+import { EntryRepository } from '../storage/entry.repository.js';
+
+/** Updates could otherwise grow an entry without end, a field at a time. */
+const MAX_ENTRY_BYTES = 8 * 2 ** 20;
+
+interface NewLinks {
+  links: Links;
+  /** A `media` field's value points to a file. */
+  values: MemberChanges;
+  problems: Problems;
+}
+
+/** The checks of a write that go beyond single values: its size, and what its links and files name. */
+@Injectable()
+export class EntryValidator {
+  constructor(
+    private readonly entries: EntryRepository,
+    private readonly media: MediaFields,
+    private readonly config: Config,
+  ) {}
+
+  /** An entry that is too large already can still be changed, as long as it doesn't grow. */
+  assertFits(entry: Entry, data: string): void {
+    const most = Math.max(MAX_ENTRY_BYTES, this.config.get('MAX_BODY_BYTES'));
+    const bytes = Buffer.byteLength(data);
+    if (bytes <= most || bytes <= Buffer.byteLength(entry.data)) return;
+    const message = `data would take the entry over ${most} bytes, the most that one holds`;
+    throw ValidationFailed.of('data', 'too_long', message);
+  }
+
+  /** Keeps the targets of new links from being deleted, and notes a problem for a missing one. */
+  async holdTargets(writer: Writer, type: ContentType, writes: NewLinks[]): Promise<void> {
+    for (const field of type.fields.filter(isRelation)) {
+      const ids = writes.flatMap(({ links }) => links.get(field) ?? []);
+      if (ids.length === 0) continue;
+      assertMayUse(writer, field.relation_to);
+      const existing = await this.entries.holdExisting(type.tenantId, field.relation_to, ids);
+      for (const { links, problems } of writes) {
+        const missing = links.get(field)?.find((id) => !existing.has(id));
+        if (missing) {
+          const reason = `names ${missing}, which is not an entry of ${field.relation_to}`;
+          problems.add(field.name, 'not_found', reason);
+        }
+      }
+    }
+    await this.holdFiles(type, writes);
+  }
+
+  async holdFiles(type: ContentType, writes: Omit<NewLinks, 'links'>[]): Promise<void> {
+    if (type.fields.some(isMedia)) await this.media.hold(type, writes);
+  }
+
+  /** Holds what an input points to beyond the present links, or throws the 422. */
+  async holdAdded(
+    writer: Writer,
+    type: ContentType,
+    present: Links,
+    { links, values }: EntryInput,
+  ): Promise<void> {
+    const added: Links = new Map(
+      [...links].map(([field, ids]) => [field, without(ids, present.get(field))]),
+    );
+    const problems = new Problems();
+    await this.holdTargets(writer, type, [{ links: added, values, problems }]);
+    problems.throwIfAny();
+  }
+
+  /** Of links that were noted earlier, those whose targets still exist. It holds them. */
+  async surviving(type: ContentType, present: Links, noted: Links): Promise<Links> {
+    const links: Links = new Map();
+    for (const [field, ids] of noted) {
+      // Holding a target that is linked already would deadlock with whoever is deleting it.
+      const others = without(ids, present.get(field));
+      const held = await this.entries.holdExisting(type.tenantId, field.relation_to, others);
+      const left = without(ids, without(others, held));
+      links.set(field, isBelongsTo(field) ? left.slice(0, 1) : left);
+    }
+    return links;
+  }
+}
+
+function without(ids: string[], others: Iterable<string> = []): string[] {
+  const unwanted = new Set(others);
+  return ids.filter((id) => !unwanted.has(id));
+}
+
+/**
+ * Holds what was stored under earlier rules to the type's present ones, for the fields that the
+ * input names. It leaves each value in the input as it is stored now.
+ */
+export async function recheck(
+  type: ContentType,
+  { values, links }: EntryInput,
+  problems: Problems,
+): Promise<void> {
+  const patterns = new PatternMatcher();
+  const yielder = new Yielder();
+  for (const field of type.fields) {
+    const { name, required } = field;
+    const json = values.get(name);
+    if (isRelation(field)) {
+      if (required && links.get(field)?.length === 0) {
+        const reason = `is required, and names no entry of ${field.relation_to} that still exists`;
+        problems.add(name, 'required', reason);
+      }
+    } else if (hasValue(json)) {
+      values.set(name, problems.take(name, await checkStoredValue(field, json, patterns)));
+    } else if (required && values.has(name)) {
+      problems.add(name, 'required', 'is required');
+    }
+    await yielder.yieldIfDue();
+  }
+}
+
+/** Reads changes to an entry, or throws the 422. */
+export async function readChanges(
+  type: ContentType,
+  entry: Entry,
+  data: Data,
+): Promise<EntryInput> {
+  const problems = new Problems();
+  const input = await new EntryInputReader(type, problems).readChanges(
+    data,
+    splitMembers(entry.data),
+  );
+  problems.throwIfAny();
+  return input;
+}

@@ -50,8 +50,10 @@ describe.each(ENGINES)("an API key's actions on %s", (engine) => {
   });
 
   it('never go beyond its role', async () => {
-    const key = await keyWith({ roles: ['viewer'], actions: ['create'] });
+    const key = await keyWith({ roles: ['viewer'], actions: ['read', 'create'] });
     expect((await key.post('/api/v1/content/person', { data: {} })).status).toBe(403);
+    const useless = await create({ roles: ['viewer'], actions: ['create', 'delete'] });
+    expect([useless.status, useless.body.errors[0].field]).toEqual([422, 'actions']);
   });
 
   it('are listed, and refused if there are none or unknown ones', async () => {

@@ -1,6 +1,7 @@
 import { Injectable, NotFoundException } from '@nestjs/common';
+import type { Action } from '../platform/context/actions.js';
 import type { CallerContext } from '../platform/context/caller-context.js';
-import { assertMayGrant } from '../platform/context/roles.js';
+import { assertMayGrant, hasRole } from '../platform/context/roles.js';
 import { Database } from '../platform/database/database.js';
 import { newId, now } from '../platform/database/tables.js';
 import { ValidationFailed } from '../platform/errors/validation-failed.js';
@@ -17,6 +18,9 @@ const SHOWN_CHARACTERS = MARK.length + 8;
 
 /** What a key may do, which the audit log keeps. */
 const GRANTS = ['roles', 'schemas', 'actions', 'expires_at'] as const;
+
+/** The actions that a viewer's role allows. */
+const READING: readonly Action[] = ['read', 'history'];
 
 @Injectable()
 export class ApiKeysService {
@@ -36,6 +40,7 @@ export class ApiKeysService {
       const message = 'roles must not hold super_admin: a key belongs to one tenant';
       throw ValidationFailed.of('roles', 'invalid_value', message);
     }
+    assertUsable(wanted);
     const rawKey = MARK + randomToken();
     const key = {
       id: newId(),
@@ -79,6 +84,14 @@ export class ApiKeysService {
       });
     });
   }
+}
+
+function assertUsable(key: CreateApiKeyDto): void {
+  const { actions } = key;
+  if (!actions || hasRole(key, 'editor') || actions.some((each) => READING.includes(each))) return;
+  const message =
+    'actions must include reading, which is all that a viewer may do: add read, or choose the role editor';
+  throw ValidationFailed.of('actions', 'invalid_value', message);
 }
 
 function futureTime(text: string): string {

@@ -72,6 +72,7 @@ describe.each(ENGINES)('request capture on %s', (engine) => {
     expect(anonymous).toMatchObject({ status_code: 200, user_id: null });
     await type.captures(2, '&idempotency_key=twice');
     await type.captures(1, '&status=400&method=post');
+    await type.captures(0, '&status=5XX');
     await type.captures(0, '%25');
     expect(await ok(admin.get(`${CAPTURES}/${first.id}/diff/${repeat.id}`))).toMatchObject({
       status_match: true,

@@ -1,6 +1,5 @@
 import { ApiProperty } from '@nestjs/swagger';
-import { Transform } from 'class-transformer';
-import { IsInt, IsOptional, IsString, Max, MaxLength, Min } from 'class-validator';
+import { IsOptional, IsString, Matches, MaxLength } from 'class-validator';
 import { PageDto, PageQueryDto } from '../platform/paging/page.dto.js';
 import { IsMethod } from './method.js';
 
@@ -10,7 +9,6 @@ export type Headers = Record<string, string>;
 /** `omitted` is a body that is no text, or that the route didn't read. */
 export type BodyState = 'whole' | 'cut' | 'redacted' | 'omitted';
 
-const A_STATUS = { message: 'status must be a whole number from 100 to 599, such as 422' };
 const HEADERS = { type: 'object', additionalProperties: { type: 'string' } } as const;
 
 export class CaptureQueryDto extends PageQueryDto {
@@ -18,12 +16,10 @@ export class CaptureQueryDto extends PageQueryDto {
   @IsMethod()
   method?: string;
 
+  /** A status, such as `422`, or a class of them, such as `4xx`. */
   @IsOptional()
-  @Transform(({ value }): unknown => (value === '' ? undefined : Number(value)))
-  @Max(599, A_STATUS)
-  @Min(100, A_STATUS)
-  @IsInt(A_STATUS)
-  status?: number;
+  @Matches(/^\s*([1-5](\d\d|xx)\s*)?$/i, { message: 'status must be such as 422, or 4xx' })
+  status?: string;
 
   /** Only paths that hold this text, in any letter case. `*` matches any text. */
   @IsOptional()

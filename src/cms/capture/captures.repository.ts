@@ -63,7 +63,10 @@ export class CapturesRepository {
     const { method, status, path, idempotency_key } = filters;
     let chosen = this.live(tenantId).select(SUMMARY).orderBy('id', 'desc');
     if (method) chosen = chosen.where('method', '=', method);
-    if (status) chosen = chosen.where('status_code', '=', status);
+    if (status?.trim()) {
+      const bound = (digit: string): number => Number(status.replace(/x/gi, digit));
+      chosen = chosen.where('status_code', '>=', bound('0')).where('status_code', '<=', bound('9'));
+    }
     if (idempotency_key) chosen = chosen.where('idempotency_key', '=', idempotency_key);
     if (path) chosen = chosen.where(pathHolds(path));
     return this.database.scan(() => fetchPage(chosen, window, (row) => row));

@@ -187,6 +187,15 @@ describe.each(ENGINES)('the audit log on %s', (engine) => {
     expect((await admin.get(`${AUDIT}?from=2020-02-01&to=2020-01-31`)).status).toBe(422);
   });
 
+  it('lists everyone who has made a change, also once they are deleted', async () => {
+    const admin = await suite.cms.addUser(suite.root, 'admin');
+    await ok(admin.post('/api/admin/api-keys', { name: 'Theirs', roles: ['viewer'] }));
+    await ok(suite.root.delete(`/api/admin/users/${admin.user.id}`));
+    const actors = await ok(suite.root.get(`${AUDIT}/actors`));
+    expect(actors).toContainEqual({ user_id: admin.user.id, actor: admin.user.email });
+    expect(actors.filter(({ actor }) => actor === ROOT_EMAIL)).toHaveLength(1);
+  });
+
   it('undoes a change that it cannot record', async () => {
     await suite.database.query('alter table audit_log rename to gone');
     expect((await suite.root.post(TENANTS, { slug: 'unseen', name: 'Unseen' })).status).toBe(500);

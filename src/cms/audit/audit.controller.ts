@@ -3,7 +3,7 @@ import type { CallerContext } from '../platform/context/caller-context.js';
 import { Context, RequireRole } from '../platform/context/route.decorators.js';
 import { pageWindow } from '../platform/paging/paging.js';
 import { readFilter } from './audit-filter.js';
-import { AuditPageDto, AuditQueryDto } from './audit.dto.js';
+import { AuditActorDto, AuditPageDto, AuditQueryDto } from './audit.dto.js';
 import { AuditRepository } from './audit.repository.js';
 
 @RequireRole('admin')
@@ -23,5 +23,11 @@ export class AuditController {
       pageWindow(query),
     );
     return { ...page, total: page.total_count };
+  }
+
+  /** Everyone who has made a change in the tenant, including those who have been deleted. */
+  @Get('actors')
+  actors(@Context() context: CallerContext): Promise<AuditActorDto[]> {
+    return this.records.actors(context.tenantId, readFilter(context, {}));
   }
 }

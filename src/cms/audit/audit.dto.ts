@@ -51,6 +51,13 @@ export class AuditRecordDto {
   created_at!: string;
 }
 
+export class AuditActorDto {
+  /** A user or an API key, which may have been deleted. */
+  user_id!: string;
+  /** Their email or name, as one of their changes has it. */
+  actor!: string | null;
+}
+
 export class AuditPageDto extends PageDto {
   data!: AuditRecordDto[];
   /** The same as `total_count`. */

@@ -6,7 +6,7 @@ import { fetchPage, type Page, type PageWindow } from '../platform/paging/paging
 import { Sealer } from '../platform/secrets/sealer.js';
 import { AuditCounts } from './audit-counts.js';
 import { selectsAction, spellingsOf, type AuditFilter } from './audit-filter.js';
-import type { AuditRecordDto } from './audit.dto.js';
+import type { AuditActorDto, AuditRecordDto } from './audit.dto.js';
 import { COLUMNS, type AuditRow } from './audit.tables.js';
 
 /** A row's id and its time are taken one after the other, so they may differ by a little. */
@@ -34,6 +34,27 @@ export class AuditRepository {
             (row) => this.toRecord(row),
           ),
     );
+  }
+
+  /** Steps through the index from one user to the next, so the cost follows their number. */
+  async actors(tenantId: string, filter: AuditFilter): Promise<AuditActorDto[]> {
+    const rows = this.visibleRows(tenantId, filter);
+    const first = rows.select('user_id').orderBy('user_id').limit(1);
+    const previous = sql.ref<string>('actors.user_id');
+    const name = rows
+      .select('actor')
+      .where('user_id', '=', previous)
+      .orderBy('action', 'desc')
+      .orderBy('id', 'desc')
+      .limit(1);
+    const query = sql<AuditActorDto>`
+      with recursive actors (user_id) as (
+        select ${first}
+        union all
+        select ${first.where('user_id', '>', previous)} from actors where user_id is not null
+      )
+      select user_id, ${name} as actor from actors where user_id is not null`;
+    return this.database.scan(async () => (await query.execute(this.database.query)).rows);
   }
 
   private ofResource(tenantId: string, resourceId: string, filter: AuditFilter): Rows {

@@ -128,6 +128,7 @@ const OPERATIONS: Route[] = [
       to: '2999-01-31T09:30:00Z',
     },
   })),
+  route('GET /api/admin/audit-log/actors', 'admin', 200),
   route('GET /api/admin/idempotency', 'admin', 200, async (t) => ({
     query: { ...PAGE, key: await t.usedKey(), user_id: t.rootId },
   })),

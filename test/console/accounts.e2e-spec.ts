@@ -5,13 +5,15 @@ import { startBalancer } from '../support/balancer.js';
 import { PASSWORD, ROOT_EMAIL, type CmsProcess } from '../support/cms-process.js';
 import { useCms } from '../support/cms-suite.js';
 import { RedisServer } from '../support/redis-server.js';
-import { eventually } from '../support/waiting.js';
+import { eventually, Gate } from '../support/waiting.js';
 import {
   button,
   errorAt,
   field,
   IDEMPOTENCY_PAGE,
   link,
+  loseNextAnswer,
+  onPlainHttp,
   row,
   shows,
   signIn,
@@ -71,6 +73,7 @@ describe.each([
 
     const { access } = await tokensOf(first);
     await button(first, 'Sign out').click();
+    await button(first, 'Discard and sign out').click();
     await refusedEverywhere(access);
     for (const tab of [first, second]) {
       await button(tab, 'Sign in').waitFor();
@@ -147,8 +150,49 @@ describe.each([
     expect((await tokensOf(page)).refresh).toBe(lost);
   });
 
+  it.each([
+    ['with locks', (url: string) => url, 1],
+    ['on plain http, without locks', onPlainHttp, 2],
+  ])('keeps two tabs signed in that renew at once, %s', async (_, origin, racing) => {
+    browser.expectFailures(401);
+    const first = await browser.signedIn(origin(balancer.url), '/access/users');
+    expect(await first.evaluate('"locks" in navigator')).toBe(racing === 1);
+    const context = first.context();
+    const tabs = [first, await context.newPage()];
+    await tabs[1]!.goto('/access/users');
+    for (const tab of tabs) await row(tab, ROOT_EMAIL).waitFor();
+
+    const gate = new Gate();
+    const spent: string[] = [];
+    const before = await tokensOf(first);
+    await context.route('**/auth/refresh', async (route) => {
+      spent.push(route.request().postDataJSON().refresh_token);
+      await gate.pass();
+      await route.continue();
+    });
+    await changeTokens(first, { renewAt: 0 });
+    await eventually(async () => expect((await tokensOf(tabs[1]!)).renewAt).toBe(0));
+    for (const tab of tabs) {
+      await link(tab, 'Content types').click();
+      await tab.getByRole('heading', { name: 'Content types' }).waitFor();
+    }
+    const queued = () =>
+      first.evaluate(async () => (await navigator.locks?.query())?.pending?.length ?? 0);
+    await eventually(async () =>
+      expect([spent.length, await queued()]).toEqual([racing, tabs.length - racing]),
+    );
+    gate.open();
+
+    for (const tab of tabs) await row(tab, 'Posts').waitFor();
+    // A tab may get the lock before it sees the other's storage, and repeat that renewal.
+    expect(new Set(spent)).toEqual(new Set([before.refresh]));
+    expect(spent.length).toBeLessThanOrEqual(tabs.length);
+    const { refresh } = await tokensOf(first);
+    await ok(suite.cms.anonymous.post('/api/admin/auth/refresh', { refresh_token: refresh }));
+  });
+
   it("changes one's own password, and lets an admin set another's", async () => {
-    browser.expectFailures(403);
+    browser.expectFailures(403, 'net::ERR_CONNECTION_RESET');
     const { anonymous } = suite.cms;
     const admin = await suite.cms.addUser(suite.root, 'admin');
     const editor = await suite.cms.addUser(suite.root, 'editor');
@@ -159,6 +203,12 @@ describe.each([
     await button(page, 'Change password').click();
     expect(await errorAt(field(page, 'Current password'))).toBe('This is wrong.');
     await field(page, 'Current password').fill(PASSWORD);
+    await loseNextAnswer(page, '**/auth/password');
+    await button(page, 'Change password').click();
+    await shows(page.getByRole('alert'), 'your password may have been changed');
+    await button(page, 'Change password').click();
+    await shows(page.getByRole('alert'), 'Your earlier attempt may have worked');
+    await field(page, 'Current password').fill(NEW_PASSWORD);
     await button(page, 'Change password').click();
 
     await button(page, `Set the password of ${editor.user.email}`).click();

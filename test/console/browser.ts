@@ -10,7 +10,7 @@ import {
 } from 'playwright-core';
 import { PASSWORD, ROOT_EMAIL } from '../support/cms-process.js';
 import { requireProgram } from '../support/system-packages.js';
-import { eventually } from '../support/waiting.js';
+import { eventually, Gate } from '../support/waiting.js';
 
 export const IDEMPOTENCY_PAGE = '/insight/observability/idempotency';
 
@@ -176,6 +176,24 @@ export async function loseNextAnswer(page: Page, url: string) {
     await route.fetch();
     await route.abort('connectionreset');
   });
+}
+
+/** Whether the browser would ask before it closed the tab. */
+export const warnsBeforeUnload = (page: Page) =>
+  page.evaluate<boolean>('!dispatchEvent(new Event("beforeunload", { cancelable: true }))');
+
+/** Makes the page read everything again, as it does when its tab comes to the front. */
+export const refocus = (page: Page) =>
+  page.evaluate('dispatchEvent(new Event("visibilitychange"))');
+
+/** Holds the writes that match until the gate is opened. */
+export async function holdWrites(page: Page, url: string) {
+  const gate = new Gate();
+  await page.route(url, async (route) => {
+    if (route.request().method() !== 'GET') await gate.pass();
+    await route.fallback();
+  });
+  return gate;
 }
 
 export const toast = (page: Page, hasText: string) =>

@@ -1,7 +1,17 @@
 import { beforeAll, describe, expect, it } from '@jest/globals';
 import { ok } from '../support/api-client.js';
 import { useCms } from '../support/cms-suite.js';
-import { button, errorAt, field, link, onPlainHttp, shows, useBrowser } from './browser.js';
+import {
+  button,
+  errorAt,
+  field,
+  holds,
+  holdWrites,
+  link,
+  onPlainHttp,
+  shows,
+  useBrowser,
+} from './browser.js';
 import { addSampleContent, POSTS } from './sample-content.js';
 
 const NEW_POST = '/content/entries/post/new';
@@ -71,6 +81,13 @@ describe("the console's own creates, on a plain-http origin", () => {
     await submit.click();
     expect(await errorAt(field(page, 'Meta'))).toBe('This is not valid JSON.');
 
+    await field(page, 'Meta').fill('[9007199254740993]');
+    await field(page, 'Minutes').fill('9007199254740993');
+    await submit.click();
+    for (const label of ['Meta', 'Minutes']) {
+      await shows(field(page, label).locator('..'), 'would not be kept as written');
+    }
+
     await field(page, 'Meta').fill('{}');
     await field(page, 'Due').pressSequentially('12');
     await submit.click();
@@ -84,7 +101,7 @@ describe("the console's own creates, on a plain-http origin", () => {
     await field(page, 'Minutes').fill('6');
     await field(page, 'Slug').fill('launch');
     await submit.click();
-    expect(await errorAt(field(page, 'Slug'))).toMatch(/already|taken|unique/);
+    expect(await errorAt(field(page, 'Slug'))).toBe('This is already used by another entry.');
 
     await field(page, 'Slug').fill('corrected');
     await submit.click();
@@ -112,9 +129,55 @@ describe("the console's own creates, on a plain-http origin", () => {
     await page.goBack();
     expect(await field(page, 'Title').inputValue()).toBe('Unfinished');
     await button(page, 'Discard').click();
-    expect(await field(page, 'Title').inputValue()).toBe('');
+    await button(page, 'Discard changes').click();
+    await holds(field(page, 'Title'), '');
     await page.reload();
     expect(await field(page, 'Title').inputValue()).toBe('');
+  });
+
+  it('keeps what is typed during a slow create with that entry', async () => {
+    const { page, created, submit } = await openForm('Slow');
+    const gate = await holdWrites(page, CREATE_ROUTE);
+    await submit.click();
+    await gate.reached;
+    await field(page, 'Body').fill('Typed meanwhile');
+    gate.open();
+    await created();
+    await shows(page.locator('form'), '1 unsaved change');
+    expect(await field(page, 'Body').inputValue()).toBe('Typed meanwhile');
+    await page.goto(NEW_POST);
+    expect(await field(page, 'Body').inputValue()).toBe('');
+  });
+
+  it('starts a new line with Shift+Enter, and saves nothing', async () => {
+    const { page, keys } = await openForm('Half');
+    await field(page, 'Slug').press('Shift+Enter');
+    await field(page, 'Title').press('End');
+    await page.keyboard.press('Shift+Enter');
+    await page.keyboard.type('a sentence');
+    expect(await field(page, 'Title').inputValue()).toBe('Half\na sentence');
+    expect(keys).toEqual([]);
+  });
+
+  it("takes a decimal comma, and tells of a deleted link in an editor's words", async () => {
+    browser.expectFailures(422);
+    const { id } = await ok(suite.root.post('/api/v1/content/author', { data: { name: 'Gone' } }));
+    const page = await browser.signedIn(suite.cms.adminUrl, NEW_POST, { locale: 'fr-FR' });
+    await field(page, 'Title').fill('Prix');
+    await field(page, 'Minutes').fill('19,90');
+    await button(page, 'Choose Author').click();
+    await button(page, 'Gone').click();
+    await link(page, 'Gone').waitFor();
+    await ok(suite.root.delete(`/api/v1/content/author/${id}`));
+    browser.expectFailures(404);
+    await button(page, 'Publish').click();
+    expect(await errorAt(button(page, 'Choose Author'))).toBe(
+      'This links to a deleted entry. Remove that link.',
+    );
+    await page.getByRole('button', { name: /^Remove / }).click();
+    await button(page, 'Publish').click();
+    await page.getByRole('heading', { name: 'Prix' }).waitFor();
+    expect(await postsTitled('Prix')).toMatchObject([{ data: { minutes: 19.9 } }]);
   });
 
   it('shows a new API key after a double click, and copies it', async () => {

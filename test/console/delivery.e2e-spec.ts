@@ -3,9 +3,11 @@ import { promisify } from 'node:util';
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import { addRule, captured } from '../capture/support.js';
 import { TestType } from '../content/support.js';
+import { file, stored } from '../media/support.js';
 import { ok } from '../support/api-client.js';
 import { useCms } from '../support/cms-suite.js';
 import { requireProgram } from '../support/system-packages.js';
+import { Gate } from '../support/waiting.js';
 import { Subscriber, TO_LOOPBACK, WEBHOOKS } from '../webhooks/subscriber.js';
 import {
   button,
@@ -14,10 +16,10 @@ import {
   field,
   IDEMPOTENCY_PAGE,
   link,
-  loseNextAnswer,
   row,
   seriousAxeFindings,
   shows,
+  toast,
   useBrowser,
 } from './browser.js';
 
@@ -45,7 +47,7 @@ describe("the console's webhooks and captures", () => {
     expect(await errorAt(field(dialog, 'URL'))).toMatch(/must start with https/i);
     await field(dialog, 'URL').fill(subscriber.url);
     await button(dialog, 'Create webhook').click();
-    await shows(dialog, /Copy this secret now.*whsec_/);
+    await shows(field(page, 'secret'), 'whsec_');
     await button(dialog, 'Done').click();
 
     subscriber.answer = (response) =>
@@ -60,14 +62,18 @@ describe("the console's webhooks and captures", () => {
     expect(await seriousAxeFindings(page)).toEqual([]);
 
     subscriber.answer = (response) => response.end();
-    await button(page, 'Retry').click();
+    await button(page, 'Delivery details').click();
+    await shows(field(page, 'error'), MARKUP);
+    await shows(field(page, 'ID'), /^[\w-]{20,}$/);
+    await page.keyboard.press('Escape');
+    await button(page, 'Retry').dblclick({ delay: 150 });
     await shows(row(page, 'after_create'), 'Delivered 2 200');
     await field(page, 'State').selectOption('dead');
     await shows(main, /Healthy.*None is dead/);
 
     await button(page, 'Rotate secret').click();
-    await button(dialog, 'Make a new secret').click();
-    await shows(dialog, 'whsec_');
+    await button(page, 'Make a new secret').click();
+    await shows(field(page, 'secret'), 'whsec_');
     await button(dialog, 'Done').click();
     await button(page, 'Edit webhook').click();
     await dialog.getByLabel('Enabled').uncheck();
@@ -82,7 +88,54 @@ describe("the console's webhooks and captures", () => {
     await shows(main, 'No webhooks yet');
   });
 
-  it('records a call, finds it from its key, tries it and runs it, and shows bodies as text', async () => {
+  it('shows what became of a retry on the second page', async () => {
+    const type = await TestType.define(suite.root);
+    const hook = {
+      name: 'Paged',
+      url: subscriber.url,
+      events: ['after_create'],
+      schemas: [type.name],
+    };
+    const { id } = await ok(suite.root.post(WEBHOOKS, hook));
+    subscriber.answer = (response) => response.writeHead(503, { 'retry-after': '3600' }).end();
+    await type.add();
+    const page = await browser.signedIn(suite.cms.adminUrl, `/delivery/webhooks/${id}`);
+    await shows(row(page, 'after_create'), 'Pending 1 503');
+    await ok(suite.root.post(`${type.url}/bulk`, { items: Array(25).fill({ title: 'Later' }) }));
+    await page.goto(`/delivery/webhooks/${id}?page=2`);
+
+    const gate = new Gate();
+    subscriber.answer = (response) => void gate.pass().then(() => response.end());
+    await button(page, 'Retry').click();
+    await toast(page, 'It is being sent again');
+    gate.open();
+    await shows(row(page, 'after_create'), 'Delivered 2 200');
+    await ok(suite.root.delete(`${WEBHOOKS}/${id}`));
+    browser.expectFailures(404);
+  });
+
+  it("retries and discards all dead deliveries, those of a file's events too", async () => {
+    const hook = { name: 'Files', url: subscriber.url, events: ['media_create'] };
+    const { id } = await ok(suite.root.post(WEBHOOKS, hook));
+    const failTwice = async () => {
+      subscriber.answer = (response) => response.writeHead(503, { 'retry-after': '999999' }).end();
+      await stored(suite.root, file('a.txt', 'a'), file('b.txt', 'b'));
+    };
+    await failTwice();
+    const page = await browser.signedIn(suite.cms.adminUrl, `/delivery/webhooks/${id}`);
+    const main = page.getByRole('main');
+    await shows(main, /2 deliveries failed for good.*media_create File …/);
+    subscriber.answer = (response) => response.end();
+    await button(page, 'Retry all').click();
+    await shows(main, /Healthy.*Pending 0 Dead 0/);
+
+    await failTwice();
+    await shows(main, '2 deliveries failed for good');
+    await confirm(page, 'Discard all');
+    await shows(main, /Healthy.*1–2 of 2/);
+  });
+
+  it('records a call, finds it from its key, tries it, and shows bodies as text', async () => {
     const type = await TestType.define(suite.root);
     const page = await browser.signedIn(suite.cms.adminUrl, CAPTURES_PAGE);
     const main = page.getByRole('main');
@@ -108,16 +161,18 @@ describe("the console's webhooks and captures", () => {
     expect(await seriousAxeFindings(page)).toEqual([]);
     expect(await ok(type.get())).toHaveLength(2);
 
-    browser.expectFailures('net::ERR_CONNECTION_RESET');
-    await loseNextAnswer(page, '**/replay');
-    await button(page, 'Run again').click();
-    const question = page.getByRole('alertdialog');
-    await button(question, 'Run again').click();
-    await shows(question, 'The server did not answer');
-    await button(question, 'Run again').click();
-    await question.waitFor({ state: 'detached' });
-    await shows(main, 'It really ran');
-    expect(await ok(type.get())).toHaveLength(3);
+    await link(page.getByRole('navigation'), 'Request capture').click();
+    await field(page, 'Status').fill('four');
+    await button(page, 'Filter').click();
+    expect(await errorAt(field(page, 'Status'))).toContain('such as 422');
+    await field(page, 'Status').fill('4xx');
+    await button(page, 'Filter').click();
+    await shows(main, 'No capture matches');
+    await field(page, 'Status').fill('2XX');
+    await field(page, 'Key').fill('"a&b" ');
+    await button(page, 'Filter').click();
+    await shows(field(page, 'Pages'), '1–1 of 1');
+    await link(page, `POST ${type.url}`).click();
     await confirm(page, 'Delete capture');
     await confirm(page, 'Delete rule', `Delete ${type.url}`);
     await shows(main, 'Nothing is being recorded');

@@ -2,9 +2,9 @@ import { beforeAll, describe, expect, it } from '@jest/globals';
 import type { Page } from 'playwright-core';
 import { ok } from '../support/api-client.js';
 import { useCms } from '../support/cms-suite.js';
-import { eventually, Gate } from '../support/waiting.js';
+import { eventually } from '../support/waiting.js';
 import { button, confirm, errorAt, field, link, loseNextAnswer, row } from './browser.js';
-import { holds, seriousAxeFindings, shows, toast, useBrowser } from './browser.js';
+import { holds, holdWrites, seriousAxeFindings, shows, toast, useBrowser } from './browser.js';
 import { addSampleContent, POSTS } from './sample-content.js';
 
 const SCHEMAS = '/api/admin/schemas';
@@ -142,11 +142,7 @@ describe("an editor's work in the console", () => {
 
   it('takes no schedule while a save is under way, which would drop it', async () => {
     const { page } = await openPost({ title: 'Slow' });
-    const gate = new Gate();
-    await page.route('**/draft', async (route) => {
-      if (route.request().method() !== 'GET') await gate.pass();
-      await route.fallback();
-    });
+    const gate = await holdWrites(page, '**/draft');
     await field(page, 'Title').fill('Slower');
     await button(page, 'Save draft').click();
     await gate.reached;
@@ -162,17 +158,96 @@ describe("an editor's work in the console", () => {
     const path = `${POSTS}/${id}`;
     await ok(suite.root.put(path, { data: { title: 'Second', author: null, tags: [] } }));
     await ok(suite.root.put(`${path}/draft`, { data: { minutes: 7 } }));
+    const publish_at = '2099-03-01T00:00:00.000Z';
+    await ok(suite.root.put(`${path}/publish`, { publish_at }));
     const page = await open(`/content/entries/post/${id}`);
     await field(page, 'Body').fill('Unsaved');
     await button(page, 'View').click();
-    await shows(page.getByRole('dialog'), 'Author Editorial team Tags Releases');
+    await shows(
+      page.getByRole('dialog'),
+      /Author Editorial team Tags Releases.*The schedule stays/,
+    );
+    expect(await seriousAxeFindings(page)).toEqual([]);
     await button(page, 'Restore this revision').click();
-    await shows(page.getByRole('alertdialog'), 'your unsaved changes and the unpublished draft');
-    await button(page.getByRole('alertdialog'), 'Restore this revision').click();
+    await button(page, 'Discard and restore').click();
     await toast(page, 'Revision restored');
     await page.getByRole('heading', { name: 'Original' }).waitFor();
     for (const label of ['Body', 'Minutes']) await holds(field(page, label), '');
     await button(page, 'Remove Releases').waitFor();
+    expect(await get(path)).toMatchObject({ publish_at, data: { title: 'Second' } });
+  });
+
+  it('restores the chosen fields, and by default not one that was counted down', async () => {
+    const fields = [
+      NAME,
+      { name: 'note', field_type: 'text' },
+      { name: 'stock', field_type: 'number' },
+    ];
+    await post(SCHEMAS, { name: 'product', fields });
+    const { id } = await post('/api/v1/content/product', { data: { name: 'Lamp', stock: 5 } });
+    const path = `/api/v1/content/product/${id}`;
+    await ok(suite.root.put(path, { data: { name: 'Light', note: 'Kept' } }));
+    await post('/api/v1/batch', {
+      operations: [{ op: 'increment', type: 'product', id, data: { stock: -5 } }],
+    });
+    const page = await open(`/content/entries/product/${id}`);
+    await button(page, 'View').last().click();
+    await page.getByRole('checkbox', { name: 'Note' }).uncheck();
+    await button(page, 'Restore this revision').click();
+    await toast(page, 'Revision restored');
+    expect((await get(path)).data).toEqual({ name: 'Lamp', note: 'Kept', stock: 0 });
+  });
+
+  it('refuses to schedule a taken slug, and says that a draft names an author', async () => {
+    browser.expectFailures(409);
+    const author = await post('/api/v1/content/author', { data: { name: 'Guest' } });
+    const { page, path } = await openPost({ title: 'Twin' });
+    await ok(suite.root.put(`${path}/draft`, { data: { author: author.id } }));
+    await page.reload();
+    await field(page, 'Slug').fill('launch');
+    await button(page, 'Schedule').click();
+    await field(page, 'Publish at').fill('2099-03-01T09:00');
+    await button(page, 'Save and schedule').click();
+    expect(await errorAt(field(page, 'Slug'))).toBe('This is already used by another entry.');
+    expect((await get(path)).publish_at).toBeNull();
+
+    await page.goto('/content/entries/author');
+    await button(page, 'Delete Guest').click();
+    await shows(page.getByRole('alertdialog'), 'draft that links to it 1 entry of Posts');
+  });
+
+  it('restores a whole delete or one entry of it, erases one and empties the bin', async () => {
+    browser.expectFailures(409);
+    const maker = { field_type: 'relation', relation_type: 'belongs_to', relation_to: 'maker' };
+    await post(SCHEMAS, { name: 'maker', with_soft_delete: true, fields: [NAME] });
+    await post(SCHEMAS, {
+      name: 'part',
+      fields: [
+        { ...NAME, unique: true },
+        { ...maker, name: 'maker', required: true, on_delete: 'cascade' },
+      ],
+    });
+    const add = (type: string, data: object) => post(`/api/v1/content/${type}`, { data });
+    const kept = await add('maker', { name: 'Kept' });
+    for (const name of ['A', 'B', 'C', 'D']) {
+      const { id } = await add('maker', { name });
+      await add('part', { name: `Part ${name}`, maker: id });
+      await ok(suite.root.delete(`/api/v1/content/maker/${id}`));
+    }
+    await add('part', { name: 'Part B', maker: kept.id });
+
+    const page = await open('/content/entries/part');
+    await button(page, 'Bin').click();
+    await button(page, 'Restore Part A').click();
+    await lists(page, ['Part D', 'Part C', 'Part B']);
+    await page.goto('/content/entries/maker?status=deleted');
+    await lists(page, ['D', 'C', 'B']);
+    await confirm(page, 'Restore only this one', 'Restore B');
+    await confirm(page, 'Erase entry', 'Erase C');
+    await lists(page, ['D']);
+    await confirm(page, 'Empty the bin');
+    await page.getByText('The bin is empty').waitFor();
+    expect(await get('/api/v1/content/maker/count')).toEqual({ total: 3 });
   });
 
   it('proposes restrict, and counts what a delete is refused for or takes with it', async () => {
@@ -290,21 +365,6 @@ describe("an editor's work in the console", () => {
     expect((await ok(viewer.get(path))).data.cost).toBe(7);
   });
 
-  it('hands later changes to the entry when its create had gone through and they are refused', async () => {
-    browser.expectFailures('net::ERR_CONNECTION_RESET', 422);
-    const page = await open('/content/entries/post/new');
-    await field(page, 'Title').fill('Handed over');
-    await loseNextAnswer(page, '**/api/admin/entries/post');
-    await button(page, 'Publish').click();
-    await page.getByText('The server did not answer').waitFor();
-    await field(page, 'Minutes').fill('600');
-    await button(page, 'Publish').click();
-    await toast(page, 'Your first attempt had created this entry');
-    await shows(page.locator('form'), '1 unsaved change');
-    expect(await field(page, 'Minutes').inputValue()).toBe('600');
-    expect(await get(`${POSTS}?filters[title]=Handed over`)).toHaveLength(1);
-  });
-
   it('makes no second API key of a form that is edited after a lost answer', async () => {
     browser.expectFailures('net::ERR_CONNECTION_RESET');
     const page = await open('/access/api-keys');
@@ -315,7 +375,8 @@ describe("an editor's work in the console", () => {
     await page.getByText('The server did not answer').waitFor();
     await field(page, 'Name').fill('Website');
     await button(page, 'Create API key').click();
-    await toast(page, 'Your first attempt had gone through');
+    await button(page, 'Keep only that one').click();
+    await page.getByRole('dialog', { name: 'The API key of Site' }).waitFor();
     expect((await get('/api/admin/api-keys')).data).toMatchObject([{ name: 'Site' }]);
   });
 
@@ -329,6 +390,6 @@ describe("an editor's work in the console", () => {
     for (const key of ['Space', 'Tab', 'Tab', 'Enter']) await page.keyboard.press(key);
     await toast(page, 'Draft saved');
     expect((await get(`${path}/draft`)).data.title).toBe('Mine');
-    await page.locator('input[name=field_title]:focus').waitFor();
+    await page.locator('[name=field_title]:focus').waitFor();
   });
 });

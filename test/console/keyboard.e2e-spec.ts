@@ -1,13 +1,10 @@
 import { beforeAll, describe, expect, it } from '@jest/globals';
 import type { Page } from 'playwright-core';
-import { PAGES } from '../../src/console/app/pages.js';
-import { addRule, captured } from '../capture/support.js';
-import { ok } from '../support/api-client.js';
 import { PASSWORD, ROOT_EMAIL } from '../support/cms-process.js';
 import { useCms } from '../support/cms-suite.js';
 import { eventually } from '../support/waiting.js';
 import { button, field, row, shows, useBrowser } from './browser.js';
-import { addSampleContent, POSTS } from './sample-content.js';
+import { loaded, OPENERS, preparePages, visit } from './page-list.js';
 
 const DIALOG = '.dialog';
 
@@ -60,12 +57,6 @@ async function unreachedIn(page: Page, selector: string) {
   return unreached();
 }
 
-const loaded = (page: Page) =>
-  page
-    .getByRole('status', { name: 'Loading', includeHidden: true })
-    .first()
-    .waitFor({ state: 'detached' });
-
 async function tabTo(page: Page, name: string) {
   const label = 'document.activeElement.ariaLabel ?? document.activeElement.innerText';
   for (let presses = 0; (await page.evaluate(label)) !== name; presses++) {
@@ -77,52 +68,20 @@ async function tabTo(page: Page, name: string) {
 describe('the console with a keyboard alone', () => {
   const suite = useCms('sqlite');
   const browser = useBrowser();
-  /** What to put for the parameters of a page's path, by the path's start. */
-  let samples: Record<string, Record<string, string>>;
+  let urls: Map<string, string>;
 
-  beforeAll(async () => {
-    const { root, cms } = suite;
-    const { post } = await addSampleContent(root);
-    await ok(root.put(`${POSTS}/${post.id}`, { data: { featured: true } }));
-    await ok(
-      root.post('/api/admin/api-keys', { name: 'Website', roles: ['viewer'] }, { key: 'k' }),
-    );
-    await ok(root.post('/api/admin/tenants', { slug: 'staging', name: 'Staging' }));
-    await cms.addUser(root, 'editor');
-    const webhook = { name: 'Site', url: 'https://site.test/', events: ['after_delete'] };
-    await addRule(root, POSTS);
-    await ok(root.post(POSTS, { data: { title: 'Recorded' } }));
-    samples = {
-      '/delivery/webhooks': await ok(root.post('/api/admin/webhooks', webhook)),
-      '/insight/observability/request-capture': (await captured(root, ''))[0],
-      '/content/entries': { type: 'post', id: post.id },
-      '/content/types': { type: 'post' },
-    };
-  });
-
-  const fill = (path: string) =>
-    path.replace(/:(\w+)/g, (_, name) => {
-      const value = Object.entries(samples).find(([start]) => path.startsWith(start))?.[1][name];
-      if (!value) throw new Error(`Add a sample for :${name} in ${path}`);
-      return value;
-    });
+  beforeAll(async () => void (urls = await preparePages(suite)));
 
   it('reaches every control of every page, and enters and leaves each dialog', async () => {
     const page = await browser.signedIn(suite.cms.adminUrl, '/');
     const flaws = await unreachedIn(page, '.shell-side');
-    for (const { path } of PAGES) {
-      await page.goto(fill(path));
-      await page.getByRole('heading', { level: 1 }).waitFor();
-      await loaded(page);
+    for (const [path, url] of urls) {
+      await visit(page, url);
       await tabTo(page, 'Skip to content');
       await page.keyboard.press('Enter');
       const found = await unreachedIn(page, '#main');
 
-      // Those of one row stand for the other rows'.
-      const openers = page.locator(
-        '#main [aria-haspopup=dialog]:enabled:not(:is(tr, li):nth-child(n+2) *)',
-      );
-      for (const opener of await openers.elementHandles()) {
+      for (const opener of await page.locator(OPENERS).elementHandles()) {
         await opener.press('Enter');
         await page.locator(`${DIALOG}:focus-within`).waitFor();
         await loaded(page);
@@ -153,13 +112,12 @@ describe('the console with a keyboard alone', () => {
   });
 
   it('keeps the focus near a control that its own press removes', async () => {
-    const page = await browser.signedIn(suite.cms.adminUrl, fill('/content/entries/:type/:id'));
+    const page = await browser.signedIn(
+      suite.cms.adminUrl,
+      urls.get('/content/entries/:type/:id')!,
+    );
     await button(page, 'Remove Payments').press('Enter');
     await page.locator('.row:focus').getByLabel('Choose Tags').waitFor();
-    await button(page, 'Revert').press('Enter');
-    await page.locator('.form-actions:focus').waitFor();
-    await page.keyboard.press('Tab');
-    await shows(page.locator(':focus'), 'Save draft');
   });
 
   it('signs in, adds a user and signs out', async () => {

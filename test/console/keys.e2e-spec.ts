@@ -56,6 +56,8 @@ describe('stored keys in the console', () => {
       await confirm(page, 'Clear key');
       expect((await write(key, 'another')).status).toBe(201);
     }
+    await shows(await lookUp(page, ' "stats" '), 'another');
+    await page.keyboard.press('Escape');
     await shows(await lookUp(page, 'never-used'), 'This key is not stored');
   });
 

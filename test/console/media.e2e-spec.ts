@@ -65,7 +65,7 @@ describe('media in the console', () => {
     await page.unrouteAll({ behavior: 'wait' });
   });
 
-  it('shows progress, and stores a file once when its answer is lost and it is retried', async () => {
+  it('shows progress, and stores a file once when its answer is lost and it is added again', async () => {
     browser.expectFailures('ERR_FAILED', 413);
     const page = await open();
     const gate = new Gate();
@@ -83,9 +83,15 @@ describe('media in the console', () => {
     gate.open();
     await shows(page.getByRole('list', { name: 'Uploads' }), 'The server did not answer');
     await page.unrouteAll();
-    await button(page, 'Retry lost.png').click();
+    await button(page, 'Retry lost.png').waitFor();
+    await field(page, 'Make new files public').check();
+    await choose(page, 'lost.png');
     await page.getByRole('list', { name: 'Uploads' }).waitFor({ state: 'detached' });
-    expect(await named('lost')).toHaveLength(1);
+    expect(await named('lost')).toMatchObject([{ public: true }]);
+
+    const jpeg = await picture(600, 300).jpeg().toBuffer();
+    await choose(page, 'cut.jpg', jpeg.subarray(0, jpeg.length / 2));
+    await toast(page, 'cut.jpg was stored, but it can’t be shown as a picture');
 
     await choose(page, 'vast.png', Buffer.alloc(3_000_000));
     await shows(page.getByRole('list', { name: 'Uploads' }), 'larger than 100000 bytes');

@@ -1,5 +1,4 @@
 import { beforeAll, describe, expect, it } from '@jest/globals';
-import type { Page } from 'playwright-core';
 import { ok } from '../support/api-client.js';
 import { ROOT_EMAIL } from '../support/cms-process.js';
 import { useCms } from '../support/cms-suite.js';
@@ -8,19 +7,20 @@ import {
   button,
   errorAt,
   field,
+  holdWrites,
   IDEMPOTENCY_PAGE,
   link,
   loseNextAnswer,
+  refocus,
   row,
   shows,
+  toast,
   useBrowser,
+  warnsBeforeUnload,
 } from './browser.js';
 import { addSampleContent, POSTS } from './sample-content.js';
 
 const TENANTS = '/api/admin/tenants';
-
-/** Makes the page read everything again, as it does when its tab comes to the front. */
-const refocus = (page: Page) => page.evaluate('dispatchEvent(new Event("visibilitychange"))');
 
 describe("the operator's screens", () => {
   const suite = useCms('sqlite', {
@@ -62,9 +62,19 @@ describe("the operator's screens", () => {
     await field(page, 'From').fill('2020-01-31');
     await button(page, 'Filter').click();
     await shows(field(page, 'Pages'), '1–3 of 3');
+    await field(page, 'To').fill('2020-01-30');
+    await button(page, 'Filter').click();
+    expect(await errorAt(field(page, 'To'))).toBe('This is before From.');
     await field(page, 'To').fill('2020-02-01');
     await button(page, 'Filter').click();
     await shows(page.getByRole('main'), 'No change matches');
+
+    // No row on this page names the deleted user.
+    await page.reload();
+    await field(page, 'By').selectOption({ label: email });
+    for (const label of ['Action', 'To']) await field(page, label).fill('');
+    await button(page, 'Filter').click();
+    await shows(field(page, 'Pages'), '1–2 of 2');
   });
 
   it("shows a time among the audit log's changes in the reader's zone", async () => {
@@ -96,6 +106,7 @@ describe("the operator's screens", () => {
       await button(page, 'Edit Default').click();
       await field(page, 'Name').fill('Cancelled');
       await cancel();
+      await button(page, 'Discard changes').click();
       await button(page, 'Edit Default').click();
       expect(await field(page, 'Name').inputValue()).toBe('Default');
       await cancel();
@@ -103,6 +114,8 @@ describe("the operator's screens", () => {
     await page.goto('/content/types/tag/edit');
     await field(page, 'Display name').fill('Cancelled');
     await button(page, 'Cancel').click();
+    await button(page, 'Discard changes').click();
+    await page.waitForURL('/content/types');
     await page.goBack();
     expect(await field(page, 'Display name').inputValue()).toBe('Tags');
   });
@@ -118,6 +131,7 @@ describe("the operator's screens", () => {
     await button(page, 'Create tenant').click();
     expect(await errorAt(field(page, 'Name'))).toBe('Name is required.');
     await button(page, 'Cancel').click();
+    await button(page, 'Discard changes').click();
 
     await field(page, 'Tenant').selectOption({ label: 'shop-us · Shop' });
     await ok(root.put(`${TENANTS}/${us.id}`, { enabled: false }));
@@ -139,14 +153,27 @@ describe("the operator's screens", () => {
     await shows(row(page, 'Former'), 'Disabled');
   });
 
-  it("limits a key's actions, and asks before Escape loses the key", async () => {
-    const page = await open('/access/api-keys');
+  it("limits a key's actions, and keeps the key on screen until it is copied", async () => {
+    browser.expectFailures(422);
+    const page = await open('/access/users');
+    await link(page, 'API keys').click();
     await button(page, 'New API key').click();
     await field(page, 'Name').fill('Contact form');
-    await page.getByRole('radio', { name: 'Editor' }).check();
     await field(page, 'Create entries').check();
     await button(page, 'Create API key').click();
+    await shows(page.getByRole('group', { name: 'Actions' }), 'all that a viewer may do');
+    await page.getByRole('radio', { name: 'Editor' }).check();
+    const gate = await holdWrites(page, '**/api-keys');
+    await button(page, 'Create API key').click();
+    await gate.reached;
+    await field(page, 'Name').press('x');
+    expect(await field(page, 'Name').inputValue()).toBe('Contact form');
+    await page.goBack();
+    await page.getByRole('heading', { name: 'Users' }).waitFor();
+    gate.open();
     await button(page, 'Done').waitFor();
+    await page.goForward();
+    expect(await warnsBeforeUnload(page)).toBe(true);
     await page.keyboard.press('Escape');
     await button(page.getByRole('alertdialog'), 'Go back').click();
     const program = suite.cms.anonymous.with({
@@ -158,6 +185,43 @@ describe("the operator's screens", () => {
     await shows(row(page, 'Contact form'), 'create');
     expect((await program.post(POSTS, { data: { title: 'Sent in' } })).status).toBe(201);
     expect((await program.get(POSTS)).status).toBe(403);
+  });
+
+  it('tells of a revoke that fails after its page was left', async () => {
+    browser.expectFailures('net::ERR_CONNECTION_RESET');
+    await ok(suite.root.post('/api/admin/api-keys', { name: 'Leaked', roles: ['viewer'] }));
+    const page = await open('/access/users');
+    await link(page, 'API keys').click();
+    await page.route('**/revoke', (route) => route.abort('connectionreset'));
+    const gate = await holdWrites(page, '**/revoke');
+    await button(page, 'Revoke Leaked').click();
+    await button(page, 'Revoke API key').click();
+    await gate.reached;
+    await page.goBack();
+    await page.getByRole('heading', { name: 'Users' }).waitFor();
+    gate.open();
+    await toast(page, 'The server did not answer');
+  });
+
+  it("shows all of a key's content types, at any width", async () => {
+    const schemas = ['landing_pages', 'product_reviews', 'press_releases', 'help_articles'];
+    await ok(suite.root.post('/api/admin/api-keys', { name: 'Four', roles: ['viewer'], schemas }));
+    const page = await open('/access/api-keys');
+    const cell = row(page, 'Four').locator('[data-title="Content types"]');
+    for (const width of [1280, 375]) {
+      await page.setViewportSize({ width, height: 800 });
+      expect(await cell.evaluate((each) => each.scrollWidth - each.clientWidth)).toBe(0);
+    }
+  });
+
+  it('opens the role dialog on the current role, and warns about the only admin', async () => {
+    const page = await open('/access/users');
+    await button(page, `Change the role of ${ROOT_EMAIL}`).click();
+    await page.locator('[type=radio]:focus').waitFor();
+    await page.keyboard.press('Space');
+    expect(await page.getByRole('radio', { name: 'Super admin' }).isChecked()).toBe(true);
+    await page.getByRole('radio', { name: 'Viewer' }).check();
+    await shows(page.getByRole('dialog'), /only admin.*your own account/);
   });
 
   it('takes any lost delete for done, leaves the page that it emptied, and keeps the focus', async () => {
@@ -204,11 +268,11 @@ describe("the operator's screens", () => {
     await field(page, 'Minutes').fill('5');
     await page.getByRole('button', { name: /^Save/ }).first().click();
     await page.locator('.toast').hover();
-    const toast = (await page.locator('.toast').boundingBox())!;
+    const notice = (await page.locator('.toast').boundingBox())!;
     const buttons = await page.locator('#main .form-actions button').all();
     expect(buttons).not.toEqual([]);
     for (const each of buttons) {
-      expect((await each.boundingBox())!.y).toBeGreaterThan(toast.y + toast.height);
+      expect((await each.boundingBox())!.y).toBeGreaterThan(notice.y + notice.height);
     }
   });
 });

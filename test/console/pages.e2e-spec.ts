@@ -1,9 +1,6 @@
 import { join } from 'node:path';
 import { beforeAll, describe, expect, it } from '@jest/globals';
 import type { Page } from 'playwright-core';
-import { file, picture, stored } from '../media/support.js';
-import { addRule, captured } from '../capture/support.js';
-import { ok } from '../support/api-client.js';
 import { useCms } from '../support/cms-suite.js';
 import {
   button,
@@ -13,7 +10,8 @@ import {
   signIn,
   useBrowser,
 } from './browser.js';
-import { addSampleContent, POSTS } from './sample-content.js';
+import { FormRules } from './form-rules.js';
+import { loaded, OPENERS, preparePages, visit } from './page-list.js';
 
 const PHONE = { width: 375, height: 740 };
 const DESKTOP = { width: 1440, height: 900 };
@@ -40,63 +38,13 @@ function hidesSubmit() {
 describe('every page of the console', () => {
   const suite = useCms('sqlite');
   const browser = useBrowser();
-  let pages: [name: string, path: string, heading: string, opens?: string][];
+  let urls: Map<string, string>;
 
-  beforeAll(async () => {
-    const { root, cms } = suite;
-    const { post } = await addSampleContent(root);
-    await ok(root.put(`${POSTS}/${post.id}`, { data: { featured: true } }));
-    await ok(
-      root.post(
-        POSTS,
-        { data: { title: 'A title that is long. '.repeat(9) } },
-        { key: 'k'.repeat(255) },
-      ),
-    );
-    await ok(root.post(POSTS, { data: { title: 'Pricing' } }, { key: 'checkout-001' }));
-    await ok(root.post('/api/admin/api-keys', { name: 'Website', roles: ['viewer'], schemas: [] }));
-    await ok(root.post('/api/admin/tenants', { slug: 'staging', name: 'Staging' }));
-    await stored(
-      root,
-      file(`${'A long name '.repeat(9)}.png`, await picture(9, 6).png().toBuffer()),
-    );
-    await cms.addUser(root, 'editor');
-    const hook = { name: 'Site', url: 'https://site.test/', events: ['after_delete'] };
-    const webhook = await ok(root.post('/api/admin/webhooks', hook));
-    await addRule(root, POSTS, { method: 'POST' });
-    await ok(root.post(POSTS, { data: { title: 'Recorded' } }));
-    const [capture] = await captured(root, '');
-    pages = [
-      ['webhooks', '/delivery/webhooks', 'Webhooks', 'New webhook'],
-      ['webhook', `/delivery/webhooks/${webhook.id}`, 'Site'],
-      ['cache', '/insight/observability/cache', 'Cache', 'Flush cache'],
-      ['captures', '/insight/observability/request-capture', 'Request capture', 'New rule'],
-      ['capture', `/insight/observability/request-capture/${capture.id}`, 'Captured request'],
-      ['idempotency', IDEMPOTENCY_PAGE, 'Idempotency'],
-      ['key', `${IDEMPOTENCY_PAGE}?key=checkout-001`, 'Idempotency key', 'Clear key'],
-      ['audit-log', '/insight/observability/audit-log', 'Audit log'],
-      ['entries', '/content/entries', 'Entries'],
-      ['entry-list', '/content/entries/post', 'Posts'],
-      ['new-entry', '/content/entries/post/new', 'New entry', 'Choose Tags'],
-      ['entry', `/content/entries/post/${post.id}`, 'Launch post'],
-      ['media', '/content/media', 'Media'],
-      ['types', '/content/types', 'Content types'],
-      ['new-type', '/content/types/new', 'New content type', 'Create content type'],
-      ['type', '/content/types/post/edit', 'Posts'],
-      ['users', '/access/users', 'Users', 'New user'],
-      ['api-keys', '/access/api-keys', 'API keys', 'New API key'],
-      ['tenants', '/access/tenants', 'Tenants'],
-      ['settings', '/settings', 'Settings'],
-      ['not-found', '/content/nothing', 'Not found'],
-    ];
-  });
+  beforeAll(async () => void (urls = await preparePages(suite)));
 
   /** Checks the page in each look. With CONSOLE_SCREENSHOTS set to a folder, leaves pictures there. */
   async function flawsOf(page: Page, name: string) {
-    await page
-      .getByRole('status', { name: 'Loading', includeHidden: true })
-      .first()
-      .waitFor({ state: 'detached' });
+    await loaded(page);
     const folder = process.env.CONSOLE_SCREENSHOTS;
     const flaws = [];
     for (const { look, viewport, colorScheme, rules } of LOOKS) {
@@ -119,15 +67,34 @@ describe('every page of the console', () => {
     const flaws = await flawsOf(page, 'sign-in');
     await signIn(page);
 
-    for (const [name, path, heading, opens] of pages) {
-      await page.goto(path);
-      await page.getByRole('heading', { name: heading, exact: true }).waitFor();
+    for (const [path, url] of [...urls, ['/not-found', '/content/nothing'] as const]) {
+      const name = path.slice(1).replace(/\W+/g, '-');
+      await visit(page, url);
       flaws.push(...(await flawsOf(page, name)));
-      if (!opens) continue;
-      await button(page, opens).click();
-      flaws.push(...(await flawsOf(page, `${name}-next`)));
+      if ((await page.locator(OPENERS).count()) === 0) continue;
+      await page.locator(OPENERS).first().click();
+      await page.locator('.dialog').waitFor();
+      flaws.push(...(await flawsOf(page, `${name}-dialog`)));
     }
+    await visit(page, `${IDEMPOTENCY_PAGE}?key=checkout-001`);
+    await button(page, 'Clear key').waitFor();
+    flaws.push(...(await flawsOf(page, 'key')));
     expect(flaws).toEqual([]);
+  }, 600_000);
+
+  it('asks before it drops input, shows the outcome of each write, and retries it safely', async () => {
+    browser.expectFailures('net::ERR_CONNECTION_RESET');
+    const page = await browser.signedIn(suite.cms.adminUrl, '/');
+    const rules = new FormRules(page);
+    await rules.start();
+    const flaws: string[] = [];
+    for (const [path, url] of urls) {
+      await visit(page, url);
+      await rules.checkPage().catch((error) => flaws.push(`${path}: ${error.stack}`));
+    }
+    await rules.checkPage('.shell-side [aria-label="Your account"]');
+    expect(flaws).toEqual([]);
+    expect(rules.covered.size).toBeGreaterThan(20);
   }, 600_000);
 
   it('is reached through a menu on a phone', async () => {

@@ -1,37 +1,52 @@
 import { newKey } from '../lib/new-key.js';
 import { freshTokens, renewTokens } from '../session/token-renewal.js';
-import type { Tokens } from '../session/tokens.js';
-import { ADMIN_API, hasStatus, send, unlessNotFound, type Exchange } from './http.js';
+import { readTokens, type Tokens } from '../session/tokens.js';
+import { notify } from '../ui/toasts.js';
+import { AttemptKeeper } from './attempts.js';
+import { ADMIN_API, ApiError, hasStatus, send, unlessNotFound, type Exchange } from './http.js';
 
 export interface ApiRequest extends Exchange {
   /** The tenant that a super admin acts in, when it isn't their own. */
   readonly tenant?: string;
-  /** Sends it in place of `send`, where the body or the answer is no JSON. */
+  /** Marks a POST that does no harm when it runs twice, as is true of every PUT and DELETE. */
+  readonly repeatable?: boolean;
+  /** Replaces `send`, for a request or a response that is not JSON. */
   readonly via?: (path: string, exchange: Exchange) => Promise<unknown>;
 }
 
 export type Api = <Answer = undefined>(path: string, request?: ApiRequest) => Promise<Answer>;
 
-/** Calls the Admin API as the signed-in user. A write that brings no key gets a new one. */
-export async function callApi<Answer = undefined>(
+/** Calls the Admin API as the signed-in user. A write that brings no key is given one. */
+export function callApi<Answer = undefined>(
   path: string,
   request: ApiRequest = {},
 ): Promise<Answer> {
-  const { method = 'GET', headers } = request;
+  const { method = 'GET', headers, repeatable = method !== 'POST' } = request;
   if (method === 'GET' || headers?.['Idempotency-Key']) return signedIn(path, request);
+  return repeatable ? withNewKey(path, request) : runOnce(path, request);
+}
+
+/** A key that the server generated would mistake a change back to an earlier value for a retry. */
+async function withNewKey<Answer>(path: string, request: ApiRequest): Promise<Answer> {
   try {
-    // A key that the server generated would take a change back to an earlier value for a retry.
-    const keyed = { ...headers, 'Idempotency-Key': newKey() };
-    return await signedIn(path, { ...request, headers: keyed });
+    const headers = { ...request.headers, 'Idempotency-Key': newKey() };
+    return await signedIn(path, { ...request, headers });
   } catch (error) {
-    // Nothing ran, and an admin must be able to revoke access while the store is away.
-    if (isStoreAway(error)) return signedIn(path, request);
+    // Nothing ran, and an admin must be able to revoke access while the store is down.
+    const isStoreDown = error instanceof ApiError && error.keyRefusal === 'store_unavailable';
+    if (isStoreDown) return signedIn(path, request);
     throw error;
   }
 }
 
-const isStoreAway = (error: unknown): boolean =>
-  hasStatus(error, 503) && error.headers.get('Idempotency-Error') === 'store_unavailable';
+/** When the response is lost, the same request from this tab is sent under the same key. */
+function runOnce<Answer>(path: string, request: ApiRequest): Promise<Answer> {
+  const attempts = new AttemptKeeper(`post.${readTokens()?.userId}.${request.tenant}.${path}`);
+  const onReplay = (): void =>
+    notify('Your earlier attempt had gone through, so it was not repeated.', 'warning');
+  const api: Api = (_, keyed) => signedIn(path, { ...keyed, onReplay });
+  return attempts.send(api, { ...request, path }, undefined);
+}
 
 /** Renews the token where needed. A delete that finds nothing has succeeded. */
 async function signedIn<Answer>(path: string, request: ApiRequest): Promise<Answer> {
@@ -44,7 +59,7 @@ async function signedIn<Answer>(path: string, request: ApiRequest): Promise<Answ
         Authorization: `Bearer ${access}`,
         ...(tenant && { 'X-Tenant-ID': tenant }),
       },
-      // An earlier attempt, whose answer was lost, or somebody else may have deleted it.
+      // An earlier attempt, whose response was lost, or somebody else may have deleted it.
     }).catch(exchange.method === 'DELETE' ? unlessNotFound : undefined) as Promise<Answer>;
 
   const tokens = await freshTokens();

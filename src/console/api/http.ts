@@ -6,7 +6,7 @@ export interface FieldError {
   readonly message: string;
 }
 
-/** A request that failed. `status` is 0 when no answer arrived. */
+/** A request that failed. `status` is 0 when no response arrived. */
 export class ApiError extends Error {
   constructor(
     readonly status: number,
@@ -19,12 +19,17 @@ export class ApiError extends Error {
   ) {
     super(message);
   }
+
+  /** Why the request's Idempotency-Key was refused, if it was. */
+  get keyRefusal(): string | null {
+    return this.headers.get('Idempotency-Error');
+  }
 }
 
 export const hasStatus = (error: unknown, status: number): error is ApiError =>
   error instanceof ApiError && error.status === status;
 
-/** For a `catch` to which "not found" is an answer. */
+/** For a `catch` to which "not found" is a normal result. */
 export function unlessNotFound(error: unknown): undefined {
   if (!hasStatus(error, 404)) throw error;
 }
@@ -33,24 +38,20 @@ export const ifMatch = (version: number): Record<string, string> => ({
   'If-Match': `"${version}"`,
 });
 
-/** The error as a sentence. */
-export function describeError(error: unknown): string {
-  const text = error instanceof Error ? error.message : String(error);
-  const sentence = text.replace(/^[a-z](?=[a-z]*\s)/, (letter) => letter.toUpperCase());
-  return /[.!?]$/.test(sentence) ? sentence : `${sentence}.`;
-}
-
 export interface Exchange {
   readonly method?: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   readonly query?: Readonly<Record<string, string | number | readonly string[] | undefined>>;
   readonly headers?: Readonly<Record<string, string>>;
   readonly body?: unknown;
+  /** Called if the response is the stored one of an earlier request with this key. */
+  readonly onReplay?: () => void;
 }
 
 /** One JSON request, without credentials. Throws an `ApiError` unless it succeeds. */
 export async function send<Answer>(path: string, exchange: Exchange = {}): Promise<Answer> {
   const { response, text } = await transfer(path, exchange);
   if (!response.ok) throw toError(response, text);
+  if (response.headers.get('Idempotency-Replayed') === 'true') exchange.onReplay?.();
   return (text ? JSON.parse(text) : undefined) as Answer;
 }
 
@@ -72,11 +73,11 @@ async function transfer(
     });
     return { response, text: await response.text() };
   } catch {
-    throw noAnswer();
+    throw noResponse();
   }
 }
 
-export const noAnswer = (): ApiError =>
+export const noResponse = (): ApiError =>
   new ApiError(0, 'The server did not answer. Check your connection and try again.');
 
 export function toError(

@@ -26,7 +26,7 @@ export const queryClient = new QueryClient({
 /** After a write: reads again what is on screen, and forgets the rest. */
 export async function reloadQueries(): Promise<void> {
   queryClient.removeQueries({ type: 'inactive' });
-  // Invalidating doesn't restart a first read, whose answer may be from before the write.
+  // Invalidating doesn't restart a first read, whose response may be from before the write.
   await queryClient.cancelQueries({ predicate: ({ state }) => state.data === undefined });
   await queryClient.invalidateQueries();
 }
@@ -34,6 +34,8 @@ export async function reloadQueries(): Promise<void> {
 interface ReadOptions<Data> {
   readonly query?: Exchange['query'];
   readonly enabled?: boolean;
+  /** The version of what is read. A new one makes it read again. */
+  readonly version?: number;
   /** Reads outside the tenant being acted in, which may be the very one just deleted. */
   readonly installWide?: boolean;
   readonly refreshEveryMs?: number | ((data: Data | undefined) => number | false);
@@ -46,7 +48,7 @@ export function useRead<Data>(path: string, options: ReadOptions<Data> = {}): Qu
   const { api, tenantId } = useWorkspace();
   const { query, enabled, refreshEveryMs, paged, installWide } = options;
   return useQuery({
-    queryKey: [tenantId, path, query],
+    queryKey: [tenantId, path, query, options.version],
     queryFn: () => (installWide ? callApi : api)<Data>(path, { query }),
     enabled,
     refetchInterval: ({ state }) =>
@@ -55,17 +57,21 @@ export function useRead<Data>(path: string, options: ReadOptions<Data> = {}): Qu
   });
 }
 
-/** Reads the page of a list that the URL names. Only the first page refreshes: later ones would keep shifting. */
+/**
+ * Reads the page of a list that the URL names. New rows would keep shifting the later pages, so
+ * those refresh only if `refreshEveryMs` is a function that asks for it.
+ */
 export function usePagedRead<Row>(
   path: string,
   options: ReadOptions<Page<Row>> = {},
 ): { query: Query<Page<Row>>; paging: Paging } {
   const paging = usePaging();
   const { limit, offset } = paging;
+  const refreshes = offset === 0 || typeof options.refreshEveryMs === 'function';
   const query = useRead(path, {
     ...options,
     query: { ...options.query, limit, offset },
-    refreshEveryMs: offset === 0 ? options.refreshEveryMs : undefined,
+    refreshEveryMs: refreshes ? options.refreshEveryMs : undefined,
     paged: true,
   });
   return { query, paging };

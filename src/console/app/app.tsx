@@ -6,6 +6,7 @@ import { queryClient } from '../api/queries.js';
 import { useSignedInUserId } from '../session/session.js';
 import { WorkspaceProvider } from '../session/workspace-provider.js';
 import { useWorkspace } from '../session/workspace.js';
+import { SecretProvider } from '../ui/secrets.js';
 import { Toasts } from '../ui/toasts.js';
 import { CrashBoundary, ForbiddenPage, NotFoundPage } from './dead-ends.js';
 import { PAGES, type PageRoute } from './pages.js';
@@ -54,7 +55,9 @@ function SignedIn(): ReactNode {
   if (!userId) return <Navigate to={PATHS.signIn} state={{ from: pathname + search }} replace />;
   return (
     <WorkspaceProvider key={userId}>
-      <Shell />
+      <SecretProvider>
+        <Shell />
+      </SecretProvider>
     </WorkspaceProvider>
   );
 }

@@ -2,12 +2,14 @@ import { LockKeyhole, LogOut, Monitor, Moon, Sun } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { NavLink, useNavigate } from 'react-router';
 import { OwnPasswordForm } from '../features/auth/own-password-form.js';
+import { hasDrafts } from '../forms/drafts.js';
 import { humanize } from '../lib/format.js';
 import { highestRole } from '../session/roles.js';
 import { signOut } from '../session/sign-out.js';
 import { useWorkspace } from '../session/workspace.js';
 import { IconButton } from '../ui/button.js';
 import { DialogButton } from '../ui/dialog-button.js';
+import { useQuestion } from '../ui/question.js';
 import { PAGES, SECTIONS } from './pages.js';
 import { PATHS } from './paths.js';
 import { applyTheme, savedTheme } from './theme.js';
@@ -85,7 +87,16 @@ function Account(): ReactNode {
   const [theme, setTheme] = useState(savedTheme);
   const { icon, next } = THEME_STEPS[theme];
   const navigate = useNavigate();
-  const leave = (): void => {
+  const { ask, dialog } = useQuestion();
+  const leave = async (): Promise<void> => {
+    const question = {
+      title: 'Sign out with unsaved changes?',
+      description: 'This tab holds input that has not been saved. Signing out discards it.',
+      decline: 'Stay signed in',
+      choices: { leave: 'Discard and sign out' },
+      destructive: true,
+    };
+    if (hasDrafts() && !(await ask(question))) return;
     // Whoever signs in next starts on their own first page.
     void navigate('/');
     signOut();
@@ -104,7 +115,8 @@ function Account(): ReactNode {
         {(close) => <OwnPasswordForm onClose={close} />}
       </DialogButton>
       <IconButton label={`Theme: ${theme}. Switch to ${next}`} icon={icon} onClick={changeTheme} />
-      <IconButton label="Sign out" icon={LogOut} onClick={leave} />
+      <IconButton label="Sign out" icon={LogOut} onClick={() => void leave()} />
+      {dialog}
     </div>
   );
 }

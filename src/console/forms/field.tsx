@@ -7,7 +7,7 @@ export interface FieldProps {
   readonly hint?: ReactNode;
   readonly required?: boolean;
   /** Gives what is wrong with the text, if anything. Not asked about an empty field. */
-  readonly check?: (text: string) => string | undefined;
+  readonly check?: (text: string, form: Partial<Record<string, string>>) => string | undefined;
 }
 
 /** What an input needs in order to be the field's control. */
@@ -33,13 +33,13 @@ export function Field(
 ): ReactNode {
   const { name, label, hint, required, check, verbatim } = props;
   const id = useId();
-  const { field, fieldState } = useController<Record<string, string>>({
+  const { field, fieldState } = useController<Partial<Record<string, string>>>({
     name,
     rules: {
-      validate: (text) => {
+      validate: (text, form) => {
         const blank = !text || (!verbatim && !text.trim());
         if (required && blank) return `${label} is required.`;
-        return text ? check?.(text) : undefined;
+        return text ? check?.(text, form) : undefined;
       },
     },
   });
@@ -50,6 +50,8 @@ export function Field(
       </label>
       {props.children({
         ...field,
+        // A field that the content type has just gained has no value until the form is reset.
+        value: field.value ?? '',
         id,
         'aria-invalid': fieldState.invalid,
         'aria-required': required,

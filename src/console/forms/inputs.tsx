@@ -1,6 +1,6 @@
 import clsx from 'clsx';
 import type { ComponentProps, ReactNode } from 'react';
-import { useController, useFormContext } from 'react-hook-form';
+import { useController } from 'react-hook-form';
 import { Field, type FieldProps } from './field.js';
 
 type InputOptions = Pick<
@@ -63,17 +63,22 @@ interface ChoiceProps {
 }
 
 export function Choice({ name, label, hint, type = 'checkbox', value }: ChoiceProps): ReactNode {
-  const { register, getFieldState, formState } = useFormContext();
-  const { error } = getFieldState(name, formState);
+  const { field, fieldState } = useController<Record<string, string | boolean>>({ name });
+  const { value: chosen, onChange, ...control } = field;
   return (
     <label className="choice">
-      <input type={type} value={value} {...register(name)} />
+      <input
+        {...control}
+        type={type}
+        checked={chosen === (value ?? true)}
+        onChange={({ target }) => onChange(value ?? target.checked)}
+      />
       <span>
         {label}
         {hint && <small>{hint}</small>}
-        {error && value === undefined && (
+        {fieldState.error && value === undefined && (
           <small className="field-error" role="alert">
-            {error.message}
+            {fieldState.error.message}
           </small>
         )}
       </span>
@@ -83,18 +88,33 @@ export function Choice({ name, label, hint, type = 'checkbox', value }: ChoicePr
 
 /** Any number of the options, as a list. */
 export function Checkboxes(props: { name: string; options: readonly Option[] }): ReactNode {
-  const { field } = useController<Record<string, string[]>>({ name: props.name });
-  const chosen = field.value;
+  const { name, options } = props;
+  const { field, fieldState } = useController<Record<string, string[]>>({ name });
+  const { value: chosen, onChange, ...control } = field;
   const toggle = (value: string): void =>
-    field.onChange(
+    onChange(
       chosen.includes(value) ? chosen.filter((other) => other !== value) : [...chosen, value],
     );
-  return props.options.map(([value, label]) => (
-    <label key={value} className="choice">
-      <input type="checkbox" checked={chosen.includes(value)} onChange={() => toggle(value)} />
-      {label}
-    </label>
-  ));
+  return (
+    <>
+      {options.map(([value, label]) => (
+        <label key={value} className="choice">
+          <input
+            {...control}
+            type="checkbox"
+            checked={chosen.includes(value)}
+            onChange={() => toggle(value)}
+          />
+          {label}
+        </label>
+      ))}
+      {fieldState.error && (
+        <p className="field-error" role="alert">
+          {fieldState.error.message}
+        </p>
+      )}
+    </>
+  );
 }
 
 export function ChoiceGroup(props: { label: string; children: ReactNode }): ReactNode {

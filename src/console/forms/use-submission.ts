@@ -1,96 +1,99 @@
-import { useRef, useState, type SyntheticEvent } from 'react';
+import { useState, type ReactNode, type SyntheticEvent } from 'react';
 import { get, type FieldValues, type Path, type UseFormReturn } from 'react-hook-form';
-import { ApiError, describeError, type FieldError } from '../api/http.js';
+import { describeError } from '../api/errors.js';
+import { ApiError, type FieldError } from '../api/http.js';
+import { useRunner } from '../api/use-action.js';
+import { useQuestion, type Ask } from '../ui/question.js';
+
+/** Ends a submission without a message, because the user chose to keep editing. */
+export class Declined extends Error {}
 
 export interface SubmissionOptions<Values> {
-  readonly submit: (values: Values) => Promise<void> | void;
+  readonly submit: (values: Values, ask: Ask) => Promise<void> | void;
   /** Translates the server's name for a field into the form's. */
   readonly fieldFor?: (serverField: string) => string;
   /** The field to blame for a status that names none, such as a 409 for a taken email. */
   readonly blame?: Readonly<Record<number, string>>;
 }
 
+/** The input that a form keeps until it is saved. */
+export interface UnsavedInput {
+  /** Whether it comes from an earlier visit. */
+  readonly restored: boolean;
+  readonly exists: () => boolean;
+  /** Whether it was sent, and no response came. */
+  readonly mayBeSaved: () => boolean;
+  readonly discard: () => void;
+}
+
 export interface FormController<Values extends FieldValues> {
   readonly form: UseFormReturn<Values>;
-  readonly onSubmit: (event: SyntheticEvent) => void;
+  readonly onSubmit: (event: SyntheticEvent<HTMLFormElement>) => void;
   readonly pending: boolean;
   /** What went wrong, if it belongs to no field. */
   readonly problem: string | undefined;
-  /** Forgets what was typed, in a form that keeps it. */
-  readonly discardDraft?: () => void;
-  /** Whether the form shows changes from an earlier visit. */
-  readonly restored?: boolean;
+  readonly ask: Ask;
+  /** The question that is being asked, for the form to render. */
+  readonly dialog: ReactNode;
+  readonly unsaved?: UnsavedInput;
 }
 
-/** Submits one request at a time, and puts each of the server's complaints at its field. */
+/** Submits one request at a time, and shows each of the server's field errors at its input. */
 export function useSubmission<Values extends FieldValues>(
   form: UseFormReturn<Values>,
   options: SubmissionOptions<Values>,
 ): FormController<Values> {
   const [problem, setProblem] = useState<string>();
-  const [pending, setPending] = useState(false);
-  const running = useRef(false);
+  const { start, pending } = useRunner();
+  const { ask, dialog } = useQuestion();
 
-  const report = (error: unknown): void => {
-    const complaints = complaintsIn(error, options);
-    const placed = complaints.filter(({ field }) => isInput(form.getValues(), field));
-    placed.forEach(({ field, serverField, message }, index) => {
-      const shown = { message: describeError(atItsField(message, serverField)) };
-      form.setError(field as Path<Values>, shown, { shouldFocus: index === 0 });
+  const report = (error: unknown, element: HTMLFormElement): void => {
+    if (error instanceof Declined) return;
+    const errors = fieldErrorsIn(error, options);
+    // A list of rows, such as a type's fields, has no place of its own for a message.
+    const placed = errors.filter(
+      ({ input }) =>
+        typeof get(form.getValues(), input) === 'string' || element.elements.namedItem(input),
+    );
+    placed.forEach(({ input, field, message }, index) => {
+      const shown = { message: describeError(withoutName(message, field)) };
+      form.setError(input as Path<Values>, shown, { shouldFocus: index === 0 });
     });
-    const others = complaints.filter((complaint) => !placed.includes(complaint));
-    if (complaints.length === 0) setProblem(describeError(error));
+    const others = errors.filter((each) => !placed.includes(each));
+    if (errors.length === 0) setProblem(describeError(error));
     else setProblem(others.map(({ message }) => describeError(message)).join(' ') || undefined);
   };
 
-  const onSubmit = (event: SyntheticEvent): void => {
+  const onSubmit = (event: SyntheticEvent<HTMLFormElement>): void => {
     event.preventDefault();
-    if (running.current) return;
+    const element = event.currentTarget;
     // A date that is half typed reads as empty, and would be saved as that.
-    const inputs = [...event.currentTarget.querySelectorAll('input')];
+    const inputs = [...element.querySelectorAll('input')];
     const unfinished = inputs.find(({ validity }) => validity.badInput);
     if (unfinished) {
       const error = { message: 'Finish this, or clear it.' };
       form.setError(unfinished.name as Path<Values>, error, { shouldFocus: true });
       return;
     }
-    running.current = true;
-    setPending(true);
+    const submit = form.handleSubmit((values) => options.submit(values, ask));
     setProblem(undefined);
-    void form
-      .handleSubmit(options.submit)()
-      .catch(report)
-      .finally(() => {
-        running.current = false;
-        setPending(false);
-      });
+    start(submit, (error) => report(error, element));
   };
-  return { form, onSubmit, pending, problem };
-}
-
-interface Complaint extends FieldError {
-  readonly serverField: string;
+  return { form, onSubmit, pending, problem, ask, dialog };
 }
 
 /** Under its input, "fields.2.name is taken" reads better as "This is taken". */
-const atItsField = (message: string, serverField: string): string =>
-  message.startsWith(`${serverField} `) ? `This${message.slice(serverField.length)}` : message;
+const withoutName = (message: string, field: string): string =>
+  message.startsWith(`${field} `) ? `This${message.slice(field.length)}` : message;
 
-function complaintsIn<Values>(
+function fieldErrorsIn<Values>(
   error: unknown,
   { fieldFor = (field) => field, blame }: SubmissionOptions<Values>,
-): Complaint[] {
-  if (!(error instanceof ApiError) || error.headers.has('Idempotency-Error')) return [];
+): (FieldError & { input: string })[] {
+  if (!(error instanceof ApiError) || error.keyRefusal) return [];
   const blamed = blame?.[error.status];
-  if (blamed && error.fieldErrors.length === 0)
-    return [{ field: blamed, serverField: blamed, message: error.message }];
-  return error.fieldErrors.map(({ field, message }) => ({
-    field: fieldFor(field),
-    serverField: field,
-    message,
-  }));
+  if (blamed && error.fieldErrors.length === 0) {
+    return [{ input: blamed, field: blamed, message: error.message }];
+  }
+  return error.fieldErrors.map((each) => ({ ...each, input: fieldFor(each.field) }));
 }
-
-/** Groups and lists of inputs have no place of their own for a message. */
-const isInput = (values: FieldValues, field: string): boolean =>
-  ['string', 'boolean'].includes(typeof get(values, field));

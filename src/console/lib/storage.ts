@@ -26,17 +26,20 @@ class JsonStorage {
   }
 
   remove(name: string): void {
-    this.removeWhere((candidate) => candidate === name);
-  }
-
-  removeWhere(matches: (name: string) => boolean): void {
-    [...this.unsaved.keys()].filter(matches).forEach((name) => this.unsaved.delete(name));
+    this.unsaved.delete(name);
     try {
-      Object.keys(this.area())
-        .filter((key) => key.startsWith(PREFIX) && matches(key.slice(PREFIX.length)))
-        .forEach((key) => this.area().removeItem(key));
+      this.area().removeItem(PREFIX + name);
     } catch {
       // Storage is blocked, so it holds nothing.
+    }
+  }
+
+  names(): string[] {
+    try {
+      const keys = Object.keys(this.area()).filter((key) => key.startsWith(PREFIX));
+      return [...this.unsaved.keys(), ...keys.map((key) => key.slice(PREFIX.length))];
+    } catch {
+      return [...this.unsaved.keys()];
     }
   }
 }

@@ -13,5 +13,5 @@ export const ROLE_SUMMARIES: Readonly<Record<Role, string>> = {
 export const highestRole = ({ roles }: Pick<User, 'roles'>): Role =>
   ROLES.findLast((role) => roles.includes(role)) ?? 'viewer';
 
-export const hasRole = (user: User, role: Role): boolean =>
+export const hasRole = (user: Pick<User, 'roles'>, role: Role): boolean =>
   ROLES.indexOf(highestRole(user)) >= ROLES.indexOf(role);

@@ -51,7 +51,7 @@ function endSession(tokens: Tokens): void {
 function emptyTabAfterSignOut(): void {
   const last = browserStorage.read(LAST_SIGN_OUT);
   if (last === undefined || last === tabStorage.read(LAST_SIGN_OUT)) return;
-  tabStorage.removeWhere(() => true);
+  for (const name of tabStorage.names()) tabStorage.remove(name);
   tabStorage.write(LAST_SIGN_OUT, last);
 }
 

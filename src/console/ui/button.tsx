@@ -11,6 +11,7 @@ interface Look {
 
 type ButtonProps = ComponentProps<'button'> &
   Look & {
+    /** Given for a button that sends a request, and true while that runs. */
     readonly pending?: boolean;
     /** As `disabled`, for a button that its own press disables: that would cost it the focus. */
     readonly unavailable?: boolean;
@@ -26,10 +27,10 @@ export function Button(props: ButtonProps): ReactNode {
     children,
     ...button
   } = props;
-  const commits = variant === 'primary' || variant === 'danger';
+  const commits = variant === 'primary' || variant === 'danger' || pending !== undefined;
 
   const onClick = (event: MouseEvent<HTMLButtonElement>): void => {
-    // The second half of a double click may land on a button that has only just appeared.
+    // The second half of a double click may come after a quick response, or land on another button.
     if (pending || unavailable || (commits && event.detail > 1)) event.preventDefault();
     else button.onClick?.(event);
   };

@@ -1,15 +1,15 @@
-import { useMutation } from '@tanstack/react-query';
 import type { LucideIcon } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { flushSync } from 'react-dom';
-import { describeError } from '../api/http.js';
-import { reloadQueries } from '../api/queries.js';
+import { describeError } from '../api/errors.js';
+import { useAction } from '../api/use-action.js';
+import { useIsMounted } from '../lib/lifetime.js';
 import { Button, IconButton } from './button.js';
 import { Callout } from './callout.js';
 import { Dialog } from './dialog.js';
 import { notify } from './toasts.js';
 
-interface Question {
+interface ConfirmationProps<Result> {
   /** What the confirming button says, such as "Delete user". */
   readonly action: string;
   readonly consequence: ReactNode;
@@ -17,12 +17,13 @@ interface Question {
   readonly mustType?: string;
   /** Holds the action back, as while what it would do is being read. */
   readonly blocked?: boolean;
-  /** Stands above the buttons. */
+  /** Shown above the buttons. */
   readonly children?: ReactNode;
-  readonly perform: () => Promise<unknown>;
+  readonly perform: () => Promise<Result>;
   /** Shows a refusal that has more to it than its message. */
-  readonly explain?: (error: Error) => ReactNode;
-  readonly doneMessage: string;
+  readonly explain?: (error: unknown) => ReactNode;
+  readonly doneMessage?: string;
+  readonly onDone?: (result: Result) => void;
   /** Leaves the page, for an action that removes what the page shows. */
   readonly leave?: () => Promise<void> | void;
 }
@@ -34,7 +35,8 @@ interface Opener {
 }
 
 /** A button that asks before it acts. */
-export function ConfirmButton({ icon, iconLabel, ...question }: Question & Opener): ReactNode {
+export function ConfirmButton<Result>(props: ConfirmationProps<Result> & Opener): ReactNode {
+  const { icon, iconLabel, ...question } = props;
   return (
     <AskButton {...{ icon, iconLabel }} action={question.action}>
       {(close) => <Confirmation {...question} onClose={close} />}
@@ -61,21 +63,43 @@ export function AskButton(
   );
 }
 
-export function Confirmation(props: Question & { onClose: () => void }): ReactNode {
-  const { action, consequence, mustType = '', perform, doneMessage, leave, onClose } = props;
-  const [typed, setTyped] = useState('');
-  const { mutate, isPending, error } = useMutation({
-    mutationFn: perform,
-    onSuccess: async () => {
-      // At once, or the page would ask again for what has just been deleted.
-      flushSync(() => void leave?.());
-      await reloadQueries();
-      onClose();
-      notify(doneMessage);
-    },
-  });
+export function Confirmation<Result>(
+  props: ConfirmationProps<Result> & { onClose: () => void },
+): ReactNode {
+  const { action, consequence, onClose } = props;
   return (
     <Dialog kind="alert" title={`${action}?`} description={consequence} onClose={onClose}>
+      <ConfirmationBody {...props} />
+    </Dialog>
+  );
+}
+
+function ConfirmationBody<Result>(
+  props: ConfirmationProps<Result> & { onClose: () => void },
+): ReactNode {
+  const { action, mustType = '', perform, doneMessage, leave, onClose } = props;
+  const [typed, setTyped] = useState('');
+  const [error, setError] = useState<unknown>();
+  const isMounted = useIsMounted();
+  const { run, pending } = useAction(
+    async () => {
+      setError(undefined);
+      const result = await perform();
+      // Leave at once, or the page would ask the server for what has just been deleted.
+      if (isMounted()) flushSync(() => void leave?.());
+      return result;
+    },
+    {
+      onError: setError,
+      onDone: (result) => {
+        onClose();
+        props.onDone?.(result);
+        if (doneMessage) notify(doneMessage);
+      },
+    },
+  );
+  return (
+    <>
       {props.children}
       {mustType && (
         <label className="field">
@@ -89,18 +113,21 @@ export function Confirmation(props: Question & { onClose: () => void }): ReactNo
           />
         </label>
       )}
-      {error && (props.explain?.(error) ?? <Callout tone="danger" title={describeError(error)} />)}
+      {error !== undefined &&
+        (props.explain?.(error) ?? <Callout tone="danger" title={describeError(error)} />)}
       <div className="dialog-actions">
-        <Button onClick={onClose}>Cancel</Button>
+        <Button unavailable={pending} onClick={onClose}>
+          Cancel
+        </Button>
         <Button
           variant="danger"
-          pending={isPending}
+          pending={pending}
           disabled={typed !== mustType || props.blocked}
-          onClick={() => mutate()}
+          onClick={() => run()}
         >
           {action}
         </Button>
       </div>
-    </Dialog>
+    </>
   );
 }

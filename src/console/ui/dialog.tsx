@@ -21,23 +21,41 @@ interface DialogProps {
   readonly children: ReactNode;
 }
 
-/** Gives false to keep the dialog open. */
-type DismissListener = () => unknown;
-
-const DismissListeners = createContext<Set<DismissListener> | undefined>(undefined);
-
-/** Calls `listener` when the user closes the dialog that this component is in, if it is in one. */
-export function useOnDismiss(listener: DismissListener): void {
-  const listeners = use(DismissListeners);
-  // Before the paint: an Escape may come as soon as there is something to lose.
-  useLayoutEffect(() => {
-    listeners?.add(listener);
-    return () => void listeners?.delete(listener);
-  }, [listeners, listener]);
+interface DialogState {
+  /** The controls whose requests are running. The dialog can't be closed until there is none. */
+  readonly holders: Set<object>;
+  /** Takes over what Escape, Close and a click beside the dialog do. */
+  readonly dismissHandlers: Set<() => void>;
 }
 
+const DialogContext = createContext<DialogState | undefined>(undefined);
+
+/** Keeps the dialog around this component open, if there is one, for as long as `held`. */
+export function useHoldDialog(held: boolean): void {
+  const holders = use(DialogContext)?.holders;
+  useLayoutEffect(() => {
+    const holder = {};
+    if (held) holders?.add(holder);
+    return () => void holders?.delete(holder);
+  }, [holders, held]);
+}
+
+/** Calls `handler` instead of closing the dialog around this component, if there is one. */
+export function useOnDismiss(handler: () => void): void {
+  const handlers = use(DialogContext)?.dismissHandlers;
+  // A layout effect, since Escape may be pressed as soon as there is something to lose.
+  useLayoutEffect(() => {
+    handlers?.add(handler);
+    return () => void handlers?.delete(handler);
+  }, [handlers, handler]);
+}
+
+/** In a group of radio buttons the focus starts on the chosen one, so that Space changes nothing. */
 const firstFocusIn = (popup: HTMLElement): HTMLElement =>
-  popup.querySelector<HTMLElement>('[role=search] input') ?? popup.querySelector('input') ?? popup;
+  popup.querySelector<HTMLElement>('[role=search] input') ??
+  popup.querySelector<HTMLElement>('input:not([type=radio]), input:checked, textarea') ??
+  popup.querySelector('input') ??
+  popup;
 
 /** The focus returns to a dialog's opener, but that may have gone too, as a deleted row's has. */
 function rescueFocus(): void {
@@ -51,10 +69,11 @@ function rescueFocus(): void {
 export function Dialog(props: DialogProps): ReactNode {
   const { title, description, kind = 'modal', onClose, children } = props;
   const popup = useRef<HTMLDivElement>(null);
-  const [listeners] = useState(() => new Set<DismissListener>());
+  const [state] = useState<DialogState>({ holders: new Set(), dismissHandlers: new Set() });
   useEffect(() => () => void requestAnimationFrame(rescueFocus), []);
   const dismiss = (): void => {
-    if ([...listeners].every((listener) => listener() !== false)) onClose();
+    const [handler = onClose] = state.dismissHandlers;
+    if (state.holders.size === 0) handler();
   };
   return (
     <Base.Root open onOpenChange={dismiss} disablePointerDismissal={/modal|wide|alert/.test(kind)}>
@@ -71,7 +90,7 @@ export function Dialog(props: DialogProps): ReactNode {
             <IconButton label="Close" icon={X} onClick={dismiss} />
             {description && <Base.Description>{description}</Base.Description>}
           </div>
-          <DismissListeners value={listeners}>{children}</DismissListeners>
+          <DialogContext value={state}>{children}</DialogContext>
         </Base.Popup>
       </Base.Portal>
     </Base.Root>

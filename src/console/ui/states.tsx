@@ -1,7 +1,7 @@
 import './states.css';
 import { CloudAlert, type LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { describeError } from '../api/http.js';
+import { describeError } from '../api/errors.js';
 import type { Query } from '../api/queries.js';
 import { Button } from './button.js';
 import { Callout } from './callout.js';

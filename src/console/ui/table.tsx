@@ -5,8 +5,11 @@ import type { ReactNode } from 'react';
 export interface Column<Row> {
   readonly title: string;
   readonly cell: (row: Row) => ReactNode;
-  /** `text` shares the spare width and is cut short. The others are as wide as their content. */
-  readonly kind?: 'text' | 'number' | 'actions';
+  /**
+   * `text` and `prose` share the spare width: the first is cut short, and the second wraps. The
+   * others are as wide as their content.
+   */
+  readonly kind?: 'text' | 'prose' | 'number' | 'actions';
   /** A text column's part of the spare width, relative to the others'. */
   readonly share?: number;
   /** Makes its heading a button. `order` is set while the rows are sorted by this column. */
@@ -24,7 +27,9 @@ interface TableProps<Row> {
 
 /** Where it has too little room, each row becomes a card. */
 export function Table<Row>({ label, columns, rows, rowKey }: TableProps<Row>): ReactNode {
-  const shares = columns.map(({ kind, share = 1 }) => (kind === 'text' ? share : 0));
+  const shares = columns.map(({ kind, share = 1 }) =>
+    kind === 'text' || kind === 'prose' ? share : 0,
+  );
   const whole = shares.reduce((sum, share) => sum + share, 0);
   const widths = shares.map((share) => (share ? `${(100 * share) / whole}%` : undefined));
   return (

@@ -17,8 +17,8 @@ import { NewApiKey } from './new-api-key.js';
 
 const COLUMNS: Column<ApiKey>[] = [
   { title: 'Name', kind: 'text', cell: ({ name }) => <strong>{name}</strong> },
-  { title: 'Content types', kind: 'text', cell: ({ schemas }) => schemas.join(', ') || 'All' },
-  { title: 'Limited to', kind: 'text', cell: ({ actions }) => actions?.join(', ') ?? 'Its role' },
+  { title: 'Content types', kind: 'prose', cell: ({ schemas }) => schemas.join(', ') || 'All' },
+  { title: 'Limited to', kind: 'prose', cell: ({ actions }) => actions?.join(', ') ?? 'Its role' },
   { title: 'Key', cell: ({ prefix }) => <code className="muted">{prefix}…</code> },
   { title: 'Role', cell: ({ roles }) => <RoleBadge roles={roles} /> },
   { title: 'State', cell: (key) => <KeyState apiKey={key} /> },
@@ -85,7 +85,7 @@ function KeyActions({ apiKey: { id, name, revoked_at } }: { apiKey: ApiKey }): R
           iconLabel={`Revoke ${name}`}
           action="Revoke API key"
           consequence={consequence}
-          perform={() => api(`/api-keys/${id}/revoke`, { method: 'POST' })}
+          perform={() => api(`/api-keys/${id}/revoke`, { method: 'POST', repeatable: true })}
           doneMessage="API key revoked"
         />
       )}

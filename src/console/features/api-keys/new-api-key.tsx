@@ -1,12 +1,12 @@
-import { useState, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
+import { datetime } from '../../field-types/datetime.js';
+import { inputProblem } from '../../field-types/field-type.js';
 import { Form } from '../../forms/form.js';
 import { Checkboxes, ChoiceGroup, TextField, type Option } from '../../forms/inputs.js';
 import { RoleChoice } from '../../forms/role-choice.js';
 import { TypeChoice } from '../../forms/type-choice.js';
 import { useDraftForm } from '../../forms/use-draft-form.js';
-import { ValueField } from '../../forms/value-field.js';
-import { fromInput } from '../../lib/field-values.js';
-import { ShownOnce } from '../../ui/shown-once.js';
+import { useShowSecret } from '../../ui/secrets.js';
 
 const ACTIONS: Option[] = [
   ['read', 'Read entries'],
@@ -19,7 +19,7 @@ const ACTIONS: Option[] = [
 const MEDIA: Option = ['_media', 'Media files'];
 
 export function NewApiKey({ onClose }: { onClose: () => void }): ReactNode {
-  const [rawKey, setRawKey] = useState<string>();
+  const showSecret = useShowSecret();
   const controller = useDraftForm({
     name: 'new-api-key',
     initial: {
@@ -30,23 +30,22 @@ export function NewApiKey({ onClose }: { onClose: () => void }): ReactNode {
       expires_at: '',
     },
     save: ({ name, role, schemas, actions, expires_at }, create) =>
-      create<{ raw_key: string }>('/api-keys', {
+      create('/api-keys', {
         name,
         roles: [role],
         schemas,
         actions: actions.length > 0 ? actions : undefined,
-        expires_at: fromInput('datetime', expires_at) ?? undefined,
+        expires_at: expires_at ? datetime.parse(expires_at) : undefined,
       }),
-    onSaved: ({ raw_key }) => setRawKey(raw_key),
+    onCreated: ({ name, raw_key }: { name: string; raw_key: string }) =>
+      showSecret({
+        label: 'API key',
+        owner: name,
+        value: raw_key,
+        note: 'The server keeps only its hash.',
+      }),
+    onSaved: onClose,
   });
-
-  if (rawKey) {
-    return (
-      <ShownOnce label="API key" secret={rawKey} title="Copy this key now" onClose={onClose}>
-        It is kept only as a hash, and cannot be shown again.
-      </ShownOnce>
-    );
-  }
   return (
     <Form controller={controller} submitLabel="Create API key" onCancel={onClose}>
       <TextField name="name" label="Name" placeholder="Website" required />
@@ -59,7 +58,12 @@ export function NewApiKey({ onClose }: { onClose: () => void }): ReactNode {
         <Checkboxes name="actions" options={ACTIONS} />
         <p className="field-notes">With none chosen it may do all that its role allows.</p>
       </ChoiceGroup>
-      <ValueField name="expires_at" type="datetime" label="Expires" hint="Leave empty for never." />
+      <datetime.Input
+        name="expires_at"
+        label="Expires"
+        hint="Leave empty for never."
+        check={inputProblem(datetime)}
+      />
     </Form>
   );
 }

@@ -1,16 +1,17 @@
 import './audit.css';
 import { ScrollText } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { Link, useSearchParams } from 'react-router';
+import { Link } from 'react-router';
 import { hasStatus } from '../../api/http.js';
-import { useCallers, usePagedRead } from '../../api/queries.js';
+import { usePagedRead } from '../../api/queries.js';
+import { useFilters } from '../../forms/filter-form.js';
 import { asText, formatDateTime, humanize } from '../../lib/format.js';
 import { Card, Page } from '../../ui/page.js';
 import { PagedTable } from '../../ui/paged-table.js';
 import { EmptyState } from '../../ui/states.js';
 import type { Column } from '../../ui/table.js';
 import { TurnedOff } from '../../ui/turned-off.js';
-import { AuditFilters, filtersIn, toQuery, type Filters } from './audit-filters.js';
+import { AuditFilters, FILTERS, toQuery } from './audit-filters.js';
 
 interface Change {
   readonly from: unknown;
@@ -52,14 +53,8 @@ const COLUMNS: Column<AuditRow>[] = [
 ];
 
 export default function AuditLogPage(): ReactNode {
-  const [params, setParams] = useSearchParams();
-  const filters = filtersIn((name) => params.get(name));
+  const filters = useFilters(FILTERS);
   const list = usePagedRead<AuditRow>('/audit-log', { query: toQuery(filters) });
-  const named = list.query.data?.data.flatMap(({ user_id, actor }) =>
-    actor ? [[user_id, actor] as const] : [],
-  );
-  // The rows still name those who have been deleted.
-  const callers = new Map([...(named ?? []), ...useCallers()]);
   const filtered = Object.keys(filters).length > 0;
   const empty = (
     <EmptyState icon={ScrollText} title={filtered ? 'No change matches' : 'No changes yet'} />
@@ -75,7 +70,7 @@ export default function AuditLogPage(): ReactNode {
         <TurnedOff title="The audit log is turned off" feature="audit" />
       ) : (
         <>
-          <AuditFilters current={filters} callers={callers} onChange={setParams} />
+          <AuditFilters />
           <Card title="Changes" description="Newest first">
             <PagedTable
               label="Changes"
@@ -92,10 +87,9 @@ export default function AuditLogPage(): ReactNode {
 }
 
 /** Narrows the list to the rows that share this value. */
-function FilterLink(props: { by: keyof Filters; value: string; name?: string | null }): ReactNode {
+function FilterLink(props: { by: string; value: string; name?: string | null }): ReactNode {
   const { by, value, name } = props;
-  const [params] = useSearchParams();
-  const search = new URLSearchParams({ ...filtersIn((each) => params.get(each)), [by]: value });
+  const search = new URLSearchParams({ ...useFilters(FILTERS), [by]: value });
   const shown = name?.trim();
   return (
     <Link

@@ -1,21 +1,34 @@
-import type { ReactNode } from 'react';
-import { useForm } from 'react-hook-form';
+import { useRef, type ReactNode } from 'react';
+import { mayHaveRun } from '../../api/attempts.js';
 import { callApi } from '../../api/client.js';
+import { hasStatus } from '../../api/http.js';
 import { Form } from '../../forms/form.js';
 import { TextField } from '../../forms/inputs.js';
 import { NewPasswordField } from '../../forms/password-field.js';
-import { useSubmission } from '../../forms/use-submission.js';
-import { notify } from '../../ui/toasts.js';
+import { useDraftForm } from '../../forms/use-draft-form.js';
+
+const NO_RESPONSE =
+  'The server did not answer, so your password may have been changed. Try again to find out.';
+const PROBABLY_CHANGED =
+  'Your earlier attempt may have worked: this current password is no longer accepted. ' +
+  'Use the new password from that attempt.';
 
 export function OwnPasswordForm({ onClose }: { onClose: () => void }): ReactNode {
-  const form = useForm({ defaultValues: { current_password: '', password: '' } });
-  const controller = useSubmission(form, {
+  const mayBeChanged = useRef(false);
+  const controller = useDraftForm({
+    name: 'own-password',
+    initial: { current_password: '', password: '' },
+    secretFields: ['current_password', 'password'],
     blame: { 403: 'current_password' },
-    submit: async (body) => {
-      await callApi('/auth/password', { method: 'PUT', body });
-      onClose();
-      notify('Password changed');
-    },
+    save: (body) =>
+      callApi('/auth/password', { method: 'PUT', body }).catch((error: unknown) => {
+        if (hasStatus(error, 403) && mayBeChanged.current) throw new Error(PROBABLY_CHANGED);
+        if (!mayHaveRun(error)) throw error;
+        mayBeChanged.current = true;
+        throw new Error(NO_RESPONSE);
+      }),
+    doneMessage: 'Password changed',
+    onSaved: onClose,
   });
   return (
     <Form controller={controller} submitLabel="Change password" onCancel={onClose}>

@@ -28,7 +28,7 @@ export default function CachePage(): ReactNode {
       icon={Eraser}
       action="Flush cache"
       consequence="The next read of each URL comes from the database. No content is lost."
-      perform={() => api('/cache/flush', { method: 'POST' })}
+      perform={() => api('/cache/flush', { method: 'POST', repeatable: true })}
       doneMessage="Cache flushed"
     />
   );

@@ -39,10 +39,15 @@ export function CachedTypes(): ReactNode {
 function FlushType({ type }: { type: ContentType }): ReactNode {
   const { api } = useWorkspace();
   const flush = useAction(async () => {
-    await api(`/cache/flush/${type.name}`, { method: 'POST' });
+    await api(`/cache/flush/${type.name}`, { method: 'POST', repeatable: true });
     return `${typeLabel(type)} flushed`;
   });
   return (
-    <IconButton icon={Eraser} label={`Flush ${typeLabel(type)}`} onClick={() => flush.run()} />
+    <IconButton
+      icon={Eraser}
+      label={`Flush ${typeLabel(type)}`}
+      pending={flush.pending}
+      onClick={() => flush.run()}
+    />
   );
 }

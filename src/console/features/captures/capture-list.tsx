@@ -1,17 +1,17 @@
-import { Funnel, Inbox } from 'lucide-react';
+import { Inbox } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { FormProvider, useForm } from 'react-hook-form';
-import { Link, useSearchParams } from 'react-router';
+import { Link } from 'react-router';
 import { useCallers, usePagedRead } from '../../api/queries.js';
 import { PATHS } from '../../app/paths.js';
+import { FilterForm, useFilters } from '../../forms/filter-form.js';
 import { SelectField, TextField } from '../../forms/inputs.js';
-import { Button } from '../../ui/button.js';
 import { Card } from '../../ui/page.js';
 import { PagedTable } from '../../ui/paged-table.js';
 import { EmptyState } from '../../ui/states.js';
 import { StatusBadge } from '../../ui/status-badge.js';
 import type { Column } from '../../ui/table.js';
 import { RelativeTime } from '../../ui/time.js';
+import { unquoteKey } from '../idempotency/model.js';
 import { CAPTURES, type CaptureSummary } from './model.js';
 import { METHOD_OPTIONS } from './rules.js';
 import { Sender } from './sender.js';
@@ -19,10 +19,8 @@ import { Sender } from './sender.js';
 const REFRESH_MS = 3000;
 const FILTERS = ['path', 'method', 'status', 'idempotency_key'];
 
-type Filters = Record<string, string>;
-
-const inForce = (filters: Filters): Filters =>
-  Object.fromEntries(Object.entries(filters).filter(([, text]) => text !== ''));
+const checkStatus = (text: string): string | undefined =>
+  /^([1-5](\d\d|xx))?$/i.test(text.trim()) ? undefined : 'Enter a status such as 422, or 4xx.';
 
 function columnsWith(callers: ReadonlyMap<string, string>): Column<CaptureSummary>[] {
   return [
@@ -45,30 +43,20 @@ function columnsWith(callers: ReadonlyMap<string, string>): Column<CaptureSummar
 }
 
 export function CaptureList(): ReactNode {
-  const [params, setParams] = useSearchParams();
-  const values = Object.fromEntries(FILTERS.map((name) => [name, params.get(name) ?? '']));
-  const form = useForm<Filters>({ values });
-  const query = inForce(values);
-  const isFiltered = Object.keys(query).length > 0;
+  const filters = useFilters(FILTERS);
+  const { idempotency_key: key } = filters;
+  const query = { ...filters, idempotency_key: key && unquoteKey(key) };
+  const isFiltered = Object.keys(filters).length > 0;
   const list = usePagedRead<CaptureSummary>(CAPTURES, { query, refreshEveryMs: REFRESH_MS });
-  const submit = form.handleSubmit((typed) => setParams(inForce(typed)));
 
   return (
     <>
-      <FormProvider {...form}>
-        <form className="capture-filters" role="search" onSubmit={(event) => void submit(event)}>
-          <TextField name="path" label="Path holds" />
-          <SelectField name="method" label="Method" options={METHOD_OPTIONS} />
-          <TextField name="status" label="Status" inputMode="numeric" placeholder="422" />
-          <TextField name="idempotency_key" label="Key" />
-          <div className="row">
-            <Button type="submit" icon={Funnel}>
-              Filter
-            </Button>
-            {isFiltered && <Button onClick={() => setParams({})}>Clear</Button>}
-          </div>
-        </form>
-      </FormProvider>
+      <FilterForm names={FILTERS}>
+        <TextField name="path" label="Path holds" />
+        <SelectField name="method" label="Method" options={METHOD_OPTIONS} />
+        <TextField name="status" label="Status" placeholder="422, or 4xx" check={checkStatus} />
+        <TextField name="idempotency_key" label="Key" />
+      </FilterForm>
       <Card title="Captures" description="Newest first">
         <PagedTable
           label="Captures"

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
+import { indentJson } from '../../lib/json.js';
 import { CodeBlock } from '../../ui/code-block.js';
 import { Facts } from '../../ui/page.js';
-import { indentJson } from '../idempotency/indent-json.js';
 import type { Answer, BodyState, Headers } from './model.js';
 
 const NOTES: Record<BodyState, string | undefined> = {

@@ -1,8 +1,6 @@
-import { useMutation } from '@tanstack/react-query';
 import { FlaskConical, Play } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import { describeError } from '../../api/http.js';
-import { keptInMemory, keyedCreate } from '../../forms/keyed-create.js';
+import { useAction } from '../../api/use-action.js';
 import { useWorkspace } from '../../session/workspace.js';
 import { Button } from '../../ui/button.js';
 import { Callout } from '../../ui/callout.js';
@@ -21,17 +19,17 @@ export function ReplayCard({ capture }: { capture: Capture }): ReactNode {
   const { id, method, url, replay_refusal } = capture;
   const isWrite = method !== 'GET' && method !== 'HEAD';
   const [last, setLast] = useState<Result & { wasReal: boolean }>();
-  const [keeper] = useState(keptInMemory);
 
   const replay = async (wasReal: boolean): Promise<void> => {
-    const path = `${CAPTURES}/${id}/replay`;
-    // A real run whose answer was lost is asked for again by its key, and not run twice.
-    const result = wasReal
-      ? await keyedCreate(api, keeper)<Result>(path, { confirm_mutating: true })
-      : await api<Result>(path, { method: 'POST', body: { dry_run: true } });
+    setLast(undefined);
+    const result = await api<Result>(`${CAPTURES}/${id}/replay`, {
+      method: 'POST',
+      body: wasReal ? { confirm_mutating: true } : { dry_run: true },
+      repeatable: !wasReal,
+    });
     setLast({ ...result, wasReal });
   };
-  const harmless = useMutation({ mutationFn: () => replay(false) });
+  const harmless = useAction(() => replay(false));
 
   if (replay_refusal)
     return (
@@ -44,8 +42,8 @@ export function ReplayCard({ capture }: { capture: Capture }): ReactNode {
       <Button
         variant="primary"
         icon={isWrite ? FlaskConical : Play}
-        pending={harmless.isPending}
-        onClick={() => harmless.mutate()}
+        pending={harmless.pending}
+        onClick={() => harmless.run()}
       >
         {isWrite ? 'Dry run' : 'Replay'}
       </Button>
@@ -61,8 +59,7 @@ export function ReplayCard({ capture }: { capture: Capture }): ReactNode {
               <strong>really runs</strong>, and repeats whatever it did.
             </>
           }
-          perform={() => replay(true).then(harmless.reset)}
-          doneMessage="The request ran"
+          perform={() => replay(true)}
         />
       )}
     </div>
@@ -74,18 +71,21 @@ export function ReplayCard({ capture }: { capture: Capture }): ReactNode {
       actions={actions}
       padded
     >
-      {harmless.error && <Callout tone="danger" title={describeError(harmless.error)} />}
-      {last && isWrite && (
-        <Callout
-          tone="info"
-          title={last.wasReal ? 'It really ran' : 'It was rolled back, and nothing has changed'}
-        />
-      )}
+      {last && isWrite && <Outcome status={last.replay.status_code} wasReal={last.wasReal} />}
       {last ? (
         <Comparison original={capture} replay={last.replay} diff={last.diff} />
       ) : (
-        <p className="muted">What differs from the recorded answer will be shown here.</p>
+        <p className="muted">What differs from the recorded response will be shown here.</p>
       )}
     </Card>
   );
+}
+
+function Outcome({ status, wasReal }: { status: number; wasReal: boolean }): ReactNode {
+  if (status >= 400) {
+    const verb = status >= 500 ? 'failed' : 'was refused';
+    return <Callout tone="danger" title={`It ${verb} with ${status}, and nothing has changed`} />;
+  }
+  const title = wasReal ? 'It really ran' : 'It was rolled back, and nothing has changed';
+  return <Callout tone="info" title={title} />;
 }

@@ -1,17 +1,14 @@
 import { ArrowDown, ArrowUp, Trash2 } from 'lucide-react';
 import { useEffect, type ReactNode } from 'react';
 import { useFormContext, useWatch } from 'react-hook-form';
-import { FIELD_TYPES } from '../../../shared/field-types.js';
+import { canShow, FIELD_TYPES, typeOf, ValueInput } from '../../field-types/index.js';
 import { Choice, SelectField, TextField, type Option } from '../../forms/inputs.js';
-import { ValueField } from '../../forms/value-field.js';
-import { canShow, inputTypeFor } from '../../lib/field-values.js';
 import { humanize } from '../../lib/format.js';
 import { IconButton } from '../../ui/button.js';
-import { fieldTypeLabel, ON_DELETE_LABELS, RELATION_LABELS } from './labels.js';
 import { RuleEditor } from './rule-editor.js';
-import { flagsFor, takesOnDelete, type FieldValues, type TypeValues } from './type-values.js';
+import { flagsFor, type FieldValues, type TypeValues } from './type-values.js';
 
-const TYPE_OPTIONS = FIELD_TYPES.map((type): Option => [type, fieldTypeLabel(type)]);
+const TYPE_OPTIONS = Object.entries(FIELD_TYPES).map(([name, { label }]): Option => [name, label]);
 
 export const checkName = (name: string): string | undefined =>
   /^[A-Za-z_]\w{0,62}$/.test(name)
@@ -39,14 +36,13 @@ export function FieldEditor({
   // For a moment after a removal, the last index has no field.
   const { field_type = 'text', default: text = '' } = (field as FieldValues | undefined) ?? {};
   useEffect(() => {
-    if (!canShow(field_type, text)) setValue(`${path}.default`, '');
+    if (!canShow({ field_type }, text)) setValue(`${path}.default`, '');
   }, [field_type, text, path, setValue]);
   if (!(field as FieldValues | undefined)) return null;
 
   const isRenamed = field.origin !== '' && field.origin !== field.name;
-  const targets = [...new Set([...typeNames, ownName])]
-    .filter(Boolean)
-    .map((name): Option => [name, name]);
+  const targets = [...new Set([...typeNames, ownName])].filter(Boolean);
+  const type = typeOf(field);
   return (
     <div className="builder-field stack" role="group" aria-label={`Field ${index + 1}`}>
       <div className="form-row">
@@ -59,41 +55,18 @@ export function FieldEditor({
           hint={isRenamed && `Renamed from ${field.origin}. Its values move with it.`}
         />
         <SelectField name={`${path}.field_type`} label="Type" options={TYPE_OPTIONS} />
-        {field_type === 'relation' ? (
-          <>
-            <SelectField
-              name={`${path}.relation_to`}
-              label="Related type"
-              required
-              options={[['', 'Choose…'], ...targets]}
-            />
-            <SelectField
-              name={`${path}.relation_type`}
-              label="Links to"
-              options={Object.entries(RELATION_LABELS)}
-            />
-          </>
-        ) : field_type === 'media' ? (
-          <span />
+        {type.settings ? (
+          <type.settings.Inputs path={path} typeNames={targets} />
         ) : (
-          <ValueField
+          <ValueInput
             name={`${path}.default`}
             label="Default"
-            type={inputTypeFor(field_type, field.default)}
-            rows={1}
+            field={{ name: field.name, field_type }}
+            compact
           />
         )}
       </div>
-      {takesOnDelete(field) && (
-        <div className="builder-on-delete">
-          <SelectField
-            name={`${path}.on_delete`}
-            label="When the linked entry is deleted"
-            options={Object.entries(ON_DELETE_LABELS)}
-          />
-        </div>
-      )}
-      <RuleEditor path={path} type={field_type}>
+      <RuleEditor path={path} type={type}>
         {(addRule) => (
           <div className="builder-options">
             {flagsFor(field).map((flag) => (

@@ -1,5 +1,5 @@
-import { isSameJson, winnerOf } from '../../forms/versioned/edit.js';
-import type { Choices, Edit, Versions } from '../../forms/versioned/edit.js';
+import { winnerOf, type Choices, type Edit, type Versions } from '../../forms/versioned/edit.js';
+import { isSameJson } from '../../lib/json.js';
 import { describeField, SETTING_LABELS } from './labels.js';
 import { isSameField, toField, type FieldValues, type TypeValues } from './type-values.js';
 
@@ -93,7 +93,7 @@ function orderOf(base: string[], mine: string[], theirs: string[]): string[] {
 }
 
 /** If `theirs` is what this form `sent`, it becomes the base, and its renames have happened. */
-export function creditType(
+export function rebaseType(
   edit: Edit<TypeValues>,
   sent: Partial<TypeValues>,
   theirs: TypeValues,

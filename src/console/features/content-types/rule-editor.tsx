@@ -1,15 +1,14 @@
 import { Plus, X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useFieldArray, useWatch } from 'react-hook-form';
-import type { FieldType } from '../../../shared/field-types.js';
+import { inputProblem, type FieldType } from '../../field-types/field-type.js';
+import { number } from '../../field-types/number.js';
 import { SelectField, TextAreaField, TextField } from '../../forms/inputs.js';
-import { ValueField } from '../../forms/value-field.js';
 import { Button, IconButton } from '../../ui/button.js';
 import { RULE_LABELS } from './labels.js';
 import {
   problemWithLines,
   RULE_PARAMS,
-  rulesFor,
   toRuleValues,
   type ParamName,
   type RuleName,
@@ -25,7 +24,7 @@ interface RuleEditorProps {
 
 export function RuleEditor({ path, type, children }: RuleEditorProps): ReactNode {
   const { fields, append, remove } = useFieldArray<TypeValues>({ name: `${path}.validation` });
-  const [usual] = rulesFor(type);
+  const [usual] = type.rules;
   if (!usual) return children(null);
   return (
     <>
@@ -46,7 +45,7 @@ export function RuleEditor({ path, type, children }: RuleEditorProps): ReactNode
 
 function Rule({ path, type }: { path: string; type: FieldType }): ReactNode {
   const rule = useWatch<Record<string, RuleName>, string>({ name: `${path}.rule` });
-  const offered = [...new Set([...rulesFor(type), rule])];
+  const offered = [...new Set([...type.rules, rule])];
   return (
     <div className="form-row">
       <SelectField
@@ -84,10 +83,10 @@ function Param({
   if (param === 'pattern') return <TextField name={name} label="Pattern" mono required />;
   const bound = param === 'min' ? 'Minimum' : 'Maximum';
   return (
-    <ValueField
+    <number.Input
       name={name}
-      type="number"
-      label={type === 'number' ? bound : `${bound} length`}
+      check={inputProblem(number)}
+      label={type.hasLength ? `${bound} length` : bound}
       required
     />
   );

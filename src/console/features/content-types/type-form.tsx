@@ -2,12 +2,12 @@ import './builder.css';
 import { Plus } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { useFieldArray } from 'react-hook-form';
-import { useNavigate } from 'react-router';
 import { useContentTypes } from '../../api/queries.js';
 import type { ContentType } from '../../api/types.js';
 import { PATHS } from '../../app/paths.js';
 import { Form } from '../../forms/form.js';
 import { Choice, TextField } from '../../forms/inputs.js';
+import { useLeave } from '../../lib/lifetime.js';
 import { Button, LinkButton } from '../../ui/button.js';
 import { Card, type Crumb } from '../../ui/page.js';
 import { checkName, FieldEditor } from './field-editor.js';
@@ -19,8 +19,8 @@ export const TYPES_TRAIL: Crumb[] = ['Content', { label: 'Content types', to: PA
 
 /** Builds a new content type, or changes `existing`. */
 export function TypeForm({ existing }: { existing?: ContentType }): ReactNode {
-  const navigate = useNavigate();
-  const leave = (): void => void navigate(PATHS.contentTypes);
+  const leaveTo = useLeave();
+  const leave = (): void => leaveTo(PATHS.contentTypes);
   const names = useContentTypes().data?.map(({ name }) => name) ?? [];
   const [namesAtFirst] = useState(names);
   const controller = useTypeForm(existing, leave);
@@ -41,7 +41,6 @@ export function TypeForm({ existing }: { existing?: ContentType }): ReactNode {
         controller.obstacle && <LinkButton to={controller.obstacle}>Open the entry</LinkButton>
       }
     >
-      {controller.conflictDialog}
       <Card title="General" padded>
         <div className="form-row">
           <TextField

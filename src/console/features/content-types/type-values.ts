@@ -1,8 +1,9 @@
-import type { FieldType } from '../../../shared/field-types.js';
 import type { ContentType, FieldDefinition, ValidationRule } from '../../api/types.js';
-import { isSameJson } from '../../forms/versioned/edit.js';
-import { fromInput, problemWith, toInput } from '../../lib/field-values.js';
+import { inputProblem, type FieldType, type Flag } from '../../field-types/field-type.js';
+import { toText, toValue, typeOf } from '../../field-types/index.js';
+import { number } from '../../field-types/number.js';
 import { asText } from '../../lib/format.js';
+import { isSameJson } from '../../lib/json.js';
 
 /** The builder's values mirror the definition, so the server's field errors find their inputs. */
 export interface TypeValues {
@@ -18,7 +19,7 @@ export interface FieldValues {
   /** The name that it is saved under. Empty for a new field. */
   origin: string;
   name: string;
-  field_type: FieldType;
+  field_type: FieldDefinition['field_type'];
   required: boolean;
   unique: boolean;
   indexed: boolean;
@@ -48,36 +49,16 @@ export const RULE_PARAMS: Record<RuleName, readonly ParamName[]> = {
   url: [],
 };
 
-/** The rules that mean something for a type of field. */
-export function rulesFor(type: FieldType): RuleName[] {
-  if (type === 'number') return ['min', 'max', 'range', 'enum'];
-  if (type === 'boolean' || type === 'date' || type === 'datetime') return ['enum'];
-  if (type === 'json' || type === 'relation' || type === 'media') return [];
-  return ['min', 'max', 'range', 'enum', 'regex', 'email', 'url'];
-}
+export const flagsFor = (field: FieldValues): readonly Flag[] =>
+  typeOf(field).flags({ ...field, validation: [] });
 
-export type Flag = 'required' | 'unique' | 'indexed' | 'private';
+const linesOf = (text: string): string[] => text.split('\n').filter((line) => line.trim());
 
-export function flagsFor(field: Pick<FieldValues, 'field_type' | 'relation_type'>): Flag[] {
-  if (field.field_type === 'json') return ['required', 'unique', 'private'];
-  if (field.field_type !== 'relation') return ['required', 'unique', 'indexed', 'private'];
-  return field.relation_type === 'belongs_to' ? ['required', 'unique', 'private'] : ['private'];
-}
-
-export const takesOnDelete = (
-  field: Pick<FieldDefinition, 'field_type' | 'relation_type' | 'required'>,
-): boolean =>
-  field.field_type === 'relation' &&
-  field.relation_type === 'belongs_to' &&
-  Boolean(field.required);
-
-export const linesOf = (text: string): string[] => text.split('\n').filter((line) => line.trim());
-
-/** What is wrong with the lines of a "One of" rule. Times have their zone, and the server reads them. */
+/** What is wrong with the lines of a "One of" rule. */
 export function problemWithLines(type: FieldType, text: string): string | undefined {
-  if (type === 'datetime') return undefined;
-  const line = linesOf(text).find((each) => problemWith(type, each));
-  return line && `“${line.trim()}” does not fit this field. ${problemWith(type, line)}`;
+  const problemWith = inputProblem({ parse: type.parseChoice ?? type.parse });
+  const line = linesOf(text).find(problemWith);
+  return line && `“${line.trim()}” does not fit this field. ${problemWith(line)}`;
 }
 
 export const toLine = (value: unknown): string =>
@@ -101,7 +82,7 @@ export const toFieldValues = (field: FieldDefinition): FieldValues => ({
   unique: field.unique ?? false,
   indexed: field.indexed ?? false,
   private: field.private ?? false,
-  default: toInput(field.field_type, field.default),
+  default: toText(field, field.default),
   relation_to: field.relation_to ?? '',
   relation_type: field.relation_type ?? 'belongs_to',
   on_delete: field.on_delete ?? 'restrict',
@@ -143,30 +124,26 @@ export const isSameField = (a: FieldValues | undefined, b: FieldValues | undefin
 
 /** Leaves out what was entered for another type of field and is no longer on screen. */
 export function toField(values: FieldValues): FieldDefinition {
-  const { name, field_type, relation_to, relation_type } = values;
+  const { name, field_type } = values;
+  const type = typeOf(values);
   const flags = Object.fromEntries(flagsFor(values).map((flag) => [flag, values[flag]]));
   const field = { name, field_type, ...flags };
-  if (field_type === 'media') return field;
-  if (field_type === 'relation') {
-    const on_delete = takesOnDelete(values) ? values.on_delete : undefined;
-    return { ...field, relation_to, relation_type, on_delete };
-  }
-  const rules = rulesFor(field_type).length > 0 ? values.validation : [];
+  if (type.settings) return { ...field, ...type.settings.pick({ ...values, validation: [] }) };
+  const rules = type.rules.length > 0 ? values.validation : [];
   return {
     ...field,
-    default: fromInput(field_type, values.default) ?? undefined,
-    validation: rules.map((rule) => toRule(rule, field_type)),
+    default: toValue(field, values.default) ?? undefined,
+    validation: rules.map((rule) => toRule(rule, type)),
   };
 }
 
 function toRule({ rule, params }: RuleValues, type: FieldType): ValidationRule {
-  const all = {
-    values: linesOf(params.values).map((line) =>
-      type === 'datetime' ? line : fromInput(type, line),
-    ),
-    min: Number(params.min),
-    max: Number(params.max),
-    pattern: params.pattern,
+  const read = {
+    values: (text: string) => linesOf(text).map((line) => (type.parseChoice ?? type.parse)(line)),
+    min: number.parse,
+    max: number.parse,
+    pattern: (text: string) => text,
   };
-  return { rule, params: Object.fromEntries(RULE_PARAMS[rule].map((name) => [name, all[name]])) };
+  const given = RULE_PARAMS[rule].map((name) => [name, read[name](params[name])] as const);
+  return { rule, params: Object.fromEntries(given) };
 }

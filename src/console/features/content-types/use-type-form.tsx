@@ -5,7 +5,7 @@ import { Difference } from '../../forms/versioned/conflict-dialog.js';
 import { useVersionedForm, type VersionedForm } from '../../forms/versioned/use-versioned-form.js';
 import { useWorkspace } from '../../session/workspace.js';
 import { entryPage } from '../entries/model.js';
-import { creditType, mergeTypes } from './merge-types.js';
+import { rebaseType, mergeTypes } from './merge-types.js';
 import { newField, toDefinition, toTypeValues, type TypeValues } from './type-values.js';
 
 const STARTER: TypeValues = {
@@ -46,7 +46,7 @@ export function useTypeForm(
       return latest;
     },
     valuesOf,
-    credit: (edit, sent, latest) => creditType(edit, sent, valuesOf(latest)),
+    rebase: (edit, sent, latest) => rebaseType(edit, sent, valuesOf(latest)),
     merge: (edit, latest, choices) => {
       if (!latest) return { values: edit.values, conflicts: [] };
       const { values, conflicts } = mergeTypes(edit, valuesOf(latest), choices);
@@ -67,9 +67,10 @@ export function useTypeForm(
           body: toDefinition(merged, latest),
         });
       } catch (error) {
-        if (!(error instanceof ApiError && error.entryId)) throw error;
-        setObstacle(entryPage(merged.name, error.entryId));
-        throw new ApiError(error.status, error.message.replace(/ \(see entry .*\)$/, ''));
+        if (error instanceof ApiError && error.entryId) {
+          setObstacle(entryPage(merged.name, error.entryId));
+        }
+        throw error;
       }
       return 'Content type saved';
     },

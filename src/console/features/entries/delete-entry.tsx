@@ -16,6 +16,7 @@ const EFFECTS = [
   ['restricted', 'danger', 'It can’t be deleted while these require it'],
   ['deleted', 'warning', 'These require it, and are deleted with it'],
   ['unlinked', 'info', 'These lose a link'],
+  ['drafts', 'warning', 'These have an unpublished draft that links to it'],
 ] as const;
 
 type Dependent = Record<(typeof EFFECTS)[number][0], number> & { readonly schema_name: string };
@@ -57,7 +58,7 @@ function DeleteQuestion(props: DeleteProps & { onClose: () => void }): ReactNode
         <>
           <strong>{entryTitle(type, entry)}</strong>{' '}
           {type.with_soft_delete
-            ? 'will go to the bin, where it can be restored.'
+            ? 'will go to the bin. Restoring it undoes the whole delete, links included.'
             : 'will be deleted for good, with its revisions.'}
         </>
       }

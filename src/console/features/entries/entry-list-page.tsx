@@ -8,14 +8,16 @@ import { Button, LinkButton } from '../../ui/button.js';
 import { Card, Page } from '../../ui/page.js';
 import { PagedTable } from '../../ui/paged-table.js';
 import { EmptyState } from '../../ui/states.js';
+import { EmptyBinButton } from './listing/bin.js';
 import { listedFields, useColumns } from './listing/columns.js';
 import { EntryFilters } from './listing/entry-filters.js';
-import { EVERYTHING, useListView, type Shelf } from './listing/list-view.js';
+import { EVERYTHING, useListView, type StatusTab } from './listing/list-view.js';
 import { useEntries } from './listing/use-entries.js';
-import { ENTRIES_TRAIL, entriesPage, isRelation, typeLabel } from './model.js';
+import { ENTRIES_TRAIL, entriesPage, typeLabel } from './model.js';
+import { populateFor } from './values.js';
 import { WithType } from './with-type.js';
 
-const EMPTY: Record<Shelf, readonly [title: string, text: string]> = {
+const EMPTY: Record<StatusTab, readonly [title: string, text: string]> = {
   all: ['No entries yet', 'Entries of this type appear here.'],
   published: ['Nothing is published', 'Entries that viewers can read appear here.'],
   draft: ['No drafts', 'Entries that are saved as drafts, or unpublished, appear here.'],
@@ -30,9 +32,9 @@ function EntryList({ type }: { type: ContentType }): ReactNode {
   const mayWrite = useWorkspace().can('editor');
   const [view, change] = useListView(type);
   const paging = usePaging();
-  const entries = useEntries(type, paging, view, listedFields(type).filter(isRelation));
+  const entries = useEntries(type, paging, view, populateFor(listedFields(type)));
   const columns = useColumns(type, {
-    inBin: entries.data?.shelf === 'deleted',
+    inBin: entries.data?.tab === 'deleted',
     sort: view.sort,
     onSort: (sort) => change({ sort }),
   });
@@ -42,7 +44,7 @@ function EntryList({ type }: { type: ContentType }): ReactNode {
       New entry
     </LinkButton>
   );
-  const [title, text] = EMPTY[view.shelf];
+  const [title, text] = EMPTY[view.tab];
   const empty =
     view.search || view.filters.length > 0 ? (
       <EmptyState
@@ -51,12 +53,23 @@ function EntryList({ type }: { type: ContentType }): ReactNode {
         action={<Button onClick={() => change(EVERYTHING)}>Show all entries</Button>}
       />
     ) : (
-      <EmptyState icon={view.shelf === 'deleted' ? Trash2 : FileText} title={title}>
+      <EmptyState icon={view.tab === 'deleted' ? Trash2 : FileText} title={title}>
         {text}
       </EmptyState>
     );
   return (
-    <Page title={typeLabel(type)} trail={ENTRIES_TRAIL} actions={create}>
+    <Page
+      title={typeLabel(type)}
+      trail={ENTRIES_TRAIL}
+      actions={
+        create && (
+          <>
+            {view.tab === 'deleted' && <EmptyBinButton type={type} />}
+            {create}
+          </>
+        )
+      }
+    >
       <EntryFilters type={type} view={view} onChange={change} />
       <Card>
         <PagedTable

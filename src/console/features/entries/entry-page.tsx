@@ -15,16 +15,17 @@ import { EntryEditor } from './editing/entry-editor.js';
 import { Leftovers } from './editing/leftovers.js';
 import { differences } from './editing/merge-entries.js';
 import { PendingNotices, PublishingActions } from './editing/publishing.js';
-import { Revisions } from './editing/revisions.js';
+import { ReplacedDraftNotice, Revisions } from './editing/revisions.js';
 import { useEntryForm } from './editing/use-entry-form.js';
 import { readWorkingCopy, type WorkingCopy } from './editing/working-copy.js';
 import { EntryStatus } from './entry-status.js';
-import { entryTitle, toValues, trailOf, type EntryValues } from './model.js';
+import { entryTitle, trailOf } from './model.js';
 import { useListLink } from './use-list-link.js';
+import { toValues, type EntryValues } from './values.js';
 import { WithType } from './with-type.js';
 
-/** How often a scheduled entry is read again, to show when it has gone live. */
-const SCHEDULE_POLL_MS = 10_000;
+/** How often an entry with a schedule or a draft is read again, to show what became of that. */
+const POLL_MS = 10_000;
 
 export default function EntryPage(): ReactNode {
   return <WithType>{(type) => <EntryLoader type={type} />}</WithType>;
@@ -36,7 +37,8 @@ function EntryLoader({ type }: { type: ContentType }): ReactNode {
   const query = useQuery({
     queryKey: [tenantId, 'working-copy', id, type],
     queryFn: () => readWorkingCopy(api, type, id),
-    refetchInterval: ({ state }) => Boolean(state.data?.entry.publish_at) && SCHEDULE_POLL_MS,
+    refetchInterval: ({ state: { data } }) =>
+      Boolean(data?.entry.publish_at ?? data?.draft) && POLL_MS,
     // The form stays while the entry is read again for a changed type.
     placeholderData: keepPreviousData,
   });
@@ -55,7 +57,7 @@ function Entry({ copy, isGone }: { copy: WorkingCopy; isGone: boolean }): ReactN
   const unsaved = differences(type, values, toValues(type, data));
 
   const leave = (): void => {
-    form.discardDraft();
+    form.unsaved.discard();
     void navigate(list, { replace: true });
   };
   return (
@@ -69,6 +71,7 @@ function Entry({ copy, isGone }: { copy: WorkingCopy; isGone: boolean }): ReactN
           Copy what you want to keep before you leave this page.
         </Callout>
       )}
+      {mayWrite && <ReplacedDraftNotice copy={copy} form={form} />}
       <PendingNotices copy={copy} form={form} />
       <div className="entry-layout">
         <div className="stack">
@@ -89,13 +92,7 @@ function Entry({ copy, isGone }: { copy: WorkingCopy; isGone: boolean }): ReactN
             />
             {mayWrite && type.with_draft_publish && <PublishingActions copy={copy} form={form} />}
           </Card>
-          {mayWrite && (
-            <Revisions
-              copy={copy}
-              hasUnsaved={unsaved.length > 0}
-              discardUnsaved={form.discardDraft}
-            />
-          )}
+          {mayWrite && <Revisions copy={copy} form={form} />}
         </div>
       </div>
     </Page>

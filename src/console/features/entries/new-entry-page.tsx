@@ -7,7 +7,7 @@ import { Button } from '../../ui/button.js';
 import { Card, Page } from '../../ui/page.js';
 import { EntryFields, StrandedFields } from './editing/entry-fields.js';
 import { PUBLISH, useNewEntryForm } from './editing/use-new-entry-form.js';
-import { entriesPage, entryPage, trailOf } from './model.js';
+import { entriesPage, trailOf } from './model.js';
 import { WithType } from './with-type.js';
 
 export default function NewEntryPage(): ReactNode {
@@ -16,15 +16,13 @@ export default function NewEntryPage(): ReactNode {
 
 function NewEntry({ type }: { type: ContentType }): ReactNode {
   const navigate = useNavigate();
-  const controller = useNewEntryForm(
-    type,
-    ({ id }) => void navigate(entryPage(type.name, id), { replace: true }),
-  );
+  const controller = useNewEntryForm(type);
   return (
     <Page title="New entry" trail={trailOf(type)} narrow>
       <Card padded>
         <Form
           controller={controller}
+          editableWhileSaving
           submitLabel={type.with_draft_publish ? 'Save draft' : 'Create entry'}
           primary={
             type.with_draft_publish && (

@@ -1,6 +1,6 @@
 import { Eraser, SearchX } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { Link, useNavigate } from 'react-router';
+import { Link, Navigate, useNavigate } from 'react-router';
 import { useCallers, useRead } from '../../api/queries.js';
 import type { Page } from '../../api/types.js';
 import { PATHS } from '../../app/paths.js';
@@ -16,7 +16,7 @@ import { EmptyState, Loaded } from '../../ui/states.js';
 import { StatusBadge } from '../../ui/status-badge.js';
 import { FullTime } from '../../ui/time.js';
 import { KeyState } from './key-badges.js';
-import { REFRESH_MS, type KeyDetail } from './model.js';
+import { REFRESH_MS, unquoteKey, type KeyDetail } from './model.js';
 import { StoredAnswer } from './stored-answer.js';
 import { useSelectedKey, type KeySelection } from './use-selected-key.js';
 
@@ -47,6 +47,12 @@ function Holders(props: { selected: KeySelection; onCleared: () => void }): Reac
     query: { ...props.selected },
     refreshEveryMs: REFRESH_MS,
   });
+  const { linkTo } = useSelectedKey();
+  const key = unquoteKey(props.selected.key);
+  // The text as typed is tried first, since a key that code gave may have quotes of its own.
+  if (holders.data?.data.length === 0 && key !== props.selected.key) {
+    return <Navigate to={linkTo({ ...props.selected, key })} replace />;
+  }
   return (
     <Loaded query={holders}>
       {({ data }) => (

@@ -7,6 +7,10 @@ export type {
 
 export const REFRESH_MS = 3000;
 
+/** A key that is copied from its header may be in quotes, which the server takes off. */
+export const unquoteKey = (text: string): string =>
+  /^"((?:[^"\\]|\\["\\])+)"$/.exec(text)?.[1]?.replace(/\\(.)/g, '$1') ?? text;
+
 export interface Minute {
   readonly minute: string;
   readonly first_runs: number;

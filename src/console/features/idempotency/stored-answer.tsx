@@ -1,9 +1,9 @@
 import type { ReactNode } from 'react';
 import { formatCount, plural } from '../../lib/format.js';
+import { indentJson } from '../../lib/json.js';
 import { Callout } from '../../ui/callout.js';
 import { CodeBlock } from '../../ui/code-block.js';
 import { Facts } from '../../ui/page.js';
-import { indentJson } from './indent-json.js';
 import type { KeyDetail } from './model.js';
 
 /** A page gets slow with megabytes of text in it. */

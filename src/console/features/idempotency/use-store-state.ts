@@ -25,7 +25,7 @@ async function readStoreState(api: Api): Promise<StoreState> {
     return { kind: 'answering', stats, coverage: await api<Coverage>('/idempotency-coverage') };
   } catch (error) {
     if (hasStatus(error, 404)) return { kind: 'off' };
-    if (!hasStatus(error, 503) || !error.headers.has('Idempotency-Error')) throw error;
+    if (!hasStatus(error, 503) || !error.keyRefusal) throw error;
     // The admin routes are down with the store, but the readiness probe still describes it.
     const report = await send<{ details?: { idempotency?: Backend } }>('/readyz').catch(
       () => undefined,

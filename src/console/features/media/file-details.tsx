@@ -1,7 +1,8 @@
 import { useMutation } from '@tanstack/react-query';
 import { Download, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { ApiError, describeError } from '../../api/http.js';
+import { describeError } from '../../api/errors.js';
+import { ApiError } from '../../api/http.js';
 import { changedFields } from '../../forms/drafts.js';
 import { Form } from '../../forms/form.js';
 import { Choice, TextAreaField, TextField } from '../../forms/inputs.js';
@@ -92,7 +93,7 @@ function FileForm({ file, onClose }: FileProps): ReactNode {
   );
 }
 
-function explainUse(error: Error): ReactNode {
+function explainUse(error: unknown): ReactNode {
   if (!(error instanceof ApiError && error.entryId && error.entryType)) return undefined;
   return (
     <Callout

@@ -1,7 +1,8 @@
 import { ImagePlus, X } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { route } from '../../api/client.js';
-import { describeError, hasStatus } from '../../api/http.js';
+import { describeError } from '../../api/errors.js';
+import { hasStatus } from '../../api/http.js';
 import { useRead } from '../../api/queries.js';
 import { useAction } from '../../api/use-action.js';
 import { Field, type ControlProps, type FieldProps } from '../../forms/field.js';

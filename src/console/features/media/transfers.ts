@@ -1,45 +1,55 @@
-import type { Api } from '../../api/client.js';
-import { noAnswer, toError, type Exchange } from '../../api/http.js';
+import type { Api, ApiRequest } from '../../api/client.js';
+import { noResponse, toError, type Exchange } from '../../api/http.js';
 import type { MediaFile } from './model.js';
 
-export interface UploadTerms {
-  readonly key: string;
+interface UploadOptions {
   readonly isPublic: boolean;
   readonly signal: AbortSignal;
   /** From 0 to 1. */
   readonly onProgress: (share: number) => void;
 }
 
-/** `fetch` can't tell how much of a body it has sent. */
-export function uploadFile(api: Api, file: File, terms: UploadTerms): Promise<unknown> {
+export interface Uploaded {
+  readonly file: MediaFile;
+  /** An earlier request with the same key had stored it. */
+  readonly isReplay: boolean;
+}
+
+/** A request's `via` for an upload. It uses XMLHttpRequest, since `fetch` reports no progress. */
+export function uploadVia(file: File, options: UploadOptions): ApiRequest['via'] {
   const form = new FormData();
-  form.append('public', String(terms.isPublic));
+  form.append('public', String(options.isPublic));
   form.append('file', file);
 
-  const via = (path: string, { headers = {} }: Exchange): Promise<unknown> =>
-    new Promise((resolve, reject) => {
-      terms.signal.throwIfAborted();
+  return (path, { headers = {} }) =>
+    new Promise<Uploaded>((resolve, reject) => {
+      options.signal.throwIfAborted();
       const request = new XMLHttpRequest();
       request.open('POST', path);
       for (const [name, value] of Object.entries(headers)) request.setRequestHeader(name, value);
-      request.upload.onprogress = ({ loaded, total }) => terms.onProgress(loaded / total);
+      request.upload.onprogress = ({ loaded, total }) => options.onProgress(loaded / total);
       request.onloadend = () => {
         const { status, responseText } = request;
-        if (status === 201) resolve(undefined);
-        else
-          reject(status ? toError({ status, headers: new Headers() }, responseText) : noAnswer());
+        if (status === 201) {
+          const [stored] = JSON.parse(responseText) as [MediaFile];
+          const isReplay = request.getResponseHeader('Idempotency-Replayed') === 'true';
+          resolve({ file: stored, isReplay });
+          return;
+        }
+        const refusal = request.getResponseHeader('Idempotency-Error');
+        const received = new Headers(refusal ? { 'Idempotency-Error': refusal } : {});
+        reject(status ? toError({ status, headers: received }, responseText) : noResponse());
       };
-      terms.signal.addEventListener('abort', () => request.abort());
+      options.signal.addEventListener('abort', () => request.abort());
       request.send(form);
     });
-  return api('/media', { method: 'POST', headers: { 'Idempotency-Key': terms.key }, via });
 }
 
 /** An `<img>` or a link would not be signed in. */
 export function readBytes(api: Api, { id }: MediaFile, size?: 'small' | 'medium'): Promise<Blob> {
   const via = async (path: string, { headers }: Exchange): Promise<Blob> => {
     const response = await fetch(size ? `${path}?size=${size}` : path, { headers }).catch(() => {
-      throw noAnswer();
+      throw noResponse();
     });
     if (!response.ok) throw toError(response, await response.text());
     return response.blob();

@@ -71,8 +71,8 @@ function UploadList(): ReactNode {
   if (uploads.length === 0) return null;
   return (
     <ul className="uploads card" aria-label="Uploads">
-      {uploads.map(({ key, file: { name }, state, progress, problem }) => (
-        <li key={key}>
+      {uploads.map(({ id, file: { name }, state, progress, problem }) => (
+        <li key={id}>
           <bdi className="truncate">{name}</bdi>
           {problem ? (
             <span className="upload-problem" role="alert">
@@ -82,12 +82,12 @@ function UploadList(): ReactNode {
             <progress aria-label={`Uploading ${name}`} value={progress} />
           )}
           {state === 'failed' && (
-            <IconButton label={`Retry ${name}`} icon={RotateCw} onClick={() => queue.retry(key)} />
+            <IconButton label={`Retry ${name}`} icon={RotateCw} onClick={() => queue.retry(id)} />
           )}
           <IconButton
             label={`${problem ? 'Dismiss' : 'Cancel'} ${name}`}
             icon={X}
-            onClick={() => queue.remove(key)}
+            onClick={() => queue.remove(id)}
           />
         </li>
       ))}

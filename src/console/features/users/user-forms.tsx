@@ -1,18 +1,21 @@
 import type { ReactNode } from 'react';
+import { useWatch } from 'react-hook-form';
+import { useRead } from '../../api/queries.js';
 import type { User } from '../../api/types.js';
 import { Form } from '../../forms/form.js';
 import { TextField } from '../../forms/inputs.js';
 import { NewPasswordField } from '../../forms/password-field.js';
 import { RoleChoice } from '../../forms/role-choice.js';
 import { useDraftForm } from '../../forms/use-draft-form.js';
-import { highestRole } from '../../session/roles.js';
+import { hasRole, highestRole } from '../../session/roles.js';
 import { useWorkspace } from '../../session/workspace.js';
+import { Callout } from '../../ui/callout.js';
 
 export function NewUserForm({ onClose }: { onClose: () => void }): ReactNode {
   const controller = useDraftForm({
     name: 'new-user',
     initial: { email: '', password: '', role: 'editor' },
-    secretField: 'password',
+    secretFields: ['password'],
     blame: { 409: 'email' },
     save: ({ email, password, role }, create) =>
       create('/users', { email, password, roles: [role] }),
@@ -29,7 +32,7 @@ export function NewUserForm({ onClose }: { onClose: () => void }): ReactNode {
 }
 
 export function RoleForm({ user, onClose }: { user: User; onClose: () => void }): ReactNode {
-  const { api } = useWorkspace();
+  const { api, user: me } = useWorkspace();
   const controller = useDraftForm({
     name: `role.${user.id}`,
     initial: { role: highestRole(user) },
@@ -37,9 +40,23 @@ export function RoleForm({ user, onClose }: { user: User; onClose: () => void })
     doneMessage: 'Role changed',
     onSaved: onClose,
   });
+  const chosen = useWatch({ control: controller.form.control, name: 'role' });
+  const others = useRead<readonly User[]>('/users').data?.filter(({ id }) => id !== user.id);
+  const losesAdmin = hasRole(user, 'admin') && !hasRole({ roles: [chosen] }, 'admin');
+  const isOnlyAdmin = hasRole(user, 'admin') && others?.every((other) => !hasRole(other, 'admin'));
   return (
     <Form controller={controller} submitLabel="Change role" onCancel={onClose}>
       <RoleChoice />
+      {isOnlyAdmin && (
+        <Callout tone="warning" title="This is the tenant’s only admin">
+          With a lower role, only a super admin could manage its users.
+        </Callout>
+      )}
+      {losesAdmin && user.id === me.id && (
+        <Callout tone="warning" title="This is your own account">
+          You will lose this page, and can’t change the role back yourself.
+        </Callout>
+      )}
     </Form>
   );
 }
@@ -49,7 +66,7 @@ export function PasswordForm({ user, onClose }: { user: User; onClose: () => voi
   const controller = useDraftForm({
     name: `password.${user.id}`,
     initial: { password: '' },
-    secretField: 'password',
+    secretFields: ['password'],
     save: (body) => api(`/users/${user.id}/password`, { method: 'PUT', body }),
     doneMessage: 'Password set',
     onSaved: onClose,

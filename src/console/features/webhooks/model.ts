@@ -10,6 +10,7 @@ export interface Webhook {
   readonly schemas: readonly string[];
   readonly unknown_schemas: readonly string[];
   readonly enabled: boolean;
+  readonly include_private: boolean;
   readonly health: {
     readonly status: 'idle' | 'healthy' | 'failing';
     readonly pending: number;
@@ -21,8 +22,10 @@ export interface Webhook {
 export interface Delivery {
   readonly id: string;
   readonly event: WebhookEvent;
-  readonly schema: string;
-  readonly entry_id: string;
+  /** An entry's event has the first two, and a file's the third. */
+  readonly schema: string | null;
+  readonly entry_id: string | null;
+  readonly media_id: string | null;
   readonly state: 'pending' | 'delivered' | 'dead';
   readonly attempts: number;
   readonly status_code: number | null;

@@ -1,8 +1,6 @@
-import { useMutation } from '@tanstack/react-query';
-import { useState, type ReactNode } from 'react';
-import { useFormState } from 'react-hook-form';
+import { KeyRound } from 'lucide-react';
+import type { ReactNode } from 'react';
 import { WEBHOOK_EVENTS } from '../../../shared/webhook-events.js';
-import { describeError } from '../../api/http.js';
 import { changedFields } from '../../forms/drafts.js';
 import { Form } from '../../forms/form.js';
 import { Checkboxes, Choice, ChoiceGroup, TextField, type Option } from '../../forms/inputs.js';
@@ -10,26 +8,36 @@ import { TypeChoice } from '../../forms/type-choice.js';
 import { useDraftForm } from '../../forms/use-draft-form.js';
 import { humanize } from '../../lib/format.js';
 import { useWorkspace } from '../../session/workspace.js';
-import { Button } from '../../ui/button.js';
-import { Callout } from '../../ui/callout.js';
-import { ShownOnce } from '../../ui/shown-once.js';
+import { ConfirmButton } from '../../ui/confirm.js';
+import { useShowSecret } from '../../ui/secrets.js';
 import type { Webhook } from './model.js';
 
 const EVENTS = WEBHOOK_EVENTS.map((event): Option => [event, humanize(event)]);
+const ENTRY_EVENTS = WEBHOOK_EVENTS.filter((event) => !event.startsWith('media_'));
+
+const SECRET = { label: 'secret', note: 'The receiver verifies signatures with it.' };
 
 interface FormProps {
   readonly onClose: () => void;
 }
 
 export function NewWebhook({ onClose }: FormProps): ReactNode {
-  const [secret, setSecret] = useState<string>();
+  const showSecret = useShowSecret();
   const controller = useDraftForm({
     name: 'new-webhook',
-    initial: { name: '', url: '', events: [...WEBHOOK_EVENTS], schemas: [], enabled: true },
-    save: (values, create) => create<{ secret: string }>('/webhooks', values),
-    onSaved: (created) => setSecret(created.secret),
+    initial: {
+      name: '',
+      url: '',
+      events: ENTRY_EVENTS,
+      schemas: [],
+      enabled: true,
+      include_private: false,
+    },
+    save: (values, create) => create('/webhooks', values),
+    onCreated: ({ name, secret }: { name: string; secret: string }) =>
+      showSecret({ ...SECRET, owner: name, value: secret }),
+    onSaved: onClose,
   });
-  if (secret) return <Secret secret={secret} onClose={onClose} />;
   return (
     <Form controller={controller} submitLabel="Create webhook" onCancel={onClose}>
       <Fields />
@@ -39,8 +47,15 @@ export function NewWebhook({ onClose }: FormProps): ReactNode {
 
 export function EditWebhook({ webhook, onClose }: FormProps & { webhook: Webhook }): ReactNode {
   const { api } = useWorkspace();
-  const { id, name, url, events, schemas, enabled } = webhook;
-  const initial = { name, url, events: [...events], schemas: [...schemas], enabled };
+  const { id, name, url, events, schemas, enabled, include_private } = webhook;
+  const initial = {
+    name,
+    url,
+    events: [...events],
+    schemas: [...schemas],
+    enabled,
+    include_private,
+  };
   const controller = useDraftForm({
     name: `webhook.${id}`,
     initial,
@@ -56,38 +71,24 @@ export function EditWebhook({ webhook, onClose }: FormProps & { webhook: Webhook
   );
 }
 
-export function RotateSecret({ webhook, onClose }: FormProps & { webhook: Webhook }): ReactNode {
+export function RotateSecret({ webhook: { id, name } }: { webhook: Webhook }): ReactNode {
   const { api } = useWorkspace();
-  const { mutate, data, error, isPending } = useMutation({
-    mutationFn: () =>
-      api<{ new_secret: string }>(`/webhooks/${webhook.id}/rotate-secret`, { method: 'POST' }),
-    gcTime: 0,
-  });
-  if (data) return <Secret secret={data.new_secret} onClose={onClose} />;
+  const showSecret = useShowSecret();
   return (
-    <>
-      <p>Requests are signed with both secrets for 24 hours, and then with the new one alone.</p>
-      {error && <Callout tone="danger" title={describeError(error)} />}
-      <div className="dialog-actions">
-        <Button onClick={onClose}>Cancel</Button>
-        <Button variant="primary" pending={isPending} onClick={() => mutate()}>
-          Make a new secret
-        </Button>
-      </div>
-    </>
-  );
-}
-
-function Secret({ secret, onClose }: FormProps & { secret: string }): ReactNode {
-  return (
-    <ShownOnce label="secret" secret={secret} title="Copy this secret now" onClose={onClose}>
-      The receiver verifies signatures with it. It cannot be shown again.
-    </ShownOnce>
+    <ConfirmButton
+      icon={KeyRound}
+      iconLabel="Rotate secret"
+      action="Make a new secret"
+      consequence="Requests are signed with both secrets for 24 hours, and then with the new one alone."
+      perform={() =>
+        api<{ new_secret: string }>(`/webhooks/${id}/rotate-secret`, { method: 'POST' })
+      }
+      onDone={({ new_secret }) => showSecret({ ...SECRET, owner: name, value: new_secret })}
+    />
   );
 }
 
 function Fields({ savedTypes }: { savedTypes?: readonly string[] }): ReactNode {
-  const refusal = useFormState<{ events: string }>().errors.events?.message;
   return (
     <>
       <TextField name="name" label="Name" placeholder="Rebuild the site" required />
@@ -100,15 +101,15 @@ function Fields({ savedTypes }: { savedTypes?: readonly string[] }): ReactNode {
       />
       <ChoiceGroup label="Events">
         <Checkboxes name="events" options={EVENTS} />
-        {refusal && (
-          <p className="field-error" role="alert">
-            {refusal}
-          </p>
-        )}
       </ChoiceGroup>
       <TypeChoice
         besides={savedTypes?.map((name) => [name, name])}
-        note="With none chosen it hears of all, and of those added later."
+        note="With none chosen it hears of all, and of those added later. Media events are sent whatever is chosen."
+      />
+      <Choice
+        name="include_private"
+        label="Send private fields"
+        hint="Only for a receiver that may see what editors see."
       />
       <Choice
         name="enabled"

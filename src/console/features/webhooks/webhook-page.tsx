@@ -1,10 +1,9 @@
-import { useMutation } from '@tanstack/react-query';
-import { KeyRound, Pencil, Send, Trash2 } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { Pencil, Send, Trash2 } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
 import { useNavigate, useParams } from 'react-router';
 import { route } from '../../api/client.js';
-import { describeError } from '../../api/http.js';
 import { useRead } from '../../api/queries.js';
+import { useAction } from '../../api/use-action.js';
 import { PATHS } from '../../app/paths.js';
 import { formatCount, plural } from '../../lib/format.js';
 import { useWorkspace } from '../../session/workspace.js';
@@ -14,10 +13,15 @@ import { ConfirmButton } from '../../ui/confirm.js';
 import { DialogButton } from '../../ui/dialog-button.js';
 import { Card, Facts, Page } from '../../ui/page.js';
 import { Loaded } from '../../ui/states.js';
-import { Deliveries } from './deliveries.js';
+import { DeadDeliveries, Deliveries } from './deliveries.js';
 import { HealthBadge } from './health-badge.js';
 import { REFRESH_MS, type Webhook } from './model.js';
 import { EditWebhook, RotateSecret } from './webhook-forms.js';
+
+interface TestResult {
+  readonly success: boolean;
+  readonly message: string;
+}
 
 export default function WebhookPage(): ReactNode {
   const { id = '' } = useParams();
@@ -34,6 +38,7 @@ export default function WebhookPage(): ReactNode {
         {(webhook) => (
           <>
             <Subscriber webhook={webhook} />
+            {webhook.health.dead > 0 && <DeadDeliveries webhook={webhook} />}
             <Deliveries webhook={webhook} />
           </>
         )}
@@ -51,9 +56,7 @@ function Actions({ webhook }: { webhook: Webhook }): ReactNode {
       <DialogButton title="Edit webhook" icon={Pencil}>
         {(close) => <EditWebhook webhook={webhook} onClose={close} />}
       </DialogButton>
-      <DialogButton title="Rotate secret" icon={KeyRound}>
-        {(close) => <RotateSecret webhook={webhook} onClose={close} />}
-      </DialogButton>
+      <RotateSecret webhook={webhook} />
       <ConfirmButton
         icon={Trash2}
         action="Delete webhook"
@@ -75,18 +78,21 @@ function Actions({ webhook }: { webhook: Webhook }): ReactNode {
 function Subscriber({ webhook }: { webhook: Webhook }): ReactNode {
   const { api } = useWorkspace();
   const { id, url, events, schemas, unknown_schemas, health } = webhook;
-  const { mutate, data, error, isPending } = useMutation({
-    mutationFn: () =>
-      api<{ success: boolean; message: string }>(`/webhooks/${id}/test`, { method: 'POST' }),
-  });
+  const [data, setData] = useState<TestResult>();
+  const { run, pending } = useAction(
+    () => {
+      setData(undefined);
+      return api<TestResult>(`/webhooks/${id}/test`, { method: 'POST', repeatable: true });
+    },
+    { onDone: setData },
+  );
   const test = (
-    <Button icon={Send} pending={isPending} onClick={() => mutate()}>
+    <Button icon={Send} pending={pending} onClick={() => run()}>
       Test
     </Button>
   );
   return (
     <Card title="Subscriber" actions={test} padded>
-      {error && <Callout tone="danger" title={describeError(error)} />}
       {data && (
         <Callout
           tone={data.success ? 'info' : 'danger'}
@@ -105,6 +111,7 @@ function Subscriber({ webhook }: { webhook: Webhook }): ReactNode {
           ['URL', <code key="url">{url}</code>],
           ['Events', events.join(', ')],
           ['Content types', schemas.join(', ') || 'All'],
+          ['Private fields', webhook.include_private ? 'Sent' : 'Left out'],
           ['Health', <HealthBadge key="health" webhook={webhook} />],
           ...(health.error ? [['Last error', health.error] as const] : []),
           ['Pending', formatCount(health.pending)],

@@ -25,7 +25,7 @@ const COLUMNS: Column<Webhook>[] = [
     ),
   },
   { title: 'URL', kind: 'text', share: 2, cell: ({ url }) => <code title={url}>{url}</code> },
-  { title: 'Content types', kind: 'text', cell: ({ schemas }) => schemas.join(', ') || 'All' },
+  { title: 'Content types', kind: 'prose', cell: ({ schemas }) => schemas.join(', ') || 'All' },
   { title: 'Health', cell: (webhook) => <HealthBadge webhook={webhook} /> },
   { title: 'Pending', kind: 'number', cell: ({ health }) => formatCount(health.pending) },
   { title: 'Dead', kind: 'number', cell: ({ health }) => formatCount(health.dead) },
@@ -43,7 +43,7 @@ export default function WebhooksPage(): ReactNode {
     <Page
       title="Webhooks"
       trail={['Delivery']}
-      description="Each subscriber is sent every committed change to an entry, and nothing that was rolled back."
+      description="Each subscriber is sent every committed change to an entry or a file, and nothing that was rolled back."
       actions={!isOff && add}
     >
       {isOff ? (

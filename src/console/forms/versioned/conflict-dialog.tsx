@@ -22,15 +22,15 @@ interface Question {
 }
 
 export function useConflictDialog(): {
-  ask: (conflicts: readonly Conflict[]) => Promise<Choices | undefined>;
+  askToChoose: (conflicts: readonly Conflict[]) => Promise<Choices | undefined>;
   conflictDialog: ReactNode;
 } {
   const [question, setQuestion] = useState<Question>();
-  const ask = (conflicts: readonly Conflict[]): Promise<Choices | undefined> =>
+  const askToChoose = (conflicts: readonly Conflict[]): Promise<Choices | undefined> =>
     new Promise<Choices | undefined>((answer) => setQuestion({ conflicts, answer })).finally(() =>
       setQuestion(undefined),
     );
-  return { ask, conflictDialog: question && <ConflictDialog {...question} /> };
+  return { askToChoose, conflictDialog: question && <ConflictDialog {...question} /> };
 }
 
 function ConflictDialog({ conflicts, answer }: Question): ReactNode {

@@ -1,19 +1,8 @@
 import type { FieldValues, UseFormReturn } from 'react-hook-form';
-import type { Api, ApiRequest } from '../../api/client.js';
-import { newKey } from '../../lib/new-key.js';
+import { AttemptKeeper } from '../../api/attempts.js';
+import { isSameJson } from '../../lib/json.js';
 import { tabStorage } from '../../lib/storage.js';
-import { keyHeaders, mayHaveRun, settlesNothing } from '../settle.js';
-import { isSameJson, type Edit } from './edit.js';
-
-/** A request with a precondition, so that sending it again can undo nothing. */
-export interface Write extends Pick<ApiRequest, 'method' | 'headers' | 'body'> {
-  readonly path: string;
-}
-
-interface Attempt<Values> {
-  readonly write: Write;
-  readonly sent: Partial<Values>;
-}
+import type { Edit } from './edit.js';
 
 /** The touched part of an edit. */
 export const readEdit = <Values>(name: string): Edit<Partial<Values>> | undefined =>
@@ -35,6 +24,7 @@ export function keepEdit<Values extends FieldValues>(
 
 /** Keeps in the tab what a form has changed, what from, and the write whose outcome is unknown. */
 export class EditKeeper<Values extends FieldValues> {
+  readonly attempts: AttemptKeeper<Partial<Values>>;
   private base: Values;
 
   constructor(
@@ -42,6 +32,7 @@ export class EditKeeper<Values extends FieldValues> {
     private readonly form: UseFormReturn<Values>,
     saved: Values,
   ) {
+    this.attempts = new AttemptKeeper(`${name}.request`);
     this.base = { ...saved, ...readEdit<Values>(name)?.base };
   }
 
@@ -51,7 +42,8 @@ export class EditKeeper<Values extends FieldValues> {
 
   /** What an open attempt sent counts as touched, even once it has been typed back. */
   keep(): void {
-    keepEdit(this.name, this.editTo(this.form.getValues()), Object.keys(this.attempt?.sent ?? {}));
+    const sent = Object.keys(this.attempts.open?.sent ?? {});
+    keepEdit(this.name, this.editTo(this.form.getValues()), sent);
   }
 
   /** Untouched fields take what is saved now. The others keep their base, and so show a conflict. */
@@ -73,37 +65,9 @@ export class EditKeeper<Values extends FieldValues> {
   }
 
   reset(saved: Values): void {
-    this.attempt = undefined;
+    this.attempts.forget();
     this.form.clearErrors();
     this.show({ base: saved, values: saved });
-  }
-
-  async send<Answer>(api: Api, write: Write, sent: Partial<Values>): Promise<Answer> {
-    const keyed = { ...write, headers: { ...write.headers, ...keyHeaders(newKey()) } };
-    this.attempt = { write: keyed, sent };
-    try {
-      const answer = await api<Answer>(write.path, keyed);
-      this.attempt = undefined;
-      return answer;
-    } catch (error) {
-      if (!mayHaveRun(error)) this.attempt = undefined;
-      throw error;
-    }
-  }
-
-  /** Repeats the open attempt, if there is one, and gives what it sent. It can't land after this. */
-  async settle(api: Api): Promise<Partial<Values> | undefined> {
-    const { attempt } = this;
-    if (!attempt) return undefined;
-    await api(attempt.write.path, attempt.write).catch((error: unknown) => {
-      if (settlesNothing(error)) throw error;
-    });
-    return attempt.sent;
-  }
-
-  /** Forgets the attempt, once the edit has taken account of it. */
-  close(): void {
-    this.attempt = undefined;
   }
 
   private show({ base, values }: Edit<Values>): void {
@@ -114,14 +78,5 @@ export class EditKeeper<Values extends FieldValues> {
       this.form.reset(values, { keepErrors: true, keepIsSubmitted: true });
     }
     this.keep();
-  }
-
-  private get attempt(): Attempt<Values> | undefined {
-    return tabStorage.read(`${this.name}.write`) as Attempt<Values> | undefined;
-  }
-
-  private set attempt(attempt: Attempt<Values> | undefined) {
-    if (attempt) tabStorage.write(`${this.name}.write`, attempt);
-    else tabStorage.remove(`${this.name}.write`);
   }
 }

@@ -1,3 +1,5 @@
+import { isSameJson } from '../../lib/json.js';
+
 /** A form's values, and what was saved when each of them was first touched. */
 export interface Edit<Values> {
   readonly base: Values;
@@ -15,9 +17,6 @@ export interface Versions<Part> {
   readonly mine: Part;
   readonly theirs: Part;
 }
-
-export const isSameJson = (a: unknown, b: unknown): boolean =>
-  JSON.stringify(a) === JSON.stringify(b);
 
 /** The side whose version stands without asking. None, if each changed it in its own way. */
 export function winnerOf<Part>(

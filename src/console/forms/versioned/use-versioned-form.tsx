@@ -1,13 +1,21 @@
-import { useEffect, useState, type ReactNode } from 'react';
+import { useEffect, useState } from 'react';
 import { useForm, type DefaultValues, type FieldValues } from 'react-hook-form';
+import type { Write } from '../../api/attempts.js';
 import { hasStatus } from '../../api/http.js';
 import { reloadQueries } from '../../api/queries.js';
 import { useWorkspace } from '../../session/workspace.js';
+import type { Ask } from '../../ui/question.js';
 import { notify } from '../../ui/toasts.js';
 import { changedFields, useDraftName } from '../drafts.js';
-import { useSubmission, type FormController, type SubmissionOptions } from '../use-submission.js';
+import {
+  Declined,
+  useSubmission,
+  type FormController,
+  type SubmissionOptions,
+  type UnsavedInput,
+} from '../use-submission.js';
 import { useConflictDialog, type Conflict } from './conflict-dialog.js';
-import { EditKeeper, readEdit, type Write } from './edit-keeper.js';
+import { EditKeeper, readEdit } from './edit-keeper.js';
 import type { Choices, Edit } from './edit.js';
 
 /** How often a save reads and merges, while other writers keep getting in before it. */
@@ -18,6 +26,8 @@ export interface Save<Values, Saved> {
   readonly edit: Edit<Values>;
   readonly merged: Values;
   readonly latest: Saved;
+  readonly ask: Ask;
+  /** Every write must have a precondition, so that repeating it can undo nothing. */
   readonly send: <Answer>(write: Write) => Promise<Answer>;
 }
 
@@ -29,7 +39,7 @@ interface VersionedFormOptions<Values, Saved> extends Omit<SubmissionOptions<Val
   readonly read: (edit: Edit<Values>) => Promise<Saved>;
   readonly valuesOf: (saved: Saved) => Values;
   /** Moves the base past what this form itself has `sent`, as far as that is in `latest`. */
-  readonly credit: (edit: Edit<Values>, sent: Partial<Values>, latest: Saved) => Edit<Values>;
+  readonly rebase: (edit: Edit<Values>, sent: Partial<Values>, latest: Saved) => Edit<Values>;
   readonly merge: (
     edit: Edit<Values>,
     latest: Saved,
@@ -41,12 +51,11 @@ interface VersionedFormOptions<Values, Saved> extends Omit<SubmissionOptions<Val
 }
 
 export interface VersionedForm<Values extends FieldValues> extends FormController<Values> {
-  readonly discardDraft: () => void;
-  readonly conflictDialog: ReactNode;
+  readonly unsaved: UnsavedInput;
 }
 
 /**
- * A form for a record that others change too. A save settles the attempt before it, reads the
+ * A form for a record that others change too. A save repeats any attempt that got no response, reads the
  * record, merges, asks about what both sides changed, and writes if the record is still as read.
  */
 export function useVersionedForm<Values extends FieldValues, Saved>(
@@ -60,7 +69,7 @@ export function useVersionedForm<Values extends FieldValues, Saved>(
     defaultValues: { ...saved, ...restored } as DefaultValues<Values>,
   });
   const [keeper] = useState(() => new EditKeeper(name, form, saved));
-  const { ask, conflictDialog } = useConflictDialog();
+  const { askToChoose, conflictDialog } = useConflictDialog();
 
   const savedJson = JSON.stringify(saved);
   useEffect(() => {
@@ -68,46 +77,45 @@ export function useVersionedForm<Values extends FieldValues, Saved>(
     return form.subscribe({ formState: { values: true }, callback: () => keeper.keep() });
   }, [form, keeper, savedJson]);
 
-  /** Gives nothing if the user leaves a conflict open. */
-  async function save(submitted: Values, round = 1): Promise<string | undefined> {
+  async function save(submitted: Values, ask: Ask, round = 1): Promise<string> {
     let edit = keeper.editTo(submitted);
-    const sent = await keeper.settle(api);
+    const earlier = await keeper.attempts.repeat(api);
     const latest = await options.read(edit);
-    if (sent) {
-      edit = options.credit(edit, sent, latest);
-      keeper.close();
+    if (earlier) {
+      edit = options.rebase(edit, earlier.sent, latest);
+      keeper.attempts.forget();
       keeper.advance(submitted, edit);
     }
 
     const { conflicts } = options.merge(edit, latest, new Map());
-    const choices = conflicts.length > 0 ? await ask(conflicts) : new Map<string, never>();
-    if (!choices) return undefined;
+    const choices = conflicts.length > 0 ? await askToChoose(conflicts) : new Map<string, never>();
+    if (!choices) throw new Declined();
     const merged = options.merge(edit, latest, choices).values;
     const theirs = options.valuesOf(latest);
     keeper.advance(edit.values, { base: theirs, values: merged });
 
     const send = async <Answer,>(write: Write): Promise<Answer> => {
-      const answer = await keeper.send<Answer>(api, write, changedFields(merged, theirs));
+      const answer = await keeper.attempts.send<Answer>(api, write, changedFields(merged, theirs));
       keeper.advance(merged, { base: merged, values: merged });
       return answer;
     };
     try {
-      return await options.write({ edit, merged, latest, send });
+      return await options.write({ edit, merged, latest, ask, send });
     } catch (error) {
       if (!hasStatus(error, 412) || round === MAX_ROUNDS) throw error;
-      return save(merged, round + 1);
+      return save(merged, ask, round + 1);
     }
   }
 
   const controller = useSubmission(form, {
     ...options,
-    submit: async (values) => {
-      const message = await save(values).catch(async (error: unknown) => {
+    submit: async (values, ask) => {
+      const message = await save(values, ask).catch(async (error: unknown) => {
         // What a refusal speaks of may not be on screen yet.
-        if (!hasStatus(error, 0) && !hasStatus(error, 401)) await reloadQueries();
+        const isRefusal = !hasStatus(error, 0) && !hasStatus(error, 401);
+        if (isRefusal) await reloadQueries();
         throw error;
       });
-      if (!message) return;
       setRestored(undefined);
       await reloadQueries();
       options.onSaved?.();
@@ -115,9 +123,14 @@ export function useVersionedForm<Values extends FieldValues, Saved>(
     },
   });
 
-  const discardDraft = (): void => {
-    keeper.reset(saved);
-    setRestored(undefined);
+  const unsaved = {
+    restored: restored !== undefined,
+    exists: () => readEdit(name) !== undefined,
+    mayBeSaved: () => keeper.attempts.open !== undefined,
+    discard: () => {
+      keeper.reset(saved);
+      setRestored(undefined);
+    },
   };
-  return { ...controller, discardDraft, restored: restored !== undefined, conflictDialog };
+  return { ...controller, unsaved, dialog: conflictDialog ?? controller.dialog };
 }

@@ -1,7 +1,7 @@
 import { Send } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { FieldDefinition } from '../../../api/types.js';
-import { Form } from '../../../forms/form.js';
+import { askToDiscard, Form } from '../../../forms/form.js';
 import { plural } from '../../../lib/format.js';
 import { Badge } from '../../../ui/badge.js';
 import { Button } from '../../../ui/button.js';
@@ -29,12 +29,17 @@ export function EntryEditor({ copy, form, unsaved, readOnly }: EntryEditorProps)
       id={form.id}
       controller={form}
       readOnly={readOnly}
+      editableWhileSaving
       submitLabel={type.with_draft_publish ? 'Save draft' : 'Save changes'}
       status={
         unsaved.length > 0 && (
           <>
             <span className="muted">{plural(unsaved.length, 'unsaved change')}</span>
-            <Button variant="ghost" onClick={form.discardDraft}>
+            <Button
+              variant="ghost"
+              unavailable={form.pending}
+              onClick={() => void askToDiscard(form)}
+            >
               Revert
             </Button>
           </>
@@ -53,7 +58,6 @@ export function EntryEditor({ copy, form, unsaved, readOnly }: EntryEditorProps)
         )
       }
     >
-      {form.conflictDialog}
       <StrandedFields type={type} />
       <EntryFields type={type} data={data} readOnly={readOnly} markOf={markOf} />
     </Form>

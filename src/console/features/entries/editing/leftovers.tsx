@@ -5,7 +5,7 @@ import { asText } from '../../../lib/format.js';
 import { useWorkspace } from '../../../session/workspace.js';
 import { ConfirmButton } from '../../../ui/confirm.js';
 import { Card } from '../../../ui/page.js';
-import { leftoversOf } from '../model.js';
+import { leftoversOf } from '../values.js';
 import type { WorkingCopy } from './working-copy.js';
 
 /** The values that an entry keeps of removed fields. */

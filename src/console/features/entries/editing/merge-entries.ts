@@ -1,18 +1,18 @@
 import type { ContentType, FieldDefinition } from '../../../api/types.js';
+import { asSaved, typeOf } from '../../../field-types/index.js';
 import { winnerOf, type Choices, type Edit } from '../../../forms/versioned/edit.js';
-import { asSaved } from '../../../lib/field-values.js';
-import { inputName, splitIds, type EntryValues } from '../model.js';
+import { inputName, type EntryValues } from '../values.js';
 
 export interface EntryConflict {
   readonly field: FieldDefinition;
   readonly mine: string;
   readonly theirs: string;
-  /** For a list of links: with what either added, and without what either removed. */
+  /** Both edits merged, for a type that can do that. */
   readonly both: string | undefined;
 }
 
-export const isSameValue = ({ field_type }: FieldDefinition, a = '', b = ''): boolean =>
-  a === b || asSaved(field_type, a) === asSaved(field_type, b);
+export const isSameValue = (field: FieldDefinition, a = '', b = ''): boolean =>
+  a === b || asSaved(field, a) === asSaved(field, b);
 
 /** The fields in which two forms differ. */
 export const differences = (type: ContentType, a: EntryValues, b: EntryValues): FieldDefinition[] =>
@@ -31,7 +31,7 @@ export function mergeEntries(
   for (const field of type.fields) {
     const key = inputName(field.name);
     const [base = '', mine = '', theirs = ''] = [edit.base[key], edit.values[key], saved[key]];
-    const both = field.relation_type === 'many_to_many' ? combine(base, mine, theirs) : undefined;
+    const both = typeOf(field).combine?.(field, base, mine, theirs);
     const side =
       winnerOf({ base, mine, theirs }, (a, b) => isSameValue(field, a, b)) ??
       choices.get(field.name);
@@ -41,14 +41,8 @@ export function mergeEntries(
   return { values, conflicts };
 }
 
-function combine(base: string, mine: string, theirs: string): string {
-  const [before, own] = [new Set(splitIds(base)), new Set(splitIds(mine))];
-  const kept = splitIds(theirs).filter((id) => own.has(id) || !before.has(id));
-  return [...new Set([...kept, ...[...own].filter((id) => !before.has(id))])].join(',');
-}
-
 /** A field that reads as this form `sent` it is the form's own doing, and no conflict. */
-export function creditEntry(
+export function rebaseEntry(
   type: ContentType,
   edit: Edit<EntryValues>,
   sent: Partial<EntryValues>,

@@ -1,12 +1,13 @@
 import { CalendarClock, EyeOff, Undo2 } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import { useForm } from 'react-hook-form';
-import { describeError } from '../../../api/http.js';
+import { describeError } from '../../../api/errors.js';
+import type { Entry } from '../../../api/types.js';
 import { useAction } from '../../../api/use-action.js';
+import { datetime } from '../../../field-types/datetime.js';
+import { inputProblem } from '../../../field-types/field-type.js';
 import { Form } from '../../../forms/form.js';
 import { TextField } from '../../../forms/inputs.js';
-import { useSubmission } from '../../../forms/use-submission.js';
-import { problemWith, toInput } from '../../../lib/field-values.js';
+import { useDraftForm } from '../../../forms/use-draft-form.js';
 import { formatDateTime } from '../../../lib/format.js';
 import { useWorkspace } from '../../../session/workspace.js';
 import { Button } from '../../../ui/button.js';
@@ -67,10 +68,10 @@ export function PendingNotices({ copy, form }: PublishingProps): ReactNode {
             <ConfirmButton
               icon={Undo2}
               action="Discard draft"
-              consequence="Its changes are lost, as are your unsaved ones. The entry stays as it was before them."
+              consequence={`The draft is kept as a revision, and your unsaved changes are lost.${entry.publish_at && !isHidden(entry) ? ' The schedule is cancelled.' : ''}`}
               perform={async () => {
-                await writeAsRead(api, 'DELETE', `${path}/draft`, entry.version);
-                form.discardDraft();
+                await writeAsRead(api, copy, '/draft', { method: 'DELETE' });
+                form.unsaved.discard();
               }}
               doneMessage="Draft discarded"
             />
@@ -113,7 +114,7 @@ export function PublishingActions({ copy: { entry, path }, form }: PublishingPro
           onClose={close}
         >
           <ScheduleForm
-            current={entry.publish_at}
+            entry={entry}
             onClose={close}
             onSchedule={(publish_at) => form.publish({ publish_at })}
           />
@@ -125,22 +126,24 @@ export function PublishingActions({ copy: { entry, path }, form }: PublishingPro
 
 function checkTime(text: string): string | undefined {
   const isPast = new Date(text).getTime() <= Date.now();
-  return problemWith('datetime', text) ?? (isPast ? 'This time has passed.' : undefined);
+  return inputProblem(datetime)(text) ?? (isPast ? 'This time has passed.' : undefined);
 }
 
 function ScheduleForm(props: {
-  current: string | null | undefined;
+  entry: Entry;
   onSchedule: (time: string) => void;
   onClose: () => void;
 }): ReactNode {
-  const form = useForm({
-    defaultValues: { time: toInput('datetime', props.current).slice(0, 16) },
-  });
-  const controller = useSubmission(form, {
-    submit: ({ time }) => {
+  const { id, publish_at } = props.entry;
+  const controller = useDraftForm({
+    name: `schedule.${id}`,
+    initial: { time: publish_at ? datetime.format(publish_at).slice(0, 16) : '' },
+    save: ({ time }) => Promise.resolve(new Date(time).toISOString()),
+    // The entry's form saves, and must judge by what the user has seen and not by a fresh read.
+    writesNothing: true,
+    onSaved: (time) => {
       props.onClose();
-      props.onSchedule(new Date(time).toISOString());
-      return Promise.resolve();
+      props.onSchedule(time);
     },
   });
   return (

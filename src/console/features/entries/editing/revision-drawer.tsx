@@ -1,110 +1,175 @@
 import { History } from 'lucide-react';
-import type { ReactNode } from 'react';
-import { useRead } from '../../../api/queries.js';
-import type { Entry } from '../../../api/types.js';
+import { useState, type ReactNode } from 'react';
+import { useRead, type Query } from '../../../api/queries.js';
+import type { ContentType, Entry } from '../../../api/types.js';
 import { useAction } from '../../../api/use-action.js';
-import { toInput } from '../../../lib/field-values.js';
 import { asText, formatDateTime, humanize } from '../../../lib/format.js';
 import { useWorkspace } from '../../../session/workspace.js';
 import { Button } from '../../../ui/button.js';
-import { ConfirmButton } from '../../../ui/confirm.js';
+import { Callout } from '../../../ui/callout.js';
 import { Dialog } from '../../../ui/dialog.js';
 import { Facts } from '../../../ui/page.js';
+import { useQuestion } from '../../../ui/question.js';
 import { Loaded } from '../../../ui/states.js';
-import { inputName, isHidden, isRelation, leftoversOf, toValues, valueOf } from '../model.js';
+import { notify } from '../../../ui/toasts.js';
+import { isHidden } from '../model.js';
+import { inputName, leftoversOf, toValues, type EntryValues } from '../values.js';
 import { FieldValue } from './field-value.js';
+import { differences } from './merge-entries.js';
+import type { EntryForm } from './use-entry-form.js';
 import { writeAsRead, type WorkingCopy } from './working-copy.js';
 
-const RESTORE = 'Restore this revision';
-const RESTORED = 'Revision restored';
-
 export interface Revision extends Pick<Entry, 'id' | 'data' | 'created_at'> {
+  /** The entry before an update or an increment, or a draft that was replaced or discarded. */
+  readonly kind: 'update' | 'increment' | 'draft';
+  readonly changed_fields: readonly string[] | null;
+  /** Who replaced this version. */
   readonly author: string | null;
+  readonly author_id: string | null;
+  /** Who had saved it, if it is a draft. */
+  readonly saved_by: string | null;
+  readonly saved_by_id: string | null;
 }
 
-interface LinkedRevision extends Revision {
+interface FullRevision extends Revision {
   readonly links: Readonly<Record<string, readonly string[]>>;
+  readonly incremented_fields: readonly string[];
 }
 
-export interface RestoreProps {
+export interface RevisionProps {
   readonly copy: WorkingCopy;
-  readonly hasUnsaved: boolean;
-  readonly discardUnsaved: () => void;
+  readonly form: EntryForm;
 }
+
+export const useFullRevision = ({ path }: WorkingCopy, id?: string): Query<FullRevision> =>
+  useRead(`${path}/revisions/${id}`, { enabled: id !== undefined });
+
+export const valuesIn = (type: ContentType, { data, links }: FullRevision): EntryValues =>
+  toValues(type, { ...data, ...links });
 
 export function RevisionDrawer(
-  props: RestoreProps & { revision: Revision; onClose: () => void },
+  props: RevisionProps & { revision: Revision; onClose: () => void },
 ): ReactNode {
-  const { copy, hasUnsaved, revision, onClose } = props;
-  const { entry, draft, path } = copy;
-  const { api } = useWorkspace();
-  const whole = useRead<LinkedRevision>(`${path}/revisions/${revision.id}`);
-
-  const restore = async (): Promise<string> => {
-    const restorePath = `${path}/revisions/${revision.id}/restore`;
-    const { version } = await writeAsRead<Entry>(api, 'PUT', restorePath, entry.version);
-    // Either would lie over the restored values, and make a mixture.
-    if (draft) await writeAsRead(api, 'DELETE', `${path}/draft`, version);
-    props.discardUnsaved();
-    onClose();
-    return RESTORED;
-  };
-  const action = useAction(restore);
-  const lost = [hasUnsaved && 'your unsaved changes', draft && 'the unpublished draft'].filter(
-    Boolean,
-  );
+  const { id, kind, saved_by, created_at } = props.revision;
+  const subject = kind === 'draft' ? `The draft of ${saved_by}` : 'The entry';
   return (
     <Dialog
       kind="drawer"
       title="Revision"
-      description={`The entry as it was until ${formatDateTime(revision.created_at)}. Text that differs from today's is marked.`}
-      onClose={onClose}
+      description={`${subject} as it was until ${formatDateTime(created_at)}. Text that differs from today's is marked.`}
+      onClose={props.onClose}
     >
-      <Loaded query={whole}>{(read) => <Facts facts={factsOf(copy, read)} />}</Loaded>
-      <div>
-        {lost.length > 0 ? (
-          <ConfirmButton
-            icon={History}
-            action={RESTORE}
-            consequence={`This discards ${lost.join(' and ')}.`}
-            perform={restore}
-            doneMessage={RESTORED}
-          />
-        ) : (
-          <Button
-            variant="primary"
-            icon={History}
-            pending={action.pending}
-            onClick={() => action.run()}
-          >
-            {RESTORE}
-          </Button>
+      <Loaded query={useFullRevision(props.copy, id)}>
+        {(revision) => (
+          <>
+            <Facts facts={factsOf(props.copy, revision)} />
+            <Restore {...props} revision={revision} />
+          </>
         )}
-      </div>
-      <p className="muted">
-        {!isHidden(entry) && 'Viewers see it at once. '}The present version is kept as a revision
-        too.
-      </p>
+      </Loaded>
     </Dialog>
   );
 }
 
-function factsOf(
-  { type, data: present }: WorkingCopy,
-  { data, links }: LinkedRevision,
-): [string, ReactNode][] {
-  const today = toValues(type, present);
+function Restore(
+  props: RevisionProps & { revision: FullRevision; onClose: () => void },
+): ReactNode {
+  const { copy, form, revision, onClose } = props;
+  const { type, entry, draft, data } = copy;
+  const { api } = useWorkspace();
+  const { ask, dialog } = useQuestion();
+  const [picked, setPicked] = useState<ReadonlyMap<string, boolean>>(new Map());
+  const isDraft = revision.kind === 'draft';
+  const wasCounted = (name: string): boolean => revision.incremented_fields.includes(name);
+  const isChosen = (name: string): boolean =>
+    picked.get(name) ?? (isDraft ? !!revision.changed_fields?.includes(name) : !wasCounted(name));
+  const names = differences(type, valuesIn(type, revision), toValues(type, data)).map(
+    ({ name }) => name,
+  );
+  const fields = names.filter(isChosen);
+  // Restored into the live entry, the values would be hidden under those of its draft.
+  const as_draft = isDraft || draft !== undefined;
+
+  const restore = useAction(
+    async () => {
+      const body = { fields, as_draft };
+      await writeAsRead(api, copy, `/revisions/${revision.id}/restore`, { method: 'PUT', body });
+      form.unsaved.discard();
+    },
+    {
+      onDone: () => {
+        onClose();
+        notify('Revision restored');
+      },
+    },
+  );
+  const askAndRestore = async (): Promise<void> => {
+    const question = {
+      title: 'Discard your unsaved changes?',
+      description: 'Restoring a revision replaces what is in the form.',
+      decline: 'Keep editing',
+      choices: { restore: 'Discard and restore' },
+      destructive: true,
+    };
+    if (!form.unsaved.exists() || (await ask(question))) restore.run();
+  };
+
+  if (names.length === 0) return <p className="muted">The entry reads the same today.</p>;
+  return (
+    <>
+      <fieldset className="choices">
+        <legend>Fields to restore</legend>
+        {names.map((name) => (
+          <label key={name} className="choice">
+            <input
+              type="checkbox"
+              checked={isChosen(name)}
+              onChange={({ target }) => setPicked(new Map(picked).set(name, target.checked))}
+            />
+            <span>
+              {humanize(name)}
+              {wasCounted(name) && (
+                <small>It has been counted up or down since. Restoring it undoes that.</small>
+              )}
+            </span>
+          </label>
+        ))}
+      </fieldset>
+      {entry.publish_at && (
+        <Callout tone="warning" title={`Scheduled for ${formatDateTime(entry.publish_at)}`}>
+          The schedule stays, and publishes what you restore.
+        </Callout>
+      )}
+      <div>
+        <Button
+          variant="primary"
+          icon={History}
+          pending={restore.pending}
+          disabled={fields.length === 0}
+          onClick={() => void askAndRestore()}
+        >
+          Restore this revision
+        </Button>
+      </div>
+      <p className="muted">
+        {as_draft ? 'It goes into the draft. ' : !isHidden(entry) && 'Viewers see it at once. '}
+        The present version is kept as a revision too.
+      </p>
+      {dialog}
+    </>
+  );
+}
+
+function factsOf({ type, data }: WorkingCopy, revision: FullRevision): [string, ReactNode][] {
+  const [today, then] = [toValues(type, data), valuesIn(type, revision)];
   const fields = type.fields.map((field): [string, ReactNode] => {
-    const text = isRelation(field)
-      ? (links[field.name] ?? []).join(',')
-      : toInput(field.field_type, valueOf(data, field.name));
-    const other = today[inputName(field.name)] ?? '';
+    const key = inputName(field.name);
     return [
       humanize(field.name),
-      <FieldValue key={field.name} field={field} text={text} other={other} />,
+      <FieldValue key={key} field={field} text={then[key] ?? ''} other={today[key] ?? ''} />,
     ];
   });
-  const leftovers = leftoversOf(type, data).map(([name, value]): [string, ReactNode] => [
+  const leftovers = leftoversOf(type, revision.data).map(([name, value]): [string, ReactNode] => [
     `${humanize(name)} (removed)`,
     asText(value),
   ]);

@@ -1,22 +1,17 @@
-import { useId, useRef, type SyntheticEvent } from 'react';
+import { useId, useRef } from 'react';
 import { route } from '../../../api/client.js';
 import { ifMatch } from '../../../api/http.js';
 import type { ContentType, Entry } from '../../../api/types.js';
+import { Declined } from '../../../forms/use-submission.js';
 import type { Edit } from '../../../forms/versioned/edit.js';
 import { useVersionedForm } from '../../../forms/versioned/use-versioned-form.js';
 import type { Save, VersionedForm } from '../../../forms/versioned/use-versioned-form.js';
 import { formatDateTime, humanize } from '../../../lib/format.js';
 import { useWorkspace } from '../../../session/workspace.js';
-import {
-  entryFormName,
-  inputName,
-  isHidden,
-  toData,
-  toValues,
-  type EntryValues,
-} from '../model.js';
+import { entryFormName, isHidden } from '../model.js';
+import { inputName, toData, toValues, type EntryValues } from '../values.js';
 import { FieldValue } from './field-value.js';
-import { creditEntry, differences, mergeEntries } from './merge-entries.js';
+import { differences, mergeEntries, rebaseEntry } from './merge-entries.js';
 import { readWorkingCopy, type WorkingCopy } from './working-copy.js';
 
 /** When to publish what is saved: now, unless it names a time. */
@@ -48,7 +43,7 @@ export function useEntryForm(shown: WorkingCopy): EntryForm {
       return readWorkingCopy(api, type, shown.entry.id);
     },
     valuesOf,
-    credit: (edit, sent, latest) => creditEntry(latest.type, edit, sent, valuesOf(latest)),
+    rebase: (edit, sent, latest) => rebaseEntry(latest.type, edit, sent, valuesOf(latest)),
     merge: (edit, latest, choices) => {
       const { values, conflicts } = mergeEntries(latest.type, edit, valuesOf(latest), choices);
       return {
@@ -64,13 +59,17 @@ export function useEntryForm(shown: WorkingCopy): EntryForm {
         })),
       };
     },
-    write: (save) => (underWay.current ? publish(save, underWay.current) : saveOnly(save)),
+    write: async (save) => {
+      if (!underWay.current) return saveOnly(save);
+      await confirmRepublishing(save, shown.entry);
+      return publish(save, underWay.current);
+    },
   });
 
   return {
     ...controller,
     id,
-    onSubmit: (event: SyntheticEvent) => {
+    onSubmit: (event) => {
       if (!controller.pending) underWay.current = asked.current;
       controller.onSubmit(event);
     },
@@ -116,6 +115,18 @@ async function publish(save: EntrySave, { publish_at }: Publication): Promise<st
   const headers = ifMatch(version ?? entry.version);
   await save.send({ method: 'PUT', path: `${path}/publish`, headers, body: { publish_at } });
   return publish_at ? `Scheduled for ${formatDateTime(publish_at)}` : 'Entry published';
+}
+
+/** The page may have been opened before a colleague took the entry down. */
+async function confirmRepublishing({ latest, ask }: EntrySave, shown: Entry): Promise<void> {
+  if (isHidden(shown) || !isHidden(latest.entry)) return;
+  const choice = await ask({
+    title: 'Someone has unpublished this entry',
+    description: 'It was taken down after you opened it. Publishing makes it live again.',
+    decline: 'Leave it unpublished',
+    choices: { publish: 'Publish again' },
+  });
+  if (!choice) throw new Declined();
 }
 
 /** Another's unpublished change must be on screen before this user publishes it. */

@@ -1,12 +1,14 @@
-import type { Api } from '../../../api/client.js';
+import type { Api, ApiRequest } from '../../../api/client.js';
 import { hasStatus, ifMatch, unlessNotFound } from '../../../api/http.js';
 import { reloadQueries } from '../../../api/queries.js';
 import type { ContentType, Entry } from '../../../api/types.js';
-import { entryRoute, isRelation } from '../model.js';
+import { entryRoute } from '../model.js';
+import { populateFor } from '../values.js';
 
 export interface Draft extends Entry {
   readonly changed_fields: readonly string[];
   readonly author: string;
+  readonly author_id: string;
 }
 
 /** An entry as its editors work on it. */
@@ -27,8 +29,7 @@ export async function readWorkingCopy(
   id: string,
 ): Promise<WorkingCopy> {
   const path = entryRoute(type.name, id);
-  const relations = type.fields.filter(isRelation).map(({ name }) => name);
-  const query = { populate: relations.join(',') || undefined };
+  const query = { populate: populateFor(type.fields) };
   const entry = await api<Entry>(path, { query });
   const draft = entry.has_draft
     ? await api<Draft>(`${path}/draft`, { query }).catch(unlessNotFound)
@@ -37,19 +38,16 @@ export async function readWorkingCopy(
 }
 
 /** A write that would destroy what it finds, and so is only for the version that the user has seen. */
-export async function writeAsRead<Answer>(
+export async function writeAsRead(
   api: Api,
-  method: 'PUT' | 'DELETE',
-  path: string,
-  version: number,
-): Promise<Answer> {
+  { entry, path }: WorkingCopy,
+  route: string,
+  request: ApiRequest,
+): Promise<void> {
   try {
-    return await api<Answer>(path, { method, headers: ifMatch(version) });
+    await api(path + route, { ...request, headers: ifMatch(entry.version) });
   } catch (error) {
-    if (!hasStatus(error, 412)) throw error;
-    await reloadQueries();
-    throw new Error('The entry has changed since you opened it. Look it over, and try again.', {
-      cause: error,
-    });
+    if (hasStatus(error, 412)) await reloadQueries();
+    throw error;
   }
 }

@@ -2,21 +2,19 @@ import type { ReactNode } from 'react';
 import { Link, useLocation } from 'react-router';
 import { titleField } from '../../../../shared/entry-title.js';
 import type { ContentType, Entry, FieldDefinition } from '../../../api/types.js';
+import { previewOf, toText, typeOf } from '../../../field-types/index.js';
 import { humanize } from '../../../lib/format.js';
 import { useWorkspace } from '../../../session/workspace.js';
 import type { Column } from '../../../ui/table.js';
 import { RelativeTime } from '../../../ui/time.js';
 import { DeleteEntryButton } from '../delete-entry.js';
 import { EntryStatus } from '../entry-status.js';
-import { entryPage, entryTitle, isRelation, previewOf, relatedEntries, valueOf } from '../model.js';
-import { useTarget } from '../relations/linked-entry.js';
+import { entryPage, entryTitle, valueOf } from '../model.js';
 import type { FromList } from '../use-list-link.js';
-import { UndeleteButton } from './undelete-button.js';
+import { BinActions } from './bin.js';
 
 const MAX_FIELD_COLUMNS = 3;
 const MAX_PREVIEW_LENGTH = 200;
-const UNLISTED = ['json', 'rich_text', 'media'];
-const NARROW = ['number', 'boolean', 'date', 'datetime'];
 
 interface ColumnOptions {
   readonly inBin: boolean;
@@ -27,8 +25,7 @@ interface ColumnOptions {
 /** The fields that have a column after the title's. */
 export const listedFields = (type: ContentType): FieldDefinition[] =>
   type.fields
-    .filter((field) => field !== titleField(type) && !UNLISTED.includes(field.field_type))
-    .filter((field) => field.relation_type !== 'many_to_many')
+    .filter((field) => field !== titleField(type) && typeOf(field).column(field))
     .slice(0, MAX_FIELD_COLUMNS);
 
 export function useColumns(
@@ -63,8 +60,8 @@ export function useColumns(
     },
     ...listedFields(type).map((field): Column<Entry> => ({
       title: humanize(field.name),
-      kind: NARROW.includes(field.field_type) ? undefined : 'text',
-      sort: isRelation(field) ? undefined : sortBy(field.name),
+      kind: typeOf(field).column(field) === 'wide' ? 'text' : undefined,
+      sort: typeOf(field).Cell ? undefined : sortBy(field.name),
       cell: ({ data }) => <Preview field={field} data={data} />,
     })),
   ];
@@ -78,7 +75,7 @@ export function useColumns(
     cell: (entry) => <RelativeTime time={entry.updated_at} />,
   });
   if (mayWrite) {
-    const Action = inBin ? UndeleteButton : DeleteEntryButton;
+    const Action = inBin ? BinActions : DeleteEntryButton;
     columns.push({
       title: 'Actions',
       kind: 'actions',
@@ -89,11 +86,9 @@ export function useColumns(
 }
 
 function Preview({ field, data }: { field: FieldDefinition; data: Entry['data'] }): ReactNode {
-  const target = useTarget(field);
-  const text = target
-    ? relatedEntries(data, field)
-        .map((entry) => entryTitle(target, entry))
-        .join()
-    : previewOf(field, valueOf(data, field.name));
+  const { Cell } = typeOf(field);
+  const value = valueOf(data, field.name);
+  if (Cell && value) return <Cell field={field} value={value} />;
+  const text = previewOf(field, toText(field, value));
   return text.slice(0, MAX_PREVIEW_LENGTH) || <span className="muted">–</span>;
 }

@@ -4,7 +4,7 @@ import { withFilter } from './conditions.js';
 import { EntrySearch } from './entry-search.js';
 import { FilterBuilder } from './filter-builder.js';
 import { FilterChip } from './filter-chip.js';
-import { SHELVES, useShelves, type ListView } from './list-view.js';
+import { STATUS_TABS, useStatusTabs, type ListView } from './list-view.js';
 
 interface EntryFiltersProps {
   readonly type: ContentType;
@@ -13,21 +13,21 @@ interface EntryFiltersProps {
 }
 
 export function EntryFilters({ type, view, onChange }: EntryFiltersProps): ReactNode {
-  const shelves = useShelves(type);
+  const tabs = useStatusTabs(type);
   const { filters } = view;
   return (
     <>
       <div className="entry-filters">
-        {shelves.length > 1 && (
+        {tabs.length > 1 && (
           <div className="segments" role="group" aria-label="Status">
-            {shelves.map((shelf) => (
+            {tabs.map((tab) => (
               <button
-                key={shelf}
+                key={tab}
                 type="button"
-                aria-pressed={shelf === view.shelf}
-                onClick={() => onChange({ shelf })}
+                aria-pressed={tab === view.tab}
+                onClick={() => onChange({ tab })}
               >
-                {SHELVES[shelf]}
+                {STATUS_TABS[tab]}
               </button>
             ))}
           </div>

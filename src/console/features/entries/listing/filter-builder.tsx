@@ -1,18 +1,15 @@
 import { ListFilter } from 'lucide-react';
 import { useId, useState, type ReactNode } from 'react';
 import { useForm } from 'react-hook-form';
-import type { ContentType, FieldDefinition } from '../../../api/types.js';
+import type { ContentType } from '../../../api/types.js';
+import { IS } from '../../../field-types/field-type.js';
+import { typeOf, ValueInput } from '../../../field-types/index.js';
 import { Form } from '../../../forms/form.js';
-import type { Option } from '../../../forms/inputs.js';
 import { useSubmission } from '../../../forms/use-submission.js';
-import { ValueField } from '../../../forms/value-field.js';
-import { fromInput } from '../../../lib/field-values.js';
 import { asText, humanize } from '../../../lib/format.js';
 import { Button } from '../../../ui/button.js';
 import { Dialog } from '../../../ui/dialog.js';
-import { choicesOf, isRelation } from '../model.js';
-import { RelationField } from '../relations/relation-field.js';
-import { conditionsFor, filterableFields, IS, UPDATED_AT } from './conditions.js';
+import { filterableFields, UPDATED_AT } from './conditions.js';
 import type { Filter } from './list-view.js';
 
 interface FilterBuilderProps {
@@ -45,16 +42,15 @@ function FilterForm({
   const fields = filterableFields(type);
   const [chosen, choose] = useState({ field: 0, condition: 0 });
   const field = fields[chosen.field] ?? UPDATED_AT;
-  const conditions = conditionsFor(field);
+  const conditions = typeOf(field).conditions(field);
   const condition = conditions[chosen.condition] ?? IS;
 
   const form = useForm({ defaultValues: { value: '' } });
   const controller = useSubmission(form, {
     submit: ({ value: text }) => {
-      const value = condition.value ?? asText(fromInput(field.field_type, text));
+      const value = condition.value ?? asText(typeOf(field).parse(text));
       onAdd({ field: field.name, operator: condition.operator, value });
       onClose();
-      return Promise.resolve();
     },
   });
   return (
@@ -77,21 +73,10 @@ function FilterForm({
         />
       </div>
       {condition.value === undefined && (
-        <Operand key={field.name} field={field} choices={choicesOf(field)} />
+        <ValueInput key={field.name} name="value" label="Value" field={field} required compact />
       )}
     </Form>
   );
-}
-
-function Operand({ field, choices }: { field: FieldDefinition; choices?: Option[] }): ReactNode {
-  const common = { name: 'value', label: 'Value', required: true };
-  if (isRelation(field)) {
-    return (
-      <RelationField {...common} field={{ ...field, relation_type: 'belongs_to' }} saved={[]} />
-    );
-  }
-  const type = field.field_type === 'rich_text' ? 'text' : field.field_type;
-  return <ValueField {...common} type={type} choices={choices} />;
 }
 
 function Select(props: {

@@ -1,10 +1,9 @@
 import { X } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { ContentType, FieldDefinition } from '../../../api/types.js';
+import type { ContentType } from '../../../api/types.js';
 import { humanize } from '../../../lib/format.js';
 import { IconButton } from '../../../ui/button.js';
-import { previewOf } from '../model.js';
-import { useEntryName, useTarget } from '../relations/linked-entry.js';
+import { FieldValue } from '../editing/field-value.js';
 import { conditionOf, filterableFields } from './conditions.js';
 import type { Filter } from './list-view.js';
 
@@ -27,19 +26,10 @@ export function FilterChip({ type, filter, isAlternative, onRemove }: FilterChip
         {isAlternative && 'or '}
         {test}{' '}
         {condition?.value === undefined && (
-          <strong>{field ? <Operand field={field} value={filter.value} /> : filter.value}</strong>
+          <strong>{field ? <FieldValue field={field} text={filter.value} /> : filter.value}</strong>
         )}
       </span>
       <IconButton label={`Remove the filter ${test}`} icon={X} onClick={onRemove} />
     </span>
   );
-}
-
-function Operand({ field, value }: { field: FieldDefinition; value: string }): ReactNode {
-  const target = useTarget(field);
-  return target ? <EntryName type={target} id={value} /> : previewOf(field, value);
-}
-
-function EntryName(props: { type: ContentType; id: string }): ReactNode {
-  return useEntryName(props);
 }

@@ -1,9 +1,11 @@
 import { useSearchParams } from 'react-router';
+import { useRead } from '../../../api/queries.js';
 import type { ContentType } from '../../../api/types.js';
 import { useWorkspace } from '../../../session/workspace.js';
+import { entriesRoute } from '../model.js';
 
-export const SHELVES = { all: 'All', published: 'Published', draft: 'Drafts', deleted: 'Bin' };
-export type Shelf = keyof typeof SHELVES;
+export const STATUS_TABS = { all: 'All', published: 'Published', draft: 'Drafts', deleted: 'Bin' };
+export type StatusTab = keyof typeof STATUS_TABS;
 
 /** As in `filters[field][operator]=value`. */
 export interface Filter {
@@ -14,28 +16,41 @@ export interface Filter {
 
 /** Which entries a list shows, and in what order. */
 export interface ListView {
-  readonly shelf: Shelf;
+  readonly tab: StatusTab;
   readonly search: string;
   /** A field's name, after a `-` for descending. Empty for the newest, or the best match, first. */
   readonly sort: string;
   readonly filters: readonly Filter[];
 }
 
-export const EVERYTHING: ListView = { shelf: 'all', search: '', sort: '', filters: [] };
+export const EVERYTHING: ListView = { tab: 'all', search: '', sort: '', filters: [] };
 
-export function useShelves(type: ContentType): Shelf[] {
-  const shelves: Shelf[] = ['all'];
-  if (!useWorkspace().can('editor')) return shelves;
-  if (type.with_draft_publish) shelves.push('published', 'draft');
-  if (type.with_soft_delete) shelves.push('deleted');
-  return shelves;
+/** How many of a type's entries are in the bin. Viewers have none. */
+export function useBinCount(type: ContentType): number {
+  const count = useRead<{ total: number }>(`${entriesRoute(type.name)}/count`, {
+    query: { 'filters[_deleted]': 'true' },
+    enabled: useWorkspace().can('editor'),
+  });
+  return count.data?.total ?? 0;
+}
+
+export function useStatusTabs(type: ContentType): StatusTab[] {
+  const [params] = useSearchParams();
+  // A type without soft delete has entries in the bin when a delete has cascaded to them.
+  const hasBin =
+    useBinCount(type) > 0 || type.with_soft_delete || params.get('status') === 'deleted';
+  const tabs: StatusTab[] = ['all'];
+  if (!useWorkspace().can('editor')) return tabs;
+  if (type.with_draft_publish) tabs.push('published', 'draft');
+  if (hasBin) tabs.push('deleted');
+  return tabs;
 }
 
 /** Keeps the view in the URL. A change leads to its first page. */
 export function useListView(type: ContentType): [ListView, (change: Partial<ListView>) => void] {
   const [params, setParams] = useSearchParams();
   const view: ListView = {
-    shelf: useShelves(type).find((shelf) => shelf === params.get('status')) ?? 'all',
+    tab: useStatusTabs(type).find((tab) => tab === params.get('status')) ?? 'all',
     search: params.get('q') ?? params.get('title') ?? '',
     sort: params.get('sort') ?? '',
     filters: params.getAll('filter').map((text) => {
@@ -44,9 +59,9 @@ export function useListView(type: ContentType): [ListView, (change: Partial<List
     }),
   };
   const change = (changes: Partial<ListView>): void => {
-    const { shelf, search, sort, filters } = { ...view, ...changes };
+    const { tab, search, sort, filters } = { ...view, ...changes };
     setParams({
-      ...(shelf !== 'all' && { status: shelf }),
+      ...(tab !== 'all' && { status: tab }),
       ...(search && { q: search }),
       ...(sort && { sort }),
       filter: filters.map(({ field, operator, value }) => `${field}:${operator}:${value}`),

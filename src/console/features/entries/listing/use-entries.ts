@@ -1,14 +1,14 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import type { Query } from '../../../api/queries.js';
-import type { ContentType, Entry, FieldDefinition, Page } from '../../../api/types.js';
+import type { ContentType, Entry, Page } from '../../../api/types.js';
 import type { Paging } from '../../../lib/use-paging.js';
 import { useWorkspace } from '../../../session/workspace.js';
 import { entriesRoute } from '../model.js';
-import type { ListView, Shelf } from './list-view.js';
+import type { ListView, StatusTab } from './list-view.js';
 
 export interface EntryPage extends Page<Entry> {
-  /** The rows of the last shelf stay on screen while the next one loads. */
-  readonly shelf: Shelf;
+  /** The rows of the last tab stay on screen while the next one loads. */
+  readonly tab: StatusTab;
 }
 
 /** One page of a type's entries, with their total. */
@@ -16,12 +16,11 @@ export function useEntries(
   type: ContentType,
   { limit, offset }: Paging,
   view: ListView,
-  populated: readonly FieldDefinition[] = [],
+  populate: readonly string[] = [],
 ): Query<EntryPage> {
   const { api, tenantId } = useWorkspace();
   const path = entriesRoute(type.name);
   const criteria = criteriaOf(type, view);
-  const populate = populated.map(({ name }) => name);
   const query = { ...criteria, sort: view.sort || undefined, populate, limit, offset };
   return useQuery({
     queryKey: [tenantId, path, query],
@@ -30,7 +29,7 @@ export function useEntries(
         api<Entry[]>(path, { query }),
         api<{ total: number }>(`${path}/count`, { query: criteria }),
       ]);
-      return { data, total_count: total, shelf: view.shelf };
+      return { data, total_count: total, tab: view.tab };
     },
     placeholderData: keepPreviousData,
   });
@@ -38,12 +37,12 @@ export function useEntries(
 
 function criteriaOf(
   type: ContentType,
-  { shelf, search, filters }: ListView,
+  { tab, search, filters }: ListView,
 ): Record<string, string[]> {
   const criteria: Record<string, string[]> = search ? { q: [search] } : {};
-  if (shelf === 'deleted') criteria['filters[_deleted]'] = ['true'];
+  if (tab === 'deleted') criteria['filters[_deleted]'] = ['true'];
   else if (type.with_draft_publish) {
-    criteria['filters[_status][in]'] = shelf === 'all' ? ['published', 'draft'] : [shelf];
+    criteria['filters[_status][in]'] = tab === 'all' ? ['published', 'draft'] : [tab];
   }
   for (const { field, operator, value } of filters) {
     (criteria[`filters[${field}][${operator}]`] ??= []).push(value);

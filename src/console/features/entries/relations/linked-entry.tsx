@@ -2,15 +2,12 @@ import { X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { hasStatus } from '../../../api/http.js';
-import { useContentTypes, useRead } from '../../../api/queries.js';
-import type { ContentType, Entry, FieldDefinition } from '../../../api/types.js';
+import { useRead } from '../../../api/queries.js';
+import type { ContentType, Entry } from '../../../api/types.js';
 import { IconButton } from '../../../ui/button.js';
 import { entryPage, entryRoute, entryTitle, isHidden } from '../model.js';
 
 export type KnownEntry = Pick<Entry, 'id' | 'data'>;
-
-export const useTarget = (field: FieldDefinition): ContentType | undefined =>
-  useContentTypes().data?.find(({ name }) => name === field.relation_to);
 
 interface LinkedEntryProps {
   readonly type: ContentType;
@@ -20,7 +17,7 @@ interface LinkedEntryProps {
   readonly onRemove?: () => void;
 }
 
-export function useEntryName({ type, id, known }: LinkedEntryProps): string {
+function useEntryName({ type, id, known }: LinkedEntryProps): string {
   const { data, error } = useRead<Entry>(entryRoute(type.name, id), { enabled: !known });
   const entry = known ?? data;
   if (entry) return entryTitle(type, entry) + (isHidden(entry) ? ' (draft)' : '');

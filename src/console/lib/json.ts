@@ -1,8 +1,11 @@
+export const isSameJson = (a: unknown, b: unknown): boolean =>
+  JSON.stringify(a) === JSON.stringify(b);
+
 const TOKENS = /"[^"\\]*(?:\\.[^"\\]*)*"|\{\s*\}|\[\s*\]|[{}[\],:]|[^\s{}[\],:"]+/g;
 
 /**
  * Indents JSON, and gives any other text back as it is. It changes white space alone: parsing and
- * printing would round integers past 2^53 and reorder members, and so show an answer never sent.
+ * printing would round integers past 2^53 and reorder members, and so show a body that was never sent.
  */
 export function indentJson(text: string): string {
   try {

@@ -1,6 +1,6 @@
 import { describe, expect, it } from '@jest/globals';
 import fc from 'fast-check';
-import { indentJson } from './indent-json.js';
+import { indentJson } from './json.js';
 
 describe('indentJson', () => {
   it('lays any JSON out as JSON.stringify does', () => {

@@ -1,0 +1,113 @@
+import type { ComponentType } from 'react';
+import type { ContentType, FieldDefinition, ValidationRule } from '../api/types.js';
+import type { FieldProps } from '../forms/field.js';
+import { asText } from '../lib/format.js';
+
+export type Flag = 'required' | 'unique' | 'indexed' | 'private';
+
+/** A test that a filter can put to a field. One with a `value` of its own asks for none. */
+export interface Condition {
+  readonly label: string;
+  readonly operator: string;
+  readonly value?: string;
+}
+
+export interface InputProps extends FieldProps {
+  readonly readOnly?: boolean;
+  /** Asks for an input of one line, as in a filter. */
+  readonly compact?: boolean;
+  /** The entry's field that is being edited, its content type, and its saved value. */
+  readonly field?: FieldDefinition;
+  readonly owner?: ContentType;
+  readonly saved?: unknown;
+}
+
+/** All that the console knows of one type of field. Forms hold every value as text. */
+export interface FieldType {
+  readonly label: string;
+  /** Shown under the input in an entry's form. */
+  readonly hint?: string;
+  readonly Input: ComponentType<InputProps>;
+  /** The text for a stored value other than null. */
+  readonly format: (value: unknown) => string;
+  /** The value for text that is not empty. Throws a message for the user if there is none. */
+  readonly parse: (text: string, field?: FieldDefinition) => unknown;
+  /** What to send for empty text. By default, null. */
+  readonly empty?: (field: FieldDefinition) => unknown;
+  /** Whether `Input` can show this text. Otherwise it would look empty. By default it can. */
+  readonly canShow?: (text: string) => boolean;
+  /** Merges two edits of one value, where the type has a way to. */
+  readonly combine?: (
+    field: FieldDefinition,
+    base: string,
+    mine: string,
+    theirs: string,
+  ) => string | undefined;
+
+  /** A form's text, or a filter's, as people read it. By default it is unchanged. */
+  readonly preview?: (text: string) => string;
+  /** Shows a value that is more than text, such as a file. */
+  readonly Value?: ComponentType<{ field: FieldDefinition; text: string }>;
+  /** How a list shows the field, if it does. */
+  readonly column: (field: FieldDefinition) => 'wide' | 'narrow' | undefined;
+  /** Replaces the preview in a list. Such a column doesn't sort. */
+  readonly Cell?: ComponentType<{ field: FieldDefinition; value: unknown }>;
+  /** Whether reads must name the field in `populate`. */
+  readonly populated?: boolean;
+  /** The members of an entry's data that belong to the field, besides its name. */
+  readonly otherKeys?: (field: FieldDefinition) => string[];
+  readonly conditions: (field: FieldDefinition) => readonly Condition[];
+
+  readonly flags: (field: FieldDefinition) => readonly Flag[];
+  /** The rules that the type builder offers. The first is the usual one. */
+  readonly rules: readonly ValidationRule['rule'][];
+  /** Whether `min` and `max` limit the value's length, and not the value. */
+  readonly hasLength?: boolean;
+  /** Reads a line of a "One of" rule. By default, `parse` does. */
+  readonly parseChoice?: (line: string) => unknown;
+  /** What the type builder shows and saves in place of a default value. */
+  readonly settings?: {
+    readonly Inputs: ComponentType<{ path: string; typeNames: readonly string[] }>;
+    readonly pick: (entered: FieldDefinition) => Partial<FieldDefinition>;
+    readonly describe: (field: FieldDefinition) => string[];
+  };
+}
+
+/** Given twice for one field, it means either value. */
+export const IS: Condition = { label: 'is', operator: 'in' };
+export const IS_NOT: Condition = { label: 'is not', operator: 'ne' };
+export const PRESENCE: readonly Condition[] = [
+  { label: 'is not set', operator: 'null', value: 'true' },
+  { label: 'is set', operator: 'null', value: 'false' },
+];
+
+export const comparisons = (labels: Record<'gt' | 'gte' | 'lt' | 'lte', string>): Condition[] =>
+  Object.entries(labels).map(([operator, label]) => ({ label, operator }));
+
+/** What most types share. */
+export const SCALAR = {
+  format: asText,
+  parse: (text: string): unknown => text,
+  column: () => 'narrow',
+  conditions: () => [IS, IS_NOT, ...PRESENCE],
+  flags: () => ['required', 'unique', 'indexed', 'private'],
+  rules: ['enum'],
+} satisfies Partial<FieldType>;
+
+/** The part of an input's props that `TextField` and its like take. */
+export function plainProps(props: InputProps): FieldProps & Pick<InputProps, 'readOnly'> {
+  const { name, label, hint, required, check, readOnly } = props;
+  return { name, label, hint, required, check, readOnly };
+}
+
+/** An input's `check`. It finds only what can't be sent at all, and the server judges the rest. */
+export const inputProblem =
+  ({ parse }: Pick<FieldType, 'parse'>) =>
+  (text: string): string | undefined => {
+    try {
+      parse(text);
+      return undefined;
+    } catch (error) {
+      return (error as Error).message;
+    }
+  };

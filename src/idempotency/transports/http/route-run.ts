@@ -6,6 +6,7 @@ import type { Outcome } from '../../core/result.js';
 import { IdempotencyException, mayStillBeRunning } from '../idempotency.exception.js';
 import type { Exchange } from './exchange.js';
 import { HangUpShield } from './hang-up-shield.js';
+import { REPLAYED_HEADER } from './replay.js';
 import { isCutShort } from './request-body.js';
 import { ResponseRecorder } from './response-recorder.js';
 
@@ -83,7 +84,7 @@ export class RouteRun {
       error: (error: unknown) => {
         this.error = error;
         this.recorder.restart();
-        if (error instanceof IdempotencyException) this.exchange.markRefused(error.code);
+        if (error instanceof IdempotencyException) this.markRefused(error);
         // A handler that only failed to answer a client who had been answered has done its work.
         this.settle(this.abandonedBy && isSecondAnswer(error) ? 'returned' : 'threw');
         subscriber.error(error);
@@ -117,6 +118,14 @@ export class RouteRun {
     if (this.concluded) return;
     this.abandon();
     if (this.handler === 'returned' || this.handler === 'threw') this.concludeUnanswered();
+  }
+
+  /** A refusal that is not stored looks the same, whether the engine or a workflow has made it. */
+  private markRefused({ code, releasesKey }: IdempotencyException): void {
+    const { exchange } = this;
+    exchange.markRefused(code);
+    if (releasesKey && !exchange.outgoing.headersSent)
+      exchange.outgoing.removeHeader(REPLAYED_HEADER);
   }
 
   private settle(handler: 'returned' | 'threw'): void {

@@ -58,7 +58,7 @@ export class Generations {
 
   /** The sources' generations as one text, or undefined if the tenant is gone. */
   async read(dependencies: Dependencies): Promise<string | undefined> {
-    const rows = await await this.loader.load(dependencies);
+    const rows = await this.loader.load(dependencies);
     const { sources } = dependencies;
     const own = rows.filter(({ source }) => source !== null && sources.includes(source));
     return rows.length === 0 ? undefined : own.map(({ token }) => token).join();

@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
+import { Mutex } from 'async-mutex';
 import DataLoader from 'dataloader';
-import { sql, type Compilable, type CompiledQuery } from 'kysely';
+import { sql, type Compilable, type CompiledQuery, type Expression } from 'kysely';
 import { Database } from '../platform/database/database.js';
 import { precompile } from '../platform/database/precompile.js';
 
@@ -28,9 +29,15 @@ export interface Dependencies {
   readonly sources: readonly string[];
 }
 
-/** `sources` is a JSON array, so that one statement serves any number of them. */
-type Selection = Record<'tenantId' | 'sources', string>;
-type FoundToken = Record<'source' | 'token', string | null>;
+/** Both are JSON arrays, so that one statement serves any number of them. */
+type Selection = Record<'tenantIds' | 'sources', string>;
+
+/** A tenant that has no tokens gives one row with nulls. */
+interface FoundToken {
+  id: string;
+  source: string | null;
+  token: string | null;
+}
 
 /**
  * Each source of responses has a generation: random tokens in the database, which a write replaces
@@ -39,10 +46,17 @@ type FoundToken = Record<'source' | 'token', string | null>;
  */
 @Injectable()
 export class Generations {
-  /** A tenant's reads of one turn of the event loop share a query. None joins one that has begun. */
+  private readonly querying = new Mutex();
+  /**
+   * A query costs more than a hit, so reads that arrive during one share the next. None joins a
+   * query that has begun, which could miss a write that the reader knows of.
+   */
   private readonly loader = new DataLoader(
-    (reads: readonly Dependencies[]) => Promise.resolve(this.loadAll(reads)),
-    { cache: false, batchScheduleFn: setImmediate },
+    (reads: readonly Dependencies[]) => this.querying.runExclusive(() => this.load(reads)),
+    {
+      cache: false,
+      batchScheduleFn: (dispatch) => void this.querying.waitForUnlock().then(() => setImmediate(dispatch)),
+    },
   );
   private readonly select: (values: Selection) => CompiledQuery<FoundToken>;
   private readonly insert: (row: TokenRow) => CompiledQuery;
@@ -57,11 +71,8 @@ export class Generations {
   }
 
   /** The sources' generations as one text, or undefined if the tenant is gone. */
-  async read(dependencies: Dependencies): Promise<string | undefined> {
-    const rows = await this.loader.load(dependencies);
-    const { sources } = dependencies;
-    const own = rows.filter(({ source }) => source !== null && sources.includes(source));
-    return rows.length === 0 ? undefined : own.map(({ token }) => token).join();
+  read(dependencies: Dependencies): Promise<string | undefined> {
+    return this.loader.load(dependencies);
   }
 
   /** Ends a source's generation. Call it in the write's transaction. */
@@ -73,41 +84,36 @@ export class Generations {
     this.database.defer(isOfTenant ? this.deletion(row, false) : this.deleteOthers(row));
   }
 
-  /** Gives a promise for each read, so that no tenant waits for another's query. */
-  private loadAll(reads: readonly Dependencies[]): Promise<FoundToken[]>[] {
-    const queries = new Map<string, Promise<FoundToken[]>>();
-    return reads.map(({ tenantId }) => {
-      const query = queries.get(tenantId) ?? this.load(tenantId, reads);
-      queries.set(tenantId, query);
-      return query;
+  private async load(reads: readonly Dependencies[]): Promise<(string | undefined)[]> {
+    const query = this.select({
+      tenantIds: JSON.stringify([...new Set(reads.map(({ tenantId }) => tenantId))]),
+      sources: JSON.stringify([...new Set(reads.flatMap(({ sources }) => sources))]),
     });
+    // In a queue of its own, so that no tenant's queries hold up the hits of all.
+    const { rows } = await this.database.forTenant(() => 'cache', () => this.database.execute(query));
+    const byTenant = new Map<string, FoundToken[]>();
+    for (const row of rows) byTenant.set(row.id, [...(byTenant.get(row.id) ?? []), row]);
+    return reads.map(({ tenantId, sources }) =>
+      byTenant
+        .get(tenantId)
+        ?.filter(({ source }) => source !== null && sources.includes(source))
+        .map(({ token }) => token)
+        .join(),
+    );
   }
 
-  private async load(tenantId: string, reads: readonly Dependencies[]): Promise<FoundToken[]> {
-    const wanted = new Set(
-      reads.flatMap((read) => (read.tenantId === tenantId ? read.sources : [])),
-    );
-    const query = this.select({ tenantId, sources: JSON.stringify([...wanted]) });
-    const { rows } = await this.database.forTenant(
-      () => `${tenantId}/cache`,
-      () => this.database.execute(query),
-    );
-    return rows;
-  }
-
-  /** A tenant that has no tokens yet gives one row of nulls. */
-  private selection({ tenantId, sources }: Selection): Compilable<FoundToken> {
-    const names =
+  private selection({ tenantIds, sources }: Selection): Compilable<FoundToken> {
+    const isAmong = (column: string, list: string): Expression<boolean> =>
       this.database.engine === 'postgres'
-        ? sql<string>`(select json_array_elements_text(${sources}::json))`
-        : sql<string>`(select value from json_each(${sources}))`;
+        ? sql`${sql.ref(column)} = any(array(select json_array_elements_text(${list}::json)))`
+        : sql`${sql.ref(column)} in (select value from json_each(${list}))`;
     return this.database.query
       .selectFrom('tenants')
       .leftJoin('cache_generations', (join) =>
-        join.onRef('tenant_id', '=', 'tenants.id').on('source', 'in', names),
+        join.onRef('tenant_id', '=', 'tenants.id').on(isAmong('source', sources)),
       )
-      .select(['source', 'token'])
-      .where('tenants.id', '=', tenantId)
+      .select(['tenants.id', 'source', 'token'])
+      .where(isAmong('tenants.id', tenantIds))
       .orderBy('token');
   }
 

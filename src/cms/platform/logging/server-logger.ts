@@ -1,7 +1,6 @@
 import { Injectable, type LoggerService } from '@nestjs/common';
-import { destination, pino, type Level, type Logger, type LoggerOptions } from 'pino';
+import { pino, type Level, type Logger, type LoggerOptions } from 'pino';
 import { Config } from '../config/config.js';
-import { LineBuffer } from './line-buffer.js';
 
 /** Nest narrates its own start under these names, a line for each module and route. */
 const NEST_BOOT_CONTEXTS = new Set([
@@ -27,7 +26,6 @@ const ON_A_TERMINAL: LoggerOptions = {
 @Injectable()
 export class ServerLogger implements LoggerService {
   readonly pino: Logger;
-  private readonly buffer = process.stdout.isTTY ? undefined : new LineBuffer(destination());
 
   constructor(config: Config) {
     const options: LoggerOptions = {
@@ -36,7 +34,7 @@ export class ServerLogger implements LoggerService {
       timestamp: pino.stdTimeFunctions.isoTime,
       formatters: { level: (level) => ({ level }) },
     };
-    this.pino = this.buffer ? pino(options, this.buffer) : pino({ ...options, ...ON_A_TERMINAL });
+    this.pino = pino(process.stdout.isTTY ? { ...options, ...ON_A_TERMINAL } : options);
   }
 
   log(message: unknown, ...rest: unknown[]): void {
@@ -72,7 +70,5 @@ export class ServerLogger implements LoggerService {
     const text = message instanceof Error ? message.message : message;
     if (typeof text === 'object') this.pino[level]({ context, stack, ...text });
     else this.pino[level]({ context, stack }, '%s', text as string);
-    // Only requests' lines may wait: this one could be the last word before a crash.
-    this.buffer?.flush();
   }
 }

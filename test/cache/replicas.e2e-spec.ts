@@ -1,4 +1,5 @@
 import { beforeAll, describe, expect, it } from '@jest/globals';
+import pg from 'pg';
 import { closeGate, WITH_GATES } from '../content/gate-files.js';
 import { belongsTo, statusOf, TestType, times } from '../content/support.js';
 import { ok, type ApiClient } from '../support/api-client.js';
@@ -156,5 +157,22 @@ describe.each(ENGINES)('the cache of two replicas that share only %s', (engine) 
 
     expect(failed.status).toBeGreaterThanOrEqual(500);
     expect(await titlesAt(suite.root, type.url)).toEqual(['old']);
+  });
+
+  // SQLite has one writer at a time.
+  if (engine === 'sqlite') return;
+
+  it("is outdated by a write that doesn't wait for another writer of the type", async () => {
+    const { type, rename } = await cachedEntry();
+    const otherWriter = new pg.Client(suite.database.url);
+    await otherWriter.connect();
+    try {
+      await otherWriter.query('begin; delete from cache_generations');
+      await rename();
+      expect(await titlesAt(reader, type.url)).toEqual(['new']);
+    } finally {
+      await otherWriter.end();
+    }
+    expect(await titlesAt(reader, type.url)).toEqual(['new']);
   });
 });

@@ -1,6 +1,7 @@
 import { describe, expect, it } from '@jest/globals';
 import type { Request } from 'express';
 import { Config } from '../platform/config/config.js';
+import { Counter } from './counter.js';
 import { Counters } from './counters.js';
 import { GuessLimit } from './guess-limit.js';
 
@@ -45,4 +46,11 @@ describe('GuessLimit', () => {
     await atOnce(20, () => guess('10.0.0.1', 'root', broken));
     expect(await guess('10.0.0.1', 'root', () => true)).toBe(true);
   });
+});
+
+it('keeps no key for a use that is taken back, so any number of them evicts no count', async () => {
+  const counter = new Counter({ limit: 1, windowSeconds: 600 });
+  await counter.count('guessed');
+  for (let key = 0; key <= 100_000; key++) (await counter.count(String(key))).refund();
+  expect((await counter.count('guessed')).allowed).toBe(false);
 });

@@ -1,5 +1,5 @@
 import { Injectable, type LoggerService } from '@nestjs/common';
-import { pino, type Level, type Logger, type LoggerOptions } from 'pino';
+import { destination, pino, type Level, type Logger, type LoggerOptions } from 'pino';
 import { Config } from '../config/config.js';
 
 /** Nest narrates its own start under these names, a line for each module and route. */
@@ -22,6 +22,26 @@ const ON_A_TERMINAL: LoggerOptions = {
   },
 };
 
+/** What may wait for a reader of the log that has stalled. */
+const MAX_UNWRITTEN_BYTES = 16 * 2 ** 20;
+
+/** Drops the lines that don't fit, where pino would keep them all, and says how many once it can. */
+export function boundedLogger(
+  options: LoggerOptions,
+  fd: number,
+  maxLength = MAX_UNWRITTEN_BYTES,
+): Logger {
+  const stream = destination({ dest: fd, maxLength });
+  const logger = pino(options, stream);
+  let dropped = 0;
+  stream.on('drop', () => dropped++);
+  stream.on('drain', () => {
+    if (dropped > 0) logger.warn({ dropped }, 'Log lines were dropped, since they were not read');
+    dropped = 0;
+  });
+  return logger;
+}
+
 /** What Nest's `Logger` writes to: JSON lines, or readable ones on a terminal. */
 @Injectable()
 export class ServerLogger implements LoggerService {
@@ -34,7 +54,9 @@ export class ServerLogger implements LoggerService {
       timestamp: pino.stdTimeFunctions.isoTime,
       formatters: { level: (level) => ({ level }) },
     };
-    this.pino = pino(process.stdout.isTTY ? { ...options, ...ON_A_TERMINAL } : options);
+    this.pino = process.stdout.isTTY
+      ? pino({ ...options, ...ON_A_TERMINAL })
+      : boundedLogger(options, process.stdout.fd);
   }
 
   log(message: unknown, ...rest: unknown[]): void {

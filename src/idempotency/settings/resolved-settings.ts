@@ -12,9 +12,10 @@ type Texts = Record<SettingName, string>;
 /** The settings in force: live values, over options, over the environment, over the defaults. */
 export class ResolvedSettings {
   readonly atBoot: SettingValues;
+  /** What `live()` last gave, for code that must not call the host's function. */
+  current: LiveValues;
   private readonly bootTexts = {} as Texts;
   private readonly liveTexts: Texts;
-  private current: LiveValues;
   private lastSeen: LiveSettings = {};
 
   constructor(

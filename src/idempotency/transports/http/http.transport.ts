@@ -106,9 +106,10 @@ export class HttpTransport {
   }
 
   attachTo(adapter: AbstractHttpAdapter): void {
+    // This runs before any error handler, where a `liveSettings()` that threw would end the process.
     const watch = (request: IncomingMessage): void => {
       const hasKey = request.headers[KEY_HEADER] !== undefined;
-      if (hasKey || this.settings.live().autoGenerate) watchBody(request);
+      if (hasKey || this.settings.current.autoGenerate) watchBody(request);
     };
     if (adapter.getType() === 'express') {
       const server = adapter.getHttpServer() as Server;

@@ -1,8 +1,7 @@
 import { Injectable, type CanActivate, type ExecutionContext } from '@nestjs/common';
 import { Reflector } from '@nestjs/core';
 import type { Request } from 'express';
-import { assertMayDo, type Action } from '../platform/context/actions.js';
-import { contextOf } from '../platform/context/caller-context.js';
+import { assertMayDo, type Action, contextOf } from '../platform/context/caller-context.js';
 import { ROUTE_ACTIONS } from '../platform/context/route.decorators.js';
 
 const BY_METHOD: Record<string, Action> = {

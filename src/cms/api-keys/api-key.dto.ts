@@ -1,5 +1,5 @@
 import { ArrayMaxSize, ArrayNotEmpty, IsArray, IsIn, IsOptional, Matches } from 'class-validator';
-import { ACTIONS, type Action } from '../platform/context/actions.js';
+import { ACTIONS, type Action } from '../platform/context/caller-context.js';
 import type { Role } from '../platform/context/roles.js';
 import { PageDto } from '../platform/paging/page.dto.js';
 import { IsName, IsRoleList, IsTime } from '../platform/validation/validators.js';

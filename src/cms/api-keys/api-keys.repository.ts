@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { Action } from '../platform/context/actions.js';
+import type { Action } from '../platform/context/caller-context.js';
 import type { Role } from '../platform/context/roles.js';
 import { Database } from '../platform/database/database.js';
 import { ReadCache } from '../platform/database/read-cache.js';

@@ -1,12 +1,10 @@
 import { Injectable, NotFoundException } from '@nestjs/common';
-import type { Action } from '../platform/context/actions.js';
-import type { CallerContext } from '../platform/context/caller-context.js';
+import type { Action, CallerContext } from '../platform/context/caller-context.js';
 import { assertMayGrant, hasRole } from '../platform/context/roles.js';
 import { Database } from '../platform/database/database.js';
 import { newId, now } from '../platform/database/tables.js';
 import { ValidationFailed } from '../platform/errors/validation-failed.js';
-import { changesOf } from '../platform/events/changes.js';
-import { WriteEvents } from '../platform/events/write-events.js';
+import { changesOf, WriteEvents } from '../platform/events/write-events.js';
 import type { PageWindow } from '../platform/paging/paging.js';
 import { randomToken } from '../platform/secrets/tokens.js';
 import type { ApiKeyPageDto, CreateApiKeyDto, CreatedApiKeyDto } from './api-key.dto.js';

@@ -73,7 +73,7 @@ export class PasswordsService {
   }
 }
 
-/** No 401, which would tell a client that its token is at fault. */
+/** A 401 would tell the client that its token is at fault, so this is a 403. */
 function wrongPassword(): Error {
   return new ForbiddenException('current_password is wrong');
 }

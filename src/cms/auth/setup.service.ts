@@ -1,8 +1,7 @@
 import { ConflictException, Injectable, UnauthorizedException } from '@nestjs/common';
 import { Config } from '../platform/config/config.js';
 import { Database } from '../platform/database/database.js';
-import { changesOf } from '../platform/events/changes.js';
-import { WriteEvents } from '../platform/events/write-events.js';
+import { changesOf, WriteEvents } from '../platform/events/write-events.js';
 import { InstallSecrets } from '../platform/secrets/install-secrets.js';
 import { sameToken } from '../platform/secrets/tokens.js';
 import type { Guess } from '../rate-limit/guess-limit.js';

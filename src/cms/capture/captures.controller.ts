@@ -4,7 +4,7 @@ import type { Request } from 'express';
 import type { CallerContext } from '../platform/context/caller-context.js';
 import { Context, RequireRole } from '../platform/context/route.decorators.js';
 import { IdPipe } from '../platform/validation/id.pipe.js';
-import { OptionalBody } from '../platform/validation/optional-body.js';
+import { OptionalBody } from '../platform/validation/known-input.js';
 import { CaptureDto, CapturePageDto, CaptureQueryDto } from './capture.dto.js';
 import { CapturesService } from './captures.service.js';
 import { DiffDto, ReplayOptionsDto, ReplayResultDto } from './replay/replay.dto.js';

@@ -1,8 +1,7 @@
 import { ConflictException, Injectable } from '@nestjs/common';
 import { mayUseSchema, type CallerContext } from '../platform/context/caller-context.js';
 import { Database } from '../platform/database/database.js';
-import { changesOf } from '../platform/events/changes.js';
-import { WriteEvents } from '../platform/events/write-events.js';
+import { changesOf, WriteEvents } from '../platform/events/write-events.js';
 import type { PageWindow } from '../platform/paging/paging.js';
 import { tenantLock } from '../tenants/tenant-lock.js';
 import { MediaUses, type Use } from './media-uses.js';

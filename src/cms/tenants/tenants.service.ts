@@ -4,8 +4,7 @@ import { atHome, type CallerContext } from '../platform/context/caller-context.j
 import { isDatabaseFault } from '../platform/database/database.error.js';
 import { Database } from '../platform/database/database.js';
 import { messageOf } from '../platform/errors/boot.error.js';
-import { changesOf } from '../platform/events/changes.js';
-import { WriteEvents } from '../platform/events/write-events.js';
+import { changesOf, WriteEvents } from '../platform/events/write-events.js';
 import type { PageWindow } from '../platform/paging/paging.js';
 import { LastSuperAdmin } from '../users/last-super-admin.js';
 import { TenantCleanup } from './tenant-cleanup.js';

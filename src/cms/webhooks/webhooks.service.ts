@@ -3,8 +3,12 @@ import { ContentTypeRepository } from '../content-types/catalog/content-type.rep
 import type { CallerContext } from '../platform/context/caller-context.js';
 import { Database, type TransactionOptions } from '../platform/database/database.js';
 import { newId, now } from '../platform/database/tables.js';
-import { changesOf } from '../platform/events/changes.js';
-import { WriteEvents, type Actor, type Changes } from '../platform/events/write-events.js';
+import {
+  changesOf,
+  WriteEvents,
+  type Actor,
+  type Changes,
+} from '../platform/events/write-events.js';
 import { Sealer } from '../platform/secrets/sealer.js';
 import { DeliveriesRepository } from './deliveries/deliveries.repository.js';
 import { Dispatcher } from './deliveries/dispatcher.js';

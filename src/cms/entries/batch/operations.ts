@@ -3,7 +3,7 @@ import { isRecord } from '../../content-types/values/json.js';
 import { Problems } from '../../content-types/values/problems.js';
 import { accept, refuse, type Checked } from '../../fields/checked.js';
 import { readId } from '../../fields/types/relation.js';
-import { reasonOf } from '../../platform/errors/reason-of.js';
+import { reasonOf } from '../../platform/errors/error.filter.js';
 import type { FieldError } from '../../platform/errors/validation-failed.js';
 import { whyUnknown } from '../../platform/validation/known-input.js';
 import type { EntryAddress } from '../entry.model.js';

@@ -6,7 +6,7 @@ import { hasValue } from '../../content-types/values/json.js';
 import { Problems } from '../../content-types/values/problems.js';
 import { MAX_LINKS } from '../../fields/types/relation.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
-import { reasonOf } from '../../platform/errors/reason-of.js';
+import { reasonOf } from '../../platform/errors/error.filter.js';
 import type { FieldError } from '../../platform/errors/validation-failed.js';
 import { Yielder } from '../../platform/yielder.js';
 import type { EntryDto } from '../entries.dto.js';

@@ -4,7 +4,7 @@ import { ContentTypeRepository } from '../../content-types/catalog/content-type.
 import { isDatabaseFault } from '../../platform/database/database.error.js';
 import { Database } from '../../platform/database/database.js';
 import { messageOf } from '../../platform/errors/boot.error.js';
-import { reasonOf } from '../../platform/errors/reason-of.js';
+import { reasonOf } from '../../platform/errors/error.filter.js';
 import { PeriodicTask } from '../../platform/periodic-task.js';
 import type { HeldEntry, Writer } from '../entry.model.js';
 import { EntryRepository } from '../storage/entry.repository.js';

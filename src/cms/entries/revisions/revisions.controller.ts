@@ -4,7 +4,7 @@ import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Context, RequireActions, RequireRole } from '../../platform/context/route.decorators.js';
 import { PageQueryDto } from '../../platform/paging/page.dto.js';
 import { IdPipe } from '../../platform/validation/id.pipe.js';
-import { OptionalBody } from '../../platform/validation/optional-body.js';
+import { OptionalBody } from '../../platform/validation/known-input.js';
 import { EntryDto } from '../entries.dto.js';
 import { Address, ApiTagged, ENTRY_ROUTES, EntryId } from '../entry-routes.js';
 import type { EntryAddress } from '../entry.model.js';

@@ -2,8 +2,7 @@ import { Controller, ForbiddenException, Get, Query, Res } from '@nestjs/common'
 import { UnauthorizedException } from '@nestjs/common';
 import { ApiParam, ApiResponse } from '@nestjs/swagger';
 import type { Response } from 'express';
-import { assertMayDo } from '../../platform/context/actions.js';
-import type { CallerContext } from '../../platform/context/caller-context.js';
+import { assertMayDo, type CallerContext } from '../../platform/context/caller-context.js';
 import { hasRole } from '../../platform/context/roles.js';
 import {
   Context,

@@ -1,6 +1,5 @@
-import { UnauthorizedException } from '@nestjs/common';
+import { UnauthorizedException, ForbiddenException } from '@nestjs/common';
 import type { Request } from 'express';
-import type { Action } from './actions.js';
 import type { Role } from './roles.js';
 
 /** Who is asking, and in which tenant. It is the first argument of every service method. */
@@ -54,7 +53,7 @@ export function attachAnonymous(request: Request, tenantId: string): void {
   };
 }
 
-/** One answer whatever is missing or closed, so that it tells nothing of what exists. */
+/** The same 401 whether a tenant or type is missing or closed, so it doesn't reveal what exists. */
 export function signInNeeded(): UnauthorizedException {
   return new UnauthorizedException('sign in, and send Authorization: Bearer <token>');
 }
@@ -66,4 +65,18 @@ export function atHome(context: CallerContext): CallerContext {
 
 export function mayUseSchema({ schemas }: Pick<CallerContext, 'schemas'>, name: string): boolean {
   return schemas.length === 0 || schemas.includes(name);
+}
+
+/** What an API key can be limited to. `history` is an entry's revisions. */
+export const ACTIONS = ['read', 'create', 'update', 'delete', 'history'] as const;
+
+export type Action = (typeof ACTIONS)[number];
+
+export function assertMayDo(
+  { actions }: { readonly actions?: readonly Action[] },
+  action: Action,
+): void {
+  if (actions && !actions.includes(action)) {
+    throw new ForbiddenException(`this needs the action ${action}, which this API key lacks`);
+  }
 }

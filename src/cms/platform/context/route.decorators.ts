@@ -3,8 +3,7 @@ import type { ExecutionContext } from '@nestjs/common';
 import { ApiExtension } from '@nestjs/swagger';
 import type { Request } from 'express';
 import { BodyPolicy } from '../http/route-marks.js';
-import type { Action } from './actions.js';
-import { anonymousOf, contextOf } from './caller-context.js';
+import { type Action, anonymousOf, contextOf } from './caller-context.js';
 import type { Role } from './roles.js';
 
 export const ROUTE_ACCESS = 'onceward:access';

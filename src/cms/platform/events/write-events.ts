@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import type { CallerContext } from '../context/caller-context.js';
 
@@ -56,4 +57,16 @@ export class WriteEvents {
   async emit(event: WriteEvent): Promise<void> {
     for (const subscriber of this.subscribers) await subscriber(event);
   }
+}
+
+/** The members that differ. `before` is missing for a new record, and `after` for a deleted one. */
+export function changesOf<T>(
+  members: readonly (keyof T & string)[],
+  before: T | undefined,
+  after: T | undefined,
+): Changes {
+  const pairs = members.map(
+    (member) => [member, { from: before?.[member] ?? null, to: after?.[member] ?? null }] as const,
+  );
+  return Object.fromEntries(pairs.filter(([, { from, to }]) => !isDeepStrictEqual(from, to)));
 }

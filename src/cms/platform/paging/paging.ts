@@ -15,11 +15,11 @@ export function pageWindow(query: PageQueryDto, { usual = 50, most = 500 } = {})
 }
 
 /** Runs an ordered select for one window of its rows, and counts them all. */
-export async function fetchPage<DB, Table extends keyof DB, Row, Answer>(
+export async function fetchPage<DB, Table extends keyof DB, Row, Item>(
   select: SelectQueryBuilder<DB, Table, Row>,
   window: PageWindow,
-  toAnswer: (row: Row) => Answer,
-): Promise<Page<Answer>> {
+  toItem: (row: Row) => Item,
+): Promise<Page<Item>> {
   const rows = await select.limit(window.limit).offset(window.offset).execute();
   const { total } = await select
     .clearSelect()
@@ -27,5 +27,5 @@ export async function fetchPage<DB, Table extends keyof DB, Row, Answer>(
     .select((row) => row.fn.countAll().as('total'))
     .$castTo<{ total: number }>()
     .executeTakeFirstOrThrow();
-  return { data: rows.map(toAnswer), total_count: total, ...window };
+  return { data: rows.map(toItem), total_count: total, ...window };
 }

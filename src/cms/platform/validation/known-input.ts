@@ -1,6 +1,8 @@
-import { SetMetadata, type Type } from '@nestjs/common';
+import { SetMetadata, type Type, UseGuards, type CanActivate } from '@nestjs/common';
 import { getMetadataStorage } from 'class-validator';
+import type { Request } from 'express';
 import { ValidationFailed, type FieldError } from '../errors/validation-failed.js';
+import { hasBody } from '../http/request.js';
 
 export const KNOWN_QUERY = 'onceward:known-query';
 export const KNOWN_BODY = 'onceward:known-body';
@@ -57,3 +59,14 @@ export function assertKnown(names: readonly string[], known: readonly string[]):
   if (unknown.length === 0) return;
   throw new ValidationFailed(unknown.map((name) => unknownInput(name, known)));
 }
+
+const emptyByDefault: CanActivate = {
+  canActivate(host) {
+    const request = host.switchToHttp().getRequest<Request>();
+    if (!hasBody(request)) request.body = {};
+    return true;
+  },
+};
+
+/** For a DTO whose members are all optional: no body at all counts as `{}`. */
+export const OptionalBody = (): MethodDecorator => UseGuards(emptyByDefault);

@@ -15,7 +15,8 @@ export function exchangeOf(context: ExecutionContext): Exchange {
 }
 
 const RETRY_AFTER_SECONDS = '1';
-const OWN_HEADERS = ['Idempotency-Replayed', 'Idempotency-Error', 'Idempotency-Key', 'Retry-After'];
+export const REPLAYED_HEADER = 'Idempotency-Replayed';
+const OWN_HEADERS = [REPLAYED_HEADER, 'Idempotency-Error', 'Idempotency-Key', 'Retry-After'];
 
 /** One request and its response. It hides all that differs between Express and Fastify. */
 export abstract class Exchange {

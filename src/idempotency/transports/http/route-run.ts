@@ -4,9 +4,8 @@ import type { Answer } from '../../core/answer-codec.js';
 import type { Policy } from '../../core/policy.js';
 import type { Outcome } from '../../core/result.js';
 import { IdempotencyException, mayStillBeRunning } from '../idempotency.exception.js';
-import type { Exchange } from './exchange.js';
+import { REPLAYED_HEADER, type Exchange } from './exchange.js';
 import { HangUpShield } from './hang-up-shield.js';
-import { REPLAYED_HEADER } from './replay.js';
 import { isCutShort } from './request-body.js';
 import { ResponseRecorder } from './response-recorder.js';
 

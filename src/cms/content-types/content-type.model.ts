@@ -63,7 +63,7 @@ export interface ContentType extends Definition {
   version: number;
   /** Members that were private when their field was removed or renamed. */
   formerPrivateNames: string[];
-  /** Random, and new with each change, so one that was rolled back never comes round again. */
+  /** Random, and new with each change, so that the stamp of a rolled-back change is never reused. */
   stamp: string;
   createdAt: string;
   updatedAt: string;

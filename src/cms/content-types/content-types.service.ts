@@ -21,10 +21,18 @@ import { isRelation, type ContentType, type Definition } from './content-type.mo
 import { resolveChange, type Proposal } from './definition/definition-change.js';
 import { Problems } from './values/problems.js';
 
+declare module '../platform/events/write-events.js' {
+  interface Writes {
+    'schema.create': { type: ContentType };
+    'schema.update': { before: ContentType; type: ContentType };
+    'schema.delete': { type: ContentType };
+  }
+}
+
 /** A change, a cascade and the list of types each read all of a tenant's definitions. */
 const MAX_DEFINITIONS_MIB = 8;
 
-/** What a writer takes the type to be. */
+/** The request's `If-Match` and `If-None-Match`. */
 export interface Preconditions {
   versions: ExpectedVersions;
   mustBeNew: boolean;

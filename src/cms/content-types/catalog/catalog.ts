@@ -35,7 +35,7 @@ export class Catalog {
 
   /**
    * For readers, who hold no lock: `work` runs under the definitions that were last found, and runs
-   * again unless they are still current afterwards. A stamp never comes back, so each row was then read
+   * again unless they are still current afterwards. A stamp is never used twice, so each row was then read
    * under the definition that was applied to it. An ordinary read pays one look-up, as it would for `get`.
    */
   async read<T>(context: CallerContext, work: (typeOf: TypeOf) => Promise<T>): Promise<T> {

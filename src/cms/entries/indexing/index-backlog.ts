@@ -37,7 +37,8 @@ export class IndexBacklog implements OnModuleInit, OnModuleDestroy {
   ) {}
 
   async onModuleInit(): Promise<void> {
-    await this.addSegmentedBy('<>');
+    await this.addSegmentedBy('<');
+    await this.addSegmentedBy('>');
     await this.clear();
     this.catchUp.start();
   }
@@ -47,8 +48,8 @@ export class IndexBacklog implements OnModuleInit, OnModuleDestroy {
     return this.catchUp.stop();
   }
 
-  /** Lists each type from its first entry of such a version on, and tells whether there was one. */
-  private async addSegmentedBy(comparison: '<' | '<>'): Promise<boolean> {
+  /** Adds entries of an older or a newer segmenter to the backlog, and tells whether there were any. */
+  private async addSegmentedBy(comparison: '<' | '>'): Promise<boolean> {
     const outdated = sql`select entry_id from entry_index
       where segmenter > 0 and segmenter ${sql.raw(comparison)} ${sql.lit(SEGMENTER_VERSION)}`;
     const { rows } = await sql`${outdated} limit 1`.execute(this.database.query);

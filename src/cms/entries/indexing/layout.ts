@@ -60,7 +60,7 @@ export type Mark = (typeof MARKS)[keyof typeof MARKS];
 
 export const SCOPE_LENGTH = 4;
 
-/** Starts a type's terms in the full-text index. Two types that share one only cost each other time. */
+/** Starts a type's terms in the full-text index. Types that share a scope still get right results. */
 export function scopeOf({ id }: ContentType): string {
   return hash('sha256', id, 'hex').slice(0, SCOPE_LENGTH);
 }

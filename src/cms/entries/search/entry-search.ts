@@ -149,7 +149,7 @@ export class EntrySearch {
     return rows.length === COMMON;
   }
 
-  /** Rare words' matches are all ranked. Common ones' are read a rank at a time, newest first. */
+  /** Ranks every match of rare words. Matches of common words are read one rank at a time, newest first. */
   private async findRanked(
     criteria: Criteria,
     order: Order & { by: 'rank' },

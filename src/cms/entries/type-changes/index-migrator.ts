@@ -57,7 +57,10 @@ export class IndexMigrator {
     }
   }
 
-  /** Call it once these entries have gained the members of `object`. It reads as few as it can. */
+  /**
+   * Call it once these entries have gained the members of `object`. It extends their index rows in
+   * SQL where it can: indexing them anew would keep writers out two to three times as long.
+   */
   async append(type: ContentType, ids: string[], object: string): Promise<void> {
     const names = [...splitMembers(object).keys()];
     const rows = new IndexRows(type, new Yielder(), names);

@@ -1,11 +1,14 @@
-import { randomBytes } from 'node:crypto';
+import { createHash, randomBytes } from 'node:crypto';
+import { once } from 'node:events';
 import { mkdirSync, writeFileSync } from 'node:fs';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { join, resolve } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
-import { parseBlobUrl } from '../../src/cms/platform/blobs/blob-location.js';
+import { openBlobStore, parseBlobUrl } from '../../src/cms/platform/blobs/blob-location.js';
 import type { BlobStore, ByteRange } from '../../src/cms/platform/blobs/blob-store.js';
-import { openBlobStore } from '../../src/cms/platform/blobs/open-blob-store.js';
+import { s3Env } from '../support/s3-server.js';
 import { BACK_ENDS, sha256, useS3, useStorage } from './support.js';
 
 describe.each(BACK_ENDS)('the blob store on %s', (backEnd) => {
@@ -74,6 +77,80 @@ describe.each(BACK_ENDS)('the blob store on %s', (backEnd) => {
       await expect(store.remove('v1/kept')).rejects.toThrow();
     });
     expect(String(await read('v1/kept'))).toBe('a');
+  });
+});
+
+describe("a bucket that responds as the providers' docs say it may", () => {
+  const storage = useStorage();
+  const environment = process.env;
+  type Step = (request: IncomingMessage, response: ServerResponse, body: Buffer) => void;
+  const steps: Step[] = [];
+  const server = createServer(async (request, response) => {
+    const body = await buffer(request);
+    steps.shift()!(request, response, body);
+  });
+  const refuse =
+    (status: number, code: string): Step =>
+    (_request, response) =>
+      response.writeHead(status).end(`<Error><Code>${code}</Code></Error>`);
+  let store: BlobStore;
+
+  beforeAll(async () => {
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    const others = Object.entries(environment).filter(([name]) => !name.startsWith('AWS_'));
+    const { port } = server.address() as AddressInfo;
+    process.env = { ...Object.fromEntries(others), ...s3Env(port) };
+    store = await openBlobStore(parseBlobUrl('s3://files')!);
+  });
+  afterAll(() => {
+    process.env = environment;
+    server.close().closeAllConnections();
+  });
+
+  it('has removed a key that is missing, but nothing if the bucket is', async () => {
+    steps.push(refuse(404, 'NoSuchKey'), refuse(404, 'NoSuchBucket'));
+    await store.remove('a');
+    await expect(store.remove('a')).rejects.toMatchObject({ name: 'NoSuchBucket' });
+  });
+
+  it('gets a put again after SlowDown, with its checksum, but not after a refusal', async () => {
+    const [path, content] = [join(storage.env().MEDIA_URL.slice(5), 'a'), randomBytes(200_000)];
+    writeFileSync(path, content);
+    let received: unknown;
+    steps.push(refuse(503, 'SlowDown'), (request, response, body) => {
+      received = [request.headers['content-md5'], sha256(body)];
+      response.end();
+    });
+    await store.put('a', path);
+    expect(received).toEqual([createHash('md5').update(content).digest('base64'), sha256(content)]);
+    steps.push(refuse(403, 'AccessDenied'));
+    await expect(store.put('a', path)).rejects.toMatchObject({ name: 'AccessDenied' });
+  });
+
+  it('is asked for the rest of a download that it cuts, unless nothing more comes', async () => {
+    const asked: unknown[] = [];
+    let open: ServerResponse;
+    const send =
+      (length: number, text: string): Step =>
+      ({ headers }, response) => {
+        asked.push([headers.range, headers['if-match']]);
+        open = response.writeHead(206, { 'content-length': length, etag: '"a"' });
+        response.write(text);
+      };
+    const cutAtOnce: Step = (_request, response) => {
+      response.writeHead(206, { 'content-length': 2 }).flushHeaders();
+      response.socket!.end();
+    };
+    steps.push(send(6, '23'), send(4, '45'), cutAtOnce);
+    let text = '';
+    const reading = async () => {
+      for await (const chunk of (await store.read('a', { start: 2, end: 7 }))!) {
+        text += chunk;
+        open.destroy();
+      }
+    };
+    await expect(reading()).rejects.toMatchObject({ code: 'ECONNRESET' });
+    expect([text, ...asked]).toEqual(['2345', ['bytes=2-7', undefined], ['bytes=4-7', '"a"']]);
   });
 });
 

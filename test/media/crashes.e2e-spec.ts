@@ -1,5 +1,5 @@
 import { randomBytes, randomUUID } from 'node:crypto';
-import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, beforeAll, describe, expect, it } from '@jest/globals';
 import { preload, RAN, REPLAYED } from '../crashes/scene.js';
@@ -237,6 +237,34 @@ describe.each(SETUPS)('an upload to %s, on %s', (backEnd, engine) => {
     await late;
     expect(await strays()).toEqual([expect.stringContaining('large')]);
   });
+
+  it('copies only the original that it is resizing', async () => {
+    const { root, cms } = suite;
+    const image = file('a.png', await picture(9, 6).png().toBuffer());
+    const records: { url: string }[] = await ok(upload(root, [image, image, image, image]));
+    const gate = arm(cms, 'after-resize');
+    rmSync(join(cms.folder, 'copies'), { force: true });
+    const sent = records.map(({ url }) => root.get(`${url}?size=small`));
+    await gate.reached();
+    gate.open();
+    expect((await Promise.all(sent)).map(({ status }) => status)).toEqual([200, 200, 200, 200]);
+    expect(readFileSync(join(cms.folder, 'copies'), 'utf8')).toBe('1111');
+  });
+
+  if (backEnd === 'folder') {
+    it('is swept although another file refuses to go', async () => {
+      const [stuck, free] = await ok(upload(suite.root, [file('a', 'a'), file('b', 'b')]));
+      const name = `v1/${stuck.id.slice(-2)}/${stuck.id}.small.webp`;
+      const obstacle = join(storage.env().MEDIA_URL.slice('file:'.length), name);
+      mkdirSync(obstacle);
+      for (const { id } of [stuck, free]) await ok(suite.root.delete(`${MEDIA}/${id}`));
+      await sweep(suite.cms, 0, 2, 4);
+      const left = await suite.database.query('select id from media_orphans');
+      rmSync(obstacle, { recursive: true });
+      expect(left).toEqual([{ id: stuck.id }]);
+      await sweep(suite.cms, 6, 8);
+    });
+  }
 
   it('is 404 for a size that a delete overtakes', async () => {
     const { root, cms } = suite;

@@ -9,7 +9,8 @@ import { useCms } from '../support/cms-suite.js';
 import { multipart, type Part } from '../support/multipart.js';
 import { RawConnection } from '../support/raw-http.js';
 import { eventually } from '../support/waiting.js';
-import { CLEANED, holdsPosition, located, REFUSED, UNCHANGED } from './located-files.js';
+import { box, CLEANED, holdsPosition, join, located } from './located-files.js';
+import { REFUSED, u32, UNCHANGED } from './located-files.js';
 import { file, MEDIA, picture, sha256, stored, upload, useStorage } from './support.js';
 
 const LIMIT = 2_000_000;
@@ -84,6 +85,45 @@ describe('files as they come', () => {
       expect(metadata).toMatchObject({ pages: 3, width: 150, height: 100 });
     });
 
+    const heif = (brand: string, ...turn: Buffer[]) => {
+      const properties = box('iprp', box('ipco', box('ispe', u32(0, 400, 300)), ...turn));
+      return join(box('ftyp', `${brand}\0\0\0\0mif1${brand}`), box('meta', u32(0), properties));
+    };
+    const svg = (attributes: string) =>
+      `<?xml version="1.0"?>\n<!-- <b> -->\n<!DOCTYPE svg [\n<!ENTITY ns "http://www.w3.org/2000/svg">\n]>\n<svg xmlns="&ns;" ${attributes}/>`;
+
+    it.each([
+      ['image/svg+xml', 120, 60, svg('viewBox="0 0 120 60"')],
+      ['image/svg+xml', 794, 1123, svg('width="210mm" height="297mm"')],
+      ['image/svg+xml', null, null, svg('width="1e30" height="1"')],
+      ['image/heic', 400, 300, heif('heic')],
+      ['image/heic', 300, 400, heif('heic', box('irot', '\x03'))],
+      ['image/avif', 400, 300, heif('avis')],
+    ])(
+      'of type %s is %s by %s, and says why it has no sizes',
+      async (type, width, height, bytes) => {
+        const record = await stored(suite.root, file('a', bytes));
+        expect(record).toMatchObject({ content_type: type, width, height, has_sizes: false });
+        const { status, text } = await suite.root.get(`${record.url}?size=small`);
+        expect(`${status} ${text}`).toMatch(/^422 .*there are no sizes of .*upload a JPEG/);
+      },
+    );
+
+    it('that takes too much memory to decode is kept without sizes', async () => {
+      const png = await picture(1, 1).toColourspace('rgb16').png().toBuffer();
+      u32(1_000_000, 100).copy(png, 16);
+      png.writeUInt32BE(crc32(png.subarray(12, 29)), 29);
+      const record = await stored(suite.root, file('wide.png', png));
+      expect(record).toMatchObject({ content_type: 'image/png', width: 1e6, has_sizes: false });
+      const { status, text } = await suite.root.get(`${record.url}?size=small`);
+      expect(`${status} ${text}`).toMatch(/^422 .*1000000 × 100 pixels takes over 400 MiB/);
+    });
+
+    it("of a phone's 48 megapixels has sizes", async () => {
+      const photo = await picture(8064, 6048).jpeg({ optimiseCoding: false }).toBuffer();
+      expect(await stored(suite.root, file('a.jpg', photo))).toMatchObject({ has_sizes: true });
+    });
+
     it.each(['png', 'jpeg'] as const)('that is half a %s is a plain file', async (format) => {
       const whole = await noise(400).toFormat(format).toBuffer();
       for (const content of [whole.subarray(0, whole.length / 2), whole.subarray(0, 60)]) {
@@ -118,6 +158,15 @@ describe('files as they come', () => {
     expect(headers['content-disposition']).toMatch(new RegExp(`^${disposition};`));
     expect(headers['content-security-policy']).toMatch(/^default-src 'none'/);
     expect(headers['content-security-policy']!.includes('sandbox')).toBe(disposition !== 'inline');
+  });
+
+  it.each([
+    ['UTF-16', Buffer.from('\ufeffName\tPreis\r\nKäse\t1,50', 'utf16le')],
+    ['big-endian UTF-16', Buffer.from('\ufeffName;Preis\r\n', 'utf16le').swap16()],
+    ['Windows-1252', Buffer.from('Name;Preis\r\nKäse;1,50\r\n\x1a', 'latin1')],
+  ])("a spreadsheet's table in %s is text", async (_encoding, content) => {
+    const record = await stored(suite.root, file('a.csv', content));
+    expect(record).toMatchObject({ content_type: 'text/plain', sha256: sha256(content) });
   });
 
   it.each([

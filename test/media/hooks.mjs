@@ -6,6 +6,7 @@ import { Images } from '../../dist/cms/media/images/images.js';
 import { SizedImages } from '../../dist/cms/media/images/sized-images.js';
 import { MediaRepository } from '../../dist/cms/media/records/media.repository.js';
 import { OrphansRepository } from '../../dist/cms/media/records/orphans.repository.js';
+import { MediaStorage } from '../../dist/cms/media/storage/media-storage.js';
 import { Sweeper } from '../../dist/cms/media/storage/sweeper.js';
 import { Uploader } from '../../dist/cms/media/upload/uploader.js';
 
@@ -37,6 +38,13 @@ around(Images, 'resize', async (resize, _, _tenant, _path, size) => {
   const sized = await resize();
   await gate('after-resize');
   return sized;
+});
+
+// Each copy notes how many there are with it.
+let copies = 0;
+around(MediaStorage, 'withLocalCopy', (use) => {
+  appendFileSync('copies', String(++copies));
+  return use().finally(() => copies--);
 });
 
 around(Sweeper, 'onApplicationBootstrap', (start, sweeper) => {

@@ -45,6 +45,7 @@ describe.each(ENGINES)('the media library on %s', (engine) => {
       sha256: sha256('text'),
       width: null,
       height: null,
+      has_sizes: false,
       alt_text: 'Words',
       public: false,
       url: `${CONTENT_API}/${record.id}/a%20b.txt`,

@@ -33,6 +33,7 @@ export function describeLibrary({ library, files }: Recording, running: () => Ru
       expect(await pixelsOf(photo.bytes)).toBe(await pixelsOf(jpeg));
       const small = await anonymous.get(`${media.photo.url}?size=small`);
       expect(small.bytes.toString('base64')).toBe(media.small);
+      expect((await ok(admin().get(`/api/v1/media/${media.photo.id}`))).has_sizes).toBe(true);
       expect((await admin().get(media.text.url)).text).toBe('A private text');
       expect((await anonymous.get(media.text.url)).status).toBe(401);
     });

@@ -12,6 +12,7 @@ export interface Stored {
   readonly id: string;
   readonly url: string;
   readonly sha256: string;
+  readonly has_sizes: boolean;
 }
 
 /** Sends a public file of `block`, so many times over, with a key. Checks that it arrived whole. */

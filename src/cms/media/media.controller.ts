@@ -8,12 +8,10 @@ import { Context, RequireRole } from '../platform/context/route.decorators.js';
 import { BodyPolicy, Irreversible } from '../platform/http/route-marks.js';
 import { pageWindow } from '../platform/paging/paging.js';
 import { AcceptsResponse } from '../platform/validation/known-input.js';
-import { mediaAccess } from './media-access.js';
-import { FileId, MEDIA_ROUTES } from './media-routes.js';
+import { FileId, MEDIA_ROUTES, mediaAccess } from './media-routes.js';
 import { MediaDto, MediaPageDto, MediaQueryDto, UpdateMediaDto, UploadDto } from './media.dto.js';
 import { MediaService } from './media.service.js';
-import { StagedUpload } from './upload/staged-upload.js';
-import { Upload, UploadGuard, uploadOf } from './upload/upload.guard.js';
+import { StagedUpload, Upload, UploadGuard, uploadOf } from './upload/upload.guard.js';
 import { Uploader } from './upload/uploader.js';
 
 @Controller(MEDIA_ROUTES)
@@ -58,6 +56,7 @@ export class MediaController {
     sha256: true,
     width: true,
     height: true,
+    has_sizes: true,
     url: true,
   })
   update(

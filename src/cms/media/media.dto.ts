@@ -21,9 +21,11 @@ export class MediaDto {
   size!: number;
   /** Of the bytes as they were uploaded. */
   sha256!: string;
-  /** In pixels, as the image is shown. Null for a file that has no sizes. */
+  /** In pixels, as the image is shown. Null for other files, and where an image names none. */
   width!: number | null;
   height!: number | null;
+  /** Whether `?size=` works for it. */
+  has_sizes!: boolean;
   alt_text!: string;
   /** Whether the bytes are served without sign-in. */
   public!: boolean;

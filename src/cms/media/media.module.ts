@@ -1,7 +1,7 @@
 import { Module } from '@nestjs/common';
 import { CatalogModule } from '../content-types/catalog/catalog.module.js';
 import { BlobStore } from '../platform/blobs/blob-store.js';
-import { openBlobStore } from '../platform/blobs/open-blob-store.js';
+import { openBlobStore } from '../platform/blobs/blob-location.js';
 import { Config } from '../platform/config/config.js';
 import { Database } from '../platform/database/database.js';
 import { WriteEvents } from '../platform/events/write-events.js';

@@ -11,6 +11,14 @@ import { fileNotFound, MediaRepository } from './records/media.repository.js';
 import type { MediaRecord, StoredFile } from './records/media.repository.js';
 import { OrphansRepository } from './records/orphans.repository.js';
 
+declare module '../platform/events/write-events.js' {
+  interface Writes {
+    'media.create': { file: MediaDto };
+    'media.update': { before: MediaDto; file: MediaDto };
+    'media.delete': { file: MediaDto };
+  }
+}
+
 const EDITABLE = ['filename', 'alt_text', 'public'] as const;
 
 @Injectable()
@@ -35,7 +43,10 @@ export class MediaService {
   async update(context: CallerContext, id: string, change: UpdateMediaDto): Promise<MediaDto> {
     if (change.public) {
       const stored = await this.find(context, id);
-      assertMayBePublic(stored.file.filename, await this.redactions.ofStored(stored));
+      // A record that is sent back as it was read asks for no change.
+      if (!stored.file.public) {
+        assertMayBePublic(stored.file.filename, await this.redactions.ofStored(stored));
+      }
     }
     return this.database.transaction(async () => {
       const before = await this.lock(context, id);

@@ -7,7 +7,15 @@ import { JsonText } from '../json/json-text.js';
 import { joinMembers, splitMembers, type MemberChanges } from '../json/members.js';
 import { isEditor } from '../reading/entry-view.js';
 import type { Reserve } from '../storage/batches.js';
-import { MediaLibrary } from './media-library.js';
+
+/** What entries need of the files that `media` fields name. The media feature provides it. */
+export abstract class MediaLibrary {
+  /** Those of the ids that are the tenant's files. They can't be deleted until the transaction ends. */
+  abstract hold(tenantId: string, ids: string[]): Promise<Set<string>>;
+
+  /** The records of those files that the caller may see, as JSON text by id. */
+  abstract describe(context: CallerContext, ids: string[]): Promise<Map<string, string>>;
+}
 
 /** The values of `media` fields: ids when they are written, and records when they are populated. */
 @Injectable()
@@ -50,25 +58,25 @@ export class MediaFields {
   /** Puts each file's record in place of its id, if the caller may see it. */
   async populate(
     context: CallerContext,
-    answers: readonly { data: JsonText }[],
+    responses: readonly { data: JsonText }[],
     populated: Field[],
     reserve: Reserve,
   ): Promise<void> {
     const fields = populated.filter(isMedia);
     const yielder = new Yielder();
     const entries = [];
-    for (const answer of answers) {
-      const members = splitMembers(answer.data.toString());
-      entries.push({ answer, members, files: filesIn(members, fields) });
+    for (const response of responses) {
+      const members = splitMembers(response.data.toString());
+      entries.push({ response, members, files: filesIn(members, fields) });
       await yielder.yieldIfDue();
     }
     const ids = entries.flatMap(({ files }) => files.map(({ id }) => id));
     const records = await this.library.describe(context, ids);
     reserve(ids.reduce((size, id) => size + (records.get(id)?.length ?? 0), 0));
-    for (const { answer, members, files } of entries) {
+    for (const { response, members, files } of entries) {
       for (const { field, id } of files)
         members.set(field, records.get(id) ?? withheld(context, id));
-      answer.data = new JsonText(joinMembers(members));
+      response.data = new JsonText(joinMembers(members));
       await yielder.yieldIfDue();
     }
   }

@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { FairSemaphore } from '../../platform/admission/fair-semaphore.js';
 import type { Size } from '../media.dto.js';
 import { MediaStorage, SharedWork } from '../storage/media-storage.js';
 import { Staging } from '../storage/staging.js';
@@ -7,6 +8,8 @@ import { Images } from './images.js';
 /** Makes a size when it is first asked for, and keeps it beside the original. */
 @Injectable()
 export class SizedImages {
+  /** A request waits for a slot before its original is copied to the disk. */
+  private readonly slots = new FairSemaphore({ name: 'resizes', capacity: 2 });
   private readonly resizes = new SharedWork<number>();
 
   constructor(
@@ -24,8 +27,8 @@ export class SizedImages {
   }
 
   private async make(tenantId: string, id: string, size: Size): Promise<number> {
-    const sized = await this.storage.withLocalCopy(id, (path) =>
-      this.images.resize(tenantId, path, size),
+    const sized = await this.slots.run(tenantId, () =>
+      this.storage.withLocalCopy(id, (path) => this.images.resize(tenantId, path, size)),
     );
     await this.staging.with([sized], (path) => this.storage.put(path, id, size));
     return sized.length;

@@ -36,7 +36,7 @@ const extendedXmp: Finder = {
 
 /** An SVG holds its photos so, and XMP its thumbnails. Line breaks may be character references. */
 const base64: Finder = {
-  signature: /(?:base64,|BLOCK_PICTURE=|[>"](?=\/9j\/))(?=[\w+/\s&#;]{40})/g,
+  signature: /(?:base64,|BLOCK_PICTURE=|[>"\n](?=\/9j\/))(?=[\w+/\s&#;]{40})/g,
   async inspect(scan, at, [before]) {
     const start = at + before.length;
     const text = await scan.readUntil(start, /[^A-Za-z\d+/\s&#;]/);

@@ -1,6 +1,6 @@
 import { Injectable, NotFoundException } from '@nestjs/common';
 import { sql, type CompiledQuery } from 'kysely';
-import { MediaLibrary } from '../../entries/media/media-library.js';
+import { MediaLibrary } from '../../entries/media/media-fields.js';
 import { inBatches } from '../../entries/storage/batches.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Database } from '../../platform/database/database.js';
@@ -8,12 +8,13 @@ import { precompile } from '../../platform/database/precompile.js';
 import type { Flag } from '../../platform/database/tables.js';
 import { fold } from '../../platform/fold.js';
 import { fetchPage, type Page, type PageWindow } from '../../platform/paging/paging.js';
-import { mayUseMedia } from '../media-access.js';
+import { mayUseMedia } from '../media-routes.js';
 import type { MediaDto } from '../media.dto.js';
 
-export interface MediaRow extends Omit<MediaDto, 'public' | 'url'> {
+export interface MediaRow extends Omit<MediaDto, 'public' | 'url' | 'has_sizes'> {
   tenant_id: string;
   is_public: Flag;
+  has_sizes: Flag;
   /** The name and the alt text, folded, so that both engines match them alike. */
   search_text: string;
   /** A `Redaction` as JSON. Null until the file is first public. */
@@ -126,22 +127,23 @@ export class MediaRepository implements MediaLibrary {
   }
 }
 
-/** The members that a row and a response have in common. */
-function alike(file: MediaRecord | PlainRow): Omit<MediaRecord, 'public'> {
+/** The properties that a row and a response have in common. */
+function commonOf(file: MediaRecord | PlainRow): Omit<MediaRecord, 'public' | 'has_sizes'> {
   const { id, filename, content_type, size, sha256, width, height, alt_text, created_at } = file;
   return { id, filename, content_type, size, sha256, width, height, alt_text, created_at };
 }
 
 function toRow(tenantId: string, file: MediaRecord): PlainRow {
   return {
-    ...alike(file),
+    ...commonOf(file),
     tenant_id: tenantId,
     is_public: file.public ? 1 : 0,
+    has_sizes: file.has_sizes ? 1 : 0,
     search_text: fold(`${file.filename}\n${file.alt_text}`),
   };
 }
 
 function toMedia(row: PlainRow): MediaDto {
   const url = `/api/v1/media/${row.id}/${encodeURIComponent(row.filename)}`;
-  return { ...alike(row), public: row.is_public === 1, url };
+  return { ...commonOf(row), has_sizes: row.has_sizes === 1, public: row.is_public === 1, url };
 }

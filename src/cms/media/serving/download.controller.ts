@@ -11,8 +11,7 @@ import {
 } from '../../platform/context/route.decorators.js';
 import { ValidationFailed } from '../../platform/errors/validation-failed.js';
 import { TenantsRepository } from '../../tenants/tenants.repository.js';
-import { assertMayUseMedia } from '../media-access.js';
-import { FileId, MEDIA_ROUTES } from '../media-routes.js';
+import { assertMayUseMedia, FileId, MEDIA_ROUTES } from '../media-routes.js';
 import { DownloadQueryDto } from '../media.dto.js';
 import { fileNotFound, MediaRepository } from '../records/media.repository.js';
 import { FileSender } from './file-sender.js';

@@ -3,8 +3,8 @@ import { Readable, Transform, type TransformCallback } from 'node:stream';
 import { ForbiddenException, HttpException, HttpStatus, Injectable } from '@nestjs/common';
 import type { Response } from 'express';
 import type { ByteRange } from '../../platform/blobs/blob-store.js';
-import { ValidationFailed } from '../../platform/errors/validation-failed.js';
 import { namesTag, REVALIDATE } from '../../platform/http/conditional-read.js';
+import { hasNoSizes } from '../images/images.js';
 import { SizedImages } from '../images/sized-images.js';
 import type { Size } from '../media.dto.js';
 import { Redactions, type Redaction } from '../positions/redactions.js';
@@ -30,10 +30,7 @@ export class FileSender {
   async send(response: Response, download: Download): Promise<void> {
     const { tenantId, file, size, isPublic } = download;
     const { req: request } = response;
-    if (size && file.width === null) {
-      const message = `size is for images, and this file is ${file.content_type}`;
-      throw ValidationFailed.of('size', 'invalid_value', message);
-    }
+    if (size && !file.has_sizes) throw hasNoSizes(file);
     const redaction = await this.redactionOf(download);
     // A cache that holds the original must not be told that its copy is still good.
     const variant = size ?? (redaction && `public${redaction.format}`);
@@ -105,7 +102,7 @@ function allowReuse(response: Response, isPublic: boolean, etag: string): Respon
   return response.setHeader('Cache-Control', `public, ${REVALIDATE}`);
 }
 
-/** Undefined for the whole, which HTTP allows as the answer to several ranges or a malformed one. */
+/** Undefined for the whole, which HTTP allows as the response to several ranges or a malformed one. */
 function rangeOf(response: Response, length: number, etag: string): ByteRange | undefined {
   const { req: request } = response;
   const { range = '', 'if-range': held = etag } = request.headers;

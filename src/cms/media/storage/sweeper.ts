@@ -9,7 +9,7 @@ import { Staging } from './staging.js';
 /** Far longer than an upload or a resize takes. One that takes longer fails, and harms nothing. */
 export const GRACE_MS = 3_600_000;
 const INTERVAL_MS = 60_000;
-const BATCH_SIZE = 50;
+const BATCH_SIZE = 10;
 
 /** Removes bytes that no record names. Each replica runs one, and they share the work. */
 @Injectable()
@@ -46,9 +46,7 @@ export class Sweeper implements OnApplicationBootstrap, OnModuleDestroy {
         this.isQueued = false;
         return this.database.detached(() => this.sweep(Date.now()));
       })
-      .catch((error: unknown) => {
-        this.logger.warn(`Unused files are left for the next sweep: ${messageOf(error)}`);
-      });
+      .catch((error: unknown) => this.warn(error));
   }
 
   async sweep(now: number): Promise<void> {
@@ -56,11 +54,24 @@ export class Sweeper implements OnApplicationBootstrap, OnModuleDestroy {
     while (!this.stopped) {
       const due = await this.orphans.takeDue(now, now + INTERVAL_MS, BATCH_SIZE);
       if (due.length === 0) return;
-      for (const { id } of due) await this.storage.remove(id);
-      const [once, twice] = [idsIn(due, 'condemned'), idsIn(due, 'removed')];
+      const gone = await this.removeAll(due);
+      const [once, twice] = [idsIn(gone, 'condemned'), idsIn(gone, 'removed')];
       if (once.length > 0) await this.orphans.add(once, 'removed', now + GRACE_MS);
       if (twice.length > 0) await this.orphans.forget(twice);
+      if (gone.length === 0) return;
     }
+  }
+
+  /** Gives those that are gone. One that the storage refuses to remove doesn't keep the others. */
+  private async removeAll(due: Orphan[]): Promise<Orphan[]> {
+    const results = await Promise.allSettled(due.map(({ id }) => this.storage.remove(id)));
+    const failure = results.find((result) => result.status === 'rejected');
+    if (failure) this.warn(failure.reason);
+    return due.filter((_, at) => results[at]?.status === 'fulfilled');
+  }
+
+  private warn(error: unknown): void {
+    this.logger.warn(`Unused files are left for the next sweep: ${messageOf(error)}`);
   }
 }
 

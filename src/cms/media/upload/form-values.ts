@@ -2,7 +2,22 @@ import { ValidationFailed } from '../../platform/errors/validation-failed.js';
 import { assertKnown } from '../../platform/validation/known-input.js';
 import { findUnstorableText } from '../../platform/validation/storable-text.js';
 import { MAX_ALT_TEXT_LENGTH, MAX_FILENAME_LENGTH } from '../media.dto.js';
-import type { FormFields, StagedFile, UploadedFile } from './upload.model.js';
+
+/** A file that has arrived whole, and waits on the local disk. */
+export interface StagedFile {
+  readonly filename: string;
+  readonly size: number;
+  readonly sha256: string;
+  readonly path: string;
+}
+
+export interface UploadedFile extends StagedFile {
+  readonly altText: string;
+  readonly isPublic: boolean;
+}
+
+/** A multipart body's text parts, by name and in order. */
+export type FormFields = Map<string, string[]>;
 
 /** Gives each file its `alt_text` and `public`, which may come before the files or after them. */
 export function describeFiles(files: StagedFile[], fields: FormFields): UploadedFile[] {

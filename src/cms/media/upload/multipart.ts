@@ -13,13 +13,12 @@ import { assertTypeLength } from '../../platform/http/body/json-body.js';
 import { watchArrival } from '../../platform/http/body/receive.js';
 import type { SizeLimit } from '../../platform/http/body/size-limit.js';
 import { storageFailed, type Staging } from '../storage/staging.js';
-import { readFilename } from './form-values.js';
+import { readFilename, type FormFields, type StagedFile } from './form-values.js';
 import { PartCounter } from './part-counter.js';
-import type { FormFields, StagedFile } from './upload.model.js';
 
 const MAX_FILES = 100;
 /** A field that is cut at this size is still too long to be taken for what was sent. */
-const LIMITS = { files: MAX_FILES, parts: 4 * MAX_FILES, fieldSize: 8192 };
+const PARSER_LIMITS = { files: MAX_FILES, parts: 4 * MAX_FILES, fieldSize: 8192 };
 /** Room for the fields, and for each part's boundary and headers. */
 const FRAMING_BYTES = 1024 * 1024;
 
@@ -28,9 +27,9 @@ export interface Form {
   readonly fields: FormFields;
 }
 
-export interface FormTerms {
+export interface FormLimits {
   /** Of the files together. */
-  readonly limit: SizeLimit;
+  readonly size: SizeLimit;
   readonly stallMs: number;
 }
 
@@ -47,13 +46,13 @@ export class MultipartBody {
   constructor(
     private readonly request: Request,
     private readonly staging: Staging,
-    private readonly terms: FormTerms,
+    private readonly limits: FormLimits,
   ) {
     if (this.isTooLarge(Number(request.headers['content-length']))) throw this.tooLarge();
     const { headers } = request;
     const type = multipartTypeOf(request);
     try {
-      this.parser = busboy({ headers, limits: LIMITS, defParamCharset: 'utf8' });
+      this.parser = busboy({ headers, limits: PARSER_LIMITS, defParamCharset: 'utf8' });
       this.counter = new PartCounter(type);
     } catch (error) {
       throw malformed(error);
@@ -68,8 +67,8 @@ export class MultipartBody {
     parser
       .on('file', (name, content, { filename }) => this.onFile(name, content, filename))
       .on('field', (name, value) => this.onField(name, value))
-      .on('filesLimit', tooMany(`${LIMITS.files} files`))
-      .on('partsLimit', tooMany(`${LIMITS.parts - 1} parts`))
+      .on('filesLimit', tooMany(`${PARSER_LIMITS.files} files`))
+      .on('partsLimit', tooMany(`${PARSER_LIMITS.parts - 1} parts`))
       .on('error', (error) => this.fail(malformed(error)));
 
     let bodyBytes = 0;
@@ -77,7 +76,7 @@ export class MultipartBody {
       this.counter.see(chunk);
       if (this.isTooLarge((bodyBytes += chunk.length))) this.fail(this.tooLarge());
     };
-    const stopWatching = watchArrival(request, response, this.terms.stallMs, (refusal) => {
+    const stopWatching = watchArrival(request, response, this.limits.stallMs, (refusal) => {
       if (refusal) this.fail(refusal);
     });
     await new Promise((resolve) => request.on('data', count).pipe(parser).once('close', resolve));
@@ -128,7 +127,7 @@ export class MultipartBody {
       digest.update(chunk);
       size += chunk.length;
       this.fileBytes += chunk.length;
-      if (this.fileBytes > this.terms.limit.bytes) throw this.tooLarge();
+      if (this.fileBytes > this.limits.size.bytes) throw this.tooLarge();
     };
     const path = await this.staging.write(tapped(content, measure)).catch((error: unknown) => {
       if (this.failure) throw this.failure;
@@ -149,11 +148,11 @@ export class MultipartBody {
   }
 
   private tooLarge(): Error {
-    return this.terms.limit.refusal('the upload is');
+    return this.limits.size.refusal('the upload is');
   }
 
   private isTooLarge(bodyBytes: number): boolean {
-    return bodyBytes > this.terms.limit.bytes + FRAMING_BYTES;
+    return bodyBytes > this.limits.size.bytes + FRAMING_BYTES;
   }
 }
 

@@ -1,12 +1,43 @@
-import { createParamDecorator, Injectable } from '@nestjs/common';
+import { createParamDecorator, Injectable, ServiceUnavailableException } from '@nestjs/common';
 import type { CanActivate, ExecutionContext } from '@nestjs/common';
 import type { Request, Response } from 'express';
 import { Config } from '../../platform/config/config.js';
 import { SizeLimit } from '../../platform/http/body/size-limit.js';
 import { Staging } from '../storage/staging.js';
-import { describeFiles } from './form-values.js';
-import { MultipartBody, type FormTerms } from './multipart.js';
-import { StagedUpload } from './staged-upload.js';
+import { describeFiles, type StagedFile, type UploadedFile } from './form-values.js';
+import { MultipartBody, type FormLimits } from './multipart.js';
+
+/** A request's files. They last until its client has gone or, once taken, until the taker is done. */
+export class StagedUpload {
+  files: UploadedFile[] = [];
+  private state: 'waiting' | 'taken' | 'discarded' = 'waiting';
+
+  constructor(
+    private readonly staging: Staging,
+    private readonly staged: StagedFile[],
+  ) {}
+
+  /** What a repeat must match. Keys in use hold its digest, so its shape must not change. */
+  get content(): unknown {
+    return this.files.map((file) => [file.filename, file.sha256, file.altText, file.isPublic]);
+  }
+
+  async take<T>(use: (files: UploadedFile[]) => Promise<T>): Promise<T> {
+    // No client receives this, but a 5xx leaves the key free for the retry.
+    if (this.state !== 'waiting') throw new ServiceUnavailableException('the client has gone');
+    this.state = 'taken';
+    return use(this.files).finally(() => this.discard());
+  }
+
+  async discardUnlessTaken(): Promise<void> {
+    if (this.state === 'waiting') await this.discard();
+  }
+
+  private async discard(): Promise<void> {
+    this.state = 'discarded';
+    await Promise.all(this.staged.map(({ path }) => this.staging.discard(path)));
+  }
+}
 
 const uploads = new WeakMap<Request, StagedUpload>();
 
@@ -27,14 +58,14 @@ export const Upload = createParamDecorator((_data: unknown, host: ExecutionConte
  */
 @Injectable()
 export class UploadGuard implements CanActivate {
-  private readonly terms: FormTerms;
+  private readonly limits: FormLimits;
 
   constructor(
     config: Config,
     private readonly staging: Staging,
   ) {
-    this.terms = {
-      limit: new SizeLimit(config.get('MEDIA_MAX_UPLOAD_BYTES'), 'MEDIA_MAX_UPLOAD_BYTES'),
+    this.limits = {
+      size: new SizeLimit(config.get('MEDIA_MAX_UPLOAD_BYTES'), 'MEDIA_MAX_UPLOAD_BYTES'),
       stallMs: config.get('STALL_TIMEOUT'),
     };
   }
@@ -43,7 +74,7 @@ export class UploadGuard implements CanActivate {
     const http = host.switchToHttp();
     const [request, response] = [http.getRequest<Request>(), http.getResponse<Response>()];
     const closed = new Promise((resolve) => response.once('close', resolve));
-    const body = new MultipartBody(request, this.staging, this.terms);
+    const body = new MultipartBody(request, this.staging, this.limits);
     const { files, fields } = await body.read(response);
 
     const upload = new StagedUpload(this.staging, files);

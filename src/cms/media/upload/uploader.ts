@@ -1,22 +1,17 @@
-import { Injectable, PayloadTooLargeException, ServiceUnavailableException } from '@nestjs/common';
+import { Injectable, ServiceUnavailableException } from '@nestjs/common';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Database } from '../../platform/database/database.js';
 import { newId, now } from '../../platform/database/tables.js';
 import { WriteEvents } from '../../platform/events/write-events.js';
 import { tenantLock } from '../../tenants/tenant-lock.js';
-import { Images, isSizable, MAX_PIXELS } from '../images/images.js';
+import { Images } from '../images/images.js';
 import type { MediaDto } from '../media.dto.js';
 import { assertMayBePublic, Redactions } from '../positions/redactions.js';
 import { MediaRepository, type NewFile } from '../records/media.repository.js';
 import { OrphansRepository } from '../records/orphans.repository.js';
 import { MediaStorage } from '../storage/media-storage.js';
 import { GRACE_MS, Sweeper } from '../storage/sweeper.js';
-import { contentTypeOf, UNKNOWN_TYPE } from './content-type.js';
-import type { UploadedFile } from './upload.model.js';
-
-type Kind = Pick<NewFile, 'content_type' | 'width' | 'height'>;
-
-const plainFile = (type: string): Kind => ({ content_type: type, width: null, height: null });
+import type { UploadedFile } from './form-values.js';
 
 /**
  * Stores an upload in an order that any crash may interrupt: a note for the sweep, then the bytes,
@@ -80,7 +75,7 @@ export class Uploader {
 
   private async recordOf({ tenantId }: CallerContext, file: UploadedFile): Promise<NewFile> {
     const { filename, size, sha256, altText, isPublic } = file;
-    const kind = await this.kindOf(tenantId, file);
+    const kind = await this.images.kindOf(tenantId, file.path, filename);
     const redaction = isPublic ? await this.redactions.ofUpload(tenantId, file.path) : undefined;
     if (redaction) assertMayBePublic(filename, redaction);
     const notes = {
@@ -89,20 +84,5 @@ export class Uploader {
       redaction: redaction ? JSON.stringify(redaction) : null,
     };
     return { id: newId(), filename, size, sha256, ...kind, ...notes, created_at: now() };
-  }
-
-  private async kindOf(tenantId: string, { path, filename }: UploadedFile): Promise<Kind> {
-    const type = await contentTypeOf(path);
-    if (!isSizable(type)) return plainFile(type);
-    const dimensions = await this.images.dimensionsOf(path);
-    if (!dimensions) return plainFile(UNKNOWN_TYPE);
-    const { width, height } = dimensions;
-    if (width * height > MAX_PIXELS) {
-      throw new PayloadTooLargeException(
-        `${filename} has ${width} × ${height} pixels, more than ${MAX_PIXELS / 1e6} megapixels`,
-      );
-    }
-    const isWhole = await this.images.isWhole(tenantId, path);
-    return isWhole ? { content_type: type, width, height } : plainFile(UNKNOWN_TYPE);
   }
 }

@@ -1,5 +1,7 @@
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import type { BlobStore } from './blob-store.js';
+import { FolderStore } from './folder-store.js';
 
 export type BlobLocation =
   | { readonly kind: 'folder'; readonly path: string }
@@ -20,4 +22,11 @@ export function parseBlobUrl(url: string): BlobLocation | undefined {
     // It names a host, as `file://data/media` does.
     return undefined;
   }
+}
+
+/** The S3 client is large, so only a server that uses it loads it. */
+export async function openBlobStore(location: BlobLocation): Promise<BlobStore> {
+  if (location.kind === 'folder') return new FolderStore(location.path);
+  const { S3Store } = await import('./s3-store.js');
+  return new S3Store(location.bucket, location.prefix);
 }

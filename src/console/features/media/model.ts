@@ -5,6 +5,7 @@ export interface MediaFile {
   readonly size: number;
   readonly width: number | null;
   readonly height: number | null;
+  readonly has_sizes: boolean;
   readonly alt_text: string;
   readonly public: boolean;
   readonly url: string;

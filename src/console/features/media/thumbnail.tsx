@@ -17,10 +17,10 @@ export function Thumbnail({ file }: { file: MediaFile }): ReactNode {
   const { api } = useWorkspace();
   const [shown, setShown] = useState<{ id: string; url: string }>();
   const read = useEffectEvent(() => readBytes(api, file, 'medium'));
-  const { id, width } = file;
+  const { id, has_sizes: hasSizes } = file;
 
   useEffect(() => {
-    if (width === null) return undefined;
+    if (!hasSizes) return undefined;
     let isWanted = true;
     const url = read().then((blob) => URL.createObjectURL(blob));
     url.then((made) => isWanted && setShown({ id, url: made })).catch(() => undefined);
@@ -28,7 +28,7 @@ export function Thumbnail({ file }: { file: MediaFile }): ReactNode {
       isWanted = false;
       url.then((made) => URL.revokeObjectURL(made)).catch(() => undefined);
     };
-  }, [id, width]);
+  }, [id, hasSizes]);
 
   const Icon = ICONS[file.content_type.split('/')[0] ?? ''] ?? File;
   return (

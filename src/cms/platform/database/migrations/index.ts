@@ -23,6 +23,7 @@ import { cacheGenerations } from './cache-generations.migration.js';
 import { mediaRedactions } from './media-redactions.migration.js';
 import { searchWords } from './search-words.migration.js';
 import { outboxTenants } from './outbox-tenants.migration.js';
+import { mediaSizes } from './media-sizes.migration.js';
 
 /** Every migration, in the order in which they are applied. Add new ones at the end. */
 export const MIGRATIONS: readonly Migration[] = [
@@ -50,4 +51,5 @@ export const MIGRATIONS: readonly Migration[] = [
   cacheGenerations,
   mediaRedactions,
   searchWords,
+  mediaSizes,
 ];

@@ -49,9 +49,10 @@ describe.each(ENGINES)('a webhook over HTTPS, through a day of restarts on %s', 
   /** Restarts that many hours on, and gives the delivery once it has been tried again. */
   async function restartAfter(hours: number, IDEMPOTENCY_SECRETS: string) {
     const TEST_CLOCK_MS = String(Date.now() + hours * HOUR);
-    await suite.cms.restart({ TEST_CLOCK_MS, IDEMPOTENCY_SECRETS });
+    await suite.cms.kill();
     // PostgreSQL keeps the outbox's time by its own clock.
     await suite.database.query('update outbox set due_at = not_before, owner = null');
+    await suite.cms.restart({ TEST_CLOCK_MS, IDEMPOTENCY_SECRETS });
     return eventually(async () => {
       const tried = await delivery();
       const dueAt = Date.parse(tried.next_attempt_at);

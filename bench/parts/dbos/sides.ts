@@ -33,4 +33,11 @@ export const SIDES: readonly Side[] = [
     requests: ['checkout'],
     timesDbos: 2,
   },
+  {
+    name: 'A workflow, keys in Redis',
+    file: 'workflow',
+    usesRedis: true,
+    requests: ['checkout'],
+    timesDbos: 2.2,
+  },
 ];

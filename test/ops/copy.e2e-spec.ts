@@ -77,7 +77,7 @@ describe('onceward copy', () => {
     const { code, stdout, stderr } = await copy(source, target.url);
     expect({ code, stderr }).toEqual({
       code: 0,
-      stderr: expect.stringMatching(/^Copying: \d+ of/),
+      stderr: expect.stringMatching(/^Copying: \d+ of/m),
     });
 
     const tables = await source.query(`

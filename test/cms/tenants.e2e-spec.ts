@@ -99,7 +99,8 @@ describe.each(ENGINES)('tenants on %s', (engine) => {
       enabled: false,
     });
     expect((await suite.root.put(`${TENANTS}/${id}`, { enabled: null })).status).toBe(422);
-    await ok(suite.root.put(`${TENANTS}/${id}`, { enabled: true }));
+    const enable = () => ok(suite.root.put(`${TENANTS}/${id}`, { enabled: true }));
+    expect(await enable()).toEqual(await enable());
     await ok(admin.get(USERS));
     await ok(refresh());
   });

@@ -36,7 +36,7 @@ describe.each(ENGINES)('the batch on %s', (engine) => {
     const products = await TestType.define(suite.root, [field('name'), STOCK]);
     const orders = await TestType.define(suite.root, [
       field('number', 'text', { unique: true }),
-      belongsTo('product', products, { required: true }),
+      belongsTo('product', products, { required: true, on_delete: 'cascade' }),
     ]);
     const product = await products.add({ name: 'lamp', stock });
     const take = op('increment', products, product, { stock: -1 });

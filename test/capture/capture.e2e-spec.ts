@@ -144,7 +144,7 @@ describe.each(ENGINES)('request capture on %s', (engine) => {
       await ok(replay(admin, capture, { confirm_mutating: true }, key));
     await generate('');
     expect(await count()).toBe(3);
-    const { data: audited } = await ok(admin.get('/api/admin/audit-log?limit=3&offset=1'));
+    const { data: audited } = await ok(admin.get('/api/admin/audit-log?limit=2'));
     expect(audited.slice(0, 2)).toMatchObject([
       { action: 'capture.replay', user_id: admin.user.id },
       { action: 'entry.create', user_id: admin.user.id },

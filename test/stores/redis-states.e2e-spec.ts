@@ -115,7 +115,7 @@ describe('a Redis that answers, but takes no key', () => {
     if (choice.kind === 'chosen') later(() => choice.store.close());
     expect(choice).toMatchObject({ store: { info: { backend: 'redis' } } });
     expect(warnings).toEqual([expect.stringMatching(/^Redis is full.*OOM/)]);
-    await store.ping();
+    await store.peek(probe.id);
     await store.delete(probe.id);
 
     await configure(server, 'maxmemory', 0);

@@ -32,6 +32,9 @@ const FIRST_TURN = 0;
 
 const IN_OUTBOX = sql<boolean>`state = 'pending' and turn is null`;
 
+/** Not a join: planned for empty tables, PostgreSQL's would read all of the tenant's payloads. */
+const OWN_PAYLOAD = sql`from webhook_payloads p where p.tenant_id = d.tenant_id and p.id = d.payload_id`;
+
 const NEW_COLUMNS = [
   'id',
   'tenant_id',
@@ -83,13 +86,10 @@ export class DeliveriesRepository {
       query
         .selectFrom('webhook_deliveries as d')
         .innerJoin('webhooks as w', 'w.id', 'd.webhook_id')
-        .innerJoin('webhook_payloads as p', (join) =>
-          join.onRef('p.tenant_id', '=', 'd.tenant_id').onRef('p.id', '=', 'd.payload_id'),
-        )
         .select(['event', 'failing_since', 'enabled', ...SEALED_COLUMNS])
-        .select(sql<number>`octet_length(body)`.as('bytes'))
+        .select(sql<number>`(select octet_length(body) ${OWN_PAYLOAD})`.as('bytes'))
         .select(
-          sql<string | null>`case when octet_length(body) <= ${maxBytes} then body end`.as(
+          sql<string | null>`(select body ${OWN_PAYLOAD} and octet_length(body) <= ${maxBytes})`.as(
             'payload',
           ),
         )
@@ -132,7 +132,7 @@ export class DeliveriesRepository {
   /** Undefined if it is no longer to be sent. */
   async findToSend(key: DeliveryKey, maxBytes: number): Promise<ToSend | undefined> {
     const [row] = (await this.database.lookUp(this.toSend({ ...key, maxBytes }))).rows;
-    if (!row) return undefined;
+    if (!row?.bytes) return undefined;
     const { event, payload, ...rest } = row;
     const json = payload && `{"id":"${key.id}","event":"${event}",${payload.slice(1)}`;
     return { ...rest, body: json === null ? null : Buffer.from(json) };

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { beforeAll, describe, expect, it } from '@jest/globals';
 import type { Locator, Page, Route } from 'playwright-core';
 import { field as typeField, TestType } from '../content/support.js';
+import { holdsPosition, located } from '../media/located-files.js';
 import { file, MEDIA, picture, stored } from '../media/support.js';
 import { ok } from '../support/api-client.js';
 import { useCms } from '../support/cms-suite.js';
@@ -105,7 +106,7 @@ describe('media in the console', () => {
     await showsPicture(page.getByRole('dialog'));
     expect(await seriousAxeFindings(page)).toEqual([]);
     const saved = page.waitForEvent('download');
-    await button(page, 'Download').click();
+    await button(page, 'Download original').click();
     expect(readFileSync(await (await saved).path()).equals(png)).toBe(true);
 
     await ok(suite.root.patch(`${MEDIA}/${id}`, { public: false }));
@@ -121,6 +122,24 @@ describe('media in the console', () => {
     await confirm(page, 'Delete file');
     await tile(page, 'summer.png').waitFor({ state: 'detached' });
     expect(await named('summer')).toEqual([]);
+  });
+
+  it("gives an editor a public photo's position, and says why a file can't be public", async () => {
+    browser.expectFailures(422);
+    const photo = await located().jpeg().toBuffer();
+    await stored(suite.root, file('trip.jpg', photo), ['public', 'true']);
+    await stored(suite.root, file('trip.avi', 'RIFF\0\0\0\0AVI LIST'));
+    const page = await open();
+    await tile(page, 'trip.jpg').click();
+    const saved = page.waitForEvent('download');
+    await button(page, 'Download original').click();
+    expect(holdsPosition(readFileSync(await (await saved).path()))).toBe(true);
+    await button(page, 'Close').click();
+
+    await tile(page, 'trip.avi').click();
+    await page.getByRole('checkbox', { name: /^Public/ }).check();
+    await button(page, 'Save file').click();
+    await shows(page.getByRole('alert'), "trip.avi can't be public");
   });
 
   it('lets a viewer look, and change nothing', async () => {
@@ -159,7 +178,14 @@ describe('media in the console', () => {
   it('asks for a required file, offers to make it public, and links to the entry that uses it', async () => {
     browser.expectFailures(409);
     const fields = [typeField('photo', 'media', { required: true })];
-    await ok(suite.root.post('/api/admin/schemas', { name: 'poster', public_read: true, fields }));
+    await ok(
+      suite.root.post('/api/admin/schemas', {
+        name: 'poster',
+        public_read: true,
+        with_soft_delete: true,
+        fields,
+      }),
+    );
     await stored(suite.root, file('poster.png', png));
     const page = await open('/content/entries/poster/new');
     await button(page, 'Create entry').click();
@@ -185,5 +211,13 @@ describe('media in the console', () => {
     await shows(page.getByRole('alert'), 'The file is used by an entry');
     await link(page, 'Open the entry').click();
     await page.waitForURL(`/content/entries/poster/${id}`);
+
+    await confirm(page, 'Delete entry');
+    await link(page, 'Media').click();
+    await tile(page, 'poster.png').click();
+    await button(page, 'Delete file').click();
+    await button(page.getByRole('alertdialog'), 'Delete file').click();
+    await link(page, 'Open the bin').click();
+    await button(page, 'Empty the bin').waitFor();
   });
 });

@@ -26,7 +26,7 @@ const REWORDINGS: readonly (readonly [RegExp, string])[] = [
   [/^this needs the role .*/, 'Your role does not allow this. An admin can change your role'],
   [/^([\w ]+) not found$/, 'This $1 no longer exists'],
   [/^(\w+) \S+ was deleted with this entry, and/, 'An entry of $1 was deleted with this one, and'],
-  [/\. Send (alone: true|another value in data).*/, ''],
+  [/\. (Send alone: true|Send another value in data|Editors can get it with).*/, ''],
   [/^q must/, 'A search must'],
 ];
 

@@ -6,6 +6,14 @@ export interface FieldError {
   readonly message: string;
 }
 
+/** The entry that a request was refused for. */
+interface BlockingEntry {
+  readonly id: string;
+  /** Absent where the request itself names the type. */
+  readonly type?: string;
+  readonly inBin?: boolean;
+}
+
 /** A request that failed. `status` is 0 when no response arrived. */
 export class ApiError extends Error {
   constructor(
@@ -13,9 +21,7 @@ export class ApiError extends Error {
     message: string,
     readonly fieldErrors: readonly FieldError[] = [],
     readonly headers = new Headers(),
-    /** The entry that stands in the way, and its type where the request names none. */
-    readonly entryId?: string,
-    readonly entryType?: string,
+    readonly entry?: BlockingEntry,
   ) {
     super(message);
   }
@@ -92,12 +98,14 @@ export function toError(
       errors?: FieldError[];
       entry_id?: string;
       schema_name?: string;
+      in_bin?: boolean;
       refused?: { key: string; reason: string }[];
     };
     const refused = body.refused?.map(({ key, reason }) => ({ field: key, message: reason }));
     const message = body.message ?? body.error ?? fallback;
     const errors = body.errors ?? refused;
-    return new ApiError(status, message, errors, headers, body.entry_id, body.schema_name);
+    const { entry_id: id, schema_name: type, in_bin: inBin } = body;
+    return new ApiError(status, message, errors, headers, id ? { id, type, inBin } : undefined);
   } catch {
     return new ApiError(status, fallback, [], headers);
   }

@@ -13,7 +13,7 @@ export interface Tokens {
   readonly refresh: string;
   /** By this browser's clock, which need not agree with the server's. */
   readonly renewAt: number;
-  /** Set once a renewal has been tried. It gets that renewal's answer again, should it be lost. */
+  /** Set once a renewal has been tried. It gets that renewal's response again, should it be lost. */
   readonly retryKey?: string;
 }
 

@@ -29,7 +29,7 @@ export function SetupForm({ tokenSource }: { tokenSource: 'log' | 'env' }): Reac
     submit: async (values) => {
       const body = { ...values, setup_token: values.setup_token.trim() };
       await send(`${ADMIN_API}/setup`, { method: 'POST', body }).catch((error: unknown) => {
-        // "Already done" may be this form's own earlier attempt, whose answer was lost.
+        // "Already done" may be this form's own earlier attempt, whose response was lost.
         if (!hasStatus(error, 409)) throw error;
       });
       await signIn(values.email, values.password);

@@ -8,7 +8,7 @@ interface ComparisonProps {
   readonly diff: Diff;
 }
 
-/** What differs between two answers, and then both, side by side. */
+/** What differs between two responses, and then both, side by side. */
 export function Comparison({ original, replay, diff }: ComparisonProps): ReactNode {
   const status = { path: 'Status', from: original.status_code, to: replay.status_code };
   const rows: Difference[] = [

@@ -19,7 +19,7 @@ interface MessageProps {
   readonly state: BodyState;
 }
 
-/** The body and the headers of a request or an answer. */
+/** The body and the headers of a request or a response. */
 export function Message({ name, headers, body, state }: MessageProps): ReactNode {
   const note = NOTES[state] ?? (body ? undefined : 'The body is empty.');
   return (

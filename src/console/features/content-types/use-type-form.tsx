@@ -67,8 +67,8 @@ export function useTypeForm(
           body: toDefinition(merged, latest),
         });
       } catch (error) {
-        if (error instanceof ApiError && error.entryId) {
-          setObstacle(entryPage(merged.name, error.entryId));
+        if (error instanceof ApiError && error.entry) {
+          setObstacle(entryPage(merged.name, error.entry.id));
         }
         throw error;
       }

@@ -15,7 +15,7 @@ import { CodeBlock } from '../../ui/code-block.js';
 import { ConfirmButton } from '../../ui/confirm.js';
 import { Facts } from '../../ui/page.js';
 import { notify } from '../../ui/toasts.js';
-import { entryPage } from '../entries/model.js';
+import { entriesPage, entryPage } from '../entries/model.js';
 import { summaryOf, type MediaFile } from './model.js';
 import { Thumbnail } from './thumbnail.js';
 import { saveToDisk } from './transfers.js';
@@ -28,7 +28,7 @@ interface FileProps {
 export function FileDetails({ file, onClose }: FileProps): ReactNode {
   const { api, can } = useWorkspace();
   const download = useMutation({
-    mutationFn: () => saveToDisk(api, file),
+    mutationFn: () => saveToDisk(api, file, can('editor')),
     onError: (error) => notify(describeError(error), 'error'),
   });
   return (
@@ -45,7 +45,7 @@ export function FileDetails({ file, onClose }: FileProps): ReactNode {
       <CodeBlock label="Path on the Content API" text={file.url} />
       <div className="row">
         <Button icon={Download} pending={download.isPending} onClick={() => download.mutate()}>
-          Download
+          {can('editor') ? 'Download original' : 'Download'}
         </Button>
         {can('editor') && (
           <ConfirmButton
@@ -88,20 +88,29 @@ function FileForm({ file, onClose }: FileProps): ReactNode {
     <Form controller={controller} submitLabel="Save file" onCancel={onClose}>
       <TextField name="filename" label="Name" required />
       <TextAreaField name="alt_text" label="Alt text" rows={2} hint="For those who can't see it." />
-      <Choice name="public" label="Public" hint="Anyone who has its address can read it." />
+      <Choice
+        name="public"
+        label="Public"
+        hint="Anyone who has its address can read it, without the place where it was taken."
+      />
     </Form>
   );
 }
 
 function explainUse(error: unknown): ReactNode {
-  if (!(error instanceof ApiError && error.entryId && error.entryType)) return undefined;
-  return (
+  const { id, type, inBin } = (error instanceof ApiError && error.entry) || {};
+  if (!id || !type) return undefined;
+  return inBin ? (
+    <Callout
+      tone="danger"
+      title="The file is used by an entry in the bin. Erase that first, or restore it and remove the file."
+      action={<LinkButton to={`${entriesPage(type)}?status=deleted`}>Open the bin</LinkButton>}
+    />
+  ) : (
     <Callout
       tone="danger"
       title="The file is used by an entry. Remove it there first."
-      action={
-        <LinkButton to={entryPage(error.entryType, error.entryId)}>Open the entry</LinkButton>
-      }
+      action={<LinkButton to={entryPage(type, id)}>Open the entry</LinkButton>}
     />
   );
 }

@@ -46,9 +46,14 @@ export function uploadVia(file: File, options: UploadOptions): ApiRequest['via']
 }
 
 /** An `<img>` or a link would not be signed in. */
-export function readBytes(api: Api, { id }: MediaFile, size?: 'small' | 'medium'): Promise<Blob> {
+export function readBytes(
+  api: Api,
+  { id }: MediaFile,
+  variant?: 'medium' | 'original',
+): Promise<Blob> {
+  const search = variant ? { medium: '?size=medium', original: '?original=true' }[variant] : '';
   const via = async (path: string, { headers }: Exchange): Promise<Blob> => {
-    const response = await fetch(size ? `${path}?size=${size}` : path, { headers }).catch(() => {
+    const response = await fetch(path + search, { headers }).catch(() => {
       throw noResponse();
     });
     if (!response.ok) throw toError(response, await response.text());
@@ -57,9 +62,11 @@ export function readBytes(api: Api, { id }: MediaFile, size?: 'small' | 'medium'
   return api<Blob>(`/media/${id}/file`, { via });
 }
 
-export async function saveToDisk(api: Api, file: MediaFile): Promise<void> {
+/** The original is the file as it was uploaded, with any position. Only editors may have it. */
+export async function saveToDisk(api: Api, file: MediaFile, original: boolean): Promise<void> {
+  const bytes = await readBytes(api, file, original ? 'original' : undefined);
   // A blob's URL has our origin and none of the server's headers, so it gets a type that can't run.
-  const blob = new Blob([await readBytes(api, file)], { type: 'application/octet-stream' });
+  const blob = new Blob([bytes], { type: 'application/octet-stream' });
   const href = URL.createObjectURL(blob);
   Object.assign(document.createElement('a'), { href, download: file.filename }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);

@@ -94,7 +94,7 @@ function RestoreButton({ type, entry }: BinProps): ReactNode {
         if (body.data) throw error;
         return;
       }
-      if (error.entryId && error.entryId !== entry.id && !body.alone) {
+      if (error.entry && error.entry.id !== entry.id && !body.alone) {
         setObstacle({ kind: 'other', reason, body });
         return;
       }

@@ -31,7 +31,7 @@ export function FileDetails({ file, onClose }: FileProps): ReactNode {
     mutationFn: () => saveToDisk(api, file, can('editor')),
     onError: (error) => notify(describeError(error), 'error'),
   });
-  return (
+  const details = (
     <>
       <Thumbnail file={file} />
       <Facts
@@ -63,16 +63,22 @@ export function FileDetails({ file, onClose }: FileProps): ReactNode {
           />
         )}
       </div>
-      {can('editor') ? (
-        <FileForm file={file} onClose={onClose} />
-      ) : (
-        <p className="verbatim">{file.alt_text}</p>
-      )}
+    </>
+  );
+  // Inside the form, the details scroll under its buttons, which a phone then always shows.
+  return can('editor') ? (
+    <FileForm file={file} onClose={onClose}>
+      {details}
+    </FileForm>
+  ) : (
+    <>
+      {details}
+      <p className="verbatim">{file.alt_text}</p>
     </>
   );
 }
 
-function FileForm({ file, onClose }: FileProps): ReactNode {
+function FileForm({ file, onClose, children }: FileProps & { children: ReactNode }): ReactNode {
   const { api } = useWorkspace();
   const initial = { filename: file.filename, alt_text: file.alt_text, public: file.public };
   const controller = useDraftForm({
@@ -86,6 +92,7 @@ function FileForm({ file, onClose }: FileProps): ReactNode {
   });
   return (
     <Form controller={controller} submitLabel="Save file" onCancel={onClose}>
+      {children}
       <TextField name="filename" label="Name" required />
       <TextAreaField name="alt_text" label="Alt text" rows={2} hint="For those who can't see it." />
       <Choice

@@ -75,6 +75,13 @@ function zip(content: Buffer, flags = '\0\0') {
 const pdf = (dictionary: string, stream: Buffer) =>
   join(`%PDF-1.7\n1 0 obj\n<<${dictionary}>>\nstream\n`, stream, '\nendstream\nendobj\n');
 
+function ascii85(bytes: Buffer) {
+  const words = [...new Uint32Array(Uint8Array.from(padded(bytes).swap32()).buffer)];
+  const digit = (word: number, place: number) => 33 + (Math.floor(word / 85 ** place) % 85);
+  return join(Buffer.from(words.flatMap((w) => [4, 3, 2, 1, 0].map((at) => digit(w, at)))), '~>');
+}
+const padded = (bytes: Buffer) => Buffer.concat([bytes], Math.ceil(bytes.length / 4) * 4);
+
 const track = (format: string) =>
   box('trak', box('hdlr', u32(0, 0), 'meta'), box('stsd', u32(0, 1), box(format, u32(0, 0))));
 
@@ -120,7 +127,7 @@ export const CLEANED: Files = {
     );
   },
   "a PDF's photo": async () => pdf('/Filter/DCTDecode', await photo()),
-  "the first half of a photo's bytes": async () => (await photo()).subarray(0, -100),
+  'a photo that is cut off': async () => (await photo()).subarray(0, -100),
   "an Android phone's video": () => ANDROID,
   "an iPhone's video": () => movie(track('mebx'), box('ilst', box('data', u32(1, 0), ISO_6709))),
   "a 3GP video's box": () => movie(box('udta', box('loci', u32(0), '\0\0\0\0', u32(1, 2, 3)))),
@@ -132,6 +139,8 @@ export const UNCHANGED: Files = {
   'a table of positions': () => join(`shop,place\nNorth,${ISO_6709}\n`),
   'a drawing': () => join('<svg><path d="M0 0l-12.345-123.456"/></svg>'),
   'an archive of photos without one': async () => join(zip(await plain()), zip(await plain())),
+  'a PDF with a photo in ASCII85': async () =>
+    pdf('/Filter[/ASCII85Decode/DCTDecode]', ascii85(await plain())),
   'random bytes': () => join('\0\0\0\0', randomBytes(1_000_000)),
 };
 
@@ -142,6 +151,9 @@ export const REFUSED: Files = {
   'a 7z archive': () => join("7z\xbc\xaf'\x1c\0\x04"),
   'a PDF with a located attachment': async () =>
     pdf('/Type/EmbeddedFile/Filter/FlateDecode', deflateSync(await photo())),
+  'a PDF with a located photo in ASCII85': async () =>
+    pdf('/Filter[/ASCII85Decode/DCTDecode]', ascii85(await photo())),
+  'a PDF with an encrypted photo': () => pdf('/Filter/DCTDecode', join('\x01\x02\x03')),
   "an action camera's video": () => movie(track('gpmd')),
   "a dashboard camera's video": () => movie(box('free', '$GPRMC,123519,A,4851.48,N')),
   'an AVI video': () => join('RIFF\0\0\0\0AVI LIST'),

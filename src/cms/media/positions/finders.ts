@@ -1,8 +1,9 @@
 /* eslint-disable no-control-regex -- signatures are bytes */
 import { promisify } from 'node:util';
 import { brotliDecompress, crc32, inflate } from 'node:zlib';
+import { pdfStream, zipEntry } from './containers.js';
 import { exif } from './exif.js';
-import { applyPatches, CannotClean, type Finder, type Patch } from './scan.js';
+import { applyPatches, CannotClean, cannotRemove, type Finder, type Patch } from './scan.js';
 
 /** The most that one block of metadata may hold, once it is decoded. */
 export const MAX_BLOCK_BYTES = 32 * 2 ** 20;
@@ -139,36 +140,7 @@ const foreignPosition: Finder = {
   signature:
     /freeGPS |LIGOGPSINFO|\$G[PN](?:RMC|GGA),\d{6}|GPS ?\(-?\d+\.\d+, ?-?\d|\[latitude ?: ?-?\d|8db42d694ccc418790edff439fe026bf|\x9a\x66MDPM|rdf\+xml\0(?:deflate|gzip)|:\0G\0P\0S\0L\0/g,
   inspect() {
-    throw new CannotClean("it holds a position that can't be removed");
-  },
-};
-
-const zipEntry: Finder = {
-  signature: /PK\x03\x04[\x0a-\x3f][\0\x03][^]{2}[\0\x08\x09\x0c\x0e\x5d\x5f\x62\x63]\0/g,
-  async inspect(scan, start) {
-    const header = Buffer.concat([await scan.read(start, 30)], 30);
-    const [isEncrypted, method] = [header.readUInt16LE(6) & 1, header.readUInt16LE(8)];
-    if (isEncrypted || (method !== 0 && method !== 8)) throw cannotLookInside();
-    const data = start + 30 + header.readUInt16LE(26) + header.readUInt16LE(28);
-    if (method === 8) await scan.checkCompressed(data, 'deflate');
-    return [];
-  },
-};
-
-/** Only a PDF's metadata, attachments and photos are unpacked: its pages hold what they show. */
-const pdfStream: Finder = {
-  signature: />>\s{0,4}stream\r?\n/g,
-  async inspect(scan, start, [keyword]) {
-    const before = await scan.read(Math.max(0, start - 1000), Math.min(start, 1000));
-    const dictionary =
-      before
-        .toString('latin1')
-        .split(/\bobj\b/)
-        .at(-1) ?? '';
-    if (dictionary.includes('/FlateDecode') && /\/(XML|EmbeddedFile|DCTDecode)/.test(dictionary)) {
-      await scan.checkCompressed(start + keyword.length, 'zlib');
-    }
-    return [];
+    throw cannotRemove();
   },
 };
 
@@ -179,12 +151,6 @@ export const ALL_FINDERS = [
   ...[exif, xmp, extendedXmp, base64, credentials, coordinates, locationBox],
   ...[dataTrack, foreignPosition, zipEntry, pdfStream, brotliBox, pngChunk],
 ];
-
-export function cannotLookInside(): CannotClean {
-  return new CannotClean(
-    "its format can't be checked for a position. Use JPEG, PNG, MP4 or a ZIP without a password",
-  );
-}
 
 function unreadable(): never {
   throw new CannotClean('its metadata is damaged or too large to check. Export it again');

@@ -4,8 +4,15 @@ import { setImmediate } from 'node:timers/promises';
 import { constants, createGunzip, createInflate, createInflateRaw } from 'node:zlib';
 import type { Staging } from '../storage/staging.js';
 import { contentTypeOf } from '../upload/content-type.js';
-import { ALL_FINDERS, cannotLookInside, MAX_BLOCK_BYTES, TEXT_FINDERS } from './finders.js';
-import { CannotClean, type Finder, type Patch, type Scan } from './scan.js';
+import { ALL_FINDERS, MAX_BLOCK_BYTES, TEXT_FINDERS } from './finders.js';
+import {
+  CannotClean,
+  cannotLookInside,
+  cannotRemove,
+  type Finder,
+  type Patch,
+  type Scan,
+} from './scan.js';
 
 const WINDOW_BYTES = 256 * 1024;
 /** Windows overlap by the longest signature. */
@@ -50,7 +57,7 @@ export class PositionSearch {
       if (type === 'application/gzip') await scan.checkCompressed(0, 'gzip');
       const patches = await findAll(scan, TEXT.test(type) ? TEXT_FINDERS : ALL_FINDERS);
       if (patches.length > 0 && (depth > 0 || !PATCHABLE.test(type))) {
-        throw new CannotClean("it holds a position that can't be removed");
+        throw cannotRemove();
       }
       return patches;
     } finally {

@@ -38,3 +38,11 @@ export function applyPatches(chunk: Buffer, patches: readonly Patch[], offset = 
   }
   return chunk;
 }
+
+export const cannotRemove = (): Error =>
+  new CannotClean("it holds a position that can't be removed");
+
+export const cannotLookInside = (): Error =>
+  new CannotClean(
+    'its format or password keeps it from being checked for a position. Use JPEG, MP4, or an unprotected PDF or ZIP',
+  );

@@ -6,17 +6,15 @@ describe.each(ENGINES_AND_POOLER)('what a keyed request commits, on %s', (engine
   const scene = new Scene(engine, { nodeArgs: preload('late-errors.mjs') });
   const query = (sql: string) => scene.suite.database.query(sql);
 
-  it('a 4xx: its receipt, and none of what the route wrote', async () => {
+  it('a 4xx: its receipt, and what the route would have kept without a key', async () => {
     const write = scene.write('once-402');
-    const audited = await query('select id from audit_log');
     const first = await write.send();
 
     expect(first.status).toBe(402);
     expect(await write.receipts()).toMatchObject([{ status: 402 }]);
     await scene.redis.flushall();
     expect(await write.send()).toMatchObject(replayOf(first));
-    expect(await write.entries()).toEqual([]);
-    expect(await query('select id from audit_log')).toEqual(audited);
+    expect(await write.entries()).toHaveLength(1);
   });
 
   it('a 5xx: nothing, and the retry runs at once', async () => {

@@ -126,6 +126,12 @@ export abstract class ReceiptLedger<T extends Transaction = Transaction> {
    */
   abstract insert(receipt: Receipt): Promise<boolean>;
 
+  /** As {@link insert}, for several. After `false`, the transaction is rolled back. */
+  async insertAll(receipts: readonly Receipt[]): Promise<boolean> {
+    for (const receipt of receipts) if (!(await this.insert(receipt))) return false;
+    return true;
+  }
+
   /** The selected receipts that have not expired, in any order, as the current transaction sees them. */
   abstract find(selector: ReceiptSelector): Promise<Receipt[]>;
 

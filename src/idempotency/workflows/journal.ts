@@ -32,6 +32,8 @@ export interface JournalParts {
 type State = Extract<IdempotencyEvent, { type: 'workflow' }>['state'];
 
 const RENEWALS_PER_TTL = 3;
+/** Parallel calls may leave any number of records, and a statement's parameters are limited. */
+const RECORDS_PER_INSERT = 100;
 const NO_VALUE: Answer = { status: 200 };
 
 /**
@@ -212,8 +214,9 @@ export class Journal {
   }
 
   private async insert(receipts: readonly Receipt[]): Promise<void> {
-    for (const receipt of receipts) {
-      if (!(await this.parts.ledger.insert(receipt))) throw new KeyTaken();
+    for (let start = 0; start < receipts.length; start += RECORDS_PER_INSERT) {
+      const some = receipts.slice(start, start + RECORDS_PER_INSERT);
+      if (!(await this.parts.ledger.insertAll(some))) throw new KeyTaken();
     }
   }
 

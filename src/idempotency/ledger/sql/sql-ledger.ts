@@ -6,7 +6,7 @@ import { LedgerError } from '../transaction.js';
 import { SqlOutboxTable, type SqlRunner } from './sql-outbox-table.js';
 import { SqlTransaction, type SqlConnection } from './sql-transaction.js';
 import { SqlWorkTable } from './sql-work-table.js';
-import { allOf, insertInto, raw, sql } from './sql.js';
+import { joined, raw, sql } from './sql.js';
 import type { Sql, SqlDialect, SqlResult, SqlStatement, TimeColumns } from './sql.js';
 
 /** Where an {@link SqlLedger} keeps its rows. */
@@ -38,11 +38,10 @@ interface ReceiptRow {
 /** Past this many, a write is sent at once, so that a long loop of them takes level memory. */
 const MAX_DEFERRED = 100;
 
-const REPLACE_CONTENT = raw(
-  ['method', 'path', 'fingerprint', 'status', 'payload', 'created_at', 'expires_at']
-    .map((column) => `${column} = excluded.${column}`)
-    .join(', '),
-);
+const COLUMNS = ['method', 'path', 'fingerprint', 'status', 'payload', 'created_at', 'expires_at'];
+const ID = raw('tenant_id, idempotency_key, user_id');
+const CONTENT = raw(COLUMNS.join(', '));
+const REPLACE_CONTENT = raw(COLUMNS.map((column) => `${column} = excluded.${column}`).join(', '));
 
 /**
  * A ledger in an SQL database, with receipts, the outbox and unfinished work. A subclass only says
@@ -73,21 +72,22 @@ export abstract class SqlLedger extends ReceiptLedger<SqlTransaction> {
   }
 
   insert(receipt: Receipt): Promise<boolean> {
-    const { time } = this;
-    const insert = insertInto(sql`${this.receipts} as taken`, {
-      tenant_id: receipt.tenantId,
-      idempotency_key: receipt.key,
-      user_id: receipt.userId,
-      method: receipt.method,
-      path: receipt.path,
-      fingerprint: receipt.fingerprint,
-      status: receipt.status,
-      payload: receipt.payload,
-      created_at: time.from(receipt.createdAt),
-      expires_at: time.from(receipt.expiresAt),
-    });
-    return this.fence(sql`${insert} on conflict (tenant_id, idempotency_key, user_id)
-      do update set ${REPLACE_CONTENT} where taken.expires_at <= ${time.now()}`);
+    return this.insertAll([receipt]);
+  }
+
+  override async insertAll(receipts: readonly Receipt[]): Promise<boolean> {
+    const { time, assert } = this;
+    const rows = receipts.map(
+      (one) => sql`(${one.tenantId}, ${one.key}, ${one.userId}, ${one.method}, ${one.path},
+        ${one.fingerprint}, ${one.status}, ${one.payload},
+        ${time.from(one.createdAt)}, ${time.from(one.expiresAt)})`,
+    );
+    const isExpired = sql`taken.expires_at <= ${time.now()}`;
+    const insert = sql`insert into ${this.receipts} as taken (${ID}, ${CONTENT}) values ${joined(rows)}
+      on conflict (${ID}) do update set ${REPLACE_CONTENT} where ${assert?.(isExpired) ?? isExpired}`;
+    if (!assert) return (await this.query(insert, 'write')).numAffectedRows === BigInt(rows.length);
+    await this.write(insert.compile(this.dialect));
+    return true;
   }
 
   async find(selector: ReceiptSelector): Promise<Receipt[]> {
@@ -133,7 +133,7 @@ export abstract class SqlLedger extends ReceiptLedger<SqlTransaction> {
   }
 
   isLockTimeout(error: unknown): boolean {
-    return this.isContention(error) || this.dialect.isUnchanged?.(error) === true;
+    return this.isContention(error) || this.dialect.isFailedAssertion?.(error) === true;
   }
 
   /** Sends a write with the transaction's next query or its commit, which fails if the write does. */
@@ -183,13 +183,19 @@ export abstract class SqlLedger extends ReceiptLedger<SqlTransaction> {
     return this.join((transaction) => transaction.query(statement), alone, { readOnly });
   }
 
-  /** A write that must change a row. A savepoint must learn of a miss at once, to fail alone. */
+  /** A write that must change a row. */
   private async fence(write: Sql): Promise<boolean> {
-    const { unit, dialect } = this;
-    const failing = unit && !unit.parent ? dialect.failUnlessChanged?.(write) : undefined;
-    if (!failing) return (await this.query(write, 'write')).numAffectedRows === 1n;
-    await this.write(failing.compile(dialect));
+    const hasChanged = this.assert?.(sql`exists (select from changed)`);
+    if (!hasChanged) return (await this.query(write, 'write')).numAffectedRows === 1n;
+    const checked = sql`with changed as (${write} returning 1) select ${hasChanged}`;
+    await this.write(checked.compile(this.dialect));
     return true;
+  }
+
+  /** Only the outermost unit may leave a check to its commit. A savepoint must fail alone, and at once. */
+  private get assert(): SqlDialect['assert'] {
+    const { unit } = this;
+    return unit && !unit.parent ? this.dialect.assert : undefined;
   }
 }
 
@@ -199,12 +205,11 @@ function canMatch({ tenantId, key, userId = '' }: KeySelector): boolean {
 }
 
 function selected({ tenantId, key, userId, stepPrefix }: ReceiptSelector): Sql {
-  const isStep =
-    stepPrefix === undefined
-      ? raw('false')
-      : sql`substr(user_id, 1, length(${stepPrefix})) = ${stepPrefix}`;
-  return allOf(
-    sql`tenant_id = ${tenantId} and idempotency_key = ${key}`,
-    userId !== undefined && sql`(user_id = ${userId} or ${isStep})`,
-  );
+  const ofKey = sql`tenant_id = ${tenantId} and idempotency_key = ${key}`;
+  if (userId === undefined) return ofKey;
+  if (stepPrefix === undefined) return sql`${ofKey} and user_id = ${userId}`;
+  // As a range, the index finds the steps however many users share the key's text.
+  const pastPrefix = `${stepPrefix}\u{10ffff}`;
+  return sql`${ofKey}
+    and (user_id = ${userId} or user_id > ${stepPrefix} and user_id < ${pastPrefix})`;
 }

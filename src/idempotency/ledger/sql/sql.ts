@@ -97,10 +97,10 @@ export interface SqlDialect {
   /** Holds for the messages that are in the index of groups. */
   readonly isInGroupIndex: Sql;
   /**
-   * Turns a write into one that fails if it changes no row, so that the commit can follow it with
-   * no wait for its result. Worth having where a statement is a round trip.
+   * Turns a condition into one that fails its statement where it is false, so that the commit can
+   * follow a write with no wait for its result. Worth having where a statement is a round trip.
    */
-  failUnlessChanged?(write: Sql): Sql;
+  readonly assert?: (condition: Sql) => Sql;
   /** Whether the error is that failure. */
-  isUnchanged?(error: unknown): boolean;
+  isFailedAssertion?(error: unknown): boolean;
 }

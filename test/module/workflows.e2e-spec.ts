@@ -187,6 +187,30 @@ describe('a workflow', () => {
     expectReplayOf(answer, await pay());
   });
 
+  it('undoes a refused call whose earlier attempt may have had its effect', async () => {
+    const { pay, shop } = await start();
+    shop.charge = away;
+    await pay();
+    shop.charge = declined;
+    expect([(await pay()).status, shop.calls]).toEqual([
+      402,
+      [
+        ['refund', undefined],
+        ['release', 'order'],
+      ],
+    ]);
+  });
+
+  it('undoes a refused call whose earlier try in the same attempt may have had its effect', async () => {
+    const undone: unknown[] = [];
+    const options = { undo: (charge: unknown) => void undone.push(charge) };
+    const { pay } = await start({
+      flow: (once) =>
+        once.call('charge', away, options).catch(() => once.call('charge', declined, options)),
+    });
+    expect([(await pay()).status, undone]).toEqual([402, [undefined]]);
+  });
+
   it('is undone in reverse order, each undo once, and gives its error to whoever asks later', async () => {
     const first = await start();
     first.shop.confirm = () => Promise.reject(new PermanentError('sold out'));

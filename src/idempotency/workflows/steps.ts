@@ -62,6 +62,7 @@ export class Steps {
   /** The recorded steps that the code has not asked for yet. */
   private readonly unreached: Set<string>;
   private readonly onAllReached = new Set<() => void>();
+  private readonly isResumed: boolean;
   private hasEnded = false;
 
   constructor(
@@ -71,6 +72,7 @@ export class Steps {
     private readonly contexts: WorkContexts,
   ) {
     this.unreached = new Set(journal.names.filter((name) => !isOwnRecord(name)));
+    this.isResumed = journal.names.length > 0;
   }
 
   get hasUndos(): boolean {
@@ -194,10 +196,12 @@ export class Steps {
     return fromJson(json);
   }
 
-  /** A call that was refused for good has had no effect. Any other may have. */
+  /**
+   * A call that was refused for good has had no effect, but an earlier try of it may have. So the
+   * undo of an earlier try stays, and a resumed attempt assumes that there was one.
+   */
   private failed(step: Step, error: unknown): void {
-    if (step.kind === 'call' && !isPermanent(error)) this.addUndo(step, '');
-    else this.undos.delete(step.name);
+    if (step.kind === 'call' && (this.isResumed || !isPermanent(error))) this.addUndo(step, '');
   }
 
   private addUndo(step: Step, json: string): void {

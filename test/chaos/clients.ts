@@ -14,9 +14,14 @@ interface Write {
   readonly send: ReturnType<Scenario['writeFor']>;
 }
 
-/** Sends each write as twins, retries it until it is answered, and sends it again afterwards. */
+/**
+ * Sends each write as twins, retries it until it is answered, and sends it again afterwards. A
+ * write whose client gives up is sent only once.
+ */
 export class Clients {
   readonly answers: Answers = new Map();
+  /** The writes that have been answered or given up. */
+  writes = 0;
   readonly requests = { ran: 0, replayed: 0, inProgress: 0, unavailable: 0, cutOff: 0 };
   private readonly underWay = new Set<Promise<boolean>>();
 
@@ -32,7 +37,11 @@ export class Clients {
       const key = `${name}-${count}`;
       const random = randomFor(key);
       const write = { key, send: this.scenario.writeFor(key, random) };
-      await this.untilAnswered(write, random, 2);
+      const { givesUpOneIn } = this.scenario;
+      const givesUp = givesUpOneIn !== undefined && random.between(1, givesUpOneIn) === 1;
+      await (givesUp ? this.sendOnce(write) : this.untilAnswered(write, random, 2));
+      this.writes++;
+      if (givesUp) continue;
       owed.push(() => this.untilAnswered(write, random, 1));
       if (owed.length > REPEAT_AFTER_WRITES) await owed.shift()!();
     }
@@ -42,6 +51,12 @@ export class Clients {
   /** Waits for the requests that their clients stopped waiting for. Their answers count too. */
   async settled() {
     await Promise.all(this.underWay);
+  }
+
+  /** Hangs up when another client would retry. */
+  private async sendOnce(write: Write) {
+    this.signal.throwIfAborted();
+    await this.send(write, AbortSignal.timeout(LOCK_TTL_MS));
   }
 
   private async untilAnswered(write: Write, random: Random, twins: number) {
@@ -62,8 +77,8 @@ export class Clients {
   }
 
   /** Whether the write got a final answer. */
-  private send({ key, send }: Write) {
-    const request = send(this.signal)
+  private send({ key, send }: Write, signal = this.signal) {
+    const request = send(signal)
       .catch(() => undefined)
       .then((answer) => {
         this.underWay.delete(request);

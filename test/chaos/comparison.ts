@@ -37,12 +37,6 @@ export function compare(answers: Answers, versions: Version[]) {
   return {
     duplicates,
     lost: keysWhere(answers, ({ status, text }, key) => status < 300 && !isWritten(text, key)),
-    ...compareAnswers(answers),
-  };
-}
-
-export function compareAnswers(answers: Answers) {
-  return {
     severalAnswers: keysWhere(answers, (_, key) => answers.get(key)!.length > 1),
     failed: keysWhere(answers, ({ status }) => status >= 300),
   };

@@ -19,11 +19,18 @@ const FINDING_NAMES: Record<string, string> = {
   actedTwice: 'Events acted on twice',
   outOfOrder: 'Events out of order',
   undelivered: 'Deliveries left over',
+  stranded: 'Stranded orders',
+  wrongEnding: 'Keys with the wrong ending',
   notOneOrder: 'Keys without exactly one order',
-  notOneCharge: 'Keys without exactly one charge',
-  notOneMail: 'Keys without exactly one mail',
+  notOneCharge: 'Paid without exactly one charge',
+  notOneMail: 'Paid without exactly one mail',
+  chargesStanding: 'Undone with a charge standing',
+  refundedTwice: 'Orders refunded twice',
+  wrongStock: 'Products with the wrong stock',
   strayCharges: 'Charges for no order',
   strayMails: 'Mails from rolled-back work',
+  unfinished: 'Workflows unfinished or failed',
+  keptForEver: 'Steps that never expire',
   leftInOutbox: 'Rows left in the outbox',
 };
 const PROGRESS_EVERY_MS = 5000;
@@ -70,17 +77,19 @@ function print({ seconds, writes, faults, requests, findings, figures }: Report)
     ...Object.entries(figures),
     ...Object.entries(findings).map(([name, found]) => [FINDING_NAMES[name], keys(found)]),
   ];
-  console.log(`\n${rows.map(([name, text]) => `  ${String(name).padEnd(32)}${text}\n`).join('')}`);
+  console.log(`\n${rows.map(([name, text]) => `  ${String(name).padEnd(34)}${text}\n`).join('')}`);
 }
 
 /** Why the run doesn't show what it should, if it doesn't. */
-function faultOf({ finished, findings }: Report, { mustFind }: Run) {
+function faultOf({ finished, findings, figures }: Report, { mustFind, mustCount }: Run) {
   if (!finished) return 'it ran out of time; see --minutes';
   if (mustFind) {
     return findings[mustFind]!.length > 0 ? undefined : `it found none: ${FINDING_NAMES[mustFind]}`;
   }
   const broken = Object.values(findings).some((keys) => keys.length > 0);
-  return broken ? 'a promise was broken' : undefined;
+  if (broken) return 'a promise was broken';
+  const unmet = mustCount?.find((name) => !figures[name]);
+  return unmet && `it was too short to count any: ${unmet}`;
 }
 
 async function main({ runs, cacheReads, plan }: ReturnType<typeof readArguments>) {

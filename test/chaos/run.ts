@@ -37,16 +37,16 @@ async function shake(scenario: Scenario, plan: Plan, signal: AbortSignal) {
   const randomFor = (name: string) => new Random(`${plan.seed}/${name}`);
   const clients = new Clients(scenario, signal);
   const faults = new Faults(scenario, randomFor('faults'));
-  const isDone = () => clients.answers.size >= plan.writes && faults.total >= plan.faults;
+  const isDone = () => clients.writes >= plan.writes && faults.total >= plan.faults;
 
   // Paced by writes and not by the clock, so that every fault meets traffic on any machine.
   const injectFaults = async () => {
     const gap = Math.floor(plan.writes / (plan.faults + 1));
     for (let due = gap; faults.total < plan.faults;) {
-      while (clients.answers.size < due) await sleep(10, undefined, { signal });
+      while (clients.writes < due) await sleep(10, undefined, { signal });
       await faults.inject(signal);
-      due = Math.max((faults.total + 1) * gap, clients.answers.size + gap / 4);
-      plan.onFault?.(clients.answers.size, faults.total);
+      due = Math.max((faults.total + 1) * gap, clients.writes + gap / 4);
+      plan.onFault?.(clients.writes, faults.total);
     }
   };
   const writing = Array.from({ length: CLIENTS }, (_, n) =>
@@ -61,7 +61,7 @@ async function shake(scenario: Scenario, plan: Plan, signal: AbortSignal) {
   return {
     finished: !signal.aborted,
     seconds: Math.round((performance.now() - startedAt) / 1000),
-    writes: clients.answers.size,
+    writes: clients.writes,
     faults: faults.counts,
     requests: clients.requests,
     ...(await scenario.inspect(clients.answers)),

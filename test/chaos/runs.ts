@@ -7,10 +7,13 @@ export interface Run {
   readonly scenario: () => Scenario;
   /** A control lacks a safeguard, and passes only if the checks notice. */
   readonly mustFind?: string;
+  /** The figures that must be above 0, or the run has not met what it is there for. */
+  readonly mustCount?: readonly string[];
   readonly atMost?: { writes: number; faults: number };
 }
 
 const ENOUGH_FOR_A_CONTROL = { writes: 2000, faults: 20 };
+const UNDONE_AND_ABANDONED = ['Declined', 'Refunded', 'Ended with no client'];
 
 export const RUNS: Record<string, Run> = {
   ledger: {
@@ -21,14 +24,23 @@ export const RUNS: Record<string, Run> = {
     title: 'Control: the CMS with no ledger, so there must be duplicates',
     scenario: () => new CmsScenario({ ledger: false }),
     mustFind: 'duplicates',
+    atMost: ENOUGH_FOR_A_CONTROL,
   },
   'checkout-redis': {
     title: 'The checkout, with Redis',
     scenario: () => new CheckoutScenario({ store: 'redis' }),
+    mustCount: UNDONE_AND_ABANDONED,
   },
   'checkout-database': {
     title: 'The checkout, with the database store',
     scenario: () => new CheckoutScenario({ store: 'database' }),
+    mustCount: UNDONE_AND_ABANDONED,
+  },
+  'no-resuming': {
+    title: 'Control: the checkout goes on only at a retry, so there must be stranded orders',
+    scenario: () => new CheckoutScenario({ store: 'redis', without: 'resuming' }),
+    mustFind: 'stranded',
+    atMost: ENOUGH_FOR_A_CONTROL,
   },
   'no-steps': {
     title: 'Control: the checkout in one transaction, so there must be charges for no order',

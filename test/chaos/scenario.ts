@@ -25,6 +25,8 @@ export interface Scenario {
   readonly redis?: RedisServer;
   readonly postgres: PostgresServer;
   readonly faultKinds: readonly FaultKind[];
+  /** One write in so many has a client that makes one attempt, and never returns. */
+  readonly givesUpOneIn?: number;
   start(): Promise<void>;
   stop(): Promise<void>;
   /** Chooses a key's write, and gives the way to send it to a random replica. */

@@ -1,26 +1,26 @@
 import { BadRequestException, type PipeTransform } from '@nestjs/common';
 
-const PRICES_IN_CENTS = new Map([
-  ['book', 1900],
-  ['lamp', 4500],
-]);
-
 export interface Cart {
   email: string;
   item: string;
-  cents: number;
+  /** The provider's token for a card, never its number. */
+  card: string;
 }
+
+const EMAIL = /^[!-?A-~]{1,64}@[\w.-]{1,189}$/;
+const NAME = /^[\w-]{1,64}$/;
 
 export class CartPipe implements PipeTransform {
   transform(body: Record<string, unknown> | undefined): Cart {
-    const { email, item } = body ?? {};
-    if (typeof email !== 'string' || email.length > 254 || !/^[!-?A-~]+@[\w.-]+$/.test(email)) {
-      throw new BadRequestException('email must be an address');
-    }
-    const cents = typeof item === 'string' ? PRICES_IN_CENTS.get(item) : undefined;
-    if (typeof item !== 'string' || cents === undefined) {
-      throw new BadRequestException(`item must be ${[...PRICES_IN_CENTS.keys()].join(' or ')}`);
-    }
-    return { email, item, cents };
+    const read = (field: keyof Cart, pattern: RegExp, kind: string): string => {
+      const value = body?.[field];
+      if (typeof value === 'string' && pattern.test(value)) return value;
+      throw new BadRequestException(`${field} must be ${kind}`);
+    };
+    return {
+      email: read('email', EMAIL, 'an address'),
+      item: read('item', NAME, "a product's name"),
+      card: read('card', NAME, "a card's token"),
+    };
   }
 }

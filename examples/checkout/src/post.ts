@@ -2,7 +2,7 @@ const STAND_INS_URL = process.env.STAND_INS_URL ?? 'http://127.0.0.1:3100';
 const TIMEOUT_MS = 10_000;
 
 /** Calls the payment provider or the mail server, each of which acts once for a key. */
-export async function post(path: string, body: object, key: string): Promise<{ id: string }> {
+export async function post<T>(path: string, body: object, key: string): Promise<T> {
   const response = await fetch(STAND_INS_URL + path, {
     method: 'POST',
     headers: { 'Content-Type': 'application/json', 'Idempotency-Key': key },
@@ -11,5 +11,5 @@ export async function post(path: string, body: object, key: string): Promise<{ i
   });
   const text = await response.text();
   if (!response.ok) throw new Error(`${path} answered ${response.status}: ${text}`);
-  return JSON.parse(text) as { id: string };
+  return JSON.parse(text) as T;
 }

@@ -7,24 +7,29 @@ const TEST_MS = 2 * PLAN.limitMs;
 
 describe('the checkout under faults', () => {
   it.each(['checkout-redis', 'checkout-database'])(
-    'makes one order, one charge and one mail for each key: %s',
+    'ends each checkout with one order, charge and mail, or undoes it: %s',
     async (name) => {
       const scenario = RUNS[name]!.scenario();
-      const { finished, faults, findings, figures, writes } = await runChaos(scenario, PLAN);
+      const { finished, faults, findings, figures } = await runChaos(scenario, PLAN);
 
       expect(finished).toBe(true);
       expect(Object.keys(faults).sort()).toEqual([...scenario.faultKinds].sort());
       expect(Object.entries(findings).filter(([, found]) => found.length > 0)).toEqual([]);
-      expect(figures).toMatchObject({ Charges: writes, Mails: writes });
+      for (const name of ['Paid', 'Declined', 'Refunded']) expect(figures[name]).toBeGreaterThan(0);
     },
     TEST_MS,
   );
 
-  it.each(['no-steps', 'no-outbox'])(
+  it.each([
+    // Only a fault that meets a client who gives up can strand an order.
+    ['no-resuming', 8],
+    ['no-steps', 4],
+    ['no-outbox', 4],
+  ])(
     'breaks its promise in the control: %s',
-    async (name) => {
+    async (name, faults) => {
       const { scenario, mustFind } = RUNS[name]!;
-      const { finished, findings } = await runChaos(scenario(), { ...PLAN, writes: 100 });
+      const { finished, findings } = await runChaos(scenario(), { ...PLAN, writes: 100, faults });
 
       expect(finished).toBe(true);
       expect(findings[mustFind!]!.length).toBeGreaterThan(0);

@@ -78,8 +78,8 @@ export class Shop implements Replica {
   }
 
   /** The name is in the order's email address, and makes its key. */
-  checkOut(name: string, signal?: AbortSignal) {
-    const cart = { email: `${name}@example.com`, item: 'book' };
+  checkOut(name: string, { item = 'book', card = 'good' } = {}, signal?: AbortSignal) {
+    const cart = { email: `${name}@example.com`, item, card };
     return this.client.post('/checkout', cart, { key: `a-key-long-enough-for-${name}`, signal });
   }
 

@@ -1,6 +1,9 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
 import fc from 'fast-check';
 import { v7 } from 'uuid';
+import { onceward } from '../ops/support.js';
 import { ok } from '../support/api-client.js';
 import { ROOT_EMAIL } from '../support/cms-process.js';
 import { ENGINES, useCms } from '../support/cms-suite.js';
@@ -185,6 +188,16 @@ describe.each(ENGINES)('the audit log on %s', (engine) => {
     expect(await totalOf('from=2020-01-31+09:30+0200')).toBe(600);
     expect((await admin.get(`${AUDIT}?from=2020-01-31T09:30`)).body.error).toMatch(/no time zone/);
     expect((await admin.get(`${AUDIT}?from=2020-02-01&to=2020-01-31`)).status).toBe(422);
+
+    const cwd = suite.cms.folder;
+    writeFileSync(join(cwd, '.env'), `DATABASE_URL="${suite.database.url}"`);
+    const kept = rows.filter((row) => row.created_at >= day).length;
+    expect(await onceward(['prune-audit', '1/2/2020'], { cwd })).toMatchObject({ code: 1 });
+    expect(await onceward(['prune-audit', day], { cwd })).toMatchObject({
+      code: 0,
+      stdout: `Rows removed from the audit log: ${600 - kept}.\n`,
+    });
+    expect([kept < 600, await totalOf('')]).toEqual([true, kept]);
   });
 
   it('lists everyone who has made a change, also once they are deleted', async () => {

@@ -17,6 +17,7 @@ type Count = Pick<CountRow, 'action' | 'user_id' | 'records'>;
 
 interface FreshCount extends Count {
   readonly settled: Flag;
+  readonly first: string;
   readonly last: string;
 }
 
@@ -54,6 +55,15 @@ export class AuditCounts {
       if (records > 0) totals.set(action, (totals.get(action) ?? 0) + records);
     }
     return totals;
+  }
+
+  /** Drops the saved counts, in the transaction that removes the log's oldest rows. */
+  async forget(tenantId: string): Promise<void> {
+    await this.database.lock(`audit-counts ${tenantId}`);
+    await this.database.query
+      .deleteFrom('audit_counts')
+      .where('tenant_id', '=', tenantId)
+      .execute();
   }
 
   /** One statement, so that the counts and the id that they reach belong together. */
@@ -95,11 +105,13 @@ export class AuditCounts {
         .selectFrom(rows.as('batch'))
         .select(['settled', 'action', 'user_id'])
         .select([sql<number>`count(*)`.as('records'), sql<string>`max(id)`.as('last')])
+        .select(sql<string>`min(id)`.as('first'))
         .groupBy(['settled', 'action', 'user_id'])
         .execute();
       for (const count of batch) {
         const group = `${count.settled} ${count.action} ${count.user_id}`;
-        counts.set(group, { ...count, records: count.records + (counts.get(group)?.records ?? 0) });
+        const { first, records } = counts.get(group) ?? { first: count.first, records: 0 };
+        counts.set(group, { ...count, first, records: count.records + records });
       }
       after = highest(batch.map(({ last }) => last));
       more = sumOf(batch) === ROWS_A_COUNT;
@@ -107,7 +119,7 @@ export class AuditCounts {
     return [...counts.values()];
   }
 
-  private save(tenantId: string, counts: Count[], from: string, below: string): Promise<void> {
+  private save(tenantId: string, counts: FreshCount[], from: string, below: string): Promise<void> {
     const { query } = this.database;
     const rows = counts.map(({ action, user_id, records }) => ({
       tenant_id: tenantId,
@@ -118,8 +130,15 @@ export class AuditCounts {
     }));
     return this.database.transaction(async () => {
       await this.database.lock(`audit-counts ${tenantId}`);
-      const anotherWasFirst = (await this.saved(tenantId)).some((row) => row.below > from);
-      while (rows.length > 0 && !anotherWasFirst) {
+      // Another reader may have saved first, or the rows that were counted may have been pruned.
+      const savedBelow = highest((await this.saved(tenantId)).map((row) => row.below));
+      const oldest = await query
+        .selectFrom('audit_log')
+        .select('id')
+        .where('tenant_id', '=', tenantId)
+        .where('id', '=', counts.map(({ first }) => first).sort()[0] ?? '')
+        .executeTakeFirst();
+      while (rows.length > 0 && savedBelow === from && oldest) {
         await query
           .insertInto('audit_counts')
           .values(rows.splice(0, ROWS_AN_INSERT))

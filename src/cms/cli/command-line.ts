@@ -3,6 +3,7 @@ import { parseArgs } from 'node:util';
 export type Task =
   | { readonly kind: 'reset-password'; readonly email?: string }
   | { readonly kind: 'backup'; readonly file: string }
+  | { readonly kind: 'prune-audit'; readonly day: string }
   | { readonly kind: 'copy'; readonly to: string };
 
 export type Command =
@@ -22,6 +23,7 @@ Usage:
                                    also while they are in use
   onceward copy --to <URL>         Copy the SQLite database of a stopped server into
                                    an empty PostgreSQL
+  onceward prune-audit <day>       Remove the audit log's rows from before that day
 
 Options:
   -h, --help                       Show this text
@@ -71,6 +73,10 @@ export function parseCommand(args: string[]): Command {
       return operand && more.length === 0
         ? { kind: name, file: operand }
         : invalid('backup takes one file name, as in "onceward backup copy.db"');
+    case 'prune-audit':
+      return operand && more.length === 0
+        ? { kind: name, day: operand }
+        : invalid('prune-audit takes the first day to keep, as YYYY-MM-DD');
     default:
       return invalid(`unknown command ${JSON.stringify(name)}`);
   }

@@ -6,6 +6,7 @@ import { messageOf } from '../platform/errors/boot.error.js';
 import { backUp } from './backup.js';
 import type { Task } from './command-line.js';
 import { copy } from './copy/copy.js';
+import { pruneAudit } from './prune-audit.js';
 import { resetPassword } from './reset-password.js';
 
 /** Runs a task on the database that the server would use here, and gives the exit code. */
@@ -28,6 +29,8 @@ function perform(task: Task, config: Config): string | Promise<string> {
       return backUp(config, task.file);
     case 'copy':
       return copy(config, task.to);
+    case 'prune-audit':
+      return pruneAudit(config, task.day);
     case 'reset-password':
       return resetPassword(config, task.email);
   }

@@ -13,6 +13,7 @@ switch (command.kind) {
     break;
   }
   case 'reset-password':
+  case 'prune-audit':
   case 'copy':
   case 'backup': {
     const { runTask } = await import('./cms/cli/run-task.js');

@@ -348,6 +348,17 @@ describe('a workflow', () => {
     expect([keys[0] === keys[1], new Set(keys).size]).toEqual([true, 3]);
   });
 
+  it('keeps those keys when its keyspace is renamed before it has ended', async () => {
+    const first = await start({ options: { keyspace: 'old' } });
+    first.shop.charge = away;
+    expect((await first.pay()).status).toBe(500);
+    await queryPostgres(postgres.url, `delete from workflows_${tests}.application`);
+
+    const second = await start({ options: { keyspace: 'new' } });
+    expect((await second.pay()).status).toBe(201);
+    expect(second.shop.keys).toEqual([first.shop.keys[0]]);
+  });
+
   it.each([
     [new Map(), /arguments of "checkout" can't be kept as JSON/],
     ['x'.repeat(600_000), /the limit is 524288/],

@@ -31,8 +31,9 @@ export interface WorkflowRun {
   readonly name: string;
   /** As JSON. */
   readonly arguments: string;
-  /** Goes into the keys of its calls. */
-  readonly keySalt: string;
+  /** Both go into the keys of its calls. The keyspace is the one under which the work began. */
+  readonly canonicalArguments: string;
+  keyspace: string;
   /** The wait after that many attempts have failed, or undefined if they were the last. */
   retryDelayMs(attempts: number, error: unknown): number | undefined;
 }

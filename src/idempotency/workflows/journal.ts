@@ -6,11 +6,19 @@ import type { IdempotencyEvent, Reporter } from '../core/events.js';
 import { keyNameOf, stepId, withSteps } from '../core/owner.js';
 import type { Receipt, ReceiptLedger } from '../ledger/receipt-ledger.js';
 import { LedgerError } from '../ledger/transaction.js';
-import { writeEnvelope } from '../outbox/envelope.js';
+import { readEnvelope, writeEnvelope } from '../outbox/envelope.js';
 import type { OutboxTable } from '../ports/outbox-table.js';
 import type { WorkTable } from '../ports/work-table.js';
 import { jsonAnswer } from '../transports/value-runner.js';
-import { NEVER, RECORDS, STEPS_TOPIC, topicOf, workIdOf, type WorkRecord } from './work-record.js';
+import {
+  NEVER,
+  readWorkRecord,
+  RECORDS,
+  STEPS_TOPIC,
+  topicOf,
+  workIdOf,
+  type WorkRecord,
+} from './work-record.js';
 
 /** A ledger that can keep steps. */
 export type StepLedger = ReceiptLedger & { readonly work: WorkTable; readonly outbox: OutboxTable };
@@ -70,7 +78,7 @@ export class Journal {
   /** Takes over from an earlier attempt. Throws if the work has failed. */
   async resume(): Promise<void> {
     const { ledger } = this.parts;
-    const { id, lockTtlMs } = this.attempt;
+    const { id, lockTtlMs, workflow } = this.attempt;
     const row = await ledger.work.take(this.lease, lockTtlMs);
     if (row?.state === 'failed') {
       throw new LedgerError(
@@ -78,6 +86,11 @@ export class Journal {
       );
     }
     if (row) this.begin(row.attempts);
+    if (row && workflow) {
+      // Under a renamed keyspace, a call that is made again would else get a new key.
+      const { keyspace } = readWorkRecord(id.tenantId, readEnvelope(row.body).payload);
+      workflow.keyspace = keyspace ?? workflow.keyspace;
+    }
     // The earlier attempt could commit until its lease was taken, so its records are read only now.
     for (const receipt of await ledger.find(withSteps(id))) {
       const { step } = keyNameOf(receipt);
@@ -229,7 +242,12 @@ export class Journal {
       userId: id.userId,
       key: id.key,
       name: workflow?.name ?? `${request.method} ${request.path}`,
-      ...(sealed && { ttlMs: dataTtlMs, secret, arguments: sealed.toString('base64') }),
+      ...(sealed && {
+        keyspace: workflow.keyspace,
+        ttlMs: dataTtlMs,
+        secret,
+        arguments: sealed.toString('base64'),
+      }),
     };
     const topic = workflow ? topicOf(workflow.name) : STEPS_TOPIC;
     const row = {

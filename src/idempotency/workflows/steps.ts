@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import type { Answer } from '../core/answer-codec.js';
 import type { Attempt } from '../core/attempt.js';
 import { resultOfFailure } from '../core/engine.js';
@@ -44,7 +45,9 @@ const REPLAY_WAIT_MS = 2000;
 
 /** The key that a call passes on. A workflow's also depends on its keyspace and arguments. */
 export function callKeyOf({ id, workflow }: Attempt, name: string): string {
-  return deriveKey(id, workflow ? `${name}\n${workflow.keySalt}` : name);
+  if (!workflow) return deriveKey(id, name);
+  const salt = hash('sha256', JSON.stringify([workflow.keyspace, workflow.canonicalArguments]));
+  return deriveKey(id, `${name}\n${salt}`);
 }
 
 /**

@@ -36,6 +36,7 @@ export interface WorkRecord {
   /** A workflow's own, or the method and path of other work. */
   readonly name: string;
   /** The rest is a workflow's alone. */
+  readonly keyspace?: string;
   readonly ttlMs?: number;
   readonly secret?: boolean;
   /** An answer's payload in base64, sealed if there is a secret. */

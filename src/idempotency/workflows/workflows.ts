@@ -1,4 +1,4 @@
-import { hash, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import { Inject, Injectable } from '@nestjs/common';
 import { ModulesContainer } from '@nestjs/core';
 import { AnswerCodec } from '../core/answer-codec.js';
@@ -177,7 +177,8 @@ export class Workflows {
       workflow: {
         name,
         arguments: run.arguments,
-        keySalt: hash('sha256', JSON.stringify([keyspace, canonical])),
+        canonicalArguments: canonical,
+        keyspace,
         retryDelayMs: (attempts, error) => retries.delayAfter(attempts, error),
       },
     };

@@ -26,6 +26,37 @@ async function boot(ledger: PgLedger, ...providers: any[]) {
   return application.init();
 }
 
+describe("the boot's look at the application's clients", () => {
+  const provide = (useValue: object) => ({ provide: Symbol(), useValue });
+
+  it("stops if none is on the ledger's pool, though the ledger is a provider", async () => {
+    for (const client of [new pg.Pool(), new pg.Client()]) {
+      const ledger = scene.ledger();
+      await expect(boot(ledger, provide(ledger), provide({ client }))).rejects.toThrow(
+        /None of .* Use ledger\.pool .* another database/,
+      );
+    }
+  });
+
+  it("lets a second database pass, and the store's own pool, and a proxy that throws", async () => {
+    const ledger = scene.ledger();
+    const { createPool } = await ledger.storeDatabase();
+    const { proxy, revoke } = Proxy.revocable({}, {});
+    revoke();
+    await (await boot(ledger, provide({ pool: createPool({ max: 1 }), proxy }))).close();
+    await (await boot(ledger, provide(new pg.Pool()), provide({ pool: ledger.pool }))).close();
+  });
+
+  it('stops at a client in the shape of Prisma 8, unless it is for MongoDB', async () => {
+    const ledger = scene.ledger();
+    const prisma = (target: string) => provide({ orm: {}, stack: {}, contract: { target } });
+    await (await boot(ledger, prisma('mongo'))).close();
+    await expect(boot(ledger, prisma('postgres'), provide(ledger.pool))).rejects.toThrow(
+      'Prisma 8',
+    );
+  });
+});
+
 describe.each(['directly', 'behind PgBouncer'])('%s', (way) => {
   const reach = (url: string) => (way === 'directly' ? url : bouncer.urlOf(url));
   let ledger: PgLedger;

@@ -334,6 +334,21 @@ describe('a ledger', () => {
     expect(await outbox.count('mail')).toMatchObject({ pending: 1 });
   });
 
+  it("never queues queries on a library's client, which pg deprecates, and keeps their order", async () => {
+    const { host, pool, outbox } = await start();
+    let longestQueue = 0;
+    host.handler = () =>
+      inner(pool, async (client: any) => {
+        const add = () => outbox.add('mail');
+        const sent = Promise.all([add(), add(), add(), client.query('rollback')]);
+        await Promise.resolve();
+        longestQueue = client._queryQueue.length;
+        await sent;
+      });
+    expect((await host.send({ key: undefined })).status).toBe(201);
+    expect([longestQueue, (await outbox.count('mail')).pending]).toEqual([0, 0]);
+  });
+
   it('stops the boot of a second application in its schema', async () => {
     await start({}, { keyspace: 'shop' });
     await start({}, { keyspace: 'shop' });

@@ -16,7 +16,7 @@ interface Adapter {
 interface PrismaInternals {
   $connect?(): Promise<void>;
   readonly _requestHandler?: { readonly dataloader?: DataLoader };
-  readonly _engineConfig?: { readonly adapter?: Adapter };
+  readonly _engineConfig?: { readonly adapter?: Adapter; readonly activeProvider?: string };
 }
 
 /** The name of the listener that `@prisma/adapter-pg` puts on a pool when it connects. */
@@ -38,9 +38,9 @@ export class PrismaClients {
     private readonly currentUnit: () => object | undefined,
   ) {}
 
-  /** Adopts the clients on this pool that are among the providers or their own properties. */
-  discover(providers: readonly unknown[]): void {
-    for (const client of providers.flatMap(clientsIn)) {
+  /** Adopts the clients on this pool among these. */
+  discover(clients: readonly PrismaInternals[]): void {
+    for (const client of clients) {
       const adapter = client._engineConfig?.adapter;
       if (adapter?.externalPool === this.pool || adapter?.config === this.pool) this.adopt(client);
     }
@@ -112,21 +112,12 @@ export class PrismaClients {
   }
 }
 
-function clientsIn(provider: unknown): PrismaInternals[] {
-  try {
-    if (isPrismaClient(provider)) return [provider];
-    if (typeof provider !== 'object' || !provider || Symbol.iterator in provider) return [];
-    // From descriptors, so that no getter runs.
-    const members = Object.values(Object.getOwnPropertyDescriptors(provider));
-    return members.map(({ value }): unknown => value).filter(isPrismaClient);
-  } catch {
-    // A proxy for something that exists only during a request.
-    return [];
-  }
+export function isPrismaClient(value: object): value is PrismaInternals {
+  return '_requestHandler' in value && '_engineConfig' in value;
 }
 
-function isPrismaClient(value: unknown): value is PrismaInternals {
-  return (
-    typeof value === 'object' && !!value && '_requestHandler' in value && '_engineConfig' in value
-  );
+/** What `postgres()` of `@prisma/orm-postgres` returns. */
+export function isPrisma8Client(value: object): value is object {
+  if (!('orm' in value && 'stack' in value && 'contract' in value)) return false;
+  return (value.contract as { target?: unknown }).target === 'postgres';
 }

@@ -3,6 +3,7 @@ import { currentTask } from '../async-context.js';
 import { LedgerError } from '../transaction.js';
 import type { EndHook } from '../unit-of-work.js';
 import { READ_ONLY_TRANSACTION } from './errors.js';
+import type { Joinable, JoiningClient } from './joinable.js';
 import { LentClient } from './lent-client.js';
 import { WAIT_TIMEOUT_MS } from './options.js';
 import type { PgUnit } from './pg-connection.js';
@@ -16,37 +17,6 @@ import {
 } from './query-call.js';
 import { controlIn, setsSessionState } from './statements.js';
 
-/** The ledger, as its pool and clients see it. */
-export interface Joinable {
-  readonly unit: PgUnit | undefined;
-  readonly lockTimeoutMs: number;
-  /** The clients that are in a transaction of the application's own, outside any of the ledger's. */
-  readonly plainTransactions: Set<JoiningClient>;
-  /** Runs `work` with nothing of the current request in its context. */
-  detached<T>(work: () => T): T;
-}
-
-/** A real connection. If it is taken before a transaction and used in it, its queries join too. */
-export interface JoiningClient extends pg.PoolClient {
-  readonly readyForQuery: boolean;
-  /** Whether its present holder has set something that another connection would lack. */
-  hasSessionState: boolean;
-  /** Whether its server has refused a write, as a former primary does after a failover. */
-  readonly isReadOnly: boolean;
-  /** The task that sent its last query outside the ledger's transactions. */
-  readonly task: object | undefined;
-  /** Called when the application's own transaction on it ends. */
-  readonly endHooks: EndHook[];
-  /** Whether one of the ledger's transactions has it. */
-  isLedgers: boolean;
-  setPipeline(isOn: boolean): void;
-  /** Joins the transaction in force, if there is one. */
-  run(call: QueryCall): Promise<unknown>;
-  /** On this very connection, whatever transaction is in force. */
-  queryDirectly(submittable: pg.Submittable): unknown;
-  queryDirectly(query: string | pg.QueryConfig, values?: unknown[]): Promise<pg.QueryResult>;
-}
-
 /** The class of the connections that the application and the ledger's transactions use. */
 export function joiningClient(ledger: Joinable, Base = pg.Client): typeof pg.Client {
   return class extends Base {
@@ -55,6 +25,8 @@ export function joiningClient(ledger: Joinable, Base = pg.Client): typeof pg.Cli
     task: object | undefined;
     readonly endHooks: EndHook[] = [];
     isLedgers = false;
+    /** Set while an interposed statement, or a query behind one, has not been answered. */
+    private last?: Promise<unknown>;
     private readonly standIns = new WeakMap<PgUnit, LentClient>();
 
     constructor(config?: string | pg.ClientConfig) {
@@ -93,14 +65,18 @@ export function joiningClient(ledger: Joinable, Base = pg.Client): typeof pg.Cli
 
     override query(...args: unknown[]): never {
       const text = textOf((args as QueryArguments)[0]) ?? '';
-      if (this.staysHere(text)) return super.query(...(args as [string])) as never;
+      if (!this.last && this.staysHere(text)) return super.query(...(args as [string])) as never;
       const call = parseQuery(args as QueryArguments);
       return answer(call, this.run(call)) as never;
     }
 
     async run(call: QueryCall): Promise<unknown> {
       const { unit } = ledger;
-      if (this.staysHere(call.text ?? '') || !unit) return send(call, this.asJoining);
+      if (this.staysHere(call.text ?? '') || !unit) {
+        return this.last
+          ? this.inTurn(() => send(call, this.asJoining))
+          : send(call, this.asJoining);
+      }
       if (ledger.plainTransactions.has(this.asJoining))
         throw cannotJoin('is in a transaction of its own');
       if (this.hasSessionState) throw cannotJoin('has settings or locks of its own');
@@ -109,6 +85,18 @@ export function joiningClient(ledger: Joinable, Base = pg.Client): typeof pg.Cli
         new LentClient(ledger, unit.root, () => Promise.resolve(this.asJoining));
       this.standIns.set(unit.root, standIn);
       return standIn.run(call);
+    }
+
+    interpose(sql: string, values: unknown[]): Promise<unknown> {
+      return this.inTurn(() => super.query(sql, values));
+    }
+
+    /** `pg` has deprecated its own queue. */
+    private inTurn(query: () => Promise<unknown>): Promise<unknown> {
+      const turn = (this.last?.then(query, query) ?? query()).finally(() => {
+        if (this.last === turn) this.last = undefined;
+      });
+      return (this.last = turn);
     }
 
     private get asJoining(): JoiningClient {

@@ -2,7 +2,7 @@ import pg from 'pg';
 import { PrismaClients } from '../adapters/prisma.js';
 import { bound } from '../async-context.js';
 import { LedgerError } from '../transaction.js';
-import type { Joinable, JoiningClient } from './joining-client.js';
+import type { Joinable, JoiningClient } from './joinable.js';
 import { LentClient } from './lent-client.js';
 import type { PgUnit } from './pg-connection.js';
 import { answer, parseQuery, type QueryArguments, type QueryCall } from './query-call.js';

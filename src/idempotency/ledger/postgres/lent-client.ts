@@ -5,7 +5,7 @@ import { LedgerError } from '../transaction.js';
 import { ClientSettings } from './client-settings.js';
 import { hasCode, NOT_IN_A_TRANSACTION, READ_ONLY_TRANSACTION } from './errors.js';
 import { InnerTransaction } from './inner-transaction.js';
-import type { JoiningClient, Joinable } from './joining-client.js';
+import type { JoiningClient, Joinable } from './joinable.js';
 import type { PgConnection, PgUnit } from './pg-connection.js';
 import { answer, parseQuery, valuesOf, type QueryArguments, type QueryCall } from './query-call.js';
 import { controlIn, mayOnlyRead, outlivesTransaction, type Statement } from './statements.js';

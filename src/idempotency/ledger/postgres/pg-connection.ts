@@ -3,7 +3,7 @@ import { plain, type SqlConnection, type SqlTransaction } from '../sql/sql-trans
 import type { SqlResult, SqlStatement } from '../sql/sql.js';
 import { LedgerError } from '../transaction.js';
 import type { UnitOfWork } from '../unit-of-work.js';
-import type { JoiningClient } from './joining-client.js';
+import type { JoiningClient } from './joinable.js';
 import { ISOLATION_LEVELS, type Settings } from './options.js';
 import { send, type QueryCall } from './query-call.js';
 import type { Checkout } from './transaction-pool.js';

@@ -1,7 +1,9 @@
 import { AsyncResource } from 'node:async_hooks';
 import pg from 'pg';
 import type { StoreDatabase } from '../../ports/store-database.js';
-import { driverFor } from '../adapters/typeorm.js';
+import { assertPoolIsUsed, objectsAmong, select } from '../adapters/clients.js';
+import { isPrismaClient } from '../adapters/prisma.js';
+import { CommitSubscribers, driverFor, isDataSource } from '../adapters/typeorm.js';
 import { currentTask } from '../async-context.js';
 import type { LedgerHost } from '../receipt-ledger.js';
 import { SqlLedger } from '../sql/sql-ledger.js';
@@ -11,7 +13,8 @@ import { LedgerError } from '../transaction.js';
 import type { EndHook, UnitOfWork } from '../unit-of-work.js';
 import { POSTGRES } from './dialect.js';
 import { hasCode, isContention, SERIALIZATION_FAILURE } from './errors.js';
-import { joiningClient, type Joinable, type JoiningClient } from './joining-client.js';
+import type { Joinable, JoiningClient } from './joinable.js';
+import { joiningClient } from './joining-client.js';
 import { ClosablePool, JoiningPool } from './joining-pool.js';
 import {
   resolveSettings,
@@ -50,6 +53,9 @@ export class PgLedger extends SqlLedger {
   private readonly spare: ClosablePool;
   private readonly transactions: TransactionPool;
   private readonly plainTransactions = new Set<JoiningClient>();
+  private readonly subscribers = new CommitSubscribers(this);
+  /** The pools of the database store, which are not the application's clients. */
+  private readonly storePools = new WeakSet<object>();
   private migration?: Promise<void>;
 
   /** It connects at the first query. */
@@ -107,14 +113,27 @@ export class PgLedger extends SqlLedger {
     else only.afterEnd(hook);
   }
 
-  override async start({ providers, keyspace }: LedgerHost): Promise<void> {
-    this.joining.prisma.discover(providers);
+  /** A Prisma client that was not adopted could send this one's queries from outside it. */
+  override transaction<R>(work: () => PromiseLike<R>): Promise<R> {
+    const refusal = this.joining.prisma.refusal();
+    return refusal ? Promise.reject(refusal) : super.transaction(work);
+  }
+
+  override async start(host: LedgerHost): Promise<void> {
+    const objects = objectsAmong(host.providers.filter((provider) => provider !== this)).filter(
+      (object) => !this.storePools.has(object),
+    );
+    this.joining.prisma.discover(select(objects, isPrismaClient));
+    for (const dataSource of select(objects, isDataSource)) {
+      if (dataSource.options.driver === this.driver) this.subscribers.adopt(dataSource, host);
+    }
     this.joining.applications++;
     // Tests start one application after another on one ledger, and reset the database in between.
     for (const pool of [this.joining, this.spare, this.own]) pool.reopen();
     this.migration = undefined;
     await this.ready();
-    await claimSchema(this.own, this.settings.schema, keyspace);
+    await claimSchema(this.own, this.settings.schema, host.keyspace);
+    await assertPoolIsUsed(objects, this);
   }
 
   override async stop(): Promise<void> {
@@ -128,10 +147,11 @@ export class PgLedger extends SqlLedger {
     return {
       keysTable: `${schema}.keys`,
       receiptsTable: `${schema}.receipts`,
-      createPool: (limits) =>
-        this.prepareConnectionsOf(
-          new pg.Pool({ allowExitOnIdle: true, ...this.config, min: 0, ...limits }),
-        ),
+      createPool: (limits) => {
+        const pool = new pg.Pool({ allowExitOnIdle: true, ...this.config, min: 0, ...limits });
+        this.storePools.add(pool);
+        return this.prepareConnectionsOf(pool);
+      },
     };
   }
 
@@ -162,7 +182,7 @@ export class PgLedger extends SqlLedger {
     if (!only) return this.write(statement);
     // Code that serves no request or message can't be told apart from other such code.
     if (another || (!this.unit && !currentTask.get())) throw new LedgerError(WHICH_TRANSACTION);
-    if ('endHooks' in only) await only.queryDirectly(statement.sql, [...statement.parameters]);
+    if ('endHooks' in only) await only.interpose(statement.sql, [...statement.parameters]);
     else await this.write(statement, only);
   }
 

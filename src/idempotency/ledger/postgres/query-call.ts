@@ -1,6 +1,6 @@
 import type pg from 'pg';
 import { bound } from '../async-context.js';
-import type { JoiningClient } from './joining-client.js';
+import type { JoiningClient } from './joinable.js';
 
 type Callback = (error: unknown, result?: unknown) => void;
 

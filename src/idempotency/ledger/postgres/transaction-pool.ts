@@ -1,5 +1,5 @@
 import type pg from 'pg';
-import type { JoiningClient } from './joining-client.js';
+import type { JoiningClient } from './joinable.js';
 import type { ClosablePool } from './joining-pool.js';
 
 /** A client that is out of its pool. */

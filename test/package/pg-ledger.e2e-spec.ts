@@ -7,6 +7,7 @@ import { PostgresServer, queryPostgres } from '../support/postgres-server.js';
 import { RedisServer } from '../support/redis-server.js';
 import { TcpProxy } from '../support/tcp-proxy.js';
 import { eventually } from '../support/waiting.js';
+import { PATTERNS } from './fixtures/pg/patterns.js';
 import { layOutNestProject, NEST_VERSIONS, nestPackages } from './support/nest-versions.js';
 import { codeWith } from './support/pages.js';
 import { kill, MODULE_TARBALL, Project, run, untilListening } from './support/project.js';
@@ -15,7 +16,7 @@ const PAGE = 'docs/pg-ledger.md';
 const FIXTURES = 'test/package/fixtures/pg';
 const POOL_SIZE = 10;
 
-const PG = { pg: '^8.16', '@types/pg': '^8', 'pg-cursor': '^2', '@types/pg-cursor': '^2' };
+const PG = { pg: '^8.23', '@types/pg': '^8', 'pg-cursor': '^2', '@types/pg-cursor': '^2' };
 const typeorm = (version: string) => ({ typeorm: version, 'pg-query-stream': '^4' });
 
 /** By version of Nest, each library with its packages. */
@@ -69,7 +70,8 @@ describe.each(NEST_VERSIONS)('PgLedger on Nest $nest', (version) => {
       ...nestPackages(version, 'typeorm'),
       ...Object.assign({}, ...Object.values(packages)),
     });
-    for (const name of ['shop.ts', 'main.ts', 'contract.ts', ...libraries]) {
+    const common = ['shop.ts', 'main.ts', 'contract.ts', 'patterns.ts', 'patterns.controller.ts'];
+    for (const name of [...common, ...libraries]) {
       project.copy(`${FIXTURES}/${name}`, `src/${name}`);
     }
     for (const name of ['ledger.ts', ...libraries.map((library) => `${library}/database.ts`)]) {
@@ -125,6 +127,8 @@ describe.each(NEST_VERSIONS)('PgLedger on Nest $nest', (version) => {
           REDIS_URL: `redis://127.0.0.1:${proxy.port}`,
           IDEMPOTENCY_LOCK_TTL: '2s',
           HALT_AT: 'halted',
+          PGAPPNAME: `direct ${library}`,
+          NODE_OPTIONS: '--trace-deprecation',
         }),
         start({ DATABASE_URL: bouncer.urlOf(url), REDIS_URL: redis.url }),
       ]);
@@ -134,6 +138,72 @@ describe.each(NEST_VERSIONS)('PgLedger on Nest $nest', (version) => {
     it('is set up in at most five lines', () => {
       const lines = codeWith(`// ${library}/database.ts`, PAGE).split('\n');
       expect(lines.filter((line) => !/^(import |\/\/|$)/.test(line)).length).toBeLessThanOrEqual(5);
+    });
+
+    /** Runs a pattern's route, and gives its answers and what it has stored in the end. */
+    async function tryOut(name: string, hasKey: boolean, requests = 1) {
+      const [id, origin] = [`${randomUUID()}.`, `http://127.0.0.1:${direct.port}`];
+      const send = async () => {
+        const answer = await fetch(`${origin}/patterns`, {
+          method: 'POST',
+          headers: {
+            'content-type': 'application/json',
+            ...(hasKey && { 'idempotency-key': randomUUID() }),
+          },
+          body: JSON.stringify({ name, id }),
+          signal: AbortSignal.timeout(30_000),
+        });
+        return { status: answer.status, result: ((await answer.json()) as any).result };
+      };
+      const answers = await Promise.all(Array.from({ length: requests }, send));
+      const late = await fetch(`${origin}/patterns/late`);
+      const rows = async () => (await items(id)).map((item) => item.slice(id.length));
+      return { answers, late: late.status, rows };
+    }
+
+    describe.each([
+      ['without', false],
+      ['with', true],
+    ])('%s a key, a route', (_, hasKey) => {
+      const patterns = PATTERNS.filter(({ only }) => only?.includes(library) ?? true);
+
+      it.each(patterns.map((pattern) => [pattern.name, pattern] as const))(
+        '%s',
+        async (name, pattern) => {
+          const { requests = 1, withKey = pattern } = pattern;
+          const { status = 201, result, rows = [], cure } = hasKey ? withKey : pattern;
+          direct.server.output = '';
+          const actual = await tryOut(name, hasKey, requests);
+          const log = status === 500 ? expect.any(String) : '';
+          expect({ ...actual, log: direct.server.output }).toMatchObject({
+            answers: Array(requests).fill({ status, result }),
+            late: 200,
+            log,
+          });
+          // Without a key, nothing awaits a callback that follows the library's commit.
+          await eventually(async () => expect(await actual.rows()).toEqual(rows.toSorted()));
+          if (cure) await eventually(() => expect(direct.server.output).toMatch(cure));
+        },
+      );
+
+      it('writes again after its connections have died, and then been read-only', async () => {
+        const write = async () => (await tryOut(PATTERNS.at(-1)!.name, hasKey)).answers[0]!.status;
+        await fetch(`http://127.0.0.1:${direct.port}/patterns/primary/former`);
+        await queryPostgres(
+          url,
+          'select pg_terminate_backend(pid, 5000) from pg_stat_activity where application_name = $1',
+          [`direct ${library}`],
+        );
+        direct.server.output = '';
+        await eventually(async () =>
+          expect([await write(), direct.server.output]).toEqual([
+            500,
+            expect.stringContaining('read-only'),
+          ]),
+        );
+        await fetch(`http://127.0.0.1:${direct.port}/patterns/primary/new`);
+        await eventually(async () => expect(await write()).toBe(201));
+      });
     });
 
     it.each(['directly', 'behind PgBouncer'])(

@@ -36,12 +36,12 @@ function exportsOf(entry: string) {
   const program = ts.createProgram([file], { module: ts.ModuleKind.NodeNext, types: [] });
   const checker = program.getTypeChecker();
   const module = checker.getSymbolAtLocation(program.getSourceFile(file)!)!;
-  return checker.getExportsOfModule(module).map((alias) => ({
-    name: alias.name,
-    comment: ts.displayPartsToString(
-      checker.getAliasedSymbol(alias).getDocumentationComment(checker),
-    ),
-  }));
+  return checker.getExportsOfModule(module).map((exported) => {
+    const isAlias = exported.flags & ts.SymbolFlags.Alias;
+    const symbol = isAlias ? checker.getAliasedSymbol(exported) : exported;
+    const comment = ts.displayPartsToString(symbol.getDocumentationComment(checker));
+    return { name: exported.name, comment };
+  });
 }
 
 describe('the tarball of @onceward/nestjs', () => {

@@ -18,13 +18,15 @@ export abstract class IdempotencyEvents extends Observable<IdempotencyEvent> {
 /** The token of OpenTelemetry's API. What it gives is undefined where that is not installed. */
 export const TRACING = Symbol('IdempotencyTracing');
 
+/** @internal Its declaration would make an optional peer necessary. */
 export type Tracing = typeof OpenTelemetry | undefined;
 
+/** @internal */
 export function loadTracing(): Promise<Tracing> {
   return import('@opentelemetry/api').catch(() => undefined);
 }
 
-/** Emits {@link IdempotencyEvents}, writes the module's log, and sets its attributes on spans. */
+/** @internal Emits {@link IdempotencyEvents}, writes the module's log, and sets its attributes on spans. */
 export class Activity extends IdempotencyEvents implements Reporter {
   keysInFlight = 0;
   private readonly events: Subject<IdempotencyEvent>;

@@ -43,7 +43,22 @@ export function receiptOf(
   answer: StoredAnswer,
   expiresAt = new Date(Date.now() + dataTtlMs),
 ): Receipt {
-  return { ...id, ...request, ...answer, createdAt: new Date(), expiresAt };
+  const { tenantId, userId, key } = id;
+  const { method, path, fingerprint } = request;
+  const { status, payload } = answer;
+  const createdAt = new Date();
+  return {
+    tenantId,
+    userId,
+    key,
+    method,
+    path,
+    fingerprint,
+    status,
+    payload,
+    createdAt,
+    expiresAt,
+  };
 }
 
 /** The members that every event about a key has. */

@@ -64,6 +64,7 @@ export class DatabaseStore extends IdempotencyStore {
 
   async claim(id: ScopedKey, { owner, request, lockTtlMs }: ClaimRequest): Promise<Claim> {
     const values = [...idColumns(id), owner, lockTtlMs, ...requestColumns(request)];
+    if ((await this.pool.query(this.sql.claimNew, values)).length > 0) return { kind: 'won' };
     for (;;) {
       const [row] = await this.pool.query<KeyRow | NoKey>(this.sql.claim, values);
       // Another claim committed after this statement began. The next one sees it.
@@ -81,10 +82,11 @@ export class DatabaseStore extends IdempotencyStore {
     return this.change(this.sql.renew, id, [owner, lockTtlMs]);
   }
 
-  finish(id: ScopedKey, completion: Completion): Promise<boolean> {
+  async finish(id: ScopedKey, completion: Completion): Promise<boolean> {
     const { owner, ttlMs, request, answer, evenIfFree = false } = completion;
     const values = [owner, ttlMs, ...requestColumns(request), answer.status, answer.payload];
-    return this.change(this.sql.finish, id, [...values, evenIfFree]);
+    if (await this.change(this.sql.finish, id, values)) return true;
+    return evenIfFree && this.change(this.sql.finishIfFree, id, values);
   }
 
   release(id: ScopedKey, owner: string): Promise<boolean> {

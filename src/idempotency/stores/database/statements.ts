@@ -35,6 +35,14 @@ export class Statements {
     this.receipts = receiptsTable;
   }
 
+  /** Takes a key that has no row. Planning {@link claim} costs several times as much as all of this. */
+  get claimNew(): string {
+    return `
+      insert into ${this.keys} (${ID}, ${CONTENT}, ${STATE})
+      values ($1, $2, $3, ${ROW_VERSION}, $6, $7, $8, $4, null, null, 0, now(), ${fromNow('$5')})
+      on conflict do nothing returning 1`;
+  }
+
   /** Gives the key in the way, or a row with no version for a win, or nothing after a lost race. */
   get claim(): string {
     return `
@@ -52,26 +60,21 @@ export class Statements {
     return `update ${this.keys} k set expires_at = ${fromNow('$5')} where ${HELD} returning 1`;
   }
 
-  /** Also takes the status, the payload, and whether a free key will do. */
+  /** Also takes the status and the payload. */
   get finish(): string {
     return `
-      with answer as (
-        select case when not exists (
-          select from ${this.receipts} k
-          where ${THE_KEY} and k.fingerprint = $8 and k.status = $9::int and k.payload = $10::bytea
-        ) then $10 end as payload
-      ),
-      held as (
-        update ${this.keys} k
-        set owner = null, method = $6, path = $7, fingerprint = $8, status = $9,
-          payload = (select payload from answer), expires_at = ${fromNow('$5')}
-        where ${HELD} returning 1
-      ),
-      free as (${this.insertIfFree(
-        'null, $9, (select payload from answer)',
-        '$11::boolean and not exists (select from held)',
-      )})
-      select from held union all select from free`;
+      update ${this.keys} k
+      set owner = null, method = $6, path = $7, fingerprint = $8, status = $9::int,
+        payload = ${this.payloadUnlessInReceipt}, expires_at = ${fromNow('$5')}
+      where ${HELD} returning 1`;
+  }
+
+  /** As {@link finish}, for a key that nobody holds. */
+  get finishIfFree(): string {
+    return this.insertIfFree(
+      `null, $9::int, ${this.payloadUnlessInReceipt}`,
+      '$4::text is not null',
+    );
   }
 
   get release(): string {
@@ -131,6 +134,13 @@ export class Statements {
       changed as (update ${this.keys} set owner = null where false),
       removed as (delete from ${this.keys} where false)
       ${this.select('false')}`;
+  }
+
+  private get payloadUnlessInReceipt(): string {
+    return `case when not exists (
+      select from ${this.receipts} k
+      where ${THE_KEY} and k.fingerprint = $8 and k.status = $9::int and k.payload = $10::bytea
+    ) then $10::bytea end`;
   }
 
   private get itsReceipt(): string {

@@ -3,6 +3,7 @@ import type { MessageLease } from './outbox-table.js';
 /** The topics of unfinished work start with this, and no message's topic does. */
 export const WORK_TOPIC_PREFIX = 'onceward:';
 
+/** An attempt holds it; it awaits its next attempt; or it awaits an operator. */
 export type WorkState = 'running' | 'waiting' | 'failed';
 
 /** Work in steps, as it is written with its first commit. */

@@ -15,6 +15,7 @@ import { pgPool } from './parts/pg-pool/pg-pool.js';
 import { checkout, outbox } from './parts/outbox/outbox.js';
 import { media } from './parts/media/media.js';
 import { neighbour } from './parts/neighbour/neighbour.js';
+import { operations } from './parts/operations.js';
 import { stores } from './parts/stores/stores.js';
 import { strapi } from './parts/strapi/strapi.js';
 import { stream } from './parts/stream.js';
@@ -47,6 +48,7 @@ const RUN: Record<PartName, Part> = {
   outbox,
   checkout,
   dbos,
+  operations,
   neighbour,
   soak,
 };

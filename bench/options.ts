@@ -25,6 +25,7 @@ export const PARTS = [
   'outbox',
   'checkout',
   'dbos',
+  'operations',
   'neighbour',
   'soak',
 ] as const;
@@ -55,6 +56,7 @@ Parts (all but the soak, if none is named):
   outbox    the relay against Graphile Worker, and behind 100,000 against 1,000,000 messages
   checkout  200 checkouts at once with a three-second charge, on a pool of 10
   dbos      checkouts in three steps against DBOS's; keyed against unkeyed inserts; round trips
+  operations  a page of unfinished work, and its metrics, at 100,000 against 1,000,000 receipts
   neighbour a quiet tenant beside a noisy one
   soak      ten minutes of mixed load, in which memory and tables must level off
 

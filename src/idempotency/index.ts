@@ -45,7 +45,12 @@ export type {
   StoreInfo,
 } from './ports/idempotency-store.js';
 export { ReceiptLedger } from './ledger/receipt-ledger.js';
-export type { LedgerHost, Receipt, ReceiptSelector } from './ledger/receipt-ledger.js';
+export type {
+  LedgerHost,
+  Receipt,
+  ReceiptSelector,
+  ReceiptStamp,
+} from './ledger/receipt-ledger.js';
 export { LedgerError } from './ledger/transaction.js';
 export type { Transaction } from './ledger/transaction.js';
 export { SqlLedger } from './ledger/sql/sql-ledger.js';

@@ -13,6 +13,7 @@ const FOR_ADMINS = [
   'Users',
   'API keys',
   'Idempotency',
+  'Operations',
   'Cache',
   'Request capture',
   'Audit log',

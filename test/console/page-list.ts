@@ -4,6 +4,7 @@ import { addRule, captured } from '../capture/support.js';
 import { file, picture, stored } from '../media/support.js';
 import { ok } from '../support/api-client.js';
 import type { CmsSuite } from '../support/cms-suite.js';
+import { strand } from '../support/routes/stranded.js';
 import { addSampleContent, POSTS } from './sample-content.js';
 
 /** The controls of a list's first row stand for those of the others. */
@@ -14,7 +15,7 @@ export const OPENERS = `#main [aria-haspopup=dialog]:enabled${NOT_A_LATER_ROW}`;
  * Gives every page something to show, and returns the URL of each page in the console's own list.
  * Tests that walk these cover a new page with no change.
  */
-export async function preparePages({ root, cms }: CmsSuite) {
+export async function preparePages({ root, cms, database }: CmsSuite) {
   const { post } = await addSampleContent(root);
   await ok(root.put(`${POSTS}/${post.id}`, { data: { featured: true } }));
   const long = { title: 'A title that is long. '.repeat(9) };
@@ -23,6 +24,7 @@ export async function preparePages({ root, cms }: CmsSuite) {
   await ok(root.post('/api/admin/api-keys', { name: 'Website', roles: ['viewer'] }));
   await ok(root.post('/api/admin/tenants', { slug: 'staging', name: 'Staging' }));
   await stored(root, file(`${'A long name '.repeat(9)}.png`, await picture(9, 6).png().toBuffer()));
+  await strand(database, 'w'.repeat(255), ['a.long.topic.'.repeat(9)]);
   await cms.addUser(root, 'editor');
   const webhook = { name: 'Site', url: 'https://site.test/', events: ['after_delete'] };
   await addRule(root, POSTS, { method: 'POST' });

@@ -7,6 +7,7 @@ import { captured } from '../capture/support.js';
 import { ok } from '../support/api-client.js';
 import { PASSWORD, ROOT_EMAIL } from '../support/cms-process.js';
 import { useCms } from '../support/cms-suite.js';
+import { strand } from '../support/routes/stranded.js';
 import { A_POST } from './support.js';
 
 const DOCUMENT = '/api/admin/openapi.json';
@@ -115,9 +116,13 @@ describe('the API reference', () => {
     expect((await call('POST /api/v1/batch', { operations: [remove] })).status).toBe(404);
 
     const reads = [...operations.keys()].filter((name) =>
-      /^GET \/api(?!.*(tenants|media|webhooks|request-captures)\/)/.test(name),
+      /^GET \/api(?!.*((tenants|media|webhooks|request-captures)\/|metrics))/.test(name),
     );
     const uploaded = await ok(upload(suite.root, [file('a.txt', 'a')]));
+    await strand(suite.database, 'unfinished', ['mail']);
+    values.key = 'unfinished';
+    expect((await call('DELETE /api/admin/idempotency/{key}')).status).toBe(409);
+    values.key = 'k';
     for (const name of reads) await ok(call(name));
 
     expectToFit('an upload', operations.get('POST /api/admin/media').responses[201], uploaded);

@@ -46,7 +46,7 @@ export async function startOnLedger(
     abortOnError: false,
   });
   const stop = () => app.close().then(() => receipts.close());
-  return { once: app.get(build.IdempotencyService), outbox: app.get(build.Outbox), stop };
+  return { app, once: app.get(build.IdempotencyService), outbox: app.get(build.Outbox), stop };
 }
 
 /** Leaves finished runs, a checkout that stopped in its call, and waiting and dead messages. */

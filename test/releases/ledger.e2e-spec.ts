@@ -2,6 +2,7 @@ import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it } from
 import { NestFactory } from '@nestjs/core';
 import * as main from '../../src/idempotency/index.js';
 import * as pg from '../../src/idempotency/pg/index.js';
+import { WorkOperations } from '../../src/idempotency/workflows/unfinished-work.js';
 import { DatabaseHost, type TestDatabase } from '../support/test-database.js';
 import { eventually } from '../support/waiting.js';
 import { CHECKOUT, RUNS, startOnLedger, type LedgerRecording } from './ledger-scenario.js';
@@ -54,14 +55,22 @@ describe.each(WITH_LEDGER)("what $release left in PgLedger's tables", (fixtures)
     },
   );
 
-  it('goes on after the steps that were done, and passes on the same key', async () => {
-    const { once } = await start();
+  it('lists the steps that were done, goes on after them, and passes on the same key', async () => {
+    const { once, app } = await start();
+    const list = () => app.get(WorkOperations).list({ tenantId: 'acme', limit: 50, offset: 0 });
+    expect(await list()).toMatchObject([
+      {
+        ...{ name: 'RUN checkout', key: 'cart', userId: 'ada', state: 'waiting' },
+        ...{ resumesByItself: false, steps: [{ name: 'reserve' }, { name: 'quote' }] },
+      },
+    ]);
     const { value } = await once.run(CHECKOUT, async () => [
       await once.step('reserve', neverRuns),
       await once.call('quote', neverRuns),
       await once.call('charge', (key) => key),
     ]);
     expect(value).toEqual([{ order: 7 }, 12.5, recorded.chargeKey]);
+    expect(await list()).toEqual([]);
   });
 
   it('hands over the waiting messages in order, and a dead one once it is retried', async () => {

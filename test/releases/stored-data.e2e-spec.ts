@@ -38,6 +38,11 @@ describe.each(CASES)('what %s left in Redis and %s', (_, engine, fixtures) => {
     [host, redis] = await Promise.all([DatabaseHost.start(engine), RedisServer.start()]);
     database = await host.create();
     await fixtures.restore(engine, database);
+    if (recording.library) {
+      await database.query(`insert into outbox_dead (id, topic, attempts, died_at, error, body)
+        select id, topic, 1, not_before, 'dead', replace(body, '"tenant_id":"', '"tenant_id":"other-')
+        from outbox where topic = 'webhook.delivery'`);
+    }
     mediaFolder = mkdtempSync(join(tmpdir(), 'onceward-media-'));
     fixtures.restoreMedia(engine, mediaFolder);
     subscriber = await Subscriber.start();
@@ -59,6 +64,14 @@ describe.each(CASES)('what %s left in Redis and %s', (_, engine, fixtures) => {
     await Promise.all([cms?.stop(), redis?.stop(), host?.stop()]);
     if (mediaFolder) rmSync(mediaFolder, { recursive: true });
   });
+
+  if (recording.library) {
+    it('gives its dead messages to the tenant that they name', async () => {
+      const owners = await database.query('select distinct tenant_id from outbox_dead');
+      expect(owners).toEqual([{ tenant_id: expect.stringMatching(/^other-./) }]);
+      expect((await ok(root().get(`${KEYS}/ops/messages`))).data).toEqual([]);
+    });
+  }
 
   /** A trigger makes a group's next message due by SQLite's own clock, which can't be set back. */
   async function alignOutboxClock() {

@@ -38,6 +38,28 @@ describe.each(ENGINES)('webhooks on %s', (engine) => {
     response.writeHead(503, { 'retry-after': '3600' }).end();
   const accept = (response: ServerResponse) => response.end();
 
+  it('leaves a delivery dead, and not stuck, when its dead message is deleted', async () => {
+    const type = await define();
+    const subscriber = await subscribe([type]);
+    subscriber.answer = later;
+    await type.add({ title: 'stranded' });
+    const [delivery] = await deliveries(subscriber, [{ state: 'pending', attempts: 1 }]);
+    const own = `from outbox where body like '%${delivery.id}%'`;
+    const columns = 'id, topic, group_name, tenant_id, attempts, body';
+    await suite.database.query(`insert into outbox_dead (${columns}, error, died_at)
+      select ${columns}, 'the database was away', not_before ${own}`);
+    await suite.database.query(`delete ${own}`);
+
+    const messages = '/api/admin/idempotency/ops/messages';
+    const listed = await suite.root.get(messages);
+    expect(listed.text).not.toMatch(/stranded|127\.0\.0\.1|whsec/);
+    await ok(suite.root.delete(`${messages}/${listed.body.data[0].id}`));
+    await deliveries(subscriber, [{ state: 'dead', error: 'an admin deleted its dead message' }]);
+    subscriber.answer = accept;
+    await ok(retry(subscriber, delivery));
+    await deliveries(subscriber, [{ state: 'delivered' }]);
+  });
+
   it("sends an entry's whole life in order, signed, each event with its own id", async () => {
     const type = await define([field('title')], {
       with_draft_publish: true,

@@ -16,7 +16,11 @@ import { RulesRepository } from './rules/rules.repository.js';
 import { RulesService } from './rules/rules.service.js';
 
 // The idempotency module knows nothing of dry runs, so its routes are marked from here.
-Irreversible('it removes the key from the store')(IdempotencyAdminController);
+for (const name of ['delete', 'deleteByQuery'] as const) {
+  const routes = IdempotencyAdminController.prototype;
+  const handler = Object.getOwnPropertyDescriptor(routes, name) ?? {};
+  Irreversible('it removes the key from the store')(routes, name, handler);
+}
 
 /** Records the requests that rules pick, and replays them. */
 @Module({

@@ -4,7 +4,8 @@ import { IdempotencyEvents, type IdempotencyEvent } from '../../idempotency/inde
 import type { RefusalCode } from '../../idempotency/index.js';
 
 type Outcome =
-  Exclude<IdempotencyEvent['type'], 'refused' | 'store_call' | 'workflow'> | RefusalCode;
+  | Exclude<IdempotencyEvent['type'], 'refused' | 'store_call' | 'workflow' | 'message'>
+  | RefusalCode;
 
 /** Each starts at zero, or an alert on its increase would miss the first time that it happens. */
 const AT_START: Record<Outcome, 0> = {
@@ -63,7 +64,7 @@ export class IdempotencyMetrics implements OnModuleInit {
       if (event.type === 'store_call') {
         const result = event.failed ? 'failed' : 'ok';
         storeLatency.observe({ operation: event.operation, result }, event.durationMs / 1000);
-      } else if (event.type !== 'workflow') {
+      } else if (event.type !== 'workflow' && event.type !== 'message') {
         outcomes.inc({ outcome: event.type === 'refused' ? event.code : event.type });
       }
     });

@@ -6,6 +6,10 @@ const PARAMETERS: Partial<Record<keyof IdempotencyAdminController, string[]>> = 
   get: ['user_id'],
   deleteByQuery: ['key', 'user_id'],
   delete: ['user_id'],
+  listWorkflows: ['limit', 'offset', 'state', 'user_id'],
+  listMessages: ['limit', 'offset', 'state', 'topic'],
+  retryTopic: ['state', 'topic'],
+  deleteTopic: ['state', 'topic'],
 };
 
 /** The module's admin routes parse their own query, and can't carry the CMS's decorators. */

@@ -9,6 +9,7 @@ import { WriteEvents } from '../platform/events/write-events.js';
 import { InstallSecrets } from '../platform/secrets/install-secrets.js';
 import { SettingsModule } from '../settings/settings.module.js';
 import { SettingsService } from '../settings/settings.service.js';
+import { writeEventOf } from './admin.events.js';
 import { AnswerPrivacy } from './answer-privacy.js';
 import { ReceiptsModule } from './receipts.module.js';
 
@@ -30,8 +31,7 @@ export const cmsIdempotencyOptions = {
     },
     isAdmin: (request) => hasRole(contextOf(request) ?? { roles: [] }, 'admin'),
     mayReadAnswer: (request, owner) => privacy.mayRead(contextOf(request), owner),
-    audit: ({ caller, action, key, userId }) =>
-      events.emit({ action, actor: caller, ids: [key], ownerId: userId }),
+    audit: (event) => events.emit(writeEventOf(event)),
     liveSettings: () => settings.live(),
     // The install's own comes last: records made before the operator set theirs stay readable.
     secrets: [

@@ -63,9 +63,9 @@ export function useRead<Data>(path: string, options: ReadOptions<Data> = {}): Qu
  */
 export function usePagedRead<Row>(
   path: string,
-  options: ReadOptions<Page<Row>> = {},
+  options: ReadOptions<Page<Row>> & { readonly pageParam?: string } = {},
 ): { query: Query<Page<Row>>; paging: Paging } {
-  const paging = usePaging();
+  const paging = usePaging(undefined, options.pageParam);
   const { limit, offset } = paging;
   const refreshes = offset === 0 || typeof options.refreshEveryMs === 'function';
   const query = useRead(path, {

@@ -10,6 +10,7 @@ import {
   Settings,
   Users,
   Webhook,
+  Workflow,
   Zap,
   type LucideIcon,
 } from 'lucide-react';
@@ -112,6 +113,12 @@ export const PAGES: readonly PageRoute[] = [
     role: 'admin',
     link: { section: 'Insight › Observability', label: 'Idempotency', icon: Repeat2 },
     Component: lazy(() => import('../features/idempotency/idempotency-page.js')),
+  },
+  {
+    path: PATHS.operations,
+    role: 'admin',
+    link: { section: 'Insight › Observability', label: 'Operations', icon: Workflow },
+    Component: lazy(() => import('../features/operations/operations-page.js')),
   },
   {
     path: PATHS.cache,

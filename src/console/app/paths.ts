@@ -10,6 +10,7 @@ export const PATHS = {
   apiKeys: '/access/api-keys',
   tenants: '/access/tenants',
   idempotency: '/insight/observability/idempotency',
+  operations: '/insight/observability/operations',
   cache: '/insight/observability/cache',
   captures: '/insight/observability/request-capture',
   auditLog: '/insight/observability/audit-log',

@@ -8,16 +8,16 @@ export interface Paging {
   readonly goTo: (offset: number, options?: NavigateOptions) => void;
 }
 
-/** Keeps a list's page in the URL, as `?page=`. */
-export function usePaging(limit = 25): Paging {
+/** Keeps a list's page in the URL, as `?page=`. A second list on a page names another parameter. */
+export function usePaging(limit = 25, name = 'page'): Paging {
   const [params, setParams] = useSearchParams();
-  const asked = params.get('page') ?? '';
+  const asked = params.get(name) ?? '';
   const page = /^[1-9]\d{0,6}$/.test(asked) ? Number(asked) : 1;
 
   const goTo = (offset: number, options?: NavigateOptions): void => {
     const next = new URLSearchParams(params);
-    if (offset > 0) next.set('page', String(Math.floor(offset / limit) + 1));
-    else next.delete('page');
+    if (offset > 0) next.set(name, String(Math.floor(offset / limit) + 1));
+    else next.delete(name);
     setParams(next, options);
   };
   return { limit, offset: (page - 1) * limit, goTo };

@@ -6,6 +6,8 @@ import {
   HttpCode,
   HttpStatus,
   Param,
+  Post,
+  StreamableFile,
   UseGuards,
   VERSION_NEUTRAL,
 } from '@nestjs/common';
@@ -13,6 +15,14 @@ import { Marked, SKIPPED } from '../transports/marking.js';
 import type { KeyRow, Page, ShownAnswer, Stats } from './key-views.js';
 import { adminError, AdminGuard, Call, type AdminCall } from './admin.guard.js';
 import { AdminService } from './admin.service.js';
+import type {
+  DeadMessagePageDto,
+  MessageCountDto,
+  WorkActionDto,
+  WorkPageDto,
+} from './answers.dto.js';
+import { METRICS_TYPE, OpsMetrics } from './ops-metrics.js';
+import { OpsService } from './ops.service.js';
 
 const DEFAULT_PATH = 'api/admin/idempotency';
 
@@ -22,7 +32,11 @@ const DEFAULT_PATH = 'api/admin/idempotency';
 @UseGuards(AdminGuard)
 export class IdempotencyAdminController {
   /** @internal */
-  constructor(private readonly admin: AdminService) {}
+  constructor(
+    private readonly admin: AdminService,
+    private readonly ops: OpsService,
+    private readonly opsMetrics: OpsMetrics,
+  ) {}
 
   /** @internal The path is an option, which is only known once the options' factory has run. */
   static mountAt(path: string | false = DEFAULT_PATH): void {
@@ -61,5 +75,61 @@ export class IdempotencyAdminController {
   @HttpCode(HttpStatus.NO_CONTENT)
   delete(@Call() call: AdminCall, @Param('key') key: string): Promise<void> {
     return this.admin.delete(call, key);
+  }
+
+  // A key is one segment and these paths have more, so `ops` stays an ordinary key.
+  @Get('ops/workflows')
+  @Header('Cache-Control', 'no-store')
+  listWorkflows(@Call() call: AdminCall): Promise<WorkPageDto> {
+    return this.ops.listWork(call);
+  }
+
+  @Post('ops/workflows/:id/resume')
+  @HttpCode(HttpStatus.ACCEPTED)
+  resumeWorkflow(@Call() call: AdminCall, @Param('id') id: string): Promise<WorkActionDto> {
+    return this.ops.changeWork(call, id, 'resume');
+  }
+
+  @Post('ops/workflows/:id/cancel')
+  @HttpCode(HttpStatus.ACCEPTED)
+  cancelWorkflow(@Call() call: AdminCall, @Param('id') id: string): Promise<WorkActionDto> {
+    return this.ops.changeWork(call, id, 'cancel');
+  }
+
+  @Get('ops/messages')
+  @Header('Cache-Control', 'no-store')
+  listMessages(@Call() call: AdminCall): Promise<DeadMessagePageDto> {
+    return this.ops.listMessages(call);
+  }
+
+  @Post('ops/messages/retry')
+  @HttpCode(HttpStatus.ACCEPTED)
+  retryTopic(@Call() call: AdminCall): Promise<MessageCountDto> {
+    return this.ops.changeTopic(call, 'retry');
+  }
+
+  @Delete('ops/messages')
+  deleteTopic(@Call() call: AdminCall): Promise<MessageCountDto> {
+    return this.ops.changeTopic(call, 'delete');
+  }
+
+  @Post('ops/messages/:id/retry')
+  @HttpCode(HttpStatus.ACCEPTED)
+  retryMessage(@Call() call: AdminCall, @Param('id') id: string): Promise<void> {
+    return this.ops.changeMessage(call, id, 'retry');
+  }
+
+  @Delete('ops/messages/:id')
+  @HttpCode(HttpStatus.NO_CONTENT)
+  deleteMessage(@Call() call: AdminCall, @Param('id') id: string): Promise<void> {
+    return this.ops.changeMessage(call, id, 'delete');
+  }
+
+  @Get('ops/metrics')
+  @Header('Cache-Control', 'no-store')
+  async metrics(@Call() call: AdminCall): Promise<StreamableFile> {
+    // With `@Header`, an error's JSON would get this content type too.
+    const text = await this.opsMetrics.render(call);
+    return new StreamableFile(Buffer.from(text), { type: METRICS_TYPE });
   }
 }

@@ -121,13 +121,8 @@ function parseAdminQuery(query: string): AdminQuery {
   if ([...parameters.keys()].some((name) => /^user/i.test(name) && name !== 'user_id')) {
     throw adminError(HttpStatus.BAD_REQUEST, 'a user is named by user_id');
   }
-  const text = (name: string): string | undefined => {
-    const [value, another] = parameters.getAll(name);
-    if (another !== undefined) throw adminError(HttpStatus.BAD_REQUEST, `${name} is given twice`);
-    return value === '' ? undefined : value;
-  };
   const whole = (name: string, least: number): number | undefined => {
-    const value = text(name);
+    const value = textOf(parameters, name);
     if (value === undefined) return undefined;
     if (/^\d{1,15}$/.test(value) && Number(value) >= least) return Number(value);
     throw adminError(HttpStatus.BAD_REQUEST, `${name} must be a whole number, ${least} or more`);
@@ -135,7 +130,37 @@ function parseAdminQuery(query: string): AdminQuery {
   return {
     limit: Math.min(whole('limit', 1) ?? DEFAULT_LIMIT, MAX_LIMIT),
     offset: whole('offset', 0) ?? 0,
-    key: text('key'),
-    userId: text('user_id'),
+    key: textOf(parameters, 'key'),
+    userId: textOf(parameters, 'user_id'),
   };
+}
+
+/** Names that a caller may mean as a filter. Any other may be the host's own, such as a token. */
+const LIKE_A_FILTER = /^(stat|topic|key|user|group|name$|ids?$)/i;
+
+/** Reads a route's filters. Ignoring one that it doesn't have would act on more than was meant. */
+export function filtersOf<Name extends string>(
+  { exchange }: AdminCall,
+  ...names: Name[]
+): Partial<Record<Name, string>> {
+  const parameters = new URLSearchParams(exchange.target.query);
+  for (const name of parameters.keys()) {
+    if (!LIKE_A_FILTER.test(name) || names.includes(name as Name)) continue;
+    const known = names.length > 0 ? `its filters are ${names.join(' and ')}` : 'it has none';
+    throw adminError(HttpStatus.BAD_REQUEST, `${name} is no filter of this route: ${known}`);
+  }
+  const filters: Partial<Record<Name, string>> = {};
+  for (const name of names) filters[name] = textOf(parameters, name);
+  return filters;
+}
+
+/** For what belongs to a tenant and to none of its users, as messages and counts do. */
+export function requireWholeTenant({ ownKeysOnly }: AdminCall): void {
+  if (ownKeysOnly) throw adminError(HttpStatus.FORBIDDEN, OWN_KEYS_ONLY);
+}
+
+function textOf(parameters: URLSearchParams, name: string): string | undefined {
+  const [value, another] = parameters.getAll(name);
+  if (another !== undefined) throw adminError(HttpStatus.BAD_REQUEST, `${name} is given twice`);
+  return value === '' ? undefined : value;
 }

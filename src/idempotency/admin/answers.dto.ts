@@ -68,3 +68,77 @@ export class IdempotencyStatsDto {
   in_flight!: number;
   backend!: IdempotencyStoreDto;
 }
+
+/** Something that happened to a step of unfinished work. */
+export class WorkStepDto {
+  name!: string;
+  state!: 'done' | 'failed' | 'undone';
+  at!: string;
+}
+
+/** A workflow, or other work in steps, that has begun and not ended. */
+export class WorkDto {
+  id!: string;
+  /** A workflow's own, or the method and path of other work. */
+  name!: string;
+  key!: string;
+  /** Empty for a scope's work, and for nobody's. */
+  user_id!: string;
+  scope?: string;
+  state!: 'running' | 'waiting' | 'failed';
+  /** Whether it has been cancelled, or has met a final error. */
+  undoing!: boolean;
+  /** False if it is no workflow, so that only its client's retry runs it. */
+  resumes_by_itself!: boolean;
+  /** Oldest first. */
+  steps!: WorkStepDto[];
+  attempts!: number;
+  /** Of the last attempt that failed. */
+  error!: string | null;
+  /** True if the caller may not see the error. */
+  withheld?: boolean;
+  /** Null unless it waits, and resumes by itself. */
+  next_attempt_at!: string | null;
+  created_at!: string;
+}
+
+/** A page of unfinished work, oldest first. */
+export class WorkPageDto {
+  data!: WorkDto[];
+  total_count!: number;
+  limit!: number;
+  offset!: number;
+}
+
+/** What resuming or cancelling has set off. */
+export class WorkActionDto {
+  id!: string;
+  /** If false, nothing runs until the work's client retries. */
+  resumes_by_itself!: boolean;
+  /** What happens next, in a sentence. */
+  detail!: string;
+}
+
+/** A message that ran out of attempts, without its payload. */
+export class DeadMessageDto {
+  id!: string;
+  topic!: string;
+  group!: string | null;
+  attempts!: number;
+  /** Of its last attempt. */
+  error!: string;
+  died_at!: string;
+}
+
+/** A page of dead messages, the latest to die first. */
+export class DeadMessagePageDto {
+  data!: DeadMessageDto[];
+  total_count!: number;
+  limit!: number;
+  offset!: number;
+}
+
+/** How many of a topic's dead messages were retried or deleted. */
+export class MessageCountDto {
+  count!: number;
+}

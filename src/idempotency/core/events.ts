@@ -25,6 +25,13 @@ export type IdempotencyEvent =
       readonly state: WorkState | 'done' | 'undone';
     })
   | {
+      readonly type: 'message';
+      readonly id: string;
+      readonly topic: string;
+      readonly tenantId: string;
+      readonly state: 'retried' | 'deleted';
+    }
+  | {
       readonly type: 'store_call';
       readonly operation: string;
       readonly durationMs: number;

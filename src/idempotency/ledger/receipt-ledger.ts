@@ -15,6 +15,9 @@ export interface Receipt extends ScopedKey, RequestDigest {
   readonly expiresAt: Date;
 }
 
+/** Whose a receipt is, and when it was made. */
+export type ReceiptStamp = ScopedKey & Pick<Receipt, 'createdAt'>;
+
 /** Picks the receipts of one key. */
 export interface ReceiptSelector extends KeySelector {
   /** With `userId`, also picks those whose `userId` starts with this text: the key's steps. */
@@ -134,6 +137,11 @@ export abstract class ReceiptLedger<T extends Transaction = Transaction> {
 
   /** The selected receipts that have not expired, in any order, as the current transaction sees them. */
   abstract find(selector: ReceiptSelector): Promise<Receipt[]>;
+
+  /** As {@link find} for several keys, every user's. Override it to use one query and read no payloads. */
+  async findStamps(tenantId: string, keys: readonly string[]): Promise<ReceiptStamp[]> {
+    return (await Promise.all(keys.map((key) => this.find({ tenantId, key })))).flat();
+  }
 
   /** Removes the selected receipts, in the current transaction. */
   abstract delete(selector: KeySelector): Promise<void>;

@@ -9,6 +9,8 @@ import {
 import { APP_INTERCEPTOR, HttpAdapterHost, ModulesContainer } from '@nestjs/core';
 import { IdempotencyAdminController } from '../admin/admin.controller.js';
 import { AdminService } from '../admin/admin.service.js';
+import { OpsMetrics } from '../admin/ops-metrics.js';
+import { OpsService } from '../admin/ops.service.js';
 import { IdempotencyService } from '../idempotency.service.js';
 import { Outbox } from '../outbox/outbox.js';
 import { IdempotencyStore } from '../ports/idempotency-store.js';
@@ -68,6 +70,8 @@ type AsyncOptions<Request> = ConfigurableModuleAsyncOptions<
     ...transportProviders,
     { provide: APP_INTERCEPTOR, useExisting: IdempotencyInterceptor },
     AdminService,
+    OpsService,
+    OpsMetrics,
     IdempotencyHealthIndicator,
     IdempotencyLifecycle,
     Workflows,
@@ -105,6 +109,8 @@ export class IdempotencyModule extends ConfigurableModuleClass {
     private readonly http: HttpTransport,
     private readonly handlers: HandlerCheck,
     modules: ModulesContainer,
+    events: IdempotencyEvents,
+    metrics: OpsMetrics,
   ) {
     super();
     // Two interceptors would each claim the key, and the second would refuse every request.
@@ -116,6 +122,10 @@ export class IdempotencyModule extends ConfigurableModuleClass {
     }
     // Not only in `configure`, because an OpenAPI document is usually made before that runs.
     IdempotencyAdminController.mountAt(options.adminPath);
+    // Events are made only while somebody listens, so don't count what no route could show.
+    if (options.receipts && options.adminPath !== false) {
+      events.subscribe((event) => metrics.record(event));
+    }
   }
 
   /** @internal Nest calls it just before it reads the routes of an HTTP application. */

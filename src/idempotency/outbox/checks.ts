@@ -2,6 +2,8 @@ import { types } from 'node:util';
 import { WORK_TOPIC_PREFIX } from '../ports/work-table.js';
 import { Is, IsFunction, IsWholeNumber, optionProblems } from '../settings/validation.js';
 
+export const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
+
 /** Short enough for any database's index. */
 const MAX_NAME_LENGTH = 255;
 
@@ -35,6 +37,8 @@ export class PageRules {
   topic: unknown;
 
   @IsName() tenantId: unknown;
+  @Is('a UUID', (value) => typeof value === 'string' && UUID.test(value)) id: unknown;
+  @Is('true or false', (value) => typeof value === 'boolean') oldestFirst: unknown;
   @IsWholeNumber(1, 200) limit: unknown;
   @IsWholeNumber(0, Number.MAX_SAFE_INTEGER) offset: unknown;
 }

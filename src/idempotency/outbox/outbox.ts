@@ -3,12 +3,11 @@ import { ownerIn, type WorkContexts } from '../core/work-context.js';
 import type { DeadQuery, DeadRow, OutboxCounts, OutboxTable } from '../ports/outbox-table.js';
 import type { ReceiptLedger } from '../ledger/receipt-ledger.js';
 import { optionProblems } from '../settings/validation.js';
-import { AddRules, PageRules, refuse, topicProblems } from './checks.js';
+import { AddRules, PageRules, refuse, topicProblems, UUID } from './checks.js';
 import { readEnvelope, writeEnvelope } from './envelope.js';
 import type { MessageTracer } from './message-tracer.js';
 
 const DEFAULT_PAGE = 50;
-const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
 
 /** When a message is handled, and after which others. */
 export interface OutboxAddOptions {
@@ -65,8 +64,8 @@ export class Outbox {
   /** A page of the dead messages, the latest to die first. `limit` is 50 by default, 200 at most. */
   async listDead(query: Partial<DeadQuery> = {}): Promise<DeadMessage[]> {
     refuse(optionProblems('Outbox.listDead', query, PageRules));
-    const { topic, tenantId, limit = DEFAULT_PAGE, offset = 0 } = query;
-    const rows = await this.table.listDead({ topic, tenantId, limit, offset });
+    const { id, limit = DEFAULT_PAGE, offset = 0 } = query;
+    const rows = await this.table.listDead({ ...query, id: id?.toLowerCase(), limit, offset });
     return rows.map(({ body, ...row }) => ({ ...row, payload: payloadIfReadable(body) }));
   }
 

@@ -63,6 +63,10 @@ export interface MessageFilter {
 
 /** A page of the dead messages. */
 export interface DeadQuery extends MessageFilter {
+  /** Only this message. */
+  readonly id?: string;
+  /** Reverses the order. */
+  readonly oldestFirst?: boolean;
   readonly limit: number;
   readonly offset: number;
 }

@@ -3,8 +3,10 @@ import type { MessageLease } from './outbox-table.js';
 /** The topics of unfinished work start with this, and no message's topic does. */
 export const WORK_TOPIC_PREFIX = 'onceward:';
 
+export const WORK_STATES = ['running', 'waiting', 'failed'] as const;
+
 /** An attempt holds it; it awaits its next attempt; or it awaits an operator. */
-export type WorkState = 'running' | 'waiting' | 'failed';
+export type WorkState = (typeof WORK_STATES)[number];
 
 /** Work in steps, as it is written with its first commit. */
 export interface NewWork {

@@ -9,14 +9,28 @@ import type { IdempotencySettings, LiveSettings } from './settings.js';
 
 export type DefaultRequest = ExpressRequest;
 
-/** An admin cleared a key. */
+/** An admin cleared a key, resumed or cancelled work, or retried or deleted dead messages. */
 export interface IdempotencyAuditEvent<Request = DefaultRequest> {
-  readonly action: 'idempotency.delete';
+  readonly action:
+    | 'idempotency.delete'
+    | 'workflow.resume'
+    | 'workflow.cancel'
+    | 'message.retry'
+    | 'message.delete';
   /** The admin. */
   readonly caller: Caller;
+  /** Empty for messages. */
   readonly key: string;
-  /** Set when only this user's key was cleared. */
+  /** Whose work it is; for a key, set when only this user's was cleared. */
   readonly userId?: string;
+  /** What was resumed or cancelled. */
+  readonly work?: { readonly id: string; readonly name: string };
+  /** What was retried or deleted. A whole topic comes in several calls, of up to 200 each. */
+  readonly messages?: readonly {
+    readonly id: string;
+    readonly topic: string;
+    readonly payload: unknown;
+  }[];
   readonly request: Request;
 }
 
@@ -39,7 +53,7 @@ export interface IdempotencyOptions<Request = DefaultRequest>
   adminPath?: string | false;
   /** Whether this admin may see an answer that was given to `owner`. By default, yes. */
   mayReadAnswer?(request: Request, owner: Caller): boolean | Promise<boolean>;
-  /** Records a cleared key. With `receipts`, it runs in the transaction that removes them. */
+  /** Records an admin's action. With `receipts`, it runs in that action's transaction. */
   audit?(event: IdempotencyAuditEvent<Request>): void | Promise<void>;
   /** Values that win over all others. It is called for each request, so return them from memory. */
   liveSettings?(): LiveSettings;

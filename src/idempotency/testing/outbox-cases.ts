@@ -136,6 +136,9 @@ export const OUTBOX_CASES: Record<string, (probe: OutboxProbe) => Promise<void>>
     const [latest] = await probe.table.listDead({ topic: probe.topic, limit: 1, offset: 0 });
     assert.equal(latest?.id, ids[2]);
     assert(Math.abs(Date.now() - Number(latest?.diedAt)) < HOUR_MS / 4, 'diedAt is not about now');
+    const first = { topic: probe.topic, limit: 1, offset: 0 };
+    assert.equal((await probe.table.listDead({ ...first, oldestFirst: true }))[0]?.id, ids[0]);
+    assert.equal((await probe.table.listDead({ ...first, id: ids[1] }))[0]?.id, ids[1]);
   },
 
   async 'retries a dead message under its id, and no other message'(probe) {

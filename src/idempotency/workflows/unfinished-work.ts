@@ -2,11 +2,11 @@ import { Inject, Injectable } from '@nestjs/common';
 import { AnswerCodec } from '../core/answer-codec.js';
 import { eventOf } from '../core/attempt.js';
 import { Reporter } from '../core/events.js';
-import { keyNameOf, ownerOf, stepId, withSteps, type Owner } from '../core/owner.js';
-import type { Receipt } from '../ledger/receipt-ledger.js';
+import { keyNameOf, ownerOf, stepId, withoutStep, withSteps, type Owner } from '../core/owner.js';
+import type { Receipt, ReceiptStamp } from '../ledger/receipt-ledger.js';
 import { readEnvelope } from '../outbox/envelope.js';
-import type { ScopedKey } from '../ports/model.js';
-import type { WorkCount, WorkQuery, WorkRow } from '../ports/work-table.js';
+import { scopeOf, type ScopedKey } from '../ports/model.js';
+import type { WorkQuery, WorkRow } from '../ports/work-table.js';
 import { IDEMPOTENCY_OPTIONS, type IdempotencyOptions } from '../settings/idempotency.options.js';
 import { ResolvedSettings } from '../settings/resolved-settings.js';
 
@@ -33,6 +33,13 @@ export interface UnfinishedWork extends Omit<WorkRow, 'body' | 'topic'>, Owner {
   readonly steps: StepEvent[];
 }
 
+export interface WorkPage {
+  readonly work: UnfinishedWork[];
+  readonly total: number;
+}
+
+const ROWS_A_READ = 500;
+
 /** What an operator can do with the workflows and steps that have not ended. */
 @Injectable()
 export class WorkOperations {
@@ -49,24 +56,18 @@ export class WorkOperations {
 
   /** Oldest first. */
   async list(query: WorkQuery): Promise<UnfinishedWork[]> {
-    const page: UnfinishedWork[] = [];
-    for (const row of (await this.ledger?.work.list(query)) ?? []) {
-      const { id, name } = recordOf(row);
-      const receipts = await this.stepsOf(id);
-      const { state, attempts, error, dueAt, createdAt } = row;
-      page.push({
-        ...{ id: row.id, name, key: id.key, state, attempts, error, dueAt, createdAt },
-        ...ownerOf(id),
-        resumesByItself: row.topic !== STEPS_TOPIC,
-        isUndoing: receipts.some((receipt) => keyNameOf(receipt).step === RECORDS.decision),
-        steps: timelineOf(receipts),
-      });
-    }
-    return page;
+    return this.describe(query.tenantId, (await this.ledger?.work.list(query)) ?? []);
   }
 
-  async count(tenantId: string): Promise<WorkCount[]> {
-    return (await this.ledger?.work.count(tenantId)) ?? [];
+  /** As {@link list}, with the size of the whole list, and perhaps of one user's work alone. */
+  async page(query: WorkQuery, userId?: string): Promise<WorkPage> {
+    if (userId !== undefined) return this.pageOfUser(query, userId);
+    const [work, counts = []] = await Promise.all([
+      this.list(query),
+      this.ledger?.work.count(query.tenantId),
+    ]);
+    const matching = counts.filter(({ state }) => state === (query.state ?? state));
+    return { work, total: matching.reduce((sum, { count }) => sum + count, 0) };
   }
 
   /** Makes the work due now, with its attempts anew. Work that is running is left to run. */
@@ -122,6 +123,42 @@ export class WorkOperations {
       const row = (await ledger.savepoint(() => ledger.work.hold(workId))) && (await find());
       if (row) await change(ledger, row, recordOf(row).id);
       return Boolean(row);
+    });
+  }
+
+  /** Only a row's body names its user, so this reads all of the tenant's unfinished work. */
+  private async pageOfUser(query: WorkQuery, userId: string): Promise<WorkPage> {
+    const page: WorkRow[] = [];
+    let total = 0;
+    for (let offset = 0; ; offset += ROWS_A_READ) {
+      const rows = (await this.ledger?.work.list({ ...query, limit: ROWS_A_READ, offset })) ?? [];
+      for (const row of rows) {
+        if (ownerOf(recordOf(row).id).userId !== userId) continue;
+        if (total++ >= query.offset && page.length < query.limit) page.push(row);
+      }
+      if (rows.length < ROWS_A_READ) break;
+    }
+    return { work: await this.describe(query.tenantId, page), total };
+  }
+
+  private async describe(tenantId: string, rows: readonly WorkRow[]): Promise<UnfinishedWork[]> {
+    if (!this.ledger || rows.length === 0) return [];
+    const page = rows.map((row) => ({ row, ...recordOf(row) }));
+    const stamps = new Map(page.map(({ id }) => [scopeOf(id), [] as ReceiptStamp[]]));
+    const keys = new Set(page.map(({ key }) => key));
+    for (const stamp of await this.ledger.findStamps(tenantId, [...keys])) {
+      stamps.get(scopeOf(withoutStep(stamp)))?.push(stamp);
+    }
+    return page.map(({ row, id, name }) => {
+      const { state, attempts, error, dueAt, createdAt } = row;
+      const records = stamps.get(scopeOf(id)) ?? [];
+      return {
+        ...{ id: row.id, name, key: id.key, state, attempts, error, dueAt, createdAt },
+        ...ownerOf(id),
+        resumesByItself: row.topic !== STEPS_TOPIC,
+        isUndoing: records.some((record) => keyNameOf(record).step === RECORDS.decision),
+        steps: timelineOf(records),
+      };
     });
   }
 

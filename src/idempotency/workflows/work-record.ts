@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { keyNameOf, stepPrefixOf, withoutStep } from '../core/owner.js';
-import type { Receipt } from '../ledger/receipt-ledger.js';
+import type { Receipt, ReceiptStamp } from '../ledger/receipt-ledger.js';
 import type { ScopedKey } from '../ports/model.js';
 import { WORK_TOPIC_PREFIX } from '../ports/work-table.js';
 
@@ -72,7 +72,7 @@ export function isUnfinished({ expiresAt }: Receipt): boolean {
 }
 
 /** What has happened to the steps, oldest first. */
-export function timelineOf(receipts: readonly Receipt[]): StepEvent[] {
+export function timelineOf(receipts: readonly ReceiptStamp[]): StepEvent[] {
   const events = receipts.flatMap((receipt): StepEvent[] => {
     const { step = RECORDS.start } = keyNameOf(receipt);
     const at = receipt.createdAt;

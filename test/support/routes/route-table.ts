@@ -3,6 +3,7 @@ import { ok } from '../api-client.js';
 import { PASSWORD, SETUP_TOKEN } from '../cms-process.js';
 import { multipart, type Part } from '../multipart.js';
 import type { Route } from './route.js';
+import { deadMessage, failedWork } from './stranded.js';
 import type { Tenant } from './tenant.js';
 
 // Every route of the server. The access test fails while one is missing here, and both it and the
@@ -113,6 +114,19 @@ const ACCESS: Route[] = [
 
 const keyInPath = async (t: Tenant) => ({ params: { key: await t.usedKey() } });
 
+const OPS = '/api/admin/idempotency/ops';
+const workInPath = async (t: Tenant) => ({
+  params: { id: await failedWork(t.database, t.id, t.newName()) },
+});
+const messageInPath = async (t: Tenant) => ({
+  params: { id: await deadMessage(t.database, t.id, t.slug) },
+});
+const deadTopic = async (t: Tenant) => {
+  const topic = t.newName();
+  await deadMessage(t.database, t.id, topic);
+  return { query: { topic, state: 'dead' } };
+};
+
 const OPERATIONS: Route[] = [
   route('GET /api/admin/config', 'super_admin', 200),
   route('PUT /api/admin/config', 'super_admin', 200, () => ({
@@ -138,6 +152,18 @@ const OPERATIONS: Route[] = [
   route('DELETE /api/admin/idempotency', 'admin', 204, async (t) => ({
     query: { key: await t.usedKey() },
   })),
+  route(`GET ${OPS}/workflows`, 'admin', 200, async (t) => {
+    await workInPath(t);
+    return { query: { ...PAGE, state: 'failed' } };
+  }),
+  owned(`POST ${OPS}/workflows/:id/resume`, 'admin', 202, workInPath),
+  owned(`POST ${OPS}/workflows/:id/cancel`, 'admin', 202, workInPath),
+  route(`GET ${OPS}/messages`, 'admin', 200, deadTopic),
+  route(`POST ${OPS}/messages/retry`, 'admin', 202, deadTopic),
+  route(`DELETE ${OPS}/messages`, 'admin', 200, deadTopic),
+  owned(`POST ${OPS}/messages/:id/retry`, 'admin', 202, messageInPath),
+  owned(`DELETE ${OPS}/messages/:id`, 'admin', 204, messageInPath),
+  route(`GET ${OPS}/metrics`, 'admin', 200),
   route('GET /api/admin/idempotency-activity', 'admin', 200),
   route('GET /api/admin/idempotency-coverage', 'admin', 200),
   route('GET /metrics', 'super_admin', 200),

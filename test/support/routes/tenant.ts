@@ -2,6 +2,7 @@ import { belongsTo, field, manyToMany } from '../../content/support.js';
 import { ok, type ApiClient } from '../api-client.js';
 import { PASSWORD } from '../cms-process.js';
 import type { CmsSuite } from '../cms-suite.js';
+import type { TestDatabase } from '../test-database.js';
 import { eventually } from '../waiting.js';
 
 const POST_FIELDS = [
@@ -36,11 +37,12 @@ export class Tenant {
     /** The super admin, acting in this tenant. */
     readonly root: ApiClient,
     readonly anonymous: ApiClient,
+    readonly database: TestDatabase,
   ) {}
 
-  static async create({ root, cms }: CmsSuite, slug: string) {
+  static async create({ root, cms, database }: CmsSuite, slug: string) {
     const { id } = await ok(root.post('/api/admin/tenants', { slug, name: slug }));
-    const tenant = new Tenant(id, slug, root.inTenant(slug), cms.anonymous);
+    const tenant = new Tenant(id, slug, root.inTenant(slug), cms.anonymous, database);
     await tenant.add('schemas', { name: 'person', display_name: slug, fields: [field('name')] });
     await tenant.add('schemas', { ...tenant.definition(), name: 'post' });
     tenant.personId = (await tenant.add('entries/person', { data: { name: slug } })).id;

@@ -143,6 +143,17 @@ export class DeliveriesRepository {
     return this.attempts.load({ ...attempt, error });
   }
 
+  /** Makes a dispatched delivery dead, so that an admin can still retry or discard it. */
+  async giveUp({ tenant_id, webhook_id, id }: DeliveryKey, error: string): Promise<void> {
+    await this.database.query
+      .updateTable('webhook_deliveries')
+      .set({ state: 'dead', error: this.sealer.seal(error, webhook_id) })
+      .set({ failing_since: null, next_attempt_at: null })
+      .where((row) => row.and({ tenant_id, webhook_id, id }))
+      .where(IN_OUTBOX)
+      .execute();
+  }
+
   /** Locks it until the transaction ends. */
   async lockState(key: DeliveryKey): Promise<DeliveryState | undefined> {
     const all = this.database.query.selectFrom('webhook_deliveries').select('state').forUpdate();

@@ -5,6 +5,7 @@ import { Outbox } from '../../../idempotency/index.js';
 import { inBatches } from '../../entries/storage/batches.js';
 import { Database } from '../../platform/database/database.js';
 import { messageOf } from '../../platform/errors/boot.error.js';
+import { WriteEvents, type WriteEvent } from '../../platform/events/write-events.js';
 import { PeriodicTask } from '../../platform/periodic-task.js';
 import { SubscriberLimiter } from '../sending/subscriber-limiter.js';
 import { SubscribedTenants } from '../subscribed-tenants.js';
@@ -51,7 +52,10 @@ export class Dispatcher implements OnModuleInit, OnModuleDestroy {
     private readonly webhooks: WebhooksRepository,
     private readonly deliveries: DeliveriesRepository,
     private readonly limiter: SubscriberLimiter,
-  ) {}
+    events: WriteEvents,
+  ) {
+    events.on(['message.delete'], (event) => this.onMessagesDeleted(event));
+  }
 
   onModuleInit(): void {
     this.poll.start();
@@ -79,6 +83,14 @@ export class Dispatcher implements OnModuleInit, OnModuleDestroy {
     for (const entryIds of inBatches(await this.deliveries.restartRetries(selection))) {
       const groups = entryIds.map((entryId) => groupOf(webhook_id, entryId));
       await this.outbox.retryGroups(groups);
+    }
+  }
+
+  /** A delivery without its message would stay pending for ever. */
+  private async onMessagesDeleted({ messages }: WriteEvent<'message.delete'>): Promise<void> {
+    for (const { topic, payload } of messages) {
+      if (topic !== DELIVERY_TOPIC || !payload) continue;
+      await this.deliveries.giveUp(payload as DeliveryKey, 'an admin deleted its dead message');
     }
   }
 

@@ -2,6 +2,7 @@ import type { KeySelector } from '../../ports/model.js';
 import type { OutboxTable } from '../../ports/outbox-table.js';
 import type { WorkTable } from '../../ports/work-table.js';
 import { ReceiptLedger, type Receipt, type ReceiptSelector } from '../receipt-ledger.js';
+import type { ReceiptStamp } from '../receipt-ledger.js';
 import { LedgerError } from '../transaction.js';
 import { SqlOutboxTable, type SqlRunner } from './sql-outbox-table.js';
 import { SqlTransaction, type SqlConnection } from './sql-transaction.js';
@@ -108,6 +109,20 @@ export abstract class SqlLedger extends ReceiptLedger<SqlTransaction> {
       payload: row.payload,
       createdAt: new Date(Number(row.created_ms)),
       expiresAt: new Date(Number(row.expires_ms)),
+    }));
+  }
+
+  override async findStamps(tenantId: string, keys: readonly string[]): Promise<ReceiptStamp[]> {
+    const { time } = this;
+    const select = sql`select idempotency_key, user_id, ${time.read(raw('created_at'))} as created_ms
+      from ${this.receipts} where tenant_id = ${tenantId}
+        and ${this.dialect.isAmong(raw('idempotency_key'), keys)} and expires_at > ${time.now()}`;
+    const { rows } = await this.query(select, 'scan');
+    return (rows as (ReceiptRow & { idempotency_key: string })[]).map((row) => ({
+      tenantId,
+      key: row.idempotency_key,
+      userId: row.user_id,
+      createdAt: new Date(Number(row.created_ms)),
     }));
   }
 

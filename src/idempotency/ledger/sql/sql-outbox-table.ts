@@ -152,10 +152,12 @@ export class SqlOutboxTable implements OutboxTable {
     };
   }
 
-  async listDead({ limit, offset, ...filter }: DeadQuery): Promise<DeadRow[]> {
+  async listDead({ id, oldestFirst, limit, offset, ...filter }: DeadQuery): Promise<DeadRow[]> {
     const diedMs = this.runner.dialect.time.read(raw('died_at'));
+    const conditions = allOf(matching(filter), id !== undefined && sql`id = ${id}`);
+    const order = raw(oldestFirst ? 'died_at, id' : 'died_at desc, id desc');
     const page = sql`select ${MESSAGE}, error, ${diedMs} as died_ms from ${this.dead}
-      where ${matching(filter)} order by died_at desc, id desc limit ${limit} offset ${offset}`;
+      where ${conditions} order by ${order} limit ${limit} offset ${offset}`;
     const rows = await this.rows<MessageRow & { error: string; died_ms: Numeric }>(page, 'scan');
     return rows.map((row) => ({
       ...messageOf(row),

@@ -10,12 +10,21 @@ const ON_SQLITE = [
   'create index outbox_dead_by_tenant on outbox_dead (tenant_id, died_at, id)',
 ];
 
-/** Gives each message a tenant. Those that were stored without one become the first tenant's. */
+/** Gives each message a tenant. A stored delivery's is the one that its payload names. */
 export const outboxTenants: Migration = {
   name: 'outbox-tenants',
   async up({ db, engine }) {
     for (const statement of engine === 'sqlite' ? ON_SQLITE : outboxSchemaV2('outbox')) {
       await sql.raw(statement).execute(db);
+    }
+    const tenant = sql.raw(
+      engine === 'sqlite'
+        ? "body ->> '$.payload.tenant_id'"
+        : "body::json #>> '{payload,tenant_id}'",
+    );
+    for (const table of ['outbox', 'outbox_dead']) {
+      await sql`update ${sql.table(table)} set tenant_id = coalesce(${tenant}, tenant_id)
+        where topic = 'webhook.delivery'`.execute(db);
     }
   },
 };

@@ -100,7 +100,10 @@ export class CheckoutScenario implements Scenario {
     return status === 500 || status === 503;
   }
 
-  /** Each fault falls while a refund, a mail and a charge are done but not yet answered. */
+  /**
+   * Each fault falls while a refund, a mail and a charge are done but not yet answered. The refund
+   * and the charge are then answered with an error, so the shop doesn't learn what they did.
+   */
   async time(fault: () => Promise<void>, signal: AbortSignal) {
     const { refunds, mails, charges } = this.standIns;
     const gates: Gate[] = [];
@@ -109,9 +112,10 @@ export class CheckoutScenario implements Scenario {
       for (const standIn of [...(this.hasBadCards ? [refunds] : []), mails, charges]) {
         const gate = new Gate();
         gates.push(gate);
-        standIn.beforeAnswer = () => {
+        standIn.beforeAnswer = async () => {
           standIn.beforeAnswer = undefined;
-          return gate.pass();
+          await gate.pass();
+          if (standIn !== mails) throw new Error('The answer was lost');
         };
         signal.throwIfAborted();
         await Promise.race([gate.reached, once(signal, 'abort')]);

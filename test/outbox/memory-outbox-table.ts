@@ -66,8 +66,9 @@ export class MemoryOutboxTable implements OutboxTable {
     };
   }
 
-  async listDead({ topic, limit, offset }: DeadQuery) {
-    return this.dead.filter(ofTopic(topic)).slice(offset, offset + limit);
+  async listDead({ topic, id, oldestFirst, limit, offset }: DeadQuery) {
+    const rows = this.dead.filter(ofTopic(topic)).filter((row) => row.id === (id ?? row.id));
+    return (oldestFirst ? rows.reverse() : rows).slice(offset, offset + limit);
   }
 
   async retry(id: string) {

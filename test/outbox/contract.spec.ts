@@ -8,13 +8,22 @@ type Table = MemoryOutboxTable & Record<string, any>;
 /** A ledger that has no transactions: each write commits at once. */
 function ledgerWith(flaw: (sound: Table) => object) {
   const table = new MemoryOutboxTable();
-  const outbox = Object.assign(table, flaw(boundTo(table)));
-  return { outbox, transaction: (work) => work() } as unknown as ReceiptLedger;
+  const { work: flawOfWork, ...flawOfOutbox } = flaw(boundTo(table)) as any;
+  const outbox = Object.assign(table, flawOfOutbox);
+  const work = Object.assign(Object.create(table.work), flawOfWork);
+  return {
+    outbox,
+    work,
+    transaction: (run) => run(),
+    isLockTimeout: () => false,
+  } as unknown as ReceiptLedger;
 }
 
 function boundTo(table: MemoryOutboxTable) {
   const sound: any = MemoryOutboxTable.prototype;
-  return new Proxy({} as Table, { get: (_, name) => sound[name]?.bind(table) ?? table[name] });
+  return new Proxy({} as Table, {
+    get: (_, name) => (typeof table[name] === 'function' ? sound[name].bind(table) : table[name]),
+  });
 }
 
 function caseOf(title: string, ledger: ReceiptLedger) {
@@ -50,14 +59,33 @@ const FLAWS: Record<string, (sound: Table) => object> = {
   'leases first what has been due longest': (sound) => ({
     add: (m) => sound.add(m).then(() => (sound.rows.at(-1)!.dueAt = -sound.rows.length)),
   }),
-  'gives each message to one of many relays that ask at once': leasing((l, o) => [l, o, 0]),
+  'gives each message to one of many relays that ask at once': leasing((l, o, _, b) => [
+    l,
+    o,
+    0,
+    b,
+  ]),
   'keeps a message back until its time': adding(() => ({ at: undefined })),
-  'leases a message again once its lease has run out': leasing((l, o) => [l, o, Infinity]),
+  'leases a message again once its lease has run out': leasing((l, o, _, b) => [l, o, Infinity, b]),
   'renews a lease': () => ({ renew: async () => undefined }),
   'ignores the former holder of a message': (sound) => ({
     heldBy: ({ id }) => sound.rows.find((row) => row.id === id),
   }),
   'settles each message of a batch in its own way, and only once': settling({ delayMs: 0 }),
+  'leases no more of a topic once its bodies have enough bytes': leasing((l, o, t) => [
+    l,
+    o,
+    t,
+    1e9,
+  ]),
+  'counts no attempt that was postponed or released': settling({ kind: 'retry' }),
+  'keeps the place of a message that was released': settling({ kind: 'postponed' }),
+  'leases suspects apart and one at a time, until an attempt has ended': settling({
+    kind: 'retry',
+  }),
+  "keeps a message with its tenant, and from another's admin": (sound) => ({
+    discard: (id) => sound.discard(id),
+  }),
   'counts a topic, and says since when its oldest message is pending': (sound) => ({
     count: () => sound.count({}),
   }),
@@ -79,6 +107,22 @@ const FLAWS: Record<string, (sound: Table) => object> = {
     retry: (id) => sound.retry(id).then(() => sound.rows.unshift(sound.rows.pop()!)),
   }),
   'strands nothing while writers and a relay race in two groups': noFlaw,
+  'lists new work as running, and neither leases nor counts it': ({ work }) => ({
+    work: { add: (row, owner) => work.add(row, owner, 0) },
+  }),
+  'has no work from a transaction that rolled back': noFlaw,
+  'gives work to a relay once its lease has run out': () => ({ lease: async () => [] }),
+  'lets only the last taker hold or remove work': ({ work }) => ({
+    work: { remove: (id) => work.remove(id) },
+  }),
+  'keeps parked work from relays and takers until it is restarted': settling({
+    kind: 'retry',
+    delayMs: 0,
+  }),
+  'voids the lease of work that is restarted': () => ({ work: { restart: async () => true } }),
+  "lists and counts one tenant's work, oldest first": ({ work }) => ({
+    work: { list: async (query) => (await work.list(query)).reverse() },
+  }),
 };
 
 describe('the outbox contract', () => {

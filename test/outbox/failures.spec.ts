@@ -2,6 +2,7 @@ import { describe, expect, it, jest } from '@jest/globals';
 import { WorkContexts } from '../../src/idempotency/core/work-context.js';
 import { MessageTracer } from '../../src/idempotency/outbox/message-tracer.js';
 import { TopicConsumer } from '../../src/idempotency/outbox/topic-consumer.js';
+import { PermanentError, Postponed } from '../../src/idempotency/index.js';
 import { add, fail, noting, pass, start, table, warnings } from './fake-clock.js';
 import { HOUR, POLL, useFakeClock } from './fake-clock.js';
 
@@ -63,6 +64,26 @@ describe('failures', () => {
     start({ handle: () => Promise.reject(thrown), attempts: 1 });
     await pass();
     expect(table.dead).toMatchObject([{ error }]);
+  });
+
+  it('are final at once with a PermanentError', async () => {
+    await add();
+    start({ handle: () => Promise.reject(new PermanentError('no such address')) });
+    await pass();
+    expect(table.dead).toMatchObject([{ attempts: 1, error: 'no such address' }]);
+  });
+
+  it('do not include being postponed, unless the delay is none', async () => {
+    await add();
+    const { handle, calls } = noting(() => {
+      throw new Postponed(calls.length < 3 ? 5000 : NaN);
+    });
+    start({ handle, attempts: 1 });
+    await pass(20 * POLL);
+    expect(calls.map(({ attempt }) => attempt)).toEqual([1, 1, 1]);
+    expect(table.dead).toMatchObject([
+      { error: expect.stringContaining('Postponed needs a number') },
+    ]);
   });
 
   it('include a format from a later release, which no handler is given', async () => {

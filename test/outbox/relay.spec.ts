@@ -6,6 +6,24 @@ import { HOUR, MOMENT, POLL, TTL, useFakeClock } from './fake-clock.js';
 
 useFakeClock();
 
+/** Leases what is due for a relay that then dies. */
+async function lapse() {
+  const leased = await table.lease(new Map([['a', 100]]), 'dead', 0, Infinity);
+  if (leased.length === 0) await table.leaseSuspect(['a'], 'dead', 0);
+}
+
+const leasedRows = () => table.rows.filter(({ owner }) => owner !== undefined);
+
+/** A backlog whose first 100 messages are handled at once, and whose others wait for the gate. */
+async function slowingDown(padding = '') {
+  for (let n = 0; n < 400; n++) await add({ n, padding: n < 100 ? '' : padding });
+  const gate = new Gate();
+  const handler = noting(({ payload }) => (payload.n < 100 ? undefined : gate.pass()));
+  const relay = start({ ...handler, concurrency: 2 });
+  await pass();
+  return { ...handler, gate, relay };
+}
+
 describe('finding messages', () => {
   it('takes one at once when woken, and else at the next poll', async () => {
     const { handle, payloads } = noting();
@@ -94,7 +112,7 @@ describe('leases', () => {
 
   it('of a dead relay move on one TTL later, with the same id', async () => {
     await add();
-    await table.lease(new Map([['a', 1]]), 'dead', TTL);
+    await table.lease(new Map([['a', 1]]), 'dead', TTL, Infinity);
     const { handle, calls } = noting();
     start({ handle });
     await pass(TTL - MOMENT);
@@ -122,12 +140,80 @@ describe('leases', () => {
     [4, 0, [{ error: expect.stringContaining('processes died') }]],
   ])('that lapsed %i times leave %i call of a one-attempt handler', async (lapses, runs, dead) => {
     await add();
-    for (let n = 0; n < lapses; n++) await table.lease(new Map([['a', 1]]), 'dead', 0);
+    for (let n = 0; n < lapses; n++) await lapse();
     const { handle, calls } = noting();
     start({ handle, attempts: 1 });
     await pass();
     expect(calls).toHaveLength(runs);
     expect(table.dead).toMatchObject(dead);
+  });
+});
+
+describe('prefetching', () => {
+  it('gives a quick handler ever larger batches, and a slow one none', async () => {
+    const lease = jest.spyOn(table, 'lease');
+    const limitsOf = (topic) => lease.mock.calls.flatMap(([limits]) => limits.get(topic) ?? []);
+    for (let n = 0; n < 310; n++) for (const topic of ['a', 'b']) await add(n, { topic });
+    const slow = () => new Promise<void>((resolve) => setTimeout(resolve, 200));
+    start({ handle: async () => undefined }, { topic: 'b', handle: slow });
+    await pass(900);
+    expect(limitsOf('a').slice(0, 5)).toEqual([10, 20, 40, 80, 160]);
+    expect(new Set(limitsOf('b'))).toEqual(new Set([10]));
+  });
+
+  it('leaves to another replica what waits behind a slow handler, with no attempt used', async () => {
+    const { calls } = await slowingDown();
+    expect(leasedRows().length).toBeGreaterThan(20);
+    const other = noting();
+    start(other);
+    await pass(3 * POLL);
+    expect([calls.length, other.calls.length, table.rows.length]).toEqual([102, 298, 2]);
+    expect(other.calls.filter(({ attempt }) => attempt !== 1)).toEqual([]);
+  });
+
+  it('holds a bounded number of bytes', async () => {
+    await slowingDown('x'.repeat(500_000));
+    expect(leasedRows().length).toBeGreaterThan(2);
+    expect(leasedRows().length * 500_000).toBeLessThan(10 * 2 ** 20);
+  });
+
+  it('starts nothing that has waited through an outage of the table', async () => {
+    const { calls, gate } = await slowingDown();
+    for (const method of ['renew', 'settle'] as const)
+      jest.spyOn(table, method).mockImplementation(never);
+    jest.spyOn(performance, 'now').mockReturnValue(2 * TTL);
+    gate.open();
+    await pass();
+    expect(calls).toHaveLength(102);
+  });
+
+  it('gives back at once on stopping what has not started', async () => {
+    const { calls, gate, relay } = await slowingDown();
+    const stopped = relay.stop(HOUR);
+    await pass();
+    expect(leasedRows()).toHaveLength(2);
+    gate.open();
+    await Promise.all([stopped, pass()]);
+    expect([calls.length, table.rows.length, warnings]).toEqual([102, 298, []]);
+    expect(table.rows.filter(({ attempt, dueAt }) => attempt > 0 || dueAt > Date.now())).toEqual(
+      [],
+    );
+  });
+});
+
+describe('suspects', () => {
+  it('run one at a time beside other messages, and one that hangs holds them up for a TTL', async () => {
+    for (const payload of ['hangs', 'b', 'c']) await add(payload);
+    for (let n = 0; n < 2; n++) await lapse();
+    await add('fresh');
+    const { handle, payloads } = noting(({ payload }) =>
+      payload === 'hangs' ? never() : undefined,
+    );
+    start({ handle });
+    await pass(TTL - POLL);
+    expect(payloads()).toEqual(['hangs', 'fresh']);
+    await pass(POLL + 5 * MOMENT);
+    expect(payloads()).toEqual(['hangs', 'fresh', 'b', 'c']);
   });
 });
 

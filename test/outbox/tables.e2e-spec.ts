@@ -1,3 +1,6 @@
+import { fork } from 'node:child_process';
+import { once } from 'node:events';
+import { fileURLToPath } from 'node:url';
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import { Database } from '../../src/cms/platform/database/database.js';
 import { openEngine } from '../../src/cms/platform/database/engines/open-engine.js';
@@ -9,11 +12,15 @@ import { SqlOutboxTable } from '../../src/idempotency/ledger/sql/sql-outbox-tabl
 import { POSTGRES, type ReceiptLedger } from '../../src/idempotency/index.js';
 import { describeOutboxContract } from '../../src/idempotency/testing/index.js';
 import { OutboxProbe } from '../../src/idempotency/testing/outbox-probe.js';
+import { endWithThisProcess } from '../support/child-process.js';
 import { PgBouncer } from '../support/pgbouncer.js';
 import { queryPostgres } from '../support/postgres-server.js';
+import { redirectEnv } from '../support/redirect.js';
 import { DatabaseHost } from '../support/test-database.js';
 import { eventually, Gate } from '../support/waiting.js';
 import { handlerOf, startApplication } from './application.js';
+
+const POISONED = fileURLToPath(new URL('poisoned.mjs', import.meta.url));
 
 let postgres: DatabaseHost;
 let sqlite: DatabaseHost;
@@ -166,24 +173,56 @@ describe('on PostgreSQL', () => {
     expect(due).toEqual([{ count: '20000' }]);
   });
 
-  it('a lease reads none of the pages that a long line fills', async () => {
-    const url = await commitMany("'one line'");
+  /** What PostgreSQL did for the statement that `act` sends. */
+  async function planOf(url: string, act: (table: SqlOutboxTable) => Promise<unknown>) {
     let plan: any;
     const query = async (statement: any) => {
       const { sql, parameters } = statement.compile(POSTGRES);
-      const rows = await queryPostgres(
-        url,
-        `explain (analyze, buffers, format json) ${sql}`,
-        parameters,
-      );
-      plan = rows[0]['QUERY PLAN'][0].Plan;
+      const explain = `explain (analyze, buffers, format json) ${sql}`;
+      plan = (await queryPostgres(url, explain, parameters))[0]['QUERY PLAN'][0].Plan;
       return { rows: [] };
     };
-    const explaining = new SqlOutboxTable({ dialect: POSTGRES, query } as any, TABLE);
-    await explaining.lease(new Map([['t', 10]]), crypto.randomUUID(), 1000);
-    expect(plan['Actual Rows']).toBe(1);
-    expect(plan['Shared Hit Blocks'] + plan['Shared Read Blocks']).toBeLessThan(100);
+    await act(new SqlOutboxTable({ dialect: POSTGRES, query } as any, TABLE));
+    const pages = plan['Shared Hit Blocks'] + plan['Shared Read Blocks'];
+    return { rows: plan['Actual Rows'], pages };
+  }
+
+  it('a lease reads none of the pages that a long line fills', async () => {
+    const { rows, pages } = await planOf(await commitMany("'one line'"), (table) =>
+      table.lease(new Map([['t', 10]]), crypto.randomUUID(), 1000, 1e6),
+    );
+    expect(rows).toBe(1);
+    expect(pages).toBeLessThan(100);
   });
+
+  it('the search for a suspect reads none of a backlog', async () => {
+    const { pages } = await planOf(await commitMany('n'), (table) =>
+      table.leaseSuspect(['t'], crypto.randomUUID(), 1000),
+    );
+    expect(pages).toBeLessThan(10);
+  });
+
+  it.each(['message', 'workflow'])(
+    'a %s that kills its process takes none of the nine that were leased with it',
+    async (kind) => {
+      const url = await newUrl();
+      await queryPostgres(url, `${PgLedger.sql()}; create table done (n int)`);
+      const signals = [];
+      for (let role = 'first'; signals.at(-1) !== null && signals.length < 10; role = 'later') {
+        const child = fork(POISONED, [url, kind, role], { env: redirectEnv() });
+        endWithThisProcess(child);
+        signals.push((await once(child, 'exit'))[1]);
+      }
+      expect(signals).toEqual([...Array(4).fill('SIGKILL'), null]);
+      const done = await queryPostgres(url, 'select distinct n from done order by n');
+      expect(done.map(({ n }) => n)).toEqual([1, 2, 3, 4, 5, 6, 7, 8, 9]);
+      const left = `select error, true as dead from ${TABLE}_dead union all select error, false from ${TABLE}`;
+      expect(await queryPostgres(url, left)).toEqual([
+        { error: expect.stringContaining('processes died'), dead: kind === 'message' },
+      ]);
+    },
+    120_000,
+  );
 
   it('three relays handle each message once, and each group in order', async () => {
     const url = await newUrl();

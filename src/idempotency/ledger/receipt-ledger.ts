@@ -166,6 +166,9 @@ export abstract class ReceiptLedger<T extends Transaction = Transaction> {
   /** What `store: 'database'` needs, if the ledger is on PostgreSQL. A rejection stops the boot. */
   storeDatabase?(): Promise<StoreDatabase>;
 
+  /** @internal For `TestLedger`: whether the attempt is to die now that this step or undo has run. */
+  crashesAfter?(name: string, kind: 'step' | 'undo'): boolean;
+
   /** Called when the application boots. A rejection stops the boot. */
   start?(host: LedgerHost): Promise<void>;
 

@@ -9,7 +9,7 @@ import { WorkContexts } from '../core/work-context.js';
 import { findHandlers } from '../outbox/find-handlers.js';
 import { MessageTracer } from '../outbox/message-tracer.js';
 import { Outbox } from '../outbox/outbox.js';
-import { Relay } from '../outbox/relay.js';
+import { Relay, type RelayingLedger } from '../outbox/relay.js';
 import { TopicConsumer, type Handler } from '../outbox/topic-consumer.js';
 import { IDEMPOTENCY_OPTIONS, type IdempotencyOptions } from '../settings/idempotency.options.js';
 import { ResolvedSettings } from '../settings/resolved-settings.js';
@@ -47,14 +47,13 @@ export class RelayLifecycle
     const handlers = [...findHandlers(this.modules, table !== undefined), ...this.resumers];
     if (!table || handlers.length === 0) return;
     const warn = (message: string): void => this.logger.warn(message);
-    this.relay = Relay.start({
-      table,
-      consumers: handlers.map(
-        (handler) => new TopicConsumer(handler, this.tracer, this.contexts, warn),
-      ),
-      leaseTtlMs: () => this.settings.live().lockTtl,
-      warn,
-    });
+    const consumers = handlers.map(
+      (handler) => new TopicConsumer(handler, this.tracer, this.contexts, warn),
+    );
+    const ledger = this.options.receipts as Partial<RelayingLedger>;
+    const leaseTtlMs = (): number => this.settings.live().lockTtl;
+    if (ledger.useConsumers) ledger.useConsumers(consumers);
+    else this.relay = Relay.start({ table, consumers, leaseTtlMs, warn });
   }
 
   /** Hosts close their databases in the last step, and running handlers still need them. */

@@ -20,6 +20,13 @@ function IsName(): PropertyDecorator {
   );
 }
 
+const LONGEST_DELAY_MS = 365 * 86_400_000;
+export const DELAY_RULE = 'a number of milliseconds, from 0 to a year';
+
+export function isDelay(ms: unknown): ms is number {
+  return typeof ms === 'number' && ms >= 0 && ms <= LONGEST_DELAY_MS;
+}
+
 export class AddRules {
   @Is('a valid Date from 1970 on', (value) => types.isDate(value) && value.getTime() >= 0)
   at: unknown;

@@ -1,3 +1,5 @@
+import { DELAY_RULE, isDelay } from './checks.js';
+
 /** What a handler is given. */
 export interface OutboxMessage<Payload = unknown> {
   /** A UUID, the same on every attempt. Give it to the receiver as its idempotency key. */
@@ -62,5 +64,7 @@ export function declaredHandlers(target: object): readonly HandlerDeclaration[] 
 export class Postponed extends Error {
   constructor(readonly delayMs: number) {
     super('postponed by its handler');
+    // A delay that the database refuses would fail the whole batch that it is settled with.
+    if (!isDelay(delayMs)) throw new RangeError(`Postponed needs ${DELAY_RULE}`);
   }
 }

@@ -3,16 +3,16 @@ import { causeOf } from '../core/events.js';
 import { withTimeout } from '../core/timeout.js';
 import type { LeasedMessage, MessageLease, OutboxTable } from '../ports/outbox-table.js';
 import type { Settlement } from '../ports/outbox-table.js';
+import { Lane, MAX_LEASE_BYTES, type Consumer } from './lane.js';
 
 const POLL_MS = 1000;
 const RENEWALS_PER_TTL = 3;
+/** How long a prefetched message may wait for a slot. */
+const MAX_WAIT_MS = 500;
 
-/** What the relay needs of a topic's handler. */
-export interface Consumer {
-  readonly topic: string;
-  readonly concurrency: number;
-  /** Makes one attempt. Never rejects. */
-  consume(message: LeasedMessage, lease: MessageLease): Promise<Settlement>;
+/** A ledger that hands messages to their consumers itself, as `TestLedger` does, so no relay runs. */
+export interface RelayingLedger {
+  useConsumers(consumers: readonly Consumer[]): void;
 }
 
 export interface RelayParts {
@@ -22,23 +22,14 @@ export interface RelayParts {
   readonly warn: (message: string) => void;
 }
 
-/** A topic has slots of its own, so a slow one holds up no other. */
-interface Lane {
-  readonly consumer: Consumer;
-  running: number;
-  /** The table had no more for it when last asked. */
-  drained: boolean;
-}
-
 /**
  * Hands due messages to their handlers. One loop renews, settles and leases, in batches and one
- * statement at a time. Handlers are started by that loop, so they run in the async context of
- * {@link start}, whoever woke it.
+ * statement at a time. Handlers run in the async context of {@link start}, whoever woke it.
  */
 export class Relay {
-  private readonly lanes = new Map<string, Lane>();
-  /** From the lease until the table has taken the settlement. */
-  private readonly held = new Map<MessageLease, LeasedMessage>();
+  private readonly lanes: Lane[];
+  /** From the lease until the table has taken the settlement, with the message's group. */
+  private readonly held = new Map<MessageLease, string | undefined>();
   private readonly finished = new Map<MessageLease, Settlement>();
   private state: 'running' | 'stopping' | 'stopped' = 'running';
   private readonly loop: Promise<void>;
@@ -46,11 +37,16 @@ export class Relay {
   private pollAt = 0;
   private renewAt = Infinity;
   private failing = false;
+  private suspectsDrained = false;
+  /** The suspect that this process holds. One that hangs keeps the others out only until then. */
+  private suspect?: { readonly lease: MessageLease; readonly until: number };
 
   private constructor(private readonly parts: RelayParts) {
-    for (const consumer of parts.consumers) {
-      this.lanes.set(consumer.topic, { consumer, running: 0, drained: false });
-    }
+    const onEnd = (lease: MessageLease, settlement: Settlement): void => {
+      this.finished.set(lease, settlement);
+      this.interrupt?.();
+    };
+    this.lanes = parts.consumers.map((consumer) => new Lane(consumer, onEnd));
     this.loop = this.run();
   }
 
@@ -60,13 +56,14 @@ export class Relay {
 
   /** Says that a message of this topic, or of any, may have become due. */
   wake(topic?: string): void {
-    for (const [name, lane] of this.lanes) if (name === (topic ?? name)) lane.drained = false;
+    for (const lane of this.lanes) if (lane.topic === (topic ?? lane.topic)) lane.drained = false;
     this.interrupt?.();
   }
 
-  /** Takes no more messages, and waits until those it has are settled or the time is up. */
+  /** Gives back what has not started, and waits until the rest is settled or the time is up. */
   async stop(withinMs: number): Promise<void> {
     if (this.state === 'running') this.state = 'stopping';
+    for (const lane of this.lanes) lane.releaseOverdue(Infinity);
     this.interrupt?.();
     await withTimeout(this.loop, withinMs).catch(() => undefined);
     this.state = 'stopped';
@@ -82,6 +79,8 @@ export class Relay {
       try {
         await this.renew();
         await this.settle();
+        this.poll();
+        await this.leaseSuspect();
         await this.lease();
         this.failing = false;
         await this.untilNeeded();
@@ -105,45 +104,82 @@ export class Relay {
     const leases = [...this.finished.keys()];
     await this.parts.table.settle([...this.finished.values()]);
     // The next of a group may be of any topic.
-    if (leases.some((lease) => this.held.get(lease)?.group !== undefined)) this.wake();
+    if (leases.some((lease) => this.held.get(lease) !== undefined)) this.wake();
     for (const lease of leases) {
       this.finished.delete(lease);
       this.held.delete(lease);
+      if (lease === this.suspect?.lease) this.suspect = undefined;
     }
     if (this.held.size === 0) this.renewAt = Infinity;
   }
 
-  private async lease(): Promise<void> {
+  private poll(): void {
     const now = performance.now();
-    if (now >= this.pollAt) {
-      this.pollAt = now + POLL_MS;
-      this.wake();
+    if (now < this.pollAt) return;
+    this.pollAt = now + POLL_MS;
+    this.suspectsDrained = false;
+    this.wake();
+    for (const lane of this.lanes) lane.releaseOverdue(now);
+  }
+
+  /** A process holds one suspect at a time, so a message that kills it takes no other with it. */
+  private async leaseSuspect(): Promise<void> {
+    const { table, leaseTtlMs } = this.parts;
+    const now = performance.now();
+    if (this.state !== 'running' || this.suspectsDrained || now < (this.suspect?.until ?? 0))
+      return;
+    const lanes = this.lanes.filter(({ room }) => room > 0);
+    if (lanes.length === 0) return;
+    const owner = randomUUID();
+    const message = await table.leaseSuspect(
+      lanes.map(({ topic }) => topic),
+      owner,
+      leaseTtlMs(),
+    );
+    const lane = lanes.find(({ topic }) => topic === message?.topic);
+    if (!message || !lane) {
+      this.suspectsDrained = true;
+      return;
     }
+    const lease = { id: message.id, owner };
+    this.suspect = { lease, until: now + leaseTtlMs() };
+    this.accept(lane, message, lease, now);
+  }
+
+  private async lease(): Promise<void> {
+    const { table, leaseTtlMs } = this.parts;
+    const now = performance.now();
     const lanes = this.hungryLanes();
     if (lanes.length === 0) return;
-    const limits = new Map(lanes.map((lane) => [lane.consumer.topic, freeSlots(lane)]));
+    const limits = new Map(lanes.map(({ topic, room }) => [topic, room]));
     // Before the query, so that a commit during it is not missed.
     for (const lane of lanes) lane.drained = true;
 
     const owner = randomUUID();
-    const messages = await this.parts.table.lease(limits, owner, this.parts.leaseTtlMs());
-    if (this.state === 'stopped') return;
+    const messages = await table.lease(limits, owner, leaseTtlMs(), MAX_LEASE_BYTES);
     for (const lane of lanes) {
-      const own = messages.filter(({ topic }) => topic === lane.consumer.topic);
-      if (own.length === limits.get(lane.consumer.topic)) lane.drained = false;
-      for (const message of own) void this.deliver(lane, message, { id: message.id, owner });
+      const own = messages.filter(({ topic }) => topic === lane.topic);
+      let bytes = 0;
+      for (const message of own)
+        bytes += this.accept(lane, message, { id: message.id, owner }, now);
+      if (own.length === limits.get(lane.topic) || bytes >= MAX_LEASE_BYTES) lane.drained = false;
     }
-    if (this.held.size > 0) this.renewAt = Math.min(this.renewAt, now + this.renewalIntervalMs());
   }
 
-  private async deliver(lane: Lane, message: LeasedMessage, lease: MessageLease): Promise<void> {
-    this.held.set(lease, message);
-    lane.running++;
-    // A context that a handler enters must not become the loop's.
-    await Promise.resolve();
-    this.finished.set(lease, await lane.consumer.consume(message, lease));
-    lane.running--;
-    this.interrupt?.();
+  /** Hands a message to its lane, and gives its size. */
+  private accept(
+    lane: Lane,
+    message: LeasedMessage,
+    lease: MessageLease,
+    leasedAt: number,
+  ): number {
+    const bytes = Buffer.byteLength(message.body);
+    const renewalMs = this.renewalIntervalMs();
+    const waitMs = this.state === 'running' ? Math.min(MAX_WAIT_MS, renewalMs) : 0;
+    this.held.set(lease, message.group);
+    this.renewAt = Math.min(this.renewAt, leasedAt + renewalMs);
+    lane.add({ message, lease, bytes, startBy: performance.now() + waitMs });
+    return bytes;
   }
 
   private async untilNeeded(): Promise<void> {
@@ -170,7 +206,7 @@ export class Relay {
 
   private hungryLanes(): Lane[] {
     if (this.state !== 'running') return [];
-    return [...this.lanes.values()].filter((lane) => !lane.drained && freeSlots(lane) > 0);
+    return this.lanes.filter((lane) => !lane.drained && lane.room > 0);
   }
 
   private isOver(): boolean {
@@ -180,8 +216,4 @@ export class Relay {
   private renewalIntervalMs(): number {
     return this.parts.leaseTtlMs() / RENEWALS_PER_TTL;
   }
-}
-
-function freeSlots({ consumer, running }: Lane): number {
-  return consumer.concurrency - running;
 }

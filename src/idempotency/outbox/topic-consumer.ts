@@ -1,18 +1,17 @@
 import { causeOf } from '../core/events.js';
 import type { WorkContexts } from '../core/work-context.js';
 import type { LeasedMessage, MessageLease, Settlement } from '../ports/outbox-table.js';
-import { WORK_TOPIC_PREFIX } from '../ports/work-table.js';
 import { PermanentError } from '../transports/permanent-error.js';
+import { DELAY_RULE, isDelay } from './checks.js';
 import { readEnvelope } from './envelope.js';
+import type { Consumer } from './lane.js';
 import type { MessageTracer } from './message-tracer.js';
 import { Postponed, type OutboxHandlerOptions, type OutboxMessage } from './outbox-handler.js';
-import type { Consumer } from './relay.js';
 
 const DEFAULT_CONCURRENCY = 10;
 const DEFAULT_ATTEMPTS = 20;
 const FIRST_DELAY_MS = 1000;
 const LONGEST_DEFAULT_DELAY_MS = 3_600_000;
-const LONGEST_DELAY_MS = 365 * 86_400_000;
 const MAX_ERROR_LENGTH = 2000;
 
 /**
@@ -24,6 +23,8 @@ const SPARE_ATTEMPTS = 3;
 export interface Handler extends OutboxHandlerOptions {
   readonly topic: string;
   handle(message: OutboxMessage, tenantId: string): Promise<void>;
+  /** Only for unfinished work, which is never dead: keeps it for an operator, and says so. */
+  park?(message: LeasedMessage, settlement: Settlement): Promise<void>;
 }
 
 /** When something that has failed is tried again, and when it is given up. */
@@ -43,8 +44,8 @@ export class RetryPolicy {
     if (attempt >= this.attempts || cause instanceof PermanentError) return undefined;
     try {
       const ms: unknown = this.options.retryDelayMs?.(attempt, cause) ?? defaultDelayMs(attempt);
-      if (typeof ms === 'number' && ms >= 0 && ms <= LONGEST_DELAY_MS) return Math.ceil(ms);
-      throw new RangeError('it must give a number of milliseconds, from 0 to a year');
+      if (isDelay(ms)) return Math.ceil(ms);
+      throw new RangeError(`it must give ${DELAY_RULE}`);
     } catch (error) {
       const which = `The retryDelayMs of ${JSON.stringify(this.name)}`;
       this.warn(`${which} failed, so the default is used: ${storableCauseOf(error)}`);
@@ -88,17 +89,30 @@ export class TopicConsumer implements Consumer {
     }
   }
 
-  private fail({ attempt }: LeasedMessage, lease: MessageLease, cause: unknown): Settlement {
+  private async fail(
+    message: LeasedMessage,
+    lease: MessageLease,
+    cause: unknown,
+  ): Promise<Settlement> {
+    const { handler } = this;
+    const { attempt } = message;
     const error = storableCauseOf(cause);
-    if (cause instanceof Postponed)
-      return { ...lease, kind: 'postponed', error, delayMs: cause.delayMs };
+    if (cause instanceof Postponed) {
+      // Work is postponed before any of its code has run, which does not clear a suspect.
+      const kind = handler.park ? 'released' : 'postponed';
+      return { ...lease, kind, error, delayMs: cause.delayMs };
+    }
     const delayMs = this.retries.delayAfter(attempt, cause);
     this.warn(
       `Message ${lease.id} of ${JSON.stringify(this.topic)} ${delayMs === undefined ? 'is dead after' : 'failed'} ` +
         `attempt ${attempt}: ${JSON.stringify(error)}`,
     );
     if (delayMs !== undefined) return { ...lease, kind: 'retry', error, delayMs };
-    return { ...lease, kind: this.topic.startsWith(WORK_TOPIC_PREFIX) ? 'parked' : 'dead', error };
+    if (!handler.park) return { ...lease, kind: 'dead', error };
+    const parked: Settlement = { ...lease, kind: 'parked', error };
+    // If the database is away, the relay keeps trying to settle it.
+    await handler.park(message, parked).catch(() => undefined);
+    return parked;
   }
 }
 

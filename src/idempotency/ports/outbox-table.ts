@@ -31,6 +31,8 @@ export type Settlement = MessageLease &
     | { readonly kind: 'handled' }
     /** An attempt that was `postponed` is not counted. */
     | { readonly kind: 'retry' | 'postponed'; readonly error: string; readonly delayMs: number }
+    /** Its handler did not get to it. It is not counted, and with no delay it keeps its place. */
+    | { readonly kind: 'released'; readonly delayMs: number }
     | { readonly kind: 'dead'; readonly error: string }
     /** For unfinished work: it stays, and is never due until it is restarted. */
     | { readonly kind: 'parked'; readonly error: string }
@@ -77,6 +79,9 @@ export interface DeadQuery extends MessageFilter {
  *
  * A group is a line, in the order of its messages' commits, across topics. Only its first message
  * can be leased, and the cost of a lease must not grow with the messages that wait behind it.
+ *
+ * A message is a suspect once two of its leases have run out, with no `retry` or `postponed`
+ * between them or since: it may be what kills the process.
  */
 export abstract class OutboxTable {
   /** Writes the message in the ledger's transaction in force. With none, it commits by itself. */
@@ -85,12 +90,21 @@ export abstract class OutboxTable {
   /**
    * Takes, for `ttlMs`, up to each topic's limit of the messages that have been due longest. A
    * message whose lease has run out is due again. No two calls may take the same message.
+   * It passes over suspects, and takes no more of a topic once those bodies have `maxBytes`.
    */
   abstract lease(
     limits: ReadonlyMap<string, number>,
     owner: string,
     ttlMs: number,
+    maxBytes: number,
   ): Promise<LeasedMessage[]>;
+
+  /** Takes the suspect of these topics that has been due longest. It must not read the backlog. */
+  abstract leaseSuspect(
+    topics: readonly string[],
+    owner: string,
+    ttlMs: number,
+  ): Promise<LeasedMessage | undefined>;
 
   /** Makes each lease that still stands last `ttlMs` from now. */
   abstract renew(leases: readonly MessageLease[], ttlMs: number): Promise<void>;

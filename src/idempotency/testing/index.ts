@@ -1,3 +1,4 @@
+export { TestLedger, type TestMessage } from './test-ledger.js';
 export type { ContractRunner } from './contract-runner.js';
 export { describeStoreContract, type StoreContractOptions } from './store-contract.js';
 export type { LedgerProbes } from './ledger-host-cases.js';

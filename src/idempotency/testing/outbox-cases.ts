@@ -1,10 +1,7 @@
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { bodiesOf, HOUR_MS, type OutboxProbe } from './outbox-probe.js';
-
-/** A lease of no length has run out by the next call. */
-const LAPSED = 0;
+import { ANY_SIZE, bodiesOf, HOUR_MS, LAPSED, type OutboxProbe } from './outbox-probe.js';
 
 export const OUTBOX_CASES: Record<string, (probe: OutboxProbe) => Promise<void>> = {
   async 'gives back a committed message whole'(probe) {
@@ -36,7 +33,7 @@ export const OUTBOX_CASES: Record<string, (probe: OutboxProbe) => Promise<void>>
     }
     const limits = new Map([probe.topic, probe.otherTopic].map((topic, n) => [topic, 1 + 2 * n]));
     assert.deepEqual(
-      bodiesOf(await probe.table.lease(limits, randomUUID(), HOUR_MS)),
+      bodiesOf(await probe.table.lease(limits, randomUUID(), HOUR_MS, ANY_SIZE)),
       [probe.topic, probe.otherTopic, probe.otherTopic, probe.otherTopic].sort(),
     );
     assert.equal((await probe.lease()).length, 4);
@@ -104,6 +101,67 @@ export const OUTBOX_CASES: Record<string, (probe: OutboxProbe) => Promise<void>>
     assert.deepEqual(await probe.counts(), [2, 0, 1]);
     const { body, attempt } = await probe.leaseOne();
     assert.deepEqual([body, attempt], ['soon', 2]);
+  },
+
+  async 'leases no more of a topic once its bodies have enough bytes'(probe) {
+    for (let count = 0; count < 4; count++) await probe.add('语'.repeat(10));
+    await probe.add('x'.repeat(100), { topic: probe.otherTopic });
+    assert.equal((await probe.lease(HOUR_MS, 100, 60)).length, 3);
+    assert.equal((await probe.lease()).length, 2);
+  },
+
+  async 'counts no attempt that was postponed or released'(probe) {
+    for (const kind of ['postponed', 'released'] as const) {
+      await probe.add(kind);
+      await probe.postpone(await probe.leaseOne(), 0, kind);
+      const again = await probe.leaseOne();
+      assert.equal(again.attempt, 1);
+      await probe.postpone(again, HOUR_MS, kind);
+    }
+    assert.deepEqual(await probe.lease(), []);
+  },
+
+  async 'keeps the place of a message that was released'(probe) {
+    await probe.add('first');
+    const first = await probe.leaseOne();
+    await sleep(3);
+    await probe.add('second');
+    await sleep(3);
+    await probe.postpone(first, 0, 'released');
+    assert.deepEqual(bodiesOf(await probe.lease(HOUR_MS, 1)), ['first']);
+  },
+
+  async 'leases suspects apart and one at a time, until an attempt has ended'(probe) {
+    for (const body of ['a', 'b']) await probe.add(body);
+    await probe.lease(LAPSED);
+    assert.equal(await probe.leaseSuspect(), undefined);
+    assert.equal((await probe.lease(LAPSED)).length, 2);
+    assert.deepEqual(await probe.lease(), []);
+    assert.equal(await probe.leaseSuspect(HOUR_MS, probe.otherTopic), undefined);
+    const [cleared, released] = [await probe.leaseSuspect(), await probe.leaseSuspect()];
+    assert(cleared && released, 'A suspect was not leased');
+    await probe.postpone(cleared, 0);
+    await probe.postpone(released, 0, 'released');
+    assert.equal((await probe.leaseOne()).id, cleared.id);
+    const again = await probe.leaseSuspect();
+    assert.deepEqual([again?.id, again?.attempt], [released.id, 3]);
+  },
+
+  async "keeps a message with its tenant, and from another's admin"(probe) {
+    const { table, topic, tenantId } = probe;
+    const other = randomUUID();
+    const id = await probe.add('message');
+    assert.equal((await table.count({ topic, tenantId: other })).pending, 0);
+    await probe.bury(await probe.leaseOne());
+    assert.equal((await table.count({ topic, tenantId: other })).dead, 0);
+    assert.equal((await table.listDead({ tenantId: other, limit: 9, offset: 0 })).length, 0);
+    assert.deepEqual(
+      [await table.retry(id, other), await table.discard(id, other)],
+      [false, false],
+    );
+    assert.equal((await table.listDead({ tenantId, limit: 9, offset: 0 }))[0]?.tenantId, tenantId);
+    assert.equal(await table.retry(id, tenantId), true);
+    assert.equal((await probe.leaseOne()).tenantId, tenantId);
   },
 
   async 'counts a topic, and says since when its oldest message is pending'(probe) {

@@ -5,6 +5,9 @@ import type { OutboxTable } from '../ports/outbox-table.js';
 import type { ReceiptLedger } from '../ledger/receipt-ledger.js';
 
 export const HOUR_MS = 3_600_000;
+/** A lease of no length has run out by the next call. */
+export const LAPSED = 0;
+export const ANY_SIZE = 2 ** 30;
 
 export type Held = LeasedMessage & MessageLease;
 
@@ -12,7 +15,7 @@ export type Held = LeasedMessage & MessageLease;
 export class OutboxProbe {
   readonly table: OutboxTable;
   readonly tenantId = randomUUID();
-  readonly topic = randomUUID();
+  readonly topic: string = randomUUID();
   readonly otherTopic = randomUUID();
   readonly group = randomUUID();
   readonly otherGroup = randomUUID();
@@ -30,11 +33,17 @@ export class OutboxProbe {
   }
 
   /** Leases what is due in both topics. */
-  async lease(ttlMs = HOUR_MS, limit = 100): Promise<Held[]> {
+  async lease(ttlMs = HOUR_MS, limit = 100, maxBytes = ANY_SIZE): Promise<Held[]> {
     const owner = randomUUID();
     const limits = new Map([this.topic, this.otherTopic].map((topic) => [topic, limit]));
-    const messages = await this.table.lease(limits, owner, ttlMs);
+    const messages = await this.table.lease(limits, owner, ttlMs, maxBytes);
     return Array.from(messages, (message) => ({ ...message, owner }));
+  }
+
+  async leaseSuspect(ttlMs = HOUR_MS, topic = this.topic): Promise<Held | undefined> {
+    const owner = randomUUID();
+    const message = await this.table.leaseSuspect([topic], owner, ttlMs);
+    return message && { ...message, owner };
   }
 
   /** Leases what is due, which must be one message. */
@@ -49,8 +58,12 @@ export class OutboxProbe {
     return this.table.settle(leases.map(({ id, owner }) => ({ id, owner, kind: 'handled' })));
   }
 
-  postpone({ id, owner }: MessageLease, delayMs: number): Promise<void> {
-    return this.table.settle([{ id, owner, kind: 'retry', error: 'failed', delayMs }]);
+  postpone(
+    { id, owner }: MessageLease,
+    delayMs: number,
+    kind: 'retry' | 'postponed' | 'released' = 'retry',
+  ): Promise<void> {
+    return this.table.settle([{ id, owner, kind, error: 'failed', delayMs }]);
   }
 
   bury({ id, owner }: MessageLease, error = 'failed'): Promise<void> {

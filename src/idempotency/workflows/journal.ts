@@ -203,6 +203,12 @@ export class Journal {
     );
   }
 
+  /** Leaves the work as a dead process does: what was only noted is lost, and the lease runs out. */
+  abandon(): Promise<void> {
+    this.close();
+    return this.parts.ledger.outbox.renew([this.lease], 0);
+  }
+
   private async write(work: () => Promise<Receipt[]>): Promise<void> {
     const { ledger } = this.parts;
     const { lease } = this;

@@ -7,7 +7,7 @@ import type { Receipt } from '../ledger/receipt-ledger.js';
 import { storableCauseOf } from '../outbox/topic-consumer.js';
 import { PermanentError } from '../transports/permanent-error.js';
 import { Journal, type JournalParts } from './journal.js';
-import { StepMismatch, Steps, UndoFailed } from './steps.js';
+import { SimulatedCrash, StepMismatch, Steps, UndoFailed } from './steps.js';
 import { RECORDS } from './work-record.js';
 
 const stepsByContext = new WeakMap<WorkContext, Steps>();
@@ -31,14 +31,15 @@ export class StepRunner {
       const steps = new Steps(attempt, journal, this.parts.ledger, this.contexts);
       const context = { attempt };
       stepsByContext.set(context, steps);
-      const outcome = await this.contexts.enter(context, work);
+      const outcome = await steps.unlessCrashed(() => this.contexts.enter(context, work));
       const ending = steps.end();
       // A time-out must not wait for the call that it gave up on, unless that call is to be undone.
       if (outcome.kind !== 'failed' || outcome.handler !== 'cut off') await ending;
       if (steps.stoppedBy) throw steps.stoppedBy.error;
       return await this.conclude(attempt, journal, steps, outcome);
     } catch (error) {
-      await this.suspend(attempt, journal, error);
+      if (error instanceof SimulatedCrash) await journal.abandon();
+      else await this.suspend(attempt, journal, error);
       throw error;
     }
   };

@@ -40,6 +40,9 @@ export class StepMismatch extends LedgerError {
   }
 }
 
+/** A `TestLedger` has ended the attempt as if its process had died. */
+export class SimulatedCrash extends LedgerError {}
+
 /** How long a new step waits for parallel branches to reach the steps that they have recorded. */
 const REPLAY_WAIT_MS = 2000;
 
@@ -67,6 +70,7 @@ export class Steps {
   private readonly onAllReached = new Set<() => void>();
   private readonly isResumed: boolean;
   private hasEnded = false;
+  private onCrash?: (crash: SimulatedCrash) => void;
 
   constructor(
     private readonly attempt: Attempt,
@@ -105,7 +109,15 @@ export class Steps {
       throw error;
     } finally {
       this.running.delete(performing);
+      // Dead code goes no further, not even into a `catch` or a `finally`.
+      if (this.stoppedBy?.error instanceof SimulatedCrash) await new Promise(() => undefined);
     }
+  }
+
+  /** Gives the outcome of the work's code, unless that has died and so will never have one. */
+  unlessCrashed<T>(work: () => Promise<T>): Promise<T> {
+    if (!this.ledger.crashesAfter) return work();
+    return Promise.race([new Promise<never>((_, reject) => (this.onCrash = reject)), work()]);
   }
 
   /** Takes no more steps, and resolves once those of other branches have ended. */
@@ -122,6 +134,7 @@ export class Steps {
       await undo().catch((cause: unknown) => {
         throw new UndoFailed(name, cause);
       });
+      this.crashIfTold(name, 'undo');
     }
   }
 
@@ -139,6 +152,7 @@ export class Steps {
     this.unrecorded.add(name);
     try {
       const json = await (step.kind === 'call' ? this.call(step) : this.commit(step));
+      this.crashIfTold(name, 'step');
       this.unrecorded.delete(name);
       return this.done(step, json);
     } catch (error) {
@@ -189,6 +203,7 @@ export class Steps {
 
   private async call(step: Step): Promise<string> {
     await this.flush();
+    if (this.stoppedBy) throw this.stop(this.stoppedBy.error);
     const json = await this.inside(() => step.run());
     this.journal.note(step.name, jsonAnswer(json));
     return json;
@@ -254,6 +269,16 @@ export class Steps {
     return this.journal.flush().catch((error: unknown) => {
       throw this.stop(error);
     });
+  }
+
+  private crashIfTold(name: string, kind: 'step' | 'undo'): void {
+    if (!this.ledger.crashesAfter?.(name, kind)) return;
+    const error = new SimulatedCrash(
+      `TestLedger crashed after the ${kind} ${JSON.stringify(name)}`,
+    );
+    this.stoppedBy = { error };
+    this.onCrash?.(error);
+    throw error;
   }
 
   private assertRunning(): void {

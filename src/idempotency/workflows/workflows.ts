@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { Inject, Injectable } from '@nestjs/common';
 import { ModulesContainer } from '@nestjs/core';
 import { AnswerCodec } from '../core/answer-codec.js';
-import type { Attempt } from '../core/attempt.js';
+import { eventOf, type Attempt } from '../core/attempt.js';
 import { Reporter } from '../core/events.js';
 import { fromJson, toJson } from '../core/json-value.js';
 import { idOf, keyNameOf } from '../core/owner.js';
@@ -10,10 +10,12 @@ import { parametersOfValue } from '../core/parameters.js';
 import { ownerIn, WorkContexts } from '../core/work-context.js';
 import type { ReceiptLedger } from '../ledger/receipt-ledger.js';
 import { RetryRules } from '../outbox/checks.js';
+import { readEnvelope } from '../outbox/envelope.js';
 import { declarationsIn } from '../outbox/find-handlers.js';
 import { Postponed, type OutboxMessage } from '../outbox/outbox-handler.js';
 import { RetryPolicy, type Handler } from '../outbox/topic-consumer.js';
 import type { ScopedKey } from '../ports/model.js';
+import type { LeasedMessage, Settlement } from '../ports/outbox-table.js';
 import { IDEMPOTENCY_OPTIONS, type IdempotencyOptions } from '../settings/idempotency.options.js';
 import { ResolvedSettings } from '../settings/resolved-settings.js';
 import { IdempotencySetupError } from '../settings/setup.error.js';
@@ -23,6 +25,7 @@ import { Attempts } from '../transports/attempts.js';
 import { IdempotencyException, isTemporaryRefusal } from '../transports/idempotency.exception.js';
 import { isPermanent } from '../transports/permanent-error.js';
 import { ValueRunner } from '../transports/value-runner.js';
+import type { StepLedger } from './journal.js';
 import { readWorkRecord, topicOf } from './work-record.js';
 import { declaredWorkflows, starters, type WorkflowDeclaration } from './workflow.decorator.js';
 
@@ -90,6 +93,7 @@ export class Workflows {
         topic: topicOf(declaration.name),
         concurrency: RESUMED_AT_ONCE,
         handle: (message, tenantId) => this.resume(declaration, instance, message, tenantId),
+        park: (message, settlement) => this.park(declaration, message, settlement),
       };
     });
   }
@@ -158,6 +162,20 @@ export class Workflows {
       if (isTemporaryRefusal(error)) throw new Postponed(BUSY_DELAY_MS);
       if (error instanceof IdempotencyException || !isPermanent(error)) throw error;
     }
+  }
+
+  /** For work that could not get as far as its steps. Any other has parked itself, and said so. */
+  private async park(
+    { name }: WorkflowDeclaration,
+    { tenantId, body }: LeasedMessage,
+    settlement: Settlement,
+  ): Promise<void> {
+    const ledger = this.ledger as StepLedger;
+    if (!(await ledger.work.hold(settlement.id, settlement.owner))) return;
+    await ledger.outbox.settle([settlement]);
+    const { id } = readWorkRecord(tenantId, readEnvelope(body).payload);
+    const use = { id, request: { method: 'WORKFLOW', path: name } };
+    this.reporter.emit({ type: 'workflow', id: settlement.id, state: 'failed', ...eventOf(use) });
   }
 
   private async execute(

@@ -99,12 +99,14 @@ end $$`,
   ];
 }
 
-/** Version 2 gives each message a tenant, and indexes the messages that are unfinished work. */
+/** Version 2 gives each message a tenant and a count of lapsed leases, and indexes unfinished work. */
 export function outboxSchemaV2(table: string): string[] {
   const tenant = `add column tenant_id text collate "C" not null default 'default'`;
   return [
     `alter table ${table} ${tenant}`,
     `alter table ${table}_dead ${tenant}`,
+    `alter table ${table} add column lapses integer not null default 0`,
+    `create index outbox_lapsed on ${table} (due_at) where lapses > 0`,
     `create index outbox_work on ${table} (tenant_id, not_before, id)
   where substr(topic, 1, 9) = 'onceward:'`,
     `create index outbox_dead_by_tenant on ${table}_dead (tenant_id, died_at, id)`,

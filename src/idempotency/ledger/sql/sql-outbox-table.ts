@@ -42,6 +42,10 @@ export const IS_WORK = raw(
   `substr(topic, 1, ${WORK_TOPIC_PREFIX.length}) = '${WORK_TOPIC_PREFIX}'`,
 );
 
+/** Of a message that is due: if it still has an owner, that one's lease has run out too. */
+const LAPSES = raw('lapses + case when owner is null then 0 else 1 end');
+const LAPSES_OF_A_SUSPECT = raw('2');
+
 const ID = raw('id');
 const MESSAGE = raw('id, topic, group_name, tenant_id, attempts, body');
 
@@ -71,28 +75,37 @@ export class SqlOutboxTable implements OutboxTable {
     return this.runner.addMessage(insertInto(this.table, { ...row, ...place }));
   }
 
-  async lease(
+  lease(
     limits: ReadonlyMap<string, number>,
     owner: string,
     ttlMs: number,
+    maxBytes: number,
   ): Promise<LeasedMessage[]> {
+    const { time, skipLocked } = this.runner.dialect;
+    const ofEachTopic = Array.from(limits, ([topic, limit]) => {
+      const due = sql`select id, due_at, octet_length(body) as bytes from ${this.table}
+        where topic = ${topic} and due_at <= ${time.now()} and ${LAPSES} < ${LAPSES_OF_A_SUSPECT}
+        order by due_at limit ${limit} ${skipLocked}`;
+      return sql`select id from (
+          select id, sum(bytes) over (order by due_at rows unbounded preceding) - bytes as ahead
+          from (${due}) as due
+        ) as sized where ahead < ${maxBytes}`;
+    });
+    return this.take(joined(ofEachTopic, ' union all '), owner, ttlMs);
+  }
+
+  async leaseSuspect(
+    topics: readonly string[],
+    owner: string,
+    ttlMs: number,
+  ): Promise<LeasedMessage | undefined> {
     const { dialect } = this.runner;
-    const { time } = dialect;
-    const ofEachTopic = Array.from(
-      limits,
-      ([topic, limit]) => sql`select id from (
-        select id from ${this.table} where topic = ${topic} and due_at <= ${time.now()}
-        order by due_at limit ${limit} ${dialect.skipLocked}) as due`,
-    );
-    const due = joined(ofEachTopic, ' union all ');
-    if (dialect.hasOneWriter && (await this.rows(sql`${due} limit 1`, 'look-up')).length === 0) {
-      return [];
-    }
-    const lease = sql`update ${this.table}
-      set owner = ${owner}, due_at = ${time.fromNow(ttlMs)}, attempts = attempts + 1
-      where ${dialect.isIn(ID, due)} returning ${MESSAGE}`;
-    const rows = await this.rows<MessageRow>(lease, 'write');
-    return rows.map((row) => ({ ...messageOf(row), attempt: Number(row.attempts) }));
+    // With `topic` as a bare column, the database might read the index of all due messages.
+    const suspect = sql`select id from ${this.table}
+      where lapses > 0 and ${LAPSES} >= ${LAPSES_OF_A_SUSPECT} and due_at <= ${dialect.time.now()}
+        and ${dialect.isAmong(raw("(topic || '')"), topics)}
+      order by due_at limit 1 ${dialect.skipLocked}`;
+    return (await this.take(suspect, owner, ttlMs))[0];
   }
 
   renew(leases: readonly MessageLease[], ttlMs: number): Promise<void> {
@@ -106,8 +119,14 @@ export class SqlOutboxTable implements OutboxTable {
     const { runner, table } = this;
     const { time } = runner.dialect;
     const writes: Sql[] = [];
+    const released = settlements.filter((settlement) => settlement.kind === 'released');
+    for (const ms of new Set(released.map(({ delayMs }) => delayMs))) {
+      const dueAt = ms === 0 ? raw('not_before') : time.fromNow(ms);
+      writes.push(sql`update ${table} set owner = null, due_at = ${dueAt}, attempts = attempts - 1
+        where ${this.stillLeased(released.filter(({ delayMs }) => delayMs === ms))}`);
+    }
     for (const settlement of settlements) {
-      if (settlement.kind === 'handled') continue;
+      if (settlement.kind === 'handled' || settlement.kind === 'released') continue;
       const { id, owner, error } = settlement;
       const isLeased = sql`id = ${id} and owner = ${owner}`;
       if (settlement.kind === 'dead') {
@@ -121,7 +140,8 @@ export class SqlOutboxTable implements OutboxTable {
         const dueAt = settlement.kind === 'parked' ? null : time.fromNow(settlement.delayMs);
         const uncounted = settlement.kind === 'postponed' ? 1 : 0;
         writes.push(sql`update ${table}
-          set owner = null, error = ${error}, due_at = ${dueAt}, attempts = attempts - ${uncounted}
+          set owner = null, error = ${error}, due_at = ${dueAt}, lapses = 0,
+            attempts = attempts - ${uncounted}
           where ${isLeased}`);
       }
     }
@@ -189,6 +209,19 @@ export class SqlOutboxTable implements OutboxTable {
     return this.runner.write(
       sql`update ${this.table} set due_at = ${now}, owner = null where ${dialect.isIn(ID, waiting)}`,
     );
+  }
+
+  /** Leases the messages whose ids `due` selects. */
+  private async take(due: Sql, owner: string, ttlMs: number): Promise<LeasedMessage[]> {
+    const { dialect } = this.runner;
+    const any = sql`select id from (${due}) as found limit 1`;
+    if (dialect.hasOneWriter && (await this.rows(any, 'look-up')).length === 0) return [];
+    const lease = sql`update ${this.table}
+      set lapses = ${LAPSES}, owner = ${owner}, due_at = ${dialect.time.fromNow(ttlMs)},
+        attempts = attempts + 1
+      where ${dialect.isIn(ID, due)} returning ${MESSAGE}`;
+    const rows = await this.rows<MessageRow>(lease, 'write');
+    return rows.map((row) => ({ ...messageOf(row), attempt: Number(row.attempts) }));
   }
 
   private async removeDead(id: string, tenantId?: string): Promise<MessageRow | undefined> {

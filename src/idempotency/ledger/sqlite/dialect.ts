@@ -1,6 +1,6 @@
 import { EPOCH_MILLISECONDS, raw, sql, type SqlDialect } from '../sql/sql.js';
 
-/** SQLite 3.42 or later, for `SqlLedger`. Its one writer needs no row locks. */
+/** SQLite 3.43 or later, for `SqlLedger`. Its one writer needs no row locks. */
 export const SQLITE: SqlDialect = {
   placeholder: () => '?',
   time: EPOCH_MILLISECONDS,

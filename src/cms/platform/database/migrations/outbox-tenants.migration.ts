@@ -5,6 +5,8 @@ import type { Migration } from '../migration.js';
 const ON_SQLITE = [
   "alter table outbox add column tenant_id text not null default 'default'",
   "alter table outbox_dead add column tenant_id text not null default 'default'",
+  'alter table outbox add column lapses integer not null default 0',
+  'create index outbox_lapsed on outbox (due_at) where lapses > 0',
   `create index outbox_work on outbox (tenant_id, not_before, id)
     where substr(topic, 1, 9) = 'onceward:'`,
   'create index outbox_dead_by_tenant on outbox_dead (tenant_id, died_at, id)',

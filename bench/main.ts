@@ -13,6 +13,7 @@ import { dbos } from './parts/dbos/dbos.js';
 import { delivery } from './parts/delivery/delivery.js';
 import { pgPool } from './parts/pg-pool/pg-pool.js';
 import { checkout, outbox } from './parts/outbox/outbox.js';
+import { resume } from './parts/outbox/resume.js';
 import { media } from './parts/media/media.js';
 import { neighbour } from './parts/neighbour/neighbour.js';
 import { operations } from './parts/operations.js';
@@ -46,6 +47,7 @@ const RUN: Record<PartName, Part> = {
   delivery,
   cache,
   outbox,
+  resume,
   checkout,
   dbos,
   operations,

@@ -23,6 +23,7 @@ export const PARTS = [
   'delivery',
   'cache',
   'outbox',
+  'resume',
   'checkout',
   'dbos',
   'operations',
@@ -54,6 +55,7 @@ Parts (all but the soak, if none is named):
   delivery  webhooks and capture unused against off; a hanging subscriber; capturing everything; backlogs
   cache     a hit against an uncached list; memory after 100,000 and 1,000,000 distinct URLs
   outbox    the relay against Graphile Worker, and behind 100,000 against 1,000,000 messages
+  resume    time and memory to resume 100,000 against 10,000 abandoned workflows
   checkout  200 checkouts at once with a three-second charge, on a pool of 10
   dbos      checkouts in three steps against DBOS's; keyed against unkeyed inserts; round trips
   operations  a page of unfinished work, and its metrics, at 100,000 against 1,000,000 receipts

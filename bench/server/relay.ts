@@ -18,7 +18,7 @@ export interface RelayTurn {
 
 export interface RelayResult {
   readonly perSecond: number;
-  /** A few more than asked for are handled while it stops. */
+  /** More than asked for are handled: the rest of a batch, and what comes while it stops. */
   readonly handled: number;
   readonly distinct: number;
   readonly failed: number;

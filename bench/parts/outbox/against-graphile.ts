@@ -23,8 +23,8 @@ export async function againstGraphile(
   postgres: PostgresServer,
   options: Options,
 ): Promise<Target[]> {
-  const count = options.quick ? 500 : 5000;
-  const rounds = options.rounds ?? (options.quick ? 2 : 7);
+  const count = options.quick ? 500 : 10_000;
+  const rounds = options.rounds ?? (options.quick ? 2 : 5);
   const contenders = [];
   for (const queue of Object.keys(NAMES) as Queue[]) {
     const url = await (queue === 'outbox' ? createOutbox(postgres) : createJobs(postgres));
@@ -41,7 +41,7 @@ export async function againstGraphile(
   });
   // The first round only warms up.
   const rates = turns.map((lane) => lane.slice(1));
-  const [ours = [], theirs = []] = rates;
+  const [ours = [], theirs = [], batched = []] = rates;
 
   print(
     `Draining ${number(count)} messages with ${CONCURRENCY} handlers that do nothing, on one ` +
@@ -54,8 +54,14 @@ export async function againstGraphile(
       return [NAMES[queue], spread(own), spread(ratios(ours, own), 2)];
     }),
   );
-  const name = "Messages relayed a second ÷ Graphile Worker's jobs, as it comes";
-  return [judge(name, ratios(ours, theirs), { is: '≥', limit: 1 })];
+  const name = "Messages relayed a second ÷ Graphile Worker's jobs";
+  return [
+    judge(`${name}, as it comes`, ratios(ours, theirs), { is: '≥', limit: 1 }),
+    judge(`${name}, with its prefetch and batching`, ratios(ours, batched), {
+      is: '≥',
+      limit: 0.6,
+    }),
+  ];
 }
 
 async function createJobs(postgres: PostgresServer): Promise<string> {

@@ -115,6 +115,16 @@ const PATTERNS: [string, (shop: Shop) => Promise<unknown>, number, unknown, stri
     ['a'],
   ],
   [
+    'reads its rows in parts',
+    async ({ pool }) => {
+      const query = { text: 'select generate_series(1, 3) as n', rows: 2 };
+      return (await pool.query(query)).rows.map(({ n }) => n);
+    },
+    201,
+    [1, 2, 3],
+    [],
+  ],
+  [
     'sets a tenant on each of two clients',
     async ({ pool }) => {
       const [a, b] = [await pool.connect(), await pool.connect()];

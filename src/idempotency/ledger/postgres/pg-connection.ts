@@ -5,7 +5,7 @@ import { LedgerError } from '../transaction.js';
 import type { UnitOfWork } from '../unit-of-work.js';
 import type { JoiningClient } from './joinable.js';
 import { ISOLATION_LEVELS, type Settings } from './options.js';
-import { send, type QueryCall } from './query-call.js';
+import { send, usesPortal, type QueryCall } from './query-call.js';
 import type { Checkout } from './transaction-pool.js';
 
 export type PgUnit = UnitOfWork<SqlTransaction<PgConnection>>;
@@ -57,9 +57,9 @@ export class PgConnection implements SqlConnection {
   async run(call: QueryCall, ahead: readonly SqlStatement[], isolation?: string): Promise<unknown> {
     if (isolation && !this.hasBegun && this.isStricter(isolation)) this.isolation = isolation;
     if (isolation && this.isStricter(isolation)) await this.assertIsolation(isolation, ahead);
-    else if (!('submittable' in call)) return this.pipeline(ahead, () => send(call, this.client));
+    else if (!usesPortal(call)) return this.pipeline(ahead, () => send(call, this.client));
     else await this.pipeline(ahead, () => Promise.resolve());
-    if (!('submittable' in call)) return send(call, this.client);
+    if (!usesPortal(call)) return send(call, this.client);
 
     this.client.setPipeline(false);
     this.isCursorOpen = true;

@@ -40,6 +40,11 @@ export function valuesOf(call: QueryCall): readonly unknown[] {
   return call.values ?? (typeof call.query === 'string' ? undefined : call.query.values) ?? [];
 }
 
+/** Whether it reads its rows in parts, which `pg`'s pipeline mode refuses. */
+export function usesPortal(call: QueryCall): boolean {
+  return 'submittable' in call || (typeof call.query === 'object' && 'rows' in call.query);
+}
+
 export function parseQuery([query, second, third]: QueryArguments): QueryCall {
   const text = textOf(query);
   const values = typeof second === 'function' ? undefined : second;

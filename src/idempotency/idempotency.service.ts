@@ -198,8 +198,9 @@ export class IdempotencyService {
     return { kind, name, run, undo: options?.undo?.bind(options) };
   }
 
-  private checkUnrecorded(context: WorkContext | undefined, { name, undo }: Step): void {
-    if (undo) {
+  private checkUnrecorded(context: WorkContext | undefined, step: Step): void {
+    const { name } = step;
+    if (step.undo) {
       throw new Error(
         `The undo of ${JSON.stringify(name)} would never run: it is not a step of a @Workflow(), ` +
           'or of work with steps: true.',

@@ -55,8 +55,10 @@ export async function applyMissing(
     .addColumn('applied_at', 'text', (column) => column.notNull())
     .execute();
 
-  for (const migration of await missing(database, migrations)) {
-    const progress = progressPrinter(`Migrating (${migration.name})`);
+  const pending = await missing(database, migrations);
+  const isNew = pending.length === migrations.length;
+  for (const migration of pending) {
+    const progress = isNew ? () => undefined : progressPrinter(`Migrating (${migration.name})`);
     const types = COLUMN_TYPES[engine];
     await migration.up({ db: query as Kysely<unknown>, engine, types, progress });
     const row = { name: migration.name, applied_at: now() };

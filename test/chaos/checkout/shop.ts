@@ -116,6 +116,9 @@ export class Shop implements Replica {
     endWithThisProcess(child);
     this.child = child;
     this.output = '';
+    child.once('exit', (code, signal) => {
+      if (this.child === child) this.output += `\nIt ended with ${signal ?? code}.`;
+    });
     for (const stream of [child.stdout, child.stderr]) {
       stream.on('data', (chunk) => (this.output = (this.output + chunk).slice(-KEPT_OUTPUT)));
     }

@@ -38,7 +38,7 @@ const ODD_TEXTS = [
 /** As JSON text, since JavaScript can't hold some of them. */
 const oddJson = fc.oneof(
   fc.constantFrom(...ODD_TEXTS).map((text) => JSON.stringify(text)),
-  fc.constantFrom('1e999', '-1e999', '9007199254740993', '1e308', '-1', '0', '0.5', '2147483648'),
+  fc.constantFrom('1e999', '-1e999', '9007199254740993', '1e+308', '-1', '0', '0.5', '2147483648'),
   fc.constantFrom(
     'null',
     'true',

@@ -9,7 +9,7 @@ import { LoadShedder } from './load-shedder.js';
 function shedderWith(requestsInFlight: number) {
   const config = { get: (name: string) => (name === 'MAX_REQUESTS_IN_FLIGHT' ? 160 : 0) };
   const traffic = { connectionsAccepted: 0, requestsInFlight };
-  const shedder = new LoadShedder(config as any, traffic as any);
+  const shedder = new LoadShedder(config as any, traffic as any, { keysInFlight: 0 } as any);
   const admit = shedder.middleware()!;
   const started: string[] = [];
 

@@ -6,7 +6,7 @@ import { Counters } from './counters.js';
 import { GuessLimit } from './guess-limit.js';
 
 function setUp() {
-  const limit = new GuessLimit(new Counters(new Config(() => undefined)));
+  const limit = new GuessLimit(new Counters(new Config(() => undefined), {} as any));
   return (ip: string, account: string, check = () => false) => {
     const request = { ip, socket: {}, res: { setHeader: () => undefined } } as unknown as Request;
     return limit

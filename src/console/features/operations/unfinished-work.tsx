@@ -17,6 +17,7 @@ import { EmptyState } from '../../ui/states.js';
 import type { Column } from '../../ui/table.js';
 import { FullTime, RelativeTime } from '../../ui/time.js';
 import { notify } from '../../ui/toasts.js';
+import { StateFilter } from '../../ui/state-filter';
 import { REFRESH_MS, useListFilter, WORK, type Work, type WorkAction } from './model.js';
 
 const STATES: Record<Work['state'], Tone> = {
@@ -57,21 +58,11 @@ export function UnfinishedWork(): ReactNode {
     refreshEveryMs: (page) => !!page && REFRESH_MS,
   });
   const filter = (
-    <div>
-      <select
-        className="input"
-        aria-label="State"
-        value={state ?? ''}
-        onChange={({ target }) => void navigate(linkTo(target.value))}
-      >
-        <option value="">All states</option>
-        {Object.keys(STATES).map((name) => (
-          <option key={name} value={name}>
-            {humanize(name)}
-          </option>
-        ))}
-      </select>
-    </div>
+    <StateFilter
+      states={Object.keys(STATES)}
+      value={state}
+      onChange={(chosen) => void navigate(linkTo(chosen))}
+    />
   );
   const nothing = state ? `No work is in the state ${state}` : 'No work is unfinished';
   return (

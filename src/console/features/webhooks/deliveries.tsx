@@ -18,6 +18,7 @@ import { EmptyState } from '../../ui/states.js';
 import { StatusBadge } from '../../ui/status-badge.js';
 import type { Column } from '../../ui/table.js';
 import { RelativeTime } from '../../ui/time.js';
+import { StateFilter } from '../../ui/state-filter';
 import { REFRESH_MS, type Delivery, type Webhook } from './model.js';
 
 const TONES: Record<Delivery['state'], Tone> = {
@@ -114,21 +115,11 @@ export function Deliveries({ webhook }: { webhook: Webhook }): ReactNode {
     ),
   };
   const filter = (
-    <div>
-      <select
-        className="input"
-        aria-label="State"
-        value={state ?? ''}
-        onChange={({ target }) => setParams(target.value ? { state: target.value } : {})}
-      >
-        <option value="">All states</option>
-        {Object.keys(TONES).map((name) => (
-          <option key={name} value={name}>
-            {humanize(name)}
-          </option>
-        ))}
-      </select>
-    </div>
+    <StateFilter
+      states={Object.keys(TONES)}
+      value={state}
+      onChange={(chosen) => setParams(chosen ? { state: chosen } : {})}
+    />
   );
   return (
     <Card

@@ -1,16 +1,12 @@
+// Each of SQLite's threads loads this file, so it imports only types.
 import type { Dialect, QueryResult } from 'kysely';
 import type { Pool, PoolConfig } from 'pg';
 import type { SqlConnection } from '../../../../idempotency/index.js';
-import { FairSemaphore } from '../../admission/fair-semaphore.js';
-import { QueueTimeout, type DatabaseFault } from '../database.error.js';
 
 export type EngineName = 'sqlite' | 'postgres';
 
 /** Below the 5 s within which the loser of a race for a key must have its answer. */
 export const LOCK_TIMEOUT_MS = 4_000;
-
-/** How long a scan may wait behind others, each of which can take seconds. */
-export const SCAN_WAIT_MS = 30_000;
 
 /** Who wants a connection, and for what. */
 export interface Usage {
@@ -55,19 +51,4 @@ export interface Engine {
 
 export function plain(sql: string): Statement {
   return { sql, parameters: [] };
-}
-
-/** A few slots, such as connections, that tenants take in turn. `name` is one in docs/limits.md. */
-export function slotsOf(
-  name: string,
-  capacity: number,
-  maxWaitMs: number,
-  fault: DatabaseFault = 'unavailable',
-): FairSemaphore {
-  return new FairSemaphore({
-    name,
-    capacity,
-    maxWaitMs,
-    refusal: () => new QueueTimeout(fault, name),
-  });
 }

@@ -2,9 +2,10 @@ import DataLoader from 'dataloader';
 import { PostgresAdapter, PostgresIntrospector, PostgresQueryCompiler } from 'kysely';
 import pg from 'pg';
 import type { FairSemaphore } from '../../admission/fair-semaphore.js';
-import { LOCK_TIMEOUT_MS, SCAN_WAIT_MS, slotsOf } from './engine.js';
+import { LOCK_TIMEOUT_MS } from './engine.js';
 import type { Engine, LockMode, Rows, Session, Statement, Usage } from './engine.js';
 import { PostgresConnection, SILENCE_TIMEOUT_MS, type Timeouts } from './postgres.connection.js';
+import { SCAN_WAIT_MS, slotsOf } from './slots.js';
 
 const TIMEOUTS: Timeouts = {
   lock_timeout: String(LOCK_TIMEOUT_MS),

@@ -1,4 +1,5 @@
-import { SCAN_WAIT_MS, slotsOf, type Rows, type Statement, type Usage } from './engine.js';
+import type { Rows, Statement, Usage } from './engine.js';
+import { SCAN_WAIT_MS, slotsOf } from './slots.js';
 import { SqliteConnection, whenNotBusy } from './sqlite.connection.js';
 import { SqliteThread } from './sqlite.thread.js';
 import { QUERIES_MS, TimeSlice } from './time-slice.js';

@@ -1,5 +1,6 @@
 import type { Release } from '../../admission/fair-semaphore.js';
-import { LOCK_TIMEOUT_MS, plain, slotsOf, type Session, type Usage } from './engine.js';
+import { LOCK_TIMEOUT_MS, plain, type Session, type Usage } from './engine.js';
+import { slotsOf } from './slots.js';
 import { CHECKPOINT_PAGES, SqliteConnection, whenNotBusy } from './sqlite.connection.js';
 import { SqliteThread } from './sqlite.thread.js';
 import { QUERIES_MS, WRITERS_MS, TimeSlice } from './time-slice.js';

@@ -12,6 +12,8 @@ import { DraftsController } from './drafts/drafts.controller.js';
 import { DraftsService } from './drafts/drafts.service.js';
 import { Publisher } from './drafts/publisher.js';
 import { Scheduler } from './drafts/scheduler.js';
+import { EntryHooks } from './hooks/entry-hooks.js';
+import { HookRunner } from './hooks/hook-runner.js';
 import { EntryIndex } from './indexing/entry-index.js';
 import { IndexBacklog } from './indexing/index-backlog.js';
 import { MediaFields } from './media/media-fields.js';
@@ -56,6 +58,8 @@ import { EntryWritesController } from './writing/entry-writes.controller.js';
     EntryPresenter,
     ReadBudget,
     EntryAnnouncer,
+    EntryHooks,
+    HookRunner,
     EntryCreator,
     EntryUpdater,
     EntryDeleter,
@@ -85,6 +89,15 @@ import { EntryWritesController } from './writing/entry-writes.controller.js';
     RevisionRepository,
     ValueIndex,
   ],
-  exports: [EntryMigrator, EntryRepository],
+  exports: [
+    EntryMigrator,
+    EntryRepository,
+    EntryReader,
+    EntryCreator,
+    EntryUpdater,
+    EntryDeleter,
+    BatchService,
+    HookRunner,
+  ],
 })
 export class EntriesModule {}

@@ -17,7 +17,7 @@ export interface EntryChange {
   followedBy?: 'entry.publish' | 'entry.unpublish';
 }
 
-export interface EntryWrite {
+export interface EntryEvent {
   type: ContentType;
   /** In batches that are bounded by their bytes. It may query, so use it up in the subscriber. */
   contents: () => Iterable<EntryChange[]> | AsyncIterable<EntryChange[]>;
@@ -39,26 +39,26 @@ export const ENTRY_CHANGES = [
 
 declare module '../platform/events/write-events.js' {
   interface Writes {
-    'entry.create': EntryWrite;
+    'entry.create': EntryEvent;
     /** If it changes `_status`, a publish or an unpublish follows. */
-    'entry.update': EntryWrite;
+    'entry.update': EntryEvent;
     /** The changes of a draft go live with it, and are no update of their own. */
-    'entry.publish': EntryWrite;
-    'entry.unpublish': EntryWrite;
+    'entry.publish': EntryEvent;
+    'entry.unpublish': EntryEvent;
     /** A cascade emits one for each batch of each type that it reaches, before any row goes. */
-    'entry.delete': EntryWrite;
-    'entry.undelete': EntryWrite;
+    'entry.delete': EntryEvent;
+    'entry.undelete': EntryEvent;
     /** The entries lose links, since their targets are being deleted. */
-    'entry.unlink': EntryWrite;
+    'entry.unlink': EntryEvent;
     /** The entries get links back, since their targets were undeleted. */
-    'entry.relink': EntryWrite;
+    'entry.relink': EntryEvent;
     /** The entries leave the bin for good. It has no `contents`. */
-    'entry.erase': EntryWrite;
-    'entry.save_draft': EntryWrite;
-    'entry.discard_draft': EntryWrite;
-    'entry.schedule': EntryWrite;
-    'entry.unschedule': EntryWrite;
+    'entry.erase': EntryEvent;
+    'entry.save_draft': EntryEvent;
+    'entry.discard_draft': EntryEvent;
+    'entry.schedule': EntryEvent;
+    'entry.unschedule': EntryEvent;
     /** Its schedule came due, and publishing was refused. */
-    'entry.publish_failed': EntryWrite;
+    'entry.publish_failed': EntryEvent;
   }
 }

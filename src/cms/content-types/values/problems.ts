@@ -30,6 +30,12 @@ export class Problems {
     this.errors.push({ field, message: `${field} ${reason}`, code });
   }
 
+  /** Adds a refusal that was made elsewhere, whose message begins with its field's name. */
+  addError({ field, message, code }: FieldError): void {
+    if (this.isFull) return;
+    this.errors.push({ field: this.prefix + field, message: this.prefix + message, code });
+  }
+
   /** The value, or undefined once its refusal has been noted. */
   take<T>(name: string, checked: Checked<T>): T | undefined {
     if (checked.kind === 'accepted') return checked.value;

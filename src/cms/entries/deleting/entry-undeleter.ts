@@ -91,7 +91,7 @@ export class EntryUndeleter {
     const input = await this.underPresentRules(held, present, given);
     const { after, change } = await this.updater.apply(context, held, present, input, {
       author: context,
-      reindexesAll: true,
+      isUndelete: true,
     });
     await this.announcer.announce('entry.undelete', context, type, [{ ...change, oldData: null }]);
     return after;

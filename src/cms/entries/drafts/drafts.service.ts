@@ -6,6 +6,7 @@ import { now } from '../../platform/database/tables.js';
 import { ValidationFailed } from '../../platform/errors/validation-failed.js';
 import { STATUSES, orNotFound } from '../entry.model.js';
 import type { Author, Entry, EntryAddress, EntryInput, HeldEntry } from '../entry.model.js';
+import { EntryHooks } from '../hooks/entry-hooks.js';
 import type { Data } from '../input/entry-input.js';
 import type { QueryParameters } from '../input/parameters.js';
 import { readSelection } from '../input/selection.js';
@@ -43,6 +44,7 @@ export class DraftsService {
     private readonly updater: EntryUpdater,
     private readonly publisher: Publisher,
     private readonly announcer: EntryAnnouncer,
+    private readonly hooks: EntryHooks,
     private readonly catalog: Catalog,
     private readonly presenter: EntryPresenter,
     private readonly budget: ReadBudget,
@@ -97,20 +99,28 @@ export class DraftsService {
     const waiting = toInput(type, before);
     const drafted = { ...entry, data: withMembers(entry.data, waiting.values) };
 
-    const input = await read(drafted);
+    const draftedLinks = new Map([...links, ...waiting.links]);
+    const given = await read(drafted);
+    const input = await this.hooks.beforeUpdate(
+      context,
+      { type, entry: drafted },
+      draftedLinks,
+      given,
+      'draft',
+    );
     if ((input.status ?? entry.status) !== entry.status) {
       const message = `${STATUS} can't be changed in a draft: use /publish or /unpublish`;
       throw ValidationFailed.of(STATUS, 'not_allowed', message);
     }
     this.validator.assertFits(drafted, withMembers(drafted.data, input.values));
-    await this.validator.holdAdded(context, type, new Map([...links, ...waiting.links]), input);
+    await this.validator.holdAdded(context, type, draftedLinks, input);
 
     const changes = withChanges(before, input, { entry, links });
     const draft: Draft = { ...changes, author: context, updatedAt: now() };
     const losesNothing = !before || makesAllChangesOf(draft, before);
     if (losesNothing && makesAllChangesOf(before, draft)) {
       const unchanged = before ?? { ...draft, updatedAt: entry.updatedAt };
-      return shownToWriter(context, type, input, toDraftDto(context, held, links, unchanged));
+      return shownToWriter(context, type, given, toDraftDto(context, held, links, unchanged));
     }
     // A draft names only its last author, so a change of author is kept as a revision too.
     if (before && (!losesNothing || before.author.userId !== context.userId)) {
@@ -124,7 +134,7 @@ export class DraftsService {
     const dto = toDraftDto(context, { type, entry: saved }, links, draft);
     const change = { id: entry.id, data: dto.data, oldData: toEntryDto(type, entry, links).data };
     await this.announcer.announce('entry.save_draft', context, type, [change]);
-    return shownToWriter(context, type, input, dto);
+    return shownToWriter(context, type, given, dto);
   }
 
   /** Gives the entry's version. */

@@ -1,9 +1,7 @@
 import { Injectable } from '@nestjs/common';
-import { isBelongsTo } from '../../content-types/content-type.model.js';
 import { Problems } from '../../content-types/values/problems.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Database } from '../../platform/database/database.js';
-import { now } from '../../platform/database/tables.js';
 import type { Changes } from '../../platform/events/write-events.js';
 import type { EntryAction } from '../entry.events.js';
 import { NOTHING_PENDING } from '../entry.model.js';
@@ -16,8 +14,8 @@ import type {
   Status,
   Writer,
 } from '../entry.model.js';
+import { EntryHooks } from '../hooks/entry-hooks.js';
 import { JsonText } from '../json/json-text.js';
-import { toEntryDto } from '../reading/entry-view.js';
 import { EntryRepository } from '../storage/entry.repository.js';
 import { LinkRepository } from '../storage/link.repository.js';
 import { EntryAnnouncer } from '../writing/entry-announcer.js';
@@ -37,6 +35,7 @@ export class Publisher {
     private readonly validator: EntryValidator,
     private readonly updater: EntryUpdater,
     private readonly announcer: EntryAnnouncer,
+    private readonly hooks: EntryHooks,
   ) {}
 
   /** Publishes at `publishAt` or, if that is absent or has passed, at once. */
@@ -79,6 +78,9 @@ export class Publisher {
     assertHasDrafts(type);
     const draft = entry.pending.hasDraft ? await this.drafts.find(entry.id) : undefined;
     if (draft) await this.rollingBack(() => this.applyDraft(writer, held, draft));
+    else if (entry.status === 'draft' && this.hooks.hasBefore(type)) {
+      await this.rollingBack(() => this.applyStatus(writer, held, 'published'));
+    }
     if (entry.pending.schedule?.publishAt === publishAt) return entry.version;
     return this.setPending('entry.schedule', writer, held, {
       hasDraft: entry.pending.hasDraft,
@@ -116,15 +118,23 @@ export class Publisher {
   private async setStatus(writer: Writer, held: HeldEntry, status: Status): Promise<number> {
     const { type, entry } = held;
     if (entry.status === status) return this.endSchedule(writer, held);
-    const pending = { hasDraft: entry.pending.hasDraft };
-    const updated = { ...entry, status, version: entry.version + 1, pending, updatedAt: now() };
-    this.entries.update(updated);
-    const links = (await this.links.of([entry.id], type.fields.filter(isBelongsTo)))(entry.id);
-    const oldData = toEntryDto(type, entry, links).data;
-    const change = { id: entry.id, data: toEntryDto(type, updated, links).data, oldData };
-    const audited = differences(entry.pending, pending);
+    const { after, change } = await this.applyStatus(writer, held, status);
+    const audited = differences(entry.pending, NOTHING_PENDING);
     await this.announcer.announce(actionFor(status), writer, type, [change], audited);
-    return updated.version;
+    return after.version;
+  }
+
+  /** Changes the status and ends the schedule. No revision is kept unless a hook changes a field. */
+  private async applyStatus(
+    writer: Writer,
+    { type, entry }: HeldEntry,
+    status: Status,
+  ): Promise<Applied> {
+    const held = { type, entry: { ...entry, pending: { hasDraft: entry.pending.hasDraft } } };
+    const present = await this.links.allOf(type, entry.id);
+    const input: EntryInput = { values: new Map(), links: new Map(), status };
+    const author = { userId: writer.userId, name: writer.name ?? '' };
+    return this.updater.apply(writer, held, present, input, { author, onlySetsStatus: true });
   }
 
   /** The type's rules may have changed since the draft was saved, and its targets may be gone. */

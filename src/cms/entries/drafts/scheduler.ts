@@ -7,6 +7,7 @@ import { messageOf } from '../../platform/errors/boot.error.js';
 import { reasonOf } from '../../platform/errors/error.filter.js';
 import { PeriodicTask } from '../../platform/periodic-task.js';
 import type { HeldEntry, Writer } from '../entry.model.js';
+import { HookFailed } from '../hooks/hook-runner.js';
 import { EntryRepository } from '../storage/entry.repository.js';
 import { DraftRepository, type DueSchedule } from './draft.repository.js';
 import { Publisher } from './publisher.js';
@@ -59,8 +60,10 @@ export class Scheduler implements OnApplicationBootstrap, BeforeApplicationShutd
     try {
       await this.ifStillDue(due, (writer, held) => this.publisher.publishHeld(writer, held));
     } catch (error) {
-      // A refusal would only be repeated, so it ends the schedule. The next poll retries the rest.
-      if (!(error instanceof HttpException) || error.getStatus() >= 500) throw error;
+      // A refusal or a hook's failure would only be repeated, so it ends the schedule.
+      // The next poll retries the rest.
+      if (!(error instanceof HttpException)) throw error;
+      if (error.getStatus() >= 500 && !(error instanceof HookFailed)) throw error;
       await this.ifStillDue(due, (writer, held) =>
         this.publisher.setPending('entry.publish_failed', writer, held, {
           hasDraft: held.entry.pending.hasDraft,

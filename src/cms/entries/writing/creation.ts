@@ -14,6 +14,10 @@ import { valueRows } from '../storage/value-index.js';
 export interface Item {
   data: unknown;
   prefix: string;
+  /** The id that the type's hooks were told. */
+  id?: string;
+  /** What those hooks have refused. */
+  refusals?: readonly FieldError[];
 }
 
 /** An item that has been read. It gets its defaults only as it is written, since they can be large. */
@@ -35,15 +39,16 @@ export async function readItems(type: ContentType, items: Item[]): Promise<Creat
   const defaults = defaultsOf(type.fields);
   const creation: Creation = { type, defaults, problems: new ItemProblems(), writes: [] };
   const yielder = new Yielder();
-  for (const { data, prefix } of items) {
+  for (const { data, prefix, id = newId(), refusals = [] } of items) {
     if (creation.problems.isFull) break;
     if (!isRecord(data)) {
       creation.problems.forItem('').add(prefix.slice(0, -1), 'invalid_type', 'must be an object');
       continue;
     }
     const problems = creation.problems.forItem(prefix);
+    for (const refusal of refusals) problems.addError(refusal);
     const input = await new EntryInputReader(type, problems, yielder).readWhole(data);
-    creation.writes.push({ ...input, id: newId(), prefix, problems });
+    creation.writes.push({ ...input, id, prefix, problems });
   }
   return creation;
 }

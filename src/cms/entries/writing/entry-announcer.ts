@@ -4,8 +4,9 @@ import { isRelation, type ContentType } from '../../content-types/content-type.m
 import { WriteEvents, type Actor, type Changes } from '../../platform/events/write-events.js';
 import { Yielder } from '../../platform/yielder.js';
 import type { Group } from '../deleting/deletion-plan.js';
-import type { EntryAction, EntryChange, EntryWrite } from '../entry.events.js';
+import type { EntryAction, EntryChange, EntryEvent } from '../entry.events.js';
 import type { Links } from '../entry.model.js';
+import { EntryHooks } from '../hooks/entry-hooks.js';
 import { splitMembers } from '../json/members.js';
 import { toEntryDto } from '../reading/entry-view.js';
 import { inBatches, inGroupsOf } from '../storage/batches.js';
@@ -18,13 +19,14 @@ const MAX_TITLE_LENGTH = 200;
 /** An entry's links before and after an action, given the stored ones. No `after` means deleted. */
 type LinksAround = (stored: Links) => [before: Links, after?: Links];
 
-/** Emits the events of entries, each with the entries' titles. */
+/** Emits the events of entries, each with the entries' titles, and then runs `@AfterWrite` hooks. */
 @Injectable()
 export class EntryAnnouncer {
   constructor(
     private readonly events: WriteEvents,
     private readonly entries: EntryRepository,
     private readonly links: LinkRepository,
+    private readonly hooks: EntryHooks,
   ) {}
 
   /** For a writer that has the entries' data at hand. */
@@ -44,6 +46,7 @@ export class EntryAnnouncer {
     const ids = changes.map(({ id }) => id);
     const contents = (): Iterable<EntryChange[]> => inBatches(changes, lengthOf);
     await this.events.emit({ action, actor, ids, names, changes: audited, type, contents });
+    await this.hooks.after(action, actor, type, changes);
   }
 
   /** For entries that are read only if a subscriber asks. Their rows must still be there. */
@@ -56,7 +59,7 @@ export class EntryAnnouncer {
     const field = titleField(type);
     const titles = field && (await this.entries.startsOf(ids, field.name, MAX_TITLE_LENGTH));
     const names = ids.map((id) => asTitle(titles?.get(id)));
-    const contents: EntryWrite['contents'] = () =>
+    const contents: EntryEvent['contents'] = () =>
       linksAround ? this.read({ type, ids }, linksAround) : [];
     await this.events.emit({ action, actor, ids, names, type, contents });
   }

@@ -7,6 +7,7 @@ import { Database } from '../../platform/database/database.js';
 import { Yielder } from '../../platform/yielder.js';
 import type { EntryDto } from '../entries.dto.js';
 import type { Entry } from '../entry.model.js';
+import { EntryHooks } from '../hooks/entry-hooks.js';
 import { EntryIndex } from '../indexing/entry-index.js';
 import type { Data } from '../input/entry-input.js';
 import { shownToWriter, toEntryDto } from '../reading/entry-view.js';
@@ -33,6 +34,7 @@ export class EntryCreator {
     private readonly links: LinkRepository,
     private readonly validator: EntryValidator,
     private readonly announcer: EntryAnnouncer,
+    private readonly hooks: EntryHooks,
   ) {}
 
   async createOne(context: CallerContext, typeName: string, data: Data): Promise<EntryDto> {
@@ -47,10 +49,18 @@ export class EntryCreator {
 
   /** For a transaction that holds the type already. */
   async createHeld(context: CallerContext, type: ContentType, data: Data): Promise<EntryDto> {
-    const creation = await readItems(type, [{ data, prefix: '' }]);
-    await this.assertValid(context, creation);
-    const [created] = await this.complete(context, creation, await this.insert(creation));
+    const [created] = await this.createAllHeld(context, type, [{ data, prefix: '' }]);
     return created as EntryDto;
+  }
+
+  async createAllHeld(
+    context: CallerContext,
+    type: ContentType,
+    items: Item[],
+  ): Promise<EntryDto[]> {
+    const creation = await readItems(type, await this.hooks.beforeCreate(context, type, items));
+    await this.assertValid(context, creation);
+    return this.complete(context, creation, await this.insert(creation));
   }
 
   /**
@@ -62,7 +72,15 @@ export class EntryCreator {
     typeName: string,
     items: Item[],
   ): Promise<EntryDto[]> {
-    let creation = await readItems(await this.catalog.getCached(context, typeName), items);
+    const cached = await this.catalog.getCached(context, typeName);
+    const slow = items.length > MAX_ITEMS_IN_A_QUICK_WRITE;
+    if (this.hooks.hasBefore(cached)) {
+      // A hook runs once, and in the transaction, so the type is held first.
+      const write = async (): Promise<EntryDto[]> =>
+        this.createAllHeld(context, await this.catalog.hold(context, typeName), items);
+      return this.database.transaction(write, { slow });
+    }
+    let creation = await readItems(cached, items);
     const write = async (): Promise<EntryDto[]> => {
       let entries = creation.problems.any ? [] : await this.insert(creation);
       if (entries.length === 0) {
@@ -74,7 +92,7 @@ export class EntryCreator {
       }
       return this.complete(context, creation, entries);
     };
-    return this.database.transaction(write, { slow: items.length > MAX_ITEMS_IN_A_QUICK_WRITE });
+    return this.database.transaction(write, { slow });
   }
 
   /** The refusal also names the items whose only fault is a link. */

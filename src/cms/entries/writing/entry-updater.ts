@@ -22,6 +22,7 @@ import type {
   Status,
   Writer,
 } from '../entry.model.js';
+import { EntryHooks } from '../hooks/entry-hooks.js';
 import { EntryIndex } from '../indexing/entry-index.js';
 import type { Data } from '../input/entry-input.js';
 import { splitMembers, withMembers } from '../json/members.js';
@@ -37,8 +38,10 @@ interface ApplyOptions {
   /** Whom the revision names. */
   author: Author;
   kind?: RevisionKind;
-  /** Indexes the unchanged values too, for an entry that has been out of the index. */
-  reindexesAll?: boolean;
+  /** The entry has been out of the index, so its unchanged values are indexed too. */
+  isUndelete?: boolean;
+  /** Publishing or unpublishing as it is leaves the entry's content alone, and needs no revision. */
+  onlySetsStatus?: boolean;
 }
 
 export interface Applied {
@@ -58,6 +61,7 @@ export class EntryUpdater {
     private readonly validator: EntryValidator,
     private readonly revisions: RevisionRepository,
     private readonly announcer: EntryAnnouncer,
+    private readonly hooks: EntryHooks,
   ) {}
 
   /** Runs `work` in a transaction that holds the entry, or throws the 404 or the 412. */
@@ -94,25 +98,44 @@ export class EntryUpdater {
   ): Promise<EntryDto> {
     const { type, entry } = held;
     const present = await this.links.allOf(type, entry.id);
-    const changes = changesIn(input, entry, present);
+    let changes = changesIn(input, entry, present);
+    if (!isEmpty(changes)) {
+      const hooked = await this.hooks.beforeUpdate(context, held, present, changes);
+      if (hooked !== changes) changes = changesIn(hooked, entry, present);
+    }
     if (isEmpty(changes)) {
       return shownToWriter(context, type, input, toEntryDto(type, entry, present));
     }
     const options = { author: context, kind };
-    const { after, change } = await this.apply(context, held, present, changes, options);
+    const { after, change } = await this.write(context, held, present, changes, options);
     const followedBy = changes.status && actionFor(changes.status);
     await this.announcer.announce('entry.update', context, type, [{ ...change, followedBy }]);
     if (followedBy) await this.announcer.announce(followedBy, context, type, [change]);
     return shownToWriter(context, type, input, after);
   }
 
-  /** Writes the next version and keeps a revision of what it replaces. The caller announces it. */
+  /** Runs the type's hooks and writes the next version. The caller announces it. */
   async apply(
+    writer: Writer,
+    held: HeldEntry,
+    present: Links,
+    input: EntryInput,
+    options: ApplyOptions,
+  ): Promise<Applied> {
+    const action = options.isUndelete ? 'undelete' : 'update';
+    const hooked = await this.hooks.beforeUpdate(writer, held, present, input, action);
+    // The caller announces the status that it asked for, so a hook can refuse that but not change it.
+    const status = input.status ?? hooked.status;
+    return this.write(writer, held, present, { ...hooked, status }, options);
+  }
+
+  /** Writes the next version and keeps a revision of what it replaces. */
+  private async write(
     writer: Writer,
     { type, entry }: HeldEntry,
     present: Links,
     input: EntryInput,
-    { author, kind = 'update', reindexesAll }: ApplyOptions,
+    { author, kind = 'update', isUndelete, onlySetsStatus }: ApplyOptions,
   ): Promise<Applied> {
     const { id } = entry;
     const changes = changesIn(input, entry, present);
@@ -127,8 +150,8 @@ export class EntryUpdater {
     };
     this.validator.assertFits(entry, updated.data);
     await this.validator.holdAdded(writer, type, present, changes);
-    await this.reindex(type, updated, reindexesAll ? input : changes);
-    if (!isEmpty(changes)) {
+    await this.reindex(type, updated, isUndelete ? input : changes);
+    if (!isEmpty(onlySetsStatus ? { ...changes, status: undefined } : changes)) {
       this.revisions.keep(entry, { ...replacedBy(changes, entry, present), kind, author });
     }
     await this.links.replace(id, changes.links);

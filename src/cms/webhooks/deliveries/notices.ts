@@ -1,7 +1,7 @@
 import type { WebhookEvent } from '../../../shared/webhook-events.js';
 import { isBelongsTo, isRelation, privateNamesOf } from '../../content-types/content-type.model.js';
 import { STATUS, type ContentType } from '../../content-types/content-type.model.js';
-import type { EntryWrite } from '../../entries/entry.events.js';
+import type { EntryEvent } from '../../entries/entry.events.js';
 import type { Links } from '../../entries/entry.model.js';
 import type { JsonText } from '../../entries/json/json-text.js';
 import { onlyMembers, splitMembers, withMembers } from '../../entries/json/members.js';
@@ -28,7 +28,7 @@ export interface Notice {
 
 /** In batches that are bounded by their bytes. Each `many_to_many` field is added, as a list of ids. */
 export async function* entryNotices(
-  { type, contents }: EntryWrite,
+  { type, contents }: EntryEvent,
   listeners: readonly Listener[],
   linkRepository: LinkRepository,
 ): AsyncGenerator<Notice[]> {

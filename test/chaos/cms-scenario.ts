@@ -26,8 +26,8 @@ export class CmsScenario implements Scenario {
 
   constructor(private readonly options: { ledger: boolean; subscriber?: boolean }) {}
 
-  get postgres() {
-    return this.host!.postgres!;
+  restartDatabase() {
+    return this.host!.postgres!.restart();
   }
 
   async start() {

@@ -7,12 +7,12 @@ export const FAULT_NAMES = {
   pause: 'pauses',
   wipe: 'Redis wipes',
   restart: 'Redis restarts',
-  crash: 'PostgreSQL restarts',
+  crash: 'database restarts',
 };
 
 export type FaultKind = keyof typeof FAULT_NAMES;
 
-/** Strikes replicas, Redis and PostgreSQL. Faults overlap; one replica stays up. */
+/** Strikes replicas, Redis and the database. Faults overlap; one replica stays up. */
 export class Faults {
   readonly counts: Partial<Record<FaultKind, number>> = {};
   total = 0;
@@ -63,7 +63,7 @@ export class Faults {
   }
 
   private crash() {
-    return this.scenario.postgres.restart();
+    return this.scenario.restartDatabase();
   }
 
   private async untilTwoAreUp() {

@@ -1,5 +1,4 @@
 import type { Answer } from '../support/api-client.js';
-import type { PostgresServer } from '../support/postgres-server.js';
 import type { RedisServer } from '../support/redis-server.js';
 import type { Answers } from './comparison.js';
 import type { FaultKind } from './faults.js';
@@ -23,12 +22,13 @@ export type Findings = Record<string, string[]>;
 export interface Scenario {
   readonly replicas: readonly Replica[];
   readonly redis?: RedisServer;
-  readonly postgres: PostgresServer;
   readonly faultKinds: readonly FaultKind[];
   /** One write in so many has a client that makes one attempt, and never returns. */
   readonly givesUpOneIn?: number;
   start(): Promise<void>;
   stop(): Promise<void>;
+  /** Ends the database's server as a crash would, and starts it again. */
+  restartDatabase(): Promise<void>;
   /** Chooses a key's write, and gives the way to send it to a random replica. */
   writeFor(key: string, random: Random): (signal: AbortSignal) => Promise<Answer>;
   /** Whether a fault can explain this status, so that a client retries. */

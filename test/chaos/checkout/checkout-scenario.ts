@@ -2,7 +2,6 @@ import { once } from 'node:events';
 import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { StandIns } from '../../../examples/checkout/src/stand-ins/stand-ins.js';
-import { PostgresServer, queryPostgres } from '../../support/postgres-server.js';
 import { RedisServer } from '../../support/redis-server.js';
 import { eventually, Gate } from '../../support/waiting.js';
 import type { Answers } from '../comparison.js';
@@ -10,11 +9,13 @@ import type { FaultKind } from '../faults.js';
 import type { Random } from '../random.js';
 import { LOCK_TTL_MS, REPLICAS, type Scenario } from '../scenario.js';
 import { compareBooks, countBooks, type Card } from './books.js';
+import { PostgresShopDatabase } from './postgres-database.js';
+import type { ShopDatabase } from './shop-database.js';
 import { buildShop, Shop, type Edits } from './shop.js';
 
 const DRAIN_WITHIN_MS = 120_000;
 /** Few enough that checkouts meet on a product's row, and enough that a pause doesn't stop them all. */
-const PRODUCTS = 100;
+const ITEMS = Array.from({ length: 100 }, (_, index) => `item-${index + 1}`);
 const STOCK = 1_000_000;
 
 /** The controls: the example as one would write it without each feature. */
@@ -40,6 +41,8 @@ const WITHOUT: Record<'resuming' | 'steps' | 'outbox', Edits> = {
 
 export interface CheckoutOptions {
   readonly store: 'redis' | 'database';
+  /** By default, PostgreSQL. */
+  readonly database?: ShopDatabase;
   readonly without?: keyof typeof WITHOUT;
 }
 
@@ -49,24 +52,23 @@ export class CheckoutScenario implements Scenario {
   readonly faultKinds: FaultKind[] = ['kill', 'pause', 'crash'];
   readonly givesUpOneIn = 3;
   redis?: RedisServer;
-  postgres!: PostgresServer;
+  private readonly database: ShopDatabase;
   private readonly standIns = new StandIns();
   private readonly cards = new Map<string, Card>();
   private build?: ReturnType<typeof buildShop>;
-  private databaseUrl!: string;
 
   constructor(private readonly options: CheckoutOptions) {
+    this.database = options.database ?? new PostgresShopDatabase();
     if (options.store === 'redis') this.faultKinds.push('wipe');
   }
 
   async start() {
     const { store, without } = this.options;
-    this.build = buildShop(without && WITHOUT[without]);
+    const { edits = [], files } = this.database;
+    this.build = buildShop([...edits, ...(without ? WITHOUT[without] : [])], files);
     if (store === 'redis') this.redis = await RedisServer.start();
-    this.postgres = await PostgresServer.start();
-    this.databaseUrl = await this.postgres.createDatabase();
     const env = {
-      DATABASE_URL: this.databaseUrl,
+      DATABASE_URL: await this.database.start(),
       STAND_INS_URL: await listen(this.standIns),
       IDEMPOTENCY_STORE: store,
       IDEMPOTENCY_LOCK_TTL: `${LOCK_TTL_MS}ms`,
@@ -75,22 +77,24 @@ export class CheckoutScenario implements Scenario {
     while (this.replicas.length < REPLICAS)
       this.replicas.push(await Shop.at(this.build.folder, env));
     await Promise.all(this.replicas.map((replica) => replica.restart()));
-    await this.query(
-      `insert into products select 'item-' || n, 1900, ${STOCK} from generate_series(1, ${PRODUCTS}) n`,
-    );
+    await this.database.addProducts(ITEMS, 1900, STOCK);
   }
 
   async stop() {
     await Promise.all(this.replicas.map((replica) => replica.stop()));
-    await Promise.all([this.redis?.stop(), this.postgres?.stop()]);
+    await Promise.all([this.redis?.stop(), this.database.stop()]);
     this.standIns.server.close();
     this.build?.stop();
+  }
+
+  restartDatabase() {
+    return this.database.restart();
   }
 
   writeFor(key: string, random: Random) {
     const roll = this.hasBadCards ? random.between(1, 20) : 20;
     const card = roll <= 2 ? 'declined' : roll === 3 ? 'stolen' : 'good';
-    const cart = { item: `item-${random.between(1, PRODUCTS)}`, card };
+    const cart = { item: random.pick(ITEMS), card };
     this.cards.set(key, card);
     return (signal: AbortSignal) => random.pick(this.replicas).checkOut(key, cart, signal);
   }
@@ -127,31 +131,29 @@ export class CheckoutScenario implements Scenario {
   }
 
   async inspect(answers: Answers) {
-    const idsIn = async (rows: string, id = 'id') =>
-      (await this.query(`select ${id} from onceward_ledger.${rows}`)).map((row) => `${row[id]}`);
+    const { cards, standIns, database } = this;
     // A checkout whose client has hung up may not have written its first row yet.
     await sleep(3 * LOCK_TTL_MS);
     await eventually(async () => {
-      const coming = await idsIn(`outbox where topic <> 'onceward:steps' and due_at is not null`);
-      if (coming.length > 0) throw new Error('Workflows or messages are waiting');
+      const { outbox } = await database.ledgerRows();
+      if (outbox.some(({ topic, due }) => due && topic !== 'onceward:steps')) {
+        throw new Error('Workflows or messages are waiting');
+      }
     }, DRAIN_WITHIN_MS).catch(() => undefined);
 
-    const { cards, standIns } = this;
-    const orders = await this.query('select * from orders');
-    const products = await this.query(
-      `select item, ${STOCK} - stock as taken from products where item like 'item-%'`,
-    );
-    const left = [
-      idsIn(`outbox where topic not like 'onceward:%'`),
-      idsIn('outbox_dead'),
-      idsIn('outbox_groups', 'name'),
-    ];
+    const orders = await database.orders();
+    const products = (await database.products())
+      .filter(({ item }) => ITEMS.includes(item))
+      .map(({ item, stock }) => ({ item, taken: STOCK - stock }));
+    const { outbox, leftOver, keptForEver } = await database.ledgerRows();
+    const idsOf = (isWork: boolean) =>
+      outbox.filter(({ topic }) => topic.startsWith('onceward:') === isWork).map(({ id }) => id);
     return {
       findings: {
         ...compareBooks({ cards, answers, orders, products, standIns }),
-        unfinished: await idsIn(`outbox where topic like 'onceward:%'`),
-        keptForEver: await idsIn(`receipts where expires_at > '9000-01-01'`, 'idempotency_key'),
-        leftInOutbox: (await Promise.all(left)).flat(),
+        unfinished: idsOf(true),
+        keptForEver,
+        leftInOutbox: [...idsOf(false), ...leftOver],
       },
       figures: countBooks({ answers, orders, standIns }),
     };
@@ -160,10 +162,6 @@ export class CheckoutScenario implements Scenario {
   /** The other controls would break their promise at a bad card, with no fault at all. */
   private get hasBadCards() {
     return this.options.without === undefined || this.options.without === 'resuming';
-  }
-
-  private query(sql: string) {
-    return queryPostgres(this.databaseUrl, sql);
   }
 }
 

@@ -16,16 +16,16 @@ import type { Replica } from '../scenario.js';
 const ROOT = new URL('../../../', import.meta.url);
 const SOURCES = fileURLToPath(new URL('examples/checkout/src', ROOT));
 const BOOT_WITHIN_MS = 180_000;
-const POSTGRES_AWAY = /ECONN|EPIPE|database system|terminat/i;
+const DATABASE_AWAY = /ECONN|EPIPE|database system|terminat|connection.* (closed|lost)|primary/i;
 const KEPT_OUTPUT = 20_000;
 
 /** Pairs of a text in the example's source and its replacement. */
 export type Edits = readonly (readonly [string, string])[];
 
 /** Compiles `examples/checkout` against `dist/`, so that nothing needs to be installed. */
-export function buildShop(edits: Edits = []) {
+export function buildShop(edits: Edits = [], replaced: Record<string, string> = {}) {
   const files = readdirSync(SOURCES).filter((name) => name.endsWith('.ts'));
-  let sources = files.map((name) => readFileSync(join(SOURCES, name), 'utf8'));
+  let sources = files.map((name) => replaced[name] ?? readFileSync(join(SOURCES, name), 'utf8'));
   for (const [from, to] of edits) {
     if (!sources.some((text) => text.includes(from))) throw new Error(`The example has no ${from}`);
     sources = sources.map((text) => text.replace(from, to));
@@ -41,7 +41,7 @@ export function buildApplication(files: Record<string, string>) {
   symlinkSync(fileURLToPath(new URL('node_modules', ROOT)), join(folder, 'node_modules'));
   writeFileSync(join(folder, 'package.json'), '{"type":"module"}');
   for (const [name, text] of Object.entries(files)) {
-    const source = text.replace(/'@onceward\/nestjs(\/pg)?'/g, (_, entry = '') =>
+    const source = text.replace(/'@onceward\/nestjs(\/\w+)?'/g, (_, entry = '') =>
       JSON.stringify(new URL(`dist/idempotency${entry}/index.js`, ROOT)),
     );
     const { outputText } = ts.transpileModule(source, {
@@ -87,7 +87,7 @@ export class Shop implements Replica {
     this.child?.kill(signal);
   }
 
-  /** As a supervisor would, it tries again after a boot that found PostgreSQL away. */
+  /** As a supervisor would, it tries again after a boot that found its database away. */
   async restart() {
     await this.stop();
     const deadline = Date.now() + BOOT_WITHIN_MS;
@@ -97,7 +97,7 @@ export class Shop implements Replica {
         if (await this.client.get('/').catch(() => undefined)) return;
         await sleep(25);
       }
-    } while (Date.now() < deadline && POSTGRES_AWAY.test(this.output));
+    } while (Date.now() < deadline && DATABASE_AWAY.test(this.output));
     throw new Error(`The shop did not start:\n${this.output}`);
   }
 

@@ -14,6 +14,7 @@ import { delivery } from './parts/delivery/delivery.js';
 import { pgPool } from './parts/pg-pool/pg-pool.js';
 import { checkout, outbox } from './parts/outbox/outbox.js';
 import { resume } from './parts/outbox/resume.js';
+import { ledgers } from './parts/ledgers.js';
 import { media } from './parts/media/media.js';
 import { neighbour } from './parts/neighbour/neighbour.js';
 import { operations } from './parts/operations.js';
@@ -35,6 +36,7 @@ const RUN: Record<PartName, Part> = {
   stream,
   upload,
   'pg-pool': pgPool,
+  ledgers,
   cms,
   strapi,
   scale,

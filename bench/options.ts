@@ -3,7 +3,7 @@ import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { ENGINES, type EngineName } from '../test/support/test-database.js';
 import { CASES, SIZES, type CaseName, type Size } from './parts/neighbour/cases.js';
-import { FORMS, type Form } from './server/protocol.js';
+import { FORMS, LEDGERS, type Form, type LedgerName } from './server/protocol.js';
 
 export const PARTS = [
   'cost',
@@ -11,6 +11,7 @@ export const PARTS = [
   'stream',
   'upload',
   'pg-pool',
+  'ledgers',
   'cms',
   'strapi',
   'scale',
@@ -43,6 +44,7 @@ Parts (all but the soak, if none is named):
   stream    memory while a 500 MB answer goes to a slow reader
   upload    memory while a 100 MB upload is compared, beside a 10 MB one
   pg-pool   unkeyed queries through PgLedger's pool against a plain one
+  ledgers   on the other databases: keyed against unkeyed inserts; reads against the plain driver
   cms       keyed against unkeyed creates; time to ready
   strapi    the CMS's creates, reads and lists against Strapi's, on PostgreSQL
   scale     the CMS at 10,000 against 100,000 entries
@@ -67,11 +69,12 @@ Options:
   --rounds N          interleaved rounds of each comparison
   --duration SECONDS  of one turn in a round; of the whole load in overload and soak
   --warm-up SECONDS   for each form and workload (6); twice this where CPU is compared
-  --processes N       cost, pg-pool: fresh processes of each form, over which the rounds are spread (5)
+  --processes N       cost, pg-pool, ledgers: fresh processes of each form, over which the rounds are spread (5)
   --forms LIST        cost: ${FORMS.join(',')}
   --workloads LIST    cost: ${WORKLOADS.join(',')}
   --cases LIST        neighbour: ${CASES.join(',')}
   --sizes LIST        neighbour: ${SIZES.join(',')}
+  --ledgers LIST      ledgers: ${LEDGERS.join(',')}
   --engines LIST      ${ENGINES.join(',')}
   --cpu-prof          cost, stores, cms, strapi, content, dbos: after the rounds, profile each warm server under its load
   --quick             only show that the tools work: the figures mean nothing
@@ -86,6 +89,7 @@ export interface Options {
   readonly workloads: readonly Workload[];
   readonly cases: readonly CaseName[];
   readonly sizes: readonly Size[];
+  readonly ledgers: readonly LedgerName[];
   readonly engines: readonly EngineName[];
   /** The full path of another built checkout. */
   readonly baseline?: string;
@@ -115,6 +119,7 @@ export function parseOptions(args: string[]): Options {
       workloads: text,
       cases: text,
       sizes: text,
+      ledgers: text,
       engines: text,
       'cpu-prof': flag,
       quick: flag,
@@ -132,6 +137,7 @@ export function parseOptions(args: string[]): Options {
     workloads: choose('--workloads', values.workloads?.split(','), WORKLOADS),
     cases: choose('--cases', values.cases?.split(','), CASES),
     sizes: choose('--sizes', values.sizes?.split(',') ?? (quick ? ['tenth'] : undefined), SIZES),
+    ledgers: choose('--ledgers', values.ledgers?.split(','), LEDGERS),
     engines: choose('--engines', values.engines?.split(','), ENGINES),
     rounds: wholeNumber('--rounds', values.rounds),
     durationSeconds: seconds('--duration', values.duration),

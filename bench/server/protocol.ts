@@ -50,3 +50,20 @@ export function* exportChunks(bytes: number): Generator<Buffer> {
     yield Buffer.alloc(Math.min(CHUNK_BYTES, bytes - sent), (sent / CHUNK_BYTES) % 251);
   }
 }
+
+export const LEDGERS = ['mongodb'] as const;
+
+export type LedgerName = (typeof LEDGERS)[number];
+
+/** A table of orders, through one driver. */
+export interface Orders {
+  /** A `ReceiptLedger`, if one was asked for. */
+  readonly ledger?: object;
+  insert(reference: string): Promise<unknown>;
+  /** Reads the order by a unique index, and gives its reference. */
+  read(reference: string): Promise<string | undefined>;
+  count(): Promise<number>;
+}
+
+/** Connects with a pool of 10, and makes the table if it is missing. `dist` is the module's folder. */
+export type OpenOrders = (url: string, withLedger: boolean, dist: URL) => Promise<Orders>;

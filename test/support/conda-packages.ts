@@ -8,7 +8,7 @@ const FOLDER = fileURLToPath(new URL('../../node_modules/.cache/onceward', impor
 
 /** The full path of a program that Debian lacks. Installs conda-forge's, or else says how to. */
 export function requireCondaProgram(
-  program: 'valkey-server' | 'weed',
+  program: 'mongod' | 'valkey-server' | 'weed',
   spec: string = program,
 ): string {
   const onPath = (process.env.PATH ?? '').split(delimiter).map((folder) => join(folder, program));

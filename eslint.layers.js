@@ -20,10 +20,11 @@ const LAYERS = {
   ],
   cms: [
     ['platform'],
+    ['roles'],
     ['fields', 'api-keys', 'users', 'settings', 'rate-limit'],
     ['tenants'],
     ['auth', 'receipts', 'content-types+entries'],
-    ['media'],
+    ['media', 'permissions'],
     // These only listen, watch or describe, so no feature that writes knows them.
     ['audit', 'webhooks', 'cache', 'capture', 'idempotency-activity', 'overload', 'console'],
     ['metrics', 'openapi'],

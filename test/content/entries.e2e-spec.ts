@@ -48,6 +48,7 @@ describe.each(ENGINES)('entries on %s', (engine) => {
         id,
         schema_name: name,
         version: 1,
+        created_by: expect.any(String),
         data,
         created_at,
         updated_at: created_at,

@@ -1,6 +1,5 @@
 import { ArrayMaxSize, ArrayNotEmpty, IsArray, IsIn, IsOptional, Matches } from 'class-validator';
-import { ACTIONS, type Action } from '../platform/context/caller-context.js';
-import type { Role } from '../platform/context/roles.js';
+import { KEY_ACTIONS, type KeyAction } from '../platform/context/rights.js';
 import { PageDto } from '../platform/paging/page.dto.js';
 import { IsName, IsRoleList, IsTime } from '../platform/validation/validators.js';
 
@@ -9,7 +8,7 @@ export class CreateApiKeyDto {
   name!: string;
 
   @IsRoleList()
-  roles!: Role[];
+  roles!: string[];
 
   /** The content types that the key may use. Empty means all. */
   @IsOptional()
@@ -20,10 +19,10 @@ export class CreateApiKeyDto {
 
   /** What the key may do, within its roles. Unsaid or null means all that they allow. */
   @IsOptional()
-  @IsIn(ACTIONS, { each: true })
+  @IsIn(KEY_ACTIONS, { each: true })
   @ArrayNotEmpty({ message: 'actions must name at least one action: leave it out to allow all' })
   @IsArray()
-  actions?: Action[] | null;
+  actions?: KeyAction[] | null;
 
   @IsOptional()
   @IsTime()
@@ -36,10 +35,10 @@ export class ApiKeyDto {
   name!: string;
   /** The start of the key, to tell it from others. */
   prefix!: string;
-  roles!: Role[];
+  roles!: string[];
   schemas!: string[];
   /** Null means all that the roles allow. */
-  actions!: Action[] | null;
+  actions!: KeyAction[] | null;
   expires_at!: string | null;
   revoked_at!: string | null;
   created_at!: string;

@@ -1,12 +1,13 @@
 import { Module } from '@nestjs/common';
-import { ActionGuard } from './action.guard.js';
+import { RolesModule } from '../roles/roles.module.js';
 import { ApiKeysController } from './api-keys.controller.js';
 import { ApiKeysRepository } from './api-keys.repository.js';
 import { ApiKeysService } from './api-keys.service.js';
 
 @Module({
+  imports: [RolesModule],
   controllers: [ApiKeysController],
-  providers: [ApiKeysService, ApiKeysRepository, ActionGuard],
+  providers: [ApiKeysService, ApiKeysRepository],
   exports: [ApiKeysRepository],
 })
 export class ApiKeysModule {}

@@ -1,6 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { Action } from '../platform/context/caller-context.js';
-import type { Role } from '../platform/context/roles.js';
+import type { KeyAction } from '../platform/context/rights.js';
 import { Database } from '../platform/database/database.js';
 import { ReadCache } from '../platform/database/read-cache.js';
 import { now } from '../platform/database/tables.js';
@@ -86,9 +85,9 @@ export class ApiKeysRepository {
 
 function toApiKey(row: ApiKeyRow): ApiKeyDto {
   const { id, tenant_id, name, prefix, expires_at, revoked_at, created_at } = row;
-  const roles = JSON.parse(row.roles) as Role[];
+  const roles = JSON.parse(row.roles) as string[];
   const schemas = JSON.parse(row.schemas) as string[];
-  const actions = row.actions === null ? null : (JSON.parse(row.actions) as Action[]);
+  const actions = row.actions === null ? null : (JSON.parse(row.actions) as KeyAction[]);
   return {
     id,
     tenant_id,

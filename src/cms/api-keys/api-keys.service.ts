@@ -1,12 +1,14 @@
 import { Injectable, NotFoundException } from '@nestjs/common';
-import type { Action, CallerContext } from '../platform/context/caller-context.js';
-import { assertMayGrant, hasRole } from '../platform/context/roles.js';
+import type { CallerContext } from '../platform/context/caller-context.js';
+import { rightsOf, ANY_SCHEMA, type Rules } from '../platform/context/rights.js';
+import { assertMayGrant } from '../platform/context/roles.js';
 import { Database } from '../platform/database/database.js';
 import { newId, now } from '../platform/database/tables.js';
 import { ValidationFailed } from '../platform/errors/validation-failed.js';
 import { changesOf, WriteEvents } from '../platform/events/write-events.js';
 import type { PageWindow } from '../platform/paging/paging.js';
 import { randomToken } from '../platform/secrets/tokens.js';
+import { AccessRulesRepository } from '../roles/rules.repository.js';
 import type { ApiKeyPageDto, CreateApiKeyDto, CreatedApiKeyDto } from './api-key.dto.js';
 import { ApiKeysRepository } from './api-keys.repository.js';
 
@@ -17,14 +19,12 @@ const SHOWN_CHARACTERS = MARK.length + 8;
 /** What a key may do, which the audit log keeps. */
 const GRANTS = ['roles', 'schemas', 'actions', 'expires_at'] as const;
 
-/** The actions that a viewer's role allows. */
-const READING: readonly Action[] = ['read', 'history'];
-
 @Injectable()
 export class ApiKeysService {
   constructor(
     private readonly database: Database,
     private readonly keys: ApiKeysRepository,
+    private readonly rules: AccessRulesRepository,
     private readonly events: WriteEvents,
   ) {}
 
@@ -38,7 +38,8 @@ export class ApiKeysService {
       const message = 'roles must not hold super_admin: a key belongs to one tenant';
       throw ValidationFailed.of('roles', 'invalid_value', message);
     }
-    assertUsable(wanted);
+    await this.rules.assertRolesExist(context.tenantId, wanted.roles);
+    assertUsable(wanted, await this.rules.binding(context.tenantId, wanted.roles));
     const rawKey = MARK + randomToken();
     const key = {
       id: newId(),
@@ -84,11 +85,17 @@ export class ApiKeysService {
   }
 }
 
-function assertUsable(key: CreateApiKeyDto): void {
-  const { actions } = key;
-  if (!actions || hasRole(key, 'editor') || actions.some((each) => READING.includes(each))) return;
-  const message =
-    'actions must include reading, which is all that a viewer may do: add read, or choose the role editor';
+/** Refuses a key none of whose `actions` is one that its roles allow anywhere. */
+function assertUsable({ roles, actions }: CreateApiKeyDto, rules: Rules | undefined): void {
+  const holder = { userId: '', roles, rules, schemas: [] };
+  const named = roles.flatMap((role) => [...(rules?.get(role)?.keys() ?? [])]);
+  const allowed = [ANY_SCHEMA, ...named]
+    .flatMap((schema) => [...rightsOf(holder, schema, 'own').actions.keys()])
+    .map((action) => (action === 'publish' ? 'update' : action));
+  if (!actions || actions.some((action) => allowed.includes(action))) return;
+  const message = rules
+    ? 'actions must include one that the rules of these roles allow'
+    : 'actions must include reading, which is all that a viewer may do: add read, or choose the role editor';
   throw ValidationFailed.of('actions', 'invalid_value', message);
 }
 

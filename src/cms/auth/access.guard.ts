@@ -2,7 +2,7 @@ import { ForbiddenException, HttpException, Injectable } from '@nestjs/common';
 import type { CanActivate, ExecutionContext } from '@nestjs/common';
 import { Reflector } from '@nestjs/core';
 import type { Request } from 'express';
-import { attachAnonymous, attachContext } from '../platform/context/caller-context.js';
+import { anonymousIn, attachAnonymous, attachContext } from '../platform/context/caller-context.js';
 import { hasRole } from '../platform/context/roles.js';
 import { ROUTE_ACCESS, type RouteAccess } from '../platform/context/route.decorators.js';
 import { apiOf } from '../platform/server/listeners.js';
@@ -23,7 +23,7 @@ export class AccessGuard implements CanActivate {
 
     const request = host.switchToHttp().getRequest<Request>();
     if (access === 'anonymous_read' && isAnonymous(request)) {
-      attachAnonymous(request, await this.authenticator.tenantOfAnonymous(request));
+      attachAnonymous(request, anonymousIn(await this.authenticator.tenantOfAnonymous(request)));
       return true;
     }
     const context = await this.authenticator.authenticate(request).catch((error: unknown) => {
@@ -32,12 +32,8 @@ export class AccessGuard implements CanActivate {
     });
     if (!context) return true;
 
-    if (
-      access &&
-      access !== 'optional' &&
-      access !== 'anonymous_read' &&
-      !hasRole(context, access)
-    ) {
+    // Who is an editor depends on the rules for the route's type, which `ActionGuard` checks.
+    if ((access === 'admin' || access === 'super_admin') && !hasRole(context, access)) {
       throw new ForbiddenException(`this needs the role ${access}`);
     }
     attachContext(request, context);

@@ -5,6 +5,7 @@ import { ApiKeysModule } from '../api-keys/api-keys.module.js';
 import { Config } from '../platform/config/config.js';
 import { InstallSecrets } from '../platform/secrets/install-secrets.js';
 import { RateLimitModule } from '../rate-limit/rate-limit.module.js';
+import { RolesModule } from '../roles/roles.module.js';
 import { UsersModule } from '../users/users.module.js';
 import { AccessTokens } from './access-tokens.js';
 import { AccessGuard } from './access.guard.js';
@@ -33,6 +34,7 @@ async function jwtOptions(config: Config, secrets: InstallSecrets): Promise<JwtM
     UsersModule,
     ApiKeysModule,
     RateLimitModule,
+    RolesModule,
   ],
   controllers: [SetupController, SessionsController, PasswordsController],
   providers: [

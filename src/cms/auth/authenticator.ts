@@ -5,16 +5,20 @@ import {
   UnauthorizedException,
 } from '@nestjs/common';
 import type { Request } from 'express';
+import type { ApiKeyDto } from '../api-keys/api-key.dto.js';
 import { ApiKeysRepository } from '../api-keys/api-keys.repository.js';
-import { signInNeeded, type CallerContext } from '../platform/context/caller-context.js';
+import { anonymousIn, signInNeeded, systemIn } from '../platform/context/caller-context.js';
+import type { CallerContext, StoredCaller } from '../platform/context/caller-context.js';
+import { ANONYMOUS } from '../platform/context/rights.js';
 import { hasRole } from '../platform/context/roles.js';
 import { now } from '../platform/database/tables.js';
 import { apiOf, type Api } from '../platform/server/listeners.js';
 import { isStorable } from '../platform/validation/storable-text.js';
+import { AccessRulesRepository } from '../roles/rules.repository.js';
 import type { TenantDto } from '../tenants/tenant.dto.js';
 import { TenantsRepository } from '../tenants/tenants.repository.js';
 import { isRevoked } from '../users/revocations.js';
-import { UsersRepository } from '../users/users.repository.js';
+import { UsersRepository, type Account } from '../users/users.repository.js';
 import { AccessTokens } from './access-tokens.js';
 
 type Identity = Omit<CallerContext, 'tenantId'>;
@@ -27,15 +31,29 @@ export class Authenticator {
     private readonly users: UsersRepository,
     private readonly apiKeys: ApiKeysRepository,
     private readonly tenants: TenantsRepository,
+    private readonly rules: AccessRulesRepository,
   ) {}
 
   async authenticate(request: Request): Promise<CallerContext> {
-    const identity = await this.identify(request);
-    const home = await this.activeTenant(identity.homeTenantId);
-    const named = request.header('x-tenant-id')?.toLowerCase();
-    const atHome = !named || named === home.id || named === home.slug;
-    const tenant = atHome ? home : await this.visit(identity, named);
-    return { ...identity, tenantId: tenant.id };
+    return this.enter(await this.identify(request), request.header('x-tenant-id')?.toLowerCase());
+  }
+
+  /** A stored caller with the rights that they have at present. It throws if they are gone. */
+  async resume({ kind, userId, tenantId }: StoredCaller): Promise<CallerContext> {
+    switch (kind) {
+      case 'system':
+        return systemIn((await this.activeTenant(tenantId)).id);
+      case 'anonymous':
+        return this.anonymousWriter((await this.activeTenant(tenantId)).id);
+      case 'api_key':
+        return this.enter(ofApiKey(await this.apiKeys.find(tenantId, userId)), tenantId);
+      case 'user':
+        return this.enter(ofUser(existing(await this.users.account(userId))), tenantId);
+    }
+  }
+
+  async anonymousWriter(tenantId: string): Promise<CallerContext> {
+    return anonymousIn(tenantId, await this.rules.binding(tenantId, [ANONYMOUS]));
   }
 
   /** The id of the tenant that `X-Tenant-ID` or `?tenant=` names. If both are given, they must agree. */
@@ -58,6 +76,13 @@ export class Authenticator {
     return enabled(tenant);
   }
 
+  private async enter(identity: Identity, named: string | undefined): Promise<CallerContext> {
+    const home = await this.activeTenant(identity.homeTenantId);
+    const atHome = !named || named === home.id || named === home.slug;
+    const { id: tenantId } = atHome ? home : await this.visit(identity, named);
+    return { ...identity, tenantId, rules: await this.rules.binding(tenantId, identity.roles) };
+  }
+
   private identify(request: Request): Promise<Identity> {
     const api = apiOf(request);
     const token = bearerOf(request);
@@ -66,38 +91,16 @@ export class Authenticator {
     const rawKey = request.header('x-api-key');
     if (!rawKey) throw signInNeeded();
     if (api !== 'content') throw new UnauthorizedException('API keys work on the Content API only');
-    return this.apiKeyOf(rawKey);
+    return this.apiKeys.findByRawKey(rawKey).then(ofApiKey);
   }
 
   private async userOf(text: string, api: Api): Promise<Identity> {
     const token = this.tokens.verify(text, api);
-    const account = await this.users.account(token.userId);
-    if (!account) throw new UnauthorizedException('this account no longer exists');
+    const account = existing(await this.users.account(token.userId));
     if (isRevoked(account.revocations, token)) {
       throw new UnauthorizedException('this session has ended');
     }
-    const { id: userId, email: name, tenant_id: homeTenantId, roles } = account.user;
-    const { sessionId } = token;
-    return { kind: 'user', userId, name, sessionId, homeTenantId, roles, schemas: [] };
-  }
-
-  private async apiKeyOf(rawKey: string): Promise<Identity> {
-    const key = await this.apiKeys.findByRawKey(rawKey);
-    if (!key) throw new UnauthorizedException('the API key is not valid');
-    if (key.revoked_at) throw new UnauthorizedException('the API key has been revoked');
-    if (key.expires_at && key.expires_at <= now()) {
-      throw new UnauthorizedException('the API key has expired');
-    }
-    const { id: userId, name, tenant_id: homeTenantId, roles, schemas } = key;
-    return {
-      actions: key.actions ?? undefined,
-      kind: 'api_key',
-      userId,
-      name,
-      homeTenantId,
-      roles,
-      schemas,
-    };
+    return ofUser(account, token.sessionId);
   }
 
   private async visit(identity: Identity, slugOrId: string): Promise<TenantDto> {
@@ -108,6 +111,27 @@ export class Authenticator {
     if (!tenant) throw new NotFoundException('X-Tenant-ID names no tenant');
     return enabled(tenant);
   }
+}
+
+function existing(account: Account | undefined): Account {
+  if (!account) throw new UnauthorizedException('this account no longer exists');
+  return account;
+}
+
+function ofUser({ user }: Account, sessionId?: string): Identity {
+  const { id: userId, email: name, tenant_id: homeTenantId, roles } = user;
+  return { kind: 'user', userId, name, sessionId, homeTenantId, roles, schemas: [] };
+}
+
+function ofApiKey(key: ApiKeyDto | undefined): Identity {
+  if (!key) throw new UnauthorizedException('the API key is not valid');
+  if (key.revoked_at) throw new UnauthorizedException('the API key has been revoked');
+  if (key.expires_at && key.expires_at <= now()) {
+    throw new UnauthorizedException('the API key has expired');
+  }
+  const { id: userId, name, tenant_id: homeTenantId, roles, schemas } = key;
+  const actions = key.actions ?? undefined;
+  return { kind: 'api_key', userId, name, homeTenantId, roles, schemas, actions };
 }
 
 export function bearerOf(request: Request): string | undefined {

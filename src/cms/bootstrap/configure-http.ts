@@ -1,9 +1,9 @@
 import { NotFoundException } from '@nestjs/common';
+import { Reflector } from '@nestjs/core';
 import type { NestExpressApplication } from '@nestjs/platform-express';
 import type { RequestHandler } from 'express';
 import helmet from 'helmet';
 import { skipIdempotencyFor } from '../../idempotency/index.js';
-import { ActionGuard } from '../api-keys/action.guard.js';
 import { AccessGuard } from '../auth/access.guard.js';
 import { CachedReads } from '../cache/cached-reads.js';
 import { CaptureGuard } from '../capture/recording/capture.guard.js';
@@ -13,6 +13,7 @@ import { RequestMetrics } from '../metrics/request-metrics.js';
 import { LoadShedder } from '../overload/load-shedder.js';
 import { OverloadGuard } from '../overload/overload.module.js';
 import { UnsentResponses } from '../overload/unsent-responses.js';
+import { ActionGuard } from '../permissions/action.guard.js';
 import { KnownInputGuard } from '../platform/validation/known-input.guard.js';
 import { RequestLimit } from '../rate-limit/request-limit.js';
 import { Config } from '../platform/config/config.js';
@@ -58,7 +59,7 @@ export function configureHttp(app: NestExpressApplication): void {
   app.useGlobalGuards(
     app.get(AccessGuard),
     ...(captures ? [app.get(CaptureGuard)] : []),
-    app.get(ActionGuard),
+    new ActionGuard(app.get(Reflector)),
     app.get(OverloadGuard),
     body,
     new KnownInputGuard(),

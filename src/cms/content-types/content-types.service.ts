@@ -6,10 +6,12 @@ import {
   Injectable,
   PreconditionFailedException,
 } from '@nestjs/common';
-import { visibleStates } from '../entries/entry.model.js';
+import { isMasked, visibleEntries, writeMask } from '../entries/entry-access.js';
+import { STATUSES } from '../entries/entry.model.js';
 import { EntryRepository } from '../entries/storage/entry.repository.js';
 import { EntryMigrator } from '../entries/type-changes/entry-migrator.js';
 import type { CallerContext } from '../platform/context/caller-context.js';
+import { mayUseSchema, rightsOf } from '../platform/context/rights.js';
 import { Database } from '../platform/database/database.js';
 import { newId, now } from '../platform/database/tables.js';
 import { ValidationFailed } from '../platform/errors/validation-failed.js';
@@ -17,14 +19,15 @@ import { WriteEvents } from '../platform/events/write-events.js';
 import { assertVersion, type ExpectedVersions } from '../platform/http/versions.js';
 import { Catalog } from './catalog/catalog.js';
 import { ContentTypeRepository } from './catalog/content-type.repository.js';
-import { isRelation, type ContentType, type Definition } from './content-type.model.js';
+import { isRelation } from './content-type.model.js';
+import type { ContentType, Definition, Rename } from './content-type.model.js';
 import { resolveChange, type Proposal } from './definition/definition-change.js';
 import { Problems } from './values/problems.js';
 
 declare module '../platform/events/write-events.js' {
   interface Writes {
     'schema.create': { type: ContentType };
-    'schema.update': { before: ContentType; type: ContentType };
+    'schema.update': { before: ContentType; type: ContentType; renames: readonly Rename[] };
     'schema.delete': { type: ContentType };
   }
 }
@@ -49,16 +52,19 @@ export class ContentTypesService {
     private readonly events: WriteEvents,
   ) {}
 
-  list(context: CallerContext): Promise<ContentType[]> {
-    return this.types.list(context.tenantId);
+  async list(context: CallerContext): Promise<ContentType[]> {
+    const all = await this.types.list(context.tenantId);
+    const usable = all.filter(({ name }) => mayUseSchema(context, name));
+    return usable.map((type) => withoutMasked(context, type));
   }
 
-  get(context: CallerContext, name: string): Promise<ContentType> {
-    return this.catalog.get(context, name);
+  async get(context: CallerContext, name: string): Promise<ContentType> {
+    return withoutMasked(context, await this.catalog.get(context, name));
   }
 
   async countEntries(context: CallerContext, name: string): Promise<number> {
-    return this.entries.count(await this.catalog.get(context, name), visibleStates(context));
+    const type = await this.catalog.get(context, name);
+    return this.entries.count(type, visibleEntries(context, type));
   }
 
   /** Creates the type, or changes it if its entries can meet the change. */
@@ -96,7 +102,7 @@ export class ContentTypesService {
       const write = { actor: context, ids: [type.name], type };
       await this.events.emit(
         before
-          ? { action: 'schema.update', ...write, before }
+          ? { action: 'schema.update', ...write, before, renames: renaming?.renames ?? [] }
           : { action: 'schema.create', ...write },
       );
       this.catalog.invalidate(type);
@@ -109,7 +115,7 @@ export class ContentTypesService {
     await this.changing(context, name, async (all) => {
       const type = await this.catalog.get(context, name);
       assertVersion(expected, type.version, 'content type');
-      if (await this.entries.exist(type, visibleStates(context))) {
+      if (await this.entries.exist(type, STATUSES)) {
         throw new ConflictException(`the content type ${name} still has entries`);
       }
       if (await this.entries.exist(type, ['deleted'])) {
@@ -136,6 +142,12 @@ export class ContentTypesService {
     };
     return this.database.transaction(locked, { slow: true });
   }
+}
+
+/** The type as the caller is told of it. A masked field's default or rules could be the secret. */
+function withoutMasked(context: CallerContext, type: ContentType): ContentType {
+  const mask = rightsOf(context, type.name, 'own').actions.get('read') ?? writeMask(context, type);
+  return { ...type, fields: type.fields.filter(({ name }) => !isMasked(type, mask, name)) };
 }
 
 function assertTargetsExist(definition: Definition, all: ContentType[]): void {

@@ -38,6 +38,8 @@ export class EntryDto {
   publish_at?: string | null;
   /** Why it could not be published when it was due. It comes with `has_draft`. */
   publish_error?: string | null;
+  /** The user or API key that made it, or null if that is not known. For editors. */
+  created_by?: string | null;
   created_at!: string;
   updated_at!: string;
 }

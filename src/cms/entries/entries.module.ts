@@ -3,10 +3,12 @@ import { CatalogModule } from '../content-types/catalog/catalog.module.js';
 import { BatchController } from './batch/batch.controller.js';
 import { BatchService } from './batch/batch.service.js';
 import { BinService } from './deleting/bin.service.js';
+import { DeletionAccess } from './deleting/deletion-access.js';
 import { DeletionController } from './deleting/deletion.controller.js';
 import { DeletionRepository } from './deleting/deletion.repository.js';
 import { EntryDeleter } from './deleting/entry-deleter.js';
 import { EntryUndeleter } from './deleting/entry-undeleter.js';
+import { DraftWriter } from './drafts/draft-writer.js';
 import { DraftRepository } from './drafts/draft.repository.js';
 import { DraftsController } from './drafts/drafts.controller.js';
 import { DraftsService } from './drafts/drafts.service.js';
@@ -68,6 +70,7 @@ import { EntryWritesController } from './writing/entry-writes.controller.js';
     BatchService,
     DraftsService,
     DraftRepository,
+    DraftWriter,
     Publisher,
     Scheduler,
     EntryValidator,
@@ -85,6 +88,7 @@ import { EntryWritesController } from './writing/entry-writes.controller.js';
     IndexMigrator,
     LinkRepository,
     DeletionRepository,
+    DeletionAccess,
     RelatedEntries,
     RevisionRepository,
     ValueIndex,

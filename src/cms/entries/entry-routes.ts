@@ -20,6 +20,7 @@ export const ENTRY_READ_ONLY = {
   has_draft: true,
   publish_at: true,
   publish_error: true,
+  created_by: true,
   updated_at: true,
 } as const;
 

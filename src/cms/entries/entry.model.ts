@@ -1,7 +1,7 @@
 import { NotFoundException } from '@nestjs/common';
 import type { ContentType, RelationField } from '../content-types/content-type.model.js';
 import type { CallerContext } from '../platform/context/caller-context.js';
-import { hasRole } from '../platform/context/roles.js';
+import type { Grantee } from '../platform/context/rights.js';
 import type { Actor } from '../platform/events/write-events.js';
 import type { ExpectedVersions } from '../platform/http/versions.js';
 import type { MemberChanges } from './json/members.js';
@@ -47,6 +47,8 @@ export interface Entry {
   /** Its values by field name, as the JSON text that is stored. */
   data: string;
   pending: Pending;
+  /** The user or API key that made it. Null if that is not known. */
+  createdBy: string | null;
   createdAt: string;
   updatedAt: string;
 }
@@ -59,13 +61,9 @@ export interface EntryInput {
 }
 
 /** Who writes: a request's caller or, for a schedule, whoever set it. */
-export type Writer = Actor & Pick<CallerContext, 'schemas'>;
+export type Writer = Actor & Grantee;
 
 export type Author = Pick<CallerContext, 'userId' | 'name'>;
-
-export function visibleStates(context: CallerContext): readonly Status[] {
-  return hasRole(context, 'editor') ? STATUSES : ['published'];
-}
 
 export function orNotFound<Found>(entry: Found | undefined): Found {
   if (!entry) throw new NotFoundException('entry not found');

@@ -1,6 +1,13 @@
-import { ForbiddenException, Param, type CanActivate } from '@nestjs/common';
+import { ForbiddenException, NotFoundException, Param } from '@nestjs/common';
 import type { Request } from 'express';
-import { contextOf, mayUseSchema, type CallerContext } from '../platform/context/caller-context.js';
+import type { CallerContext } from '../platform/context/caller-context.js';
+import {
+  forbidden,
+  MEDIA_SCHEMA,
+  rightsOn,
+  type Action,
+  type Owned,
+} from '../platform/context/rights.js';
 import { IdPipe } from '../platform/validation/id.pipe.js';
 
 /** Both APIs serve the media routes, so that the console needs one origin only. */
@@ -13,23 +20,21 @@ export function isUpload({ method, path }: Request): boolean {
   return method === 'POST' && /^\/api\/(v1|admin)\/media\/?$/i.test(path);
 }
 
-/** The name in an API key's `schemas` that stands for the tenant's files. */
-const MEDIA_SCHEMA = '_media';
-
-/** Whether the caller may reach the tenant's files, private ones included. */
-export function mayUseMedia(context: CallerContext): boolean {
-  return ['user', 'api_key'].includes(context.kind) && mayUseSchema(context, MEDIA_SCHEMA);
+/** Whether the caller may read a file that is not public. */
+export function mayReadFile(context: CallerContext, file: Owned): boolean {
+  return rightsOn(context, MEDIA_SCHEMA, file).actions.has('read');
 }
 
-export function assertMayUseMedia(context: CallerContext | undefined): void {
-  if (context && mayUseMedia(context)) return;
-  throw new ForbiddenException(`this API key needs ${MEDIA_SCHEMA} among its schemas to use files`);
+/** The 403 or, for a file that the caller may not read either, the 404. */
+export function assertMayOnFile(context: CallerContext, file: Owned, action: Action): void {
+  if (rightsOn(context, MEDIA_SCHEMA, file).actions.has(action)) return;
+  throw mayReadFile(context, file) ? forbidden(context, MEDIA_SCHEMA, action) : fileNotFound();
 }
 
-/** As a guard, it refuses before any of an upload is read. */
-export const mediaAccess: CanActivate = {
-  canActivate(host) {
-    assertMayUseMedia(contextOf(host.switchToHttp().getRequest<Request>()));
-    return true;
-  },
-};
+/** For making a file public, and for changing or deleting one that is. */
+export function assertMayPublishFile(context: CallerContext, file: Owned): void {
+  if (rightsOn(context, MEDIA_SCHEMA, file).actions.has('publish')) return;
+  throw new ForbiddenException(`a public file needs the action publish on ${MEDIA_SCHEMA}`);
+}
+
+export const fileNotFound = (): Error => new NotFoundException('file not found');

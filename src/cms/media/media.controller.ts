@@ -8,14 +8,13 @@ import { Context, RequireRole } from '../platform/context/route.decorators.js';
 import { BodyPolicy, Irreversible } from '../platform/http/route-marks.js';
 import { pageWindow } from '../platform/paging/paging.js';
 import { AcceptsResponse } from '../platform/validation/known-input.js';
-import { FileId, MEDIA_ROUTES, mediaAccess } from './media-routes.js';
+import { FileId, MEDIA_ROUTES } from './media-routes.js';
 import { MediaDto, MediaPageDto, MediaQueryDto, UpdateMediaDto, UploadDto } from './media.dto.js';
 import { MediaService } from './media.service.js';
 import { StagedUpload, Upload, UploadGuard, uploadOf } from './upload/upload.guard.js';
 import { Uploader } from './upload/uploader.js';
 
 @Controller(MEDIA_ROUTES)
-@UseGuards(mediaAccess)
 export class MediaController {
   constructor(
     private readonly media: MediaService,

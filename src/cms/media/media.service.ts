@@ -1,13 +1,15 @@
 import { ConflictException, Injectable } from '@nestjs/common';
-import { mayUseSchema, type CallerContext } from '../platform/context/caller-context.js';
+import type { CallerContext } from '../platform/context/caller-context.js';
+import { rightsOf, type Action } from '../platform/context/rights.js';
 import { Database } from '../platform/database/database.js';
 import { changesOf, WriteEvents } from '../platform/events/write-events.js';
 import type { PageWindow } from '../platform/paging/paging.js';
 import { tenantLock } from '../tenants/tenant-lock.js';
+import { assertMayOnFile, assertMayPublishFile, fileNotFound } from './media-routes.js';
 import { MediaUses, type Use } from './media-uses.js';
 import type { MediaDto, MediaPageDto, UpdateMediaDto } from './media.dto.js';
 import { assertMayBePublic, Redactions } from './positions/redactions.js';
-import { fileNotFound, MediaRepository } from './records/media.repository.js';
+import { MediaRepository } from './records/media.repository.js';
 import type { MediaRecord, StoredFile } from './records/media.repository.js';
 import { OrphansRepository } from './records/orphans.repository.js';
 
@@ -32,24 +34,24 @@ export class MediaService {
     private readonly events: WriteEvents,
   ) {}
 
-  list({ tenantId }: CallerContext, search: string, window: PageWindow): Promise<MediaPageDto> {
-    return this.media.page(tenantId, search, window);
+  list(context: CallerContext, search: string, window: PageWindow): Promise<MediaPageDto> {
+    return this.media.page(context, search, window);
   }
 
   async get(context: CallerContext, id: string): Promise<MediaDto> {
-    return (await this.find(context, id)).file;
+    return (await this.find(context, id, 'read')).file;
   }
 
   async update(context: CallerContext, id: string, change: UpdateMediaDto): Promise<MediaDto> {
-    if (change.public) {
-      const stored = await this.find(context, id);
-      // A record that is sent back as it was read asks for no change.
-      if (!stored.file.public) {
-        assertMayBePublic(stored.file.filename, await this.redactions.ofStored(stored));
-      }
+    const stored = await this.find(context, id, 'update');
+    // A record that is sent back as it was read asks for no change.
+    if (change.public && !stored.file.public) {
+      assertMayPublishFile(context, stored);
+      assertMayBePublic(stored.file.filename, await this.redactions.ofStored(stored));
     }
     return this.database.transaction(async () => {
       const before = await this.lock(context, id);
+      if (before.public || change.public) assertMayPublishFile(context, stored);
       const file = await this.media.update(context.tenantId, {
         ...(before as MediaRecord),
         filename: change.filename ?? before.filename,
@@ -68,10 +70,11 @@ export class MediaService {
 
   /** The bytes go only after the commit, so a rollback loses nothing. */
   async delete(context: CallerContext, id: string): Promise<void> {
-    await this.find(context, id);
+    const stored = await this.find(context, id, 'delete');
     assertUnused(context, await this.uses.search(context.tenantId, id));
     return this.database.transaction(async () => {
       const file = await this.lock(context, id);
+      if (file.public) assertMayPublishFile(context, stored);
       assertUnused(context, await this.uses.inMediaFields(context.tenantId, id));
       await this.media.delete(id);
       await this.orphans.add([id], 'condemned', Date.now());
@@ -87,9 +90,10 @@ export class MediaService {
     return file;
   }
 
-  private async find({ tenantId }: CallerContext, id: string): Promise<StoredFile> {
+  private async find(context: CallerContext, id: string, action: Action): Promise<StoredFile> {
     const found = await this.media.find(id);
-    if (found?.tenantId !== tenantId) throw fileNotFound();
+    if (found?.tenantId !== context.tenantId) throw fileNotFound();
+    assertMayOnFile(context, found, action);
     return found;
   }
 }
@@ -99,7 +103,7 @@ function assertUnused(context: CallerContext, use: Use | undefined): void {
   const { type, entryId, inBin } = use;
   const advice = inBin ? ', which is in the bin; erase that first' : '; remove it there first';
   const usedBy = (entry: string): string => `the file is used by ${entry}${advice}`;
-  if (!mayUseSchema(context, type)) throw new ConflictException(usedBy('an entry'));
+  if (!rightsOf(context, type, 'others').isEditor) throw new ConflictException(usedBy('an entry'));
   const error = usedBy(`${type} ${entryId}`);
   throw new ConflictException({ error, schema_name: type, entry_id: entryId, in_bin: inBin });
 }

@@ -1,5 +1,4 @@
 import { IsEmail, IsString, MaxLength, MinLength } from 'class-validator';
-import type { Role } from '../platform/context/roles.js';
 import { IsRoleList } from '../platform/validation/validators.js';
 
 export class NewPasswordDto {
@@ -17,18 +16,18 @@ export class NewCredentialsDto extends NewPasswordDto {
 
 export class CreateUserDto extends NewCredentialsDto {
   @IsRoleList()
-  roles!: Role[];
+  roles!: string[];
 }
 
 export class SetRolesDto {
   @IsRoleList()
-  roles!: Role[];
+  roles!: string[];
 }
 
 export class UserDto {
   id!: string;
   email!: string;
-  roles!: Role[];
+  roles!: string[];
   tenant_id!: string;
   created_at!: string;
 }

@@ -1,5 +1,4 @@
 import { Injectable } from '@nestjs/common';
-import type { Role } from '../platform/context/roles.js';
 import { Database } from '../platform/database/database.js';
 import { ReadCache } from '../platform/database/read-cache.js';
 import { newId, now, type Flag } from '../platform/database/tables.js';
@@ -32,7 +31,7 @@ export interface NewUser {
   readonly tenantId: string;
   readonly email: string;
   readonly passwordHash: string;
-  readonly roles: readonly Role[];
+  readonly roles: readonly string[];
 }
 
 export interface Account {
@@ -132,7 +131,7 @@ export class UsersRepository {
     return toUser(row);
   }
 
-  async setRoles(id: string, roles: readonly Role[]): Promise<void> {
+  async setRoles(id: string, roles: readonly string[]): Promise<void> {
     await this.database.query
       .updateTable('users')
       .set({
@@ -185,5 +184,5 @@ function toAccount(row: UserRow | undefined): Account | undefined {
 }
 
 function toUser({ id, email, roles, tenant_id, created_at }: UserRow): UserDto {
-  return { id, email, roles: JSON.parse(roles) as Role[], tenant_id, created_at };
+  return { id, email, roles: JSON.parse(roles) as string[], tenant_id, created_at };
 }

@@ -5,10 +5,11 @@ import {
   NotFoundException,
 } from '@nestjs/common';
 import type { CallerContext } from '../platform/context/caller-context.js';
-import { assertMayGrant, hasRole, type Role } from '../platform/context/roles.js';
+import { assertMayGrant, hasRole } from '../platform/context/roles.js';
 import { isDatabaseFault } from '../platform/database/database.error.js';
 import { Database } from '../platform/database/database.js';
 import { changesOf, WriteEvents } from '../platform/events/write-events.js';
+import { AccessRulesRepository } from '../roles/rules.repository.js';
 import { LastSuperAdmin } from './last-super-admin.js';
 import { hashPassword } from './passwords.js';
 import type { CreateUserDto, UserDto } from './user.dto.js';
@@ -21,6 +22,7 @@ export class UsersService {
     private readonly database: Database,
     private readonly users: UsersRepository,
     private readonly lastSuperAdmin: LastSuperAdmin,
+    private readonly rules: AccessRulesRepository,
     private readonly events: WriteEvents,
   ) {}
 
@@ -33,6 +35,7 @@ export class UsersService {
     { email, password, roles }: CreateUserDto,
   ): Promise<UserDto> {
     assertMayGrant(context, roles);
+    await this.rules.assertRolesExist(context.tenantId, roles);
     const passwordHash = await hashPassword(password, context.tenantId);
     try {
       return await this.database.transaction(async () => {
@@ -56,8 +59,9 @@ export class UsersService {
     }
   }
 
-  setRoles(context: CallerContext, id: string, roles: Role[]): Promise<UserDto> {
+  async setRoles(context: CallerContext, id: string, roles: string[]): Promise<UserDto> {
     assertMayGrant(context, roles);
+    await this.rules.assertRolesExist(context.tenantId, roles);
     return this.lastSuperAdmin.survives(async () => {
       const before = changeable(context, await this.users.lock(id)).user;
       await this.users.setRoles(id, roles);

@@ -1,9 +1,6 @@
-import { ForbiddenException, Injectable, NotFoundException } from '@nestjs/common';
-import {
-  mayUseSchema,
-  signInNeeded,
-  type CallerContext,
-} from '../../platform/context/caller-context.js';
+import { Injectable, NotFoundException } from '@nestjs/common';
+import { signInNeeded, type CallerContext } from '../../platform/context/caller-context.js';
+import { assertMay, forbidden, mayUseSchema, type Action } from '../../platform/context/rights.js';
 import { Database } from '../../platform/database/database.js';
 import { isDatabaseFault } from '../../platform/database/database.error.js';
 import { ReadCache } from '../../platform/database/read-cache.js';
@@ -13,7 +10,7 @@ import { ContentTypeRepository } from './content-type.repository.js';
 
 const MAX_READ_ATTEMPTS = 10;
 
-/** Gives a type by its name, or throws if the caller may not use it. */
+/** Gives a type by its name, or throws if the caller may not read it. */
 export type TypeOf = (name: string) => Promise<ContentType>;
 
 /** The only way from a type's name to its entries, so it confines callers to what is theirs. */
@@ -30,7 +27,7 @@ export class Catalog {
 
   async get(context: CallerContext, name: string): Promise<ContentType> {
     assertMayUse(context, name);
-    return found(context, await this.types.find(context.tenantId, name));
+    return found(context, name, await this.types.find(context.tenantId, name));
   }
 
   /**
@@ -38,16 +35,22 @@ export class Catalog {
    * again unless they are still current afterwards. A stamp is never used twice, so each row was then read
    * under the definition that was applied to it. An ordinary read pays one look-up, as it would for `get`.
    */
-  async read<T>(context: CallerContext, work: (typeOf: TypeOf) => Promise<T>): Promise<T> {
+  async read<T>(
+    context: CallerContext,
+    work: (typeOf: TypeOf) => Promise<T>,
+    action: Action = 'read',
+  ): Promise<T> {
     const { tenantId } = context;
     for (let attempt = 0; attempt < MAX_READ_ATTEMPTS; attempt++) {
       const used = new Set<ContentType>();
       const typeOf: TypeOf = async (name) => {
-        assertMayUse(context, name);
+        const isAnonymous = context.kind === 'anonymous';
+        if (!isAnonymous) assertMay(context, name, action);
         const type =
           this.types.lastFound(tenantId, name) ?? (await this.types.find(tenantId, name));
         if (type) used.add(type);
-        return found(context, type);
+        if (isAnonymous && !type?.public_read) throw signInNeeded();
+        return found(context, name, type);
       };
       let result: T;
       try {
@@ -65,7 +68,7 @@ export class Catalog {
   /** For writers: the type can't change until the transaction ends. */
   async hold(context: CallerContext, name: string): Promise<ContentType> {
     assertMayUse(context, name);
-    return found(context, await this.types.hold(context.tenantId, name));
+    return found(context, name, await this.types.hold(context.tenantId, name));
   }
 
   /** Usually costs no query, and may be out of date: write only under `holdIfUnchanged`. */
@@ -74,6 +77,7 @@ export class Catalog {
     const { tenantId } = context;
     return found(
       context,
+      name,
       await this.cache.get(`${tenantId}/${name}`, () => this.types.find(tenantId, name)),
     );
   }
@@ -97,14 +101,19 @@ export class Catalog {
   }
 }
 
-export function assertMayUse(context: Pick<CallerContext, 'schemas'>, name: string): void {
-  if (!mayUseSchema(context, name)) {
-    throw new ForbiddenException(`this API key may not use the content type ${name}`);
-  }
+/** What an anonymous caller may use depends on the definition, so `found` checks that. */
+function assertMayUse(context: CallerContext, name: string): void {
+  if (context.kind === 'anonymous' || mayUseSchema(context, name)) return;
+  throw forbidden(context, name, 'read');
 }
 
-function found(context: CallerContext, type: ContentType | undefined): ContentType {
-  if (context.kind === 'anonymous' && !type?.public_read) throw signInNeeded();
+function found(context: CallerContext, name: string, type: ContentType | undefined): ContentType {
+  if (
+    context.kind === 'anonymous' &&
+    !(type?.public_read || (type && mayUseSchema(context, name)))
+  ) {
+    throw signInNeeded();
+  }
   if (!type) throw new NotFoundException('content type not found');
   return type;
 }

@@ -1,14 +1,16 @@
 import { Injectable } from '@nestjs/common';
-import { Catalog, assertMayUse } from '../../content-types/catalog/catalog.js';
+import { Catalog } from '../../content-types/catalog/catalog.js';
 import { ContentTypeRepository } from '../../content-types/catalog/content-type.repository.js';
 import { findField, type ContentType } from '../../content-types/content-type.model.js';
-import { assertMayDo, type CallerContext } from '../../platform/context/caller-context.js';
+import type { CallerContext } from '../../platform/context/caller-context.js';
+import { assertMay } from '../../platform/context/rights.js';
 import { Database } from '../../platform/database/database.js';
 import { ValidationFailed } from '../../platform/errors/validation-failed.js';
 import { Yielder } from '../../platform/yielder.js';
 import { LockedTypes, typesInReach } from '../deleting/deletion-plan.js';
 import { EntryDeleter } from '../deleting/entry-deleter.js';
 import type { EntryDto } from '../entries.dto.js';
+import { assertWritable } from '../entry-access.js';
 import type { HeldEntry, RevisionKind } from '../entry.model.js';
 import type { Data } from '../input/entry-input.js';
 import { shownToWriter } from '../reading/entry-view.js';
@@ -49,10 +51,7 @@ export class BatchService {
 
   async run(context: CallerContext, operations: Operation[]): Promise<Result[]> {
     for (const [at, { op, type }] of operations.entries()) {
-      await asOperation(at, () => {
-        assertMayDo(context, op === 'increment' ? 'update' : op);
-        assertMayUse(context, type);
-      });
+      await asOperation(at, () => assertMay(context, type, op === 'increment' ? 'update' : op));
     }
     const slow =
       operations.length > MAX_OPERATIONS_IN_A_QUICK_WRITE ||
@@ -101,9 +100,14 @@ export class BatchService {
       case 'create':
         return this.creator.createHeld(context, type, operation.data);
       case 'update':
-        return this.update(context, await this.updater.hold(type, operation), operation.data);
+        return this.update(
+          context,
+          await this.updater.hold(context, type, operation),
+          operation.data,
+        );
       case 'increment': {
-        const held = await this.updater.hold(type, operation);
+        const held = await this.updater.hold(context, type, operation);
+        assertWritable(context, type, held.entry, operation.data);
         const sums = incremented(type, held.entry, operation.data);
         // The caller didn't write the sums, and could read any number by adding 0 to it.
         const written = { values: new Map(), links: new Map() };
@@ -122,7 +126,7 @@ export class BatchService {
     data: Data,
     kind?: RevisionKind,
   ): Promise<EntryDto> {
-    const input = await readChanges(held.type, held.entry, data);
+    const input = await readChanges(context, held.type, held.entry, data);
     return this.updater.updateHeld(context, held, input, kind);
   }
 

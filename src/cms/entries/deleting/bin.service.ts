@@ -1,11 +1,13 @@
 import { ConflictException, Injectable } from '@nestjs/common';
-import { Catalog, assertMayUse } from '../../content-types/catalog/catalog.js';
+import { Catalog } from '../../content-types/catalog/catalog.js';
 import { ContentTypeRepository } from '../../content-types/catalog/content-type.repository.js';
 import type { ContentType } from '../../content-types/content-type.model.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
+import { assertMay, type Action } from '../../platform/context/rights.js';
 import { Database } from '../../platform/database/database.js';
 import { assertVersion } from '../../platform/http/versions.js';
 import type { EntryDto } from '../entries.dto.js';
+import { assertMayOn } from '../entry-access.js';
 import { orNotFound, type EntryAddress, type EntryInput } from '../entry.model.js';
 import type { Data } from '../input/entry-input.js';
 import { findRelation } from '../input/query.js';
@@ -13,6 +15,7 @@ import { shownToWriter } from '../reading/entry-view.js';
 import { EntryRepository, type LockedRow } from '../storage/entry.repository.js';
 import { EntryAnnouncer } from '../writing/entry-announcer.js';
 import { readChanges } from '../writing/entry-validator.js';
+import { DeletionAccess } from './deletion-access.js';
 import { LockedTypes, isRequired, takeNew, typesRequiredBy, type Group } from './deletion-plan.js';
 import { DeletionRepository } from './deletion.repository.js';
 import { EntryUndeleter } from './entry-undeleter.js';
@@ -27,17 +30,18 @@ export class BinService {
     private readonly entries: EntryRepository,
     private readonly deletions: DeletionRepository,
     private readonly undeleter: EntryUndeleter,
+    private readonly access: DeletionAccess,
     private readonly announcer: EntryAnnouncer,
   ) {}
 
   /** Undoes the delete that took the entry or, if `alone`, only the entry's own part of it. */
   undelete(context: CallerContext, at: EntryAddress, data: Data, alone = false): Promise<EntryDto> {
     return this.locking(context, at.type, async (type, locked) => {
-      const { entry, deletionId } = await this.lockBinned(type, at);
-      const given = await readChanges(type, entry, data);
+      const { entry, deletionId } = await this.lockBinned(context, type, at, 'update');
+      const given = await readChanges(context, type, entry, data);
       const first: Group = { type, ids: [at.id] };
       const groups = alone ? [first] : await this.deletedWith(locked, first, deletionId, given);
-      for (const group of groups) assertMayUse(context, group.type.name);
+      await this.access.assertMayUndelete(context, groups);
       const restored = await this.undeleter.undelete(context, locked, groups, given);
       return shownToWriter(context, type, given, restored);
     });
@@ -45,7 +49,7 @@ export class BinService {
 
   erase(context: CallerContext, at: EntryAddress): Promise<void> {
     return this.locking(context, at.type, async (type, locked) => {
-      await this.lockBinned(type, at);
+      await this.lockBinned(context, type, at, 'delete');
       await this.eraseGroup(context, locked, { type, ids: [at.id] });
     });
   }
@@ -74,8 +78,20 @@ export class BinService {
     return this.database.transaction(run, { slow: true });
   }
 
-  private async lockBinned(type: ContentType, at: EntryAddress): Promise<LockedRow> {
+  private async lockBinned(
+    context: CallerContext,
+    type: ContentType,
+    at: EntryAddress,
+    action: Action,
+  ): Promise<LockedRow> {
+    assertMay(context, type.name, action);
     const row = orNotFound(await this.entries.lockInAnyState(type, at.id));
+    assertMayOn(
+      context,
+      type,
+      row.isDeleted ? { ...row.entry, status: 'deleted' } : row.entry,
+      action,
+    );
     assertVersion(at.expected, row.entry.version, 'entry');
     if (!row.isDeleted) throw new ConflictException('the entry is not deleted');
     return row;
@@ -121,7 +137,7 @@ export class BinService {
     const groups = [first];
     const seen = new Set(first.ids);
     for (const group of groups) {
-      assertMayUse(context, group.type.name);
+      assertMay(context, group.type.name, 'delete');
       const sources = await locked.resolve(() => this.deletions.binnedSources(group.ids));
       const kept = sources.filter((some) => isRequired(some) && !some.type.with_soft_delete);
       groups.push(...takeNew(kept, seen));

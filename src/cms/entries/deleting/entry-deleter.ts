@@ -1,17 +1,20 @@
 import { ConflictException, Injectable } from '@nestjs/common';
-import { Catalog, assertMayUse } from '../../content-types/catalog/catalog.js';
+import { Catalog } from '../../content-types/catalog/catalog.js';
 import { ContentTypeRepository } from '../../content-types/catalog/content-type.repository.js';
 import type { ContentType } from '../../content-types/content-type.model.js';
-import { mayUseSchema, type CallerContext } from '../../platform/context/caller-context.js';
+import type { CallerContext } from '../../platform/context/caller-context.js';
+import { assertMay, rightsOf } from '../../platform/context/rights.js';
 import { Database } from '../../platform/database/database.js';
 import { newId } from '../../platform/database/tables.js';
 import { assertVersion } from '../../platform/http/versions.js';
 import { Yielder } from '../../platform/yielder.js';
 import { DraftRepository } from '../drafts/draft.repository.js';
-import { STATUSES, orNotFound, type EntryAddress } from '../entry.model.js';
+import { assertMayOn, editedEntries } from '../entry-access.js';
+import { orNotFound, type EntryAddress } from '../entry.model.js';
 import { EntryRepository } from '../storage/entry.repository.js';
 import { ValueIndex } from '../storage/value-index.js';
 import { EntryAnnouncer } from '../writing/entry-announcer.js';
+import { DeletionAccess } from './deletion-access.js';
 import {
   LockedTypes,
   countByType,
@@ -38,6 +41,7 @@ export class EntryDeleter {
     private readonly deletions: DeletionRepository,
     private readonly drafts: DraftRepository,
     private readonly values: ValueIndex,
+    private readonly access: DeletionAccess,
     private readonly announcer: EntryAnnouncer,
   ) {}
 
@@ -59,11 +63,11 @@ export class EntryDeleter {
     type: ContentType,
     at: EntryAddress,
   ): Promise<void> {
-    await this.lockEntry(type, at);
+    await this.lockEntry(context, type, at);
     const plan = await planDeletion(type, at.id, (ids) =>
       locked.resolve(() => this.deletions.liveSources(ids)),
     );
-    for (const group of plan.deleted) assertMayUse(context, group.type.name);
+    await this.access.assertMayDelete(context, plan);
     if (plan.restricted.length > 0) throw restrictedBy(context, plan.restricted);
     await this.carryOut(context, plan);
     for (const { ids, toBin } of plan.deleted) {
@@ -74,7 +78,7 @@ export class EntryDeleter {
   /** Counts what a delete would do, by the plan that the delete itself follows. */
   async dependents(context: CallerContext, typeName: string, id: string): Promise<DependentDto[]> {
     const type = await this.catalog.get(context, typeName);
-    orNotFound(await this.entries.find(type, id, STATUSES));
+    orNotFound(await this.entries.find(type, id, editedEntries(context, type)));
     const all = await this.types.list(context.tenantId);
     const byName = new Map(all.map((each) => [each.name, each]));
     return this.database.scan(async () => {
@@ -86,7 +90,7 @@ export class EntryDeleter {
       const restricted = countByType(plan.restricted);
       const drafts = await this.drafts.countLinkingTo(all, plan.deletedIds);
       return all
-        .filter(({ name }) => mayUseSchema(context, name))
+        .filter(({ name }) => seesAllOf(context, name))
         .map(({ id: typeId, name }) => ({
           schema_name: name,
           deleted: deleted.get(name) ?? 0,
@@ -101,9 +105,11 @@ export class EntryDeleter {
   /** Most deletes reach no other entry, and need not lock out the type's writers. */
   private async deleteUnlinked(context: CallerContext, at: EntryAddress): Promise<void> {
     const type = await this.catalog.hold(context, at.type);
-    await this.lockEntry(type, at);
+    await this.lockEntry(context, type, at);
     if (await this.deletions.anyPointTo(at.id)) throw new HasIncomingLinks();
-    await this.carryOut(context, await planDeletion(type, at.id, () => Promise.resolve([])));
+    const plan = await planDeletion(type, at.id, () => Promise.resolve([]));
+    await this.access.assertMayDelete(context, plan);
+    await this.carryOut(context, plan);
   }
 
   private async cascade(context: CallerContext, at: EntryAddress): Promise<void> {
@@ -112,9 +118,15 @@ export class EntryDeleter {
     await this.deleteHeld(context, locked, await this.catalog.hold(context, at.type), at);
   }
 
-  private async lockEntry(type: ContentType, { id, expected }: EntryAddress): Promise<void> {
-    const { version } = orNotFound(await this.entries.lockForDelete(type, id));
-    assertVersion(expected, version, 'entry');
+  private async lockEntry(
+    context: CallerContext,
+    type: ContentType,
+    { id, expected }: EntryAddress,
+  ): Promise<void> {
+    assertMay(context, type.name, 'delete');
+    const entry = orNotFound(await this.entries.lockForDelete(type, id));
+    assertMayOn(context, type, entry, 'delete');
+    assertVersion(expected, entry.version, 'entry');
   }
 
   /** Events come first, while subscribers can still read the rows and their links. */
@@ -144,10 +156,14 @@ export class EntryDeleter {
   }
 }
 
-/** The 409 of `on_delete: restrict`. An API key is told nothing of a type that it may not use. */
+/** Only then may the caller be told how many of a type's entries a delete would reach. */
+const seesAllOf = (context: CallerContext, name: string): boolean =>
+  rightsOf(context, name, 'others').isEditor;
+
+/** The 409 of `on_delete: restrict`. */
 function restrictedBy(context: CallerContext, restricted: Group[]): ConflictException {
   const holders = [...countByType(restricted)].map(([name, count]) =>
-    mayUseSchema(context, name)
+    seesAllOf(context, name)
       ? `${count} ${count === 1 ? 'entry' : 'entries'} of ${name}`
       : 'entries of another content type',
   );

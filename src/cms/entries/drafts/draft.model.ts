@@ -6,11 +6,12 @@ import {
   isRelation,
 } from '../../content-types/content-type.model.js';
 import type { ContentType, Field } from '../../content-types/content-type.model.js';
-import { mayUseSchema, type CallerContext } from '../../platform/context/caller-context.js';
+import type { CallerContext } from '../../platform/context/caller-context.js';
+import { mayRead } from '../../platform/context/rights.js';
 import { ValidationFailed } from '../../platform/errors/validation-failed.js';
 import type { Author, Entry, EntryInput, HeldEntry, Links, LinksByName } from '../entry.model.js';
 import { splitMembers, withMembers, type Members } from '../json/members.js';
-import { toEntryDto } from '../reading/entry-view.js';
+import { toEntryDto, visibleMembers } from '../reading/entry-view.js';
 import type { DraftDto } from './drafts.dto.js';
 
 /** Only what differs from the entry, so that publishing undoes no change to another field. */
@@ -79,12 +80,12 @@ export function toDraftDto(
   const changed_fields = [...values.keys(), ...[...links.keys()].map(({ name }) => name)];
   for (const [field, ids] of links) {
     if (isBelongsTo(field) || populated.includes(field)) continue;
-    if (mayUseSchema(context, field.relation_to)) values.set(field.name, JSON.stringify(ids));
+    if (mayRead(context, field.relation_to)) values.set(field.name, JSON.stringify(ids));
   }
   const drafted = { ...entry, data: withMembers(entry.data, values), updatedAt: draft.updatedAt };
   const dto = toEntryDto(type, drafted, new Map([...present, ...links]));
   return Object.assign(dto, {
-    changed_fields,
+    changed_fields: changed_fields.filter(visibleMembers(context, type, entry) ?? Boolean),
     author_id: draft.author.userId,
     author: draft.author.name,
   });

@@ -92,6 +92,7 @@ export class DraftsController {
 
   /** Shows an entry to viewers, with its draft's changes: now, or at `publish_at`. */
   @Put(':id/publish')
+  @RequireActions('publish')
   @HttpCode(HttpStatus.NO_CONTENT)
   @ApiBody({ type: PublishDto, required: false })
   // Generated clients know this route, and the next, by these ids.
@@ -108,6 +109,7 @@ export class DraftsController {
 
   /** Hides an entry from viewers, and cancels its schedule. */
   @Put(':id/unpublish')
+  @RequireActions('publish')
   @HttpCode(HttpStatus.NO_CONTENT)
   @ApiOperation({ operationId: 'EntryWrites_unpublish' })
   @ApiTagged()
@@ -121,7 +123,7 @@ export class DraftsController {
 
   /** Cancels an entry's schedule, and leaves it shown or hidden as it is. */
   @Delete(':id/schedule')
-  @RequireActions('update')
+  @RequireActions('publish')
   @HttpCode(HttpStatus.NO_CONTENT)
   @ApiTagged()
   async unschedule(

@@ -40,7 +40,7 @@ export class Publisher {
 
   /** Publishes at `publishAt` or, if that is absent or has passed, at once. */
   publish(context: CallerContext, at: EntryAddress, publishAt?: string): Promise<number> {
-    return this.updater.holding(context, at, (held) =>
+    return this.holding(context, at, (held) =>
       publishAt && Date.parse(publishAt) > Date.now()
         ? this.schedule(context, held, publishAt)
         : this.publishHeld(context, held),
@@ -49,14 +49,14 @@ export class Publisher {
 
   /** Hides the entry. Its draft stays. */
   unpublish(context: CallerContext, at: EntryAddress): Promise<number> {
-    return this.updater.holding(context, at, (held) => {
+    return this.holding(context, at, (held) => {
       assertHasDrafts(held.type);
       return this.setStatus(context, held, 'draft');
     });
   }
 
   unschedule(context: CallerContext, at: EntryAddress): Promise<number> {
-    return this.updater.holding(context, at, (held) => this.endSchedule(context, held));
+    return this.holding(context, at, (held) => this.endSchedule(context, held));
   }
 
   /** Shows the entry, with its draft if it has one. */
@@ -70,6 +70,14 @@ export class Publisher {
     const { after, change } = await this.applyDraft(writer, held, draft);
     await this.announcer.announce('entry.publish', writer, type, [change]);
     return after.version;
+  }
+
+  private holding(
+    context: CallerContext,
+    at: EntryAddress,
+    work: (held: HeldEntry) => Promise<number>,
+  ): Promise<number> {
+    return this.updater.holding(context, at, work, 'publish');
   }
 
   /** Replaces any schedule that the entry has. It is refused if publishing now would be. */
@@ -151,7 +159,9 @@ export class Publisher {
     await recheck(type, input, problems);
     problems.throwIfAny();
     const held = { type, entry: { ...entry, pending: NOTHING_PENDING } };
-    return this.updater.apply(writer, held, present, input, { author: draft.author });
+    // The draft's links were held to the rules of whoever saved them.
+    const unruled = { ...writer, roles: ['editor'], rules: undefined };
+    return this.updater.apply(unruled, held, present, input, { author: draft.author });
   }
 
   private async rollingBack(work: () => Promise<unknown>): Promise<void> {

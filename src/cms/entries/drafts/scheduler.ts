@@ -1,6 +1,7 @@
 import { HttpException, Injectable, Logger } from '@nestjs/common';
 import type { BeforeApplicationShutdown, OnApplicationBootstrap } from '@nestjs/common';
 import { ContentTypeRepository } from '../../content-types/catalog/content-type.repository.js';
+import { systemIn } from '../../platform/context/caller-context.js';
 import { isDatabaseFault } from '../../platform/database/database.error.js';
 import { Database } from '../../platform/database/database.js';
 import { messageOf } from '../../platform/errors/boot.error.js';
@@ -82,7 +83,10 @@ export class Scheduler implements OnApplicationBootstrap, BeforeApplicationShutd
       const entry = type && (await this.entries.lockForUpdate(type, id));
       const schedule = entry?.pending.schedule;
       if (!type || !entry || schedule?.publishAt !== publishAt) return;
-      await work({ tenantId, userId: schedule.userId, schemas: [] }, { type, entry });
+      await work(
+        { ...systemIn(tenantId), userId: schedule.userId, name: undefined },
+        { type, entry },
+      );
     });
   }
 }

@@ -9,6 +9,7 @@ import {
 import type { ContentType } from '../../content-types/content-type.model.js';
 import { isRecord } from '../../content-types/values/json.js';
 import { Problems } from '../../content-types/values/problems.js';
+import { systemIn } from '../../platform/context/caller-context.js';
 import { newId } from '../../platform/database/tables.js';
 import { ValidationFailed, type FieldError } from '../../platform/errors/validation-failed.js';
 import type { Actor } from '../../platform/events/write-events.js';
@@ -76,7 +77,7 @@ export class EntryHooks {
     const changed = await this.changesByHooks(type, write, () => dataOf(type, next, links));
     if (Object.keys(changed).length === 0) return input;
 
-    const added = await readChanges(type, next, changed);
+    const added = await readChanges(systemIn(type.tenantId), type, next, changed);
     return {
       ...input,
       values: new Map([...input.values, ...added.values]),
@@ -123,6 +124,7 @@ export class EntryHooks {
       version: 1,
       data: joinMembers(new Map([...defaultsOf(type.fields), ...input.values])),
       pending: NOTHING_PENDING,
+      createdBy: actor.userId,
       createdAt: '',
       updatedAt: '',
     };

@@ -12,9 +12,11 @@ import { handlerOf } from '../../fields/handlers.js';
 import { parseBoolean } from '../../fields/types/boolean.js';
 import { readId } from '../../fields/types/relation.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
+import { assertMayRead, rightsOf } from '../../platform/context/rights.js';
 import { ValidationFailed } from '../../platform/errors/validation-failed.js';
-import { STATUSES, visibleStates, type State, type Status } from '../entry.model.js';
-import { assertMaySeeDeleted, isEditor, visibleFields } from '../reading/entry-view.js';
+import { visibleEntries, type Visibility } from '../entry-access.js';
+import { STATUSES, type Status } from '../entry.model.js';
+import { deletedEntries, visibleFields } from '../reading/entry-view.js';
 import type { Condition, Criteria } from '../search/query.model.js';
 import { readComparison, readEach, wrongOperator } from './comparisons.js';
 import { readStatus } from './entry-input.js';
@@ -64,22 +66,27 @@ export class FilterReader {
         }
       }
     }
-    const states = this.states();
+    const visible = this.visible();
     problems.throwIfAny();
-    return { type, states, conditions };
+    return { type, ...visible, conditions };
   }
 
-  private states(): State[] {
+  private visible(): Visibility {
     if (!this.wantsDeleted) {
       const asked = this.statuses ?? ['published'];
-      return visibleStates(this.context).filter((status) => asked.includes(status));
+      const { states, owner } = visibleEntries(this.context, this.type);
+      const seesAll = owner?.exceptPublished && !asked.includes('draft');
+      return {
+        states: states.filter((state) => asked.includes(state)),
+        owner: seesAll ? undefined : owner,
+      };
     }
-    assertMaySeeDeleted(this.context);
+    const deleted = deletedEntries(this.context, this.type);
     if (this.statuses && this.statuses.length < STATUSES.length) {
       const reason = `can't be used with filters[${DELETED}], which lists deleted drafts too`;
       this.problems.add(`filters[${STATUS}]`, 'not_allowed', reason);
     }
-    return ['deleted'];
+    return deleted;
   }
 
   private readStatuses({ parameter, operator, texts }: WrittenFilter): void {
@@ -144,10 +151,8 @@ export class FilterReader {
     if (++this.relatedCount > MAX_RELATED_FILTERS) {
       return refuse('too_long', `is over the limit of ${MAX_RELATED_FILTERS} on related entries`);
     }
-    const target = {
-      type: await this.typeOf(field.relation_to),
-      states: visibleStates(this.context),
-    };
+    const type = await this.typeOf(field.relation_to);
+    const target = { type, ...visibleEntries(this.context, type) };
     const read = await this.readPath(target.type, path, filter);
     if (read.kind === 'refused') return read;
     return accept({ kind: 'related', field, target, condition: read.value });
@@ -158,15 +163,23 @@ export class FilterReader {
     field: RelationField,
     filter: WrittenFilter,
   ): Promise<Checked<Condition>> {
-    const { context } = this;
     const { operators } = handlerOf(field);
     if (!operators.includes(filter.operator)) return wrongOperator(operators);
-    const isOpen = isBelongsTo(field) || isEditor(context);
-    if (!isOpen && context.kind === 'anonymous') await this.typeOf(field.relation_to);
-    const states = isOpen ? undefined : visibleStates(context);
-    if (filter.operator === 'null') return accept({ kind: 'links', field, states });
+    const visible = isBelongsTo(field) ? undefined : await this.visibleTargets(field);
+    if (filter.operator === 'null') return accept({ kind: 'links', field, visible });
     const ids = readEach(filter.texts, (text) => readId(text.trim()));
-    return ids.kind === 'refused' ? ids : accept({ kind: 'links', field, ids: ids.value, states });
+    return ids.kind === 'refused' ? ids : accept({ kind: 'links', field, ids: ids.value, visible });
+  }
+
+  /** Undefined if all are. An API key's `schemas` don't keep it from asking by id. */
+  private async visibleTargets({
+    relation_to: name,
+  }: RelationField): Promise<Visibility | undefined> {
+    const caller = { ...this.context, schemas: [] };
+    if (rightsOf(caller, name, 'others').isEditor) return undefined;
+    if (caller.kind === 'anonymous') await this.typeOf(name);
+    else assertMayRead(caller, name);
+    return visibleEntries(caller, { name });
   }
 }
 

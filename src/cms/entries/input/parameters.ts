@@ -46,7 +46,7 @@ export function readSubject(
   isOffered: (field: Field) => boolean = () => true,
 ): Checked<Field | BuiltIn> {
   const field = findField(type, name);
-  if (field && maySee(context, field)) return accept(field);
+  if (field && maySee(context, type, field)) return accept(field);
   const builtIns = BUILT_INS.filter((builtIn) => !findField(type, builtIn));
   const builtIn = builtIns.find((known) => known === name);
   if (builtIn) return accept(builtIn);

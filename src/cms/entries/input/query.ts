@@ -4,13 +4,14 @@ import type {
   ContentType,
   Definition,
   RelationField,
+  ValueField,
 } from '../../content-types/content-type.model.js';
 import { Problems } from '../../content-types/values/problems.js';
 import { readId } from '../../fields/types/relation.js';
 import { readingsOf } from '../../fields/words.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { ValidationFailed } from '../../platform/errors/validation-failed.js';
-import { isSearched } from '../indexing/layout.js';
+import { isSearched, searchTitleOf } from '../indexing/layout.js';
 import { visibleFields } from '../reading/entry-view.js';
 import type { Condition, Criteria, Order, Position, Search } from '../search/query.model.js';
 import { writtenFilters } from './filter-syntax.js';
@@ -20,6 +21,7 @@ import { listIn, type QueryParameters } from './parameters.js';
 import { readSelection, type Selection } from './selection.js';
 
 const MAX_WORDS = 64;
+const WORD = /[\p{L}\p{M}\p{N}]{1,100}/gu;
 
 /** All that a request for a list says, besides how many entries it wants. */
 export interface ListQuery {
@@ -98,12 +100,41 @@ function readSearchText(
     readings.length === 1
       ? { kind: 'search', words, among }
       : { kind: 'any', conditions: readings.map((words) => ({ kind: 'search', words, among })) };
-  const seesPrivate = visibleFields(context, type).some(
-    (field) => field.private && isSearched(field),
+  const visible = visibleFields(context, type).filter(isSearched) as ValueField[];
+  const hidden = type.fields.filter(
+    (field) => isSearched(field) && !visible.includes(field as ValueField),
   );
-  const condition = search(seesPrivate ? 'all' : 'public');
+  const title = searchTitleOf(type);
+  const inTitle = title && visible.includes(title) ? search('title') : nothing;
+  // The index tells only the title's and private fields' words from the rest. So where it can't
+  // leave out just the hidden fields, the visible ones are read.
+  const seesPrivate = visible.some((field) => field.private);
+  const usesIndex = hidden.every((field) => field.private && !seesPrivate);
+  const condition: Condition = usesIndex
+    ? search(seesPrivate ? 'all' : 'public')
+    : {
+        kind: 'any',
+        conditions: [inTitle, containsAll(visible, text.match(WORD)?.slice(0, MAX_WORDS) ?? words)],
+      };
   const id = readId(text);
-  if (id.kind === 'refused') return { condition, ranks: [search('title'), search('repeated')] };
+  if (id.kind === 'refused') {
+    return { condition, ranks: usesIndex ? [search('title'), search('repeated')] : [inTitle] };
+  }
   const hasId: Condition = { kind: 'equals', subject: 'id', values: [id.value] };
   return { condition: { kind: 'any', conditions: [hasId, condition] }, ranks: [hasId] };
+}
+
+/** Each of the words is in one of the fields, in any letter case. */
+function containsAll(fields: ValueField[], words: string[]): Condition {
+  const lacking = words.map((word): Condition => {
+    const text = word;
+    const conditions = fields.map((field): Condition => ({
+      kind: 'contains',
+      field,
+      text,
+      matchCase: false,
+    }));
+    return { kind: 'not', condition: { kind: 'any', conditions } };
+  });
+  return { kind: 'not', condition: { kind: 'any', conditions: lacking } };
 }

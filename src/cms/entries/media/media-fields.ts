@@ -2,10 +2,10 @@ import { Injectable } from '@nestjs/common';
 import { isMedia, type ContentType, type Field } from '../../content-types/content-type.model.js';
 import type { Problems } from '../../content-types/values/problems.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
+import { hasRole } from '../../platform/context/roles.js';
 import { Yielder } from '../../platform/yielder.js';
 import { JsonText } from '../json/json-text.js';
 import { joinMembers, splitMembers, type MemberChanges } from '../json/members.js';
-import { isEditor } from '../reading/entry-view.js';
 import type { Reserve } from '../storage/batches.js';
 
 /** What entries need of the files that `media` fields name. The media feature provides it. */
@@ -84,7 +84,7 @@ export class MediaFields {
 
 /** A writer may send back what it read, and a null would clear the field. */
 const withheld = (context: CallerContext, id: string): string =>
-  JSON.stringify(isEditor(context) ? { id } : null);
+  JSON.stringify(hasRole(context, 'editor') || context.rules ? { id } : null);
 
 function filesIn(values: MemberChanges, fields: Field[]): { field: string; id: string }[] {
   return fields.flatMap(({ name }) => {

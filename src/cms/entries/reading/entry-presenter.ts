@@ -5,7 +5,8 @@ import type { ContentType, Field } from '../../content-types/content-type.model.
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Yielder } from '../../platform/yielder.js';
 import type { EntryDto } from '../entries.dto.js';
-import { visibleStates, type Entry, type Links } from '../entry.model.js';
+import { visibleEntries } from '../entry-access.js';
+import type { Entry, Links } from '../entry.model.js';
 import type { Selection } from '../input/selection.js';
 import type { JsonText } from '../json/json-text.js';
 import { MediaFields } from '../media/media-fields.js';
@@ -87,7 +88,7 @@ export class EntryPresenter {
       if (entryIds.length === 0) continue;
       const ids = draft?.get(field);
       const drafted = ids && { typeId: targetType.id, ids };
-      const scope = { entryIds, field, states: visibleStates(context), drafted };
+      const scope = { entryIds, field, visible: visibleEntries(context, targetType), drafted };
       const targetsOf = await this.targetsByEntry(context, targetType, scope, size);
       for (const dto of dtos) {
         const targets = targetsOf.get(dto.id) ?? [];
@@ -108,7 +109,7 @@ export class EntryPresenter {
     for await (const links of this.related.links(scope)) {
       size.add(type, links);
       const unread = links.filter(({ target_id }) => !targets.has(target_id));
-      const entries = await this.related.targets(unread, scope.states);
+      const entries = await this.related.targets(unread, scope.visible);
       for (const dto of await this.present(context, type, entries)) {
         targets.set(dto.id, toPopulated(dto));
         await yielder.yieldIfDue();

@@ -3,7 +3,8 @@ import { Catalog } from '../../content-types/catalog/catalog.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { pageWindow } from '../../platform/paging/paging.js';
 import type { CursorPageDto, CursorQueryDto, EntryDto } from '../entries.dto.js';
-import { orNotFound, visibleStates } from '../entry.model.js';
+import { visibleEntries } from '../entry-access.js';
+import { orNotFound } from '../entry.model.js';
 import { cursorAt } from '../input/order.js';
 import { LISTS, type QueryParameters } from '../input/parameters.js';
 import { readListQuery } from '../input/query.js';
@@ -34,7 +35,7 @@ export class EntryReader {
     return this.catalog.read(context, async (typeOf) => {
       const type = await typeOf(typeName);
       return this.budget.run(context.tenantId, async (reserve) => {
-        const entry = orNotFound(await this.entries.find(type, id, visibleStates(context)));
+        const entry = orNotFound(await this.entries.find(type, id, visibleEntries(context, type)));
         reserve(entry.data.length);
         const selection = readSelection(context, type, parameters);
         const [dto] = await this.presenter.read(context, type, [entry], selection, {

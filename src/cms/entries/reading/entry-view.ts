@@ -9,8 +9,9 @@ import {
 } from '../../content-types/content-type.model.js';
 import type { ContentType, Field } from '../../content-types/content-type.model.js';
 import { signInNeeded, type CallerContext } from '../../platform/context/caller-context.js';
-import { hasRole } from '../../platform/context/roles.js';
+import { rightsOn, type Owned, type Rights } from '../../platform/context/rights.js';
 import type { EntryDto } from '../entries.dto.js';
+import { editedEntries, isMasked, writeMask, type Visibility } from '../entry-access.js';
 import type { Entry, EntryInput, Links } from '../entry.model.js';
 import { JsonText } from '../json/json-text.js';
 import { joinMembers, onlyMembers, splitMembers, withMembers } from '../json/members.js';
@@ -33,6 +34,7 @@ export function toEntryDto(type: ContentType, entry: Entry, links: Links): Entry
       publish_at: entry.pending.schedule?.publishAt ?? null,
       publish_error: entry.pending.publishError ?? null,
     }),
+    created_by: entry.createdBy,
     created_at: entry.createdAt,
     updated_at: entry.updatedAt,
   };
@@ -51,23 +53,30 @@ type View = (dto: EntryDto) => EntryDto;
 
 type Keeps = (member: string) => boolean;
 
-export const isEditor = (context: CallerContext): boolean => hasRole(context, 'editor');
+/** Without an entry: of every entry of the type that the caller may read. */
+export const isEditor = (context: CallerContext, type: ContentType, entry?: Owned): boolean =>
+  rightsOn(context, type.name, entry).isEditor;
 
-export const maySee = (context: CallerContext, field: Field): boolean =>
-  !field.private || isEditor(context);
-
-export const visibleFields = (context: CallerContext, type: ContentType): Field[] =>
-  type.fields.filter((field) => maySee(context, field));
-
-export function assertMaySeeDeleted(context: CallerContext): void {
-  if (context.kind === 'anonymous') throw signInNeeded();
-  if (!isEditor(context)) throw new ForbiddenException('deleted entries need the role editor');
+/** Whether a query may name the field: it must be visible in every entry that the caller may read. */
+export function maySee(context: CallerContext, type: ContentType, field: Field): boolean {
+  return shows(rightsOn(context, type.name), type, field);
 }
 
-/** An entry's or a revision's data, without the members that are hidden from the caller. */
-export function visibleData(context: CallerContext, type: ContentType, data: string): string {
-  const keeps = visibleMembers(context, type);
-  return keeps ? onlyMembers(data, keeps) : data;
+export function visibleFields(context: CallerContext, type: ContentType): Field[] {
+  const rights = rightsOn(context, type.name);
+  return type.fields.filter((field) => shows(rights, type, field));
+}
+
+function shows({ actions, isEditor }: Rights, type: ContentType, field: Field): boolean {
+  return (!field.private || isEditor) && !isMasked(type, actions.get('read') ?? [], field.name);
+}
+
+/** What the caller may read of the bin, or the refusal. */
+export function deletedEntries(context: CallerContext, type: ContentType): Visibility {
+  if (context.kind === 'anonymous') throw signInNeeded();
+  const { states, owner } = editedEntries(context, type);
+  if (states.length === 0) throw new ForbiddenException('deleted entries need the role editor');
+  return { states: ['deleted'], owner };
 }
 
 /** Makes responses fit for the caller, in place. With `members`, it leaves only those in their data. */
@@ -76,38 +85,61 @@ export function viewFor(
   type: ContentType,
   members?: ReadonlySet<string>,
 ): View {
-  // A selection has only members that the caller may see.
-  const keeps = members
-    ? (name: string): boolean => members.has(name)
-    : visibleMembers(context, type);
-  const hidesPending = type.with_draft_publish && !isEditor(context);
-  return (dto) => {
-    if (keeps) dto.data = new JsonText(onlyMembers(dto.data.toString(), keeps));
-    if (hidesPending) dto.has_draft = dto.publish_at = dto.publish_error = undefined;
-    return dto;
+  const viewOf = (owned: Owned): View => {
+    // A selection has only members that the caller may see.
+    const keeps = members
+      ? (name: string): boolean => members.has(name)
+      : visibleMembers(context, type, owned);
+    const isForEditor = isEditor(context, type, owned);
+    return (dto) => {
+      if (keeps) dto.data = new JsonText(onlyMembers(dto.data.toString(), keeps));
+      if (!isForEditor)
+        dto.has_draft = dto.publish_at = dto.publish_error = dto.created_by = undefined;
+      return dto;
+    };
   };
+  const ofOthers = viewOf({ createdBy: null });
+  if (!context.rules) return ofOthers;
+  const ofOwn = viewOf({ createdBy: context.userId });
+  return (dto) => (dto.created_by === context.userId ? ofOwn : ofOthers)(dto);
 }
 
-/** Undefined if nothing is hidden, so that the data can pass as it is stored. */
-function visibleMembers(context: CallerContext, type: ContentType): Keeps | undefined {
-  if (isEditor(context)) return undefined;
-  const hidden = privateNamesOf(type);
-  if (context.kind !== 'anonymous')
-    return hidden.size > 0 ? (name) => !hidden.has(name) : undefined;
-  // Entries keep the values of removed fields, which nobody has chosen to publish.
-  return (name) => !hidden.has(name) && (name === STATUS || findField(type, name) !== undefined);
+/** Tests the names in an entry's data. Undefined if nothing is hidden, so that it can pass as stored. */
+export function visibleMembers(
+  context: CallerContext,
+  type: ContentType,
+  entry: Owned,
+  action: 'read' | 'history' = 'read',
+): Keeps | undefined {
+  const { actions, isEditor } = rightsOn(context, type.name, entry);
+  const mask = [...(actions.get('read') ?? []), ...(actions.get(action) ?? [])];
+  const hidden = isEditor ? undefined : privateNamesOf(type);
+  if (context.kind === 'anonymous') {
+    // Entries keep the values of removed fields, which nobody has chosen to publish.
+    return (name) => !hidden?.has(name) && (name === STATUS || findField(type, name) !== undefined);
+  }
+  if (mask.length === 0 && !hidden?.size) return undefined;
+  return (name) => !hidden?.has(name) && !isMasked(type, mask, name);
 }
 
-/** An API key that may write but not read is shown only what it wrote, and nothing private. */
+/** The response to a write. A writer who may not read the entry is shown only what they wrote. */
 export function shownToWriter<Dto extends EntryDto>(
-  { actions }: CallerContext,
+  context: CallerContext,
   type: ContentType,
   { values, links }: EntryInput,
   dto: Dto,
 ): Dto {
-  if (!actions || actions.includes('read')) return dto;
+  const { actions, rules } = context;
+  const keyMayRead = !actions || actions.includes('read');
+  if (keyMayRead && !rules) return dto;
+  const shown = viewFor(context, type)(Object.assign({}, dto)) as Dto;
+  const owned = { createdBy: dto.created_by ?? null };
+  if (keyMayRead && isEditor(context, type, owned)) return shown;
   const written = new Set([...values.keys(), ...[...links.keys()].flatMap(memberNamesOf), STATUS]);
   const hidden = privateNamesOf(type);
-  const data = onlyMembers(dto.data.toString(), (name) => written.has(name) && !hidden.has(name));
-  return Object.assign({}, dto, { data: new JsonText(data) });
+  const mask = writeMask(context, type, dto.version > 1 ? owned : undefined);
+  const isShown = (name: string): boolean =>
+    written.has(name) && !hidden.has(name) && !isMasked(type, mask, name);
+  const data = onlyMembers(shown.data.toString(), isShown);
+  return Object.assign(shown, { data: new JsonText(data) });
 }

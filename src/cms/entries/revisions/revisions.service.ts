@@ -9,20 +9,28 @@ import {
 import type { ContentType, Field } from '../../content-types/content-type.model.js';
 import { hasValue } from '../../content-types/values/json.js';
 import { Problems } from '../../content-types/values/problems.js';
-import { mayUseSchema, type CallerContext } from '../../platform/context/caller-context.js';
+import type { CallerContext } from '../../platform/context/caller-context.js';
+import { mayRead } from '../../platform/context/rights.js';
 import { Database } from '../../platform/database/database.js';
 import { ValidationFailed } from '../../platform/errors/validation-failed.js';
 import type { PageQueryDto } from '../../platform/paging/page.dto.js';
 import { pageWindow } from '../../platform/paging/paging.js';
 import { Yielder } from '../../platform/yielder.js';
-import { DraftsService } from '../drafts/drafts.service.js';
+import { DraftWriter } from '../drafts/draft-writer.js';
 import type { EntryDto } from '../entries.dto.js';
-import { byName, orNotFound, visibleStates } from '../entry.model.js';
+import {
+  assertMayOn,
+  editedEntries,
+  isMasked,
+  visibleEntries,
+  writeMask,
+} from '../entry-access.js';
+import { STATUSES, byName, orNotFound } from '../entry.model.js';
 import type { Entry, EntryAddress, EntryInput, Links } from '../entry.model.js';
 import { JsonText } from '../json/json-text.js';
-import { joinMembers, type MemberChanges } from '../json/members.js';
+import { joinMembers, onlyMembers, type MemberChanges } from '../json/members.js';
 import { MediaFields } from '../media/media-fields.js';
-import { isEditor, toEntryDto, visibleData } from '../reading/entry-view.js';
+import { isEditor, toEntryDto, visibleMembers } from '../reading/entry-view.js';
 import { ReadBudget } from '../reading/read-budget.js';
 import { assertPageFits } from '../storage/batches.js';
 import { EntryRepository } from '../storage/entry.repository.js';
@@ -43,7 +51,7 @@ export class RevisionsService {
     private readonly links: LinkRepository,
     private readonly revisions: RevisionRepository,
     private readonly updater: EntryUpdater,
-    private readonly drafts: DraftsService,
+    private readonly drafts: DraftWriter,
     private readonly validator: EntryValidator,
     private readonly media: MediaFields,
     private readonly budget: ReadBudget,
@@ -56,33 +64,40 @@ export class RevisionsService {
     id: string,
     query: PageQueryDto,
   ): Promise<RevisionDto[]> {
-    const states = visibleStates(context);
-    return this.catalog.read(context, async (typeOf) => {
-      const type = await typeOf(typeName);
-      return this.budget.run(context.tenantId, async (reserve) => {
-        const entry = orNotFound(await this.entries.find(type, id, states));
-        reserve(entry.data.length);
-        const links = (await this.links.of([id], type.fields.filter(isBelongsTo)))(id);
-        return this.database.scan(async () => {
-          const versions = await this.revisions.versions(
-            entry,
-            states,
-            pageWindow(query, PAGE_SIZES),
+    return this.catalog.read(
+      context,
+      async (typeOf) => {
+        const type = await typeOf(typeName);
+        return this.budget.run(context.tenantId, async (reserve) => {
+          const entry = orNotFound(
+            await this.entries.find(type, id, visibleEntries(context, type)),
           );
-          const page: RevisionDto[] = [];
-          const yielder = new Yielder();
-          let bytes = 0;
-          for await (const revision of this.revisions.read(entry, byName(links), versions)) {
-            const dto = toRevisionDto(context, type, entry, revision);
-            const size = Buffer.byteLength(dto.data.toString());
-            assertPageFits(page.push(dto), (bytes += size));
-            reserve(size);
-            await yielder.yieldIfDue();
-          }
-          return page;
+          assertMayOn(context, type, entry, 'history');
+          const states = isEditor(context, type, entry) ? STATUSES : (['published'] as const);
+          reserve(entry.data.length);
+          const links = (await this.links.of([id], type.fields.filter(isBelongsTo)))(id);
+          return this.database.scan(async () => {
+            const versions = await this.revisions.versions(
+              entry,
+              states,
+              pageWindow(query, PAGE_SIZES),
+            );
+            const page: RevisionDto[] = [];
+            const yielder = new Yielder();
+            let bytes = 0;
+            for await (const revision of this.revisions.read(entry, byName(links), versions)) {
+              const dto = toRevisionDto(context, type, entry, revision);
+              const size = Buffer.byteLength(dto.data.toString());
+              assertPageFits(page.push(dto), (bytes += size));
+              reserve(size);
+              await yielder.yieldIfDue();
+            }
+            return page;
+          });
         });
-      });
-    });
+      },
+      'history',
+    );
   }
 
   get(
@@ -91,20 +106,29 @@ export class RevisionsService {
     id: string,
     revisionId: string,
   ): Promise<LinkedRevisionDto> {
-    return this.catalog.read(context, async (typeOf) => {
-      const type = await typeOf(typeName);
-      return this.budget.run(context.tenantId, async (reserve) => {
-        const entry = orNotFound(await this.entries.find(type, id, visibleStates(context)));
-        const present = await this.links.allOf(type, id);
-        const revision = await this.database.scan(() => this.find(entry, present, revisionId));
-        const dto = toRevisionDto(context, type, entry, revision);
-        reserve(dto.data.toString().length);
-        return Object.assign(dto, {
-          links: Object.fromEntries(byName(linksIn(context, type.fields, revision))),
-          incremented_fields: revision.incrementedSince.filter((name) => findField(type, name)),
+    return this.catalog.read(
+      context,
+      async (typeOf) => {
+        const type = await typeOf(typeName);
+        return this.budget.run(context.tenantId, async (reserve) => {
+          const entry = orNotFound(await this.entries.find(type, id, editedEntries(context, type)));
+          assertMayOn(context, type, entry, 'history');
+          const isShown = visibleMembers(context, type, entry, 'history') ?? Boolean;
+          const fields = type.fields.filter(({ name }) => isShown(name));
+          const present = await this.links.allOf(type, id);
+          const revision = await this.database.scan(() => this.find(entry, present, revisionId));
+          const dto = toRevisionDto(context, type, entry, revision);
+          reserve(dto.data.toString().length);
+          return Object.assign(dto, {
+            links: Object.fromEntries(byName(linksIn(context, fields, revision))),
+            incremented_fields: revision.incrementedSince.filter(
+              (name) => findField(type, name) && isShown(name),
+            ),
+          });
         });
-      });
-    });
+      },
+      'history',
+    );
   }
 
   /** A draft was never approved for readers, so it is only ever restored as a draft. */
@@ -116,12 +140,19 @@ export class RevisionsService {
   ): Promise<EntryDto> {
     return this.updater.holding(context, at, async (held) => {
       const { type, entry } = held;
+      assertMayOn(context, type, entry, 'history');
       const present = await this.links.allOf(type, entry.id);
       const revision = await this.find(entry, present, revisionId);
-      const chosen = fields ? namedFields(type, fields) : defaultFields(type, revision);
+      // A restored value can be read, so it takes both rights.
+      const isShown = visibleMembers(context, type, entry, 'history') ?? Boolean;
+      const mask = writeMask(context, type, entry);
+      const isOpen = ({ name }: Field): boolean => isShown(name) && !isMasked(type, mask, name);
+      const chosen = fields
+        ? namedFields(type, fields, isOpen)
+        : defaultFields(type, revision).filter(isOpen);
       const input = await this.backTo(context, type, chosen, present, revision);
       return as_draft || revision.kind === 'draft'
-        ? this.drafts.saveHeld(context, held, () => Promise.resolve(input))
+        ? this.drafts.save(context, held, () => Promise.resolve(input))
         : this.updater.updateHeld(context, held, input);
     });
   }
@@ -173,14 +204,15 @@ function toRevisionDto(
     revision.format === 1
       ? values
       : toEntryDto(type, { ...entry, status: revision.state, data: values }, links).data.toString();
-  const forEditors = <T>(value: T): T | null => (isEditor(context) ? value : null);
+  const forEditors = <T>(value: T): T | null => (isEditor(context, type, entry) ? value : null);
+  const isShown = visibleMembers(context, type, entry, 'history');
   return {
     id: revision.id,
     entry_id: revision.entry_id,
     version: revision.version,
     kind: revision.kind,
-    data: new JsonText(visibleData(context, type, data)),
-    changed_fields: forEditors(revision.changedFields),
+    data: new JsonText(isShown ? onlyMembers(data, isShown) : data),
+    changed_fields: forEditors(revision.changedFields?.filter(isShown ?? Boolean) ?? null),
     created_at: revision.created_at,
     author_id: forEditors(revision.author_id),
     author: forEditors(revision.author),
@@ -194,7 +226,7 @@ function linksIn(context: CallerContext, fields: Field[], revision: Revision): L
   return new Map(
     fields
       .filter(isRelation)
-      .filter((field) => isBelongsTo(field) || mayUseSchema(context, field.relation_to))
+      .filter((field) => isBelongsTo(field) || mayRead(context, field.relation_to))
       .map((field) => [field, revision.links.get(field.name) ?? []]),
   );
 }
@@ -208,10 +240,14 @@ function defaultFields(type: ContentType, revision: Revision): Field[] {
   );
 }
 
-function namedFields(type: ContentType, names: string[]): Field[] {
+function namedFields(
+  type: ContentType,
+  names: string[],
+  isOpen: (field: Field) => boolean,
+): Field[] {
   return [...new Set(names)].map((name) => {
     const field = findField(type, name);
-    if (field) return field;
+    if (field && isOpen(field)) return field;
     const message = `fields names ${name}, which is not a field of ${type.name}`;
     throw ValidationFailed.of('fields', 'unknown_field', message);
   });

@@ -75,7 +75,8 @@ export class EntrySearch {
   }
 
   private async find(criteria: Criteria, order: Order, slice: Slice): Promise<Found[]> {
-    const isWhole = criteria.conditions.length === 0 && criteria.states.length === 1;
+    const isWhole =
+      criteria.conditions.length === 0 && criteria.states.length === 1 && !criteria.owner;
     if (isWhole && order === NEWEST_FIRST && slice.offset === 0) {
       return this.findNewest(criteria, slice);
     }

@@ -30,9 +30,9 @@ export class Lookups {
 
   /** The narrowest look-up among the conditions, and those that are left to test. */
   best(criteria: Criteria): { lookup: Lookup; rest: Condition[] } | undefined {
-    const [best] = criteria.conditions
+    const [best] = [...criteria.conditions, undefined]
       .flatMap((condition) => {
-        const lookup = this.of(condition, criteria);
+        const lookup = condition ? this.of(condition, criteria) : ownedBy(criteria);
         return lookup ? [{ lookup, condition }] : [];
       })
       .sort((a, b) => a.lookup.breadth - b.lookup.breadth);
@@ -50,9 +50,9 @@ export class Lookups {
           ? undefined
           : inRange(type, condition.subject, condition.bounds);
       case 'links': {
-        const { field, ids, states } = condition;
+        const { field, ids, visible } = condition;
         if (!ids) return undefined;
-        const tests = [isOneOf(sql`target_id`, ids), ...(states ? [leadsTo(states)] : [])];
+        const tests = [isOneOf(sql`target_id`, ids), ...(visible ? [leadsTo(visible)] : [])];
         const isById = ids.length === 1;
         const breadth = field.unique ? BREADTH.few : BREADTH.equal;
         return { ids: linking(field, allOf(tests), !isById), breadth, isById };
@@ -85,6 +85,12 @@ export class Lookups {
     const matches = this.predicates.matchesRow(criteria, criteria.conditions, 'hit');
     return sql`select hit.id from entries as hit where ${matches}`;
   }
+}
+
+function ownedBy({ type, states, owner }: Criteria): Lookup | undefined {
+  if (!owner || (owner.exceptPublished && states.includes('published'))) return undefined;
+  const ids = sql`select id from entries where created_by = ${owner.id} and type_id = ${type.id}`;
+  return { ids, breadth: BREADTH.equal, isById: true };
 }
 
 function equalTo(

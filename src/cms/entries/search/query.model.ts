@@ -1,7 +1,7 @@
 import type { ContentType } from '../../content-types/content-type.model.js';
 import type { RelationField, ValueField } from '../../content-types/content-type.model.js';
 import type { Json } from '../../fields/field-handler.js';
-import type { State } from '../entry.model.js';
+import type { Visibility } from '../entry-access.js';
 
 /** What every entry has. A type's own field of the same name wins. */
 export const BUILT_INS = ['id', 'created_at', 'updated_at'] as const;
@@ -18,9 +18,8 @@ export interface Bound {
 }
 
 /** The entries of one type, as far as a caller may see them. */
-export interface Collection {
+export interface Collection extends Visibility {
   type: ContentType;
-  states: readonly State[];
 }
 
 /** What `q` asks for. */
@@ -37,8 +36,8 @@ export type Condition =
   | { kind: 'range'; subject: Subject; bounds: Bound[] }
   | { kind: 'contains'; field: ValueField; text: string; matchCase: boolean }
   | { kind: 'present'; subject: Subject }
-  /** It points to one of `ids`, or to anything. With `states`, only such targets count. */
-  | { kind: 'links'; field: RelationField; ids?: string[]; states?: readonly State[] }
+  /** It points to one of `ids`, or to anything. With `visible`, only such targets count. */
+  | { kind: 'links'; field: RelationField; ids?: string[]; visible?: Visibility }
   | { kind: 'related'; field: RelationField; target: Collection; condition: Condition }
   | Search
   | { kind: 'any'; conditions: Condition[] }

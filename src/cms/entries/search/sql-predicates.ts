@@ -1,8 +1,9 @@
 import { sql } from 'kysely';
 import type { Json } from '../../fields/field-handler.js';
 import { takesEndings } from '../../fields/words.js';
-import type { State } from '../entry.model.js';
+import type { Visibility } from '../entry-access.js';
 import { MARKS, TIME_KEY_LENGTH, type Mark } from '../indexing/layout.js';
+import { isVisible } from '../storage/entry.tables.js';
 import {
   allOf,
   anyOf,
@@ -28,9 +29,9 @@ export function choicesOf({ words, among }: Search): TermChoice[] {
   }));
 }
 
-/** Whether the `entry_links` row in reach leads to an entry in one of these states. */
-export const leadsTo = (states: readonly State[]): Sql =>
-  isOneOf(sql`(select state from entries where entries.id = target_id)`, states);
+/** Whether the `entry_links` row in reach leads to a visible entry. */
+export const leadsTo = (visible: Visibility): Sql =>
+  sql`(select 1 from entries where entries.id = target_id and ${isVisible(visible)}) is not null`;
 
 /**
  * Conditions as SQL predicates on one row of `entries`. They reach other tables through scalar subqueries,
@@ -41,10 +42,10 @@ export class SqlPredicates {
   constructor(private readonly dialect: Dialect) {}
 
   /** @param row The alias of the nearest `entries` in the query. */
-  matchesRow({ type, states }: Collection, conditions: Condition[], row: string): Sql {
+  matchesRow(collection: Collection, conditions: Condition[], row: string): Sql {
     return allOf([
-      sql`type_id = ${type.id}`,
-      isOneOf(sql`state`, states),
+      sql`type_id = ${collection.type.id}`,
+      isVisible(collection),
       ...conditions.map((condition) => this.test(condition, row)),
     ]);
   }
@@ -83,8 +84,8 @@ export class SqlPredicates {
       case 'present':
         return sql`${this.keyOf(condition.subject, row)} is not null`;
       case 'links': {
-        const { field, ids, states } = condition;
-        const tests = [ids && isOneOf(sql`target_id`, ids), states && leadsTo(states)];
+        const { field, ids, visible } = condition;
+        const tests = [ids && isOneOf(sql`target_id`, ids), visible && leadsTo(visible)];
         return hasLink(row, field.name, allOf(tests.filter((test) => test !== undefined)));
       }
       case 'related': {

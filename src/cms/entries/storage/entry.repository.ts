@@ -9,17 +9,23 @@ import type { ContentType } from '../../content-types/content-type.model.js';
 import { Database } from '../../platform/database/database.js';
 import { precompile } from '../../platform/database/precompile.js';
 import { now, type Tables } from '../../platform/database/tables.js';
-import { STATUSES, type Entry, type Pending, type State, type Status } from '../entry.model.js';
+import { includes, type Visibility } from '../entry-access.js';
+import { STATUSES, type Entry, type Pending, type State } from '../entry.model.js';
 import { inBatches } from './batches.js';
-import { toEntry } from './entry.tables.js';
+import { isVisible, toEntry } from './entry.tables.js';
 
 type EntrySelect = SelectQueryBuilder<Tables, 'entries', object>;
-type NewRow = Pick<Entry, 'id' | 'status' | 'createdAt' | 'data'>;
+type NewRow = Pick<Entry, 'id' | 'status' | 'createdBy' | 'createdAt' | 'data'>;
 
 export interface LockedRow {
   entry: Entry;
   isDeleted: boolean;
   deletionId: string | null;
+}
+
+export interface Standing extends Pick<Entry, 'createdBy'> {
+  status: State;
+  publishAt: string | null;
 }
 
 @Injectable()
@@ -39,10 +45,12 @@ export class EntryRepository {
     this.insertOne = precompile((values: NewRow & TypeStamp) => this.insertion(values, [values]));
   }
 
-  async find(type: ContentType, id: string, states: readonly Status[]): Promise<Entry | undefined> {
+  async find(type: ContentType, id: string, visible: Visibility): Promise<Entry | undefined> {
     const [row] = (await this.database.lookUp(this.byId({ id }))).rows;
-    const fits = row?.type_id === type.id && states.some((state) => state === row.state);
-    return fits ? toEntry(row) : undefined;
+    if (row?.type_id !== type.id) return undefined;
+    return includes(visible, { status: row.state, createdBy: row.created_by })
+      ? toEntry(row)
+      : undefined;
   }
 
   /** Entries that are known to be there, in batches that are bounded by their bytes. */
@@ -97,16 +105,24 @@ export class EntryRepository {
   }
 
   /** Makes all others wait. Undefined if there is no such entry. */
-  lockForDelete(type: ContentType, id: string): Promise<{ version: number } | undefined> {
+  lockForDelete(
+    type: ContentType,
+    id: string,
+  ): Promise<(Pick<Entry, 'version' | 'createdBy'> & { status: State }) | undefined> {
     return this.of(type, STATUSES)
-      .select('version')
+      .select(['version', 'state as status', 'created_by as createdBy'])
       .where('id', '=', id)
       .forUpdate()
       .executeTakeFirst();
   }
 
   /** Which of these ids name entries of a type. They can't be deleted until the transaction ends. */
-  async holdExisting(tenantId: string, typeName: string, ids: string[]): Promise<Set<string>> {
+  async holdExisting(
+    tenantId: string,
+    typeName: string,
+    ids: string[],
+    visible: Visibility = { states: STATUSES },
+  ): Promise<Set<string>> {
     const typeId = this.database.query
       .selectFrom('content_types')
       .select('content_types.id')
@@ -116,17 +132,35 @@ export class EntryRepository {
     for (const batch of inBatches([...new Set(ids)].sort())) {
       const rows = await this.database.query
         .selectFrom('entries')
-        .select(['id', 'state', (row) => row('type_id', '=', typeId).as('fits')])
+        .select([
+          'id',
+          'state as status',
+          'created_by as createdBy',
+          (row) => row('type_id', '=', typeId).as('fits'),
+        ])
         .where('id', 'in', batch)
         .forKeyShare()
         .execute();
-      for (const { id, state, fits } of rows) if (fits && state !== 'deleted') existing.add(id);
+      for (const row of rows) if (row.fits && includes(visible, row)) existing.add(row.id);
     }
     return existing;
   }
 
-  async count(type: ContentType, states: readonly Status[]): Promise<number> {
-    const select = this.of(type, states).select((row) => row.fn.countAll<number>().as('total'));
+  /** What the access rules need to know of these entries. */
+  standingOf(ids: string[]): Promise<Standing[]> {
+    return this.database.query
+      .selectFrom('entries')
+      .select(['state as status', 'created_by as createdBy', 'publish_at as publishAt'])
+      .where('id', 'in', ids)
+      .execute();
+  }
+
+  async count(type: ContentType, visible: Visibility): Promise<number> {
+    const select = this.database.query
+      .selectFrom('entries')
+      .where('type_id', '=', type.id)
+      .where(isVisible(visible))
+      .select((row) => row.fn.countAll<number>().as('total'));
     const { total } = await this.database.scan(() => select.executeTakeFirstOrThrow());
     return total;
   }
@@ -172,11 +206,12 @@ export class EntryRepository {
 
   private insertion(type: TypeStamp, entries: readonly NewRow[]): Compilable {
     const rows = entries.map(
-      ({ id, status, createdAt, data }) => sql`(${id}, ${status}, ${createdAt}, ${data})`,
+      ({ id, status, createdAt, data, createdBy }) =>
+        sql`(${id}, ${status}, ${createdAt}, ${data}, ${createdBy})`,
     );
     const insertion = sql`
-      insert into entries (id, type_id, state, created_at, updated_at, data)
-      select column1, held.id, column2, column3, column3, column4
+      insert into entries (id, type_id, state, created_at, updated_at, data, created_by)
+      select column1, held.id, column2, column3, column3, column4, column5
       from ${this.types.holdIfUnchanged(type)} as held, (values ${sql.join(rows)}) as given`;
     return { compile: () => insertion.compile(this.database.query) };
   }

@@ -3,6 +3,7 @@ import type { Definition } from '../../content-types/content-type.model.js';
 import type { Database } from '../../platform/database/database.js';
 import type { EngineName } from '../../platform/database/engines/engine.js';
 import type { Flag } from '../../platform/database/tables.js';
+import type { Visibility } from '../entry-access.js';
 import type { Entry, RevisionKind, State, Status } from '../entry.model.js';
 
 interface EntryRow {
@@ -10,6 +11,7 @@ interface EntryRow {
   type_id: string;
   state: State;
   version: Generated<number>;
+  created_by: string | null;
   created_at: string;
   updated_at: string;
   /** A JSON object, always as `JSON.stringify` spells it: filters compare that text. */
@@ -24,7 +26,7 @@ interface EntryRow {
   deletion_id: string | null;
 }
 
-const SHOWN = ['id', 'state', 'version', 'created_at', 'updated_at'] as const;
+const SHOWN = ['id', 'state', 'version', 'created_by', 'created_at', 'updated_at'] as const;
 const DRAFTING = [
   'has_draft',
   'publish_at',
@@ -97,6 +99,16 @@ declare module '../../platform/database/tables.js' {
   }
 }
 
+/** Whether the nearest row of `entries` is one that the caller may read. */
+export function isVisible({ states, owner }: Visibility): RawBuilder<boolean> {
+  if (states.length === 0) return sql`1 = 0`;
+  const inState = states.length === 1 ? sql`= ${states[0]}` : sql`in (${sql.join(states)})`;
+  if (!owner) return sql`state ${inState}`;
+  const orPublished = sql.raw(owner.exceptPublished ? "or state = 'published'" : '');
+  // As an expression, the column can't tempt a planner to read all of an owner's entries to find one.
+  return sql`state ${inState} and (created_by || '' = ${owner.id} ${orPublished})`;
+}
+
 /** With more, searching each entry for every name costs more than reading it. */
 const MAX_NAMES_TO_SEARCH = 8;
 
@@ -125,6 +137,7 @@ export function toEntry(row: ReadRow): Entry {
       schedule: publishAt && userId ? { publishAt, userId } : undefined,
       publishError: row.publish_error ?? undefined,
     },
+    createdBy: row.created_by,
     createdAt: row.created_at,
     updatedAt: row.updated_at,
   };

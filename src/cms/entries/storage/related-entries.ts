@@ -3,16 +3,18 @@ import { isBelongsTo } from '../../content-types/content-type.model.js';
 import type { Definition, RelationField } from '../../content-types/content-type.model.js';
 import { Database } from '../../platform/database/database.js';
 import { ValidationFailed } from '../../platform/errors/validation-failed.js';
-import type { Entry, Status } from '../entry.model.js';
+import type { Visibility } from '../entry-access.js';
+import type { Entry } from '../entry.model.js';
 import { MAX_PAGE_MIB, fetchInBatches, inGroupsOf, type Reserve } from './batches.js';
-import { toEntry } from './entry.tables.js';
+import { isVisible, toEntry } from './entry.tables.js';
 import { LINKS_PER_QUERY, entriesPerQuery } from './link.repository.js';
 
 /** One field of some entries, as far as a caller may see. */
 export interface LinkScope {
   entryIds: string[];
   field: RelationField;
-  states: readonly Status[];
+  /** Of the targets. */
+  visible: Visibility;
   /** For a single entry: the targets that its draft has in place of the stored ones. */
   drafted?: { typeId: string; ids: string[] };
 }
@@ -44,7 +46,7 @@ export class RelatedEntries {
   }
 
   /** The links in order, if there are no more than `LINKS_PER_QUERY`, as for a single entry. */
-  async firstLinks({ entryIds, field, states }: LinkScope): Promise<SizedLink[]> {
+  async firstLinks({ entryIds, field, visible }: LinkScope): Promise<SizedLink[]> {
     const links = await this.database.query
       .selectFrom('entry_links')
       .innerJoin('entries', 'entries.id', 'target_id')
@@ -52,7 +54,7 @@ export class RelatedEntries {
       .select((row) => row.fn<number>('octet_length', ['data']).as('bytes'))
       .where('entry_id', 'in', entryIds)
       .where('field', '=', field.name)
-      .where('state', 'in', states)
+      .where(isVisible(visible))
       .limit(LINKS_PER_QUERY + 1)
       .execute();
     // In SQL, the sort would read every link before the limit applied.
@@ -60,7 +62,7 @@ export class RelatedEntries {
   }
 
   private async draftedLinks(
-    { entryIds: [entry_id = ''], states }: LinkScope,
+    { entryIds: [entry_id = ''], visible }: LinkScope,
     { typeId, ids }: Required<LinkScope>['drafted'],
   ): Promise<SizedLink[]> {
     if (ids.length === 0) return [];
@@ -69,7 +71,7 @@ export class RelatedEntries {
       .select((row) => ['id', row.fn<number>('octet_length', ['data']).as('bytes')])
       .where('id', 'in', ids)
       .where('type_id', '=', typeId)
-      .where('state', 'in', states)
+      .where(isVisible(visible))
       .execute();
     const sizes = new Map(targets.map(({ id, bytes }) => [id, bytes]));
     return ids.flatMap((target_id) => {
@@ -79,11 +81,11 @@ export class RelatedEntries {
   }
 
   /** Each target once, in the order of the links. */
-  async targets(links: SizedLink[], states: readonly Status[]): Promise<Entry[]> {
+  async targets(links: SizedLink[], visible: Visibility): Promise<Entry[]> {
     const wanted = new Map(links.map(({ target_id: id, bytes }) => [id, { id, bytes }]));
-    const visible = this.database.query.selectFrom('entries').where('state', 'in', states);
+    const readable = this.database.query.selectFrom('entries').where(isVisible(visible));
     const rows = await fetchInBatches(wanted.values(), (ids) =>
-      visible.selectAll().where('id', 'in', ids).execute(),
+      readable.selectAll().where('id', 'in', ids).execute(),
     );
     const found = new Map(rows.map((row) => [row.id, toEntry(row)]));
     return [...wanted.keys()].flatMap((id) => found.get(id) ?? []);

@@ -1,10 +1,12 @@
-import { defaultsOf, type ContentType } from '../../content-types/content-type.model.js';
+import { STATUS, defaultsOf, type ContentType } from '../../content-types/content-type.model.js';
 import { isRecord } from '../../content-types/values/json.js';
 import { MAX_REPORTED, Problems } from '../../content-types/values/problems.js';
+import { assertMay } from '../../platform/context/rights.js';
 import { newId, now } from '../../platform/database/tables.js';
 import { ValidationFailed, type FieldError } from '../../platform/errors/validation-failed.js';
 import { Yielder } from '../../platform/yielder.js';
-import { NOTHING_PENDING, type Entry, type EntryInput } from '../entry.model.js';
+import { assertMayPublish, assertWritable, mayPublish } from '../entry-access.js';
+import { NOTHING_PENDING, type Entry, type EntryInput, type Writer } from '../entry.model.js';
 import { EntryInputReader } from '../input/entry-input.js';
 import { joinMembers, type MemberChanges, type Members } from '../json/members.js';
 import type { ValueRow } from '../storage/entry.tables.js';
@@ -30,14 +32,40 @@ export interface Write extends EntryInput {
 /** The items, read against one version of their type. */
 export interface Creation {
   type: ContentType;
+  createdBy: string;
   defaults: Members;
   problems: ItemProblems;
   writes: Write[];
 }
 
-export async function readItems(type: ContentType, items: Item[]): Promise<Creation> {
+/** Throws the 403 for what the writer may not create. Without `publish`, the items become drafts. */
+export function allowedItems(writer: Writer, type: ContentType, items: Item[]): Item[] {
+  assertMay(writer, type.name, 'create');
+  if (!writer.rules) return items;
+  const refuse = (change: string): void => assertMayPublish(writer, type, undefined, change);
+  if (!type.with_draft_publish) refuse('on a type without drafts, a new entry');
+  const makesDrafts = !mayPublish(writer, type);
+  return items.map((item) => {
+    if (!isRecord(item.data)) return item;
+    assertWritable(writer, type, undefined, item.data);
+    if (item.data[STATUS] === 'published') refuse('a published entry');
+    return makesDrafts ? { ...item, data: { [STATUS]: 'draft', ...item.data } } : item;
+  });
+}
+
+export async function readItems(
+  writer: Writer,
+  type: ContentType,
+  items: Item[],
+): Promise<Creation> {
   const defaults = defaultsOf(type.fields);
-  const creation: Creation = { type, defaults, problems: new ItemProblems(), writes: [] };
+  const creation: Creation = {
+    type,
+    createdBy: writer.userId,
+    defaults,
+    problems: new ItemProblems(),
+    writes: [],
+  };
   const yielder = new Yielder();
   for (const { data, prefix, id = newId(), refusals = [] } of items) {
     if (creation.problems.isFull) break;
@@ -59,7 +87,7 @@ function withDefaults(given: MemberChanges, defaults: Members): MemberChanges {
   return values;
 }
 
-export function* newEntries({ writes, defaults }: Creation): Generator<Entry> {
+export function* newEntries({ writes, defaults, createdBy }: Creation): Generator<Entry> {
   for (const { id, status = 'published', values } of writes) {
     const time = now();
     const data = joinMembers(withDefaults(values, defaults));
@@ -69,6 +97,7 @@ export function* newEntries({ writes, defaults }: Creation): Generator<Entry> {
       version: 1,
       data,
       pending: NOTHING_PENDING,
+      createdBy,
       createdAt: time,
       updatedAt: time,
     };

@@ -15,7 +15,7 @@ import { inBatches } from '../storage/batches.js';
 import { EntryRepository } from '../storage/entry.repository.js';
 import { LinkRepository, linkRows } from '../storage/link.repository.js';
 import { ValueIndex, ValueTaken } from '../storage/value-index.js';
-import { indexRows, newEntries, readItems } from './creation.js';
+import { allowedItems, indexRows, newEntries, readItems } from './creation.js';
 import type { Creation, Item, Write } from './creation.js';
 import { EntryAnnouncer } from './entry-announcer.js';
 import { EntryValidator } from './entry-validator.js';
@@ -58,7 +58,8 @@ export class EntryCreator {
     type: ContentType,
     items: Item[],
   ): Promise<EntryDto[]> {
-    const creation = await readItems(type, await this.hooks.beforeCreate(context, type, items));
+    const hooked = await this.hooks.beforeCreate(context, type, allowedItems(context, type, items));
+    const creation = await readItems(context, type, hooked);
     await this.assertValid(context, creation);
     return this.complete(context, creation, await this.insert(creation));
   }
@@ -80,12 +81,14 @@ export class EntryCreator {
         this.createAllHeld(context, await this.catalog.hold(context, typeName), items);
       return this.database.transaction(write, { slow });
     }
-    let creation = await readItems(cached, items);
+    const readAs = (type: ContentType): Promise<Creation> =>
+      readItems(context, type, allowedItems(context, type, items));
+    let creation = await readAs(cached);
     const write = async (): Promise<EntryDto[]> => {
       let entries = creation.problems.any ? [] : await this.insert(creation);
       if (entries.length === 0) {
         const latest = await this.catalog.hold(context, typeName);
-        if (latest.stamp !== creation.type.stamp) creation = await readItems(latest, items);
+        if (latest.stamp !== creation.type.stamp) creation = await readAs(latest);
         await this.assertValid(context, creation);
         entries = await this.insert(creation);
         this.catalog.invalidate(latest);

@@ -1,13 +1,21 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import { Catalog } from '../../content-types/catalog/catalog.js';
-import { isBelongsTo, isRelation } from '../../content-types/content-type.model.js';
+import { STATUS, isBelongsTo, isRelation } from '../../content-types/content-type.model.js';
 import type { ContentType, RelationField } from '../../content-types/content-type.model.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
+import { assertMay, type Action } from '../../platform/context/rights.js';
 import { Database } from '../../platform/database/database.js';
 import { now } from '../../platform/database/tables.js';
 import { assertVersion } from '../../platform/http/versions.js';
+import { DraftWriter } from '../drafts/draft-writer.js';
 import type { EntryDto } from '../entries.dto.js';
+import {
+  assertMayChangeScheduled,
+  assertMayOn,
+  assertMayPublish,
+  mayPublish,
+} from '../entry-access.js';
 import type { EntryChange } from '../entry.events.js';
 import { byName, orNotFound } from '../entry.model.js';
 import type {
@@ -60,24 +68,33 @@ export class EntryUpdater {
     private readonly links: LinkRepository,
     private readonly validator: EntryValidator,
     private readonly revisions: RevisionRepository,
+    private readonly drafts: DraftWriter,
     private readonly announcer: EntryAnnouncer,
     private readonly hooks: EntryHooks,
   ) {}
 
-  /** Runs `work` in a transaction that holds the entry, or throws the 404 or the 412. */
+  /** Runs `work` in a transaction that holds the entry, or throws the 403, 404 or 412. */
   holding<T>(
     context: CallerContext,
     at: EntryAddress,
     work: (held: HeldEntry) => Promise<T>,
+    action: Action = 'update',
   ): Promise<T> {
     return this.database.transaction(async () =>
-      work(await this.hold(await this.catalog.hold(context, at.type), at)),
+      work(await this.hold(context, await this.catalog.hold(context, at.type), at, action)),
     );
   }
 
   /** For a transaction that holds the type already. */
-  async hold(type: ContentType, { id, expected }: EntryAddress): Promise<HeldEntry> {
+  async hold(
+    context: CallerContext,
+    type: ContentType,
+    { id, expected }: EntryAddress,
+    action: Action = 'update',
+  ): Promise<HeldEntry> {
+    assertMay(context, type.name, action);
     const entry = orNotFound(await this.entries.lockForUpdate(type, id));
+    assertMayOn(context, type, entry, action);
     assertVersion(expected, entry.version, 'entry');
     return { type, entry };
   }
@@ -85,11 +102,14 @@ export class EntryUpdater {
   /** Changes the fields that `data` names. */
   update(context: CallerContext, at: EntryAddress, data: Data): Promise<EntryDto> {
     return this.holding(context, at, async (held) =>
-      this.updateHeld(context, held, await readChanges(held.type, held.entry, data)),
+      this.updateHeld(context, held, await readChanges(context, held.type, held.entry, data)),
     );
   }
 
-  /** An update that changes nothing writes nothing, so a webhook that writes back doesn't loop. */
+  /**
+   * An update that changes nothing writes nothing, so a webhook that writes back doesn't loop.
+   * For a caller who may not publish, an update of a published entry is saved as its draft.
+   */
   async updateHeld(
     context: CallerContext,
     held: HeldEntry,
@@ -97,6 +117,11 @@ export class EntryUpdater {
     kind?: RevisionKind,
   ): Promise<EntryDto> {
     const { type, entry } = held;
+    if (!mayPublish(context, type, entry)) {
+      assertLeavesReadersAlone(context, held, input, kind);
+      if (entry.status === 'published')
+        return this.drafts.save(context, held, () => Promise.resolve(input));
+    }
     const present = await this.links.allOf(type, entry.id);
     let changes = changesIn(input, entry, present);
     if (!isEmpty(changes)) {
@@ -171,6 +196,20 @@ export class EntryUpdater {
     if (taken) throw new ValueTaken(taken.field);
     if (input.values.size > 0) await this.entryIndex.put(type, [entry]);
   }
+}
+
+/** Refuses the updates that a draft can't stand in for. */
+function assertLeavesReadersAlone(
+  writer: Writer,
+  { type, entry }: HeldEntry,
+  { status }: EntryInput,
+  kind?: RevisionKind,
+): void {
+  const refuse = (change: string): void => assertMayPublish(writer, type, entry, change);
+  assertMayChangeScheduled(writer, type, entry);
+  if (!type.with_draft_publish) refuse('on a type without drafts, an update');
+  if (status && status !== entry.status) refuse(`setting ${STATUS}`);
+  if (kind === 'increment' && entry.status === 'published') refuse('an increment');
 }
 
 /** The part of the input that differs from the entry. */

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { assertMayUse } from '../../content-types/catalog/catalog.js';
+import { ContentTypeRepository } from '../../content-types/catalog/content-type.repository.js';
 import { isBelongsTo, isMedia, isRelation } from '../../content-types/content-type.model.js';
 import type { ContentType } from '../../content-types/content-type.model.js';
 import { PatternMatcher } from '../../content-types/patterns/patterns.js';
@@ -7,8 +7,10 @@ import { checkStoredValue } from '../../content-types/values/field-value.js';
 import { hasValue } from '../../content-types/values/json.js';
 import { Problems } from '../../content-types/values/problems.js';
 import { Config } from '../../platform/config/config.js';
+import { ANONYMOUS, assertMayRead } from '../../platform/context/rights.js';
 import { ValidationFailed } from '../../platform/errors/validation-failed.js';
 import { Yielder } from '../../platform/yielder.js';
+import { assertWritable, visibleEntries, type Visibility } from '../entry-access.js';
 import type { Entry, EntryInput, Links, Writer } from '../entry.model.js';
 import { EntryInputReader, type Data } from '../input/entry-input.js';
 import { splitMembers, type MemberChanges } from '../json/members.js';
@@ -30,6 +32,7 @@ interface NewLinks {
 export class EntryValidator {
   constructor(
     private readonly entries: EntryRepository,
+    private readonly types: ContentTypeRepository,
     private readonly media: MediaFields,
     private readonly config: Config,
   ) {}
@@ -48,8 +51,13 @@ export class EntryValidator {
     for (const field of type.fields.filter(isRelation)) {
       const ids = writes.flatMap(({ links }) => links.get(field) ?? []);
       if (ids.length === 0) continue;
-      assertMayUse(writer, field.relation_to);
-      const existing = await this.entries.holdExisting(type.tenantId, field.relation_to, ids);
+      const visible = await this.linkable(writer, field.relation_to);
+      const existing = await this.entries.holdExisting(
+        type.tenantId,
+        field.relation_to,
+        ids,
+        visible,
+      );
       for (const { links, problems } of writes) {
         const missing = links.get(field)?.find((id) => !existing.has(id));
         if (missing) {
@@ -92,6 +100,15 @@ export class EntryValidator {
     }
     return links;
   }
+
+  /** A writer can link only to what they may read. */
+  private async linkable(writer: Writer, name: string): Promise<Visibility> {
+    const isPublic =
+      writer.roles.includes(ANONYMOUS) &&
+      (await this.types.find(writer.tenantId, name))?.public_read;
+    if (!isPublic) assertMayRead(writer, name);
+    return visibleEntries(writer, { name });
+  }
 }
 
 function without(ids: string[], others: Iterable<string> = []): string[] {
@@ -127,12 +144,14 @@ export async function recheck(
   }
 }
 
-/** Reads changes to an entry, or throws the 422. */
+/** Reads changes to an entry, or throws the 403 or the 422. */
 export async function readChanges(
+  writer: Writer,
   type: ContentType,
   entry: Entry,
   data: Data,
 ): Promise<EntryInput> {
+  assertWritable(writer, type, entry, data);
   const problems = new Problems();
   const input = await new EntryInputReader(type, problems).readChanges(
     data,

@@ -1,4 +1,4 @@
-import { Injectable, NotFoundException } from '@nestjs/common';
+import { Injectable } from '@nestjs/common';
 import { sql, type CompiledQuery } from 'kysely';
 import { MediaLibrary } from '../../entries/media/media-fields.js';
 import { inBatches } from '../../entries/storage/batches.js';
@@ -8,7 +8,7 @@ import { precompile } from '../../platform/database/precompile.js';
 import type { Flag } from '../../platform/database/tables.js';
 import { fold } from '../../platform/fold.js';
 import { fetchPage, type Page, type PageWindow } from '../../platform/paging/paging.js';
-import { mayUseMedia } from '../media-routes.js';
+import { mayReadFile } from '../media-routes.js';
 import type { MediaDto } from '../media.dto.js';
 
 export interface MediaRow extends Omit<MediaDto, 'public' | 'url' | 'has_sizes'> {
@@ -19,6 +19,7 @@ export interface MediaRow extends Omit<MediaDto, 'public' | 'url' | 'has_sizes'>
   search_text: string;
   /** A `Redaction` as JSON. Null until the file is first public. */
   redaction: string | null;
+  created_by: string | null;
 }
 
 declare module '../../platform/database/tables.js' {
@@ -30,15 +31,14 @@ declare module '../../platform/database/tables.js' {
 /** All that is stored of a file. Its `url` follows from the rest. */
 export type MediaRecord = Omit<MediaDto, 'url'>;
 export type NewFile = MediaRecord & Pick<MediaRow, 'redaction'>;
-type PlainRow = Omit<MediaRow, 'redaction'>;
+type PlainRow = Omit<MediaRow, 'redaction' | 'created_by'>;
 
 export interface StoredFile {
   readonly tenantId: string;
   readonly file: MediaDto;
+  readonly createdBy: string | null;
   readonly redaction: string | null;
 }
-
-export const fileNotFound = (): Error => new NotFoundException('file not found');
 
 @Injectable()
 export class MediaRepository implements MediaLibrary {
@@ -53,7 +53,14 @@ export class MediaRepository implements MediaLibrary {
   /** In any tenant, since a public file's address names none. */
   async find(id: string): Promise<StoredFile | undefined> {
     const [row] = (await this.database.execute(this.lookUp({ id }))).rows;
-    return row && { tenantId: row.tenant_id, file: toMedia(row), redaction: row.redaction };
+    return (
+      row && {
+        tenantId: row.tenant_id,
+        file: toMedia(row),
+        createdBy: row.created_by,
+        redaction: row.redaction,
+      }
+    );
   }
 
   /** Waits for the writers of entries that hold the file, and keeps new ones out. */
@@ -64,8 +71,11 @@ export class MediaRepository implements MediaLibrary {
     return row && toMedia(row);
   }
 
-  page(tenantId: string, search: string, window: PageWindow): Promise<Page<MediaDto>> {
+  /** The files that the caller may read. */
+  page(context: CallerContext, search: string, window: PageWindow): Promise<Page<MediaDto>> {
+    const { tenantId, userId } = context;
     let files = this.database.query.selectFrom('media').selectAll();
+    if (!mayReadFile(context, { createdBy: null })) files = files.where('created_by', '=', userId);
     for (const word of fold(search).split(/\s+/).filter(Boolean)) {
       const pattern = `%${word.replace(/[!%_]/g, '!$&')}%`;
       files = files.where(sql<boolean>`search_text like ${pattern} escape '!'`);
@@ -74,8 +84,12 @@ export class MediaRepository implements MediaLibrary {
     return this.database.scan(() => fetchPage(newestFirst, window, toMedia));
   }
 
-  async insert(tenantId: string, files: NewFile[]): Promise<MediaDto[]> {
-    const rows = files.map((file) => ({ ...toRow(tenantId, file), redaction: file.redaction }));
+  async insert({ tenantId, userId }: CallerContext, files: NewFile[]): Promise<MediaDto[]> {
+    const rows = files.map((file) => ({
+      ...toRow(tenantId, file),
+      redaction: file.redaction,
+      created_by: userId,
+    }));
     await this.database.query.insertInto('media').values(rows).execute();
     return rows.map(toMedia);
   }
@@ -118,7 +132,10 @@ export class MediaRepository implements MediaLibrary {
     for (const batch of inBatches(new Set(ids))) {
       const files = this.database.query.selectFrom('media').selectAll();
       for (const row of await files.where('id', 'in', batch).execute()) {
-        if (row.tenant_id === context.tenantId && (row.is_public || mayUseMedia(context))) {
+        if (
+          row.tenant_id === context.tenantId &&
+          (row.is_public || mayReadFile(context, { createdBy: row.created_by }))
+        ) {
           records.set(row.id, JSON.stringify(toMedia(row)));
         }
       }

@@ -2,8 +2,8 @@ import { Controller, ForbiddenException, Get, Query, Res } from '@nestjs/common'
 import { UnauthorizedException } from '@nestjs/common';
 import { ApiParam, ApiResponse } from '@nestjs/swagger';
 import type { Response } from 'express';
-import { assertMayDo, type CallerContext } from '../../platform/context/caller-context.js';
-import { hasRole } from '../../platform/context/roles.js';
+import type { CallerContext } from '../../platform/context/caller-context.js';
+import { assertMay, MEDIA_SCHEMA, rightsOn } from '../../platform/context/rights.js';
 import {
   Context,
   OptionalSignIn,
@@ -11,9 +11,9 @@ import {
 } from '../../platform/context/route.decorators.js';
 import { ValidationFailed } from '../../platform/errors/validation-failed.js';
 import { TenantsRepository } from '../../tenants/tenants.repository.js';
-import { assertMayUseMedia, FileId, MEDIA_ROUTES } from '../media-routes.js';
+import { assertMayOnFile, FileId, fileNotFound, MEDIA_ROUTES } from '../media-routes.js';
 import { DownloadQueryDto } from '../media.dto.js';
-import { fileNotFound, MediaRepository } from '../records/media.repository.js';
+import { MediaRepository, type StoredFile } from '../records/media.repository.js';
 import { FileSender } from './file-sender.js';
 
 const BYTES = { '*/*': { schema: { type: 'string', format: 'binary' } } };
@@ -47,22 +47,22 @@ export class DownloadController {
       throw ValidationFailed.of('original', 'invalid_value', 'send original or size, not both');
     }
     const isPublic = found.file.public && !wantsOriginal;
-    if (!isPublic) assertMayRead(context, found.tenantId, wantsOriginal);
+    if (!isPublic) assertMayRead(context, found, wantsOriginal);
     await this.sender.send(response, { ...found, size, isPublic });
   }
 }
 
 function assertMayRead(
   context: CallerContext | undefined,
-  tenantId: string,
+  file: StoredFile,
   wantsOriginal: boolean,
 ): void {
   const subject = wantsOriginal ? 'the original' : 'this file';
   if (!context) throw new UnauthorizedException(`${subject} is private: sign in to read it`);
-  if (context.tenantId !== tenantId) throw fileNotFound();
-  assertMayUseMedia(context);
-  assertMayDo(context, 'read');
-  if (wantsOriginal && !hasRole(context, 'editor')) {
+  if (context.tenantId !== file.tenantId) throw fileNotFound();
+  assertMay(context, MEDIA_SCHEMA, 'read');
+  assertMayOnFile(context, file, 'read');
+  if (wantsOriginal && !rightsOn(context, MEDIA_SCHEMA, file).isEditor) {
     throw new ForbiddenException('the original needs the role editor');
   }
 }

@@ -1,8 +1,9 @@
 import type { Readable } from 'node:stream';
 import { HttpException, HttpStatus, Injectable, Logger } from '@nestjs/common';
 import { BlobStore, type ByteRange } from '../../platform/blobs/blob-store.js';
+import { fileNotFound } from '../media-routes.js';
 import { SIZE_NAMES, type Size } from '../media.dto.js';
-import { fileNotFound, MediaRepository } from '../records/media.repository.js';
+import { MediaRepository } from '../records/media.repository.js';
 import { Staging, storageFailed } from './staging.js';
 
 /** `v1` is the layout's version. An id starts with its time, so its end picks the folder. */

@@ -5,6 +5,7 @@ import { newId, now } from '../../platform/database/tables.js';
 import { WriteEvents } from '../../platform/events/write-events.js';
 import { tenantLock } from '../../tenants/tenant-lock.js';
 import { Images } from '../images/images.js';
+import { assertMayPublishFile } from '../media-routes.js';
 import type { MediaDto } from '../media.dto.js';
 import { assertMayBePublic, Redactions } from '../positions/redactions.js';
 import { MediaRepository, type NewFile } from '../records/media.repository.js';
@@ -31,6 +32,8 @@ export class Uploader {
   ) {}
 
   async upload(context: CallerContext, files: UploadedFile[]): Promise<MediaDto[]> {
+    if (files.some(({ isPublic }) => isPublic))
+      assertMayPublishFile(context, { createdBy: context.userId });
     const paths = new Map<NewFile, string>();
     for (const file of files) paths.set(await this.recordOf(context, file), file.path);
     const records = [...paths.keys()];
@@ -50,7 +53,7 @@ export class Uploader {
     if (!(await this.orphans.adopt(records.map(({ id }) => id)))) {
       throw new ServiceUnavailableException('the upload took too long to store; send it again');
     }
-    const files = await this.media.insert(context.tenantId, records);
+    const files = await this.media.insert(context, records);
     for (const file of files) {
       const subject = { ids: [file.id], names: [file.filename] };
       await this.events.emit({ action: 'media.create', actor: context, ...subject, file });

@@ -1,11 +1,11 @@
-import { UnauthorizedException, ForbiddenException } from '@nestjs/common';
+import { UnauthorizedException } from '@nestjs/common';
 import type { Request } from 'express';
-import type { Role } from './roles.js';
+import { ANONYMOUS, type Grantee, type Rules } from './rights.js';
 
 /** Who is asking, and in which tenant. It is the first argument of every service method. */
-export interface CallerContext {
-  /** An anonymous caller has no id, name or role, and reads only types with `public_read`. */
-  readonly kind: 'user' | 'api_key' | 'anonymous';
+export interface CallerContext extends Grantee {
+  /** An anonymous caller reads only types with `public_read`. The system is the server's own code. */
+  readonly kind: 'user' | 'api_key' | 'anonymous' | 'system';
   /** The id of the user or of the API key. */
   readonly userId: string;
   /** The user's email or the API key's name. */
@@ -16,11 +16,40 @@ export interface CallerContext {
   readonly tenantId: string;
   /** The tenant that the caller belongs to. Only a super admin can act in another. */
   readonly homeTenantId: string;
-  readonly roles: readonly Role[];
-  /** The content types that an API key is limited to. Empty means all. */
-  readonly schemas: readonly string[];
-  /** What an API key is limited to. Absent means all that the roles allow. */
-  readonly actions?: readonly Action[];
+}
+
+/** What is kept of a caller for work that goes on later. `Authenticator.resume` takes it. */
+export type StoredCaller = Pick<CallerContext, 'kind' | 'userId' | 'tenantId'>;
+
+export function toStoredCaller({ kind, userId, tenantId }: CallerContext): StoredCaller {
+  return { kind, userId, tenantId };
+}
+
+/** The server's own code acting in a tenant. No rule limits it. */
+export function systemIn(tenantId: string): CallerContext {
+  const tenant = { tenantId, homeTenantId: tenantId };
+  return {
+    kind: 'system',
+    userId: 'system',
+    name: 'System',
+    ...tenant,
+    roles: ['admin'],
+    schemas: [],
+  };
+}
+
+/** Only a caller who writes needs `rules`. */
+export function anonymousIn(tenantId: string, rules?: Rules): CallerContext {
+  const tenant = { tenantId, homeTenantId: tenantId };
+  return {
+    kind: 'anonymous',
+    userId: ANONYMOUS,
+    name: 'Anonymous',
+    ...tenant,
+    roles: [ANONYMOUS],
+    rules,
+    schemas: [],
+  };
 }
 
 type SignedInRequest = Request & { user?: CallerContext };
@@ -36,21 +65,13 @@ export function attachContext(request: Request, context: CallerContext): void {
 
 type AnonymousRequest = Request & { anonymous?: CallerContext };
 
-/** The caller of a read with no sign-in. To `contextOf`, such a request has none. */
+/** The caller of a request with no sign-in. To `contextOf`, such a request has none. */
 export function anonymousOf(request: Request): CallerContext | undefined {
   return (request as AnonymousRequest).anonymous;
 }
 
-export function attachAnonymous(request: Request, tenantId: string): void {
-  (request as AnonymousRequest).anonymous = {
-    kind: 'anonymous',
-    userId: '',
-    name: '',
-    tenantId,
-    homeTenantId: tenantId,
-    roles: [],
-    schemas: [],
-  };
+export function attachAnonymous(request: Request, context: CallerContext): void {
+  (request as AnonymousRequest).anonymous = context;
 }
 
 /** The same 401 whether a tenant or type is missing or closed, so it doesn't reveal what exists. */
@@ -61,22 +82,4 @@ export function signInNeeded(): UnauthorizedException {
 /** The caller in their own tenant, where changes to the whole install are recorded. */
 export function atHome(context: CallerContext): CallerContext {
   return { ...context, tenantId: context.homeTenantId };
-}
-
-export function mayUseSchema({ schemas }: Pick<CallerContext, 'schemas'>, name: string): boolean {
-  return schemas.length === 0 || schemas.includes(name);
-}
-
-/** What an API key can be limited to. `history` is an entry's revisions. */
-export const ACTIONS = ['read', 'create', 'update', 'delete', 'history'] as const;
-
-export type Action = (typeof ACTIONS)[number];
-
-export function assertMayDo(
-  { actions }: { readonly actions?: readonly Action[] },
-  action: Action,
-): void {
-  if (actions && !actions.includes(action)) {
-    throw new ForbiddenException(`this needs the action ${action}, which this API key lacks`);
-  }
 }

@@ -3,7 +3,8 @@ import type { ExecutionContext } from '@nestjs/common';
 import { ApiExtension } from '@nestjs/swagger';
 import type { Request } from 'express';
 import { BodyPolicy } from '../http/route-marks.js';
-import { type Action, anonymousOf, contextOf } from './caller-context.js';
+import { anonymousOf, contextOf } from './caller-context.js';
+import type { Action } from './rights.js';
 import type { Role } from './roles.js';
 
 export const ROUTE_ACCESS = 'onceward:access';
@@ -34,14 +35,17 @@ export function AnonymousRead(): RouteDecorator {
   return withAccess('anonymous_read');
 }
 
-/** The route needs this role or one above it. A route's own mark wins over its controller's. */
+/**
+ * The route needs this role or one above it. A route's own mark wins over its controller's.
+ * On the routes of entries and files, the access rules decide who is an `editor`.
+ */
 export function RequireRole(role: Role): RouteDecorator {
   return withAccess(role);
 }
 
 /**
- * An API key with `actions` needs all of these, in place of the one that the route's method implies.
- * With none, the route must call `assertMayDo` itself.
+ * The caller needs all of these, in place of the one that the route's method implies.
+ * With none, the route must call `assertMay` itself.
  */
 export function RequireActions(...actions: Action[]): RouteDecorator {
   return SetMetadata(ROUTE_ACTIONS, actions);

@@ -6,12 +6,10 @@ import {
   MaxLength,
   ArrayNotEmpty,
   IsArray,
-  IsIn,
   ValidateBy,
   type ValidationArguments,
 } from 'class-validator';
 import { Transform } from 'class-transformer';
-import { ROLES } from '../context/roles.js';
 import { toUtc, whyNotATime } from './dates.js';
 
 /** What people call something: text that shows as more than a blank. */
@@ -24,13 +22,22 @@ export function IsName(): PropertyDecorator {
   );
 }
 
+export const ROLE_NAME = /^[a-z][a-z0-9_-]{0,62}$/;
+export const ROLE_NAME_EXPECTED = 'must be a letter and then up to 62 letters, digits, - and _';
+
+/** Names of roles and actions are taken in any letter case. */
+export const tidyName = (value: unknown): unknown =>
+  typeof value === 'string' ? value.trim().toLowerCase() : value;
+
 /** One role or more. A role that is named twice counts once. */
 export function IsRoleList(): PropertyDecorator {
   return applyDecorators(
-    Transform(({ value }): unknown => (Array.isArray(value) ? [...new Set(value)] : value)),
+    Transform(({ value }): unknown =>
+      Array.isArray(value) ? [...new Set(value.map(tidyName))] : value,
+    ),
     IsArray(),
     ArrayNotEmpty(),
-    IsIn(ROLES, { each: true }),
+    Matches(ROLE_NAME, { each: true, message: `each of roles ${ROLE_NAME_EXPECTED}` }),
   );
 }
 

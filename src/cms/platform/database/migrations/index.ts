@@ -24,6 +24,7 @@ import { mediaRedactions } from './media-redactions.migration.js';
 import { searchWords } from './search-words.migration.js';
 import { outboxTenants } from './outbox-tenants.migration.js';
 import { mediaSizes } from './media-sizes.migration.js';
+import { accessRules } from './access-rules.migration.js';
 
 /** Every migration, in the order in which they are applied. Add new ones at the end. */
 export const MIGRATIONS: readonly Migration[] = [
@@ -52,4 +53,5 @@ export const MIGRATIONS: readonly Migration[] = [
   mediaRedactions,
   searchWords,
   mediaSizes,
+  accessRules,
 ];

@@ -58,6 +58,10 @@ export class ContentTypeRepository {
     tenantId: string;
     name: string;
   }) => CompiledQuery<ContentTypeRow>;
+  /** Readers who give the same query share its result, so each type keeps one. */
+  private readonly lookUps = new LRUCache<string, CompiledQuery<ContentTypeRow>>({
+    max: MAX_PARSED,
+  });
   private readonly stamps = new LRUCache<string, string>({ max: MAX_PARSED });
 
   constructor(private readonly database: Database) {
@@ -81,9 +85,14 @@ export class ContentTypeRepository {
 
   async find(tenantId: string, name: string): Promise<ContentType | undefined> {
     const isCommitted = !this.database.hasWritten;
-    const type = await first(name, () => this.database.lookUp(this.byName({ tenantId, name })));
+    const key = `${tenantId}/${name}`;
+    const type = await first(name, () => {
+      const query = this.lookUps.get(key) ?? this.byName({ tenantId, name });
+      this.lookUps.set(key, query);
+      return this.database.lookUp(query);
+    });
     // Setting `undefined` forgets.
-    if (isCommitted) this.stamps.set(`${tenantId}/${name}`, type?.stamp);
+    if (isCommitted) this.stamps.set(key, type?.stamp);
     return type;
   }
 

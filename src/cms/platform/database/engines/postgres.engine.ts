@@ -68,15 +68,14 @@ export class PostgresEngine implements Engine {
     return this.scans.run(usage.tenant, () => this.write(statement, usage));
   }
 
-  /** A round trip costs both ends more than a look-up does, so those of one turn share it. */
+  /**
+   * A round trip costs both ends more than a look-up does, so those of one turn share it. Callers
+   * who give the very same object share its result too: it is sent after all of them have asked.
+   */
   lookUp(statement: Statement, { tenant }: Usage): Promise<Rows> {
     let loader = this.lookUps.get(tenant);
     if (!loader) {
-      const options = {
-        cache: false,
-        maxBatchSize: MAX_LOOK_UPS_TOGETHER,
-        batchScheduleFn: setImmediate,
-      };
+      const options = { maxBatchSize: MAX_LOOK_UPS_TOGETHER, batchScheduleFn: setImmediate };
       loader = new DataLoader((statements) => this.sendLookUps(statements, tenant), options);
       this.lookUps.set(tenant, loader);
     }

@@ -14,7 +14,7 @@ const NEEDS: [RegExp, string[]][] = [
   [/\/restore$/, ['history', 'update']],
   [/\/revisions(\/:rid)?$/, ['history']],
   [/^DELETE .*\/(draft|schedule)$/, ['update']],
-  [/^GET /, ['read']],
+  [/^GET |\/preview$/, ['read']],
   [/^POST /, ['create']],
   [/^(PUT|PATCH) /, ['update']],
   [/^DELETE /, ['delete']],

@@ -25,7 +25,9 @@ describe('input that a route does not know', () => {
       const good = await prepare(route, tenant);
       const sendWith = (change: object) => send(tenant.root, route, { ...good, ...change });
 
-      await expectRefused(sendWith({ query: { ...good.query, stray: '1' } }), 422, 'stray');
+      // A download ignores what trackers add to its link, and refuses what asks for another picture.
+      const stray = route.name.endsWith('/:filename') ? 'width' : 'stray';
+      await expectRefused(sendWith({ query: { ...good.query, [stray]: '1' } }), 422, stray);
       if (good.form) {
         await expectRefused(sendWith({ form: [...good.form, ['stray', '1']] }), 422, 'stray');
       } else {

@@ -5,8 +5,8 @@ import { existsSync, renameSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { EntryReader } from '../../dist/cms/entries/reading/entry-reader.js';
 import { EntrySearch } from '../../dist/cms/entries/search/entry-search.js';
+import { RelatedEntries } from '../../dist/cms/entries/search/related-entries.js';
 import { EntryRepository } from '../../dist/cms/entries/storage/entry.repository.js';
-import { RelatedEntries } from '../../dist/cms/entries/storage/related-entries.js';
 import { WriteEvents } from '../../dist/cms/platform/events/write-events.js';
 
 async function pass(gate) {

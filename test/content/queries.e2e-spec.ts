@@ -21,6 +21,7 @@ import {
   openEngine,
   parseDatabaseUrl,
 } from '../../src/cms/platform/database/engines/open-engine.js';
+import { InstallSecrets } from '../../src/cms/platform/secrets/install-secrets.js';
 import { migrate } from '../../src/cms/platform/database/migrate.js';
 import { MIGRATIONS } from '../../src/cms/platform/database/migrations/index.js';
 import { TenantCleanup } from '../../src/cms/tenants/tenant-cleanup.js';
@@ -90,7 +91,11 @@ describe.each(ENGINES)('the queries behind entries on %s', (engine) => {
       .execute();
     const providers = [
       { provide: Database, useValue: database },
-      { provide: Config, useValue: { get: () => 2 ** 20 } },
+      {
+        provide: Config,
+        useValue: { get: (name: string) => (name === 'JWT_SECRET' ? undefined : 2 ** 20) },
+      },
+      InstallSecrets,
       TenantCleanup,
       WriteEvents,
     ];
@@ -138,7 +143,7 @@ describe.each(ENGINES)('the queries behind entries on %s', (engine) => {
   it('are as many to populate 200 rows as to populate one', async () => {
     const populated = (limit: number) =>
       queriesOf(async () => {
-        const { data } = await page({ limit }, { populate: 'author,fans' });
+        const { data } = await page({ limit }, { populate: 'author.boss,fans.boss' });
         const related = { author: { boss_id: null }, fans: [{ boss_id: null }] };
         expect(JSON.parse(JSON.stringify(data))).toMatchObject(
           times(limit, () => ({ data: related })),
@@ -211,6 +216,11 @@ describe.each(ENGINES)('the queries behind entries on %s', (engine) => {
       ],
       ['a filter on a rare value', () => page({}, { 'filters[n]': '7' })],
       ['a filter on a common value', () => page({}, { 'filters[even]': 'true' })],
+      ['a populated page', () => page({}, { populate: 'author.boss,fans' })],
+      [
+        'either of two rare values',
+        () => page({}, { 'filters[or][0][n]': '7', 'filters[or][1][author]': people[7] }),
+      ],
       ['a sort', () => page({}, { sort: '-price' })],
       ['a sort with many ties', () => page({}, { sort: '-even' })],
       [

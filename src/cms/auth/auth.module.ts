@@ -1,9 +1,6 @@
-import { createSecretKey } from 'node:crypto';
 import { Module } from '@nestjs/common';
-import { JwtModule, type JwtModuleOptions } from '@nestjs/jwt';
 import { ApiKeysModule } from '../api-keys/api-keys.module.js';
-import { Config } from '../platform/config/config.js';
-import { InstallSecrets } from '../platform/secrets/install-secrets.js';
+import { SigningModule } from '../platform/secrets/signing.module.js';
 import { RateLimitModule } from '../rate-limit/rate-limit.module.js';
 import { RolesModule } from '../roles/roles.module.js';
 import { UsersModule } from '../users/users.module.js';
@@ -19,23 +16,8 @@ import { SetupNotice } from './setup-notice.js';
 import { SetupController } from './setup.controller.js';
 import { SetupService } from './setup.service.js';
 
-async function jwtOptions(config: Config, secrets: InstallSecrets): Promise<JwtModuleOptions> {
-  const secret = config.get('JWT_SECRET') ?? (await secrets.get('jwt'));
-  return {
-    // Given text, the library would try to parse it as a public key for every token.
-    secret: createSecretKey(Buffer.from(secret)),
-    verifyOptions: { algorithms: ['HS256'] },
-  };
-}
-
 @Module({
-  imports: [
-    JwtModule.registerAsync({ inject: [Config, InstallSecrets], useFactory: jwtOptions }),
-    UsersModule,
-    ApiKeysModule,
-    RateLimitModule,
-    RolesModule,
-  ],
+  imports: [SigningModule, UsersModule, ApiKeysModule, RateLimitModule, RolesModule],
   controllers: [SetupController, SessionsController, PasswordsController],
   providers: [
     AccessGuard,

@@ -2,19 +2,22 @@ import { Injectable } from '@nestjs/common';
 import type { CallHandler, ExecutionContext, NestInterceptor } from '@nestjs/common';
 import type { Request, RequestHandler, Response } from 'express';
 import type { Observable } from 'rxjs';
-import { Catalog } from '../content-types/catalog/catalog.js';
-import { findField, isMedia, type ContentType } from '../content-types/content-type.model.js';
-import { listIn, type QueryParameters } from '../entries/input/parameters.js';
-import { typesReadBy } from '../entries/input/query.js';
+import { trackSources } from '../entries/reading/reading.js';
 import { anonymousOf, signInNeeded } from '../platform/context/caller-context.js';
 import type { CallerContext } from '../platform/context/caller-context.js';
 import { hasBody } from '../platform/http/request.js';
-import { tagRead, watchRead } from '../platform/http/conditional-read.js';
+import { TOTAL_COUNT, tagRead, watchRead } from '../platform/http/conditional-read.js';
 import { onSend } from '../platform/http/response-hook.js';
 import { TenantsRepository } from '../tenants/tenants.repository.js';
 import { CacheCounts } from './cache-counts.js';
-import { Generations, MEDIA_SOURCE, TENANT_SOURCE, typeSource } from './generations.js';
-import { PendingMiss, ResponseCache, type Basis, type CachedResponse } from './response-cache.js';
+import {
+  Generations,
+  MEDIA_SOURCE,
+  TENANT_SOURCE,
+  generationsOf,
+  typeSource,
+} from './generations.js';
+import { PendingMiss, ResponseCache, type CachedResponse } from './response-cache.js';
 
 /** Serves hits as middleware, before any route is sought, and stores misses as an interceptor. */
 @Injectable()
@@ -25,7 +28,6 @@ export class CachedReads implements NestInterceptor {
     private readonly cache: ResponseCache,
     private readonly generations: Generations,
     private readonly counts: CacheCounts,
-    private readonly catalog: Catalog,
     private readonly tenants: TenantsRepository,
   ) {}
 
@@ -43,7 +45,7 @@ export class CachedReads implements NestInterceptor {
     const http = host.switchToHttp();
     const request = http.getRequest<Request>();
     const reader = anonymousOf(request);
-    if (!reader) return next.handle();
+    if (!reader || reader.preview) return next.handle();
     return this.prepareMiss(reader, request, http.getResponse()).then(() => next.handle());
   }
 
@@ -67,49 +69,35 @@ export class CachedReads implements NestInterceptor {
     next();
   }
 
+  /** A response depends on the sources that its read used, as they stood before the read began. */
   private async prepareMiss(
     reader: CallerContext,
     request: Request,
     response: Response,
   ): Promise<void> {
+    const { tenantId } = reader;
     const miss = this.misses.get(request);
-    const type = await this.catalog.getPublic(reader, String(request.params.type));
-    const basis = miss && (await this.basisOf(type, request));
-    miss?.setBasis(basis);
+    const tokens = miss && (await this.generations.readAll(tenantId));
+    miss?.setBasis(tokens && { tenantId, generations: generationsOf(tokens) });
+    const used = trackSources(reader);
+    used.types.add(String(request.params.type));
 
     watchRead(response, async (etag, body) => {
-      const isUnchanged = await this.confirm(reader, type);
-      this.counts.add(reader.tenantId, 'misses');
+      // The guard's look-up of the tenant may be a moment old.
+      if (!(await this.tenants.isEnabled(tenantId))) throw signInNeeded();
+      this.counts.add(tenantId, 'misses');
       response.setHeader('X-Cache', 'MISS');
-      if (!miss || !basis || !isUnchanged) return;
-      const route: unknown = request.route;
-      this.cache.resolve(miss, { basis, body: ownBytes(body), etag, route });
+      if (!miss || !tokens) return;
+      const sources = [TENANT_SOURCE, ...[...used.types].map(typeSource)];
+      if (used.files) sources.push(MEDIA_SOURCE);
+      this.cache.resolve(miss, {
+        basis: { tenantId, sources, generations: generationsOf(tokens, sources) },
+        body: ownBytes(body),
+        etag,
+        total: response.get(TOTAL_COUNT),
+        route: request.route as unknown,
+      });
     });
-  }
-
-  private async basisOf(type: ContentType, request: Request): Promise<Basis | undefined> {
-    const { tenantId } = type;
-    const query = request.query as QueryParameters;
-    const names = typesReadBy(type, query, request.params.field as string | undefined);
-    const sources = [TENANT_SOURCE, ...names.map(typeSource)];
-    const populated = listIn(query, 'populate').flatMap((name) => findField(type, name) ?? []);
-    if (populated.some(isMedia)) sources.push(MEDIA_SOURCE);
-    const generations = await this.generations.read({ tenantId, sources });
-    return generations === undefined ? undefined : { tenantId, sources, generations };
-  }
-
-  /**
-   * The tenant and the definition came from look-ups that may be a moment old. Throws if the tenant
-   * is closed after all, and says whether the sources were taken from the right definition.
-   */
-  private async confirm(reader: CallerContext, type: ContentType): Promise<boolean> {
-    const [isEnabled, latest] = await Promise.all([
-      this.tenants.isEnabled(reader.tenantId),
-      this.catalog.get(reader, type.name),
-    ]);
-    if (!isEnabled) throw signInNeeded();
-    if (latest.stamp !== type.stamp) this.catalog.invalidate(type);
-    return latest.stamp === type.stamp;
   }
 }
 
@@ -137,9 +125,10 @@ function ownBytes(body: string | Buffer): Buffer {
   return bytes;
 }
 
-function send({ body, etag, route }: CachedResponse, response: Response): void {
+function send({ body, etag, total, route }: CachedResponse, response: Response): void {
   response.req.route = route;
   response.setHeader('X-Cache', 'HIT');
+  if (total) response.setHeader(TOTAL_COUNT, total);
   if (tagRead(response, etag)) {
     response.end();
     return;

@@ -26,17 +26,26 @@ export const typeSource = (name: string): string => `type:${name}`;
 /** What a response is made from. */
 export interface Dependencies {
   readonly tenantId: string;
-  readonly sources: readonly string[];
+  /** Absent means all of the tenant's. */
+  readonly sources?: readonly string[];
 }
 
-/** Both are JSON arrays, so that one statement serves any number of them. */
-type Selection = Record<'tenantIds' | 'sources', string>;
+/** Each is a JSON array, so that one statement serves any number of them. */
+type Selection = Record<'tenantIds' | 'sources' | 'wholeTenantIds', string>;
 
 /** A tenant that has no tokens gives one row with nulls. */
-interface FoundToken {
+export interface FoundToken {
   id: string;
   source: string | null;
   token: string | null;
+}
+
+/** The generations of these sources, or of all, as one text. */
+export function generationsOf(tokens: readonly FoundToken[], sources?: readonly string[]): string {
+  return tokens
+    .filter(({ source }) => source !== null && (sources?.includes(source) ?? true))
+    .map(({ token }) => token)
+    .join();
 }
 
 /**
@@ -72,8 +81,14 @@ export class Generations {
   }
 
   /** The sources' generations as one text, or undefined if the tenant is gone. */
-  read(dependencies: Dependencies): Promise<string | undefined> {
-    return this.loader.load(dependencies);
+  async read(dependencies: Dependencies): Promise<string | undefined> {
+    const tokens = await this.loader.load(dependencies);
+    return tokens && generationsOf(tokens, dependencies.sources);
+  }
+
+  /** The tokens of all of a tenant's sources, for a read that has yet to find out which it needs. */
+  readAll(tenantId: string): Promise<FoundToken[] | undefined> {
+    return this.loader.load({ tenantId });
   }
 
   /** Ends a source's generation. Call it in the write's transaction. */
@@ -85,10 +100,12 @@ export class Generations {
     this.database.defer(isOfTenant ? this.deletion(row, false) : this.deleteOthers(row));
   }
 
-  private async load(reads: readonly Dependencies[]): Promise<(string | undefined)[]> {
+  private async load(reads: readonly Dependencies[]): Promise<(FoundToken[] | undefined)[]> {
+    const listOf = (items: string[]): string => JSON.stringify([...new Set(items)]);
     const query = this.select({
-      tenantIds: JSON.stringify([...new Set(reads.map(({ tenantId }) => tenantId))]),
-      sources: JSON.stringify([...new Set(reads.flatMap(({ sources }) => sources))]),
+      tenantIds: listOf(reads.map(({ tenantId }) => tenantId)),
+      sources: listOf(reads.flatMap(({ sources = [] }) => sources)),
+      wholeTenantIds: listOf(reads.flatMap(({ tenantId, sources }) => (sources ? [] : tenantId))),
     });
     // In a queue of its own, so that no tenant's queries hold up the hits of all.
     const { rows } = await this.database.forTenant(
@@ -97,16 +114,10 @@ export class Generations {
     );
     const byTenant = new Map<string, FoundToken[]>();
     for (const row of rows) byTenant.set(row.id, [...(byTenant.get(row.id) ?? []), row]);
-    return reads.map(({ tenantId, sources }) =>
-      byTenant
-        .get(tenantId)
-        ?.filter(({ source }) => source !== null && sources.includes(source))
-        .map(({ token }) => token)
-        .join(),
-    );
+    return reads.map(({ tenantId }) => byTenant.get(tenantId));
   }
 
-  private selection({ tenantIds, sources }: Selection): Compilable<FoundToken> {
+  private selection({ tenantIds, sources, wholeTenantIds }: Selection): Compilable<FoundToken> {
     const isAmong = (column: string, list: string): Expression<boolean> =>
       this.database.engine === 'postgres'
         ? sql`${sql.ref(column)} = any(array(select json_array_elements_text(${list}::json)))`
@@ -114,7 +125,9 @@ export class Generations {
     return this.database.query
       .selectFrom('tenants')
       .leftJoin('cache_generations', (join) =>
-        join.onRef('tenant_id', '=', 'tenants.id').on(isAmong('source', sources)),
+        join
+          .onRef('tenant_id', '=', 'tenants.id')
+          .on((row) => row.or([isAmong('source', sources), isAmong('tenant_id', wholeTenantIds)])),
       )
       .select(['tenants.id', 'source', 'token'])
       .where(isAmong('tenants.id', tenantIds))

@@ -14,6 +14,8 @@ export interface CachedResponse {
   readonly basis: Basis;
   readonly body: Buffer;
   readonly etag: string;
+  /** Its `X-Total-Count`. */
+  readonly total?: string;
   /** Express's route, by which the metrics label a request. */
   readonly route: unknown;
 }

@@ -54,6 +54,12 @@ export class EntryCountDto {
   total!: number;
 }
 
+export class PreviewDto {
+  /** As `?preview=`, it shows the entry's draft to anyone. */
+  token!: string;
+  expires_at!: string;
+}
+
 export class SetRelationDto {
   /** The entries to point to, in order. They take the place of the present ones. */
   @IsUUID('loose', { each: true })

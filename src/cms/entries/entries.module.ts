@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { CatalogModule } from '../content-types/catalog/catalog.module.js';
+import { SigningModule } from '../platform/secrets/signing.module.js';
 import { BatchController } from './batch/batch.controller.js';
 import { BatchService } from './batch/batch.service.js';
 import { BinService } from './deleting/bin.service.js';
@@ -22,16 +23,19 @@ import { MediaFields } from './media/media-fields.js';
 import { EntryPresenter } from './reading/entry-presenter.js';
 import { EntryReader } from './reading/entry-reader.js';
 import { EntryReadsController } from './reading/entry-reads.controller.js';
+import { Populator } from './reading/populator.js';
+import { Previews } from './reading/previews.js';
 import { ReadBudget } from './reading/read-budget.js';
+import { Reads } from './reading/reading.js';
 import { RelationsController } from './relations/relations.controller.js';
 import { RelationsService } from './relations/relations.service.js';
 import { RevisionRepository } from './revisions/revision.repository.js';
 import { RevisionsController } from './revisions/revisions.controller.js';
 import { RevisionsService } from './revisions/revisions.service.js';
 import { EntrySearch } from './search/entry-search.js';
+import { RelatedEntries } from './search/related-entries.js';
 import { EntryRepository } from './storage/entry.repository.js';
 import { LinkRepository } from './storage/link.repository.js';
-import { RelatedEntries } from './storage/related-entries.js';
 import { ValueIndex } from './storage/value-index.js';
 import { EntryMigrator } from './type-changes/entry-migrator.js';
 import { EntryRewrites } from './type-changes/entry-rewrites.js';
@@ -45,7 +49,7 @@ import { EntryValidator } from './writing/entry-validator.js';
 import { EntryWritesController } from './writing/entry-writes.controller.js';
 
 @Module({
-  imports: [CatalogModule],
+  imports: [SigningModule, CatalogModule],
   controllers: [
     EntryReadsController,
     EntryWritesController,
@@ -58,6 +62,9 @@ import { EntryWritesController } from './writing/entry-writes.controller.js';
   providers: [
     EntryReader,
     EntryPresenter,
+    Populator,
+    Previews,
+    Reads,
     ReadBudget,
     EntryAnnouncer,
     EntryHooks,

@@ -6,11 +6,10 @@ export type Json = string | number | boolean | null | Json[] | { [member: string
 export const RULE_NAMES = ['enum', 'min', 'max', 'range', 'email', 'url', 'regex'] as const;
 export type RuleName = (typeof RULE_NAMES)[number];
 
-export const OPERATORS = ['eq', 'ne', 'lt', 'lte', 'gt', 'gte', 'in', 'null', 'contains'] as const;
+export const EQUALITY_OPERATORS = ['eq', 'ne', 'in', 'nin', 'null'] as const;
+export const ORDER_OPERATORS = [...EQUALITY_OPERATORS, 'lt', 'lte', 'gt', 'gte'] as const;
+export const OPERATORS = [...ORDER_OPERATORS, 'contains', 'starts_with'] as const;
 export type Operator = (typeof OPERATORS)[number];
-
-export const EQUALITY_OPERATORS: readonly Operator[] = ['eq', 'ne', 'in', 'null'];
-export const ORDER_OPERATORS: readonly Operator[] = OPERATORS.filter((name) => name !== 'contains');
 
 /** The sort keys between which a period lies. No stored value has either key. */
 export interface KeyRange {

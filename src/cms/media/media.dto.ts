@@ -6,8 +6,14 @@ import { PageDto, PageQueryDto } from '../platform/paging/page.dto.js';
 
 /** The side of the square that each size fits, in pixels. */
 export const SIZES = { small: 150, medium: 480, large: 1024 } as const;
-export type Size = keyof typeof SIZES;
-export const SIZE_NAMES = Object.keys(SIZES) as Size[];
+export type SizeName = keyof typeof SIZES;
+export const SIZE_NAMES = Object.keys(SIZES) as SizeName[];
+
+/** Each size is stored, and anyone may ask for it, so there is a fixed number of widths. */
+export const WIDTHS = [160, 320, 480, 640, 768, 1024, 1280, 1600, 1920, 2560] as const;
+
+/** A square by its name, or a width in pixels. */
+export type Size = SizeName | (typeof WIDTHS)[number];
 
 export const MAX_ALT_TEXT_LENGTH = 1000;
 export const MAX_FILENAME_LENGTH = 255;
@@ -24,7 +30,7 @@ export class MediaDto {
   /** In pixels, as the image is shown. Null for other files, and where an image names none. */
   width!: number | null;
   height!: number | null;
-  /** Whether `?size=` works for it. */
+  /** Whether `?size=` and `?w=` work for it. */
   has_sizes!: boolean;
   alt_text!: string;
   /** Whether the bytes are served without sign-in. */
@@ -56,7 +62,14 @@ export class DownloadQueryDto {
   @Transform(folded)
   @IsIn(SIZE_NAMES)
   @ApiProperty({ enum: SIZE_NAMES, required: false })
-  size?: Size;
+  size?: SizeName;
+
+  /** A WebP of this width, or of the image's own if that is less. */
+  @IsOptional()
+  @Transform(({ value }: TransformFnParams) => (value === '' ? undefined : Number(value)))
+  @IsIn(WIDTHS)
+  @ApiProperty({ type: Number, enum: WIDTHS, required: false })
+  w?: (typeof WIDTHS)[number];
 
   /** For editors: the bytes as uploaded, with any position that a public file is served without. */
   @IsOptional()

@@ -321,6 +321,7 @@ function entryRoutes(base: string): Route[] {
     owned(`GET ${base}/:id/draft`, 'editor', 200, drafted),
     owned(`DELETE ${base}/:id/draft`, 'editor', 204, drafted),
     owned(`DELETE ${base}/:id/schedule`, 'editor', 204, scheduled),
+    owned(`POST ${base}/:id/preview`, 'editor', 200, drafted),
     owned(`GET ${base}/:id/dependents`, 'editor', 200, onPost()),
     owned(`PUT ${base}/:id/undelete`, 'editor', 200, deleted),
     owned(`DELETE ${base}/:id/erase`, 'admin', 204, deleted),

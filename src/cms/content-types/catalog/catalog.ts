@@ -1,6 +1,12 @@
 import { Injectable, NotFoundException } from '@nestjs/common';
 import { signInNeeded, type CallerContext } from '../../platform/context/caller-context.js';
-import { assertMay, forbidden, mayUseSchema, type Action } from '../../platform/context/rights.js';
+import {
+  assertMay,
+  forbidden,
+  isPreviewOf,
+  mayUseSchema,
+  type Action,
+} from '../../platform/context/rights.js';
 import { Database } from '../../platform/database/database.js';
 import { isDatabaseFault } from '../../platform/database/database.error.js';
 import { ReadCache } from '../../platform/database/read-cache.js';
@@ -49,7 +55,8 @@ export class Catalog {
         const type =
           this.types.lastFound(tenantId, name) ?? (await this.types.find(tenantId, name));
         if (type) used.add(type);
-        if (isAnonymous && !type?.public_read) throw signInNeeded();
+        const isOpen = type && (type.public_read || isPreviewOf(context, type));
+        if (isAnonymous && !isOpen) throw signInNeeded();
         return found(context, name, type);
       };
       let result: T;

@@ -5,7 +5,7 @@ import {
   isBelongsTo,
   isRelation,
 } from '../../content-types/content-type.model.js';
-import type { ContentType, Field } from '../../content-types/content-type.model.js';
+import type { ContentType } from '../../content-types/content-type.model.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { mayRead } from '../../platform/context/rights.js';
 import { ValidationFailed } from '../../platform/errors/validation-failed.js';
@@ -68,18 +68,17 @@ export function withChanges(
   return { values, links };
 }
 
-/** A draft as it is returned. A `many_to_many` that is about to be populated is left out of `data`. */
+/** A draft as it is returned. */
 export function toDraftDto(
   context: CallerContext,
   { type, entry }: HeldEntry,
   present: Links,
   draft: Draft,
-  populated: Field[] = [],
 ): DraftDto {
   const { values, links } = toInput(type, draft);
   const changed_fields = [...values.keys(), ...[...links.keys()].map(({ name }) => name)];
   for (const [field, ids] of links) {
-    if (isBelongsTo(field) || populated.includes(field)) continue;
+    if (isBelongsTo(field)) continue;
     if (mayRead(context, field.relation_to)) values.set(field.name, JSON.stringify(ids));
   }
   const drafted = { ...entry, data: withMembers(entry.data, values), updatedAt: draft.updatedAt };

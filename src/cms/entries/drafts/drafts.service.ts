@@ -1,5 +1,4 @@
 import { Injectable, NotFoundException } from '@nestjs/common';
-import { Catalog } from '../../content-types/catalog/catalog.js';
 import { isBelongsTo } from '../../content-types/content-type.model.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { assertMayChangeScheduled, editedEntries } from '../entry-access.js';
@@ -7,9 +6,9 @@ import { orNotFound, type EntryAddress } from '../entry.model.js';
 import type { Data } from '../input/entry-input.js';
 import type { QueryParameters } from '../input/parameters.js';
 import { readSelection } from '../input/selection.js';
-import { EntryPresenter } from '../reading/entry-presenter.js';
 import { viewFor } from '../reading/entry-view.js';
-import { ReadBudget } from '../reading/read-budget.js';
+import { Populator } from '../reading/populator.js';
+import { Reads } from '../reading/reading.js';
 import { EntryRepository } from '../storage/entry.repository.js';
 import { LinkRepository } from '../storage/link.repository.js';
 import { EntryUpdater } from '../writing/entry-updater.js';
@@ -30,9 +29,8 @@ export class DraftsService {
     private readonly writer: DraftWriter,
     private readonly updater: EntryUpdater,
     private readonly publisher: Publisher,
-    private readonly catalog: Catalog,
-    private readonly presenter: EntryPresenter,
-    private readonly budget: ReadBudget,
+    private readonly reads: Reads,
+    private readonly populator: Populator,
   ) {}
 
   get(
@@ -41,27 +39,20 @@ export class DraftsService {
     id: string,
     parameters: QueryParameters,
   ): Promise<DraftDto> {
-    return this.catalog.read(context, async (typeOf) => {
-      const type = await typeOf(typeName);
-      return this.budget.run(context.tenantId, async (reserve) => {
-        // The version is read first: if a save comes between, `If-Match` fails and nothing is lost.
-        const entry = orNotFound(await this.entries.find(type, id, editedEntries(context, type)));
-        const draft = await this.drafts.find(id);
-        if (!draft) throw new NotFoundException('the entry has no draft');
-        const { populate } = readSelection(context, type, parameters);
-        const present = (await this.links.of([id], type.fields.filter(isBelongsTo)))(id);
-        const dto = toDraftDto(context, { type, entry }, present, draft, populate);
-        viewFor(context, type)(dto);
-        reserve(dto.data.toString().length);
-        await this.presenter.populate(
-          context,
-          [dto],
-          populate,
-          { typeOf, reserve },
-          toInput(type, draft).links,
-        );
-        return dto;
-      });
+    return this.reads.run(context, parameters, async (reading) => {
+      const type = await reading.typeOf(typeName);
+      // The version is read first: if a save comes between, `If-Match` fails and nothing is lost.
+      const entry = orNotFound(await this.entries.find(type, id, editedEntries(context, type)));
+      const draft = await this.drafts.find(id);
+      if (!draft) throw new NotFoundException('the entry has no draft');
+      const selection = await readSelection(reading, type);
+      const present = (await this.links.of([id], type.fields.filter(isBelongsTo)))(id);
+      const dto = toDraftDto(context, { type, entry }, present, draft);
+      viewFor(context, type)(dto);
+      reading.reserve(dto.data.toString().length);
+      const drafted = new Map([...present, ...toInput(type, draft).links]);
+      await this.populator.populate(reading, [{ dto, targets: new Map(), drafted }], selection);
+      return dto;
     });
   }
 

@@ -6,7 +6,7 @@ import { handlerOf } from '../../fields/handlers.js';
 import { datetime } from '../../fields/types/datetime.js';
 import { relation } from '../../fields/types/relation.js';
 import { asText, readText } from '../../fields/types/text.js';
-import type { Bound, BuiltIn, Condition, Subject } from '../search/query.model.js';
+import type { Bound, BuiltIn, Condition, Subject, TextMatch } from '../search/query.model.js';
 import type { WrittenFilter } from './filter-syntax.js';
 import { choices } from './parameters.js';
 
@@ -23,7 +23,7 @@ const BUILT_IN_HANDLERS: Record<BuiltIn, FieldHandler> = {
 export const wrongOperator = (operators: readonly Operator[]): Refused =>
   refuse('not_allowed', `has an operator that this field doesn't take: use ${choices(operators)}`);
 
-/** `ne` is read as `eq`, and `null` as "has a value". The caller negates them. */
+/** `ne` is read as `eq`, `nin` as `in`, and `null` as "has a value". The caller negates them. */
 export function readComparison(
   subject: Subject,
   { operator, texts, matchCase }: WrittenFilter,
@@ -38,12 +38,17 @@ export function readComparison(
     case 'ne':
       return readEquals(subject, handler, texts);
     case 'in':
+    case 'nin':
       if (handler.hasNoCommas && texts.some((each) => each.includes(','))) {
         return refuse('invalid_value', 'has a comma: for several values, repeat the parameter');
       }
       return readEquals(subject, handler, texts);
     case 'contains':
-      return readContains(subject as ValueField, text, matchCase);
+    case 'starts_with':
+      return readContains(subject as ValueField, text, {
+        matchCase,
+        atStart: operator !== 'contains',
+      });
     default: {
       const bound = readBound(handler, BOUNDS[operator], text);
       if (bound.kind === 'refused') return bound;
@@ -80,12 +85,12 @@ function readEquals(subject: Subject, handler: FieldHandler, texts: string[]): C
   return accept(only && !another ? only : { kind: 'any', conditions });
 }
 
-function readContains(field: ValueField, text: string, matchCase: boolean): Checked<Condition> {
+function readContains(field: ValueField, text: string, how: TextMatch): Checked<Condition> {
   if (text.length > MAX_CONTAINED_LENGTH) {
     return refuse('too_long', `must be at most ${MAX_CONTAINED_LENGTH} characters long`);
   }
   const read = readText(text);
-  return read.kind === 'refused' ? read : accept({ kind: 'contains', field, text, matchCase });
+  return read.kind === 'refused' ? read : accept({ kind: 'contains', field, text, ...how });
 }
 
 function readBound(handler: FieldHandler, is: Bound['is'], text: string): Checked<Bound> {

@@ -1,70 +1,52 @@
-import type { TypeOf } from '../../content-types/catalog/catalog.js';
-import { findField, isRelation } from '../../content-types/content-type.model.js';
+import { isRelation } from '../../content-types/content-type.model.js';
 import type {
   ContentType,
   Definition,
   RelationField,
   ValueField,
 } from '../../content-types/content-type.model.js';
-import { Problems } from '../../content-types/values/problems.js';
+import { parseBoolean } from '../../fields/types/boolean.js';
 import { readId } from '../../fields/types/relation.js';
 import { readingsOf } from '../../fields/words.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { ValidationFailed } from '../../platform/errors/validation-failed.js';
 import { isSearched, searchTitleOf } from '../indexing/layout.js';
 import { visibleFields } from '../reading/entry-view.js';
+import type { Reading } from '../reading/reading.js';
 import type { Condition, Criteria, Order, Position, Search } from '../search/query.model.js';
-import { writtenFilters } from './filter-syntax.js';
 import { FilterReader } from './filters.js';
 import { readOrder } from './order.js';
 import { listIn, type QueryParameters } from './parameters.js';
-import { readSelection, type Selection } from './selection.js';
 
 const MAX_WORDS = 64;
 const WORD = /[\p{L}\p{M}\p{N}]{1,100}/gu;
 
-/** All that a request for a list says, besides how many entries it wants. */
+/** Which entries a request for a list asks for, and in what order. */
 export interface ListQuery {
   criteria: Criteria;
   order: Order;
   after?: Position;
-  selection: Selection;
 }
 
 export async function readListQuery(
-  context: CallerContext,
+  reading: Reading,
   type: ContentType,
-  { parameters, cursor }: { parameters: QueryParameters; cursor?: string },
-  typeOf: TypeOf,
+  cursor?: string,
 ): Promise<ListQuery> {
-  const criteria = await new FilterReader(context, type, typeOf).read(parameters);
+  const { context, parameters } = reading;
+  const criteria = await new FilterReader(reading, type).read(parameters);
   const search = readSearchText(context, type, parameters.q);
   if (search) criteria.conditions.push(search.condition);
   const sort = listIn(parameters, 'sort');
-  return {
-    criteria,
-    ...readOrder(context, type, { sort, cursor, ranks: search?.ranks }),
-    selection: readSelection(context, type, parameters),
-  };
+  return { criteria, ...readOrder(context, type, { sort, cursor, ranks: search?.ranks }) };
 }
 
-/**
- * The names of the types that a read's answer depends on: its own, and those that it populates or
- * filters through. It reads nothing, and so can be asked before the read.
- *
- * @param relation The field in the path of `/{id}/relations/{field}`.
- */
-export function typesReadBy(
-  type: Definition,
-  parameters: QueryParameters,
-  relation?: string,
-): string[] {
-  const filtered = writtenFilters(parameters, new Problems()).map(({ path }) => path[0]);
-  const targets = [relation, ...filtered, ...listIn(parameters, 'populate')].flatMap((name) => {
-    const field = name === undefined ? undefined : findField(type, name);
-    return field && isRelation(field) ? [field.relation_to] : [];
-  });
-  return [...new Set([type.name, ...targets])];
+/** Reads `count`. */
+export function wantsTotal({ count = '' }: QueryParameters): boolean {
+  if (count === '') return false;
+  const read = parseBoolean(String(count));
+  if (read.kind === 'accepted') return read.value;
+  throw ValidationFailed.of('count', read.code, `count ${read.reason}`);
 }
 
 export function findRelation(type: Definition, name: string): RelationField | undefined {
@@ -133,6 +115,7 @@ function containsAll(fields: ValueField[], words: string[]): Condition {
       field,
       text,
       matchCase: false,
+      atStart: false,
     }));
     return { kind: 'not', condition: { kind: 'any', conditions } };
   });

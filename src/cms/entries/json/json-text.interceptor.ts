@@ -3,7 +3,7 @@ import type { CallHandler, ExecutionContext, NestInterceptor } from '@nestjs/com
 import type { Response } from 'express';
 import { mergeMap, type Observable } from 'rxjs';
 import { isRecord } from '../../content-types/values/json.js';
-import { tagRead, watcherOf } from '../../platform/http/conditional-read.js';
+import { TOTAL_COUNT, tagRead, watcherOf } from '../../platform/http/conditional-read.js';
 import { isRead } from '../../platform/http/request.js';
 import { readTag } from '../../platform/http/versions.js';
 import { Yielder } from '../../platform/yielder.js';
@@ -31,7 +31,10 @@ async function toBody(
   const length = text.pieces.reduce((sum, piece) => sum + piece.length, 0);
   const body = length > MAX_LENGTH_IN_ONE_GO ? await encode(text) : text.toString();
   if (isRead(response.req)) {
-    const tag = await readTag(versionOf(result), body);
+    const digest = await readTag(versionOf(result), body);
+    // The total can change while the page stays the same.
+    const total = response.get(TOTAL_COUNT);
+    const tag = total ? `${digest.slice(0, -1)}-${total}"` : digest;
     await watcherOf(response)?.(tag, body);
     if (tagRead(response, tag)) return undefined;
   } else if (versionOf(result) !== undefined) {

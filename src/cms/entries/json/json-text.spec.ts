@@ -38,7 +38,12 @@ describe('stored JSON, as text', () => {
     holds(
       fc.property(data, value, (object, more) => {
         const raw = new JsonText(text(object));
-        const answer = [{ data: raw.plus('x', [raw, more]).plus('y', undefined), none: undefined }];
+        const added = [
+          ['x', JsonText.of([raw, more])],
+          ['y', JsonText.of(undefined)],
+        ] as const;
+        const whole = JsonText.fromMembers([...splitMembers(text(object)), ...added]);
+        const answer = [{ data: whole, none: undefined }];
         const parsed = [{ data: { ...object, x: [object, more], y: null } }];
         expect(JsonText.of(answer).toString()).toBe(text(parsed));
       }),

@@ -30,13 +30,23 @@ export class JsonText {
     }
   }
 
-  /** This object with one more member, which it must not have yet. */
-  plus(name: string, value: unknown): JsonText {
-    const start = this.pieces.slice(0, -1);
-    const open = this.pieces.at(-1)?.slice(0, -1) ?? '';
-    const comma = start.length === 0 && open === '{' ? '' : ',';
-    const member = `${comma}${JSON.stringify(name)}:`;
-    return new JsonText([...start, open, member, ...JsonText.of(value).pieces, '}']);
+  /** An object of these members, each of which is JSON already. Their names need no escapes. */
+  static fromMembers(members: Iterable<readonly [string, string | JsonText]>): JsonText {
+    const pieces: string[] = [];
+    let [open, comma] = ['{', ''];
+    for (const [name, value] of members) {
+      open += `${comma}"${name}":`;
+      comma = ',';
+      if (typeof value === 'string') {
+        open += value;
+      } else {
+        pieces.push(open);
+        for (const piece of value.pieces) pieces.push(piece);
+        open = '';
+      }
+    }
+    pieces.push(`${open}}`);
+    return new JsonText(pieces);
   }
 
   toString(): string {

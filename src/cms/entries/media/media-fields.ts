@@ -2,11 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { isMedia, type ContentType, type Field } from '../../content-types/content-type.model.js';
 import type { Problems } from '../../content-types/values/problems.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
-import { hasRole } from '../../platform/context/roles.js';
-import { Yielder } from '../../platform/yielder.js';
-import { JsonText } from '../json/json-text.js';
-import { joinMembers, splitMembers, type MemberChanges } from '../json/members.js';
-import type { Reserve } from '../storage/batches.js';
+import type { MemberChanges } from '../json/members.js';
 
 /** What entries need of the files that `media` fields name. The media feature provides it. */
 export abstract class MediaLibrary {
@@ -17,7 +13,7 @@ export abstract class MediaLibrary {
   abstract describe(context: CallerContext, ids: string[]): Promise<Map<string, string>>;
 }
 
-/** The values of `media` fields: ids when they are written, and records when they are populated. */
+/** Checks the ids that are written to `media` fields. */
 @Injectable()
 export class MediaFields {
   constructor(private readonly library: MediaLibrary) {}
@@ -54,37 +50,7 @@ export class MediaFields {
         reason: `names ${id}, which is not a file`,
       }));
   }
-
-  /** Puts each file's record in place of its id, if the caller may see it. */
-  async populate(
-    context: CallerContext,
-    responses: readonly { data: JsonText }[],
-    populated: Field[],
-    reserve: Reserve,
-  ): Promise<void> {
-    const fields = populated.filter(isMedia);
-    const yielder = new Yielder();
-    const entries = [];
-    for (const response of responses) {
-      const members = splitMembers(response.data.toString());
-      entries.push({ response, members, files: filesIn(members, fields) });
-      await yielder.yieldIfDue();
-    }
-    const ids = entries.flatMap(({ files }) => files.map(({ id }) => id));
-    const records = await this.library.describe(context, ids);
-    reserve(ids.reduce((size, id) => size + (records.get(id)?.length ?? 0), 0));
-    for (const { response, members, files } of entries) {
-      for (const { field, id } of files)
-        members.set(field, records.get(id) ?? withheld(context, id));
-      response.data = new JsonText(joinMembers(members));
-      await yielder.yieldIfDue();
-    }
-  }
 }
-
-/** A writer may send back what it read, and a null would clear the field. */
-const withheld = (context: CallerContext, id: string): string =>
-  JSON.stringify(hasRole(context, 'editor') || context.rules ? { id } : null);
 
 function filesIn(values: MemberChanges, fields: Field[]): { field: string; id: string }[] {
   return fields.flatMap(({ name }) => {

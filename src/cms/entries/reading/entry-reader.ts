@@ -1,29 +1,38 @@
 import { Injectable } from '@nestjs/common';
-import { Catalog } from '../../content-types/catalog/catalog.js';
+import type { ContentType, RelationField } from '../../content-types/content-type.model.js';
+import { MAX_LINKS } from '../../fields/types/relation.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
+import type { PageQueryDto } from '../../platform/paging/page.dto.js';
 import { pageWindow } from '../../platform/paging/paging.js';
-import type { CursorPageDto, CursorQueryDto, EntryDto } from '../entries.dto.js';
-import { visibleEntries } from '../entry-access.js';
-import { orNotFound } from '../entry.model.js';
+import type { CursorPageDto, CursorQueryDto, EntryDto, RelatedEntriesDto } from '../entries.dto.js';
+import { orNotFound, type Entry } from '../entry.model.js';
 import { cursorAt } from '../input/order.js';
-import { LISTS, type QueryParameters } from '../input/parameters.js';
-import { readListQuery } from '../input/query.js';
-import { readSelection } from '../input/selection.js';
+import type { QueryParameters } from '../input/parameters.js';
+import { readListQuery, wantsTotal } from '../input/query.js';
+import { readSelection, type Selection } from '../input/selection.js';
 import { EntrySearch } from '../search/entry-search.js';
+import { RelatedEntries } from '../search/related-entries.js';
 import { EntryRepository } from '../storage/entry.repository.js';
 import { EntryPresenter } from './entry-presenter.js';
-import { ReadBudget } from './read-budget.js';
+import { PopulatedSize, Populator } from './populator.js';
+import { Reads, type Reading } from './reading.js';
 
 const PAGE_SIZES = { usual: 25, most: 200 };
+
+export interface CountedPage extends CursorPageDto {
+  /** The entries on all pages, if `count` asks for that. */
+  total?: number;
+}
 
 @Injectable()
 export class EntryReader {
   constructor(
-    private readonly catalog: Catalog,
+    private readonly reads: Reads,
     private readonly entries: EntryRepository,
     private readonly search: EntrySearch,
+    private readonly related: RelatedEntries,
     private readonly presenter: EntryPresenter,
-    private readonly budget: ReadBudget,
+    private readonly populator: Populator,
   ) {}
 
   get(
@@ -32,18 +41,12 @@ export class EntryReader {
     id: string,
     parameters: QueryParameters = {},
   ): Promise<EntryDto> {
-    return this.catalog.read(context, async (typeOf) => {
-      const type = await typeOf(typeName);
-      return this.budget.run(context.tenantId, async (reserve) => {
-        const entry = orNotFound(await this.entries.find(type, id, visibleEntries(context, type)));
-        reserve(entry.data.length);
-        const selection = readSelection(context, type, parameters);
-        const [dto] = await this.presenter.read(context, type, [entry], selection, {
-          typeOf,
-          reserve,
-        });
-        return dto as EntryDto;
-      });
+    return this.reads.run(context, parameters, async (reading) => {
+      const type = await reading.typeOf(typeName);
+      const entry = await this.find(reading, type, id);
+      reading.reserve(entry.data.length);
+      const [dto] = await this.toDtos(reading, type, [entry], await readSelection(reading, type));
+      return dto as EntryDto;
     });
   }
 
@@ -53,37 +56,75 @@ export class EntryReader {
     typeName: string,
     query: CursorQueryDto,
     parameters: QueryParameters,
-  ): Promise<CursorPageDto> {
-    return this.catalog.read(context, async (typeOf) => {
-      const type = await typeOf(typeName);
-      const list = await readListQuery(context, type, { parameters, cursor: query.cursor }, typeOf);
-      const { criteria, order, after, selection } = list;
+  ): Promise<CountedPage> {
+    return this.reads.run(context, parameters, async (reading) => {
+      const type = await reading.typeOf(typeName);
+      const { criteria, order, after } = await readListQuery(reading, type, query.cursor);
+      const selection = await readSelection(reading, type);
+      const isCounted = wantsTotal(parameters);
       const slice = { ...pageWindow(query, PAGE_SIZES), after };
-
-      return this.budget.run(context.tenantId, async (reserve) => {
-        const { entries, continuesAfter } = await this.search.page(criteria, order, slice, reserve);
-        return {
-          data: await this.presenter.read(context, type, entries, selection, { typeOf, reserve }),
-          next_cursor: continuesAfter ? cursorAt(order, continuesAfter) : null,
-        };
-      });
+      const { entries, continuesAfter } = await this.search.page(
+        criteria,
+        order,
+        slice,
+        reading.reserve,
+      );
+      return {
+        data: await this.toDtos(reading, type, entries, selection),
+        next_cursor: continuesAfter ? cursorAt(order, continuesAfter) : null,
+        ...(isCounted && { total: await this.search.count(criteria) }),
+      };
     });
   }
 
+  /** It has no data, so it ignores any `populate` or `fields` that comes with a list's query. */
   count(context: CallerContext, typeName: string, parameters: QueryParameters): Promise<number> {
-    return this.catalog.read(context, async (typeOf) => {
-      const type = await typeOf(typeName);
-      // A count has no data, so it takes any `populate` or `fields` that comes with a list's query.
-      const asked = Object.entries(parameters).filter(
-        ([name]) => !LISTS.populate.test(name) && !LISTS.fields.test(name),
-      );
-      const { criteria } = await readListQuery(
-        context,
-        type,
-        { parameters: Object.fromEntries(asked) },
-        typeOf,
-      );
+    return this.reads.run(context, parameters, async (reading) => {
+      const { criteria } = await readListQuery(reading, await reading.typeOf(typeName));
       return this.search.count(criteria);
     });
+  }
+
+  /** Throws the 404 unless the caller may read the entry. */
+  async find(reading: Reading, type: ContentType, id: string): Promise<Entry> {
+    const scope = reading.scopeOf(type);
+    const [entry] =
+      scope.conditions.length === 0
+        ? [await this.entries.find(type, id, scope)]
+        : await this.related.targets([{ id, bytes: 0 }], scope);
+    return orNotFound(entry);
+  }
+
+  /** A page of the entries at the far end of one entry's relation. */
+  async linked(
+    reading: Reading,
+    type: ContentType,
+    id: string,
+    field: RelationField,
+    query: PageQueryDto,
+  ): Promise<RelatedEntriesDto> {
+    const target = await reading.targetsOf(field);
+    const { offset, limit } = pageWindow(query, { usual: MAX_LINKS, most: MAX_LINKS });
+    const drafted = (await this.presenter.previewedChanges(reading, type, id))?.links.get(field);
+    const links = await (drafted
+      ? this.related.sizes(drafted, target)
+      : this.related.links([id], new Map([[field, target]])));
+    const page = links.slice(offset, offset + limit);
+    const bytes = page.reduce((sum, link) => sum + link.bytes, 0);
+    new PopulatedSize('limit', reading.reserve).addEntries(target.type, page.length, bytes);
+    const entries = await this.related.targets(page, target);
+    const data = await this.toDtos(reading, target.type, entries, { populate: [] });
+    return { data, total: links.length };
+  }
+
+  private async toDtos(
+    reading: Reading,
+    type: ContentType,
+    entries: Entry[],
+    selection: Selection,
+  ): Promise<EntryDto[]> {
+    const shown = await this.presenter.present(reading, type, entries, selection.members);
+    await this.populator.populate(reading, shown, selection);
+    return shown.map(({ dto }) => dto);
   }
 }

@@ -14,7 +14,7 @@ import type { EntryDto } from '../entries.dto.js';
 import { editedEntries, isMasked, writeMask, type Visibility } from '../entry-access.js';
 import type { Entry, EntryInput, Links } from '../entry.model.js';
 import { JsonText } from '../json/json-text.js';
-import { joinMembers, onlyMembers, splitMembers, withMembers } from '../json/members.js';
+import { onlyMembers, withMembers } from '../json/members.js';
 import type { Members } from '../json/members.js';
 
 /** An entry as it is returned. `links` must hold its `belongs_to` fields that are set. */
@@ -40,15 +40,6 @@ export function toEntryDto(type: ContentType, entry: Entry, links: Links): Entry
   };
 }
 
-/** An entry inside another's data. A field named `id` gives way, to a name that no field can have. */
-export function toPopulated({ id, data }: EntryDto): JsonText {
-  const members = splitMembers(data.toString());
-  const field = members.get('id');
-  members.delete('id');
-  if (field !== undefined) members.set('field:id', field);
-  return new JsonText(joinMembers(new Map([['id', JSON.stringify(id)], ...members])));
-}
-
 type View = (dto: EntryDto) => EntryDto;
 
 type Keeps = (member: string) => boolean;
@@ -71,12 +62,20 @@ function shows({ actions, isEditor }: Rights, type: ContentType, field: Field): 
   return (!field.private || isEditor) && !isMasked(type, actions.get('read') ?? [], field.name);
 }
 
-/** What the caller may read of the bin, or the refusal. */
-export function deletedEntries(context: CallerContext, type: ContentType): Visibility {
+/**
+ * The entries whose drafts and deleted states the caller may ask about, or the refusal.
+ *
+ * @param subject The start of the refusal, with its verb.
+ */
+export function requireEdited(
+  context: CallerContext,
+  type: ContentType,
+  subject: string,
+): Visibility {
   if (context.kind === 'anonymous') throw signInNeeded();
-  const { states, owner } = editedEntries(context, type);
-  if (states.length === 0) throw new ForbiddenException('deleted entries need the role editor');
-  return { states: ['deleted'], owner };
+  const edited = editedEntries(context, type);
+  if (edited.states.length === 0) throw new ForbiddenException(`${subject} the role editor`);
+  return edited;
 }
 
 /** Makes responses fit for the caller, in place. With `members`, it leaves only those in their data. */
@@ -116,7 +115,9 @@ export function visibleMembers(
   const hidden = isEditor ? undefined : privateNamesOf(type);
   if (context.kind === 'anonymous') {
     // Entries keep the values of removed fields, which nobody has chosen to publish.
-    return (name) => !hidden?.has(name) && (name === STATUS || findField(type, name) !== undefined);
+    const isDefined = (name: string): boolean =>
+      name === STATUS || findField(type, name) !== undefined;
+    return (name) => !hidden?.has(name) && isDefined(name) && !isMasked(type, mask, name);
   }
   if (mask.length === 0 && !hidden?.size) return undefined;
   return (name) => !hidden?.has(name) && !isMasked(type, mask, name);

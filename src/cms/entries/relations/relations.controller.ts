@@ -17,6 +17,7 @@ import { PageQueryDto } from '../../platform/paging/page.dto.js';
 import { RelatedEntriesDto, SetRelationDto } from '../entries.dto.js';
 import { Address, ApiTagged, ENTRY_ROUTES, EntryId, tagVersion } from '../entry-routes.js';
 import type { EntryAddress } from '../entry.model.js';
+import type { QueryParameters } from '../input/parameters.js';
 import { JsonTextInterceptor } from '../json/json-text.interceptor.js';
 import { EntryRead } from '../reading/read-routes.js';
 import { RelationsService } from './relations.service.js';
@@ -35,8 +36,9 @@ export class RelationsController {
     @EntryId() id: string,
     @Param('field') field: string,
     @Query() query: PageQueryDto,
+    @Query() parameters: QueryParameters,
   ): Promise<RelatedEntriesDto> {
-    return this.relations.list(context, { type, id, field }, query);
+    return this.relations.list(context, { type, id, field }, query, parameters);
   }
 
   /** Sets the entries that a relation field points to. */

@@ -17,7 +17,10 @@ export interface Dialect {
   /** A member of `sort_keys`, to be compared by its bytes. */
   sortKey(name: string): Sql;
   includes(text: Sql, part: string): Sql;
-  includesInAnyCase(text: Sql, part: string): Sql;
+  startsWith(text: Sql, part: string): Sql;
+  includesInAnyCase(text: Sql, part: string, atStart: boolean): Sql;
+  /** It takes any number of ids as one parameter, so the statement is the same for all. */
+  isAmong(column: Sql, ids: readonly string[]): Sql;
   /** Selects, as `id`, the entries that meet all the choices, from the full-text index. */
   fullText(scope: string, choices: TermChoice[]): Sql;
   /** Ends a subquery so that its order is kept, and the query around it reads only what it needs. */
@@ -29,7 +32,10 @@ const sqlite: Dialect = {
   memberText: (name) => sql`data ->> ${`$.${name}`}`,
   sortKey: (name) => sql`sort_keys ->> ${`$.${name}`}`,
   includes: (text, part) => sql`instr(${text}, ${part}) > 0`,
-  includesInAnyCase: (text, part) => sql`${text} glob ${globContaining(part)}`,
+  startsWith: (text, part) => sql`instr(${text}, ${part}) = 1`,
+  includesInAnyCase: (text, part, atStart) =>
+    sql`${text} glob ${`${atStart ? '' : '*'}${globOf(part)}*`}`,
+  isAmong: (column, ids) => sql`${column} in (select value from json_each(${JSON.stringify(ids)}))`,
   fullText(scope, choices) {
     const match = choices.map(({ terms, isPrefix }) =>
       terms.map((term) => `"${scope}${term}"${isPrefix ? '*' : ''}`).join(' OR '),
@@ -47,7 +53,11 @@ const postgres: Dialect = {
   memberText: (name) => sql`data::json ->> ${name}::text`,
   sortKey: (name) => sql`(sort_keys ->> ${name}::text) collate "C"`,
   includes: (text, part) => sql`strpos(${text}, ${part}) > 0`,
-  includesInAnyCase: (text, part) => sql`${text} ~ ${regexContaining(part)}`,
+  startsWith: (text, part) => sql`strpos(${text}, ${part}) = 1`,
+  includesInAnyCase: (text, part, atStart) =>
+    sql`${text} ~ ${(atStart ? '^' : '') + regexOf(part)}`,
+  isAmong: (column, ids) =>
+    sql`${column} = any(array(select json_array_elements_text(${JSON.stringify(ids)}::json)))`,
   fullText(scope, choices) {
     const match = choices.map(({ terms, isPrefix }) =>
       terms.map((term) => `'${scope}${term}'${isPrefix ? ':*' : ''}`).join(' | '),
@@ -122,8 +132,8 @@ function anyCase(text: string, escape: (character: string) => string): string {
   }).join('');
 }
 
-const globContaining = (text: string): string =>
-  `*${anyCase(text, (character) => character.replace(/[*?[]/, '[$&]'))}*`;
+const globOf = (text: string): string =>
+  anyCase(text, (character) => character.replace(/[*?[]/, '[$&]'));
 
-const regexContaining = (text: string): string =>
+const regexOf = (text: string): string =>
   anyCase(text, (character) => character.replace(/[\\^$.*+?()[\]{}|]/, '\\$&'));

@@ -1,11 +1,11 @@
 import { sql } from 'kysely';
-import type { ContentType, Field } from '../../content-types/content-type.model.js';
+import type { ContentType, Field, RelationField } from '../../content-types/content-type.model.js';
 import { fieldKeyOf, hasOrderIndex, scopeOf } from '../indexing/layout.js';
 import { digestOf, isInValueIndex } from '../storage/value-index.js';
 import { allOf, isOneOf, type Dialect, type Sql } from './dialect.js';
 import { placeBounds } from './ordering.js';
 import type { Bound, Condition, Criteria } from './query.model.js';
-import { choicesOf, leadsTo, type SqlPredicates } from './sql-predicates.js';
+import { choicesOf, linkColumnsOf, type SqlPredicates } from './sql-predicates.js';
 
 /** How many entries a look-up is likely to give, from the fewest. */
 const BREADTH = { few: 0, search: 1, equal: 2, related: 3, range: 4 } as const;
@@ -50,16 +50,16 @@ export class Lookups {
           ? undefined
           : inRange(type, condition.subject, condition.bounds);
       case 'links': {
-        const { field, ids, visible } = condition;
+        const { field, ids } = condition;
         if (!ids) return undefined;
-        const tests = [isOneOf(sql`target_id`, ids), ...(visible ? [leadsTo(visible)] : [])];
         const isById = ids.length === 1;
         const breadth = field.unique ? BREADTH.few : BREADTH.equal;
-        return { ids: linking(field, allOf(tests), !isById), breadth, isById };
+        return { ids: linking(field, this.predicates.isLink(condition), !isById), breadth, isById };
       }
       case 'related': {
-        const targets = this.idsOf({ ...condition.target, conditions: [condition.condition] });
-        const ids = linking(condition.field, sql`target_id in (${targets})`, true);
+        const { field, target } = condition;
+        const { other } = linkColumnsOf(field);
+        const ids = linking(field, sql`${other} in (${this.idsOf(target)})`, true);
         return { ids, breadth: BREADTH.related };
       }
       case 'search': {
@@ -68,6 +68,13 @@ export class Lookups {
       }
       case 'any':
         return union(condition.conditions.map((each) => this.of(each, criteria)));
+      case 'all': {
+        const narrowed = { ...criteria, conditions: condition.conditions };
+        const breadth = this.best(narrowed)?.lookup.breadth;
+        return breadth === undefined ? undefined : { ids: this.idsOf(narrowed), breadth };
+      }
+      case 'state':
+      case 'pending':
       case 'contains':
       case 'present':
       case 'not':
@@ -124,9 +131,10 @@ function inRange(type: ContentType, field: Field, bounds: Bound[]): Lookup | und
   return { ids, breadth: BREADTH.range };
 }
 
-function linking(field: Field, test: Sql, mayRepeat: boolean): Sql {
-  return sql`select ${sql.raw(mayRepeat ? 'distinct' : '')} entry_id as id from entry_links
-    where field = ${field.name} and ${test}`;
+function linking(field: RelationField, test: Sql, mayRepeat: boolean): Sql {
+  const { name, own } = linkColumnsOf(field);
+  return sql`select ${sql.raw(mayRepeat ? 'distinct' : '')} ${own} as id from entry_links
+    where field = ${name} and ${test}`;
 }
 
 function union(parts: (Lookup | undefined)[]): Lookup | undefined {

@@ -2,6 +2,7 @@ import type { ContentType } from '../../content-types/content-type.model.js';
 import type { RelationField, ValueField } from '../../content-types/content-type.model.js';
 import type { Json } from '../../fields/field-handler.js';
 import type { Visibility } from '../entry-access.js';
+import type { State } from '../entry.model.js';
 
 /** What every entry has. A type's own field of the same name wins. */
 export const BUILT_INS = ['id', 'created_at', 'updated_at'] as const;
@@ -17,9 +18,19 @@ export interface Bound {
   key: string;
 }
 
-/** The entries of one type, as far as a caller may see them. */
-export interface Collection extends Visibility {
+/** The visible entries that meet all the conditions, of one type if it is given. */
+export interface Scope extends Visibility {
+  type?: ContentType;
+  conditions: Condition[];
+}
+
+export interface Criteria extends Scope {
   type: ContentType;
+}
+
+export interface TextMatch {
+  matchCase: boolean;
+  atStart: boolean;
 }
 
 /** What `q` asks for. */
@@ -34,19 +45,19 @@ export interface Search {
 export type Condition =
   | { kind: 'equals'; subject: Subject; values: Json[] }
   | { kind: 'range'; subject: Subject; bounds: Bound[] }
-  | { kind: 'contains'; field: ValueField; text: string; matchCase: boolean }
+  | ({ kind: 'contains'; field: ValueField; text: string } & TextMatch)
   | { kind: 'present'; subject: Subject }
-  /** It points to one of `ids`, or to anything. With `visible`, only such targets count. */
-  | { kind: 'links'; field: RelationField; ids?: string[]; visible?: Visibility }
-  | { kind: 'related'; field: RelationField; target: Collection; condition: Condition }
+  | { kind: 'state'; states: readonly State[] }
+  /** Only entries `among` those that the caller edits count as having one. */
+  | { kind: 'pending'; what: 'draft' | 'schedule'; among: Visibility }
+  /** It points to one of `ids`, or to anything. With `among`, only targets in that scope count. */
+  | { kind: 'links'; field: RelationField; ids?: string[]; among?: Scope }
+  /** It is linked to an entry that meets the criteria. */
+  | { kind: 'related'; field: RelationField; target: Criteria }
   | Search
   | { kind: 'any'; conditions: Condition[] }
+  | { kind: 'all'; conditions: Condition[] }
   | { kind: 'not'; condition: Condition };
-
-export interface Criteria extends Collection {
-  /** All must hold. */
-  conditions: Condition[];
-}
 
 export interface SortTerm {
   subject: Subject;

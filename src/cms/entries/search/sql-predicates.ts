@@ -1,7 +1,7 @@
 import { sql } from 'kysely';
+import type { RelationField } from '../../content-types/content-type.model.js';
 import type { Json } from '../../fields/field-handler.js';
 import { takesEndings } from '../../fields/words.js';
-import type { Visibility } from '../entry-access.js';
 import { MARKS, TIME_KEY_LENGTH, type Mark } from '../indexing/layout.js';
 import { isVisible } from '../storage/entry.tables.js';
 import {
@@ -13,7 +13,7 @@ import {
   type Sql,
   type TermChoice,
 } from './dialect.js';
-import type { Collection, Condition, Search, Subject } from './query.model.js';
+import type { Condition, Scope, Search, Subject } from './query.model.js';
 
 const MARKS_AMONG: Record<Search['among'], Mark[]> = {
   title: [MARKS.title],
@@ -29,9 +29,10 @@ export function choicesOf({ words, among }: Search): TermChoice[] {
   }));
 }
 
-/** Whether the `entry_links` row in reach leads to a visible entry. */
-export const leadsTo = (visible: Visibility): Sql =>
-  sql`(select 1 from entries where entries.id = target_id and ${isVisible(visible)}) is not null`;
+/** Where a relation's links are in `entry_links`. */
+export function linkColumnsOf(field: RelationField): { name: string; own: Sql; other: Sql } {
+  return { name: field.name, own: sql`entry_id`, other: sql`target_id` };
+}
 
 /**
  * Conditions as SQL predicates on one row of `entries`. They reach other tables through scalar subqueries,
@@ -42,18 +43,27 @@ export class SqlPredicates {
   constructor(private readonly dialect: Dialect) {}
 
   /** @param row The alias of the nearest `entries` in the query. */
-  matchesRow(collection: Collection, conditions: Condition[], row: string): Sql {
+  matchesRow(scope: Scope, conditions: Condition[], row: string): Sql {
     return allOf([
-      sql`type_id = ${collection.type.id}`,
-      isVisible(collection),
+      ...(scope.type ? [sql`type_id = ${scope.type.id}`] : []),
+      isVisible(scope),
       ...conditions.map((condition) => this.test(condition, row)),
     ]);
   }
 
-  /** Whether the entry with this id is in the collection, and meets the conditions. */
-  matchesById(id: Sql, collection: Collection, conditions: Condition[], row = 'entry'): Sql {
+  /** Whether the entry with this id has the scope's type and state, and meets the conditions. */
+  matchesById(id: Sql, scope: Scope, conditions: Condition[], row = 'entry'): Sql {
     return sql`(select 1 from entries as ${sql.raw(row)}
-      where ${sql.raw(row)}.id = ${id} and ${this.matchesRow(collection, conditions, row)}) is not null`;
+      where ${sql.raw(row)}.id = ${id} and ${this.matchesRow(scope, conditions, row)}) is not null`;
+  }
+
+  /** Whether the nearest row of `entry_links` is a link that the condition asks for. */
+  isLink({ ids, among }: Condition & { kind: 'links' }): Sql {
+    const target = sql`target_id`;
+    return allOf([
+      ...(ids ? [isOneOf(target, ids)] : []),
+      ...(among ? [this.matchesById(target, among, among.conditions, 'linked')] : []),
+    ]);
   }
 
   /** Null if the entry has no value. */
@@ -76,31 +86,33 @@ export class SqlPredicates {
       }
       case 'contains': {
         const { dialect } = this;
-        const value = dialect.memberText(condition.field.name);
-        return condition.matchCase
-          ? dialect.includes(value, condition.text)
-          : dialect.includesInAnyCase(value, condition.text);
+        const { field, text, matchCase, atStart } = condition;
+        const value = dialect.memberText(field.name);
+        if (!matchCase) return dialect.includesInAnyCase(value, text, atStart);
+        return atStart ? dialect.startsWith(value, text) : dialect.includes(value, text);
       }
       case 'present':
         return sql`${this.keyOf(condition.subject, row)} is not null`;
-      case 'links': {
-        const { field, ids, visible } = condition;
-        const tests = [ids && isOneOf(sql`target_id`, ids), visible && leadsTo(visible)];
-        return hasLink(row, field.name, allOf(tests.filter((test) => test !== undefined)));
-      }
+      case 'state':
+        return isOneOf(sql`state`, condition.states);
+      case 'pending':
+        return allOf([
+          condition.what === 'draft' ? sql`has_draft = 1` : sql`publish_at is not null`,
+          isVisible(condition.among),
+        ]);
+      case 'links':
+        return hasLink(row, condition.field, this.isLink(condition));
       case 'related': {
-        const matches = this.matchesById(
-          sql`target_id`,
-          condition.target,
-          [condition.condition],
-          'target',
-        );
-        return hasLink(row, condition.field.name, matches);
+        const { field, target } = condition;
+        const { other } = linkColumnsOf(field);
+        return hasLink(row, field, this.matchesById(other, target, target.conditions, 'target'));
       }
       case 'search':
         return this.indexed(hasTerms(this.dialect, choicesOf(condition)), row);
       case 'any':
         return anyOf(condition.conditions.map((each) => this.test(each, row)));
+      case 'all':
+        return allOf(condition.conditions.map((each) => this.test(each, row)));
       case 'not':
         return sql`(${this.test(condition.condition, row)}) is not true`;
     }
@@ -121,7 +133,8 @@ export class SqlPredicates {
   }
 }
 
-function hasLink(row: string, field: string, test: Sql): Sql {
+function hasLink(row: string, field: RelationField, test: Sql): Sql {
+  const { name, own } = linkColumnsOf(field);
   return sql`(select 1 from entry_links
-    where entry_id = ${sql.raw(row)}.id and field = ${field} and ${test} limit 1) is not null`;
+    where ${own} = ${sql.raw(row)}.id and field = ${name} and ${test} limit 1) is not null`;
 }

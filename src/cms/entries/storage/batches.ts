@@ -10,12 +10,13 @@ const BATCH_BYTES = 2 ** 20;
 export function* inBatches<T>(
   items: Iterable<T>,
   bytesOf: (item: T) => number = () => 0,
+  most = { items: BATCH_ITEMS, bytes: BATCH_BYTES },
 ): Generator<T[]> {
   let batch: T[] = [];
   let bytes = 0;
   for (const item of items) {
     const size = bytesOf(item);
-    if (batch.length === BATCH_ITEMS || (batch.length > 0 && bytes + size > BATCH_BYTES)) {
+    if (batch.length === most.items || (batch.length > 0 && bytes + size > most.bytes)) {
       yield batch;
       batch = [];
       bytes = 0;
@@ -86,7 +87,7 @@ export async function fillPage<Row extends { id: string; data: string }>(
 }
 
 /** Reads rows whose sizes are known, a bounded number of bytes at a time. */
-export async function fetchInBatches<Row>(
+async function fetchInBatches<Row>(
   wanted: Iterable<Sized>,
   fetch: (ids: string[]) => Promise<Row[]>,
 ): Promise<Row[]> {

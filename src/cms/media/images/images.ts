@@ -9,6 +9,8 @@ const MIB = 2 ** 20;
 const MAX_PIXELS = 100_000_000;
 /** Of all frames together. A longer animation is sized as its first frame. */
 const MAX_ANIMATED_PIXELS = 50_000_000;
+/** WebP allows no longer side. */
+const MAX_SIDE = 16_383;
 const MAX_DECODED_BYTES = 400 * MIB;
 /** Each image counts as half of this or more, so two at most take one of libuv's four threads. */
 const BUDGET_BYTES = 64 * MIB;
@@ -68,13 +70,19 @@ export class Images {
     const sharp = await this.load();
     const header = await this.headerOf(path);
     const bytes = decodedBytesOf(header);
-    if (bytes > MAX_DECODED_BYTES) throw tooLargeToSize(header);
+    if (bytes > MAX_DECODED_BYTES) throw tooLargeToSize(header, size);
+    const [width, height] =
+      typeof size === 'number' ? [size, MAX_SIDE] : [SIZES[size], SIZES[size]];
     const resize = (): Promise<Buffer> =>
       sharp(path, { ...DECODING, animated: framesOf(header) > 1 })
-        .resize(SIZES[size], SIZES[size], { fit: 'inside', withoutEnlargement: true })
+        .resize(width, height, { fit: 'inside', withoutEnlargement: true })
         .webp()
         .toBuffer();
-    return this.budget.run(tenantId, resize, Math.max(bytes, BUDGET_BYTES / 2));
+    return this.budget.run(
+      tenantId,
+      resize,
+      Math.max(bytes + encodedBytesOf(header, width, height), BUDGET_BYTES / 2),
+    );
   }
 
   private async headerOf(path: string): Promise<Metadata> {
@@ -93,22 +101,26 @@ export class Images {
 }
 
 /** The 422 for a size of a file that has none. */
-export function hasNoSizes({ content_type: type, width, height }: MediaDto): Error {
-  const refusal = (why: string): Error => ValidationFailed.of('size', 'invalid_value', why);
+export function hasNoSizes({ content_type: type, width, height }: MediaDto, size: Size): Error {
+  const refusal = (why: string): Error =>
+    ValidationFailed.of(parameterOf(size), 'invalid_value', why);
   if (type === UNKNOWN_TYPE)
     return refusal('this file has no sizes: it is no image, or is damaged');
-  if (!type.startsWith('image/')) return refusal(`size is for images, and this file is ${type}`);
+  if (!type.startsWith('image/'))
+    return refusal(`${parameterOf(size)} is for images, and this file is ${type}`);
   if (SIZABLE.test(type) && type !== 'image/avif' && width && height) {
-    return tooLargeToSize({ width, height });
+    return tooLargeToSize({ width, height }, size);
   }
   const which = type === 'image/avif' ? 'an animated or very large AVIF' : type;
   return refusal(`there are no sizes of ${which}: use the file itself, or upload a JPEG or PNG`);
 }
 
-function tooLargeToSize({ width, height }: { width: number; height: number }): Error {
+const parameterOf = (size: Size): string => (typeof size === 'number' ? 'w' : 'size');
+
+function tooLargeToSize({ width, height }: { width: number; height: number }, size: Size): Error {
   const cost = `decoding its ${width} × ${height} pixels takes over ${MAX_DECODED_BYTES / MIB} MiB`;
   const message = `this image has no sizes: ${cost}. Upload a smaller one`;
-  return ValidationFailed.of('size', 'invalid_value', message);
+  return ValidationFailed.of(parameterOf(size), 'invalid_value', message);
 }
 
 /** How many frames are resized. A TIFF's pages are no animation. */
@@ -134,6 +146,13 @@ function decodedBytesOf(header: Metadata): number {
   };
   // Other decoders, and those of progressive files, hold the whole image as well.
   return band + width * height * framesOf(header) * (perPixel[format] ?? 0);
+}
+
+/** The WebP encoder holds the whole result twice over, with four bytes to a pixel. */
+function encodedBytesOf(header: Metadata, maxWidth: number, maxHeight: number): number {
+  const { width, height } = header.autoOrient;
+  const scale = Math.min(1, maxWidth / width, maxHeight / height);
+  return Math.ceil(width * height * scale ** 2 * framesOf(header) * 8);
 }
 
 /** The dimensions of an image that is not decoded here, such as an SVG or a HEIC. */

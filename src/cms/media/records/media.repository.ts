@@ -1,7 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { sql, type CompiledQuery } from 'kysely';
 import { MediaLibrary } from '../../entries/media/media-fields.js';
-import { inBatches } from '../../entries/storage/batches.js';
+import { DIALECTS } from '../../entries/search/dialect.js';
+import { BATCH_ITEMS, inBatches } from '../../entries/storage/batches.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Database } from '../../platform/database/database.js';
 import { precompile } from '../../platform/database/precompile.js';
@@ -129,15 +130,20 @@ export class MediaRepository implements MediaLibrary {
 
   async describe(context: CallerContext, ids: string[]): Promise<Map<string, string>> {
     const records = new Map<string, string>();
-    for (const batch of inBatches(new Set(ids))) {
-      const files = this.database.query.selectFrom('media').selectAll();
-      for (const row of await files.where('id', 'in', batch).execute()) {
-        if (
-          row.tenant_id === context.tenantId &&
-          (row.is_public || mayReadFile(context, { createdBy: row.created_by }))
-        ) {
-          records.set(row.id, JSON.stringify(toMedia(row)));
-        }
+    const distinct = [...new Set(ids)];
+    if (distinct.length === 0) return records;
+    const { database } = this;
+    const isWanted = DIALECTS[database.engine].isAmong(sql`id`, distinct).$castTo<boolean>();
+    const select = database.query.selectFrom('media').selectAll().where(isWanted).compile();
+    const { rows } = await (distinct.length <= BATCH_ITEMS
+      ? database.lookUp(select)
+      : database.scan(() => database.execute(select)));
+    for (const row of rows) {
+      if (
+        row.tenant_id === context.tenantId &&
+        (row.is_public || mayReadFile(context, { createdBy: row.created_by }))
+      ) {
+        records.set(row.id, JSON.stringify(toMedia(row)));
       }
     }
     return records;

@@ -10,6 +10,7 @@ import {
   RequireActions,
 } from '../../platform/context/route.decorators.js';
 import { ValidationFailed } from '../../platform/errors/validation-failed.js';
+import { KnownQuery } from '../../platform/validation/known-input.js';
 import { TenantsRepository } from '../../tenants/tenants.repository.js';
 import { assertMayOnFile, FileId, fileNotFound, MEDIA_ROUTES } from '../media-routes.js';
 import { DownloadQueryDto } from '../media.dto.js';
@@ -17,6 +18,12 @@ import { MediaRepository, type StoredFile } from '../records/media.repository.js
 import { FileSender } from './file-sender.js';
 
 const BYTES = { '*/*': { schema: { type: 'string', format: 'binary' } } };
+
+/**
+ * Social networks, advertisers and newsletters each add parameters of their own to a shared link, so
+ * unknown ones are ignored. Those that ask for another picture than would be sent are still refused.
+ */
+const IGNORED = /^(?!(size|w|original|width|height|h|fit|crop|resize|format|quality)(\[|$))/i;
 
 @Controller(MEDIA_ROUTES)
 export class DownloadController {
@@ -30,6 +37,7 @@ export class DownloadController {
   @Get(':id/:filename')
   @OptionalSignIn()
   @RequireActions()
+  @KnownQuery(IGNORED)
   @ApiParam({ name: 'filename', description: 'Any name will do, so a link outlasts a renaming.' })
   @ApiResponse({ status: 200, description: 'The bytes.', content: BYTES })
   @ApiResponse({ status: 206, description: 'The bytes that `Range` names.', content: BYTES })
@@ -37,14 +45,19 @@ export class DownloadController {
   async download(
     @Context() context: CallerContext | undefined,
     @FileId() id: string,
-    @Query() { size, original }: DownloadQueryDto,
+    @Query() query: DownloadQueryDto,
     @Res() response: Response,
   ): Promise<void> {
     const found = await this.media.find(id);
     if (!found || !(await this.tenants.findCached(found.tenantId))?.enabled) throw fileNotFound();
-    const wantsOriginal = original === 'true';
+    const wantsOriginal = query.original === 'true';
+    const size = query.size ?? query.w;
+    if (query.size && query.w) {
+      throw ValidationFailed.of('w', 'invalid_value', 'send size or w, not both');
+    }
     if (wantsOriginal && size) {
-      throw ValidationFailed.of('original', 'invalid_value', 'send original or size, not both');
+      const message = `send original or ${query.w ? 'w' : 'size'}, not both`;
+      throw ValidationFailed.of('original', 'invalid_value', message);
     }
     const isPublic = found.file.public && !wantsOriginal;
     if (!isPublic) assertMayRead(context, found, wantsOriginal);

@@ -30,7 +30,7 @@ export class FileSender {
   async send(response: Response, download: Download): Promise<void> {
     const { tenantId, file, size, isPublic } = download;
     const { req: request } = response;
-    if (size && !file.has_sizes) throw hasNoSizes(file);
+    if (size && !file.has_sizes) throw hasNoSizes(file, size);
     const redaction = await this.redactionOf(download);
     // A cache that holds the original must not be told that its copy is still good.
     const variant = size ?? (redaction && `public${redaction.format}`);

@@ -2,7 +2,7 @@ import type { Readable } from 'node:stream';
 import { HttpException, HttpStatus, Injectable, Logger } from '@nestjs/common';
 import { BlobStore, type ByteRange } from '../../platform/blobs/blob-store.js';
 import { fileNotFound } from '../media-routes.js';
-import { SIZE_NAMES, type Size } from '../media.dto.js';
+import { SIZE_NAMES, WIDTHS, type Size } from '../media.dto.js';
 import { MediaRepository } from '../records/media.repository.js';
 import { Staging, storageFailed } from './staging.js';
 
@@ -49,7 +49,7 @@ export class MediaStorage {
 
   /** Removes the original and its sizes. */
   async remove(id: string): Promise<void> {
-    const keys = [undefined, ...SIZE_NAMES].map((size) => blobKeyOf(id, size));
+    const keys = [undefined, ...SIZE_NAMES, ...WIDTHS].map((size) => blobKeyOf(id, size));
     await Promise.all(keys.map((key) => this.store.remove(key)));
   }
 }

@@ -25,6 +25,16 @@ export interface Rule {
 /** A tenant's rules, by role and then by schema name. */
 export type Rules = ReadonlyMap<string, ReadonlyMap<string, Rule>>;
 
+/** What a preview token shows. */
+export interface Preview {
+  readonly entryId: string;
+  readonly typeName: string;
+  /** The type's id or, with a mask, its stamp: a masked field that was renamed would show. */
+  readonly typeKey: string;
+  /** The fields that are masked for whoever made the token. */
+  readonly mask: readonly string[];
+}
+
 /** All that a caller's rights follow from. */
 export interface Grantee {
   readonly userId: string;
@@ -35,6 +45,8 @@ export interface Grantee {
   readonly schemas: readonly string[];
   /** What an API key is limited to. Absent means all that the roles allow. */
   readonly actions?: readonly KeyAction[];
+  /** On a read that has a preview token. */
+  readonly preview?: Preview;
 }
 
 /** What a caller may do to an entry or a file. */
@@ -68,11 +80,25 @@ const NO_RIGHTS = addUp([], 'others');
  * other check of access to them asks this function.
  */
 export function rightsOf(caller: Grantee, schema: string, whose: Whose): Rights {
-  const { roles, rules, schemas } = caller;
+  const { roles, rules, schemas, preview } = caller;
+  if (preview) return rightsInPreview({ ...caller, preview: undefined }, preview, schema, whose);
   if (schemas.length > 0 && !schemas.includes(schema)) return NO_RIGHTS;
   if (hasRole(caller, rules ? 'admin' : 'editor')) return ALL_RIGHTS;
   const applying = roles.flatMap((role) => ruleFor(rules, role, schema) ?? []);
   return addUp(applying, whose);
+}
+
+/** A preview shows what readers will see, so nobody is an editor in one. */
+function rightsInPreview(caller: Grantee, preview: Preview, schema: string, whose: Whose): Rights {
+  const isPreviewed = schema === preview.typeName;
+  const mask = rightsOf(caller, schema, whose).actions.get('read');
+  if (!mask && !(isPreviewed && caller.roles.includes(ANONYMOUS))) return NO_RIGHTS;
+  const field_mask = [...(mask ?? []), ...(isPreviewed ? preview.mask : [])];
+  return addUp([{ actions: ['read'], own: false, field_mask }], whose);
+}
+
+export function isPreviewOf({ preview }: Grantee, type: { id: string; stamp: string }): boolean {
+  return preview?.typeKey === type.id || preview?.typeKey === type.stamp;
 }
 
 function ruleFor(rules: Rules | undefined, role: string, schema: string): Rule | undefined {

@@ -34,6 +34,7 @@ const EXPOSED_HEADERS = [
   'Retry-After',
   'X-Cache',
   'X-Request-Id',
+  'X-Total-Count',
 ];
 
 export function corsFor(origins: string[]): CorsOptionsDelegate<Request> {

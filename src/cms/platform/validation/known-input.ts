@@ -14,10 +14,15 @@ const MAX_NAME_LENGTH = 100;
 
 /**
  * Query parameters that the handler reads itself, besides those of its `@Query()` DTO.
- * A pattern stands for names such as `filters[…]`.
+ * A pattern stands for names such as `filters[…]`. Several of these add up.
  */
-export const KnownQuery = (...known: (string | RegExp)[]): MethodDecorator =>
-  SetMetadata(KNOWN_QUERY, known);
+export const KnownQuery =
+  (...known: (string | RegExp)[]): MethodDecorator =>
+  (target, key, descriptor) => {
+    const others = Reflect.getMetadata(KNOWN_QUERY, descriptor.value as object) as
+      unknown[] | undefined;
+    SetMetadata(KNOWN_QUERY, [...(others ?? []), ...known])(target, key, descriptor);
+  };
 
 /** The body's DTO, for a handler whose pipe turns the body into another type. */
 export const KnownBody = (dto: Type): MethodDecorator => SetMetadata(KNOWN_BODY, dto);

@@ -24,12 +24,13 @@ const LAYERS = {
     ['fields', 'api-keys', 'users', 'settings', 'rate-limit'],
     ['tenants'],
     ['auth', 'receipts', 'content-types+entries'],
-    ['media', 'permissions'],
+    ['media', 'permissions', 'extensions'],
     // These only listen, watch or describe, so no feature that writes knows them.
     ['audit', 'webhooks', 'cache', 'capture', 'idempotency-activity', 'overload', 'console'],
     ['metrics', 'openapi'],
     ['cli'],
     ['bootstrap'],
+    ['index'],
   ],
 };
 

@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { startCms } from './cms/bootstrap/start-cms.js';
 import { parseCommand, USAGE } from './cms/cli/command-line.js';
 import { VERSION } from './cms/platform/version.js';
 
@@ -6,12 +7,9 @@ import { VERSION } from './cms/platform/version.js';
 const command = parseCommand(process.argv.slice(2));
 
 switch (command.kind) {
-  case 'serve': {
-    const started = exitOnSignals();
-    const { startServer } = await import('./cms/bootstrap/start-server.js');
-    await startServer(started);
+  case 'serve':
+    await startCms();
     break;
-  }
   case 'reset-password':
   case 'prune-audit':
   case 'copy':
@@ -29,18 +27,4 @@ switch (command.kind) {
   case 'invalid':
     console.error(`onceward: ${command.problem}\nRun "onceward --help" to see what it takes.`);
     process.exitCode = 2;
-}
-
-/**
- * Makes SIGTERM and SIGINT end a process that is still starting, until the function that it gives
- * is called. PID 1, as in a container, ignores a signal that it has no handler for. Nothing is lost:
- * no request has been taken, and migrations run in a transaction.
- */
-function exitOnSignals(): () => void {
-  const exit = (signal: string): never => {
-    console.error(`${signal}: stopped while starting`);
-    process.exit(0);
-  };
-  process.on('SIGTERM', exit).on('SIGINT', exit);
-  return () => void process.off('SIGTERM', exit).off('SIGINT', exit);
 }

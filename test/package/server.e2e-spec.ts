@@ -5,6 +5,7 @@ import { SETUP_TOKEN } from '../support/cms-process.js';
 import { freePort } from '../support/network.js';
 import { runQuickstart } from '../support/quickstart.js';
 import { eventually } from '../support/waiting.js';
+import { checkShopExample } from './suites/shop-example.js';
 import { layOutNestProject, NEST_VERSIONS } from './support/nest-versions.js';
 import { codeWith, curlAnswers, deadLinks } from './support/pages.js';
 import { Project, ROOT, run, untilListening, VERSION } from './support/project.js';
@@ -92,6 +93,9 @@ describe.each(SOURCES)('onceward, installed from $source', ({ name, commandFor }
     const [first, ...others] = await curlAnswers(codeWith('curl', GUIDE), port);
     expect(others).toMatchObject([{ ...first, replayed: 'true' }, { status: 422 }]);
   });
+
+  it('runs examples/shop, which finishes a checkout that it was killed in', () =>
+    checkShopExample(project, name));
 
   it('has --version and --help', async () => {
     expect(await run(project.folder, 'npx', [...NPX, '--version'])).toBe(`${VERSION}\n`);

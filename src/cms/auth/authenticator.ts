@@ -7,7 +7,7 @@ import {
 import type { Request } from 'express';
 import type { ApiKeyDto } from '../api-keys/api-key.dto.js';
 import { ApiKeysRepository } from '../api-keys/api-keys.repository.js';
-import { anonymousIn, signInNeeded, systemIn } from '../platform/context/caller-context.js';
+import { anonymousIn, signInNeeded, SYSTEM, systemIn } from '../platform/context/caller-context.js';
 import type { CallerContext, StoredCaller } from '../platform/context/caller-context.js';
 import { ANONYMOUS } from '../platform/context/rights.js';
 import { hasRole } from '../platform/context/roles.js';
@@ -39,17 +39,12 @@ export class Authenticator {
   }
 
   /** A stored caller with the rights that they have at present. It throws if they are gone. */
-  async resume({ kind, userId, tenantId }: StoredCaller): Promise<CallerContext> {
-    switch (kind) {
-      case 'system':
-        return systemIn((await this.activeTenant(tenantId)).id);
-      case 'anonymous':
-        return this.anonymousWriter((await this.activeTenant(tenantId)).id);
-      case 'api_key':
-        return this.enter(ofApiKey(await this.apiKeys.find(tenantId, userId)), tenantId);
-      case 'user':
-        return this.enter(ofUser(existing(await this.users.account(userId))), tenantId);
-    }
+  async resume({ userId, tenantId }: StoredCaller): Promise<CallerContext> {
+    if (userId === SYSTEM) return systemIn((await this.activeTenant(tenantId)).id);
+    if (userId === ANONYMOUS) return this.anonymousWriter((await this.activeTenant(tenantId)).id);
+    const account = await this.users.account(userId);
+    const key = account ? undefined : await this.apiKeys.find(tenantId, userId);
+    return this.enter(key ? ofApiKey(key) : ofUser(existing(account)), tenantId);
   }
 
   async anonymousWriter(tenantId: string): Promise<CallerContext> {

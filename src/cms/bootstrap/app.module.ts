@@ -1,4 +1,4 @@
-import { Module } from '@nestjs/common';
+import { Module, type DynamicModule, type Type } from '@nestjs/common';
 import { ApiKeysModule } from '../api-keys/api-keys.module.js';
 import { AuditModule } from '../audit/audit.module.js';
 import { AuthModule } from '../auth/auth.module.js';
@@ -7,6 +7,7 @@ import { CaptureModule } from '../capture/capture.module.js';
 import { ContentTypesModule } from '../content-types/content-types.module.js';
 import { ConsoleModule } from '../console/console.module.js';
 import { EntriesModule } from '../entries/entries.module.js';
+import type { CmsOptions } from '../extensions/cms.options.js';
 import { IdempotencyActivityModule } from '../idempotency-activity/idempotency-activity.module.js';
 import { MediaModule } from '../media/media.module.js';
 import { MediaRecordsModule } from '../media/records/media-records.module.js';
@@ -51,9 +52,20 @@ import { RestoreCheck } from './restore-check.js';
     MetricsModule,
     OpenApiModule,
     ConsoleModule,
-    // Last, since it matches every path of both APIs.
-    UnknownRouteModule,
   ],
   providers: [RestoreCheck],
 })
-export class AppModule {}
+class CoreModule {}
+
+/** The root module. Nest adds routes in the order of a class's own imports, but not a dynamic module's. */
+export async function createAppModule(options: CmsOptions): Promise<Type> {
+  const extensions: DynamicModule[] = [];
+  if (Object.keys(options).length > 0) {
+    const { ExtensionsModule } = await import('../extensions/extensions.module.js');
+    extensions.push(await ExtensionsModule.register(options));
+  }
+  // The last one matches every path of both APIs.
+  @Module({ imports: [CoreModule, ...extensions, UnknownRouteModule] })
+  class AppModule {}
+  return AppModule;
+}

@@ -1,7 +1,9 @@
+import type { INestApplication } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import type { NestExpressApplication } from '@nestjs/platform-express';
 import { IdempotencySetupError } from '../../idempotency/index.js';
 import { SetupNotice } from '../auth/setup-notice.js';
+import type { CmsOptions } from '../extensions/cms.options.js';
 import { ApiDescription } from '../openapi/api-description.js';
 import { Config } from '../platform/config/config.js';
 import { DatabaseError } from '../platform/database/database.error.js';
@@ -9,14 +11,17 @@ import { BootError } from '../platform/errors/boot.error.js';
 import { ServerLogger } from '../platform/logging/server-logger.js';
 import { GracefulShutdown } from '../platform/server/graceful-shutdown.js';
 import { Listeners } from '../platform/server/listeners.js';
-import { AppModule } from './app.module.js';
+import { createAppModule } from './app.module.js';
 import { logBoot } from './boot-log.js';
 import { configureHttp } from './configure-http.js';
 
 /** Serves until a signal stops it. If it can't start, it says why and exits with code 1. */
-export async function startServer(onListening: () => void): Promise<void> {
+export async function startServer(
+  options: CmsOptions,
+  onListening: () => void,
+): Promise<INestApplication> {
   try {
-    await start(onListening);
+    return await start(options, onListening);
   } catch (error) {
     if (error instanceof BootError || error instanceof IdempotencySetupError) {
       console.error(error.message);
@@ -29,9 +34,9 @@ export async function startServer(onListening: () => void): Promise<void> {
   }
 }
 
-async function start(onListening: () => void): Promise<void> {
+async function start(options: CmsOptions, onListening: () => void): Promise<INestApplication> {
   // Logs are held back until the settings are known to be good, and with them Nest's stack traces.
-  const app = await NestFactory.create<NestExpressApplication>(AppModule, {
+  const app = await NestFactory.create<NestExpressApplication>(await createAppModule(options), {
     abortOnError: false,
     bufferLogs: true,
     autoFlushLogs: false,
@@ -51,4 +56,5 @@ async function start(onListening: () => void): Promise<void> {
   app.flushLogs();
   logBoot(app.get(Config), listeners);
   announceSetup?.(listeners.urlOf('admin'));
+  return app;
 }

@@ -100,7 +100,7 @@ class OperationFailed extends HttpException {
       const prefix = field === 'data' ? `${operation}.` : `${operation}.data.`;
       return { field: prefix + field, message: prefix + message, code };
     }) ?? [{ field: operation, message: error, code: CODES[status] ?? 'refused' }];
-    super({ error, errors }, status);
+    super({ error, errors }, status, { cause: refusal });
   }
 }
 

@@ -141,8 +141,8 @@ export class EntryHooks {
       );
       return { ...item, id, data: { ...item.data, ...changed } };
     } catch (error) {
-      // The missing value is the likely cause, and its refusal is the more useful one.
-      if (error instanceof HookFailed && errors.length > 0) return item;
+      // The hook has relied on a required value, so the 422 for that is the true cause.
+      if (errors.length > 0 && isFromMissingValue(error)) return item;
       if (error instanceof ValidationFailed) return { ...item, refusals: error.errors };
       throw error;
     }
@@ -164,6 +164,11 @@ export class EntryHooks {
     );
   }
 }
+
+const isFromMissingValue = (error: unknown): boolean =>
+  error instanceof HookFailed &&
+  error.cause instanceof TypeError &&
+  /undefined|null/.test(error.cause.message);
 
 const callerOf = ({ tenantId, userId }: Actor): CallerId => ({ tenantId, userId });
 

@@ -1,9 +1,10 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { HttpException, HttpStatus, Injectable, Logger } from '@nestjs/common';
+import { ANONYMOUS } from '../../platform/context/rights.js';
 import { DatabaseError } from '../../platform/database/database.error.js';
 import { messageOf } from '../../platform/errors/boot.error.js';
 import { withTimeout } from '../../platform/timeout.js';
-import type { EntryWrite, HookDeclaration } from './hook.decorators.js';
+import type { CallerId, EntryWrite, HookDeclaration } from './hook.decorators.js';
 
 /** Shorter than a writer's wait for a lock, so a hook that hangs fails no request but its own. */
 const DEFAULT_TIMEOUT_MS = 3000;
@@ -26,9 +27,12 @@ interface HookCall {
 
 /** A hook has thrown something other than a refusal, or has not ended in time. */
 export class HookFailed extends HttpException {
-  constructor(name: string, reason?: string) {
-    const error = `the hook ${name} failed${reason === undefined ? '' : `: ${reason}`}`;
-    super({ error }, HttpStatus.INTERNAL_SERVER_ERROR);
+  constructor(name: string, cause: unknown, { userId }: CallerId) {
+    // An error's text is for the team, and not for a visitor who sends a form.
+    const reason = userId === ANONYMOUS ? '' : `: ${messageOf(cause)}`;
+    super({ error: `the hook ${name} failed${reason}` }, HttpStatus.INTERNAL_SERVER_ERROR, {
+      cause,
+    });
   }
 }
 
@@ -63,8 +67,7 @@ export class HookRunner {
       } catch (error) {
         if (error instanceof HttpException || error instanceof DatabaseError) throw error;
         this.logger.error(`${hook.name} failed on ${write.type} ${write.id}`, stackOf(error));
-        // An error's text is for the team, and not for a visitor who sends a form.
-        throw new HookFailed(hook.name, write.caller.userId ? messageOf(error) : undefined);
+        throw new HookFailed(hook.name, error, write.caller);
       } finally {
         call.hasEnded = true;
       }

@@ -3,7 +3,7 @@ import { ValidationFailed } from '../../platform/errors/validation-failed.js';
 /** A user or an API key, in a tenant. It is plain JSON, so a workflow or a message can keep it. */
 export interface CallerId {
   readonly tenantId: string;
-  /** Empty for a caller who has not signed in. */
+  /** The id, or `system`, or `anonymous` for a caller who has not signed in. */
   readonly userId: string;
 }
 

@@ -75,6 +75,8 @@ export async function readItems(
     }
     const problems = creation.problems.forItem(prefix);
     for (const refusal of refusals) problems.addError(refusal);
+    // A required value may be missing only because the hook that fills it has stopped.
+    if (refusals.length > 0) continue;
     const input = await new EntryInputReader(type, problems, yielder).readWhole(data);
     creation.writes.push({ ...input, id, prefix, problems });
   }

@@ -19,18 +19,17 @@ export interface CallerContext extends Grantee {
 }
 
 /** What is kept of a caller for work that goes on later. `Authenticator.resume` takes it. */
-export type StoredCaller = Pick<CallerContext, 'kind' | 'userId' | 'tenantId'>;
+export type StoredCaller = Pick<CallerContext, 'userId' | 'tenantId'>;
 
-export function toStoredCaller({ kind, userId, tenantId }: CallerContext): StoredCaller {
-  return { kind, userId, tenantId };
-}
+/** The system's `userId`. */
+export const SYSTEM = 'system';
 
 /** The server's own code acting in a tenant. No rule limits it. */
 export function systemIn(tenantId: string): CallerContext {
   const tenant = { tenantId, homeTenantId: tenantId };
   return {
     kind: 'system',
-    userId: 'system',
+    userId: SYSTEM,
     name: 'System',
     ...tenant,
     roles: ['admin'],

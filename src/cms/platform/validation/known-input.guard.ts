@@ -6,7 +6,7 @@ import type { Request } from 'express';
 import { anonymousOf } from '../context/caller-context.js';
 import { ValidationFailed } from '../errors/validation-failed.js';
 import { hasBody, isRead } from '../http/request.js';
-import { ANY_INPUT, KNOWN_BODY, KNOWN_QUERY, READ_ONLY } from './known-input.js';
+import { ANY_INPUT, KNOWN_BODY, KNOWN_QUERY, READ_ONLY, UNDECLARED_INPUT } from './known-input.js';
 import { assertKnown, membersOf, RECORD_MEMBERS } from './known-input.js';
 
 /** Browsers and libraries add this parameter to get past caches. */
@@ -17,6 +17,8 @@ interface RouteInput {
   readonly queryPatterns: RegExp[];
   readonly body: string[];
   readonly readOnly: string[];
+  readonly checksQuery: boolean;
+  readonly checksBody: boolean;
 }
 
 /**
@@ -33,8 +35,8 @@ export class KnownInputGuard implements CanActivate {
     if (!route) this.routes.set(host.getHandler(), (route = inputOf(host)));
 
     const request = host.switchToHttp().getRequest<RawBodyRequest<Request>>();
-    if (request.url.includes('?')) checkQuery(request, route);
-    if (hasBody(request)) checkBody(request, route);
+    if (route.checksQuery && request.url.includes('?')) checkQuery(request, route);
+    if (route.checksBody && hasBody(request)) checkBody(request, route);
     return true;
   }
 }
@@ -72,28 +74,40 @@ function inputOf(host: ExecutionContext): RouteInput {
   const declared = (key: string): unknown => Reflect.getMetadata(key, host.getHandler());
   const bodyDto = declared(KNOWN_BODY) as Type | undefined;
   const query = (declared(KNOWN_QUERY) ?? []) as (string | RegExp)[];
+  const queryArguments = argumentsOf(host, RouteParamtypes.QUERY);
+  const bodyArguments = argumentsOf(host, RouteParamtypes.BODY);
+  const declaresAll = !Reflect.hasMetadata(UNDECLARED_INPUT, host.getClass());
   return {
     query: [
-      ...argumentNames(host, RouteParamtypes.QUERY),
+      ...queryArguments.flatMap(namesIn),
       ...query.filter((known) => typeof known === 'string'),
     ],
     queryPatterns: query.filter((known) => known instanceof RegExp),
-    body: [...argumentNames(host, RouteParamtypes.BODY), ...(bodyDto ? membersOf(bodyDto) : [])],
+    body: [...bodyArguments.flatMap(namesIn), ...(bodyDto ? membersOf(bodyDto) : [])],
     readOnly: (declared(READ_ONLY) ?? []) as string[],
+    checksQuery: declaresAll || queryArguments.some(isDto),
+    checksBody: declaresAll || bodyArguments.some(isDto),
   };
 }
 
 type RouteArguments = Record<string, { index: number; data?: unknown }>;
 
-/** The names that a handler's `@Query()` or `@Body()` arguments read: one each, or a DTO's. */
-function argumentNames(host: ExecutionContext, source: RouteParamtypes): string[] {
+/** What a `@Query()` or `@Body()` argument reads: one name, or all that its type describes. */
+type Argument = string | Type;
+
+const namesIn = (argument: Argument): string[] =>
+  typeof argument === 'string' ? [argument] : membersOf(argument);
+
+/** TypeScript gives an interface's type as `Object`. */
+const isDto = (argument: Argument): boolean =>
+  typeof argument !== 'string' && argument !== Object && argument !== Array;
+
+function argumentsOf(host: ExecutionContext, source: RouteParamtypes): Argument[] {
   const [controller, { name }] = [host.getClass(), host.getHandler()];
   const all = (Reflect.getMetadata(ROUTE_ARGS_METADATA, controller, name) ?? {}) as RouteArguments;
   const prototype = controller.prototype as object;
   const types = (Reflect.getMetadata(PARAMTYPES_METADATA, prototype, name) ?? []) as Type[];
   return Object.entries(all)
     .filter(([key]) => key.startsWith(`${source}:`))
-    .flatMap(([, { index, data }]) =>
-      typeof data === 'string' ? data : membersOf(types[index] ?? Object),
-    );
+    .map(([, { index, data }]) => (typeof data === 'string' ? data : (types[index] ?? Object)));
 }

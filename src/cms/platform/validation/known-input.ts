@@ -8,6 +8,7 @@ export const KNOWN_QUERY = 'onceward:known-query';
 export const KNOWN_BODY = 'onceward:known-body';
 export const READ_ONLY = 'onceward:read-only';
 export const ANY_INPUT = 'onceward:any-input';
+export const UNDECLARED_INPUT = 'onceward:undeclared-input';
 
 const MAX_REPORTED = 100;
 const MAX_NAME_LENGTH = 100;
@@ -40,6 +41,9 @@ export const AcceptsResponse = <Response, Input>(
 
 /** For a controller whose responses no input could change. */
 export const AnyInput = (): ClassDecorator => SetMetadata(ANY_INPUT, true);
+
+/** For an extension's controller: a query or a body that no DTO class describes is not checked. */
+export const UndeclaredInput = (): ClassDecorator => SetMetadata(UNDECLARED_INPUT, true);
 
 /** The names of a DTO's validated properties. */
 export function membersOf(dto: Type): string[] {

@@ -58,7 +58,7 @@ export async function startArticles(
   return { ...server, size };
 }
 
-function articleAt(position: number, size: number): Article['data'] {
+export function articleAt(position: number, size: number): Article['data'] {
   const words = [prose(40)];
   if (position % 3 === 0) words.push(COMMON_WORD);
   if (position % (size / PAGE_ROWS) === 0) words.push(RARE_WORD);

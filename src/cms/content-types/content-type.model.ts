@@ -1,6 +1,8 @@
 import type { ValueType } from '../../shared/field-types.js';
 import type { Json } from '../fields/field-handler.js';
 import { handlerOf } from '../fields/handlers.js';
+import type { LocaleSettings } from './locales/locale-settings.js';
+import type { LocaleView } from './locales/localized-types.js';
 
 export const RELATION_TYPES = ['belongs_to', 'many_to_many'] as const;
 export const ON_DELETE = ['cascade', 'restrict'] as const;
@@ -23,6 +25,10 @@ interface FieldBase {
   indexed: boolean;
   /** For editors and above. To hide values, ask `privateNamesOf`, which knows former fields too. */
   private?: boolean;
+  /** It has a value for each locale. */
+  localized?: boolean;
+  /** Only on a localized field of a type that `inLocale` gave for a translation. */
+  view?: LocaleView;
 }
 
 export interface ValueField extends FieldBase {
@@ -67,6 +73,12 @@ export interface ContentType extends Definition {
   stamp: string;
   createdAt: string;
   updatedAt: string;
+  /** A copy of the tenant's settings, so that the type's stamp and locks cover them too. */
+  locales?: LocaleSettings;
+  /** Only on a type that `inLocale` gave. */
+  view?: LocaleView;
+  /** The type that `inLocale` or `storedType` made this one from. */
+  source?: ContentType;
 }
 
 /** The names of types and of fields. */

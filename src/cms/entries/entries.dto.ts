@@ -1,7 +1,8 @@
-import { ApiProperty } from '@nestjs/swagger';
+import { ApiExtraModels, ApiProperty, ApiPropertyOptional, getSchemaPath } from '@nestjs/swagger';
 import { ArrayMaxSize, IsArray, IsOptional, IsString, IsUUID } from 'class-validator';
 import { MAX_LINKS } from '../fields/types/relation.js';
 import { PageQueryDto } from '../platform/paging/page.dto.js';
+import { STATUSES, type Status } from './entry.model.js';
 import type { JsonText } from './json/json-text.js';
 
 export class WriteEntryDto {
@@ -24,6 +25,18 @@ export class CursorQueryDto extends PageQueryDto {
   cursor?: string;
 }
 
+export class TranslationDto {
+  @ApiProperty({ enum: STATUSES })
+  status!: Status;
+  has_draft!: boolean;
+  publish_at!: string | null;
+  publish_error!: string | null;
+  /** Whether a field has changed in the default locale since it was translated. */
+  outdated!: boolean;
+  outdated_fields!: string[];
+}
+
+@ApiExtraModels(TranslationDto)
 export class EntryDto {
   id!: string;
   schema_name!: string;
@@ -42,6 +55,16 @@ export class EntryDto {
   created_by?: string | null;
   created_at!: string;
   updated_at!: string;
+  /** With `locale`, on a type with localized fields: the first locale tried that the entry is in. */
+  resolved_locale?: string;
+  /** For editors: the localized fields that have no value in the `locale` of the request. */
+  fallback_fields?: string[];
+  /** For editors, on a type with localized fields: the state of each translation, by locale. */
+  @ApiPropertyOptional({
+    type: 'object',
+    additionalProperties: { $ref: getSchemaPath(TranslationDto) },
+  })
+  translations?: Record<string, TranslationDto>;
 }
 
 export class CursorPageDto {

@@ -19,6 +19,8 @@ import { EntryHooks } from './hooks/entry-hooks.js';
 import { HookRunner } from './hooks/hook-runner.js';
 import { EntryIndex } from './indexing/entry-index.js';
 import { IndexBacklog } from './indexing/index-backlog.js';
+import { TranslationDeleter } from './locales/translation-deleter.js';
+import { TranslationMigrator } from './locales/translation-migrator.js';
 import { MediaFields } from './media/media-fields.js';
 import { EntryPresenter } from './reading/entry-presenter.js';
 import { EntryReader } from './reading/entry-reader.js';
@@ -73,6 +75,8 @@ import { EntryWritesController } from './writing/entry-writes.controller.js';
     EntryUpdater,
     EntryDeleter,
     EntryUndeleter,
+    TranslationDeleter,
+    TranslationMigrator,
     BinService,
     BatchService,
     DraftsService,

@@ -1,11 +1,11 @@
 import { Param, applyDecorators, createParamDecorator } from '@nestjs/common';
 import type { ExecutionContext, Type } from '@nestjs/common';
-import { ApiParam, ApiResponse } from '@nestjs/swagger';
+import { ApiParam, ApiQuery, ApiResponse } from '@nestjs/swagger';
 import type { Request, Response } from 'express';
 import { Problems } from '../content-types/values/problems.js';
 import { ApiIfMatch, readIfMatch, versionTag } from '../platform/http/versions.js';
 import { IdPipe } from '../platform/validation/id.pipe.js';
-import { AcceptsResponse } from '../platform/validation/known-input.js';
+import { AcceptsResponse, KnownQuery } from '../platform/validation/known-input.js';
 import { readVersion } from './batch/operations.js';
 import type { EntryDto, WriteEntryDto } from './entries.dto.js';
 import type { EntryAddress } from './entry.model.js';
@@ -22,11 +22,26 @@ export const ENTRY_READ_ONLY = {
   publish_error: true,
   created_by: true,
   updated_at: true,
+  resolved_locale: true,
+  fallback_fields: true,
+  translations: true,
 } as const;
 
 /** For a route that takes `{data}`. An entry may be sent back as it was read. */
 export const TakesEntry = (): MethodDecorator =>
   AcceptsResponse<EntryDto, WriteEntryDto>(ENTRY_READ_ONLY);
+
+/** For a route that concerns one translation if it is given a `locale`. */
+export const TakesLocale = (): MethodDecorator =>
+  applyDecorators(
+    KnownQuery('locale'),
+    ApiQuery({
+      name: 'locale',
+      description: 'An enabled locale, whose translation is meant. Left out: the entry itself.',
+      required: false,
+      type: String,
+    }),
+  );
 
 const ENTRY_ID = new IdPipe('entry');
 
@@ -49,14 +64,14 @@ function versionIn(given: unknown): number[] | undefined {
 /** Injects the `EntryAddress` of a write: the path's type and id, and the expected version. */
 export const Address = createParamDecorator(
   (_data: unknown, host: ExecutionContext): EntryAddress => {
-    const { params, headers, body } = host
+    const { params, headers, body, query } = host
       .switchToHttp()
       .getRequest<
         Request<{ type: string; id: string }, unknown, { version?: unknown } | undefined>
       >();
     // An entry that is sent back as it was read would otherwise undo every change since that read.
     const expected = readIfMatch(headers['if-match']) ?? versionIn(body?.version);
-    return { type: params.type, id: ENTRY_ID.transform(params.id), expected };
+    return { type: params.type, id: ENTRY_ID.transform(params.id), expected, locale: query.locale };
   },
   [
     (target, key = ''): void => {

@@ -5,6 +5,7 @@ import type { Grantee } from '../platform/context/rights.js';
 import type { Actor } from '../platform/events/write-events.js';
 import type { ExpectedVersions } from '../platform/http/versions.js';
 import type { MemberChanges } from './json/members.js';
+import type { Translating, Translations } from './locales/translation.model.js';
 
 export const STATUSES = ['published', 'draft'] as const;
 
@@ -51,6 +52,9 @@ export interface Entry {
   createdBy: string | null;
   createdAt: string;
   updatedAt: string;
+  /** Absent if it was never translated, and only then can `data` be shown as it is stored. */
+  translations?: Translations;
+  translating?: Translating;
 }
 
 /** What a request sets. Whatever it doesn't name stays as it is. */
@@ -75,6 +79,8 @@ export interface EntryAddress {
   type: string;
   id: string;
   expected: ExpectedVersions;
+  /** As it was asked for. With a locale other than the default, the write is to that translation. */
+  locale?: unknown;
 }
 
 /** An entry and its type, which nobody else can change until the transaction ends. */

@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { sql } from 'kysely';
 import { ContentTypeRepository } from '../content-types/catalog/content-type.repository.js';
 import { isMedia, type ContentType } from '../content-types/content-type.model.js';
+import { storedType } from '../content-types/locales/localized-types.js';
 import { digestOf } from '../entries/storage/value-index.js';
 import { Database } from '../platform/database/database.js';
 
@@ -49,8 +50,8 @@ export class MediaUses {
   }
 
   private async inIndex(type: ContentType, fileId: string): Promise<Use | undefined> {
-    const digests = type.fields
-      .filter(isMedia)
+    const digests = storedType(type)
+      .fields.filter(isMedia)
       .map((field) => digestOf(type, field, `"${fileId}"`));
     const values = this.database.query.selectFrom('entry_values').select('entry_id').limit(1);
     const row = await values.where('digest', 'in', digests).executeTakeFirst();

@@ -17,6 +17,8 @@ export class OperationDto {
   data?: Record<string, unknown>;
   /** The entry's `version` as it was read. If there is a newer one: 412. */
   if_version?: number;
+  /** An enabled locale, whose translation is meant. Left out: the entry itself. */
+  locale?: string;
 }
 
 export class BatchDto {

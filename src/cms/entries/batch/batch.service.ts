@@ -13,6 +13,7 @@ import type { EntryDto } from '../entries.dto.js';
 import { assertWritable } from '../entry-access.js';
 import type { HeldEntry, RevisionKind } from '../entry.model.js';
 import type { Data } from '../input/entry-input.js';
+import { typeToWrite } from '../locales/translating.js';
 import { shownToWriter } from '../reading/entry-view.js';
 import { MAX_PAGE_MIB } from '../storage/batches.js';
 import { EntryRepository } from '../storage/entry.repository.js';
@@ -98,7 +99,11 @@ export class BatchService {
   ): Promise<Result> {
     switch (operation.op) {
       case 'create':
-        return this.creator.createHeld(context, type, operation.data);
+        return this.creator.createHeld(
+          context,
+          typeToWrite(type, operation.locale),
+          operation.data,
+        );
       case 'update':
         return this.update(
           context,
@@ -108,7 +113,7 @@ export class BatchService {
       case 'increment': {
         const held = await this.updater.hold(context, type, operation);
         assertWritable(context, type, held.entry, operation.data);
-        const sums = incremented(type, held.entry, operation.data);
+        const sums = incremented(held.type, held.entry, operation.data);
         // The caller didn't write the sums, and could read any number by adding 0 to it.
         const written = { values: new Map(), links: new Map() };
         const updated = await this.update(context, held, sums, 'increment');

@@ -6,10 +6,11 @@ import { handlerOf } from '../../fields/handlers.js';
 import type { Entry } from '../entry.model.js';
 import { unknownField, type Data } from '../input/entry-input.js';
 import { splitMembers } from '../json/members.js';
+import { dataIn } from '../locales/fallback.js';
 
 /** The stored numbers plus these amounts, or the 422. A field with no value counts as 0. */
 export function incremented(type: ContentType, entry: Entry, amounts: Data): Data {
-  const stored = splitMembers(entry.data);
+  const stored = splitMembers(dataIn(type, entry));
   const problems = new Problems();
   const sums = new Map<string, number>();
   for (const [name, given] of Object.entries(amounts)) {

@@ -1,4 +1,5 @@
 import { HttpException, type PipeTransform } from '@nestjs/common';
+import { LocaleRefused } from '../../content-types/locales/locale-settings.js';
 import { isRecord } from '../../content-types/values/json.js';
 import { Problems } from '../../content-types/values/problems.js';
 import { accept, refuse, type Checked } from '../../fields/checked.js';
@@ -14,11 +15,11 @@ import { OPS } from './batch.dto.js';
 const MAX_OPERATIONS = 100;
 
 export type Operation =
-  | { op: 'create'; type: string; data: Data }
+  | { op: 'create'; type: string; data: Data; locale?: unknown }
   | ({ op: 'update' | 'increment'; data: Data } & EntryAddress)
   | ({ op: 'delete' } & EntryAddress);
 
-const MEMBERS = ['op', 'type', 'id', 'data', 'if_version'];
+const MEMBERS = ['op', 'type', 'id', 'data', 'if_version', 'locale'];
 
 export class OperationsPipe implements PipeTransform<unknown, Operation[]> {
   transform(given: unknown): Operation[] {
@@ -56,10 +57,11 @@ function readOperation(given: Data, problems: Problems): Operation | undefined {
   }
   const type = need('type', readTypeName) ?? '';
   const data = op === 'delete' ? {} : (need('data', readData) ?? {});
-  if (op === 'create') return { op, type, data };
+  const locale = given.locale ?? undefined;
+  if (op === 'create') return { op, type, data, locale };
   const id = need('id', readId) ?? '';
   const expected = has('if_version') ? need('if_version', readVersion) : undefined;
-  return { op, type, id, data, expected };
+  return { op, type, id, data, expected, locale };
 }
 
 function readOp(given: unknown): Checked<Operation['op']> {
@@ -97,7 +99,8 @@ class OperationFailed extends HttpException {
     const error = `${operation}: ${reasonOf(refusal)}`;
     const named = (refusal.getResponse() as { errors?: FieldError[] }).errors;
     const errors = named?.map(({ field, message, code }) => {
-      const prefix = field === 'data' ? `${operation}.` : `${operation}.data.`;
+      const isOwn = field === 'data' || refusal instanceof LocaleRefused;
+      const prefix = isOwn ? `${operation}.` : `${operation}.data.`;
       return { field: prefix + field, message: prefix + message, code };
     }) ?? [{ field: operation, message: error, code: CODES[status] ?? 'refused' }];
     super({ error, errors }, status, { cause: refusal });

@@ -14,7 +14,14 @@ import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Context, RequireActions, RequireRole } from '../../platform/context/route.decorators.js';
 import { ValidationFailed } from '../../platform/errors/validation-failed.js';
 import { EntryDto } from '../entries.dto.js';
-import { Address, ApiTagged, ENTRY_ROUTES, EntryId, TakesEntry } from '../entry-routes.js';
+import {
+  Address,
+  ApiTagged,
+  ENTRY_ROUTES,
+  EntryId,
+  TakesEntry,
+  TakesLocale,
+} from '../entry-routes.js';
 import type { EntryAddress } from '../entry.model.js';
 import { DataPipe } from '../input/body.pipes.js';
 import { JsonTextInterceptor } from '../json/json-text.interceptor.js';
@@ -44,6 +51,7 @@ export class DeletionController {
   @HttpCode(HttpStatus.NO_CONTENT)
   // Generated clients know this route by this id.
   @ApiOperation({ operationId: 'EntryWrites_delete' })
+  @TakesLocale()
   delete(@Context() context: CallerContext, @Address() at: EntryAddress): Promise<void> {
     return this.deleter.delete(context, at);
   }

@@ -71,6 +71,7 @@ export class DeletionRepository {
     await this.database.query
       .updateTable('entries')
       .set({ state: 'deleted', deleted_from: sql`state`, deletion_id: deletionId })
+      .set({ translation_due_at: null })
       .set({ publish_at: null, scheduled_by: null, version: sql`version + 1`, updated_at: now() })
       .where('id', 'in', ids)
       .execute();

@@ -11,6 +11,7 @@ import { Yielder } from '../../platform/yielder.js';
 import { DraftRepository } from '../drafts/draft.repository.js';
 import { assertMayOn, editedEntries } from '../entry-access.js';
 import { orNotFound, type EntryAddress } from '../entry.model.js';
+import { TranslationDeleter } from '../locales/translation-deleter.js';
 import { EntryRepository } from '../storage/entry.repository.js';
 import { ValueIndex } from '../storage/value-index.js';
 import { EntryAnnouncer } from '../writing/entry-announcer.js';
@@ -43,10 +44,12 @@ export class EntryDeleter {
     private readonly values: ValueIndex,
     private readonly access: DeletionAccess,
     private readonly announcer: EntryAnnouncer,
+    private readonly translations: TranslationDeleter,
   ) {}
 
   /** Deletes an entry and all that require it, and clears every other link to them. */
   async delete(context: CallerContext, at: EntryAddress): Promise<void> {
+    if (at.locale !== undefined) return this.translations.delete(context, at);
     try {
       await this.database.transaction(() => this.deleteUnlinked(context, at), SLOW);
     } catch (error) {
@@ -63,6 +66,7 @@ export class EntryDeleter {
     type: ContentType,
     at: EntryAddress,
   ): Promise<void> {
+    if (at.locale !== undefined) return this.translations.deleteHeld(context, type, at);
     await this.lockEntry(context, type, at);
     const plan = await planDeletion(type, at.id, (ids) =>
       locked.resolve(() => this.deletions.liveSources(ids)),

@@ -2,6 +2,7 @@ import { ConflictException, Injectable } from '@nestjs/common';
 import { ContentTypeRepository } from '../../content-types/catalog/content-type.repository.js';
 import { defaultsOf, isBelongsTo, isValueField } from '../../content-types/content-type.model.js';
 import type { ContentType } from '../../content-types/content-type.model.js';
+import { storedType } from '../../content-types/locales/localized-types.js';
 import { hasValue } from '../../content-types/values/json.js';
 import { Problems } from '../../content-types/values/problems.js';
 import { MAX_LINKS } from '../../fields/types/relation.js';
@@ -13,6 +14,7 @@ import type { EntryDto } from '../entries.dto.js';
 import type { EntryInput, HeldEntry, Links } from '../entry.model.js';
 import { findRelation } from '../input/query.js';
 import { splitMembers } from '../json/members.js';
+import { withoutSchedules } from '../locales/translation.model.js';
 import { inBatches } from '../storage/batches.js';
 import { EntryRepository } from '../storage/entry.repository.js';
 import { LinkRepository } from '../storage/link.repository.js';
@@ -66,12 +68,14 @@ export class EntryUndeleter {
       for await (const entries of this.entries.inBatches(ids)) {
         for (const entry of entries) {
           const input = requested ? NO_INPUT : given;
-          const restored = await this.restore(context, { type, entry }, input).catch(
-            (error: unknown) => {
-              if (!(error instanceof ConflictException)) throw error;
-              throw naming(error, type, entry.id, !requested);
-            },
-          );
+          const restored = await this.restore(
+            context,
+            { type, entry: withoutSchedules(entry) },
+            input,
+          ).catch((error: unknown) => {
+            if (!(error instanceof ConflictException)) throw error;
+            throw naming(error, type, entry.id, !requested);
+          });
           requested ??= restored;
           await yielder.yieldIfDue();
         }
@@ -88,7 +92,7 @@ export class EntryUndeleter {
   ): Promise<EntryDto> {
     const { type, entry } = held;
     const present = await this.links.allOf(type, entry.id);
-    const input = await this.underPresentRules(held, present, given);
+    const input = await this.underPresentRules({ type: storedType(type), entry }, present, given);
     const { after, change } = await this.updater.apply(context, held, present, input, {
       author: context,
       isUndelete: true,
@@ -154,7 +158,8 @@ export class EntryUndeleter {
    * since been filled, or leads elsewhere. A removed field keeps its links, as on any entry.
    */
   private async resumeLinks(sources: LinkedGroup, targets: Group): Promise<string[]> {
-    const { type, field: name } = sources;
+    const { field: name } = sources;
+    const type = storedType(sources.type);
     const suspended = await this.deletions.takeSuspended(sources.ids, name, targets.ids);
     const field = findRelation(type, name);
     const isDefined = type.fields.some((each) => each.name === name);

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { STATUS } from '../../content-types/content-type.model.js';
+import { storedType } from '../../content-types/locales/localized-types.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { now } from '../../platform/database/tables.js';
 import { ValidationFailed } from '../../platform/errors/validation-failed.js';
@@ -7,6 +8,7 @@ import { assertMayChangeScheduled } from '../entry-access.js';
 import type { Author, Entry, EntryInput, HeldEntry } from '../entry.model.js';
 import { EntryHooks } from '../hooks/entry-hooks.js';
 import { withMembers } from '../json/members.js';
+import { toStoredInput, withPlainNames, withReviewed } from '../locales/translating.js';
 import { shownToWriter, toEntryDto } from '../reading/entry-view.js';
 import { RevisionRepository } from '../revisions/revision.repository.js';
 import { EntryRepository } from '../storage/entry.repository.js';
@@ -47,30 +49,34 @@ export class DraftWriter {
     assertHasDrafts(type);
     assertMayChangeScheduled(context, type, entry);
     const links = await this.links.allOf(type, entry.id);
-    const before = entry.pending.hasDraft ? await this.drafts.find(entry.id) : undefined;
+    const before = await this.drafts.of(entry);
     const waiting = toInput(type, before);
     const drafted = { ...entry, data: withMembers(entry.data, waiting.values) };
 
     const draftedLinks = new Map([...links, ...waiting.links]);
     const given = await read(drafted);
+    const reviewed = withReviewed(entry, given, 'draft');
     const input = await this.hooks.beforeUpdate(
       context,
-      { type, entry: drafted },
+      { type, entry: { ...reviewed, data: drafted.data } },
       draftedLinks,
-      given,
+      toStoredInput(held, links, given),
       'draft',
     );
-    if ((input.status ?? entry.status) !== entry.status) {
+    if (input.status && ![entry.status, entry.translating?.own.status].includes(input.status)) {
       const message = `${STATUS} can't be changed in a draft: use /publish or /unpublish`;
       throw ValidationFailed.of(STATUS, 'not_allowed', message);
     }
     this.validator.assertFits(drafted, withMembers(drafted.data, input.values));
-    await this.validator.holdAdded(context, type, draftedLinks, input);
+    await withPlainNames(
+      type,
+      this.validator.holdAdded(context, storedType(type), draftedLinks, input),
+    );
 
     const changes = withChanges(before, input, { entry, links });
     const draft: Draft = { ...changes, author: context, updatedAt: now() };
     const losesNothing = !before || makesAllChangesOf(draft, before);
-    if (losesNothing && makesAllChangesOf(before, draft)) {
+    if (losesNothing && makesAllChangesOf(before, draft) && reviewed === entry) {
       const unchanged = before ?? { ...draft, updatedAt: entry.updatedAt };
       return shownToWriter(context, type, given, toDraftDto(context, held, links, unchanged));
     }
@@ -79,8 +85,8 @@ export class DraftWriter {
       this.keepRevision(context, entry, before);
     }
     const pending = { ...entry.pending, hasDraft: true };
-    const saved: Entry = { ...entry, version: entry.version + 1, pending };
-    this.drafts.save(entry.id, draft);
+    const saved: Entry = { ...reviewed, version: entry.version + 1, pending };
+    this.drafts.save(entry, draft);
     this.entries.updatePending(saved);
 
     const dto = toDraftDto(context, { type, entry: saved }, links, draft);

@@ -6,11 +6,18 @@ import {
   isRelation,
 } from '../../content-types/content-type.model.js';
 import type { ContentType } from '../../content-types/content-type.model.js';
+import {
+  isTranslatedName,
+  splitName,
+  storedType,
+} from '../../content-types/locales/localized-types.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { mayRead } from '../../platform/context/rights.js';
 import { ValidationFailed } from '../../platform/errors/validation-failed.js';
 import type { Author, Entry, EntryInput, HeldEntry, Links, LinksByName } from '../entry.model.js';
 import { splitMembers, withMembers, type Members } from '../json/members.js';
+import { draftedLinksIn } from '../locales/fallback.js';
+import { withDraftEnded } from '../locales/translating.js';
 import { toEntryDto, visibleMembers } from '../reading/entry-view.js';
 import type { DraftDto } from './drafts.dto.js';
 
@@ -33,12 +40,14 @@ export function assertHasDrafts(type: ContentType): void {
 }
 
 /** A draft as an update of its entry. Its values have yet to be held to the type's present rules. */
-export function toInput(type: ContentType, draft: DraftChanges | undefined): EntryInput {
+export function toInput(given: ContentType, draft: DraftChanges | undefined): EntryInput {
+  const type = storedType(given);
   const input: EntryInput = { values: new Map(), links: new Map() };
   for (const [name, json] of draft?.values ?? []) {
     const field = findField(type, name);
     // The value of a field that was removed is kept, as in the entry itself, or erased by null.
-    if (!field) input.values.set(name, json === 'null' ? undefined : json);
+    if (!field || isTranslatedName(name))
+      input.values.set(name, json === 'null' ? undefined : json);
     else if (!isRelation(field)) input.values.set(name, json);
   }
   for (const field of type.fields.filter(isRelation)) {
@@ -76,12 +85,17 @@ export function toDraftDto(
   draft: Draft,
 ): DraftDto {
   const { values, links } = toInput(type, draft);
-  const changed_fields = [...values.keys(), ...[...links.keys()].map(({ name }) => name)];
-  for (const [field, ids] of links) {
+  const changed = [...values.keys(), ...[...links.keys()].map(({ name }) => name)];
+  const changed_fields = changed.map((name) => splitName(name).name);
+  for (const [field, ids] of draftedLinksIn(type, entry, present, { values, links })) {
     if (isBelongsTo(field)) continue;
     if (mayRead(context, field.relation_to)) values.set(field.name, JSON.stringify(ids));
   }
-  const drafted = { ...entry, data: withMembers(entry.data, values), updatedAt: draft.updatedAt };
+  const drafted = {
+    ...withDraftEnded(entry, 'published'),
+    data: withMembers(entry.data, values),
+    updatedAt: draft.updatedAt,
+  };
   const dto = toEntryDto(type, drafted, new Map([...present, ...links]));
   return Object.assign(dto, {
     changed_fields: changed_fields.filter(visibleMembers(context, type, entry) ?? Boolean),

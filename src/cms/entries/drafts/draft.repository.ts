@@ -3,7 +3,9 @@ import { sql, type RawBuilder } from 'kysely';
 import type { ContentType } from '../../content-types/content-type.model.js';
 import { Database } from '../../platform/database/database.js';
 import { now } from '../../platform/database/tables.js';
+import type { Entry } from '../entry.model.js';
 import { joinMembers, splitMembers } from '../json/members.js';
+import { storedLocaleOf, type Translations } from '../locales/translation.model.js';
 import type { Draft } from './draft.model.js';
 
 export interface DueSchedule {
@@ -12,7 +14,11 @@ export interface DueSchedule {
   typeId: string;
   typeName: string;
   publishAt: string;
+  /** Set for a translation's schedule. */
+  locale?: string;
 }
+
+type DueRow = DueSchedule & { translations: string | null };
 
 const ROWS_PER_QUERY = 100;
 
@@ -20,11 +26,17 @@ const ROWS_PER_QUERY = 100;
 export class DraftRepository {
   constructor(private readonly database: Database) {}
 
-  async find(entryId: string): Promise<Draft | undefined> {
+  /** The draft of an entry or, if one is being written, of its translation. */
+  async of(entry: Entry): Promise<Draft | undefined> {
+    return entry.pending.hasDraft ? this.find(entry.id, storedLocaleOf(entry)) : undefined;
+  }
+
+  async find(entryId: string, locale = ''): Promise<Draft | undefined> {
     const row = await this.database.query
       .selectFrom('entry_drafts')
       .selectAll()
       .where('entry_id', '=', entryId)
+      .where('locale', '=', locale)
       .executeTakeFirst();
     return (
       row && {
@@ -36,7 +48,7 @@ export class DraftRepository {
     );
   }
 
-  save(entryId: string, { values, links, author, updatedAt }: Draft): void {
+  save(entry: Entry, { values, links, author, updatedAt }: Draft): void {
     const row = {
       author_id: author.userId,
       author: author.name,
@@ -47,14 +59,14 @@ export class DraftRepository {
     this.database.defer(
       this.database.query
         .insertInto('entry_drafts')
-        .values({ entry_id: entryId, ...row })
-        .onConflict((conflict) => conflict.column('entry_id').doUpdateSet(row)),
+        .values({ entry_id: entry.id, locale: storedLocaleOf(entry), ...row })
+        .onConflict((conflict) => conflict.columns(['entry_id', 'locale']).doUpdateSet(row)),
     );
   }
 
-  delete(entryId: string): void {
-    const drafts = this.database.query.deleteFrom('entry_drafts');
-    this.database.defer(drafts.where('entry_id', '=', entryId));
+  delete(entry: Entry): void {
+    const drafts = this.database.query.deleteFrom('entry_drafts').where('entry_id', '=', entry.id);
+    this.database.defer(drafts.where('locale', '=', storedLocaleOf(entry)));
   }
 
   /** How many live entries outside `ids` have a draft that links to one of them, by type id. */
@@ -65,13 +77,14 @@ export class DraftRepository {
     const typeId = sql<string>`(select type_id from entries where id = entry_id and state != 'deleted')`;
     const drafts = this.database.query
       .selectFrom('entry_drafts')
-      .select(['entry_id', 'links', typeId.as('type_id')])
+      .select(['entry_id', sql<string>`string_agg(links, ',')`.as('links'), typeId.as('type_id')])
       .where('links', '!=', '{}')
       .where(
         typeId,
         'in',
         types.map(({ id }) => id),
       )
+      .groupBy('entry_id')
       .orderBy('entry_id')
       .limit(ROWS_PER_QUERY);
     const counts = new Map<string, number>();
@@ -80,7 +93,8 @@ export class DraftRepository {
         .where('entry_id', '>', after)
         .execute();
       for (const { entry_id, links, type_id } of rows) {
-        const targets = Object.values(JSON.parse(links) as Record<string, string[]>).flat();
+        const byLocale = JSON.parse(`[${links}]`) as Record<string, string[]>[];
+        const targets = byLocale.flatMap((each) => Object.values(each).flat());
         if (ids.has(entry_id) || !targets.some((id) => ids.has(id))) continue;
         counts.set(type_id, (counts.get(type_id) ?? 0) + 1);
       }
@@ -91,24 +105,35 @@ export class DraftRepository {
 
   /** Earliest first. A disabled tenant's schedules wait until it is enabled. */
   async *dueSchedules(): AsyncGenerator<DueSchedule> {
+    yield* this.dueBy('publish_at');
+    for await (const due of this.dueBy('translation_due_at')) {
+      const translations = JSON.parse(due.translations ?? '{}') as Translations;
+      for (const [locale, { pending }] of Object.entries(translations)) {
+        const publishAt = pending.schedule?.publishAt;
+        if (publishAt && publishAt <= now()) yield { ...due, locale, publishAt };
+      }
+    }
+  }
+
+  private async *dueBy(time: 'publish_at' | 'translation_due_at'): AsyncGenerator<DueRow> {
     // Given joins, PostgreSQL would read every entry of each type while it has no statistics.
     const ofType = (column: string): RawBuilder<string> => sql`(select ${sql.ref(column)}
       from content_types join tenants on tenants.id = tenant_id
       where content_types.id = type_id and enabled = 1)`;
     const due = this.database.query
       .selectFrom('entries')
-      .select(['id', 'type_id as typeId', 'publish_at as publishAt'])
+      .select(['id', 'type_id as typeId', 'translations', sql.ref(time).as('publishAt')])
       .select([ofType('tenant_id').as('tenantId'), ofType('content_types.name').as('typeName')])
-      .where('publish_at', '<=', now())
+      .where(time, '<=', now())
       .where(ofType('tenant_id'), 'is not', null)
-      .orderBy('publish_at')
+      .orderBy(time)
       .orderBy('id')
       .limit(ROWS_PER_QUERY)
-      .$castTo<DueSchedule>();
+      .$castTo<DueRow>();
     let last: DueSchedule | undefined;
     do {
-      const after = sql<boolean>`(publish_at, id) > (${last?.publishAt ?? ''}, ${last?.id ?? ''})`;
-      const rows: DueSchedule[] = await due.where(after).execute();
+      const after = sql<boolean>`(${sql.ref(time)}, id) > (${last?.publishAt ?? ''}, ${last?.id ?? ''})`;
+      const rows: DueRow[] = await due.where(after).execute();
       yield* rows;
       last = rows[ROWS_PER_QUERY - 1];
     } while (last);

@@ -25,6 +25,7 @@ import {
   ENTRY_READ_ONLY,
   ENTRY_ROUTES,
   EntryId,
+  TakesLocale,
   tagVersion,
 } from '../entry-routes.js';
 import type { EntryAddress } from '../entry.model.js';
@@ -50,6 +51,7 @@ export class DraftsController {
   @ApiQuery({ name: 'populate', description: 'As for an entry.', required: false, type: String })
   @KnownQuery('populate', LISTS.populate)
   @ApiTagged(DraftDto)
+  @TakesLocale()
   get(
     @Context() context: CallerContext,
     @Param('type') type: string,
@@ -69,6 +71,7 @@ export class DraftsController {
     author: true,
   })
   @ApiTagged(DraftDto)
+  @TakesLocale()
   save(
     @Context() context: CallerContext,
     @Address() at: EntryAddress,
@@ -82,6 +85,7 @@ export class DraftsController {
   @RequireActions('update')
   @HttpCode(HttpStatus.NO_CONTENT)
   @ApiTagged()
+  @TakesLocale()
   async discard(
     @Context() context: CallerContext,
     @Address() at: EntryAddress,
@@ -98,6 +102,7 @@ export class DraftsController {
   // Generated clients know this route, and the next, by these ids.
   @ApiOperation({ operationId: 'EntryWrites_publish' })
   @ApiTagged()
+  @TakesLocale()
   async publish(
     @Context() context: CallerContext,
     @Address() at: EntryAddress,
@@ -113,6 +118,7 @@ export class DraftsController {
   @HttpCode(HttpStatus.NO_CONTENT)
   @ApiOperation({ operationId: 'EntryWrites_unpublish' })
   @ApiTagged()
+  @TakesLocale()
   async unpublish(
     @Context() context: CallerContext,
     @Address() at: EntryAddress,
@@ -126,6 +132,7 @@ export class DraftsController {
   @RequireActions('publish')
   @HttpCode(HttpStatus.NO_CONTENT)
   @ApiTagged()
+  @TakesLocale()
   async unschedule(
     @Context() context: CallerContext,
     @Address() at: EntryAddress,

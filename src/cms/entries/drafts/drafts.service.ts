@@ -1,11 +1,16 @@
 import { Injectable, NotFoundException } from '@nestjs/common';
 import { isBelongsTo } from '../../content-types/content-type.model.js';
+import { translationOf } from '../../content-types/locales/localized-types.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { assertMayChangeScheduled, editedEntries } from '../entry-access.js';
-import { orNotFound, type EntryAddress } from '../entry.model.js';
+import { orNotFound, type EntryAddress, type HeldEntry } from '../entry.model.js';
 import type { Data } from '../input/entry-input.js';
 import type { QueryParameters } from '../input/parameters.js';
 import { readSelection } from '../input/selection.js';
+import { linksIn } from '../locales/fallback.js';
+import { withUnpublished } from '../locales/read-locale.js';
+import { emptying, withDraftEnded } from '../locales/translating.js';
+import { asTranslation, withTranslation } from '../locales/translation.model.js';
 import { viewFor } from '../reading/entry-view.js';
 import { Populator } from '../reading/populator.js';
 import { Reads } from '../reading/reading.js';
@@ -40,17 +45,21 @@ export class DraftsService {
     parameters: QueryParameters,
   ): Promise<DraftDto> {
     return this.reads.run(context, parameters, async (reading) => {
-      const type = await reading.typeOf(typeName);
+      const type = withUnpublished(await reading.typeOf(typeName));
+      const locale = translationOf(type);
       // The version is read first: if a save comes between, `If-Match` fails and nothing is lost.
-      const entry = orNotFound(await this.entries.find(type, id, editedEntries(context, type)));
-      const draft = await this.drafts.find(id);
+      const stored = orNotFound(await this.entries.find(type, id, editedEntries(context, type)));
+      const entry = locale ? asTranslation(stored, locale) : stored;
+      const draft = await this.drafts.find(id, locale);
       if (!draft) throw new NotFoundException('the entry has no draft');
       const selection = await readSelection(reading, type);
-      const present = (await this.links.of([id], type.fields.filter(isBelongsTo)))(id);
+      const present = locale
+        ? await this.links.allOf(type, id)
+        : (await this.links.of([id], type.fields.filter(isBelongsTo)))(id);
       const dto = toDraftDto(context, { type, entry }, present, draft);
       viewFor(context, type)(dto);
       reading.reserve(dto.data.toString().length);
-      const drafted = new Map([...present, ...toInput(type, draft).links]);
+      const drafted = linksIn(type, entry, new Map([...present, ...toInput(type, draft).links]));
       await this.populator.populate(reading, [{ dto, targets: new Map(), drafted }], selection);
       return dto;
     });
@@ -67,17 +76,34 @@ export class DraftsService {
   discard(context: CallerContext, at: EntryAddress): Promise<number> {
     return this.updater.holding(context, at, async (held) => {
       const { status, pending, version } = held.entry;
-      const draft = pending.hasDraft && (await this.drafts.find(at.id));
+      const draft = await this.drafts.of(held.entry);
       if (!draft) return version;
       assertMayChangeScheduled(context, held.type, held.entry);
       this.writer.keepRevision(context, held.entry, draft);
-      this.drafts.delete(at.id);
+      this.drafts.delete(held.entry);
       // A schedule that was for the draft alone would publish the next one unasked.
       const schedule = status === 'draft' ? pending.schedule : undefined;
-      return this.publisher.setPending('entry.discard_draft', context, held, {
-        hasDraft: false,
-        schedule,
-      });
+      return this.publisher.setPending(
+        'entry.discard_draft',
+        context,
+        await this.withoutDraft(held),
+        {
+          hasDraft: false,
+          schedule,
+        },
+      );
     });
+  }
+
+  /** A translation that had nothing but its draft goes with it. */
+  private async withoutDraft(held: HeldEntry): Promise<HeldEntry> {
+    const { type, entry } = held;
+    if (!entry.translating) return held;
+    const { values, links } = emptying(held, await this.links.allOf(type, entry.id));
+    const isEmpty = entry.status === 'draft' && values.size + links.size === 0;
+    return {
+      type,
+      entry: isEmpty ? withTranslation(entry, () => undefined) : withDraftEnded(entry, 'dropped'),
+    };
   }
 }

@@ -1,4 +1,6 @@
 import { Injectable } from '@nestjs/common';
+import { LocaleRefused } from '../../content-types/locales/locale-settings.js';
+import { localesOf, storedType } from '../../content-types/locales/localized-types.js';
 import { Problems } from '../../content-types/values/problems.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Database } from '../../platform/database/database.js';
@@ -16,6 +18,8 @@ import type {
 } from '../entry.model.js';
 import { EntryHooks } from '../hooks/entry-hooks.js';
 import { JsonText } from '../json/json-text.js';
+import { dataIn } from '../locales/fallback.js';
+import { assertTranslationExists, withDraftEnded, withPlainNames } from '../locales/translating.js';
 import { EntryRepository } from '../storage/entry.repository.js';
 import { LinkRepository } from '../storage/link.repository.js';
 import { EntryAnnouncer } from '../writing/entry-announcer.js';
@@ -51,6 +55,7 @@ export class Publisher {
   unpublish(context: CallerContext, at: EntryAddress): Promise<number> {
     return this.holding(context, at, (held) => {
       assertHasDrafts(held.type);
+      if (at.locale !== undefined) assertHidesNoOtherLocale(held);
       return this.setStatus(context, held, 'draft');
     });
   }
@@ -63,10 +68,10 @@ export class Publisher {
   async publishHeld(writer: Writer, held: HeldEntry): Promise<number> {
     const { type, entry } = held;
     assertHasDrafts(type);
-    const draft = entry.pending.hasDraft ? await this.drafts.find(entry.id) : undefined;
+    const draft = await this.drafts.of(entry);
     if (!draft) return this.setStatus(writer, held, 'published');
 
-    this.drafts.delete(entry.id);
+    this.drafts.delete(entry);
     const { after, change } = await this.applyDraft(writer, held, draft);
     await this.announcer.announce('entry.publish', writer, type, [change]);
     return after.version;
@@ -77,14 +82,18 @@ export class Publisher {
     at: EntryAddress,
     work: (held: HeldEntry) => Promise<number>,
   ): Promise<number> {
-    return this.updater.holding(context, at, work, 'publish');
+    const ifThere = (held: HeldEntry): Promise<number> => {
+      assertTranslationExists(held.entry);
+      return work(held);
+    };
+    return this.updater.holding(context, at, ifThere, 'publish');
   }
 
   /** Replaces any schedule that the entry has. It is refused if publishing now would be. */
   private async schedule(writer: Writer, held: HeldEntry, publishAt: string): Promise<number> {
     const { type, entry } = held;
     assertHasDrafts(type);
-    const draft = entry.pending.hasDraft ? await this.drafts.find(entry.id) : undefined;
+    const draft = await this.drafts.of(entry);
     if (draft) await this.rollingBack(() => this.applyDraft(writer, held, draft));
     else if (entry.status === 'draft' && this.hooks.hasBefore(type)) {
       await this.rollingBack(() => this.applyStatus(writer, held, 'published'));
@@ -112,7 +121,7 @@ export class Publisher {
     const updated: Entry = { ...entry, version: entry.version + 1, pending };
     this.entries.updatePending(updated);
     const audited = differences(entry.pending, pending);
-    const data = new JsonText(entry.data);
+    const data = new JsonText(dataIn(type, entry));
     await this.announcer.announce(
       action,
       writer,
@@ -156,9 +165,12 @@ export class Publisher {
     const links = await this.validator.surviving(type, present, drafted);
     const input: EntryInput = { values, links, status: 'published' };
     const problems = new Problems();
-    await recheck(type, input, problems);
-    problems.throwIfAny();
-    const held = { type, entry: { ...entry, pending: NOTHING_PENDING } };
+    const checks = recheck(storedType(type), input, problems).then(() => problems.throwIfAny());
+    await withPlainNames(type, checks);
+    const held = {
+      type,
+      entry: { ...withDraftEnded(entry, 'published'), pending: NOTHING_PENDING },
+    };
     // The draft's links were held to the rules of whoever saved them.
     const unruled = { ...writer, roles: ['editor'], rules: undefined };
     return this.updater.apply(unruled, held, present, input, { author: draft.author });
@@ -171,6 +183,14 @@ export class Publisher {
       if (error !== rollback) throw error;
     });
   }
+}
+
+/** The default locale is the entry itself, and its translations are hidden with it. */
+function assertHidesNoOtherLocale({ type, entry }: HeldEntry): void {
+  const translations = Object.values(entry.translations ?? {});
+  if (entry.translating || translations.every(({ status }) => status === 'draft')) return;
+  const reason = `names ${localesOf(type).default_locale}, which published translations fall back on: leave it out to unpublish the whole entry`;
+  throw new LocaleRefused('not_allowed', reason);
 }
 
 function differences(before: Pending, after: Pending): Changes | undefined {

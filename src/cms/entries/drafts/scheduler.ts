@@ -1,6 +1,7 @@
 import { HttpException, Injectable, Logger } from '@nestjs/common';
 import type { BeforeApplicationShutdown, OnApplicationBootstrap } from '@nestjs/common';
 import { ContentTypeRepository } from '../../content-types/catalog/content-type.repository.js';
+import { inLocale } from '../../content-types/locales/localized-types.js';
 import { systemIn } from '../../platform/context/caller-context.js';
 import { isDatabaseFault } from '../../platform/database/database.error.js';
 import { Database } from '../../platform/database/database.js';
@@ -9,6 +10,7 @@ import { reasonOf } from '../../platform/errors/error.filter.js';
 import { PeriodicTask } from '../../platform/periodic-task.js';
 import type { HeldEntry, Writer } from '../entry.model.js';
 import { HookFailed } from '../hooks/hook-runner.js';
+import { asTranslation } from '../locales/translation.model.js';
 import { EntryRepository } from '../storage/entry.repository.js';
 import { DraftRepository, type DueSchedule } from './draft.repository.js';
 import { Publisher } from './publisher.js';
@@ -75,14 +77,17 @@ export class Scheduler implements OnApplicationBootstrap, BeforeApplicationShutd
   }
 
   private ifStillDue(
-    { tenantId, typeName, id, publishAt }: DueSchedule,
+    { tenantId, typeName, id, publishAt, locale }: DueSchedule,
     work: (writer: Writer, held: HeldEntry) => Promise<unknown>,
   ): Promise<void> {
     return this.database.transaction(async () => {
-      const type = await this.types.hold(tenantId, typeName);
-      const entry = type && (await this.entries.lockForUpdate(type, id));
-      const schedule = entry?.pending.schedule;
-      if (!type || !entry || schedule?.publishAt !== publishAt) return;
+      const defined = await this.types.hold(tenantId, typeName);
+      const stored = defined && (await this.entries.lockForUpdate(defined, id));
+      if (!defined || !stored) return;
+      const type = locale ? inLocale(defined, locale, true) : defined;
+      const entry = locale ? asTranslation(stored, locale) : stored;
+      const schedule = entry.pending.schedule;
+      if (schedule?.publishAt !== publishAt) return;
       await work(
         { ...systemIn(tenantId), userId: schedule.userId, name: undefined },
         { type, entry },

@@ -7,6 +7,7 @@ import {
   isRelation,
 } from '../../content-types/content-type.model.js';
 import type { ContentType } from '../../content-types/content-type.model.js';
+import { translationOf } from '../../content-types/locales/localized-types.js';
 import { isRecord } from '../../content-types/values/json.js';
 import { Problems } from '../../content-types/values/problems.js';
 import { systemIn } from '../../platform/context/caller-context.js';
@@ -20,6 +21,8 @@ import type { Entry, EntryInput, HeldEntry, Links } from '../entry.model.js';
 import { EntryInputReader, type Data } from '../input/entry-input.js';
 import type { JsonText } from '../json/json-text.js';
 import { joinMembers, withMembers } from '../json/members.js';
+import { linksIn } from '../locales/fallback.js';
+import { translatedInput } from '../locales/translating.js';
 import { toEntryDto } from '../reading/entry-view.js';
 import { LinkRepository } from '../storage/link.repository.js';
 import type { Item } from '../writing/creation.js';
@@ -77,7 +80,8 @@ export class EntryHooks {
     const changed = await this.changesByHooks(type, write, () => dataOf(type, next, links));
     if (Object.keys(changed).length === 0) return input;
 
-    const added = await readChanges(systemIn(type.tenantId), type, next, changed);
+    const assigned = await readChanges(systemIn(type.tenantId), type, next, changed);
+    const added = translatedInput(type, assigned);
     return {
       ...input,
       values: new Map([...input.values, ...added.values]),
@@ -98,11 +102,12 @@ export class EntryHooks {
     for (const { id, data, oldData, oldLinks, followedBy } of changes) {
       // The event that follows tells of the same write.
       if (followedBy || !data) continue;
-      const links = await this.links.allOf(type, id);
+      const links = (await this.links.of([id], type.fields.filter(isRelation)))(id);
       await this.runner.run('after', {
         type: type.name,
         id,
         action,
+        locale: translationOf(type),
         data: withLists(data, links),
         previous: oldData && withLists(oldData, oldLinks ?? links),
         caller: callerOf(actor),
@@ -155,7 +160,7 @@ export class EntryHooks {
     read: () => Data,
   ): Promise<Data> {
     const [data, original] = [read(), read()];
-    await this.runner.run('before', { ...write, data });
+    await this.runner.run('before', { ...write, locale: translationOf(type), data });
     const names = [...new Set([...Object.keys(original), ...Object.keys(data)])];
     return Object.fromEntries(
       names
@@ -176,7 +181,7 @@ const asInput = (value: unknown): unknown =>
   value instanceof Date ? value.toISOString() : (value ?? null);
 
 const dataOf = (type: ContentType, entry: Entry, links: Links): Data =>
-  withLists(toEntryDto(type, entry, links).data, links);
+  withLists(toEntryDto(type, entry, links).data, linksIn(type, entry, links));
 
 /** An entry's data as an editor reads it, with the ids of each `many_to_many` besides. */
 function withLists(json: JsonText, links: Links): Data {

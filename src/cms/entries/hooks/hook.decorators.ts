@@ -15,6 +15,8 @@ export interface EntryWrite<Data extends object = Record<string, unknown>> {
   readonly id: string;
   /** Publishing and restoring are an `update`. Only `@BeforeWrite` is told of a saved `draft`. */
   readonly action: 'create' | 'update' | 'undelete' | 'draft';
+  /** Set if a translation is written. `data` is in that locale, and only localized fields can be assigned. */
+  readonly locale?: string;
   /** All of the entry's fields after the write. A `@BeforeWrite` hook may assign to them. */
   readonly data: Data;
   /** Its fields before the write. Null for an entry that is new, or back from the bin. */

@@ -1,10 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import { sql, type Compilable, type CompiledQuery } from 'kysely';
 import type { ContentType } from '../../content-types/content-type.model.js';
+import { isLocalized, sourceOf } from '../../content-types/locales/localized-types.js';
 import { Database } from '../../platform/database/database.js';
 import { precompile } from '../../platform/database/precompile.js';
 import { Yielder } from '../../platform/yielder.js';
 import { STATES } from '../entry.model.js';
+import type { Translations } from '../locales/translation.model.js';
 import { BATCH_ITEMS, inBatches, type Sized } from '../storage/batches.js';
 import { IndexRows, type StoredEntry } from './index-rows.js';
 import type { IndexRow, OrderRow } from './layout.js';
@@ -21,7 +23,8 @@ export interface Step {
 
 /**
  * Keeps what entries are searched and sorted by. It holds entries of every state, and loses one
- * only with its row, so publishing, deleting and undeleting need no call.
+ * only with its row, so publishing, deleting and undeleting need no call. Publishing or hiding a
+ * translation does, since it changes what the entry says in some locales.
  */
 @Injectable()
 export class EntryIndex {
@@ -38,10 +41,10 @@ export class EntryIndex {
    * their places by other fields are left as they are.
    */
   async put(type: ContentType, entries: readonly StoredEntry[], changed?: string[]): Promise<void> {
-    const rowsOf = new IndexRows(type, new Yielder(), changed);
+    const rowsOf = new IndexRows(sourceOf(type), new Yielder(), changed);
     const index: IndexRow[] = [];
     const order: OrderRow[] = [];
-    for (const entry of entries) {
+    for (const entry of isLocalized(type) ? await this.withTranslations(entries) : entries) {
       const rows = await rowsOf.of(entry);
       index.push(rows.index);
       order.push(...rows.order);
@@ -67,6 +70,22 @@ export class EntryIndex {
       if (++batches === BATCHES_A_STEP) break;
     }
     return step;
+  }
+
+  /** An `Entry` says which translations it has. For a bare id and data, the stored row does. */
+  private async withTranslations(entries: readonly StoredEntry[]): Promise<StoredEntry[]> {
+    const stored = new Map<string, string | null>();
+    const select = this.database.query.selectFrom('entries').select(['id', 'translations']);
+    for (const some of inBatches(entries.filter((entry) => !('status' in entry)))) {
+      const ids = some.map(({ id }) => id);
+      for (const row of await select.where('id', 'in', ids).execute()) {
+        stored.set(row.id, row.translations);
+      }
+    }
+    return entries.map((entry) => {
+      const json = stored.get(entry.id);
+      return json ? { ...entry, translations: JSON.parse(json) as Translations } : entry;
+    });
   }
 
   /** By id across the states, so that an entry which changes state between two steps isn't missed. */

@@ -7,6 +7,7 @@ import type {
   Field,
   ValueField,
 } from '../../content-types/content-type.model.js';
+import type { LocaleView } from '../../content-types/locales/localized-types.js';
 import { handlerOf } from '../../fields/handlers.js';
 
 /** What an entry is searched and sorted by. The database keeps its full-text index of `terms`. */
@@ -65,9 +66,31 @@ export function scopeOf({ id }: ContentType): string {
   return hash('sha256', id, 'hex').slice(0, SCOPE_LENGTH);
 }
 
-/** Stands for one field of one type in `entry_order`. */
-export function fieldKeyOf({ id }: ContentType, { name }: Field): string {
-  return hash('sha256', `${id}/${name}`, 'base64url').slice(0, 16);
+/**
+ * Starts the terms of an entry as a view shows it, and ends the names of its sort keys. It starts
+ * as no mark does, and its length keeps one locale's tag from being the start of another's.
+ */
+export function tagOf({ locale, withUnpublished }: LocaleView): string {
+  const letters = locale.replaceAll('-', '').toLowerCase();
+  return `${withUnpublished ? 'u' : ''}${letters.length}${letters}`;
+}
+
+/**
+ * The tags to look for in an entry's index row, the closest first. A row has a view's terms and keys
+ * only if they differ from the next one's, so an entry costs nothing for a translation that it lacks.
+ */
+export function tagsOf(view: LocaleView | undefined): string[] {
+  if (!view?.chain.length) return [];
+  return [...new Set([tagOf(view), tagOf({ ...view, withUnpublished: false })])];
+}
+
+/** The name of a field's sort key in one view. With no name, it says that the row has the view. */
+export const taggedName = (name: string, tag: string): string => `${name}@${tag}`;
+
+/** Stands for one field of one type, in one view, in `entry_order`. */
+export function fieldKeyOf({ id }: ContentType, { name, view }: Field): string {
+  const named = view ? taggedName(name, tagOf(view)) : name;
+  return hash('sha256', `${id}/${named}`, 'base64url').slice(0, 16);
 }
 
 export const isSearched = (field: Field): boolean => handlerOf(field).searchText !== undefined;
@@ -75,6 +98,10 @@ export const isSearched = (field: Field): boolean => handlerOf(field).searchText
 export const isSortable = (field: Field): boolean => handlerOf(field).sortKey !== undefined;
 
 export const hasOrderIndex = (field: Field): boolean => field.indexed && isSortable(field);
+
+/** The fields that have places of their own. A translation's view shares those of shared fields. */
+export const orderedFieldsOf = (type: ContentType): Field[] =>
+  type.fields.filter((field) => hasOrderIndex(field) && (!type.view || field.view));
 
 /** The field whose words make the best match. A private one would show through the order. */
 export function searchTitleOf({ fields }: Definition): ValueField | undefined {

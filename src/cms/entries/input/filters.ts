@@ -5,6 +5,7 @@ import {
   isRelation,
 } from '../../content-types/content-type.model.js';
 import type { ContentType, RelationField } from '../../content-types/content-type.model.js';
+import { translationOf } from '../../content-types/locales/localized-types.js';
 import { Problems } from '../../content-types/values/problems.js';
 import { accept, refuse, type Checked } from '../../fields/checked.js';
 import { handlerOf } from '../../fields/handlers.js';
@@ -14,6 +15,7 @@ import { assertMayRead } from '../../platform/context/rights.js';
 import { ValidationFailed } from '../../platform/errors/validation-failed.js';
 import type { Visibility } from '../entry-access.js';
 import { STATUSES, type Status } from '../entry.model.js';
+import { readsAsDraft } from '../locales/read-locale.js';
 import { requireEdited, visibleFields } from '../reading/entry-view.js';
 import type { Reading } from '../reading/reading.js';
 import type { Condition, Criteria } from '../search/query.model.js';
@@ -57,7 +59,7 @@ export class FilterReader {
       throw ValidationFailed.of('filters', 'too_long', message);
     }
     const conditions = await this.readGroup(filters, 0);
-    const scope = reading.scopeOf(type);
+    const scope = reading.rootScopeOf(type);
     const { states, owner } = this.narrowed(scope);
     problems.throwIfAny();
     return { type, states, owner, conditions: [...scope.conditions, ...conditions] };
@@ -124,6 +126,8 @@ export class FilterReader {
     const named = this.problems.take(parameter, read) ?? [];
     const states = STATUSES.filter((status) => named.includes(status) !== isDenial(operator));
     this.includesDrafts = true;
+    const isDraft = states.length === 1 && readsAsDraft(this.type);
+    if (isDraft) return [states[0] === 'draft' ? isDraft : { kind: 'not', condition: isDraft }];
     if (groups.length > 0) return [{ kind: 'state', states }];
     this.statuses = states.filter((status) => this.statuses?.includes(status) ?? true);
     return [];
@@ -140,7 +144,12 @@ export class FilterReader {
 
   private readPending(filter: WrittenFilter, what: 'draft' | 'schedule'): Condition[] {
     const edited = requireEdited(this.reading.context, this.type, `${filter.parameter} needs`);
-    const condition: Condition = { kind: 'pending', what, among: edited };
+    const condition: Condition = {
+      kind: 'pending',
+      what,
+      among: edited,
+      locale: translationOf(this.type),
+    };
     if (!this.readFlag(filter)) return [{ kind: 'not', condition }];
     this.includesDrafts = true;
     return [condition];

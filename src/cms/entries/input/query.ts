@@ -78,10 +78,14 @@ function readSearchText(
   const nothing: Condition = { kind: 'any', conditions: [] };
   if (words.length === 0) return { condition: nothing, ranks: [nothing] };
 
+  const { view } = type;
   const search = (among: Search['among']): Condition =>
     readings.length === 1
-      ? { kind: 'search', words, among }
-      : { kind: 'any', conditions: readings.map((words) => ({ kind: 'search', words, among })) };
+      ? { kind: 'search', words, among, view }
+      : {
+          kind: 'any',
+          conditions: readings.map((words) => ({ kind: 'search', words, among, view })),
+        };
   const visible = visibleFields(context, type).filter(isSearched) as ValueField[];
   const hidden = type.fields.filter(
     (field) => isSearched(field) && !visible.includes(field as ValueField),

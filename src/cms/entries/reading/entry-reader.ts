@@ -10,10 +10,12 @@ import { cursorAt } from '../input/order.js';
 import type { QueryParameters } from '../input/parameters.js';
 import { readListQuery, wantsTotal } from '../input/query.js';
 import { readSelection, type Selection } from '../input/selection.js';
+import { withUnpublished } from '../locales/read-locale.js';
 import { EntrySearch } from '../search/entry-search.js';
 import { RelatedEntries } from '../search/related-entries.js';
 import { EntryRepository } from '../storage/entry.repository.js';
 import { EntryPresenter } from './entry-presenter.js';
+import { isEditor } from './entry-view.js';
 import { PopulatedSize, Populator } from './populator.js';
 import { Reads, type Reading } from './reading.js';
 
@@ -42,8 +44,9 @@ export class EntryReader {
     parameters: QueryParameters = {},
   ): Promise<EntryDto> {
     return this.reads.run(context, parameters, async (reading) => {
-      const type = await reading.typeOf(typeName);
-      const entry = await this.find(reading, type, id);
+      const usual = await reading.typeOf(typeName);
+      const entry = await this.find(reading, usual, id);
+      const type = usual.view && isEditor(context, usual, entry) ? withUnpublished(usual) : usual;
       reading.reserve(entry.data.length);
       const [dto] = await this.toDtos(reading, type, [entry], await readSelection(reading, type));
       return dto as EntryDto;
@@ -58,7 +61,7 @@ export class EntryReader {
     parameters: QueryParameters,
   ): Promise<CountedPage> {
     return this.reads.run(context, parameters, async (reading) => {
-      const type = await reading.typeOf(typeName);
+      const type = await reading.listedType(typeName);
       const { criteria, order, after } = await readListQuery(reading, type, query.cursor);
       const selection = await readSelection(reading, type);
       const isCounted = wantsTotal(parameters);
@@ -80,14 +83,14 @@ export class EntryReader {
   /** It has no data, so it ignores any `populate` or `fields` that comes with a list's query. */
   count(context: CallerContext, typeName: string, parameters: QueryParameters): Promise<number> {
     return this.reads.run(context, parameters, async (reading) => {
-      const { criteria } = await readListQuery(reading, await reading.typeOf(typeName));
+      const { criteria } = await readListQuery(reading, await reading.listedType(typeName));
       return this.search.count(criteria);
     });
   }
 
   /** Throws the 404 unless the caller may read the entry. */
   async find(reading: Reading, type: ContentType, id: string): Promise<Entry> {
-    const scope = reading.scopeOf(type);
+    const scope = reading.rootScopeOf(type);
     const [entry] =
       scope.conditions.length === 0
         ? [await this.entries.find(type, id, scope)]
@@ -99,16 +102,16 @@ export class EntryReader {
   async linked(
     reading: Reading,
     type: ContentType,
-    id: string,
+    entry: Entry,
     field: RelationField,
     query: PageQueryDto,
   ): Promise<RelatedEntriesDto> {
     const target = await reading.targetsOf(field);
     const { offset, limit } = pageWindow(query, { usual: MAX_LINKS, most: MAX_LINKS });
-    const drafted = (await this.presenter.previewedChanges(reading, type, id))?.links.get(field);
+    const drafted = (await this.presenter.previewed(reading, type, entry))?.links.get(field);
     const links = await (drafted
       ? this.related.sizes(drafted, target)
-      : this.related.links([id], new Map([[field, target]])));
+      : this.related.links([entry.id], new Map([[field, target]])));
     const page = links.slice(offset, offset + limit);
     const bytes = page.reduce((sum, link) => sum + link.bytes, 0);
     new PopulatedSize('limit', reading.reserve).addEntries(target.type, page.length, bytes);

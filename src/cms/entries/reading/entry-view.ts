@@ -8,6 +8,7 @@ import {
   privateNamesOf,
 } from '../../content-types/content-type.model.js';
 import type { ContentType, Field } from '../../content-types/content-type.model.js';
+import { isLocalized } from '../../content-types/locales/localized-types.js';
 import { signInNeeded, type CallerContext } from '../../platform/context/caller-context.js';
 import { rightsOn, type Owned, type Rights } from '../../platform/context/rights.js';
 import type { EntryDto } from '../entries.dto.js';
@@ -16,9 +17,18 @@ import type { Entry, EntryInput, Links } from '../entry.model.js';
 import { JsonText } from '../json/json-text.js';
 import { onlyMembers, withMembers } from '../json/members.js';
 import type { Members } from '../json/members.js';
+import { dataIn, linksIn } from '../locales/fallback.js';
+import { asShown, localeMembersOf, hideTranslationState } from '../locales/translation-view.js';
 
 /** An entry as it is returned. `links` must hold its `belongs_to` fields that are set. */
 export function toEntryDto(type: ContentType, entry: Entry, links: Links): EntryDto {
+  if (!entry.translations && !isLocalized(type)) return toPlainDto(type, entry, links);
+  const shown = { ...asShown(type, entry), data: dataIn(type, entry) };
+  const dto = toPlainDto(type, shown, linksIn(type, entry, links));
+  return Object.assign(dto, localeMembersOf(type, entry, links));
+}
+
+function toPlainDto(type: ContentType, entry: Entry, links: Links): EntryDto {
   const added: Members = new Map();
   for (const field of type.fields.filter(isBelongsTo)) {
     added.set(idMemberOf(field), JSON.stringify(links.get(field)?.[0] ?? null));
@@ -94,6 +104,8 @@ export function viewFor(
       if (keeps) dto.data = new JsonText(onlyMembers(dto.data.toString(), keeps));
       if (!isForEditor)
         dto.has_draft = dto.publish_at = dto.publish_error = dto.created_by = undefined;
+      if (dto.translations)
+        hideTranslationState(dto, isForEditor, visibleMembers(context, type, owned));
       return dto;
     };
   };

@@ -38,6 +38,8 @@ const textParameter = (name: string, description: string): MethodDecorator =>
 
 /** What every read of entries takes, with its description. */
 const READ_PARAMETERS = {
+  locale: 'The locale to read in. A field with no value there falls back on other locales.',
+  fallback: 'With `false`, entries that have no translation into `locale` are left out.',
   preview: "A token from `POST /{id}/preview`. It shows that entry's draft.",
 };
 

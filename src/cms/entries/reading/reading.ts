@@ -7,6 +7,7 @@ import { isPreviewOf, rightsOf } from '../../platform/context/rights.js';
 import { visibleEntries } from '../entry-access.js';
 import { STATUSES } from '../entry.model.js';
 import type { QueryParameters } from '../input/parameters.js';
+import { listsDrafts, readFallback, typeToRead } from '../locales/read-locale.js';
 import type { Condition, Criteria, Scope } from '../search/query.model.js';
 import type { Reserve } from '../storage/batches.js';
 import { ReadBudget } from './read-budget.js';
@@ -28,6 +29,8 @@ export function trackSources(context: CallerContext): Sources {
 
 /** One attempt at one read. Every level of the response asks it what the caller may see. */
 export class Reading {
+  private withDrafts = true;
+
   constructor(
     readonly context: CallerContext,
     readonly parameters: QueryParameters,
@@ -35,10 +38,21 @@ export class Reading {
     readonly reserve: Reserve,
   ) {}
 
-  /** Throws if the caller may not read the type. */
-  typeOf(name: string): Promise<ContentType> {
+  /** The type whose entries a list gives. Call it first: it settles which translations the read shows. */
+  listedType(name: string): Promise<ContentType> {
+    this.withDrafts = listsDrafts(this.parameters);
+    return this.typeOf(name);
+  }
+
+  /** The type in the locale of the read. Throws if the caller may not read it. */
+  async typeOf(name: string): Promise<ContentType> {
     tracked.get(this.context)?.types.add(name);
-    return this.definitionOf(name);
+    return typeToRead(
+      this.context,
+      await this.definitionOf(name),
+      this.parameters,
+      this.withDrafts,
+    );
   }
 
   /** Undefined if the caller may not read the type. */
@@ -68,6 +82,13 @@ export class Reading {
       visible.push({ kind: 'state', states });
     }
     return { type, states: STATUSES, owner, conditions: [{ kind: 'any', conditions: visible }] };
+  }
+
+  /** The same for the type that the request names, to which `fallback` applies. */
+  rootScopeOf(type: ContentType): Criteria {
+    const scope = this.scopeOf(type);
+    scope.conditions.push(...readFallback(this.context, type, this.parameters));
+    return scope;
   }
 
   /** The entries at the far end of a relation that the caller may read. Throws as `typeOf` does. */

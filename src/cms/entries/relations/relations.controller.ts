@@ -15,7 +15,14 @@ import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Context, RequireRole } from '../../platform/context/route.decorators.js';
 import { PageQueryDto } from '../../platform/paging/page.dto.js';
 import { RelatedEntriesDto, SetRelationDto } from '../entries.dto.js';
-import { Address, ApiTagged, ENTRY_ROUTES, EntryId, tagVersion } from '../entry-routes.js';
+import {
+  Address,
+  ApiTagged,
+  ENTRY_ROUTES,
+  EntryId,
+  TakesLocale,
+  tagVersion,
+} from '../entry-routes.js';
 import type { EntryAddress } from '../entry.model.js';
 import type { QueryParameters } from '../input/parameters.js';
 import { JsonTextInterceptor } from '../json/json-text.interceptor.js';
@@ -46,6 +53,7 @@ export class RelationsController {
   @RequireRole('editor')
   @HttpCode(HttpStatus.NO_CONTENT)
   @ApiTagged()
+  @TakesLocale()
   async set(
     @Context() context: CallerContext,
     @Address() at: EntryAddress,

@@ -38,9 +38,9 @@ export class RelationsService {
   ): Promise<RelatedEntriesDto> {
     return this.reads.run(context, parameters, async (reading) => {
       const type = await reading.typeOf(at.type);
-      await this.reader.find(reading, type, at.id);
+      const entry = await this.reader.find(reading, type, at.id);
       const field = relationOf(type, at.field, (found) => maySee(context, type, found));
-      return this.reader.linked(reading, type, at.id, field, query);
+      return this.reader.linked(reading, type, entry, field, query);
     });
   }
 

@@ -1,11 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import { sql, type Selectable } from 'kysely';
+import { splitName } from '../../content-types/locales/localized-types.js';
 import { Config } from '../../platform/config/config.js';
 import { Database } from '../../platform/database/database.js';
 import { newId, now } from '../../platform/database/tables.js';
 import type { PageWindow } from '../../platform/paging/paging.js';
 import type { Author, Entry, LinksByName, RevisionKind, Status } from '../entry.model.js';
 import { joinMembers, splitMembers, type MemberChanges, type Members } from '../json/members.js';
+import { storedLocaleOf } from '../locales/translation.model.js';
 import { BATCH_ITEMS, inBatches } from '../storage/batches.js';
 import type { RevisionRow } from '../storage/entry.tables.js';
 
@@ -47,11 +49,10 @@ export class RevisionRepository {
   ) {}
 
   /** Keeps what a write is about to replace in the entry's present version. */
-  keep(
-    { id, version, status }: Entry,
-    { kind, values, links, author, savedBy }: NewRevision,
-  ): void {
+  keep(entry: Entry, { kind, values, links, author, savedBy }: NewRevision): void {
     const { query } = this.database;
+    const { id, version, status, translating } = entry;
+    const isHidden = kind === 'draft' || translating?.own.status === 'draft';
     const wrapped = new Map([...values].map(([name, json = '']) => [name, `[${json}]`]));
     this.database.defer(
       query.insertInto('entry_revisions').values({
@@ -60,7 +61,8 @@ export class RevisionRepository {
         version,
         format: FORMAT,
         kind,
-        state: kind === 'draft' ? 'draft' : status,
+        locale: storedLocaleOf(entry),
+        state: isHidden ? 'draft' : status,
         created_at: now(),
         links: JSON.stringify(Object.fromEntries(links)),
         data: joinMembers(wrapped),
@@ -86,6 +88,7 @@ export class RevisionRepository {
       .select('version')
       .where('entry_id', '=', entry.id)
       .where('version', '<', entry.version)
+      .where('locale', '=', storedLocaleOf(entry))
       .where('state', 'in', states)
       .orderBy('version', 'desc')
       .limit(window.limit)
@@ -100,6 +103,7 @@ export class RevisionRepository {
       .select('version')
       .where('entry_id', '=', entry.id)
       .where('version', '<', entry.version)
+      .where('locale', '=', storedLocaleOf(entry))
       .where('id', '=', id)
       .executeTakeFirst();
     return row?.version;
@@ -128,8 +132,8 @@ export class RevisionRepository {
       yield {
         ...row,
         ...content,
-        changedFields: isWhole ? null : changedFields,
-        incrementedSince: [...incremented],
+        changedFields: isWhole ? null : namesIn(row.locale, changedFields),
+        incrementedSince: namesIn(row.locale, [...incremented]),
       };
     }
   }
@@ -160,6 +164,11 @@ export class RevisionRepository {
       last = sizes[BATCH_ITEMS - 1];
     } while (last);
   }
+}
+
+/** The fields that these stored names stand for in one locale. */
+function namesIn(locale: string, stored: string[]): string[] {
+  return stored.map(splitName).flatMap((each) => (each.locale === locale ? each.name : []));
 }
 
 function contentOf({ format, data, links }: Selectable<RevisionRow>): Content {

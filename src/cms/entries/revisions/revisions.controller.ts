@@ -6,8 +6,9 @@ import { PageQueryDto } from '../../platform/paging/page.dto.js';
 import { IdPipe } from '../../platform/validation/id.pipe.js';
 import { OptionalBody } from '../../platform/validation/known-input.js';
 import { EntryDto } from '../entries.dto.js';
-import { Address, ApiTagged, ENTRY_ROUTES, EntryId } from '../entry-routes.js';
+import { Address, ApiTagged, ENTRY_ROUTES, EntryId, TakesLocale } from '../entry-routes.js';
 import type { EntryAddress } from '../entry.model.js';
+import type { QueryParameters } from '../input/parameters.js';
 import { JsonTextInterceptor } from '../json/json-text.interceptor.js';
 import { LinkedRevisionDto, RestoreDto, RevisionDto } from './revisions.dto.js';
 import { RevisionsService } from './revisions.service.js';
@@ -20,26 +21,30 @@ export class RevisionsController {
   /** Lists what an entry said before each update, and its replaced drafts, newest first. */
   @Get(':id/revisions')
   @RequireActions('history')
+  @TakesLocale()
   list(
     @Context() context: CallerContext,
     @Param('type') type: string,
     @EntryId() id: string,
     @Query() query: PageQueryDto,
+    @Query() { locale }: QueryParameters,
   ): Promise<RevisionDto[]> {
-    return this.revisions.list(context, type, id, query);
+    return this.revisions.list(context, type, id, query, locale);
   }
 
   /** Reads one revision, with its links. */
   @Get(':id/revisions/:rid')
   @RequireRole('editor')
   @RequireActions('history')
+  @TakesLocale()
   get(
     @Context() context: CallerContext,
     @Param('type') type: string,
     @EntryId() id: string,
     @Param('rid', new IdPipe('revision')) revisionId: string,
+    @Query() { locale }: QueryParameters,
   ): Promise<LinkedRevisionDto> {
-    return this.revisions.get(context, type, id, revisionId);
+    return this.revisions.get(context, type, id, revisionId, locale);
   }
 
   /** Updates an entry, or its draft, to what a revision says. Its `_status` stays as it is. */
@@ -49,6 +54,7 @@ export class RevisionsController {
   @OptionalBody()
   @ApiBody({ type: RestoreDto, required: false })
   @ApiTagged(EntryDto)
+  @TakesLocale()
   restore(
     @Context() context: CallerContext,
     @Address() at: EntryAddress,

@@ -7,6 +7,11 @@ import {
   isValueField,
 } from '../../content-types/content-type.model.js';
 import type { ContentType, Field } from '../../content-types/content-type.model.js';
+import {
+  storedType,
+  translatedName,
+  translationOf,
+} from '../../content-types/locales/localized-types.js';
 import { hasValue } from '../../content-types/values/json.js';
 import { Problems } from '../../content-types/values/problems.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
@@ -24,11 +29,15 @@ import {
   isMasked,
   visibleEntries,
   writeMask,
+  type Visibility,
 } from '../entry-access.js';
 import { STATUSES, byName, orNotFound } from '../entry.model.js';
 import type { Entry, EntryAddress, EntryInput, Links } from '../entry.model.js';
 import { JsonText } from '../json/json-text.js';
 import { joinMembers, onlyMembers, type MemberChanges } from '../json/members.js';
+import { linksIn as linksInLocale } from '../locales/fallback.js';
+import { typeToWrite } from '../locales/translating.js';
+import { asTranslation, heldTranslation, newTranslation } from '../locales/translation.model.js';
 import { MediaFields } from '../media/media-fields.js';
 import { isEditor, toEntryDto, visibleMembers } from '../reading/entry-view.js';
 import { ReadBudget } from '../reading/read-budget.js';
@@ -63,19 +72,22 @@ export class RevisionsService {
     typeName: string,
     id: string,
     query: PageQueryDto,
+    locale?: unknown,
   ): Promise<RevisionDto[]> {
     return this.catalog.read(
       context,
       async (typeOf) => {
-        const type = await typeOf(typeName);
+        const type = typeToWrite(await typeOf(typeName), locale);
         return this.budget.run(context.tenantId, async (reserve) => {
-          const entry = orNotFound(
-            await this.entries.find(type, id, visibleEntries(context, type)),
-          );
+          const entry = await this.entryOf(type, id, visibleEntries(context, type));
           assertMayOn(context, type, entry, 'history');
           const states = isEditor(context, type, entry) ? STATUSES : (['published'] as const);
+          const isShown = !entry.translating || heldTranslation(entry)?.status === 'published';
+          if (!isShown && states !== STATUSES) return [];
           reserve(entry.data.length);
-          const links = (await this.links.of([id], type.fields.filter(isBelongsTo)))(id);
+          const links = (await this.links.of([id], storedType(type).fields.filter(isBelongsTo)))(
+            id,
+          );
           return this.database.scan(async () => {
             const versions = await this.revisions.versions(
               entry,
@@ -105,13 +117,14 @@ export class RevisionsService {
     typeName: string,
     id: string,
     revisionId: string,
+    locale?: unknown,
   ): Promise<LinkedRevisionDto> {
     return this.catalog.read(
       context,
       async (typeOf) => {
-        const type = await typeOf(typeName);
+        const type = typeToWrite(await typeOf(typeName), locale);
         return this.budget.run(context.tenantId, async (reserve) => {
-          const entry = orNotFound(await this.entries.find(type, id, editedEntries(context, type)));
+          const entry = await this.entryOf(type, id, editedEntries(context, type));
           assertMayOn(context, type, entry, 'history');
           const isShown = visibleMembers(context, type, entry, 'history') ?? Boolean;
           const fields = type.fields.filter(({ name }) => isShown(name));
@@ -120,7 +133,7 @@ export class RevisionsService {
           const dto = toRevisionDto(context, type, entry, revision);
           reserve(dto.data.toString().length);
           return Object.assign(dto, {
-            links: Object.fromEntries(byName(linksIn(context, fields, revision))),
+            links: Object.fromEntries(byName(linksIn(context, fields, ownPart(type, revision)))),
             incremented_fields: revision.incrementedSince.filter(
               (name) => findField(type, name) && isShown(name),
             ),
@@ -142,19 +155,33 @@ export class RevisionsService {
       const { type, entry } = held;
       assertMayOn(context, type, entry, 'history');
       const present = await this.links.allOf(type, entry.id);
-      const revision = await this.find(entry, present, revisionId);
+      const revision = ownPart(type, await this.find(entry, present, revisionId));
       // A restored value can be read, so it takes both rights.
       const isShown = visibleMembers(context, type, entry, 'history') ?? Boolean;
       const mask = writeMask(context, type, entry);
-      const isOpen = ({ name }: Field): boolean => isShown(name) && !isMasked(type, mask, name);
+      const isOpen = ({ name, localized }: Field): boolean =>
+        isShown(name) && !isMasked(type, mask, name) && (!entry.translating || localized === true);
       const chosen = fields
         ? namedFields(type, fields, isOpen)
         : defaultFields(type, revision).filter(isOpen);
-      const input = await this.backTo(context, type, chosen, present, revision);
+      const input = await this.backTo(
+        context,
+        type,
+        chosen,
+        linksInLocale(type, entry, present),
+        revision,
+      );
       return as_draft || revision.kind === 'draft'
         ? this.drafts.save(context, held, () => Promise.resolve(input))
         : this.updater.updateHeld(context, held, input);
     });
+  }
+
+  /** The entry, or its translation into the type's locale. */
+  private async entryOf(type: ContentType, id: string, visible: Visibility): Promise<Entry> {
+    const entry = orNotFound(await this.entries.find(type, id, visible));
+    const locale = translationOf(type);
+    return locale ? asTranslation(entry, locale) : entry;
   }
 
   private async find(entry: Entry, present: Links, id: string): Promise<Revision> {
@@ -199,11 +226,17 @@ function toRevisionDto(
   revision: Revision,
 ): RevisionDto {
   const values = joinMembers(revision.values);
-  const links = linksIn(context, type.fields, revision);
-  const data =
-    revision.format === 1
-      ? values
-      : toEntryDto(type, { ...entry, status: revision.state, data: values }, links).data.toString();
+  const links = linksIn(context, storedType(type).fields, revision);
+  // Whether other translations were published then is not recorded, so it falls back on none.
+  const translations = { [revision.locale]: newTranslation(revision.state) };
+  const then = {
+    ...entry,
+    status: revision.state,
+    data: values,
+    translations,
+    translating: undefined,
+  };
+  const data = revision.format === 1 ? values : toEntryDto(type, then, links).data.toString();
   const forEditors = <T>(value: T): T | null => (isEditor(context, type, entry) ? value : null);
   const isShown = visibleMembers(context, type, entry, 'history');
   return {
@@ -219,6 +252,20 @@ function toRevisionDto(
     saved_by_id: forEditors(revision.saved_by_id),
     saved_by: forEditors(revision.saved_by),
   };
+}
+
+/** A translation's own values and links in a revision, by the names of their fields. */
+function ownPart(type: ContentType, revision: Revision): Revision {
+  const locale = translationOf(type);
+  if (!locale) return revision;
+  const own = <T>(stored: Map<string, T>): Map<string, T> =>
+    new Map(
+      type.fields.flatMap(({ name, localized }) => {
+        const value = stored.get(localized ? translatedName(name, locale) : name);
+        return value === undefined ? [] : [[name, value] as const];
+      }),
+    );
+  return { ...revision, values: own(revision.values), links: own(revision.links) };
 }
 
 /** Leaves out the links that are hidden from the caller, since even a refusal would reveal them. */

@@ -1,6 +1,7 @@
 import { sql } from 'kysely';
 import type { ContentType, Field, RelationField } from '../../content-types/content-type.model.js';
-import { fieldKeyOf, hasOrderIndex, scopeOf } from '../indexing/layout.js';
+import { fieldKeyOf, hasOrderIndex, scopeOf, tagsOf } from '../indexing/layout.js';
+import { storedNamesOf } from '../locales/fallback.js';
 import { digestOf, isInValueIndex } from '../storage/value-index.js';
 import { allOf, isOneOf, type Dialect, type Sql } from './dialect.js';
 import { placeBounds } from './ordering.js';
@@ -43,8 +44,11 @@ export class Lookups {
   private of(condition: Condition, criteria: Criteria): Lookup | undefined {
     const { type } = criteria;
     switch (condition.kind) {
-      case 'equals':
-        return equalTo(condition, criteria);
+      case 'equals': {
+        const lookup = equalTo(condition, criteria);
+        const isLocalized = typeof condition.subject !== 'string' && condition.subject.view;
+        return lookup && isLocalized ? this.tested(lookup, condition) : lookup;
+      }
       case 'range':
         return typeof condition.subject === 'string'
           ? undefined
@@ -63,8 +67,10 @@ export class Lookups {
         return { ids, breadth: BREADTH.related };
       }
       case 'search': {
-        const ids = this.dialect.fullText(scopeOf(type), choicesOf(condition));
-        return { ids, breadth: BREADTH.search };
+        const tags = tagsOf(condition.view);
+        const ids = this.dialect.fullText(scopeOf(type), choicesOf(condition, [...tags, '']));
+        const lookup = { ids, breadth: BREADTH.search };
+        return tags.length > 0 ? this.tested(lookup, condition) : lookup;
       }
       case 'any':
         return union(condition.conditions.map((each) => this.of(each, criteria)));
@@ -75,11 +81,22 @@ export class Lookups {
       }
       case 'state':
       case 'pending':
+      case 'translated':
       case 'contains':
       case 'present':
       case 'not':
         return undefined;
     }
+  }
+
+  /** An index has the values of every locale along a chain, and an entry shows only one of them. */
+  private tested({ ids, breadth }: Lookup, condition: Condition): Lookup {
+    const meets = sql`select 1 from entries as candidate
+      where candidate.id = found.id and ${this.predicates.test(condition, 'candidate')}`;
+    return {
+      ids: sql`select id from (select distinct id from (${ids}) as listed) as found where (${meets}) is not null`,
+      breadth,
+    };
   }
 
   /** Selects, as `id` and in no order, exactly the entries that meet the criteria. */
@@ -112,7 +129,9 @@ function equalTo(
   if (typeof subject === 'string' || !isInValueIndex(subject) || states.includes('deleted')) {
     return undefined;
   }
-  const digests = values.map((value) => digestOf(type, subject, JSON.stringify(value)));
+  const digests = storedNamesOf(subject).flatMap((name) =>
+    values.map((value) => digestOf(type, { ...subject, name }, JSON.stringify(value))),
+  );
   return {
     ids: sql`select entry_id as id from entry_values where ${isOneOf(sql`digest`, digests)}`,
     breadth: subject.unique && !values.includes('') ? BREADTH.few : BREADTH.equal,
@@ -132,9 +151,9 @@ function inRange(type: ContentType, field: Field, bounds: Bound[]): Lookup | und
 }
 
 function linking(field: RelationField, test: Sql, mayRepeat: boolean): Sql {
-  const { name, own } = linkColumnsOf(field);
+  const { isOfField, own } = linkColumnsOf(field);
   return sql`select ${sql.raw(mayRepeat ? 'distinct' : '')} ${own} as id from entry_links
-    where field = ${name} and ${test}`;
+    where ${isOfField} and ${test}`;
 }
 
 function union(parts: (Lookup | undefined)[]): Lookup | undefined {

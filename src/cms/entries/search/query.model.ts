@@ -1,8 +1,9 @@
 import type { ContentType } from '../../content-types/content-type.model.js';
 import type { RelationField, ValueField } from '../../content-types/content-type.model.js';
+import type { LocaleView } from '../../content-types/locales/localized-types.js';
 import type { Json } from '../../fields/field-handler.js';
 import type { Visibility } from '../entry-access.js';
-import type { State } from '../entry.model.js';
+import type { State, Status } from '../entry.model.js';
 
 /** What every entry has. A type's own field of the same name wins. */
 export const BUILT_INS = ['id', 'created_at', 'updated_at'] as const;
@@ -40,6 +41,7 @@ export interface Search {
   words: string[];
   /** Where each of the words must stand. */
   among: 'title' | 'repeated' | 'public' | 'all';
+  view?: LocaleView;
 }
 
 export type Condition =
@@ -49,7 +51,8 @@ export type Condition =
   | { kind: 'present'; subject: Subject }
   | { kind: 'state'; states: readonly State[] }
   /** Only entries `among` those that the caller edits count as having one. */
-  | { kind: 'pending'; what: 'draft' | 'schedule'; among: Visibility }
+  | { kind: 'pending'; what: 'draft' | 'schedule'; among: Visibility; locale?: string }
+  | { kind: 'translated'; locale: string; status?: Status }
   /** It points to one of `ids`, or to anything. With `among`, only targets in that scope count. */
   | { kind: 'links'; field: RelationField; ids?: string[]; among?: Scope }
   /** It is linked to an entry that meets the criteria. */

@@ -43,10 +43,10 @@ export class RelatedEntries {
   ): Promise<SizedLink[]> {
     if (ownerIds.length === 0 || scopes.size === 0) return [];
     const selects = [...scopes].map(([field, scope]) => {
-      const { name, own, other } = linkColumnsOf(field);
+      const { isOfField, own, other } = linkColumnsOf(field);
       return sql`select ${own} as owner, cast(${field.name} as text) as field, ${other} as id,
           position, ${this.sizeOf(other, scope)} as bytes
-        from entry_links where ${this.dialect.isAmong(own, ownerIds)} and field = ${name}`;
+        from entry_links where ${this.dialect.isAmong(own, ownerIds)} and ${isOfField}`;
     });
     const most =
       ownerIds.length * ([...scopes.keys()].every(isBelongsTo) ? scopes.size : MAX_LINKS);

@@ -2,7 +2,8 @@ import { sql } from 'kysely';
 import type { RelationField } from '../../content-types/content-type.model.js';
 import type { Json } from '../../fields/field-handler.js';
 import { takesEndings } from '../../fields/words.js';
-import { MARKS, TIME_KEY_LENGTH, type Mark } from '../indexing/layout.js';
+import { MARKS, TIME_KEY_LENGTH, taggedName, tagsOf, type Mark } from '../indexing/layout.js';
+import { hasPending, hasTranslation, isLinkOf, valueIn } from '../locales/fallback.js';
 import { isVisible } from '../storage/entry.tables.js';
 import {
   allOf,
@@ -22,16 +23,17 @@ const MARKS_AMONG: Record<Search['among'], Mark[]> = {
   all: [MARKS.anywhere, MARKS.private],
 };
 
-export function choicesOf({ words, among }: Search): TermChoice[] {
+/** With `tags`, a word may stand in any of those views. The empty tag is the default locale's. */
+export function choicesOf({ words, among }: Search, tags = ['']): TermChoice[] {
   return words.map((word, at) => ({
-    terms: MARKS_AMONG[among].map((mark) => mark + word),
+    terms: tags.flatMap((tag) => MARKS_AMONG[among].map((mark) => tag + mark + word)),
     isPrefix: at === words.length - 1 || takesEndings(word),
   }));
 }
 
 /** Where a relation's links are in `entry_links`. */
-export function linkColumnsOf(field: RelationField): { name: string; own: Sql; other: Sql } {
-  return { name: field.name, own: sql`entry_id`, other: sql`target_id` };
+export function linkColumnsOf(field: RelationField): { isOfField: Sql; own: Sql; other: Sql } {
+  return { isOfField: isLinkOf(field), own: sql`entry_id`, other: sql`target_id` };
 }
 
 /**
@@ -73,7 +75,9 @@ export class SqlPredicates {
     if (typeof subject === 'string') {
       return sql`substr(${alias}.${sql.raw(subject)}, 1, ${sql.lit(TIME_KEY_LENGTH)})`;
     }
-    return this.indexed(this.dialect.sortKey(subject.name), row);
+    const names = tagsOf(subject.view).map((tag) => taggedName(subject.name, tag));
+    const keys = [...names, subject.name].map((name) => this.dialect.sortKey(name));
+    return this.indexed(names.length > 0 ? sql`coalesce(${sql.join(keys)})` : sql.join(keys), row);
   }
 
   test(condition: Condition, row: string): Sql {
@@ -87,7 +91,7 @@ export class SqlPredicates {
       case 'contains': {
         const { dialect } = this;
         const { field, text, matchCase, atStart } = condition;
-        const value = dialect.memberText(field.name);
+        const value = valueIn(field, (name) => dialect.memberText(name));
         if (!matchCase) return dialect.includesInAnyCase(value, text, atStart);
         return atStart ? dialect.startsWith(value, text) : dialect.includes(value, text);
       }
@@ -95,11 +99,13 @@ export class SqlPredicates {
         return sql`${this.keyOf(condition.subject, row)} is not null`;
       case 'state':
         return isOneOf(sql`state`, condition.states);
-      case 'pending':
-        return allOf([
-          condition.what === 'draft' ? sql`has_draft = 1` : sql`publish_at is not null`,
-          isVisible(condition.among),
-        ]);
+      case 'pending': {
+        const { what, among, locale } = condition;
+        const ofEntry = what === 'draft' ? sql`has_draft = 1` : sql`publish_at is not null`;
+        return allOf([locale ? hasPending(locale, what) : ofEntry, isVisible(among)]);
+      }
+      case 'translated':
+        return hasTranslation(condition.locale, condition.status);
       case 'links':
         return hasLink(row, condition.field, this.isLink(condition));
       case 'related': {
@@ -108,7 +114,7 @@ export class SqlPredicates {
         return hasLink(row, field, this.matchesById(other, target, target.conditions, 'target'));
       }
       case 'search':
-        return this.indexed(hasTerms(this.dialect, choicesOf(condition)), row);
+        return this.indexed(this.hasWords(condition), row);
       case 'any':
         return anyOf(condition.conditions.map((each) => this.test(each, row)));
       case 'all':
@@ -122,10 +128,24 @@ export class SqlPredicates {
     if (typeof subject === 'string') return isOneOf(sql.raw(`${row}.${subject}`), values);
     const { dialect } = this;
     const texts = values.map((value) => JSON.stringify(value));
+    if (subject.view) {
+      const json = valueIn(subject, (name) => sql`nullif(${dialect.memberJson(name)}, 'null')`);
+      return isOneOf(json, texts);
+    }
     const isEqual = isOneOf(dialect.memberJson(subject.name), texts);
     if (texts.length !== 1) return isEqual;
     // Finding the text is much quicker than parsing.
     return sql`(${dialect.includes(sql`data`, `"${subject.name}":${texts[0]}`)} and ${isEqual})`;
+  }
+
+  /** Tests the terms of the closest view that the nearest row of `entry_index` has. */
+  private hasWords(search: Search): Sql {
+    const { dialect } = this;
+    return tagsOf(search.view).reduceRight(
+      (otherwise, tag) => sql`case when ${dialect.sortKey(taggedName('', tag))} is not null
+        then ${hasTerms(dialect, choicesOf(search, [tag]))} else ${otherwise} end`,
+      hasTerms(dialect, choicesOf(search)),
+    );
   }
 
   private indexed(expression: Sql, row: string): Sql {
@@ -134,7 +154,7 @@ export class SqlPredicates {
 }
 
 function hasLink(row: string, field: RelationField, test: Sql): Sql {
-  const { name, own } = linkColumnsOf(field);
+  const { isOfField, own } = linkColumnsOf(field);
   return sql`(select 1 from entry_links
-    where ${own} = ${sql.raw(row)}.id and field = ${name} and ${test} limit 1) is not null`;
+    where ${own} = ${sql.raw(row)}.id and ${isOfField} and ${test} limit 1) is not null`;
 }

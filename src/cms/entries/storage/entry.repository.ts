@@ -10,12 +10,15 @@ import { Database } from '../../platform/database/database.js';
 import { precompile } from '../../platform/database/precompile.js';
 import { now, type Tables } from '../../platform/database/tables.js';
 import { includes, type Visibility } from '../entry-access.js';
-import { STATUSES, type Entry, type Pending, type State } from '../entry.model.js';
+import { STATUSES, type Entry, type State } from '../entry.model.js';
+import { asStored, encodeTranslations, firstDue } from '../locales/translation.model.js';
 import { inBatches } from './batches.js';
 import { isVisible, toEntry } from './entry.tables.js';
 
 type EntrySelect = SelectQueryBuilder<Tables, 'entries', object>;
-type NewRow = Pick<Entry, 'id' | 'status' | 'createdBy' | 'createdAt' | 'data'>;
+type NewRow = Pick<Entry, 'id' | 'status' | 'createdBy' | 'createdAt' | 'data'> & {
+  translations: string | null;
+};
 
 export interface LockedRow {
   entry: Entry;
@@ -179,23 +182,26 @@ export class EntryRepository {
   /** Holds the type and inserts, in one statement. False, and nothing written, if it has changed. */
   async insertIfUnchanged(type: ContentType, entries: Entry[]): Promise<boolean> {
     const { tenantId, name, stamp } = type;
-    const [only] = entries;
+    const rows = entries.map((entry) => ({ ...entry, translations: translationsOf(entry) }));
+    const [only] = rows;
     const insertion =
       only && entries.length === 1
         ? this.insertOne({ ...only, tenantId, name, stamp })
-        : this.insertion(type, entries).compile();
+        : this.insertion(type, rows).compile();
     return Number((await this.database.execute(insertion)).numAffectedRows) > 0;
   }
 
-  update({ id, status, version, data, pending, updatedAt }: Entry): void {
-    const row = { state: status, version, data, updated_at: updatedAt, ...toColumns(pending) };
+  update(entry: Entry): void {
+    const { id, status, version, data, updatedAt } = asStored(entry);
+    const row = { state: status, version, data, updated_at: updatedAt, ...toColumns(entry) };
     this.database.defer(this.database.query.updateTable('entries').set(row).where('id', '=', id));
   }
 
   /** Stores the version and what is pending, and leaves what readers see as it is. */
-  updatePending({ id, version, pending }: Entry): void {
+  updatePending(entry: Entry): void {
+    const { id, version } = entry;
     const update = this.database.query.updateTable('entries').where('id', '=', id);
-    this.database.defer(update.set({ version, ...toColumns(pending) }));
+    this.database.defer(update.set({ version, ...toColumns(entry) }));
   }
 
   /** Notes a change that is not in the entries' own rows. */
@@ -206,12 +212,12 @@ export class EntryRepository {
 
   private insertion(type: TypeStamp, entries: readonly NewRow[]): Compilable {
     const rows = entries.map(
-      ({ id, status, createdAt, data, createdBy }) =>
-        sql`(${id}, ${status}, ${createdAt}, ${data}, ${createdBy})`,
+      ({ id, status, createdAt, data, createdBy, translations }) =>
+        sql`(${id}, ${status}, ${createdAt}, ${data}, ${createdBy}, ${translations})`,
     );
     const insertion = sql`
-      insert into entries (id, type_id, state, created_at, updated_at, data, created_by)
-      select column1, held.id, column2, column3, column3, column4, column5
+      insert into entries (id, type_id, state, created_at, updated_at, data, created_by, translations)
+      select column1, held.id, column2, column3, column3, column4, column5, column6
       from ${this.types.holdIfUnchanged(type)} as held, (values ${sql.join(rows)}) as given`;
     return { compile: () => insertion.compile(this.database.query) };
   }
@@ -224,8 +230,17 @@ export class EntryRepository {
   }
 }
 
-function toColumns({ hasDraft, schedule, publishError }: Pending): Updateable<Tables['entries']> {
+const translationsOf = ({ translations }: Entry): string | null =>
+  translations ? encodeTranslations(translations) : null;
+
+function toColumns(entry: Entry): Updateable<Tables['entries']> {
+  const stored = asStored(entry);
+  const { hasDraft, schedule, publishError } = stored.pending;
   return {
+    ...(stored.translations && {
+      translations: translationsOf(stored),
+      translation_due_at: firstDue(stored.translations),
+    }),
     has_draft: hasDraft ? 1 : 0,
     publish_at: schedule?.publishAt ?? null,
     scheduled_by: schedule?.userId ?? null,

@@ -5,6 +5,7 @@ import type { EngineName } from '../../platform/database/engines/engine.js';
 import type { Flag } from '../../platform/database/tables.js';
 import type { Visibility } from '../entry-access.js';
 import type { Entry, RevisionKind, State, Status } from '../entry.model.js';
+import type { Translations } from '../locales/translation.model.js';
 
 interface EntryRow {
   id: string;
@@ -24,9 +25,21 @@ interface EntryRow {
   deleted_from: Status | null;
   /** Shared by the entries that one delete moved to the bin. Null if that was not recorded. */
   deletion_id: string | null;
+  /** JSON: its `Translations`. Null if it never had one. */
+  translations: string | null;
+  /** The earliest of its translations' schedules. */
+  translation_due_at: string | null;
 }
 
-const SHOWN = ['id', 'state', 'version', 'created_by', 'created_at', 'updated_at'] as const;
+const SHOWN = [
+  'id',
+  'state',
+  'version',
+  'created_by',
+  'created_at',
+  'updated_at',
+  'translations',
+] as const;
 const DRAFTING = [
   'has_draft',
   'publish_at',
@@ -67,6 +80,8 @@ export interface RevisionRow {
   created_at: string;
   format: number;
   kind: RevisionKind;
+  /** That of the translation which was written. It is empty for the entry itself. */
+  locale: string;
   /** A JSON object: the ids that relations pointed to. */
   links: string;
   /** A JSON object of values, in the row's `format`. */
@@ -79,6 +94,8 @@ export interface RevisionRow {
 
 export interface DraftRow {
   entry_id: string;
+  /** Empty for the entry's own draft. */
+  locale: string;
   author_id: string;
   author: string;
   updated_at: string;
@@ -140,6 +157,7 @@ export function toEntry(row: ReadRow): Entry {
     createdBy: row.created_by,
     createdAt: row.created_at,
     updatedAt: row.updated_at,
+    translations: row.translations ? (JSON.parse(row.translations) as Translations) : undefined,
   };
 }
 

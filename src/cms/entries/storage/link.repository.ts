@@ -2,10 +2,12 @@ import { Injectable } from '@nestjs/common';
 import type { SelectQueryBuilder } from 'kysely';
 import { isBelongsTo, isRelation } from '../../content-types/content-type.model.js';
 import type { ContentType, Field, RelationField } from '../../content-types/content-type.model.js';
+import { storedType } from '../../content-types/locales/localized-types.js';
 import { MAX_LINKS } from '../../fields/types/relation.js';
 import { Database } from '../../platform/database/database.js';
 import type { Tables } from '../../platform/database/tables.js';
 import { type Links } from '../entry.model.js';
+import { isLinkOf } from '../locales/fallback.js';
 import { BATCH_ITEMS, inBatches, inGroupsOf } from './batches.js';
 import type { LinkRow } from './entry.tables.js';
 
@@ -37,16 +39,26 @@ export class LinkRepository {
     const batches: Link[][] = [];
     const fieldsPerQuery =
       mostLinksOf(fields) > LINKS_PER_QUERY ? LINKS_PER_QUERY / MAX_LINKS : fields.length;
-    for (const some of inGroupsOf(fieldsPerQuery, fields)) {
+    const shared = fields.filter(({ view }) => !view);
+    for (const some of inGroupsOf(fieldsPerQuery, shared)) {
       const select = this.from(entryIds, some).select(['entry_id', 'field', 'target_id']);
       batches.push(await select.orderBy('position').orderBy('target_id').execute());
+    }
+    for (const field of fields.filter(({ view }) => view)) {
+      const select = this.database.query
+        .selectFrom('entry_links')
+        .select(['entry_id', 'target_id'])
+        .where('entry_id', 'in', entryIds)
+        .where(isLinkOf(field));
+      const links = await select.orderBy('position').orderBy('target_id').execute();
+      batches.push(links.map((link) => ({ ...link, field: field.name })));
     }
     return byEntry(batches, fields);
   }
 
-  /** What every relation of one entry points to. */
+  /** What every relation of one entry points to, in every locale. See `linksIn`. */
   async allOf(type: ContentType, entryId: string): Promise<Links> {
-    return (await this.of([entryId], type.fields.filter(isRelation)))(entryId);
+    return (await this.of([entryId], storedType(type).fields.filter(isRelation)))(entryId);
   }
 
   /** Tells none from one from several, for fields that may have been `many_to_many` until now. */

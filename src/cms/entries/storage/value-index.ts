@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { ConflictException, Injectable } from '@nestjs/common';
 import { isMedia, isRelation } from '../../content-types/content-type.model.js';
 import type { ContentType, Field } from '../../content-types/content-type.model.js';
+import { storedType } from '../../content-types/locales/localized-types.js';
 import { canonical, hasValue } from '../../content-types/values/json.js';
 import { handlerOf } from '../../fields/handlers.js';
 import { Database } from '../../platform/database/database.js';
@@ -121,7 +122,7 @@ export class ValueIndex {
   /** Frees entries that none points to, in the unique relations of these types. */
   async releaseTargets(types: ContentType[], target: ContentType, ids: string[]): Promise<void> {
     for (const type of types) {
-      for (const field of type.fields.filter(isRelation)) {
+      for (const field of storedType(type).fields.filter(isRelation)) {
         if (!field.unique || field.relation_to !== target.name) continue;
         const digests = ids.map((id) => digestOf(type, field, JSON.stringify(id)));
         const values = this.database.query.deleteFrom('entry_values');

@@ -14,7 +14,7 @@ import { StoredObjects, type ObjectColumn } from './stored-objects.js';
 const ENTRY_DATA: ObjectColumn = { table: 'entries', key: ['id'], column: 'data' };
 
 const OTHER_VERSIONS = ['data', 'links'].flatMap((column): ObjectColumn[] => [
-  { table: 'entry_drafts', key: ['entry_id'], column },
+  { table: 'entry_drafts', key: ['entry_id', 'locale'], column },
   { table: 'entry_revisions', key: ['entry_id', 'version'], column },
 ]);
 

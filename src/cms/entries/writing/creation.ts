@@ -1,4 +1,9 @@
 import { STATUS, defaultsOf, type ContentType } from '../../content-types/content-type.model.js';
+import {
+  sourceOf,
+  storedType,
+  translationOf,
+} from '../../content-types/locales/localized-types.js';
 import { isRecord } from '../../content-types/values/json.js';
 import { MAX_REPORTED, Problems } from '../../content-types/values/problems.js';
 import { assertMay } from '../../platform/context/rights.js';
@@ -9,6 +14,8 @@ import { assertMayPublish, assertWritable, mayPublish } from '../entry-access.js
 import { NOTHING_PENDING, type Entry, type EntryInput, type Writer } from '../entry.model.js';
 import { EntryInputReader } from '../input/entry-input.js';
 import { joinMembers, type MemberChanges, type Members } from '../json/members.js';
+import { toNewTranslation } from '../locales/translating.js';
+import { newTranslation } from '../locales/translation.model.js';
 import type { ValueRow } from '../storage/entry.tables.js';
 import { valueRows } from '../storage/value-index.js';
 
@@ -58,7 +65,7 @@ export async function readItems(
   type: ContentType,
   items: Item[],
 ): Promise<Creation> {
-  const defaults = defaultsOf(type.fields);
+  const defaults = defaultsOf(sourceOf(type).fields);
   const creation: Creation = {
     type,
     createdBy: writer.userId,
@@ -78,7 +85,8 @@ export async function readItems(
     // A required value may be missing only because the hook that fills it has stopped.
     if (refusals.length > 0) continue;
     const input = await new EntryInputReader(type, problems, yielder).readWhole(data);
-    creation.writes.push({ ...input, id, prefix, problems });
+    const stored = translationOf(type) ? toNewTranslation(type, input, problems) : input;
+    creation.writes.push({ ...stored, id, prefix, problems });
   }
   return creation;
 }
@@ -89,7 +97,8 @@ function withDefaults(given: MemberChanges, defaults: Members): MemberChanges {
   return values;
 }
 
-export function* newEntries({ writes, defaults, createdBy }: Creation): Generator<Entry> {
+export function* newEntries({ type, writes, defaults, createdBy }: Creation): Generator<Entry> {
+  const locale = translationOf(type);
   for (const { id, status = 'published', values } of writes) {
     const time = now();
     const data = joinMembers(withDefaults(values, defaults));
@@ -102,13 +111,17 @@ export function* newEntries({ writes, defaults, createdBy }: Creation): Generato
       createdBy,
       createdAt: time,
       updatedAt: time,
+      translations: locale ? { [locale]: newTranslation(status) } : undefined,
     };
   }
 }
 
 export function* indexRows({ type, writes, defaults }: Creation): Generator<ValueRow> {
   for (const { id, values, links } of writes) {
-    yield* valueRows(type, type.fields, id, { values: withDefaults(values, defaults), links });
+    yield* valueRows(type, storedType(type).fields, id, {
+      values: withDefaults(values, defaults),
+      links,
+    });
   }
 }
 

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { titleField } from '../../../shared/entry-title.js';
 import { isRelation, type ContentType } from '../../content-types/content-type.model.js';
+import { translationOf } from '../../content-types/locales/localized-types.js';
 import { WriteEvents, type Actor, type Changes } from '../../platform/events/write-events.js';
 import { Yielder } from '../../platform/yielder.js';
 import type { Group } from '../deleting/deletion-plan.js';
@@ -45,7 +46,9 @@ export class EntryAnnouncer {
     }
     const ids = changes.map(({ id }) => id);
     const contents = (): Iterable<EntryChange[]> => inBatches(changes, lengthOf);
-    await this.events.emit({ action, actor, ids, names, changes: audited, type, contents });
+    const locale = translationOf(type);
+    const noted = locale ? { ...audited, locale: { from: null, to: locale } } : audited;
+    await this.events.emit({ action, actor, ids, names, changes: noted, type, contents });
     await this.hooks.after(action, actor, type, changes);
   }
 

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Catalog } from '../../content-types/catalog/catalog.js';
 import type { ContentType } from '../../content-types/content-type.model.js';
+import { splitName, storedType } from '../../content-types/locales/localized-types.js';
 import { MAX_REPORTED } from '../../content-types/values/problems.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Database } from '../../platform/database/database.js';
@@ -10,6 +11,7 @@ import type { Entry } from '../entry.model.js';
 import { EntryHooks } from '../hooks/entry-hooks.js';
 import { EntryIndex } from '../indexing/entry-index.js';
 import type { Data } from '../input/entry-input.js';
+import { typeToWrite, withPlainNames } from '../locales/translating.js';
 import { shownToWriter, toEntryDto } from '../reading/entry-view.js';
 import { inBatches } from '../storage/batches.js';
 import { EntryRepository } from '../storage/entry.repository.js';
@@ -37,17 +39,27 @@ export class EntryCreator {
     private readonly hooks: EntryHooks,
   ) {}
 
-  async createOne(context: CallerContext, typeName: string, data: Data): Promise<EntryDto> {
-    const [created] = await this.create(context, typeName, [{ data, prefix: '' }]);
+  async createOne(
+    context: CallerContext,
+    typeName: string,
+    data: Data,
+    locale?: unknown,
+  ): Promise<EntryDto> {
+    const [created] = await this.create(context, typeName, [{ data, prefix: '' }], locale);
     return created as EntryDto;
   }
 
-  createMany(context: CallerContext, typeName: string, items: unknown[]): Promise<EntryDto[]> {
+  createMany(
+    context: CallerContext,
+    typeName: string,
+    items: unknown[],
+    locale?: unknown,
+  ): Promise<EntryDto[]> {
     const named = items.map((data, at) => ({ data, prefix: `items.${at}.` }));
-    return this.create(context, typeName, named);
+    return this.create(context, typeName, named, locale);
   }
 
-  /** For a transaction that holds the type already. */
+  /** For a transaction that holds the type already. For a locale, pass what `typeToWrite` gives. */
   async createHeld(context: CallerContext, type: ContentType, data: Data): Promise<EntryDto> {
     const [created] = await this.createAllHeld(context, type, [{ data, prefix: '' }]);
     return created as EntryDto;
@@ -72,13 +84,18 @@ export class EntryCreator {
     context: CallerContext,
     typeName: string,
     items: Item[],
+    locale: unknown,
   ): Promise<EntryDto[]> {
     const cached = await this.catalog.getCached(context, typeName);
     const slow = items.length > MAX_ITEMS_IN_A_QUICK_WRITE;
-    if (this.hooks.hasBefore(cached)) {
-      // A hook runs once, and in the transaction, so the type is held first.
+    if (this.hooks.hasBefore(cached) || locale !== undefined) {
+      // A hook runs once, and in the transaction, so the type is held first. A locale may be new.
       const write = async (): Promise<EntryDto[]> =>
-        this.createAllHeld(context, await this.catalog.hold(context, typeName), items);
+        this.createAllHeld(
+          context,
+          typeToWrite(await this.catalog.hold(context, typeName), locale),
+          items,
+        );
       return this.database.transaction(write, { slow });
     }
     const readAs = (type: ContentType): Promise<Creation> =>
@@ -103,7 +120,8 @@ export class EntryCreator {
     context: CallerContext,
     { type, writes, problems }: Creation,
   ): Promise<void> {
-    if (problems.any && writes.length > 1) await this.validator.holdTargets(context, type, writes);
+    if (problems.any && writes.length > 1)
+      await this.validator.holdTargets(context, storedType(type), writes);
     problems.throwIfAny();
   }
 
@@ -112,7 +130,7 @@ export class EntryCreator {
     creation: Creation,
     inserted: Entry[],
   ): Promise<EntryDto[]> {
-    await this.link(context, creation);
+    await withPlainNames(creation.type, this.link(context, creation));
     await this.index(creation);
     await this.entryIndex.put(creation.type, inserted);
     return this.announce(context, creation, inserted);
@@ -130,7 +148,7 @@ export class EntryCreator {
 
   /** Like `index`, it costs no query for a type that has no use for it. */
   private async link(context: CallerContext, { type, writes, problems }: Creation): Promise<void> {
-    await this.validator.holdTargets(context, type, writes);
+    await this.validator.holdTargets(context, storedType(type), writes);
     problems.throwIfAny();
     await this.links.add(writes.flatMap(({ id, links }) => linkRows(id, links)));
   }
@@ -138,7 +156,7 @@ export class EntryCreator {
   private async index(creation: Creation): Promise<void> {
     const taken = await this.values.addAll(indexRows(creation));
     if (taken.length === 0) return;
-    const fieldOf = new Map(taken.map(({ entry_id, field }) => [entry_id, field]));
+    const fieldOf = new Map(taken.map(({ entry_id, field }) => [entry_id, splitName(field).name]));
     const names = creation.writes.flatMap(({ id, prefix }) =>
       fieldOf.has(id) ? [`${prefix}${fieldOf.get(id)}`] : [],
     );

@@ -3,6 +3,11 @@ import { Injectable } from '@nestjs/common';
 import { Catalog } from '../../content-types/catalog/catalog.js';
 import { STATUS, isBelongsTo, isRelation } from '../../content-types/content-type.model.js';
 import type { ContentType, RelationField } from '../../content-types/content-type.model.js';
+import {
+  splitName,
+  storedType,
+  translationOf,
+} from '../../content-types/locales/localized-types.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { assertMay, type Action } from '../../platform/context/rights.js';
 import { Database } from '../../platform/database/database.js';
@@ -34,6 +39,15 @@ import { EntryHooks } from '../hooks/entry-hooks.js';
 import { EntryIndex } from '../indexing/entry-index.js';
 import type { Data } from '../input/entry-input.js';
 import { splitMembers, withMembers } from '../json/members.js';
+import { linksIn } from '../locales/fallback.js';
+import {
+  outdatedBy,
+  toStoredInput,
+  typeToWrite,
+  withPlainNames,
+  withReviewed,
+} from '../locales/translating.js';
+import { asStored, asTranslation, withTranslation } from '../locales/translation.model.js';
 import { shownToWriter, toEntryDto } from '../reading/entry-view.js';
 import { RevisionRepository, type Content } from '../revisions/revision.repository.js';
 import { EntryRepository } from '../storage/entry.repository.js';
@@ -50,6 +64,8 @@ interface ApplyOptions {
   isUndelete?: boolean;
   /** Publishing or unpublishing as it is leaves the entry's content alone, and needs no revision. */
   onlySetsStatus?: boolean;
+  /** The translation that is being written ends with this write. */
+  removesTranslation?: boolean;
 }
 
 export interface Applied {
@@ -85,18 +101,20 @@ export class EntryUpdater {
     );
   }
 
-  /** For a transaction that holds the type already. */
+  /** For a transaction that holds the type already. With a locale, it gives that translation. */
   async hold(
     context: CallerContext,
-    type: ContentType,
-    { id, expected }: EntryAddress,
+    defined: ContentType,
+    { id, expected, locale: asked }: EntryAddress,
     action: Action = 'update',
   ): Promise<HeldEntry> {
-    assertMay(context, type.name, action);
+    assertMay(context, defined.name, action);
+    const type = typeToWrite(defined, asked);
     const entry = orNotFound(await this.entries.lockForUpdate(type, id));
     assertMayOn(context, type, entry, action);
     assertVersion(expected, entry.version, 'entry');
-    return { type, entry };
+    const locale = translationOf(type);
+    return { type, entry: locale ? asTranslation(entry, locale) : entry };
   }
 
   /** Changes the fields that `data` names. */
@@ -123,16 +141,17 @@ export class EntryUpdater {
         return this.drafts.save(context, held, () => Promise.resolve(input));
     }
     const present = await this.links.allOf(type, entry.id);
-    let changes = changesIn(input, entry, present);
+    let changes = changesIn(toStoredInput(held, present, input), entry, present);
+    const reviewed = { type, entry: withReviewed(entry, input, 'live') };
     if (!isEmpty(changes)) {
-      const hooked = await this.hooks.beforeUpdate(context, held, present, changes);
+      const hooked = await this.hooks.beforeUpdate(context, reviewed, present, changes);
       if (hooked !== changes) changes = changesIn(hooked, entry, present);
     }
-    if (isEmpty(changes)) {
+    if (isEmpty(changes) && reviewed.entry === entry) {
       return shownToWriter(context, type, input, toEntryDto(type, entry, present));
     }
     const options = { author: context, kind };
-    const { after, change } = await this.write(context, held, present, changes, options);
+    const { after, change } = await this.write(context, reviewed, present, changes, options);
     const followedBy = changes.status && actionFor(changes.status);
     await this.announcer.announce('entry.update', context, type, [{ ...change, followedBy }]);
     if (followedBy) await this.announcer.announce(followedBy, context, type, [change]);
@@ -147,6 +166,8 @@ export class EntryUpdater {
     input: EntryInput,
     options: ApplyOptions,
   ): Promise<Applied> {
+    // A hook has no say in what is left of a translation that is removed.
+    if (options.removesTranslation) return this.write(writer, held, present, input, options);
     const action = options.isUndelete ? 'undelete' : 'update';
     const hooked = await this.hooks.beforeUpdate(writer, held, present, input, action);
     // The caller announces the status that it asked for, so a hook can refuse that but not change it.
@@ -160,21 +181,26 @@ export class EntryUpdater {
     { type, entry }: HeldEntry,
     present: Links,
     input: EntryInput,
-    { author, kind = 'update', isUndelete, onlySetsStatus }: ApplyOptions,
+    { author, kind = 'update', isUndelete, onlySetsStatus, removesTranslation }: ApplyOptions,
   ): Promise<Applied> {
     const { id } = entry;
     const changes = changesIn(input, entry, present);
     const status = changes.status ?? entry.status;
-    const updated: Entry = {
+    let updated: Entry = {
       ...entry,
       status,
       version: entry.version + 1,
       data: withMembers(entry.data, changes.values),
       pending: pendingOnce(status, entry),
       updatedAt: now(),
+      translations: outdatedBy({ type, entry }, present, changes),
     };
+    if (removesTranslation) updated = withTranslation(updated, () => undefined);
     this.validator.assertFits(entry, updated.data);
-    await this.validator.holdAdded(writer, type, present, changes);
+    await withPlainNames(
+      type,
+      this.validator.holdAdded(writer, storedType(type), present, changes),
+    );
     await this.reindex(type, updated, isUndelete ? input : changes);
     if (!isEmpty(onlySetsStatus ? { ...changes, status: undefined } : changes)) {
       this.revisions.keep(entry, { ...replacedBy(changes, entry, present), kind, author });
@@ -184,17 +210,19 @@ export class EntryUpdater {
 
     const before = toEntryDto(type, entry, present);
     const after = toEntryDto(type, updated, new Map([...present, ...changes.links]));
-    return { after, change: { id, data: after.data, oldData: before.data, oldLinks: present } };
+    const oldLinks = linksIn(type, entry, present);
+    return { after, change: { id, data: after.data, oldData: before.data, oldLinks } };
   }
 
   private async reindex(type: ContentType, entry: Entry, input: EntryInput): Promise<void> {
     const { id } = entry;
-    const named = type.fields.filter((field) =>
+    const named = storedType(type).fields.filter((field) =>
       isRelation(field) ? input.links.has(field) : input.values.has(field.name),
     );
     const taken = await this.values.replace(id, named, valueRows(type, named, id, input));
-    if (taken) throw new ValueTaken(taken.field);
-    if (input.values.size > 0) await this.entryIndex.put(type, [entry]);
+    if (taken) throw new ValueTaken(entry.translating ? splitName(taken.field).name : taken.field);
+    if (input.values.size > 0 || entry.translating)
+      await this.entryIndex.put(type, [asStored(entry)]);
   }
 }
 

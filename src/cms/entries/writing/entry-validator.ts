@@ -14,6 +14,7 @@ import { assertWritable, visibleEntries, type Visibility } from '../entry-access
 import type { Entry, EntryInput, Links, Writer } from '../entry.model.js';
 import { EntryInputReader, type Data } from '../input/entry-input.js';
 import { splitMembers, type MemberChanges } from '../json/members.js';
+import { dataIn } from '../locales/fallback.js';
 import { MediaFields } from '../media/media-fields.js';
 import { EntryRepository } from '../storage/entry.repository.js';
 
@@ -155,7 +156,7 @@ export async function readChanges(
   const problems = new Problems();
   const input = await new EntryInputReader(type, problems).readChanges(
     data,
-    splitMembers(entry.data),
+    splitMembers(dataIn(type, entry)),
   );
   problems.throwIfAny();
   return input;

@@ -1,14 +1,32 @@
-import { Body, Controller, Param, Patch, Post, Put, Res, UseInterceptors } from '@nestjs/common';
+import {
+  Body,
+  Controller,
+  Param,
+  Patch,
+  Post,
+  Put,
+  Query,
+  Res,
+  UseInterceptors,
+} from '@nestjs/common';
 import { ApiBody, ApiCreatedResponse } from '@nestjs/swagger';
 import type { Response } from 'express';
 import { Idempotent } from '../../../idempotency/index.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Context, RequireRole } from '../../platform/context/route.decorators.js';
 import { BulkCreateDto, EntryDto, WriteEntryDto } from '../entries.dto.js';
-import { Address, ApiTagged, ENTRY_ROUTES, ETAG_HEADER, TakesEntry } from '../entry-routes.js';
+import {
+  Address,
+  ApiTagged,
+  ENTRY_ROUTES,
+  ETAG_HEADER,
+  TakesEntry,
+  TakesLocale,
+} from '../entry-routes.js';
 import type { EntryAddress } from '../entry.model.js';
 import { DataPipe, ItemsPipe } from '../input/body.pipes.js';
 import type { Data } from '../input/entry-input.js';
+import type { QueryParameters } from '../input/parameters.js';
 import { JsonTextInterceptor } from '../json/json-text.interceptor.js';
 import { EntryCreator } from './entry-creator.js';
 import { EntryUpdater } from './entry-updater.js';
@@ -33,13 +51,15 @@ export class EntryWritesController {
   })
   @ApiBody({ type: WriteEntryDto })
   @TakesEntry()
+  @TakesLocale()
   async create(
     @Context() context: CallerContext,
     @Param('type') type: string,
     @Body('data', DataPipe) data: Data,
     @Res({ passthrough: true }) response: Response,
+    @Query() { locale }: QueryParameters,
   ): Promise<EntryDto> {
-    const entry = await this.creator.createOne(context, type, data);
+    const entry = await this.creator.createOne(context, type, data, locale);
     response.location(`${response.req.path.replace(/\/$/, '')}/${entry.id}`);
     return entry;
   }
@@ -48,12 +68,14 @@ export class EntryWritesController {
   @Post('bulk')
   @Idempotent({ compare: 'whole' })
   @ApiBody({ type: BulkCreateDto })
+  @TakesLocale()
   bulk(
     @Context() context: CallerContext,
     @Param('type') type: string,
     @Body('items', ItemsPipe) items: unknown[],
+    @Query() { locale }: QueryParameters,
   ): Promise<EntryDto[]> {
-    return this.creator.createMany(context, type, items);
+    return this.creator.createMany(context, type, items, locale);
   }
 
   /** Changes the fields that `data` names. */
@@ -61,6 +83,7 @@ export class EntryWritesController {
   @ApiBody({ type: WriteEntryDto })
   @TakesEntry()
   @ApiTagged(EntryDto)
+  @TakesLocale()
   update(
     @Context() context: CallerContext,
     @Address() at: EntryAddress,
@@ -74,6 +97,7 @@ export class EntryWritesController {
   @ApiBody({ type: WriteEntryDto })
   @TakesEntry()
   @ApiTagged(EntryDto)
+  @TakesLocale()
   patch(
     @Context() context: CallerContext,
     @Address() at: EntryAddress,

@@ -1,5 +1,6 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import type { WebhookEvent } from '../../../shared/webhook-events.js';
+import { translationOf } from '../../content-types/locales/localized-types.js';
 import { ENTRY_CHANGES } from '../../entries/entry.events.js';
 import { LinkRepository } from '../../entries/storage/link.repository.js';
 import { newId, now } from '../../platform/database/tables.js';
@@ -58,7 +59,7 @@ export class FanOut implements OnModuleInit {
     const listeners = await this.listeners(tenantId, ENTRY_EVENTS[write.action], name);
     if (listeners.length === 0) return;
     for await (const notices of entryNotices(write, listeners, this.links)) {
-      await this.queue(tenantId, name, notices, write.ids.length === 1);
+      await this.queue(tenantId, name, notices, write.ids.length === 1, translationOf(write.type));
     }
   }
 
@@ -104,13 +105,14 @@ export class FanOut implements OnModuleInit {
     typeName: string,
     notices: readonly Notice[],
     defer: boolean,
+    locale?: string,
   ): Promise<void> {
     const timestamp = now();
     const payloads: Payload[] = [];
     const deliveries: NewDelivery[] = [];
     for (const { id, data, oldData, listeners } of notices) {
       const subject = typeName
-        ? `"schema":"${typeName}","entry_id":"${id}"`
+        ? `"schema":"${typeName}","entry_id":"${id}"${locale ? `,"locale":"${locale}"` : ''}`
         : `"schema":null,"entry_id":null,"media_id":"${id}"`;
       const body = `{${subject},"data":${data},"old_data":${oldData},"timestamp":"${timestamp}"}`;
       const payload_id = newId();

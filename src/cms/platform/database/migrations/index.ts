@@ -25,6 +25,7 @@ import { searchWords } from './search-words.migration.js';
 import { outboxTenants } from './outbox-tenants.migration.js';
 import { mediaSizes } from './media-sizes.migration.js';
 import { accessRules } from './access-rules.migration.js';
+import { locales } from './locales.migration.js';
 
 /** Every migration, in the order in which they are applied. Add new ones at the end. */
 export const MIGRATIONS: readonly Migration[] = [
@@ -54,4 +55,5 @@ export const MIGRATIONS: readonly Migration[] = [
   searchWords,
   mediaSizes,
   accessRules,
+  locales,
 ];

@@ -20,11 +20,11 @@ const LAYERS = {
   ],
   cms: [
     ['platform'],
-    ['roles'],
+    ['roles', 'mail'],
     ['fields', 'api-keys', 'users', 'settings', 'rate-limit'],
     ['tenants'],
-    ['auth', 'receipts', 'content-types+entries'],
-    ['media', 'permissions', 'extensions'],
+    ['auth', 'content-types+entries'],
+    ['media', 'permissions', 'receipts', 'extensions'],
     // These only listen, watch or describe, so no feature that writes knows them.
     ['audit', 'webhooks', 'cache', 'capture', 'idempotency-activity', 'overload', 'console'],
     ['metrics', 'openapi'],

@@ -10,9 +10,7 @@ describe.each(ENGINES)('API keys on %s', (engine) => {
   const suite = useCms(engine);
 
   async function newKey(wanted = {}) {
-    const key = await ok(
-      suite.root.post(KEYS, { name: 'CI', roles: ['editor'], schemas: [], ...wanted }),
-    );
+    const key = await ok(suite.root.post(KEYS, { name: 'CI', roles: ['editor'], ...wanted }));
     return { id: key.id, client: suite.cms.anonymous.with({ 'x-api-key': key.raw_key }) };
   }
 

@@ -82,7 +82,7 @@ describe('stored keys in the console', () => {
   });
 
   it('names a withheld body as such', async () => {
-    const apiKey = { name: 'Website', roles: ['viewer'], schemas: [] };
+    const apiKey = { name: 'Website', roles: ['viewer'] };
     await ok(suite.root.post('/api/admin/api-keys', apiKey, { key: 'secret' }));
     await shows(await lookUp(await open(), 'secret'), 'The body is withheld');
   });

@@ -10,12 +10,12 @@ export class CreateApiKeyDto {
   @IsRoleList()
   roles!: string[];
 
-  /** The content types that the key may use. Empty means all. */
+  /** The content types that the key may use, and `_media` for files. Unsaid or null means all. */
   @IsOptional()
   @Matches(/^[A-Za-z_]\w{0,62}$/, { each: true, message: 'schemas must be names of content types' })
   @ArrayMaxSize(1000)
   @IsArray()
-  schemas?: string[];
+  schemas?: string[] | null;
 
   /** What the key may do, within its roles. Unsaid or null means all that they allow. */
   @IsOptional()
@@ -36,6 +36,7 @@ export class ApiKeyDto {
   /** The start of the key, to tell it from others. */
   prefix!: string;
   roles!: string[];
+  /** Empty for a key that may use all. */
   schemas!: string[];
   /** Null means all that the roles allow. */
   actions!: KeyAction[] | null;

@@ -1,7 +1,9 @@
-import { Body, Controller, Delete, Get, HttpCode, Param, Post, Query } from '@nestjs/common';
+import { Body, Controller, Delete, Get, HttpCode, Param, Post, Query, Req } from '@nestjs/common';
+import type { Request } from 'express';
 import { Idempotent } from '../../idempotency/index.js';
 import type { CallerContext } from '../platform/context/caller-context.js';
 import { Context, RequireRole } from '../platform/context/route.decorators.js';
+import { ValidationFailed } from '../platform/errors/validation-failed.js';
 import { PageQueryDto } from '../platform/paging/page.dto.js';
 import { pageWindow } from '../platform/paging/paging.js';
 import { IdPipe } from '../platform/validation/id.pipe.js';
@@ -34,7 +36,13 @@ export class ApiKeysController {
   create(
     @Context() context: CallerContext,
     @Body() body: CreateApiKeyDto,
+    @Req() request: Request,
   ): Promise<CreatedApiKeyDto> {
+    // Only in a key's own record, which may be sent back, does an empty list stand for all types.
+    if (body.schemas?.length === 0 && !('prefix' in request.body)) {
+      const message = 'schemas must name at least one content type: leave it out to allow all';
+      throw ValidationFailed.of('schemas', 'too_short', message);
+    }
     return this.keys.create(context, body);
   }
 

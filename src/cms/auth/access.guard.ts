@@ -4,8 +4,13 @@ import { Reflector } from '@nestjs/core';
 import type { Request } from 'express';
 import { anonymousIn, attachAnonymous, attachContext } from '../platform/context/caller-context.js';
 import { hasRole } from '../platform/context/roles.js';
-import { ROUTE_ACCESS, type RouteAccess } from '../platform/context/route.decorators.js';
+import {
+  ANONYMOUS_CREATE,
+  ROUTE_ACCESS,
+  type RouteAccess,
+} from '../platform/context/route.decorators.js';
 import { apiOf } from '../platform/server/listeners.js';
+import { AnonymousWrites } from './anonymous-writes.js';
 import { Authenticator } from './authenticator.js';
 
 /** Guards every route: one that says nothing needs a signed-in caller. */
@@ -14,6 +19,7 @@ export class AccessGuard implements CanActivate {
   constructor(
     private readonly reflector: Reflector,
     private readonly authenticator: Authenticator,
+    private readonly anonymousWrites: AnonymousWrites,
   ) {}
 
   async canActivate(host: ExecutionContext): Promise<boolean> {
@@ -24,6 +30,10 @@ export class AccessGuard implements CanActivate {
     const request = host.switchToHttp().getRequest<Request>();
     if (access === 'anonymous_read' && isAnonymous(request)) {
       attachAnonymous(request, anonymousIn(await this.authenticator.tenantOfAnonymous(request)));
+      return true;
+    }
+    if (isAnonymous(request) && this.reflector.get(ANONYMOUS_CREATE, host.getHandler())) {
+      attachAnonymous(request, await this.anonymousWrites.admit(request));
       return true;
     }
     const context = await this.authenticator.authenticate(request).catch((error: unknown) => {

@@ -9,15 +9,17 @@ import { aboutUser } from '../users/user.events.js';
 import { UsersRepository, type Account, emailKey } from '../users/users.repository.js';
 import { changeable } from '../users/users.service.js';
 import type { ChangePasswordDto, CredentialsDto } from './auth.dto.js';
+import { PasswordLinksRepository } from './links/links.repository.js';
 import { RefreshTokensRepository } from './refresh-tokens.repository.js';
 
-/** A new password ends all of a user's sessions but the one that set it. */
+/** A new password ends a user's reset link, and all their sessions but the one that set it. */
 @Injectable()
 export class PasswordsService {
   constructor(
     private readonly database: Database,
     private readonly users: UsersRepository,
     private readonly refreshTokens: RefreshTokensRepository,
+    private readonly links: PasswordLinksRepository,
     private readonly events: WriteEvents,
   ) {}
 
@@ -61,8 +63,16 @@ export class PasswordsService {
     });
   }
 
+  /** For a transaction that has locked the account and spent a reset link. */
+  async resetByOwner(account: Account, passwordHash: string): Promise<void> {
+    const { id: userId, tenant_id: tenantId, email: name } = account.user;
+    await this.replace(account, passwordHash);
+    await this.recordReset({ tenantId, userId, name }, account);
+  }
+
   private async replace(account: Account, passwordHash: string, spared?: string): Promise<void> {
-    const { id } = account.user;
+    const { id, tenant_id, email } = account.user;
+    await this.links.deleteFor(tenant_id, emailKey(email));
     await this.users.setPassword(id, passwordHash);
     await this.users.setRevocations(id, revokeAll(account.revocations, spared));
     await this.refreshTokens.spendAllOf(id, spared);

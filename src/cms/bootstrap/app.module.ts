@@ -14,6 +14,7 @@ import { MediaRecordsModule } from '../media/records/media-records.module.js';
 import { MetricsModule } from '../metrics/metrics.module.js';
 import { OpenApiModule } from '../openapi/openapi.module.js';
 import { OverloadModule } from '../overload/overload.module.js';
+import { PermissionsModule } from '../permissions/permissions.module.js';
 import { whenEnabled } from '../platform/config/features.js';
 import { UnknownRouteModule } from '../platform/http/unknown-route.module.js';
 import { PlatformModule } from '../platform/platform.module.js';
@@ -38,6 +39,7 @@ import { RestoreCheck } from './restore-check.js';
     TenantsModule,
     ApiKeysModule,
     ContentTypesModule,
+    PermissionsModule,
     MediaRecordsModule,
     whenEnabled('media', MediaModule),
     SettingsModule,

@@ -5,7 +5,7 @@ import type { Observable } from 'rxjs';
 import { trackSources } from '../entries/reading/reading.js';
 import { anonymousOf, signInNeeded } from '../platform/context/caller-context.js';
 import type { CallerContext } from '../platform/context/caller-context.js';
-import { hasBody } from '../platform/http/request.js';
+import { hasBody, isRead } from '../platform/http/request.js';
 import { TOTAL_COUNT, tagRead, watchRead } from '../platform/http/conditional-read.js';
 import { onSend } from '../platform/http/response-hook.js';
 import { TenantsRepository } from '../tenants/tenants.repository.js';
@@ -45,7 +45,7 @@ export class CachedReads implements NestInterceptor {
     const http = host.switchToHttp();
     const request = http.getRequest<Request>();
     const reader = anonymousOf(request);
-    if (!reader || reader.preview) return next.handle();
+    if (!reader || reader.preview || !isRead(request)) return next.handle();
     return this.prepareMiss(reader, request, http.getResponse()).then(() => next.handle());
   }
 

@@ -3,6 +3,7 @@ import { buffer } from 'node:stream/consumers';
 import { validateSync } from 'class-validator';
 import { decode } from 'whatwg-encoding';
 import { AuditRecorder } from '../audit/audit.recorder.js';
+import { PasswordLinksRepository } from '../auth/links/links.repository.js';
 import { PasswordsService } from '../auth/passwords.service.js';
 import { RefreshTokensRepository } from '../auth/refresh-tokens.repository.js';
 import type { Config } from '../platform/config/config.js';
@@ -30,8 +31,9 @@ export async function resetPassword(config: Config, email: string | undefined): 
       const recorder = new AuditRecorder(database);
       events.onAny((event) => recorder.record(event));
     }
+    const links = new PasswordLinksRepository(database);
     const refreshTokens = new RefreshTokensRepository(database);
-    const passwords = new PasswordsService(database, users, refreshTokens, events);
+    const passwords = new PasswordsService(database, users, refreshTokens, links, events);
     await passwords.resetOnCommandLine(user.id, password);
     return `${user.email} has a new password, and their sessions have ended.`;
   } finally {

@@ -27,8 +27,10 @@ export function mayReadFile(context: CallerContext, file: Owned): boolean {
 
 /** The 403 or, for a file that the caller may not read either, the 404. */
 export function assertMayOnFile(context: CallerContext, file: Owned, action: Action): void {
-  if (rightsOn(context, MEDIA_SCHEMA, file).actions.has(action)) return;
-  throw mayReadFile(context, file) ? forbidden(context, MEDIA_SCHEMA, action) : fileNotFound();
+  const isAllowed = rightsOn(context, MEDIA_SCHEMA, file).actions.has(action);
+  // An update answers with the record.
+  if (!mayReadFile(context, file) && (!isAllowed || action === 'update')) throw fileNotFound();
+  if (!isAllowed) throw forbidden(context, MEDIA_SCHEMA, action);
 }
 
 /** For making a file public, and for changing or deleting one that is. */

@@ -7,8 +7,7 @@ const TENANT = {
   schema: { type: 'string' },
 } satisfies Parameter;
 
-const WITHOUT_SIGN_IN =
-  'With no sign-in: the slug or id of the tenant to read, `default` if unsaid.';
+const WITHOUT_SIGN_IN = 'With no sign-in: the slug or id of the tenant, `default` if unsaid.';
 
 const X_CACHE = {
   description: 'With no sign-in and the cache on, whether the answer came from it.',
@@ -38,11 +37,21 @@ export function describeAccess(route: Route): void {
     operation.description = [operation.description, open].filter(Boolean).join('\n\n');
     return;
   }
-  operation.parameters = [...(operation.parameters ?? []), TENANT];
+  const takesGuests = operation['x-anonymous-create'] && isContentApi(path);
+  operation.parameters = [
+    ...(operation.parameters ?? []),
+    ...(takesGuests ? PUBLIC_TENANT : [TENANT]),
+  ];
+  if (takesGuests) {
+    operation.security.push({});
+    const open =
+      'Needs no sign-in if a rule gives `anonymous` the action `create`, and then answers with only the `id`.';
+    operation.description = [operation.description, open].filter(Boolean).join('\n\n');
+  }
   if (access === 'optional') {
     operation.security.push({});
   } else if (access && access !== 'anonymous_read') {
-    const needs = `Needs the role \`${access}\`${access === 'super_admin' ? '' : ' or a higher one'}.`;
+    const needs = `Needs the role \`${access}\`${access === 'super_admin' ? '' : ' or a higher one'}.${access === 'editor' ? ' Access rules can allow or forbid it.' : ''}`;
     operation.description = [operation.description, needs].filter(Boolean).join('\n\n');
   }
 }

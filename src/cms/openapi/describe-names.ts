@@ -13,6 +13,7 @@ export const TAGS: readonly (readonly [name: string, paths: RegExp, description:
   ],
   ['Media', /^\/api\/admin\/media\b/, 'Uploaded files. The Content API has these routes too.'],
   ['Users', /^\/api\/admin\/users\b/, 'Who may sign in to a tenant.'],
+  ['Access rules', /^\/api\/admin\/permissions\b/, 'What each role may do.'],
   ['API keys', /^\/api\/admin\/api-keys\b/, 'Credentials for the Content API.'],
   ['Tenants', /^\/api\/admin\/tenants\b/, 'Each has its own users and content.'],
   ['Idempotency', /^\/api\/admin\/idempotency\b/, 'What became of each key.'],

@@ -4,7 +4,10 @@ import type { RouteAccess } from '../platform/context/route.decorators.js';
 
 type PathItem = OpenAPIObject['paths'][string];
 
-export type Operation = NonNullable<PathItem['get']> & { 'x-access'?: RouteAccess };
+export type Operation = NonNullable<PathItem['get']> & {
+  'x-access'?: RouteAccess;
+  'x-anonymous-create'?: true;
+};
 export type Parameter = NonNullable<Operation['parameters']>[number];
 export type Answer = NonNullable<Operation['responses'][string]>;
 

@@ -5,6 +5,6 @@ import { RequestLimit } from './request-limit.js';
 
 @Module({
   providers: [Counters, GuessLimit, RequestLimit],
-  exports: [GuessLimit],
+  exports: [Counters, GuessLimit],
 })
 export class RateLimitModule {}

@@ -49,3 +49,16 @@ export class AccessRuleDto {
   warnings!: string[];
   created_at!: string;
 }
+
+export class RightsDto {
+  /** A content type, or `_media` for files. */
+  schema_name!: string;
+  /** What the caller may do with what they made. */
+  @ApiProperty({ enum: ACTIONS, isArray: true })
+  own!: Action[];
+  /** And with the rest. */
+  @ApiProperty({ enum: ACTIONS, isArray: true })
+  others!: Action[];
+  /** Whether they see drafts, private fields and the bin, of their own entries at least. */
+  is_editor!: boolean;
+}

@@ -27,6 +27,8 @@ declare module '../platform/database/tables.js' {
 @Injectable()
 export class AccessRulesRepository {
   private readonly cache: ReadCache<Rules>;
+  /** When each type had last changed as these rules were read, by the type's name. */
+  private readonly typeTimes = new WeakMap<Rules, Map<string, string>>();
 
   constructor(private readonly database: Database) {
     this.cache = new ReadCache(database);
@@ -35,8 +37,37 @@ export class AccessRulesRepository {
   /** The tenant's rules, perhaps a moment old. Undefined if none of them binds this holder. */
   async binding(tenantId: string, roles: readonly string[]): Promise<Rules | undefined> {
     if (hasRole({ roles }, 'admin')) return undefined;
-    const rules = await this.cache.get(tenantId, async () => byRole(await this.list(tenantId)));
+    const rules = await this.cache.get(tenantId, () => this.load(tenantId));
     return roles.some((role) => rules.has(role)) ? rules : undefined;
+  }
+
+  /**
+   * Whether the type has changed since these rules were read. A rename rewrites masks, so such rules
+   * could leave the field unmasked under its new name. They are read afresh for the next request.
+   */
+  predate(
+    rules: Rules,
+    type: { tenantId: string; name: string; createdAt: string; updatedAt: string },
+  ): boolean {
+    const times = this.typeTimes.get(rules);
+    if (!times || type.updatedAt <= (times.get(type.name) ?? type.createdAt)) return false;
+    this.database.detached(() => this.invalidate(type.tenantId));
+    return true;
+  }
+
+  invalidate(tenantId: string): void {
+    this.cache.invalidate(tenantId);
+  }
+
+  async heldRoles(tenantId: string): Promise<Set<string>> {
+    const held = new Set<string>();
+    for (const table of ['users', 'api_keys'] as const) {
+      const holders = this.database.query.selectFrom(table).where('tenant_id', '=', tenantId);
+      for (const { roles } of await holders.select('roles').distinct().execute()) {
+        for (const role of JSON.parse(roles) as string[]) held.add(role);
+      }
+    }
+    return held;
   }
 
   /** Throws the 422 unless each is a role that a user or an API key can be given. */
@@ -85,6 +116,19 @@ export class AccessRulesRepository {
   async delete(tenantId: string, id: string): Promise<void> {
     await this.database.query.deleteFrom('access_rules').where('id', '=', id).execute();
     this.cache.invalidate(tenantId);
+  }
+
+  private async load(tenantId: string): Promise<Rules> {
+    const all = await this.list(tenantId);
+    if (all.every(({ field_mask }) => field_mask.length === 0)) return byRole(all);
+    const ofTenant = this.database.query
+      .selectFrom('content_types')
+      .where('tenant_id', '=', tenantId);
+    const types = await ofTenant.select(['name', 'updated_at']).execute();
+    // Read again, so that the rules are no older than the times.
+    const rules = byRole(await this.list(tenantId));
+    this.typeTimes.set(rules, new Map(types.map(({ name, updated_at }) => [name, updated_at])));
+    return rules;
   }
 }
 

@@ -7,7 +7,7 @@ declare module '../platform/events/write-events.js' {
     'user.delete': { user: UserDto };
     /** By its owner, who knew the old one. */
     'user.change_password': { user: UserDto };
-    /** By an admin, or on the command line. */
+    /** By an admin, with a reset link, or on the command line. */
     'user.reset_password': { user: UserDto };
     'setup.complete': { user: UserDto };
   }

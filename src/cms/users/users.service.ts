@@ -16,6 +16,8 @@ import type { CreateUserDto, UserDto } from './user.dto.js';
 import { aboutUser } from './user.events.js';
 import { UsersRepository, type Account } from './users.repository.js';
 
+export const EMAIL_TAKEN = 'a user with this email already exists';
+
 @Injectable()
 export class UsersService {
   constructor(
@@ -55,7 +57,7 @@ export class UsersService {
       });
     } catch (error) {
       if (!isDatabaseFault(error, 'unique')) throw error;
-      throw new ConflictException('a user with this email already exists');
+      throw new ConflictException(EMAIL_TAKEN);
     }
   }
 

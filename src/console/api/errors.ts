@@ -24,6 +24,11 @@ const REWORDINGS: readonly (readonly [RegExp, string])[] = [
   [/^\S+ is (not|no longer) defined with_draft_publish/, 'This content type has drafts turned off'],
   [/^data would take the entry over .*/, 'The entry is too large to be saved. Shorten it'],
   [/^this needs the role .*/, 'Your role does not allow this. An admin can change your role'],
+  [/, so it needs the action publish on .*/, ', and your role may not publish'],
+  [
+    /^a public file needs the action publish.*/,
+    'Your role may not publish files, or change public ones',
+  ],
   [/^([\w ]+) not found$/, 'This $1 no longer exists'],
   [/^(\w+) \S+ was deleted with this entry, and/, 'An entry of $1 was deleted with this one, and'],
   [/\. (Send alone: true|Send another value in data|Editors can get it with).*/, ''],

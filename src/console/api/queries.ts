@@ -8,7 +8,7 @@ import { usePaging, type Paging } from '../lib/use-paging.js';
 import { useWorkspace } from '../session/workspace.js';
 import { callApi } from './client.js';
 import { ApiError, type Exchange } from './http.js';
-import type { ApiKey, ContentType, Page, User } from './types.js';
+import type { AccessRule, ApiKey, ContentType, Page, User } from './types.js';
 
 export type Query<Data> = UseQueryResult<Data>;
 
@@ -78,6 +78,8 @@ export function usePagedRead<Row>(
 }
 
 export const useContentTypes = (): Query<readonly ContentType[]> => useRead('/schemas');
+
+export const useAccessRules = (): Query<readonly AccessRule[]> => useRead('/permissions');
 
 /** The emails and API key names that this tenant knows, by the caller's id. */
 export function useCallers(): ReadonlyMap<string, string> {

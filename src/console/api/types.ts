@@ -10,9 +10,29 @@ export type Role = 'viewer' | 'editor' | 'admin' | 'super_admin';
 export interface User {
   readonly id: string;
   readonly email: string;
-  readonly roles: readonly Role[];
+  readonly roles: readonly string[];
   readonly tenant_id: string;
   readonly created_at: string;
+}
+
+export type Action = 'read' | 'create' | 'update' | 'delete' | 'publish' | 'history';
+
+export interface AccessRule {
+  readonly id: string;
+  readonly role: string;
+  readonly schema_name: string;
+  readonly actions: readonly Action[];
+  readonly own: boolean;
+  readonly field_mask: readonly string[];
+  readonly warnings: readonly string[];
+}
+
+/** What the signed-in user may do with one content type, or with files. */
+export interface Rights {
+  readonly schema_name: string;
+  readonly own: readonly Action[];
+  readonly others: readonly Action[];
+  readonly is_editor: boolean;
 }
 
 export interface Tenant {
@@ -27,7 +47,7 @@ export interface ApiKey {
   readonly id: string;
   readonly name: string;
   readonly prefix: string;
-  readonly roles: readonly Role[];
+  readonly roles: readonly string[];
   readonly schemas: readonly string[];
   /** Null means all that the roles allow. */
   readonly actions: readonly string[] | null;
@@ -79,6 +99,8 @@ export interface Entry {
   readonly has_draft?: boolean;
   readonly publish_at?: string | null;
   readonly publish_error?: string | null;
+  /** For editors. */
+  readonly created_by?: string | null;
   readonly created_at: string;
   readonly updated_at: string;
 }

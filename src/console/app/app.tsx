@@ -9,11 +9,12 @@ import { useWorkspace } from '../session/workspace.js';
 import { SecretProvider } from '../ui/secrets.js';
 import { Toasts } from '../ui/toasts.js';
 import { CrashBoundary, ForbiddenPage, NotFoundPage } from './dead-ends.js';
-import { PAGES, type PageRoute } from './pages.js';
+import { PAGES, useMayOpen, type PageRoute } from './pages.js';
 import { PATHS } from './paths.js';
 import { Shell } from './shell.js';
 
 const EntrancePage = lazy(() => import('../features/auth/entrance-page.js'));
+const PasswordPage = lazy(() => import('../features/auth/password-pages.js'));
 
 export function App(): ReactNode {
   return (
@@ -38,6 +39,9 @@ function AppRoutes(): ReactNode {
     <Routes>
       <Route path={PATHS.signIn} element={<EntrancePage />} />
       <Route path={PATHS.setup} element={<EntrancePage />} />
+      {(['forgot', 'reset', 'accept'] as const).map((step) => (
+        <Route key={step} path={PATHS[step]} element={<PasswordPage step={step} />} />
+      ))}
       <Route element={<SignedIn />}>
         <Route index element={<Home />} />
         {PAGES.map((page) => (
@@ -66,6 +70,6 @@ function Home(): ReactNode {
   return <Navigate to={useWorkspace().can('admin') ? PATHS.idempotency : PATHS.entries} replace />;
 }
 
-function Guarded({ role, Component }: PageRoute): ReactNode {
-  return useWorkspace().can(role) ? <Component /> : <ForbiddenPage />;
+function Guarded(page: PageRoute): ReactNode {
+  return useMayOpen()(page) ? <page.Component /> : <ForbiddenPage />;
 }

@@ -8,6 +8,7 @@ import {
   Repeat2,
   ScrollText,
   Settings,
+  ShieldCheck,
   Users,
   Webhook,
   Workflow,
@@ -16,6 +17,8 @@ import {
 } from 'lucide-react';
 import { lazy, type ComponentType } from 'react';
 import type { Role } from '../api/types.js';
+import { MEDIA, useRightsByType } from '../session/rights.js';
+import { useWorkspace } from '../session/workspace.js';
 import { PATHS } from './paths.js';
 
 /** The navigation's groups, from the top. The last has no heading. */
@@ -23,8 +26,10 @@ export const SECTIONS = ['Content', 'Delivery', 'Access', 'Insight › Observabi
 
 export interface PageRoute {
   readonly path: string;
-  /** The least role that may use it. */
-  readonly role: Role;
+  /** The least role that may use it. Without one, the access rules decide. */
+  readonly role?: Role;
+  /** The type whose entries, or files, the user must be allowed to read. */
+  readonly reads?: string;
   readonly Component: ComponentType;
   /** Its place in the navigation, if it has one. */
   readonly link?: {
@@ -34,32 +39,34 @@ export interface PageRoute {
   };
 }
 
+export function useMayOpen(): (page: PageRoute) => boolean {
+  const { can } = useWorkspace();
+  const rightsOn = useRightsByType();
+  return ({ role, reads }) => (!role || can(role)) && (!reads || rightsOn(reads).may('read'));
+}
+
 /** Every page behind the sign-in. Each is loaded when it is first opened. */
 export const PAGES: readonly PageRoute[] = [
   {
     path: PATHS.entries,
-    role: 'viewer',
     link: { section: 'Content', label: 'Entries', icon: FileText },
     Component: lazy(() => import('../features/entries/entries-page.js')),
   },
   {
     path: `${PATHS.entries}/:type`,
-    role: 'viewer',
     Component: lazy(() => import('../features/entries/entry-list-page.js')),
   },
   {
     path: `${PATHS.entries}/:type/new`,
-    role: 'editor',
     Component: lazy(() => import('../features/entries/new-entry-page.js')),
   },
   {
     path: `${PATHS.entries}/:type/:id`,
-    role: 'viewer',
     Component: lazy(() => import('../features/entries/entry-page.js')),
   },
   {
     path: PATHS.media,
-    role: 'viewer',
+    reads: MEDIA,
     link: { section: 'Content', label: 'Media', icon: Images },
     Component: lazy(() => import('../features/media/media-page.js')),
   },
@@ -95,6 +102,12 @@ export const PAGES: readonly PageRoute[] = [
     role: 'admin',
     link: { section: 'Access', label: 'Users', icon: Users },
     Component: lazy(() => import('../features/users/users-page.js')),
+  },
+  {
+    path: PATHS.roles,
+    role: 'admin',
+    link: { section: 'Access', label: 'Roles', icon: ShieldCheck },
+    Component: lazy(() => import('../features/roles/roles-page.js')),
   },
   {
     path: PATHS.apiKeys,

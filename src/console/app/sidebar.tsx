@@ -3,21 +3,19 @@ import { useState, type ReactNode } from 'react';
 import { NavLink, useNavigate } from 'react-router';
 import { OwnPasswordForm } from '../features/auth/own-password-form.js';
 import { hasDrafts } from '../forms/drafts.js';
-import { humanize } from '../lib/format.js';
-import { highestRole } from '../session/roles.js';
+import { roleLabel } from '../session/roles.js';
 import { signOut } from '../session/sign-out.js';
 import { useWorkspace } from '../session/workspace.js';
 import { IconButton } from '../ui/button.js';
 import { DialogButton } from '../ui/dialog-button.js';
 import { useQuestion } from '../ui/question.js';
-import { PAGES, SECTIONS } from './pages.js';
+import { PAGES, SECTIONS, useMayOpen } from './pages.js';
 import { PATHS } from './paths.js';
 import { applyTheme, savedTheme } from './theme.js';
 
 export function Sidebar({ onNavigate }: { onNavigate?: () => void }): ReactNode {
-  const { can } = useWorkspace();
-  const links = PAGES.flatMap(({ path, role, link }) =>
-    link && can(role) ? { path, ...link } : [],
+  const links = PAGES.filter(useMayOpen()).flatMap(({ path, link }) =>
+    link ? { path, ...link } : [],
   );
   const sections = SECTIONS.filter((name) => links.some(({ section }) => section === name));
   return (
@@ -110,7 +108,7 @@ function Account(): ReactNode {
       <span className="truncate" title={user.email}>
         {user.email}
       </span>
-      <span className="muted">{humanize(highestRole(user))}</span>
+      <span className="muted">{roleLabel(user)}</span>
       <DialogButton title="Your account" icon={LockKeyhole}>
         {(close) => <OwnPasswordForm onClose={close} />}
       </DialogButton>

@@ -1,4 +1,5 @@
 import type { Role, User } from '../api/types.js';
+import { humanize } from '../lib/format.js';
 
 /** From least to most powerful. */
 export const ROLES: readonly Role[] = ['viewer', 'editor', 'admin', 'super_admin'];
@@ -10,8 +11,18 @@ export const ROLE_SUMMARIES: Readonly<Record<Role, string>> = {
   super_admin: 'Manages every tenant and the settings',
 };
 
-export const highestRole = ({ roles }: Pick<User, 'roles'>): Role =>
-  ROLES.findLast((role) => roles.includes(role)) ?? 'viewer';
+type Holder = Pick<User, 'roles'>;
 
-export const hasRole = (user: Pick<User, 'roles'>, role: Role): boolean =>
-  ROLES.indexOf(highestRole(user)) >= ROLES.indexOf(role);
+export const isBuiltIn = (role: string): role is Role => ROLES.some((known) => known === role);
+
+/** A role that access rules have made ranks below all the built-in ones. */
+export const hasRole = ({ roles }: Holder, role: Role): boolean =>
+  ROLES.slice(ROLES.indexOf(role)).some((each) => roles.includes(each));
+
+/** The highest built-in role, which includes those below it, and then the others. */
+export function shownRoles({ roles }: Holder): string[] {
+  const highest = ROLES.filter((role) => roles.includes(role)).slice(-1);
+  return [...highest, ...roles.filter((role) => !isBuiltIn(role))];
+}
+
+export const roleLabel = (holder: Holder): string => shownRoles(holder).map(humanize).join(', ');

@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { callApi } from '../api/client.js';
 import { hasStatus } from '../api/http.js';
 import { queryClient } from '../api/queries.js';
-import type { Page, Tenant, User } from '../api/types.js';
+import type { Page, Rights, Tenant, User } from '../api/types.js';
 import { Button } from '../ui/button.js';
 import { ErrorState, Loading } from '../ui/states.js';
 import { hasRole } from './roles.js';
@@ -25,6 +25,7 @@ const ACCOUNT = ['account'];
 interface Account {
   readonly user: User;
   readonly tenants: readonly Tenant[];
+  readonly rights: readonly Rights[];
 }
 
 async function loadAccount(): Promise<Account> {
@@ -36,7 +37,8 @@ async function loadAccount(): Promise<Account> {
     tenants.push(...page.data);
     more = page.data.length > 0 && tenants.length < page.total_count;
   }
-  return { user, tenants: tenants.filter(({ enabled }) => enabled) };
+  const rights = hasRole(user, 'admin') ? [] : await callApi<Rights[]>('/auth/rights');
+  return { user, rights, tenants: tenants.filter(({ enabled }) => enabled) };
 }
 
 export function WorkspaceProvider({ children }: { children: ReactNode }): ReactNode {
@@ -61,13 +63,19 @@ export function WorkspaceProvider({ children }: { children: ReactNode }): ReactN
   return <InTenant {...account.data}>{children}</InTenant>;
 }
 
-function InTenant({ user, tenants, children }: Account & { children: ReactNode }): ReactNode {
+function InTenant({
+  user,
+  tenants,
+  rights,
+  children,
+}: Account & { children: ReactNode }): ReactNode {
   const [tenantId, switchTenant] = useChosenTenant(user.tenant_id, tenants);
   const tenant = tenantId === user.tenant_id ? undefined : tenantId;
   const workspace: Workspace = {
     user,
     tenantId,
     tenants,
+    rights,
     switchTenant,
     can: (role) => hasRole(user, role),
     api: async (path, request) => {

@@ -1,6 +1,6 @@
 import { createContext, use } from 'react';
 import type { Api } from '../api/client.js';
-import type { Role, Tenant, User } from '../api/types.js';
+import type { Rights, Role, Tenant, User } from '../api/types.js';
 
 /** Who is signed in, and which tenant they are acting in. */
 export interface Workspace {
@@ -10,6 +10,8 @@ export interface Workspace {
   readonly tenants: readonly Tenant[];
   readonly switchTenant: (id: string) => void;
   readonly can: (role: Role) => boolean;
+  /** Ask `useRights`. It is empty for admins, whom no rule limits. */
+  readonly rights: readonly Rights[];
   readonly api: Api;
 }
 

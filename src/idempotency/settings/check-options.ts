@@ -40,6 +40,7 @@ class ModuleRules extends RouteDefaultRules implements Record<OwnOption, unknown
   @IsFunction() caller: unknown;
   @IsFunction() isAdmin: unknown;
   @IsFunction() mayReadAnswer: unknown;
+  @IsFunction() redactReplay: unknown;
   @IsFunction() audit: unknown;
   @IsFunction() liveSettings: unknown;
 

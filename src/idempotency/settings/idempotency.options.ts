@@ -53,6 +53,11 @@ export interface IdempotencyOptions<Request = DefaultRequest>
   adminPath?: string | false;
   /** Whether this admin may see an answer that was given to `owner`. By default, yes. */
   mayReadAnswer?(request: Request, owner: Caller): boolean | Promise<boolean>;
+  /**
+   * Gives the body to replay over HTTP in place of the stored one, for a caller who may since have
+   * lost the right to read some of it. A compressed body is passed as it was stored.
+   */
+  redactReplay?(request: Request, body: Buffer): Buffer | Promise<Buffer>;
   /** Records an admin's action. With `receipts`, it runs in that action's transaction. */
   audit?(event: IdempotencyAuditEvent<Request>): void | Promise<void>;
   /** Values that win over all others. It is called for each request, so return them from memory. */

@@ -2,6 +2,7 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { Inject, Injectable } from '@nestjs/common';
 import { DEFAULT_TENANT } from '../core/owner.js';
 import type { Arrival } from '../core/policy.js';
+import type { Result } from '../core/result.js';
 import type { Caller } from '../ports/model.js';
 import { IDEMPOTENCY_OPTIONS, type IdempotencyOptions } from '../settings/idempotency.options.js';
 
@@ -56,6 +57,17 @@ export class Callers {
     if (this.options.isAdmin) return this.options.isAdmin(request);
     const user = userOf(request);
     return [user?.roles, user?.role].flat().some((role) => ADMIN_ROLES.includes(role));
+  }
+
+  /** The result as this request's caller may see it. */
+  async redacted(request: HostRequest, result: Result): Promise<Result> {
+    if (result.kind !== 'replayed' || !this.options.redactReplay) return result;
+    const body = await this.options.redactReplay(request, result.content.body);
+    if (body.equals(result.content.body)) return result;
+    const headers = result.content.headers.filter(
+      ([name]) => name !== 'etag' && name !== 'content-length',
+    );
+    return { ...result, content: { ...result.content, headers, body } };
   }
 
   /** Whether the tenant is `default` only because nothing names one. It may then hold several. */

@@ -35,6 +35,14 @@ const newUser = (t: Tenant) => ({
   password: PASSWORD,
   roles: ['viewer'],
 });
+const newInvitation = (t: Tenant) => ({ email: `${t.newName()}@example.com`, roles: ['viewer'] });
+const newAccessRule = (t: Tenant) => ({
+  role: t.newName(),
+  schema_name: 'post',
+  actions: ['read', 'update'],
+  own: true,
+  field_mask: ['email'],
+});
 const newTenant = (t: Tenant) => ({ slug: t.newName(), name: 'Another' });
 const newApiKey = (t: Tenant) => ({
   name: t.newName(),
@@ -77,6 +85,14 @@ const SIGN_IN: Route[] = [
   route('PUT /api/admin/auth/password', 'viewer', 403, () => ({
     body: { current_password: 'not-the-password', password: PASSWORD },
   })),
+  route('GET /api/admin/auth/rights', 'viewer', 200),
+  route('POST /api/admin/auth/forgot-password', 'public', 202, (t) => ({
+    body: { email: `${t.newName()}@example.com` },
+  })),
+  route('POST /api/admin/auth/reset-password', 'public', 200, async (t) => {
+    const { link } = await t.add('users/invite', newInvitation(t));
+    return { body: { token: link.split('=')[1], password: PASSWORD } };
+  }),
   route('POST /api/v1/auth/token', 'public', 200, signIn),
 ];
 
@@ -96,6 +112,20 @@ const ACCESS: Route[] = [
     toNew('users', newUser, { password: PASSWORD }),
   ),
   owned('DELETE /api/admin/users/:id', 'admin', 204, toNew('users', newUser)),
+  owned('POST /api/admin/users/:id/reset-link', 'admin', 201, async (t) => ({
+    params: { id: (await t.once('forgetful', () => t.add('users', newUser(t)))).id },
+  })),
+  route('GET /api/admin/users/invitations', 'admin', 200),
+  route('POST /api/admin/users/invite', 'admin', 201, posting(newInvitation)),
+  owned(
+    'DELETE /api/admin/users/invitations/:id',
+    'admin',
+    204,
+    toNew('users/invite', newInvitation),
+  ),
+  route('GET /api/admin/permissions', 'admin', 200),
+  route('POST /api/admin/permissions', 'admin', 200, posting(newAccessRule)),
+  owned('DELETE /api/admin/permissions/:id', 'admin', 204, toNew('permissions', newAccessRule)),
   route('GET /api/admin/tenants', 'super_admin', 200, paged),
   route('POST /api/admin/tenants', 'super_admin', 201, posting(newTenant)),
   route('GET /api/admin/tenants/:id', 'super_admin', 200, (t) => ({ params: { id: t.id } })),

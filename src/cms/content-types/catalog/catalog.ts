@@ -1,8 +1,9 @@
-import { Injectable, NotFoundException } from '@nestjs/common';
+import { Injectable, NotFoundException, ServiceUnavailableException } from '@nestjs/common';
 import { signInNeeded, type CallerContext } from '../../platform/context/caller-context.js';
 import {
   assertMay,
   forbidden,
+  hasMask,
   isPreviewOf,
   mayUseSchema,
   type Action,
@@ -11,6 +12,7 @@ import { Database } from '../../platform/database/database.js';
 import { isDatabaseFault } from '../../platform/database/database.error.js';
 import { ReadCache } from '../../platform/database/read-cache.js';
 import { Overloaded } from '../../platform/errors/overloaded.js';
+import { AccessRulesRepository } from '../../roles/rules.repository.js';
 import type { ContentType } from '../content-type.model.js';
 import { ContentTypeRepository } from './content-type.repository.js';
 
@@ -26,6 +28,7 @@ export class Catalog {
 
   constructor(
     private readonly types: ContentTypeRepository,
+    private readonly rules: AccessRulesRepository,
     database: Database,
   ) {
     this.cache = new ReadCache(database);
@@ -33,7 +36,7 @@ export class Catalog {
 
   async get(context: CallerContext, name: string): Promise<ContentType> {
     assertMayUse(context, name);
-    return found(context, name, await this.types.find(context.tenantId, name));
+    return this.found(context, name, await this.types.find(context.tenantId, name));
   }
 
   /**
@@ -57,7 +60,7 @@ export class Catalog {
         if (type) used.add(type);
         const isOpen = type && (type.public_read || isPreviewOf(context, type));
         if (isAnonymous && !isOpen) throw signInNeeded();
-        return found(context, name, type);
+        return this.found(context, name, type);
       };
       let result: T;
       try {
@@ -75,14 +78,14 @@ export class Catalog {
   /** For writers: the type can't change until the transaction ends. */
   async hold(context: CallerContext, name: string): Promise<ContentType> {
     assertMayUse(context, name);
-    return found(context, name, await this.types.hold(context.tenantId, name));
+    return this.found(context, name, await this.types.hold(context.tenantId, name));
   }
 
   /** Usually costs no query, and may be out of date: write only under `holdIfUnchanged`. */
   async getCached(context: CallerContext, name: string): Promise<ContentType> {
     assertMayUse(context, name);
     const { tenantId } = context;
-    return found(
+    return this.found(
       context,
       name,
       await this.cache.get(`${tenantId}/${name}`, () => this.types.find(tenantId, name)),
@@ -99,6 +102,21 @@ export class Catalog {
     this.cache.invalidate(`${tenantId}/${name}`);
   }
 
+  private found(context: CallerContext, name: string, type: ContentType | undefined): ContentType {
+    if (
+      context.kind === 'anonymous' &&
+      !(type?.public_read || (type && mayUseSchema(context, name)))
+    ) {
+      throw signInNeeded();
+    }
+    if (!type) throw new NotFoundException('content type not found');
+    const { rules } = context;
+    if (rules && hasMask(context, name) && this.rules.predate(rules, type)) {
+      throw new ServiceUnavailableException(`the content type ${name} has just changed; try again`);
+    }
+    return type;
+  }
+
   private async areCurrent(used: Set<ContentType>): Promise<boolean> {
     const types = [...used];
     const latest = await Promise.all(
@@ -112,15 +130,4 @@ export class Catalog {
 function assertMayUse(context: CallerContext, name: string): void {
   if (context.kind === 'anonymous' || mayUseSchema(context, name)) return;
   throw forbidden(context, name, 'read');
-}
-
-function found(context: CallerContext, name: string, type: ContentType | undefined): ContentType {
-  if (
-    context.kind === 'anonymous' &&
-    !(type?.public_read || (type && mayUseSchema(context, name)))
-  ) {
-    throw signInNeeded();
-  }
-  if (!type) throw new NotFoundException('content type not found');
-  return type;
 }

@@ -147,12 +147,22 @@ export function shownToWriter<Dto extends EntryDto>(
   if (keyMayRead && !rules) return dto;
   const shown = viewFor(context, type)(Object.assign({}, dto)) as Dto;
   const owned = { createdBy: dto.created_by ?? null };
-  if (keyMayRead && isEditor(context, type, owned)) return shown;
+  if (keyMayRead && isEditor(context, type, owned))
+    return withChangedFields(shown, visibleMembers(context, type, owned));
   const written = new Set([...values.keys(), ...[...links.keys()].flatMap(memberNamesOf), STATUS]);
   const hidden = privateNamesOf(type);
   const mask = writeMask(context, type, dto.version > 1 ? owned : undefined);
   const isShown = (name: string): boolean =>
     written.has(name) && !hidden.has(name) && !isMasked(type, mask, name);
   const data = onlyMembers(shown.data.toString(), isShown);
-  return Object.assign(shown, { data: new JsonText(data) });
+  return withChangedFields(Object.assign(shown, { data: new JsonText(data) }), rules && isShown);
+}
+
+/** A draft names the fields that it changes. */
+function withChangedFields<Dto extends EntryDto>(
+  dto: Dto & { changed_fields?: string[] },
+  keeps?: Keeps,
+): Dto {
+  if (keeps) dto.changed_fields &&= dto.changed_fields.filter(keeps);
+  return dto;
 }

@@ -13,7 +13,7 @@ import { ApiBody, ApiCreatedResponse } from '@nestjs/swagger';
 import type { Response } from 'express';
 import { Idempotent } from '../../../idempotency/index.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
-import { Context, RequireRole } from '../../platform/context/route.decorators.js';
+import { AnonymousCreate, Context, RequireRole } from '../../platform/context/route.decorators.js';
 import { BulkCreateDto, EntryDto, WriteEntryDto } from '../entries.dto.js';
 import {
   Address,
@@ -42,6 +42,7 @@ export class EntryWritesController {
 
   /** Creates an entry. */
   @Post()
+  @AnonymousCreate()
   @ApiCreatedResponse({
     type: EntryDto,
     headers: {
@@ -58,8 +59,9 @@ export class EntryWritesController {
     @Body('data', DataPipe) data: Data,
     @Res({ passthrough: true }) response: Response,
     @Query() { locale }: QueryParameters,
-  ): Promise<EntryDto> {
+  ): Promise<Pick<EntryDto, 'id'>> {
     const entry = await this.creator.createOne(context, type, data, locale);
+    if (context.kind === 'anonymous') return { id: entry.id };
     response.location(`${response.req.path.replace(/\/$/, '')}/${entry.id}`);
     return entry;
   }

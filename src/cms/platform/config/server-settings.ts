@@ -15,6 +15,7 @@ import {
   Parsed,
   Rate,
   Setting,
+  UrlLike,
   WholeNumber,
   type ListenAddress,
   type SettingInfo,
@@ -57,6 +58,31 @@ export class ServerSettings {
   @Setting('Allows the first user to be made. Unset, one is printed at boot', { secret: true })
   @OptionalSecret()
   LYEVE_SETUP_TOKEN: string | null = null;
+
+  @Setting('The mail server for invitations and resets. Unset, admins pass the links on', {
+    secret: true,
+  })
+  @IsOptional()
+  @UrlLike(/^smtps?:\/\/[^/]/i, 'a URL such as smtps://user:password@mail.example.com')
+  SMTP_URL: string | null = null;
+
+  @Setting('Whom mail is from')
+  @IsOptional()
+  @Matches(/^([^\p{Cc}<>]*<[^\s<>@]+@[^\s<>@]+>|[^\s<>@]+@[^\s<>@]+)$/u, {
+    message: 'an address, such as cms@example.com or Example <cms@example.com>',
+  })
+  MAIL_FROM: string | null = null;
+
+  @Setting('Where people reach the console. Links in mail start with it')
+  @IsOptional()
+  @UrlLike(/^https?:\/\/[^/?#@]+\/?$/i, 'an origin, such as https://cms.example.com')
+  PUBLIC_URL: string | null = null;
+
+  @Setting('How many entries a client address may create in an hour with no sign-in', {
+    default: '20',
+  })
+  @WholeNumber(1, 1_000_000, 20)
+  ANONYMOUS_CREATES_PER_HOUR!: number;
 
   @Setting('The features to start, such as idempotency and audit. Unset, all')
   @ListOf((name) => name, 'text')

@@ -1,7 +1,7 @@
 import { isIP } from 'node:net';
 import { applyDecorators } from '@nestjs/common';
 import { Transform } from 'class-transformer';
-import { IsDefined, IsIn, IsOptional, Max, Min, MinLength } from 'class-validator';
+import { IsDefined, IsIn, IsOptional, Max, Min, MinLength, ValidateBy } from 'class-validator';
 import { parseDuration } from '../../../idempotency/index.js';
 
 // Each message here is the end of the sentence "<VARIABLE> must be …".
@@ -87,6 +87,11 @@ export const OneOf = (choices: readonly string[]): PropertyDecorator =>
 export function OptionalSecret(): PropertyDecorator {
   const message = 'at least 16 characters long; `openssl rand -hex 32` makes a good one';
   return applyDecorators(IsOptional(), MinLength(16, { message }));
+}
+
+export function UrlLike(shape: RegExp, message: string): PropertyDecorator {
+  const validate = (text: string): boolean => shape.test(text) && URL.canParse(text);
+  return ValidateBy({ name: 'urlLike', validator: { validate } }, { message });
 }
 
 export const IsListenAddress = (): PropertyDecorator =>

@@ -139,6 +139,10 @@ export function mayRead(caller: Grantee, schema: string): boolean {
   return rightsOf(caller, schema, 'own').actions.has('read');
 }
 
+export function hasMask({ roles, rules }: Grantee, schema: string): boolean {
+  return roles.some((role) => ruleFor(rules, role, schema)?.field_mask.length);
+}
+
 export function assertMayRead(caller: Grantee, schema: string): void {
   if (!mayRead(caller, schema)) throw forbidden(caller, schema, 'read');
 }

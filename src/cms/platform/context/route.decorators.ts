@@ -9,6 +9,7 @@ import type { Role } from './roles.js';
 
 export const ROUTE_ACCESS = 'onceward:access';
 export const ROUTE_ACTIONS = 'onceward:actions';
+export const ANONYMOUS_CREATE = 'onceward:anonymous-create';
 
 /** Who may use a route. One that doesn't say is open to every signed-in caller. */
 export type RouteAccess = Role | 'public' | 'optional' | 'anonymous_read';
@@ -33,6 +34,14 @@ export function OptionalSignIn(): RouteDecorator {
 /** On the Content API, a request without credentials reaches the route as an anonymous caller. */
 export function AnonymousRead(): RouteDecorator {
   return withAccess('anonymous_read');
+}
+
+/** On the Content API, a request without credentials gets through where a rule lets `anonymous` create. */
+export function AnonymousCreate(): MethodDecorator {
+  return applyDecorators(
+    SetMetadata(ANONYMOUS_CREATE, true),
+    ApiExtension('x-anonymous-create', true),
+  );
 }
 
 /**

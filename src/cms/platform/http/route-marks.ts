@@ -3,7 +3,7 @@ import { Reflector } from '@nestjs/core';
 /**
  * How much of a write's body is read before its handler runs:
  * - `full`: up to `MAX_BODY_BYTES`. The default for a caller who has signed in.
- * - `small`: up to 32 KiB. That of a `@Public()` route.
+ * - `small`: up to 32 KiB. That of a `@Public()` route, and of an anonymous create.
  * - `none`: nothing. The default for anyone else.
  */
 export const BodyPolicy = Reflector.createDecorator<'full' | 'small' | 'none'>();

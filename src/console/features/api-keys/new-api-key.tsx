@@ -3,7 +3,7 @@ import { datetime } from '../../field-types/datetime.js';
 import { inputProblem } from '../../field-types/field-type.js';
 import { Form } from '../../forms/form.js';
 import { Checkboxes, ChoiceGroup, TextField, type Option } from '../../forms/inputs.js';
-import { RoleChoice } from '../../forms/role-choice.js';
+import { chosenRoles, RoleChoice, rolesIn } from '../../forms/role-choice.js';
 import { TypeChoice } from '../../forms/type-choice.js';
 import { useDraftForm } from '../../forms/use-draft-form.js';
 import { useShowSecret } from '../../ui/secrets.js';
@@ -24,16 +24,16 @@ export function NewApiKey({ onClose }: { onClose: () => void }): ReactNode {
     name: 'new-api-key',
     initial: {
       name: '',
-      role: 'viewer',
+      ...chosenRoles(['viewer']),
       schemas: [] as string[],
       actions: [] as string[],
       expires_at: '',
     },
-    save: ({ name, role, schemas, actions, expires_at }, create) =>
+    save: ({ name, schemas, actions, expires_at, ...chosen }, create) =>
       create('/api-keys', {
         name,
-        roles: [role],
-        schemas,
+        roles: rolesIn(chosen),
+        schemas: schemas.length > 0 ? schemas : undefined,
         actions: actions.length > 0 ? actions : undefined,
         expires_at: expires_at ? datetime.parse(expires_at) : undefined,
       }),

@@ -1,7 +1,7 @@
 import './auth.css';
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import { Navigate, useLocation } from 'react-router';
+import { Link, Navigate, useLocation } from 'react-router';
 import { ADMIN_API, send } from '../../api/http.js';
 import { PATHS } from '../../app/paths.js';
 import { useSignedInUserId } from '../../session/session.js';
@@ -36,7 +36,13 @@ export default function EntrancePage(): ReactNode {
           {({ setup_required, token_source }) => {
             const path = setup_required ? PATHS.setup : PATHS.signIn;
             if (location.pathname !== path) return <Navigate to={path} state={state} replace />;
-            return setup_required ? <SetupForm tokenSource={token_source} /> : <SignInForm />;
+            if (setup_required) return <SetupForm tokenSource={token_source} />;
+            return (
+              <>
+                <SignInForm />
+                <Link to={PATHS.forgot}>Forgot your password?</Link>
+              </>
+            );
           }}
         </Loaded>
       </Card>

@@ -5,20 +5,20 @@ import type { User } from '../../api/types.js';
 import { Form } from '../../forms/form.js';
 import { TextField } from '../../forms/inputs.js';
 import { NewPasswordField } from '../../forms/password-field.js';
-import { RoleChoice } from '../../forms/role-choice.js';
+import { chosenRoles, RoleChoice, rolesIn } from '../../forms/role-choice.js';
 import { useDraftForm } from '../../forms/use-draft-form.js';
-import { hasRole, highestRole } from '../../session/roles.js';
+import { hasRole } from '../../session/roles.js';
 import { useWorkspace } from '../../session/workspace.js';
 import { Callout } from '../../ui/callout.js';
 
 export function NewUserForm({ onClose }: { onClose: () => void }): ReactNode {
   const controller = useDraftForm({
     name: 'new-user',
-    initial: { email: '', password: '', role: 'editor' },
+    initial: { email: '', password: '', ...chosenRoles(['editor']) },
     secretFields: ['password'],
     blame: { 409: 'email' },
-    save: ({ email, password, role }, create) =>
-      create('/users', { email, password, roles: [role] }),
+    save: ({ email, password, ...chosen }, create) =>
+      create('/users', { email, password, roles: rolesIn(chosen) }),
     doneMessage: 'User created',
     onSaved: onClose,
   });
@@ -35,8 +35,9 @@ export function RoleForm({ user, onClose }: { user: User; onClose: () => void })
   const { api, user: me } = useWorkspace();
   const controller = useDraftForm({
     name: `role.${user.id}`,
-    initial: { role: highestRole(user) },
-    save: ({ role }) => api(`/users/${user.id}/roles`, { method: 'PUT', body: { roles: [role] } }),
+    initial: chosenRoles(user.roles),
+    save: (values) =>
+      api(`/users/${user.id}/roles`, { method: 'PUT', body: { roles: rolesIn(values) } }),
     doneMessage: 'Role changed',
     onSaved: onClose,
   });

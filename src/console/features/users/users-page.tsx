@@ -2,7 +2,7 @@ import { LockKeyhole, Pencil, Trash2, Users } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useRead } from '../../api/queries.js';
 import type { User } from '../../api/types.js';
-import { highestRole } from '../../session/roles.js';
+import { hasRole } from '../../session/roles.js';
 import { useWorkspace } from '../../session/workspace.js';
 import { ConfirmButton } from '../../ui/confirm.js';
 import { DialogButton } from '../../ui/dialog-button.js';
@@ -11,6 +11,7 @@ import { RoleBadge } from '../../ui/role-badge.js';
 import { EmptyState, Loaded } from '../../ui/states.js';
 import { Table, type Column } from '../../ui/table.js';
 import { RelativeTime } from '../../ui/time.js';
+import { Invitations, InviteForm, ResetLinkButton } from './invitations.js';
 import { NewUserForm, PasswordForm, RoleForm } from './user-forms.js';
 
 const COLUMNS: Column<User>[] = [
@@ -27,7 +28,10 @@ export default function UsersPage(): ReactNode {
       trail={['Access']}
       description="The people who can sign in to this tenant."
       actions={
-        <DialogButton title="New user">{(close) => <NewUserForm onClose={close} />}</DialogButton>
+        <>
+          <DialogButton title="New user">{(close) => <NewUserForm onClose={close} />}</DialogButton>
+          <DialogButton title="Invite">{(close) => <InviteForm onClose={close} />}</DialogButton>
+        </>
       }
     >
       <Card>
@@ -43,13 +47,14 @@ export default function UsersPage(): ReactNode {
           }
         </Loaded>
       </Card>
+      <Invitations />
     </Page>
   );
 }
 
 function UserActions({ user }: { user: User }): ReactNode {
   const { api, can, user: me } = useWorkspace();
-  if (!can(highestRole(user))) return null;
+  if (hasRole(user, 'super_admin') && !can('super_admin')) return null;
   return (
     <>
       <DialogButton title={`Change the role of ${user.email}`} icon={Pencil}>
@@ -60,6 +65,7 @@ function UserActions({ user }: { user: User }): ReactNode {
           {(close) => <PasswordForm user={user} onClose={close} />}
         </DialogButton>
       )}
+      {user.id !== me.id && <ResetLinkButton user={user} />}
       <ConfirmButton
         icon={Trash2}
         iconLabel={`Delete ${user.email}`}

@@ -210,7 +210,7 @@ export class HttpTransport {
     const attempt = attempts.create(use, parameters, policy, wait);
     const route = { next, subscriber, policy, limits: settings.atBoot };
     await new KeyedWrite(exchange, route, attempt.id.key).serve(
-      (work) => engine.execute(attempt, work),
+      async (work) => this.callers.redacted(exchange.request, await engine.execute(attempt, work)),
       reporter,
     );
   }

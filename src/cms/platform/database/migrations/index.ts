@@ -26,6 +26,7 @@ import { outboxTenants } from './outbox-tenants.migration.js';
 import { mediaSizes } from './media-sizes.migration.js';
 import { accessRules } from './access-rules.migration.js';
 import { locales } from './locales.migration.js';
+import { passwordLinks } from './password-links.migration.js';
 
 /** Every migration, in the order in which they are applied. Add new ones at the end. */
 export const MIGRATIONS: readonly Migration[] = [
@@ -56,4 +57,5 @@ export const MIGRATIONS: readonly Migration[] = [
   mediaSizes,
   accessRules,
   locales,
+  passwordLinks,
 ];

@@ -3,7 +3,7 @@ import type { CanActivate, ExecutionContext, RawBodyRequest } from '@nestjs/comm
 import { Reflector } from '@nestjs/core';
 import type { Request, Response } from 'express';
 import { Config } from '../../config/config.js';
-import { contextOf } from '../../context/caller-context.js';
+import { anonymousOf, contextOf } from '../../context/caller-context.js';
 import { clientOf } from '../client-address.js';
 import { hasBody, isRead } from '../request.js';
 import { BodyPolicy } from '../route-marks.js';
@@ -48,7 +48,8 @@ export class BodyGuard implements CanActivate {
       BodyPolicy,
       [host.getHandler(), host.getClass()],
     );
-    const policy = marked ?? (contextOf(request) ? 'full' : 'none');
+    const unsigned = anonymousOf(request) ? 'small' : 'none';
+    const policy = marked ?? (contextOf(request) ? 'full' : unsigned);
     return policy === 'none' || this.read(request, http.getResponse<Response>(), this[policy]);
   }
 

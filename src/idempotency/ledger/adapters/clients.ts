@@ -1,18 +1,31 @@
-import type pg from 'pg';
+import type { EventEmitter } from 'node:events';
 import { LedgerError } from '../transaction.js';
-import { isPrisma8Client, isPrismaClient } from './prisma.js';
+import { isMikroOrm } from './mikro-orm.js';
+import { isPrismaClient } from './prisma.js';
+import { isSequelize } from './sequelize.js';
 import { isDataSource } from './typeorm.js';
 
-/** What a client must have been given to reach the ledger's transactions. */
-interface Pooled {
-  readonly pool: pg.Pool;
-  readonly driver: object;
+type Database = 'PostgreSQL' | 'MySQL';
+type Library =
+  'driver' | 'Drizzle' | 'Knex' | 'Kysely' | 'MikroORM' | 'Prisma' | 'Sequelize' | 'TypeORM';
+
+/** What a client must have been given to reach a ledger's transactions. */
+export interface Pooled {
+  readonly database: Database;
+  /** It emits `acquire` when a connection is taken. */
+  readonly pool: EventEmitter;
+  /** Whether this pool, driver or connection is the ledger's. */
+  owns(given: unknown): boolean;
+  /** How to put each library on the ledger's pool. */
+  readonly cures: Readonly<Record<Library, string>>;
 }
 
 interface Client {
-  /** How to put it on the ledger's pool. */
-  readonly cure: string;
-  readonly isOnPool: boolean;
+  readonly library: Library;
+  /** The library's own name for its database. */
+  readonly dialect: unknown;
+  /** The pool, driver or connection that it works with. */
+  readonly given?: unknown;
   /** For a library that hides its pool: takes a connection, and gives it back. */
   readonly connect?: () => Promise<unknown>;
 }
@@ -27,7 +40,16 @@ interface Kysely {
   connection(): { execute(work: () => Promise<void>): Promise<void> };
 }
 
+interface Knex {
+  readonly client: { readonly dialect: string };
+  raw(sql: string): PromiseLike<unknown>;
+}
+
 const DRIZZLE_KIND = Symbol.for('drizzle:entityKind');
+const DIALECTS: Record<Database, RegExp> = {
+  PostgreSQL: /^(?:pg|postgre)/i,
+  MySQL: /^(?:mysql|maria)/i,
+};
 
 /** The providers, and the objects in their own properties: where an application keeps its clients. */
 export function objectsAmong(providers: readonly unknown[]): object[] {
@@ -51,61 +73,81 @@ export function select<T extends object>(
 }
 
 /**
- * Rejects if there are PostgreSQL clients and none is on the ledger's pool, since every write would
- * then miss its receipt's transaction. One on the pool is enough: the others may be of another database.
+ * Rejects if there are clients of the ledger's kind of database and none is on its pool, since every write
+ * would then miss its receipt's transaction. One on the pool is enough: the others may be of another database.
  */
 export async function assertPoolIsUsed(objects: readonly object[], ledger: Pooled): Promise<void> {
-  if (select(objects, isPrisma8Client).length > 0) {
-    throw new LedgerError(
-      "PgLedger doesn't support Prisma 8, whose client hides which pool it uses. " +
-        'Use Prisma 7, with new PrismaPg(ledger.pool).',
-    );
-  }
-  const clients = objects.flatMap((object) => ignoringProxies(() => asClient(object, ledger)));
-  if (clients.length === 0 || clients.some(({ isOnPool }) => isOnPool)) return;
+  const clients = objects
+    .flatMap((object) => ignoringProxies(() => asClient(object)))
+    .filter(({ dialect }) => DIALECTS[ledger.database].test(String(dialect)));
+  if (clients.length === 0 || clients.some(({ given }) => ledger.owns(given))) return;
   if (await connectsThrough(ledger.pool, clients)) return;
+  const cures = new Set(clients.map(({ library }) => ledger.cures[library]));
   throw new LedgerError(
-    "None of the application's PostgreSQL clients is on the ledger's pool, so their writes would " +
-      `not commit with the receipts, and a retry could repeat them. ${[...new Set(clients.map(({ cure }) => cure))].join(' ')} ` +
+    `None of the application's ${ledger.database} clients is on the ledger's pool, so their writes would ` +
+      `not commit with the receipts, and a retry could repeat them. ${[...cures].join(' ')} ` +
       'If they are for another database, make ledger.pool a provider as well.',
   );
 }
 
-/** By shape, since the libraries are not dependencies, and `pg` may be installed twice. */
-function asClient(object: object, { pool, driver }: Pooled): Client[] {
+/** Throws if a library on the ledger's pool was given an address or other settings that the pool lacks. */
+export function refuseOwnSettings(library: string, given: object, actual: object): void {
+  const ignored = Object.entries(given).filter(
+    ([name, value]) =>
+      value !== undefined &&
+      JSON.stringify(value) !== JSON.stringify((actual as Record<string, unknown>)[name]),
+  );
+  if (ignored.length === 0) return;
+  // Other values may be secret.
+  const names = ignored.map(([name, value]) => (value === true ? `${name}: true` : name));
+  throw new LedgerError(
+    `${library} uses the ledger's pool, so these connection settings of its own ` +
+      `would have no effect: ${names.join(', ')}. Give them to the ledger instead.`,
+  );
+}
+
+/** By shape, since the libraries are not dependencies, and a driver may be installed twice. */
+function asClient(object: object): Client[] {
   if (isPrismaClient(object)) {
     const { activeProvider, adapter } = object._engineConfig ?? {};
-    const cure = 'Give Prisma the adapter new PrismaPg(ledger.pool).';
-    const isOnPool = adapter?.externalPool === pool;
-    return activeProvider === 'postgresql' ? [{ cure, isOnPool }] : [];
+    return [{ library: 'Prisma', dialect: activeProvider, given: adapter?.externalPool }];
   }
   if (isDataSource(object)) {
-    const cure = 'Give TypeORM driver: ledger.driver in place of its address.';
-    const isOnPool = object.options.driver === driver;
-    return object.options.type === 'postgres' ? [{ cure, isOnPool }] : [];
+    return [{ library: 'TypeORM', dialect: object.options.type, given: object.options.driver }];
+  }
+  if (isSequelize(object)) {
+    const given = object.options.dialectModule;
+    return [{ library: 'Sequelize', dialect: object.getDialect(), given }];
+  }
+  if (isMikroOrm(object)) {
+    const connect = async (): Promise<unknown> => object.getConnection().execute('select 1');
+    return [{ library: 'MikroORM', dialect: object.getDriver().constructor.name, connect }];
   }
   if ('$client' in object) {
     const { $client, dialect } = object as Drizzle;
-    const cure = 'Make Drizzle with drizzle(ledger.pool).';
-    const isPostgres = dialect?.constructor[DRIZZLE_KIND] === 'PgDialect';
-    return isPostgres ? [{ cure, isOnPool: $client === pool }] : [];
+    return [{ library: 'Drizzle', dialect: dialect?.constructor[DRIZZLE_KIND], given: $client }];
   }
   if ('getExecutor' in object && 'selectFrom' in object) {
     const db = object as unknown as Kysely;
-    const cure = 'Give Kysely new PostgresDialect({ pool: ledger.pool }).';
     const connect = async (): Promise<void> => db.connection().execute(() => Promise.resolve());
-    const isPostgres = db.getExecutor().adapter.constructor.name === 'PostgresAdapter';
-    return isPostgres ? [{ cure, isOnPool: false, connect }] : [];
+    return [{ library: 'Kysely', dialect: db.getExecutor().adapter.constructor.name, connect }];
+  }
+  if (typeof object === 'function' && 'queryBuilder' in object && 'transactionProvider' in object) {
+    const knex = object as unknown as Knex;
+    const connect = async (): Promise<unknown> => knex.raw('select 1');
+    return [{ library: 'Knex', dialect: knex.client.dialect, connect }];
   }
   if (('idleCount' in object && 'Client' in object) || 'connectionParameters' in object) {
-    const cure = "Use ledger.pool in place of pg's own pool or client.";
-    return [{ cure, isOnPool: Object.is(object, pool) || 'queryDirectly' in object }];
+    return [{ library: 'driver', dialect: 'pg', given: object }];
+  }
+  if ('escapeId' in object && 'execute' in object && 'format' in object) {
+    return [{ library: 'driver', dialect: 'mysql2', given: object }];
   }
   return [];
 }
 
 /** Answers at the pool's first client, so that another database which is away delays nothing. */
-async function connectsThrough(pool: pg.Pool, clients: readonly Client[]): Promise<boolean> {
+async function connectsThrough(pool: EventEmitter, clients: readonly Client[]): Promise<boolean> {
   let onAcquire!: () => void;
   return new Promise<boolean>((resolve) => {
     pool.on('acquire', (onAcquire = () => resolve(true)));
@@ -114,8 +156,9 @@ async function connectsThrough(pool: pg.Pool, clients: readonly Client[]): Promi
   }).finally(() => pool.off('acquire', onAcquire));
 }
 
+/** Knex's client is a function. */
 function isObject(value: unknown): value is object {
-  return typeof value === 'object' && value !== null;
+  return (typeof value === 'object' && value !== null) || typeof value === 'function';
 }
 
 /** A proxy for something that exists only during a request throws when it is looked at. */

@@ -1,4 +1,4 @@
-import type pg from 'pg';
+import type { EventEmitter } from 'node:events';
 import { LedgerError } from '../transaction.js';
 
 interface DataLoader {
@@ -34,7 +34,7 @@ export class PrismaClients {
   private readonly vouchedFor = new WeakSet<object>();
 
   constructor(
-    private readonly pool: pg.Pool,
+    private readonly pool: EventEmitter,
     private readonly currentUnit: () => object | undefined,
   ) {}
 

@@ -1,24 +1,18 @@
 import pg from 'pg';
 import { currentTask } from '../async-context.js';
-import { LedgerError } from '../transaction.js';
+import type { Joinable } from '../pooled/joinable.js';
+import { WAIT_TIMEOUT_MS } from '../pooled/options.js';
+import type { SqlStatement } from '../sql/sql.js';
 import type { EndHook } from '../unit-of-work.js';
 import { READ_ONLY_TRANSACTION } from './errors.js';
-import type { Joinable, JoiningClient } from './joinable.js';
-import { LentClient } from './lent-client.js';
-import { WAIT_TIMEOUT_MS } from './options.js';
-import type { PgUnit } from './pg-connection.js';
-import {
-  answer,
-  parseQuery,
-  send,
-  textOf,
-  type QueryArguments,
-  type QueryCall,
-} from './query-call.js';
+import { PgLentClient } from './lent-client.js';
+import type { PgConnection, PgUnit } from './pg-connection.js';
+import { answer, parseQuery, send, textOf } from './query-call.js';
+import type { JoiningClient, QueryArguments, QueryCall } from './query-call.js';
 import { controlIn, setsSessionState } from './statements.js';
 
 /** The class of the connections that the application and the ledger's transactions use. */
-export function joiningClient(ledger: Joinable, Base = pg.Client): typeof pg.Client {
+export function joiningClient(ledger: Joinable<PgConnection>, Base = pg.Client): typeof pg.Client {
   return class extends Base {
     hasSessionState = false;
     isReadOnly = false;
@@ -27,7 +21,7 @@ export function joiningClient(ledger: Joinable, Base = pg.Client): typeof pg.Cli
     isLedgers = false;
     /** Set while an interposed statement, or a query behind one, has not been answered. */
     private last?: Promise<unknown>;
-    private readonly standIns = new WeakMap<PgUnit, LentClient>();
+    private readonly standIns = new WeakMap<PgUnit, PgLentClient>();
 
     constructor(config?: string | pg.ClientConfig) {
       const given = config as pg.ClientConfig;
@@ -43,10 +37,10 @@ export function joiningClient(ledger: Joinable, Base = pg.Client): typeof pg.Cli
           this.isReadOnly ||= code === READ_ONLY_TRANSACTION;
         })
         .on('readyForQuery', ({ status }: { status: string }) => {
-          if (status === 'I') this.endOwnTransaction(lastTag === 'COMMIT');
-          else if (!this.isLedgers) ledger.plainTransactions.add(this.asJoining);
+          if (status === 'I') ledger.endPlainTransaction(this, lastTag === 'COMMIT');
+          else if (!this.isLedgers) ledger.plainTransactions.add(this);
         })
-        .on('end', () => this.endOwnTransaction(false));
+        .on('end', () => ledger.endPlainTransaction(this, false));
     }
 
     /** A socket's events run in the context that opened it, for as long as it lives. */
@@ -77,18 +71,16 @@ export function joiningClient(ledger: Joinable, Base = pg.Client): typeof pg.Cli
           ? this.inTurn(() => send(call, this.asJoining))
           : send(call, this.asJoining);
       }
-      if (ledger.plainTransactions.has(this.asJoining))
-        throw cannotJoin('is in a transaction of its own');
-      if (this.hasSessionState) throw cannotJoin('has settings or locks of its own');
+      ledger.assertCanJoin(this);
       const standIn =
         this.standIns.get(unit.root) ??
-        new LentClient(ledger, unit.root, () => Promise.resolve(this.asJoining));
+        new PgLentClient(ledger, unit.root, () => Promise.resolve(this.asJoining));
       this.standIns.set(unit.root, standIn);
       return standIn.run(call);
     }
 
-    interpose(sql: string, values: unknown[]): Promise<unknown> {
-      return this.inTurn(() => super.query(sql, values));
+    interpose({ sql, parameters }: SqlStatement): Promise<unknown> {
+      return this.inTurn(() => super.query(sql, [...parameters]));
     }
 
     /** `pg` has deprecated its own queue. */
@@ -109,17 +101,5 @@ export function joiningClient(ledger: Joinable, Base = pg.Client): typeof pg.Cli
       this.task = currentTask.get();
       return true;
     }
-
-    private endOwnTransaction(committed: boolean): void {
-      if (!ledger.plainTransactions.delete(this.asJoining)) return;
-      for (const hook of this.endHooks.splice(0)) hook(committed);
-    }
   };
-}
-
-function cannotJoin(reason: string): LedgerError {
-  return new LedgerError(
-    `This client was taken before the ledger's transaction began and ${reason}, so its queries ` +
-      "can't join. Take the client inside the work, or run them in ledger.outside().",
-  );
 }

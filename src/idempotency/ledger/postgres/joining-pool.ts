@@ -1,11 +1,11 @@
 import pg from 'pg';
 import { PrismaClients } from '../adapters/prisma.js';
 import { bound } from '../async-context.js';
-import { LedgerError } from '../transaction.js';
-import type { Joinable, JoiningClient } from './joinable.js';
-import { LentClient } from './lent-client.js';
-import type { PgUnit } from './pg-connection.js';
-import { answer, parseQuery, type QueryArguments, type QueryCall } from './query-call.js';
+import type { Joinable } from '../pooled/joinable.js';
+import { PgLentClient } from './lent-client.js';
+import type { PgConnection, PgUnit } from './pg-connection.js';
+import { answer, parseQuery } from './query-call.js';
+import type { JoiningClient, QueryArguments, QueryCall } from './query-call.js';
 
 type ConnectCallback = Parameters<pg.Pool['connect']>[0];
 
@@ -47,12 +47,10 @@ export class ClosablePool extends pg.Pool {
 /** A `pg.Pool` that, in a transaction, lends out that transaction's connection. */
 export class JoiningPool extends ClosablePool {
   readonly prisma: PrismaClients;
-  /** How many applications have started the ledger and not yet stopped it. */
-  applications = 0;
 
   constructor(
     config: pg.PoolConfig,
-    private readonly ledger: Joinable,
+    private readonly ledger: Joinable<PgConnection>,
   ) {
     super(config);
     this.prisma = new PrismaClients(this, () => ledger.unit);
@@ -91,7 +89,7 @@ export class JoiningPool extends ClosablePool {
   override end(): Promise<void>;
   override end(callback: () => void): void;
   override end(callback?: () => void): Promise<void> | undefined {
-    const ended = this.applications > 0 || this.ending ? Promise.resolve() : super.end();
+    const ended = this.ledger.applications > 0 || this.ending ? Promise.resolve() : super.end();
     if (!callback) return ended;
     void ended.then(() => callback());
     return undefined;
@@ -104,22 +102,12 @@ export class JoiningPool extends ClosablePool {
   }
 
   private async queryOnce(call: QueryCall, unit: PgUnit): Promise<unknown> {
-    const client = this.lend(unit);
-    try {
-      const result = await client.run(call);
-      if (!client.inTransaction) return result;
-      throw new LedgerError(
-        'A transaction begun with pool.query() has no client to go on with. ' +
-          'Take one with pool.connect(), or use ledger.transaction().',
-      );
-    } finally {
-      client.release();
-    }
+    return this.lend(unit).runOnce(call);
   }
 
-  private lend(unit: PgUnit): LentClient {
+  private lend(unit: PgUnit): PgLentClient {
     const refusal = this.prisma.refusal();
     if (refusal) throw refusal;
-    return new LentClient(this.ledger, unit, () => this.checkOut());
+    return new PgLentClient(this.ledger, unit, () => this.checkOut());
   }
 }

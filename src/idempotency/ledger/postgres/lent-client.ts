@@ -1,27 +1,22 @@
-import { EventEmitter } from 'node:events';
 import pg from 'pg';
+import { hasCode } from '../pooled/errors.js';
+import type { InnerErrors } from '../pooled/inner-transaction.js';
+import { BLOCKED_BY_CURSOR, IN_OUTSIDE, LentClient } from '../pooled/lent-client.js';
 import { plain, type SqlTransaction } from '../sql/sql-transaction.js';
 import { LedgerError } from '../transaction.js';
 import { ClientSettings } from './client-settings.js';
-import { hasCode, NOT_IN_A_TRANSACTION, READ_ONLY_TRANSACTION } from './errors.js';
-import { InnerTransaction } from './inner-transaction.js';
-import type { JoiningClient, Joinable } from './joinable.js';
+import { IN_FAILED_TRANSACTION, NO_SUCH_SAVEPOINT } from './errors.js';
+import { NOT_IN_A_TRANSACTION, READ_ONLY_TRANSACTION } from './errors.js';
 import type { PgConnection, PgUnit } from './pg-connection.js';
-import { answer, parseQuery, valuesOf, type QueryArguments, type QueryCall } from './query-call.js';
+import { answer, parseQuery, valuesOf } from './query-call.js';
+import type { JoiningClient, QueryArguments, QueryCall } from './query-call.js';
 import { controlIn, mayOnlyRead, outlivesTransaction, type Statement } from './statements.js';
 
 type PgTransaction = SqlTransaction<PgConnection>;
 
-const IN_OUTSIDE = 'Run it in ledger.outside().';
-const BLOCKED_BY_CURSOR =
-  'A transaction has one connection, and an open cursor or stream holds it. ' +
-  'Read that to its end, or close it, before the next query.';
 const SESSION_LOCK =
   "A session's advisory lock would be released before the ledger's transaction commits, and so " +
   'protect nothing. Use pg_advisory_xact_lock, which lasts until the commit.';
-const USED_ELSEWHERE =
-  'This client was taken from the pool in a transaction, and works only there until that ends. ' +
-  'Connect a client that you mean to keep at boot, or in ledger.outside().';
 
 /** PostgreSQL ends this mode with its savepoint. */
 const READ_ONLY = 'savepoint onceward_read; set transaction read only';
@@ -37,62 +32,23 @@ const tagged = (command: string): pg.QueryResult => ({
   fields: [],
 });
 
-/**
- * What the pool gives out in a transaction: a client whose queries join it, and whose `BEGIN` opens
- * a savepoint. Once the transaction has ended, it takes a real client and passes everything on.
- */
-export class LentClient extends EventEmitter {
+const ERRORS: InnerErrors = {
+  noSavepoint: (name) => databaseError(`savepoint "${name}" does not exist`, NO_SUCH_SAVEPOINT),
+};
+
+/** A lent client with the methods of `pg`'s. It behaves as PostgreSQL does, after a failure too. */
+export class PgLentClient extends LentClient<QueryCall, PgConnection, JoiningClient> {
   readonly escapeIdentifier = pg.escapeIdentifier;
   readonly escapeLiteral = pg.escapeLiteral;
-  private inner?: InnerTransaction;
+  protected readonly errors = ERRORS;
   private settings?: ClientSettings;
-  private connection?: PgConnection;
-  private real?: Promise<JoiningClient>;
-  /** As on a real client, queries run in the order of their calls. */
-  private last?: Promise<unknown>;
-
-  constructor(
-    private readonly ledger: Joinable,
-    private readonly lentIn: PgUnit,
-    private readonly takeRealClient: () => Promise<JoiningClient>,
-  ) {
-    super();
-  }
-
-  get inTransaction(): boolean {
-    return this.inner !== undefined;
-  }
 
   query(...args: QueryArguments): unknown {
     const call = parseQuery(args);
     return answer(call, this.run(call));
   }
 
-  run(call: QueryCall): Promise<unknown> {
-    const execute = (): Promise<unknown> => this.execute(call);
-    return (this.last = this.last?.then(execute, execute) ?? execute());
-  }
-
-  /** The connection stays with the transaction. What the client left uncommitted is undone. */
-  release(discard?: boolean | Error): void {
-    if (discard && this.connection) this.connection.isSpent = true;
-    const end = async (): Promise<void> => {
-      if (this.inner) await this.end('rollback');
-      await this.real?.then(
-        (client) => client.release(discard),
-        () => undefined,
-      );
-      this.real = undefined;
-    };
-    this.last = this.last?.then(end, end);
-  }
-
-  private async execute(call: QueryCall): Promise<unknown> {
-    const ambient = this.ledger.unit;
-    const unit = ambient?.root === this.lentIn.root ? ambient : this.inner?.unit;
-    if (!unit && this.lentIn.current) throw new LedgerError(USED_ELSEWHERE);
-    if (!unit) return this.passOn(call);
-
+  protected async join(call: QueryCall, unit: PgUnit): Promise<unknown> {
     const statements = call.text === undefined ? undefined : controlIn(call.text);
     if (!statements) return this.data(call, unit);
     if ('submittable' in call)
@@ -105,28 +61,19 @@ export class LentClient extends EventEmitter {
     return results.length === 1 ? results[0] : results;
   }
 
+  protected async restoreSession(client: JoiningClient): Promise<void> {
+    for (const { sql, parameters } of this.settings?.forSession() ?? []) {
+      await client.queryDirectly(sql, [...parameters]);
+    }
+  }
+
+  protected override endInner(how: 'commit' | 'rollback'): Promise<string> {
+    this.settings?.endTransaction();
+    return super.endInner(how);
+  }
+
   private async control(statement: Statement, call: QueryCall, unit: PgUnit): Promise<unknown> {
     switch (statement.kind) {
-      case 'begin':
-        this.inner ??= await InnerTransaction.begin(unit);
-        this.inner?.setModes(statement.modes);
-        return this.inner ? tagged('BEGIN') : this.passOn(call);
-      case 'commit':
-      case 'rollback': {
-        const result = tagged(await this.end(statement.kind));
-        if (statement.chain) this.inner = await InnerTransaction.begin(unit);
-        return result;
-      }
-      case 'set_transaction':
-        this.innerFor(statement).setModes(statement.modes);
-        return tagged('SET');
-      case 'savepoint':
-      case 'release':
-        await this.innerFor(statement)[statement.kind](statement.name);
-        return tagged(statement.kind.toUpperCase());
-      case 'rollback_to':
-        await this.innerFor(statement).rollbackTo(statement.name);
-        return tagged('ROLLBACK');
       case 'set':
         return this.set(statement, call, unit);
       case 'reset_all':
@@ -141,12 +88,17 @@ export class LentClient extends EventEmitter {
         );
       case 'other':
         return this.data(call, unit);
+      default: {
+        if (statement.kind === 'savepoint' || statement.kind === 'release') this.assertNotFailed();
+        const command = await this.controlInner(statement, unit);
+        return command ? tagged(command) : this.passOn(call);
+      }
     }
   }
 
   private async data(call: QueryCall, ambient: PgUnit): Promise<unknown> {
     const { inner } = this;
-    inner?.assertNotFailed();
+    this.assertNotFailed();
     const unit = this.ownerIn(ambient);
     const send = (readOnly: boolean): Promise<unknown> =>
       unit.query(
@@ -211,7 +163,7 @@ export class LentClient extends EventEmitter {
     const isLocal = statement.isLocal || values.includes(true);
     // Outside a transaction of the client's own, a local setting can only be meant for the ledger's.
     if (isLocal && !this.inner) return this.data(call, ambient);
-    this.inner?.assertNotFailed();
+    this.assertNotFailed();
     const names = statement.names.map((name) =>
       (name.startsWith('$') ? String(values[Number(name.slice(1)) - 1]) : name).toLowerCase(),
     );
@@ -233,34 +185,14 @@ export class LentClient extends EventEmitter {
       });
   }
 
-  private async end(how: 'commit' | 'rollback'): Promise<string> {
-    const { inner } = this;
-    this.inner = undefined;
-    this.settings?.endTransaction();
-    return inner ? inner.end(how) : how.toUpperCase();
+  private assertNotFailed(): void {
+    if (!this.inner?.hasFailed) return;
+    const message =
+      'current transaction is aborted, commands ignored until end of transaction block';
+    throw databaseError(message, IN_FAILED_TRANSACTION);
   }
+}
 
-  private async passOn(call: QueryCall): Promise<unknown> {
-    this.real ??= this.takeRealClient().then(async (client) => {
-      for (const { sql, parameters } of this.settings?.forSession() ?? []) {
-        await client.queryDirectly(sql, [...parameters]);
-      }
-      return client;
-    });
-    return (await this.real).run(call);
-  }
-
-  private innerFor({ text }: Statement): InnerTransaction {
-    if (this.inner) return this.inner;
-    throw new LedgerError(`${text.trim()} needs a BEGIN on the same client.`);
-  }
-
-  /** Its own transaction, unless the caller has opened a unit since. */
-  private ownerIn(ambient: PgUnit): PgUnit {
-    const own = this.inner?.unit;
-    const { open } = ambient.scheduler;
-    return own && (open.indexOf(own) >= open.indexOf(ambient) || !open.includes(own))
-      ? own
-      : ambient;
-  }
+function databaseError(message: string, code: string): pg.DatabaseError {
+  return Object.assign(new pg.DatabaseError(message, 0, 'error'), { severity: 'ERROR', code });
 }

@@ -1,20 +1,17 @@
 import pg from 'pg';
-import { plain, type SqlConnection, type SqlTransaction } from '../sql/sql-transaction.js';
+import type { SqlUnit } from '../pooled/joinable.js';
+import { isStricter, tooLateFor } from '../pooled/options.js';
+import { plain, type SqlConnection } from '../sql/sql-transaction.js';
 import type { SqlResult, SqlStatement } from '../sql/sql.js';
 import { LedgerError } from '../transaction.js';
-import type { UnitOfWork } from '../unit-of-work.js';
-import type { JoiningClient } from './joinable.js';
-import { ISOLATION_LEVELS, type Settings } from './options.js';
-import { send, usesPortal, type QueryCall } from './query-call.js';
+import type { Settings } from './options.js';
+import { send, usesPortal, type JoiningClient, type QueryCall } from './query-call.js';
 import type { Checkout } from './transaction-pool.js';
 
-export type PgUnit = UnitOfWork<SqlTransaction<PgConnection>>;
+export type PgUnit = SqlUnit<PgConnection>;
 
 /** The classes of SQLSTATE for a constraint or a trigger, which at a commit was a deferred one. */
 const REFUSED_BY_SCHEMA = /^(?:23|27|P0)/;
-
-const strengthOf = (level: string | undefined): number =>
-  ISOLATION_LEVELS.findIndex((known) => known === level);
 
 export function resultOf({ rows, rowCount }: pg.QueryResult): SqlResult {
   return { rows, numAffectedRows: BigInt(rowCount ?? 0) };
@@ -106,18 +103,14 @@ export class PgConnection implements SqlConnection {
   };
 
   private isStricter(level: string): boolean {
-    return strengthOf(level) > Math.max(0, strengthOf(this.isolation));
+    return isStricter(level, this.isolation);
   }
 
   private async assertIsolation(level: string, ahead: readonly SqlStatement[]): Promise<void> {
     const { rows } = await this.sendOwn([...ahead, plain('show transaction_isolation')]);
     const [{ transaction_isolation: actual }] = rows as [{ transaction_isolation: string }];
     this.isolation = actual;
-    if (!this.isStricter(level)) return;
-    throw new LedgerError(
-      `An inner transaction can't be ${level}: earlier queries have begun the ledger's, which is ` +
-        `${actual}. Make it the first query, give PgLedger the option isolation: '${level}', or lock the rows.`,
-    );
+    if (this.isStricter(level)) throw tooLateFor(level, actual, 'PgLedger');
   }
 
   private release(): void {

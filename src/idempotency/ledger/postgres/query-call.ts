@@ -1,6 +1,6 @@
 import type pg from 'pg';
 import { bound } from '../async-context.js';
-import type { JoiningClient } from './joinable.js';
+import type { PlainClient } from '../pooled/joinable.js';
 
 type Callback = (error: unknown, result?: unknown) => void;
 
@@ -29,6 +29,21 @@ export type QueryCall = { readonly text: string | undefined } & (
       readonly isClosed: () => boolean;
     }
 );
+
+/** A real connection. If it is taken before a transaction and used in it, its queries join too. */
+export interface JoiningClient extends pg.PoolClient, PlainClient {
+  readonly readyForQuery: boolean;
+  /** Whether its server has refused a write, as a former primary does after a failover. */
+  readonly isReadOnly: boolean;
+  /** Whether one of the ledger's transactions has it. */
+  isLedgers: boolean;
+  setPipeline(isOn: boolean): void;
+  /** Joins the transaction in force, if there is one. */
+  run(call: QueryCall): Promise<unknown>;
+  /** On this very connection, whatever transaction is in force. */
+  queryDirectly(submittable: pg.Submittable): unknown;
+  queryDirectly(query: string | pg.QueryConfig, values?: unknown[]): Promise<pg.QueryResult>;
+}
 
 export function textOf(query: QueryArguments[0] | undefined): string | undefined {
   if (typeof query === 'string') return query;

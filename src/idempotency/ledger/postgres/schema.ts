@@ -1,7 +1,7 @@
 import pg from 'pg';
 import { keysTableSql } from '../../ports/store-database.js';
+import { hasCode } from '../pooled/errors.js';
 import { LedgerError } from '../transaction.js';
-import { hasCode } from './errors.js';
 import type { Settings } from './options.js';
 import { outboxSchemaV1, outboxSchemaV2 } from './outbox-schema.js';
 

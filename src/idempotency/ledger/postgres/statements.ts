@@ -1,12 +1,14 @@
+import type { TransactionControl } from '../pooled/lent-client.js';
+
 /** A statement, by what it does to the transaction or the session around it. */
-export type Statement = { readonly text: string } & (
-  | { readonly kind: 'begin' | 'set_transaction'; readonly modes: string }
-  | { readonly kind: 'commit' | 'rollback'; readonly chain: boolean }
-  | { readonly kind: 'savepoint' | 'release' | 'rollback_to'; readonly name: string }
+export type Statement = TransactionControl | SessionStatement;
+
+type SessionStatement = { readonly text: string } &
   /** The names may be placeholders, such as `$1`. */
-  | { readonly kind: 'set'; readonly names: readonly string[]; readonly isLocal: boolean }
-  | { readonly kind: 'reset_all' | 'session_lock' | 'two_phase' | 'listen' | 'other' }
-);
+  (
+    | { readonly kind: 'set'; readonly names: readonly string[]; readonly isLocal: boolean }
+    | { readonly kind: 'reset_all' | 'session_lock' | 'two_phase' | 'listen' | 'other' }
+  );
 
 /** What opens a comment or a quotation, or ends a statement. Words are matched to be skipped. */
 const TOKEN =

@@ -1,6 +1,6 @@
 import type pg from 'pg';
-import type { JoiningClient } from './joinable.js';
 import type { ClosablePool } from './joining-pool.js';
+import type { JoiningClient } from './query-call.js';
 
 /** A client that is out of its pool. */
 export interface Checkout {

@@ -1,66 +1,68 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import pg from 'pg';
+import type { SqlConnection } from '../sql/sql-transaction.js';
 import { LedgerError } from '../transaction.js';
-import { IN_FAILED_TRANSACTION } from './errors.js';
-import type { PgUnit } from './pg-connection.js';
+import type { SqlUnit } from './joinable.js';
 
 const MODE =
   /isolation level (read (?:un)?committed|repeatable read|serializable)|read only|read write|(?:not )?deferrable/g;
 
-interface Savepoint {
+/** The errors that the database would give, as its driver makes them. */
+export interface InnerErrors {
+  noSavepoint(name: string): Error;
+}
+
+interface Savepoint<Connection extends SqlConnection> {
   readonly name: string;
-  readonly unit: PgUnit;
+  readonly unit: SqlUnit<Connection>;
 }
 
 /**
  * A client's own `BEGIN` to `COMMIT`, inside the ledger's transaction. It and each of its savepoints
- * is a unit of work. To its client it behaves as PostgreSQL does, after a failure too.
+ * is a unit of work.
  */
-export class InnerTransaction {
+export class InnerTransaction<Connection extends SqlConnection> {
   isolation?: string;
   isReadOnly = false;
+  /** In PostgreSQL, a failed query leaves only a rollback. */
   hasFailed = false;
-  private readonly savepoints: Savepoint[] = [];
+  private readonly savepoints: Savepoint<Connection>[] = [];
 
-  private constructor(private readonly outermost: PgUnit) {}
+  private constructor(
+    private readonly outermost: SqlUnit<Connection>,
+    private readonly errors: InnerErrors,
+  ) {}
 
   /** Undefined if the ledger's transaction has ended meanwhile. */
-  static async begin(around: PgUnit): Promise<InnerTransaction | undefined> {
+  static async begin<Connection extends SqlConnection>(
+    around: SqlUnit<Connection>,
+    errors: InnerErrors,
+  ): Promise<InnerTransaction<Connection> | undefined> {
     const unit = await around.nest();
     if (!unit) return undefined;
     // What was started together with this BEGIN must have asked by its answer, and so waits.
     await nextTurn();
-    return new InnerTransaction(shared(unit));
+    return new InnerTransaction(shared(unit), errors);
   }
 
-  get unit(): PgUnit {
+  get unit(): SqlUnit<Connection> {
     return this.savepoints.at(-1)?.unit ?? this.outermost;
   }
 
   setModes(modes: string): void {
     const unknown = modes.replace(MODE, '').trim();
-    if (unknown) throw new LedgerError(`PostgreSQL has no transaction mode "${unknown}".`);
+    if (unknown) throw new LedgerError(`There is no transaction mode "${unknown}".`);
     for (const [mode, level] of modes.matchAll(MODE)) {
       if (level) this.isolation = level;
       else if (mode.startsWith('read')) this.isReadOnly = mode === 'read only';
     }
   }
 
-  assertNotFailed(): void {
-    if (!this.hasFailed) return;
-    const message =
-      'current transaction is aborted, commands ignored until end of transaction block';
-    throw databaseError(message, IN_FAILED_TRANSACTION);
-  }
-
   async savepoint(name: string): Promise<void> {
-    this.assertNotFailed();
-    const unit = (await this.unit.nest()) as PgUnit;
+    const unit = (await this.unit.nest()) as SqlUnit<Connection>;
     this.savepoints.push({ name, unit: shared(unit) });
   }
 
   async release(name: string): Promise<void> {
-    this.assertNotFailed();
     await this.commitFrom(this.indexOf(name));
   }
 
@@ -71,7 +73,7 @@ export class InnerTransaction {
     await this.savepoint(name);
   }
 
-  /** Gives the tag that PostgreSQL would answer with. */
+  /** Gives the command that took effect. */
   async end(how: 'commit' | 'rollback'): Promise<'COMMIT' | 'ROLLBACK'> {
     try {
       if (how === 'rollback' || this.hasFailed) return 'ROLLBACK';
@@ -89,16 +91,12 @@ export class InnerTransaction {
 
   private indexOf(name: string): number {
     const index = this.savepoints.findLastIndex((savepoint) => savepoint.name === name);
-    if (index === -1) throw databaseError(`savepoint "${name}" does not exist`, '3B001');
+    if (index === -1) throw this.errors.noSavepoint(name);
     return index;
   }
 }
 
-function shared(unit: PgUnit): PgUnit {
+function shared<Connection extends SqlConnection>(unit: SqlUnit<Connection>): SqlUnit<Connection> {
   unit.sharedSince = unit.scheduler.tick();
   return unit;
-}
-
-function databaseError(message: string, code: string): pg.DatabaseError {
-  return Object.assign(new pg.DatabaseError(message, 0, 'error'), { severity: 'ERROR', code });
 }

@@ -16,7 +16,7 @@ COPY LICENSE package.json ./
 COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/dist dist
 # The folder of SQLite and of media files. Besides it, the server needs only /tmp, for S3.
-RUN install -d -o node -g node data && ln -s /app/dist/main.js /usr/local/bin/onceward
+RUN install -d -o 1000 -g 1000 data && ln -s /app/dist/main.js /usr/local/bin/onceward
 
 # By number, so that Kubernetes can tell that it isn't root.
 USER 1000:1000

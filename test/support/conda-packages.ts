@@ -7,10 +7,7 @@ import { fileURLToPath } from 'node:url';
 const FOLDER = fileURLToPath(new URL('../../node_modules/.cache/onceward', import.meta.url));
 
 /** The full path of a program that Debian lacks. Installs conda-forge's, or else says how to. */
-export function requireCondaProgram(
-  program: 'mongod' | 'valkey-server' | 'weed',
-  spec: string = program,
-): string {
+export function requireCondaProgram(program: string, spec = program): string {
   const onPath = (process.env.PATH ?? '').split(delimiter).map((folder) => join(folder, program));
   return onPath.find((path) => existsSync(path)) ?? install(spec, spec, program);
 }

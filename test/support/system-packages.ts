@@ -17,6 +17,7 @@ const DEBIAN_PACKAGES = {
   chromium: 'chromium',
   openssl: 'openssl',
   curl: 'curl',
+  bwrap: 'bubblewrap',
 };
 
 export type Program = keyof typeof DEBIAN_PACKAGES;

@@ -6,7 +6,15 @@ import tseslint from 'typescript-eslint';
 import { importDirection } from './eslint.layers.js';
 
 export default defineConfig(
-  globalIgnores(['**/dist', 'release', 'coverage', 'data', 'bench/dbos', 'bench/strapi']),
+  globalIgnores([
+    '**/dist',
+    'release',
+    'coverage',
+    'data',
+    'bench/dbos',
+    'bench/strapi',
+    'bench/payload',
+  ]),
   js.configs.recommended,
   tseslint.configs.recommended,
   { languageOptions: { globals: globals.node } },

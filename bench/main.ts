@@ -11,6 +11,7 @@ import { content } from './parts/content/content.js';
 import { cost } from './parts/cost/cost.js';
 import { dbos } from './parts/dbos/dbos.js';
 import { delivery } from './parts/delivery/delivery.js';
+import { payload } from './parts/payload/payload.js';
 import { pgPool } from './parts/pg-pool/pg-pool.js';
 import { checkout, outbox } from './parts/outbox/outbox.js';
 import { resume } from './parts/outbox/resume.js';
@@ -39,6 +40,7 @@ const RUN: Record<PartName, Part> = {
   ledgers,
   cms,
   strapi,
+  payload,
   scale,
   audit,
   content,

@@ -14,6 +14,7 @@ export const PARTS = [
   'ledgers',
   'cms',
   'strapi',
+  'payload',
   'scale',
   'audit',
   'content',
@@ -47,6 +48,7 @@ Parts (all but the soak, if none is named):
   ledgers   on the other databases: keyed against unkeyed inserts; reads against the plain driver
   cms       keyed against unkeyed creates; time to ready
   strapi    the CMS's creates, reads and lists against Strapi's, on PostgreSQL
+  payload   the same against Payload's, and a populated list; its queries at 200 against 25 rows
   scale     the CMS at 10,000 against 100,000 entries
   audit     filtered pages of the audit log at 100,000 against 1,000,000 rows
   content   sorts, ranges and searches at 20,000 against 200,000 entries; what indexing costs a create
@@ -76,7 +78,7 @@ Options:
   --sizes LIST        neighbour: ${SIZES.join(',')}
   --ledgers LIST      ledgers: ${LEDGERS.join(',')}
   --engines LIST      ${ENGINES.join(',')}
-  --cpu-prof          cost, stores, cms, strapi, content, dbos: after the rounds, profile each warm server under its load
+  --cpu-prof          cost, stores, cms, strapi, payload, content, dbos: after the rounds, profile each warm server under its load
   --quick             only show that the tools work: the figures mean nothing
   --no-build          use dist/ as it is
 

@@ -5,7 +5,7 @@ import type { EngineName, TestDatabase } from '../../test/support/test-database.
 import { closedLoop, type Limit, type Operation } from '../load/closed-loop.js';
 import { expectAnswer, requestText } from '../load/http.js';
 import type { Pool } from '../load/pool.js';
-import { expectRows, startCms, TITLE_AND_BODY } from './cms-server.js';
+import { countRows, expectRows, startCms, TITLE_AND_BODY, type CmsServer } from './cms-server.js';
 import { watchPostgresCpu } from './postgres.js';
 import { expectCreated, POSTS } from './posts.js';
 import type { ProbeClient } from './probe-client.js';
@@ -17,17 +17,18 @@ import { takeTurn, type Turn } from './turns.js';
 export const CONNECTIONS = 16;
 export const PAGE_ROWS = 25;
 
-export type Request = 'read' | 'list' | 'create' | 'keyed create';
+export type Request = 'read' | 'list' | 'populated list' | 'create' | 'keyed create';
 
 const BODY_BYTES = 1000;
 /** Each has about a hundred different words, which Onceward indexes for search. */
 const BODIES = Array.from({ length: 500 }, () => `${prose(BODY_BYTES - 1)}.`);
 const TITLE = /"title":/g;
 
-/** A CMS on its own database, with a content type of posts. Each takes `{ data }` for a create. */
+/** A CMS on its own database, with a content type of posts. */
 export interface Side {
   readonly name: string;
   readonly authorization: string;
+  readonly apiUrl: string;
   readonly pool: Pool;
   readonly probe: ProbeClient;
   readonly database: TestDatabase;
@@ -37,6 +38,10 @@ export interface Side {
   readonly pagePath: string;
   /** The member of an answer that names an entry in a path. */
   readonly idMember: string;
+  /** A create sends its values as they are, not as `{ data }`. */
+  readonly takesBareValues?: boolean;
+  /** A page of articles with their authors, avatars and categories, and the check of its text. */
+  readonly populated?: { readonly path: string; isRight(body: string): boolean };
 }
 
 /** This build, or the one whose entry is `main`. */
@@ -44,10 +49,12 @@ export async function startOnceward(
   scope: Scope,
   engine: EngineName,
   main?: string,
-): Promise<Side> {
+): Promise<Side & CmsServer> {
   const redis = await startRedis(scope);
+  const server = await startCms(scope, engine, { redis, main, fields: TITLE_AND_BODY });
   return {
-    ...(await startCms(scope, engine, { redis, main, fields: TITLE_AND_BODY })),
+    ...server,
+    apiUrl: server.cms.apiUrl,
     name: 'Onceward',
     redis,
     table: 'entries',
@@ -60,7 +67,8 @@ export async function startOnceward(
 /** Sends the same requests to any side, and checks each answer. */
 export class PostsLoad {
   private readonly seeded: { id: string; title: string }[] = [];
-  private created = 0;
+  /** What the table must hold: the rows that it had, and one for each create. */
+  private rows = 0;
 
   private constructor(
     readonly side: Side,
@@ -71,7 +79,8 @@ export class PostsLoad {
   static async seed(side: Side, count: number): Promise<PostsLoad> {
     const onPostgres = side.database.url.startsWith('postgres');
     const load = new PostsLoad(side, onPostgres ? await watchPostgresCpu(side.database) : () => 0);
-    const idInAnswer = new RegExp(`"${side.idMember}":"([^"]+)"`);
+    load.rows = await countRows(side, side.table);
+    const idInAnswer = new RegExp(`"${side.idMember}":"?([^",]+)`);
     const create = load.creating(false);
     await closedLoop(side.pool, { connections: CONNECTIONS, count }, async (connection) => {
       const { title, answer } = await create(connection);
@@ -92,23 +101,24 @@ export class PostsLoad {
   }
 
   expectEveryCreateStored(): Promise<void> {
-    return expectRows(this.side, this.side.table, this.created);
+    return expectRows(this.side, this.side.table, this.rows);
   }
 
   private operationOf(request: Request): Operation {
     if (request === 'read') return this.read;
+    if (request === 'populated list') return this.populatedList;
     return request === 'list' ? this.list : this.creating(request === 'keyed create');
   }
 
   private creating(keyed: boolean): Operation<{ title: string; answer: string }> {
-    const { postsPath, authorization } = this.side;
+    const { postsPath, authorization, takesBareValues } = this.side;
     return async (connection) => {
       const data = { title: randomUUID(), body: BODIES[randomInt(BODIES.length)] };
       const key = keyed ? randomUUID() : undefined;
-      const parts = { authorization, key, body: JSON.stringify({ data }) };
+      const parts = { authorization, key, body: JSON.stringify(takesBareValues ? data : { data }) };
       const answer = await connection.send(requestText('POST', postsPath, parts));
       expectCreated(answer, data, keyed);
-      this.created++;
+      this.rows++;
       return { title: data.title, answer: answer.body };
     };
   }
@@ -126,5 +136,12 @@ export class PostsLoad {
     const { body } = answer;
     const isPage = body.match(TITLE)?.length === PAGE_ROWS && body.length > PAGE_ROWS * BODY_BYTES;
     expectAnswer(answer, 200, isPage);
+  };
+
+  private readonly populatedList: Operation = async (connection) => {
+    const { populated } = this.side;
+    assert(populated, 'This side has no articles');
+    const answer = await connection.send(requestText('GET', populated.path, this.side));
+    expectAnswer(answer, 200, populated.isRight(answer.body));
   };
 }

@@ -28,8 +28,10 @@ export function prepare({ build, parts, forms, baseline }: Options): void {
     install('bench/dbos');
     compile('bench/dbos');
   }
-  // It asks for Node 22, which it gets to run on.
-  if (parts.includes('strapi')) install('bench/strapi', '--loglevel=error');
+  // These ask for Node 22, which they get to run on.
+  for (const peer of ['strapi', 'payload'] as const) {
+    if (parts.includes(peer)) install(`bench/${peer}`, '--loglevel=error');
+  }
 }
 
 function compile(project: string): void {

@@ -101,7 +101,7 @@ describe.each(ENGINES)('definitions on %s', (engine) => {
       const fields = [belongsTo('author', people, { required: true })];
       const posts = await define(fields);
       await suite.database.query(`update content_types set stamp = 'old-${posts.name}', definition =
-        replace(replace(definition, ',"on_delete":"restrict"', ''), '"format":3', '"format":2')
+        replace(replace(definition, ',"on_delete":"restrict"', ''), '"format":4', '"format":2')
         where name = '${posts.name}' returning id`);
       expect((await read(posts)).body.fields[0].on_delete).toBe('cascade');
       expect((await ok(posts.change(fields))).fields[0].on_delete).toBe('cascade');

@@ -142,7 +142,7 @@ describe.each(ENGINES)('drafts on %s', (engine) => {
 
   it('are checked when they are saved, and again when they go live', async () => {
     const { posts, id, draft, publish, read, remove } = await post();
-    await expectRefused(draft({ title: null, stock: 'many' }), 422, 'title', 'stock');
+    await expectRefused(draft({ title: null, stock: 'many' }), 422, 'stock');
     await expectRefused(draft({ _status: 'draft' }), 422, '_status');
     await ok(draft({ slug: 'wanted', stock: -1 }));
     await posts.add({ title: 'other', slug: 'wanted' });

@@ -50,6 +50,7 @@ describe.each(ENGINES)('entries on %s', (engine) => {
         version: 1,
         created_by: expect.any(String),
         data,
+        published_at: created_at,
         created_at,
         updated_at: created_at,
       });

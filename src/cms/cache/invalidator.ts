@@ -40,6 +40,7 @@ function sourceChangedBy(event: WriteEvent): string | undefined {
       return event.before.public_read || event.type.public_read ? TENANT_SOURCE : undefined;
     case 'schema.delete':
       return event.type.public_read ? TENANT_SOURCE : undefined;
+    case 'component.update':
     case 'tenant.update':
       return TENANT_SOURCE;
     case 'media.update':

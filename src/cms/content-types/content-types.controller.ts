@@ -3,31 +3,24 @@ import {
   Controller,
   Delete,
   Get,
-  Headers,
   HttpCode,
   HttpStatus,
   Param,
   Post,
   Res,
 } from '@nestjs/common';
-import { ApiBody, ApiHeader, ApiOkResponse } from '@nestjs/swagger';
+import { ApiBody } from '@nestjs/swagger';
 import type { Response } from 'express';
 import type { CallerContext } from '../platform/context/caller-context.js';
 import { Context, RequireRole } from '../platform/context/route.decorators.js';
-import { ValidationFailed } from '../platform/errors/validation-failed.js';
-import { IfMatch, versionTag, type ExpectedVersions } from '../platform/http/versions.js';
+import { IfMatch, type ExpectedVersions } from '../platform/http/versions.js';
 import { AcceptsResponse, KnownBody } from '../platform/validation/known-input.js';
 import type { ContentType } from './content-type.model.js';
 import { ContentTypeDto, ContentTypeStatsDto, DefineContentTypeDto } from './content-types.dto.js';
 import { ContentTypesService } from './content-types.service.js';
+import { ApiTaggedDefinition, IfNoneMatch, tagged } from './definition-routes.js';
 import type { Proposal } from './definition/definition-change.js';
-import { DefinitionPipe } from './definition/definition.pipe.js';
-
-const ApiTaggedType = (): MethodDecorator =>
-  ApiOkResponse({
-    type: ContentTypeDto,
-    headers: { ETag: { description: 'Send it as `If-Match`.', schema: { type: 'string' } } },
-  });
+import { readType } from './definition/definition.pipe.js';
 
 @Controller('api/admin/schemas')
 export class ContentTypesController {
@@ -40,25 +33,16 @@ export class ContentTypesController {
   @ApiBody({ type: DefineContentTypeDto })
   @KnownBody(DefineContentTypeDto)
   @AcceptsResponse<ContentTypeDto, DefineContentTypeDto>({ version: true, updated_at: true })
-  @ApiTaggedType()
-  @ApiHeader({
-    name: 'If-None-Match',
-    description: '`*` only creates: if the type exists, 412.',
-    required: false,
-  })
+  @ApiTaggedDefinition(ContentTypeDto)
   async define(
     @Context() context: CallerContext,
-    @Body(DefinitionPipe) proposal: Proposal,
+    @Body({ transform: readType }) proposal: Proposal,
     @IfMatch() versions: ExpectedVersions,
-    @Headers('If-None-Match') ifNoneMatch: string | undefined,
+    @IfNoneMatch() mustBeNew: boolean,
     @Res({ passthrough: true }) response: Response,
   ): Promise<ContentTypeDto> {
-    if (ifNoneMatch !== undefined && ifNoneMatch !== '*') {
-      const message = 'If-None-Match must be * on a write: to name a version, send If-Match';
-      throw ValidationFailed.of('If-None-Match', 'invalid_value', message);
-    }
-    const expected = { versions, mustBeNew: ifNoneMatch === '*' };
-    return tagged(response, await this.types.define(context, proposal, expected));
+    const expected = { versions, mustBeNew };
+    return tagged(response, toDto(await this.types.define(context, { ...proposal, expected })));
   }
 
   /** Lists the tenant's content types by name. */
@@ -69,13 +53,13 @@ export class ContentTypesController {
 
   /** Reads one content type. */
   @Get(':name')
-  @ApiTaggedType()
+  @ApiTaggedDefinition(ContentTypeDto)
   async get(
     @Context() context: CallerContext,
     @Param('name') name: string,
     @Res({ passthrough: true }) response: Response,
   ): Promise<ContentTypeDto> {
-    return tagged(response, await this.types.get(context, name));
+    return tagged(response, toDto(await this.types.get(context, name)));
   }
 
   /** Counts a content type's entries. */
@@ -100,12 +84,6 @@ export class ContentTypesController {
   }
 }
 
-function tagged(response: Response, type: ContentType): ContentTypeDto {
-  const answer = toDto(type);
-  response.setHeader('ETag', versionTag(type.version, JSON.stringify(answer)));
-  return answer;
-}
-
 function toDto(type: ContentType): ContentTypeDto {
   return {
     id: type.id,
@@ -115,6 +93,8 @@ function toDto(type: ContentType): ContentTypeDto {
     with_draft_publish: type.with_draft_publish,
     with_soft_delete: type.with_soft_delete,
     public_read: type.public_read,
+    single: type.single,
+    preview_url: type.preview_url,
     version: type.version,
     created_at: type.createdAt,
     updated_at: type.updatedAt,

@@ -53,6 +53,8 @@ export class EntryDto {
   publish_error?: string | null;
   /** The user or API key that made it, or null if that is not known. For editors. */
   created_by?: string | null;
+  /** When it was first published. */
+  published_at!: string | null;
   created_at!: string;
   updated_at!: string;
   /** With `locale`, on a type with localized fields: the first locale tried that the entry is in. */
@@ -65,6 +67,13 @@ export class EntryDto {
     additionalProperties: { $ref: getSchemaPath(TranslationDto) },
   })
   translations?: Record<string, TranslationDto>;
+}
+
+export class PrivateFileDto {
+  id!: string;
+  filename!: string;
+  /** One place where the entry shows it, such as `body.2.image`. */
+  field!: string;
 }
 
 export class CursorPageDto {

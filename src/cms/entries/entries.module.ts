@@ -21,7 +21,7 @@ import { EntryIndex } from './indexing/entry-index.js';
 import { IndexBacklog } from './indexing/index-backlog.js';
 import { TranslationDeleter } from './locales/translation-deleter.js';
 import { TranslationMigrator } from './locales/translation-migrator.js';
-import { MediaFields } from './media/media-fields.js';
+import { PrivateFiles } from './media/private-files.js';
 import { EntryPresenter } from './reading/entry-presenter.js';
 import { EntryReader } from './reading/entry-reader.js';
 import { EntryReadsController } from './reading/entry-reads.controller.js';
@@ -31,11 +31,14 @@ import { ReadBudget } from './reading/read-budget.js';
 import { Reads } from './reading/reading.js';
 import { RelationsController } from './relations/relations.controller.js';
 import { RelationsService } from './relations/relations.service.js';
+import { ValueReferences } from './relations/value-references.js';
 import { RevisionRepository } from './revisions/revision.repository.js';
 import { RevisionsController } from './revisions/revisions.controller.js';
 import { RevisionsService } from './revisions/revisions.service.js';
 import { EntrySearch } from './search/entry-search.js';
 import { RelatedEntries } from './search/related-entries.js';
+import { SingleController } from './single/single.controller.js';
+import { SingleService } from './single/single.service.js';
 import { EntryRepository } from './storage/entry.repository.js';
 import { LinkRepository } from './storage/link.repository.js';
 import { ValueIndex } from './storage/value-index.js';
@@ -49,10 +52,12 @@ import { EntryCreator } from './writing/entry-creator.js';
 import { EntryUpdater } from './writing/entry-updater.js';
 import { EntryValidator } from './writing/entry-validator.js';
 import { EntryWritesController } from './writing/entry-writes.controller.js';
+import { Slugs } from './writing/slugs.js';
 
 @Module({
   imports: [SigningModule, CatalogModule],
   controllers: [
+    SingleController,
     EntryReadsController,
     EntryWritesController,
     BatchController,
@@ -85,7 +90,10 @@ import { EntryWritesController } from './writing/entry-writes.controller.js';
     Publisher,
     Scheduler,
     EntryValidator,
-    MediaFields,
+    ValueReferences,
+    Slugs,
+    SingleService,
+    PrivateFiles,
     RelationsService,
     RevisionsService,
     EntryMigrator,
@@ -105,6 +113,7 @@ import { EntryWritesController } from './writing/entry-writes.controller.js';
     ValueIndex,
   ],
   exports: [
+    EntryRewrites,
     EntryMigrator,
     EntryRepository,
     EntryReader,

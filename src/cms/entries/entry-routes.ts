@@ -3,7 +3,12 @@ import type { ExecutionContext, Type } from '@nestjs/common';
 import { ApiParam, ApiQuery, ApiResponse } from '@nestjs/swagger';
 import type { Request, Response } from 'express';
 import { Problems } from '../content-types/values/problems.js';
-import { ApiIfMatch, readIfMatch, versionTag } from '../platform/http/versions.js';
+import {
+  ApiIfMatch,
+  readIfMatch,
+  versionTag,
+  type ExpectedVersions,
+} from '../platform/http/versions.js';
 import { IdPipe } from '../platform/validation/id.pipe.js';
 import { AcceptsResponse, KnownQuery } from '../platform/validation/known-input.js';
 import { readVersion } from './batch/operations.js';
@@ -21,6 +26,7 @@ export const ENTRY_READ_ONLY = {
   publish_at: true,
   publish_error: true,
   created_by: true,
+  published_at: true,
   updated_at: true,
   resolved_locale: true,
   fallback_fields: true,
@@ -61,16 +67,23 @@ function versionIn(given: unknown): number[] | undefined {
   return versions;
 }
 
+type Write = Request<{ type: string; id: string }, unknown, { version?: unknown } | undefined>;
+
+/** An entry that is sent back as it was read would otherwise undo every change since that read. */
+const expectedBy = ({ headers, body }: Write): ExpectedVersions =>
+  readIfMatch(headers['if-match']) ?? versionIn(body?.version);
+
+/** Injects the expected version of a write whose path has no id. */
+export const ExpectedVersion = createParamDecorator((_data: unknown, host: ExecutionContext) =>
+  expectedBy(host.switchToHttp().getRequest<Write>()),
+);
+
 /** Injects the `EntryAddress` of a write: the path's type and id, and the expected version. */
 export const Address = createParamDecorator(
   (_data: unknown, host: ExecutionContext): EntryAddress => {
-    const { params, headers, body, query } = host
-      .switchToHttp()
-      .getRequest<
-        Request<{ type: string; id: string }, unknown, { version?: unknown } | undefined>
-      >();
-    // An entry that is sent back as it was read would otherwise undo every change since that read.
-    const expected = readIfMatch(headers['if-match']) ?? versionIn(body?.version);
+    const request = host.switchToHttp().getRequest<Write>();
+    const { params, query } = request;
+    const expected = expectedBy(request);
     return { type: params.type, id: ENTRY_ID.transform(params.id), expected, locale: query.locale };
   },
   [

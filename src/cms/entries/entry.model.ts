@@ -50,6 +50,8 @@ export interface Entry {
   pending: Pending;
   /** The user or API key that made it. Null if that is not known. */
   createdBy: string | null;
+  /** When it was first published. */
+  publishedAt?: string;
   createdAt: string;
   updatedAt: string;
   /** Absent if it was never translated, and only then can `data` be shown as it is stored. */

@@ -5,6 +5,10 @@ export interface Refused {
   kind: 'refused';
   code: string;
   reason: string;
+  /** The place inside the value, such as `.2.image`. */
+  path?: string;
+  /** Further refusals of the same value. */
+  others?: Refused[];
 }
 
 export type Checked<T> = { kind: 'accepted'; value: T } | Refused;

@@ -20,12 +20,15 @@ export interface KeyRange {
 /**
  * Everything that the server knows about one field type. No method is given null. `sortKey` and
  * `searchText` may be given a value of another type, which an entry in the bin can still hold.
+ * For a list, the methods take one item.
  */
 export interface FieldHandler {
   /** The JSON Schema of a stored value. */
   readonly schema: SchemaObject;
   /** Checks a value from a request, and returns its stored form. */
   readonly read: (input: unknown) => Checked<Json>;
+  /** Takes out of a value that `read` accepted whatever could harm its readers. */
+  readonly sanitize?: (value: Json) => Promise<Checked<Json>>;
   /** In an optional field, blank text means no value: a form sends it for an empty input. */
   readonly blankIsNull?: boolean;
   /** Any stored JSON is valid, so stored values are neither parsed nor checked again. */

@@ -1,9 +1,12 @@
-import type { FieldType } from '../../shared/field-types.js';
-import type { FieldHandler } from './field-handler.js';
+import type { FieldType, TextFormat } from '../../shared/field-types.js';
+import { EQUALITY_OPERATORS, type FieldHandler } from './field-handler.js';
 import { boolean } from './types/boolean.js';
+import { component } from './types/component.js';
 import { date } from './types/date.js';
 import { datetime } from './types/datetime.js';
 import { email } from './types/email.js';
+import { html } from './types/html.js';
+import { integer } from './types/integer.js';
 import { json } from './types/json.js';
 import { media } from './types/media.js';
 import { number } from './types/number.js';
@@ -19,15 +22,37 @@ export const FIELD_HANDLERS: Readonly<Record<FieldType, FieldHandler>> = {
   email,
   url,
   number,
+  integer,
   boolean,
   date,
   datetime,
   json,
   uid,
   media,
+  component,
+  blocks: listOf(component),
   relation,
 };
 
-/** Callers pass the whole field, so that a handler can depend on more than the type's name. */
-export const handlerOf = (field: { readonly field_type: FieldType }): FieldHandler =>
-  FIELD_HANDLERS[field.field_type];
+interface Typed {
+  readonly field_type: FieldType;
+  readonly multiple?: boolean;
+  readonly format?: TextFormat;
+}
+
+export function handlerOf(field: Typed): FieldHandler {
+  const handler = field.format === 'html' ? html : FIELD_HANDLERS[field.field_type];
+  return field.multiple ? listOf(handler) : handler;
+}
+
+/** A list has no order among lists, and a filter asks whether it has an item. */
+function listOf(item: FieldHandler): FieldHandler {
+  return {
+    ...item,
+    schema: { type: 'array', items: item.schema },
+    operators: EQUALITY_OPERATORS.filter((operator) => item.operators.includes(operator)),
+    canIncrement: false,
+    readPeriod: undefined,
+    sortKey: undefined,
+  };
+}

@@ -1,8 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { sql } from 'kysely';
 import { ContentTypeRepository } from '../content-types/catalog/content-type.repository.js';
-import { isMedia, type ContentType } from '../content-types/content-type.model.js';
+import type { ContentType } from '../content-types/content-type.model.js';
 import { storedType } from '../content-types/locales/localized-types.js';
+import { mayHoldReferences } from '../entries/relations/value-references.js';
 import { digestOf } from '../entries/storage/value-index.js';
 import { Database } from '../platform/database/database.js';
 
@@ -41,7 +42,7 @@ export class MediaUses {
   /** The quick check under the file's lock, so that a `media` field never names a deleted file. */
   async inMediaFields(tenantId: string, fileId: string): Promise<Use | undefined> {
     for (const type of await this.types.list(tenantId)) {
-      if (!type.fields.some(isMedia)) continue;
+      if (!type.fields.some(mayHoldReferences)) continue;
       const use =
         (await this.inText(type, 'entry_drafts', fileId)) ?? (await this.inIndex(type, fileId));
       if (use) return use;
@@ -51,7 +52,7 @@ export class MediaUses {
 
   private async inIndex(type: ContentType, fileId: string): Promise<Use | undefined> {
     const digests = storedType(type)
-      .fields.filter(isMedia)
+      .fields.filter(mayHoldReferences)
       .map((field) => digestOf(type, field, `"${fileId}"`));
     const values = this.database.query.selectFrom('entry_values').select('entry_id').limit(1);
     const row = await values.where('digest', 'in', digests).executeTakeFirst();

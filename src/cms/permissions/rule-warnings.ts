@@ -58,7 +58,7 @@ function warningsOn(type: ContentType, rule: StoredRule, rules: Rules): string[]
 
   const holder = { userId: '', roles: [role], rules, schemas: [] };
   for (const field of actions.includes('create') ? type.fields : []) {
-    if (!field.required || (!isRelation(field) && field.default !== undefined)) continue;
+    if (!field.required || 'default' in field || 'from' in field) continue;
     const cannot = `The role can't create ${type.name}, whose required field ${field.name}`;
     if (masked.includes(field)) warnings.push(`${cannot} is masked.`);
     else if (isRelation(field) && !isAnonymous && !mayRead(holder, field.relation_to)) {

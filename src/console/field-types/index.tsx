@@ -22,12 +22,15 @@ export const FIELD_TYPES: Record<FieldDefinition['field_type'], FieldType> = {
   email,
   url,
   number,
+  integer: number,
   boolean,
   date,
   datetime,
   json,
   uid,
   media,
+  component: json,
+  blocks: json,
   relation,
 };
 

@@ -56,7 +56,7 @@ const posting = (make: (t: Tenant) => object) => (t: Tenant) => ({ body: make(t)
 /** A call to something that is first made by posting to `path`. */
 const toNew = (path: string, make: (t: Tenant) => object, body?: object) => async (t: Tenant) => {
   const { id, name } = await t.add(path, make(t));
-  return { params: path === 'schemas' ? { name } : { id }, body };
+  return { params: ['schemas', 'components'].includes(path) ? { name } : { id }, body };
 };
 
 const PROCESS: Route[] = [
@@ -287,7 +287,19 @@ const CACHE: Route[] = [
   })),
 ];
 
+const newComponent = (t: Tenant) => ({
+  name: t.newName(),
+  display_name: t.slug,
+  fields: [{ name: 'text', field_type: 'rich_text', format: 'html', label: 'Text' }],
+});
+const toComponent = toNew('components', newComponent);
+
 const CONTENT_TYPES: Route[] = [
+  route('GET /api/admin/components', 'viewer', 200),
+  route('POST /api/admin/components', 'admin', 200, posting(newComponent)),
+  owned('GET /api/admin/components/:name', 'viewer', 200, toComponent),
+  owned('GET /api/admin/components/:name/stats', 'admin', 200, toComponent),
+  owned('DELETE /api/admin/components/:name', 'admin', 204, toComponent),
   route('GET /api/admin/schemas', 'viewer', 200),
   route('POST /api/admin/schemas', 'admin', 200, posting(definition)),
   owned('GET /api/admin/schemas/:name', 'viewer', 200, toNew('schemas', definition)),
@@ -328,7 +340,19 @@ function entryRoutes(base: string): Route[] {
     await ok(t.root.put(`/api/admin/entries/post/${post.id}`, { data: { fans: [] } }));
     return { params: post, body: { ids: t.people } };
   };
+  const onSingle = async (t: Tenant) => {
+    const { schema_name } = await t.once('single', async () => {
+      const { name } = await t.add('schemas', { ...t.definition(), single: true });
+      return t.add(`entries/${name}`, { data: t.postData() });
+    });
+    return { params: { type: schema_name } };
+  };
   return [
+    owned(`GET ${base}/single`, 'viewer', 200, onSingle),
+    owned(`PUT ${base}/single`, 'editor', 200, async (t) => ({
+      ...(await onSingle(t)),
+      body: { data: t.postData() },
+    })),
     // Another tenant has a type of this name too, but can't point to this one's people.
     route(`POST ${base}`, 'editor', 201, (t) => ({ params, body: { data: t.postData() } }), 422),
     route(
@@ -352,6 +376,7 @@ function entryRoutes(base: string): Route[] {
     owned(`DELETE ${base}/:id/draft`, 'editor', 204, drafted),
     owned(`DELETE ${base}/:id/schedule`, 'editor', 204, scheduled),
     owned(`POST ${base}/:id/preview`, 'editor', 200, drafted),
+    owned(`GET ${base}/:id/private-files`, 'editor', 200, onPost()),
     owned(`GET ${base}/:id/dependents`, 'editor', 200, onPost()),
     owned(`PUT ${base}/:id/undelete`, 'editor', 200, deleted),
     owned(`DELETE ${base}/:id/erase`, 'admin', 204, deleted),

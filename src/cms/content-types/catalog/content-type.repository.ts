@@ -11,8 +11,14 @@ import { Database } from '../../platform/database/database.js';
 import { precompile } from '../../platform/database/precompile.js';
 import type { Tables } from '../../platform/database/tables.js';
 import { tenantLock } from '../../tenants/tenant-lock.js';
-import { NAME, takesOnDelete } from '../content-type.model.js';
-import type { ContentType, Definition, Field } from '../content-type.model.js';
+import {
+  NAME,
+  componentsIn,
+  linkComponents,
+  linkFields,
+  takesOnDelete,
+} from '../content-type.model.js';
+import type { Component, ContentType, Definition, Field } from '../content-type.model.js';
 
 interface ContentTypeRow {
   id: string;
@@ -36,15 +42,19 @@ type TypeSelect<Row = object> = SelectQueryBuilder<Tables, 'content_types', Row>
 /** One version of a type. */
 export type TypeStamp = Pick<ContentType, 'tenantId' | 'name' | 'stamp'>;
 
-const FORMAT = 3;
+const FORMAT = 4;
 const MAX_PARSED = 1000;
 
-/** Format 1 lacks the optional properties. Formats 1 and 2 may leave out `on_delete: 'cascade'`. */
+type LaterSetting = 'public_read' | 'single' | 'preview_url';
+
+/** Earlier formats lack optional properties. Formats 1 and 2 may leave out `on_delete: 'cascade'`. */
 interface StoredDefinition {
   format: number;
-  definition: Omit<Definition, 'public_read'> & { public_read?: boolean };
+  definition: Omit<Definition, LaterSetting> & Partial<Pick<Definition, LaterSetting>>;
   version?: number;
   formerPrivateNames?: string[];
+  /** A copy of each that it uses, so that the type's row, stamp and lock cover them too. */
+  components?: Component[];
 }
 
 /**
@@ -114,11 +124,10 @@ export class ContentTypeRepository {
     return this.held(tenantId, name).where('stamp', '=', stamp).select('id');
   }
 
-  /** A tenant changes one type at a time. */
-  async lockForChange(tenantId: string, name: string): Promise<void> {
+  /** A tenant makes one change to its definitions at a time. */
+  async lockDefinitions(tenantId: string): Promise<void> {
     await this.database.lock(tenantLock(tenantId), 'shared');
     await this.database.lock(`content-types/${tenantId}`);
-    await this.database.lock(typeLock(tenantId, name));
   }
 
   /** Waits for the type's writers and keeps out new ones. Lock several in the order of their names. */
@@ -138,7 +147,14 @@ export class ContentTypeRepository {
       formerPrivateNames,
       ...definition
     } = type;
-    const stored: StoredDefinition = { format: FORMAT, definition, version, formerPrivateNames };
+    const components = componentsIn(type.fields).map(shapeOf);
+    const stored: StoredDefinition = {
+      format: FORMAT,
+      definition,
+      version,
+      formerPrivateNames,
+      components,
+    };
     const changes = {
       definition: JSON.stringify(stored),
       stamp,
@@ -205,15 +221,25 @@ async function first(
   return row && parsed.memo(row.stamp, { context: row });
 }
 
+const shapeOf = ({ name, fields, formerNames, formerPrivateNames }: Component): Component => ({
+  name,
+  fields,
+  formerNames,
+  formerPrivateNames,
+});
+
 const withCascade = (field: Field): Field =>
   takesOnDelete(field) ? { ...field, on_delete: field.on_delete ?? 'cascade' } : field;
 
 function toContentType(row: ContentTypeRow): ContentType {
   const stored = JSON.parse(row.definition) as StoredDefinition;
+  const { fields } = stored.definition;
+  const components = linkComponents(stored.components ?? []);
   return {
     ...stored.definition,
-    fields:
-      stored.format < 3 ? stored.definition.fields.map(withCascade) : stored.definition.fields,
+    fields: linkFields(stored.format < 3 ? fields.map(withCascade) : fields, components),
+    single: stored.definition.single ?? false,
+    preview_url: stored.definition.preview_url ?? null,
     public_read: stored.definition.public_read ?? false,
     version: stored.version ?? 1,
     formerPrivateNames: stored.formerPrivateNames ?? [],

@@ -1,7 +1,7 @@
 import { describe, expect, it } from '@jest/globals';
 import fc from 'fast-check';
 import { privateNamesOf, type ContentType, type Field } from '../content-type.model.js';
-import { resolveChange } from './definition-change.js';
+import { resolveFields } from './definition-change.js';
 
 const NAMES = ['a', 'b', 'c', 'd'];
 const OUTLINE = {
@@ -25,9 +25,9 @@ describe('a definition that says nothing of privacy', () => {
         const pairs = names.map((name, at) => [name, known[at] ?? name] as const);
         const renamedFrom = new Map(pairs.filter(([to, from]) => to !== from));
         const proposal = { ...OUTLINE, fields: names.map((name) => text(name)), renamedFrom };
-        const { definition, renaming, formerPrivateNames } = resolveChange(proposal, type);
+        const { renaming, ...resolved } = resolveFields(proposal, type);
 
-        type = { ...type, ...definition, formerPrivateNames, version: type.version + 1 };
+        type = { ...type, ...resolved, version: type.version + 1 };
         secretAt = renaming?.moves.get(secretAt) ?? secretAt;
         expect(privateNamesOf(type)).toContain(secretAt);
       }

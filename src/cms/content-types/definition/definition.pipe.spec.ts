@@ -1,10 +1,10 @@
 import 'reflect-metadata';
 import { describe, expect, it } from '@jest/globals';
-import { DefinitionPipe } from './definition.pipe.js';
+import { readType } from './definition.pipe.js';
 
 const members = (count: number) =>
   Object.fromEntries(Array.from({ length: count }, (_, at) => [`m${at}`, 0]));
-const read = (more: object) => new DefinitionPipe().transform({ name: 'a', fields: [], ...more });
+const read = (more: object) => readType({ name: 'a', fields: [], ...more });
 
 describe('the size of a request', () => {
   it.each<[string, object]>([

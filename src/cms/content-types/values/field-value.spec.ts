@@ -2,16 +2,12 @@ import { describe, expect, it } from '@jest/globals';
 import type { ValueType } from '../../../shared/field-types.js';
 import { url } from '../../fields/types/url.js';
 import type { Rule } from '../content-type.model.js';
-import { measurePattern, PatternMatcher } from '../patterns/patterns.js';
-import { checkValue } from './field-value.js';
+import { measurePattern } from '../patterns/patterns.js';
+import { ValueChecker } from './value-checker.js';
 
 async function outcome(type: ValueType, input: unknown, validation: Rule[] = []) {
   const field = { name: 'f', required: false, unique: false, indexed: false };
-  const checked = await checkValue(
-    { ...field, field_type: type, validation },
-    input,
-    new PatternMatcher(),
-  );
+  const checked = await new ValueChecker().check({ ...field, field_type: type, validation }, input);
   return checked.kind === 'refused' ? checked.code : 'accepted';
 }
 

@@ -1,36 +1,20 @@
-import { accept, refuse, type Checked, type Refused } from '../../fields/checked.js';
+import { refuse, type Refused } from '../../fields/checked.js';
 import type { Json } from '../../fields/field-handler.js';
-import { FIELD_HANDLERS, handlerOf } from '../../fields/handlers.js';
-import type { Rule, ValueField } from '../content-type.model.js';
+import { FIELD_HANDLERS } from '../../fields/handlers.js';
+import type { Rule } from '../content-type.model.js';
 import type { PatternMatcher } from '../patterns/patterns.js';
-import { isComposite } from './json.js';
 
-/** Checks a value other than null against a field's type and rules. Gives the JSON text to store. */
-export async function checkValue(
-  field: ValueField,
-  input: unknown,
+/** The refusal by the first of a field's validation rules that the value breaks. */
+export async function checkRules(
+  rules: Rule[],
+  value: Json,
   patterns: PatternMatcher,
-): Promise<Checked<string>> {
-  const handler = handlerOf(field);
-  const isBlank = handler.blankIsNull && typeof input === 'string' && input.trim() === '';
-  if (isBlank && !field.required) return accept('null');
-  const read = handler.read(input);
-  if (read.kind === 'refused') return read;
-  for (const rule of field.validation) {
-    const refused = await checkRule(rule, read.value, patterns);
+): Promise<Refused | undefined> {
+  for (const rule of rules) {
+    const refused = await checkRule(rule, value, patterns);
     if (refused) return refused;
   }
-  return accept(JSON.stringify(read.value));
-}
-
-/** The same for a value that is stored already. An object or a list is never parsed. */
-export async function checkStoredValue(
-  field: ValueField,
-  json: string,
-  patterns: PatternMatcher,
-): Promise<Checked<string>> {
-  if (handlerOf(field).isOpaque) return accept(json);
-  return checkValue(field, isComposite(json) ? {} : JSON.parse(json), patterns);
+  return undefined;
 }
 
 function checkRule(

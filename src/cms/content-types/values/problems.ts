@@ -39,7 +39,9 @@ export class Problems {
   /** The value, or undefined once its refusal has been noted. */
   take<T>(name: string, checked: Checked<T>): T | undefined {
     if (checked.kind === 'accepted') return checked.value;
-    this.add(name, checked.code, checked.reason);
+    for (const { path = '', code, reason } of [checked, ...(checked.others ?? [])]) {
+      this.add(name + path, code, reason);
+    }
     return undefined;
   }
 

@@ -1,5 +1,6 @@
 import type { ContentTypeRepository } from '../../content-types/catalog/content-type.repository.js';
-import { isRelation, type ContentType } from '../../content-types/content-type.model.js';
+import { componentsIn, isRelation } from '../../content-types/content-type.model.js';
+import type { ContentType, RelationField } from '../../content-types/content-type.model.js';
 import type { Links } from '../entry.model.js';
 import { findRelation } from '../input/query.js';
 import { inBatches } from '../storage/batches.js';
@@ -12,7 +13,7 @@ export interface Group {
 }
 
 /** Any number of entries at one end of a field's links. */
-export type LinkedGroup = Group & { field: string };
+export type LinkedGroup = Group & Omit<Linked, 'typeName'>;
 
 /** Everything that deleting one entry does. */
 export interface DeletionPlan {
@@ -22,8 +23,8 @@ export interface DeletionPlan {
   deletedIds: ReadonlySet<string>;
   /** These entries stay, and lose a link. */
   unlinked: Group[];
-  /** These entries would stay, and their `on_delete` forbids the delete. */
-  restricted: Group[];
+  /** These entries would stay, and forbid the delete: by `on_delete`, or from inside a component. */
+  restricted: (Group & Pick<Linked, 'isNested'>)[];
 }
 
 /**
@@ -37,6 +38,10 @@ export class LockedTypes {
     private readonly repository: ContentTypeRepository,
     private readonly tenantId: string,
   ) {}
+
+  get haveNestedRelations(): boolean {
+    return [...this.types.values()].some(hasNestedRelations);
+  }
 
   async lock(names: string[]): Promise<void> {
     for (const name of [...new Set(names)].sort()) {
@@ -64,9 +69,9 @@ export function withTypes(
   linked: Linked[],
   types: ReadonlyMap<string, ContentType | undefined>,
 ): LinkedGroup[] {
-  return linked.flatMap(({ typeName, field, ids }) => {
+  return linked.flatMap(({ typeName, ...rest }) => {
     const type = types.get(typeName);
-    return type ? [{ type, field, ids }] : [];
+    return type ? [{ type, ...rest }] : [];
   });
 }
 
@@ -82,12 +87,13 @@ export async function planDeletion(
   const deleted = [{ type, ids: [id], toBin: type.with_soft_delete }];
   const deletedIds = new Set([id]);
   const unlinked: Group[] = [];
-  const restricted: Group[] = [];
+  const restricted: LinkedGroup[] = [];
   for (const group of deleted) {
     for (const sources of await sourcesOf(group.ids)) {
       const field = findRelation(sources.type, sources.field);
       const toBin = group.toBin || sources.type.with_soft_delete;
-      if (!field?.required) unlinked.push(sources);
+      if (sources.isNested) restricted.push(sources);
+      else if (!field?.required) unlinked.push(sources);
       else if (field.on_delete === 'restrict') restricted.push(sources);
       else deleted.push(...takeNew([sources], deletedIds).map((some) => ({ ...some, toBin })));
     }
@@ -103,11 +109,11 @@ export async function planDeletion(
 }
 
 /** The entries that are not yet in `seen`, to which they are added. */
-export function takeNew(groups: Group[], seen: Set<string>): Group[] {
-  return groups.flatMap(({ type, ids: all }) => {
-    const fresh = all.filter((id) => !seen.has(id));
+export function takeNew<G extends Group>(groups: G[], seen: Set<string>): G[] {
+  return groups.flatMap((group) => {
+    const fresh = group.ids.filter((id) => !seen.has(id));
     for (const id of fresh) seen.add(id);
-    return [...inBatches(fresh)].map((ids) => ({ type, ids }));
+    return [...inBatches(fresh)].map((ids) => ({ ...group, ids }));
   });
 }
 
@@ -119,12 +125,20 @@ export function countByType(groups: Group[]): Map<string, number> {
   return counts;
 }
 
-/** These types, and those whose entries can be deleted or lose a link when one of theirs goes. */
+const nestedRelationsOf = ({ fields }: ContentType): RelationField[] =>
+  componentsIn(fields).flatMap((component) => component.fields.filter(isRelation));
+
+export const hasNestedRelations = (type: ContentType | undefined): boolean =>
+  type !== undefined && nestedRelationsOf(type).length > 0;
+
+/** These types, and those whose entries can be deleted, lose a link or forbid it when one of theirs goes. */
 export function typesInReach(names: string[], all: ContentType[]): string[] {
   const deleted = new Set(names);
   const reached = new Set(names);
   for (const target of deleted) {
-    for (const { name, fields } of all) {
+    for (const type of all) {
+      const { name, fields } = type;
+      if (nestedRelationsOf(type).some((field) => field.relation_to === target)) reached.add(name);
       const pointing = fields.filter(isRelation).filter((field) => field.relation_to === target);
       if (pointing.length > 0) reached.add(name);
       if (pointing.some(({ required }) => required)) deleted.add(name);

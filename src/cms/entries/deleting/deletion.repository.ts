@@ -3,14 +3,17 @@ import { sql, type RawBuilder } from 'kysely';
 import type { ContentType } from '../../content-types/content-type.model.js';
 import { Database } from '../../platform/database/database.js';
 import { now } from '../../platform/database/tables.js';
-import { BATCH_ITEMS } from '../storage/batches.js';
+import { BATCH_ITEMS, inGroupsOf } from '../storage/batches.js';
 import type { LinkRow } from '../storage/entry.tables.js';
+import { namesNested } from '../storage/value-index.js';
 
 /** The entries of one type at one end of the links in one field. */
 export interface Linked {
   typeName: string;
   field: string;
   ids: string[];
+  /** They name the target inside a component, and have no link to it. */
+  isNested?: boolean;
 }
 
 export interface SuspendedLink extends LinkRow {
@@ -18,6 +21,9 @@ export interface SuspendedLink extends LinkRow {
   /** How many links the entry has in this field at present. */
   siblings: number;
 }
+
+/** Keeps an `or` of ranges within the depth that SQLite allows an expression. */
+const RANGES_PER_QUERY = 200;
 
 const LIVE = sql<boolean>`state != 'deleted'`;
 const IN_BIN = sql<boolean>`state = 'deleted'`;
@@ -37,8 +43,23 @@ export class DeletionRepository {
   constructor(private readonly database: Database) {}
 
   async anyPointTo(targetId: string): Promise<boolean> {
-    const links = this.database.query.selectFrom('entry_links').select('entry_id');
-    return (await links.where('target_id', '=', targetId).limit(1).execute()).length > 0;
+    const { query } = this.database;
+    const links = query
+      .selectFrom('entry_links')
+      .select('entry_id')
+      .where('target_id', '=', targetId);
+    const nested = query.selectFrom('entry_values').select('entry_id').where(namesNested(targetId));
+    return (await links.unionAll(nested).limit(1).execute()).length > 0;
+  }
+
+  /** The live entries that name one of these inside a component. */
+  async nestedSources(targetIds: string[]): Promise<Linked[]> {
+    const found: Linked[] = [];
+    for (const ids of inGroupsOf(RANGES_PER_QUERY, targetIds)) {
+      const test = sql<boolean>`(${sql.join(ids.map(namesNested), sql` or `)})`;
+      found.push(...(await this.grouped('entry_values', 'entry_id', test, LIVE)));
+    }
+    return found.map((sources) => ({ ...sources, isNested: true }));
   }
 
   liveSources(targetIds: string[]): Promise<Linked[]> {
@@ -127,10 +148,20 @@ export class DeletionRepository {
   }
 
   /** The entries at `end` of the links whose other end is one of `ids`, if they pass `test`. */
-  private async linked(
+  private linked(
     table: 'entry_links' | 'entry_suspended_links',
     end: 'entry_id' | 'target_id',
     ids: string[],
+    test: RawBuilder<boolean>,
+  ): Promise<Linked[]> {
+    const other = sql.ref(end === 'entry_id' ? 'target_id' : 'entry_id');
+    return this.grouped(table, end, sql`${other} in (${sql.join(ids)})`, test);
+  }
+
+  private async grouped(
+    table: 'entry_links' | 'entry_suspended_links' | 'entry_values',
+    end: 'entry_id' | 'target_id',
+    isWanted: RawBuilder<boolean>,
     test: RawBuilder<boolean>,
   ): Promise<Linked[]> {
     const { query } = this.database;
@@ -140,7 +171,7 @@ export class DeletionRepository {
       .selectFrom(table)
       .select([typeId.as('type_id'), 'field', sql.ref(end).as('found_id')])
       .distinct()
-      .where(end === 'entry_id' ? 'target_id' : 'entry_id', 'in', ids);
+      .where(isWanted);
     // As one text, any number of ids costs the event loop far less than a row for each.
     const rows = await query
       .selectFrom(found.as('found'))

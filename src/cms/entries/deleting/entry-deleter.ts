@@ -19,13 +19,14 @@ import { DeletionAccess } from './deletion-access.js';
 import {
   LockedTypes,
   countByType,
+  hasNestedRelations,
   planDeletion,
   withTypes,
   withoutTargets,
 } from './deletion-plan.js';
-import type { DeletionPlan, Group } from './deletion-plan.js';
+import type { DeletionPlan } from './deletion-plan.js';
 import type { DependentDto } from './deletion.dto.js';
-import { DeletionRepository } from './deletion.repository.js';
+import { DeletionRepository, type Linked } from './deletion.repository.js';
 
 class HasIncomingLinks extends Error {}
 
@@ -69,7 +70,7 @@ export class EntryDeleter {
     if (at.locale !== undefined) return this.translations.deleteHeld(context, type, at);
     await this.lockEntry(context, type, at);
     const plan = await planDeletion(type, at.id, (ids) =>
-      locked.resolve(() => this.deletions.liveSources(ids)),
+      locked.resolve(() => this.sourcesOf(ids, locked.haveNestedRelations)),
     );
     await this.access.assertMayDelete(context, plan);
     if (plan.restricted.length > 0) throw restrictedBy(context, plan.restricted);
@@ -87,7 +88,7 @@ export class EntryDeleter {
     const byName = new Map(all.map((each) => [each.name, each]));
     return this.database.scan(async () => {
       const plan = await planDeletion(type, id, async (ids) =>
-        withTypes(await this.deletions.liveSources(ids), byName),
+        withTypes(await this.sourcesOf(ids, all.some(hasNestedRelations)), byName),
       );
       const deleted = countByType(plan.deleted.slice(1));
       const unlinked = countByType(plan.unlinked);
@@ -104,6 +105,11 @@ export class EntryDeleter {
         }))
         .filter((row) => row.deleted + row.unlinked + row.restricted + row.drafts > 0);
     });
+  }
+
+  private async sourcesOf(ids: string[], mayBeNested: boolean): Promise<Linked[]> {
+    const linked = await this.deletions.liveSources(ids);
+    return mayBeNested ? [...linked, ...(await this.deletions.nestedSources(ids))] : linked;
   }
 
   /** Most deletes reach no other entry, and need not lock out the type's writers. */
@@ -164,8 +170,11 @@ export class EntryDeleter {
 const seesAllOf = (context: CallerContext, name: string): boolean =>
   rightsOf(context, name, 'others').isEditor;
 
-/** The 409 of `on_delete: restrict`. */
-function restrictedBy(context: CallerContext, restricted: Group[]): ConflictException {
+/** The 409 of `on_delete: restrict`, and of a relation inside a component. */
+function restrictedBy(
+  context: CallerContext,
+  restricted: DeletionPlan['restricted'],
+): ConflictException {
   const holders = [...countByType(restricted)].map(([name, count]) =>
     seesAllOf(context, name)
       ? `${count} ${count === 1 ? 'entry' : 'entries'} of ${name}`
@@ -173,6 +182,8 @@ function restrictedBy(context: CallerContext, restricted: Group[]): ConflictExce
   );
   const list = [...new Set(holders)].join(' and ');
   return new ConflictException(
-    `the entry can't be deleted while it is required by ${list} (on_delete is restrict)`,
+    restricted.some(({ isNested }) => isNested)
+      ? `the entry can't be deleted while it is used by ${list}: remove it from their components first`
+      : `the entry can't be deleted while it is required by ${list} (on_delete is restrict)`,
   );
 }

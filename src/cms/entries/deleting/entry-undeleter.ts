@@ -58,6 +58,7 @@ export class EntryUndeleter {
         const refusal = `the entry was a draft and would be published: ${reason}`;
         throw naming(new ConflictException(refusal), type, draftId, at === 0);
       }
+      await this.validator.assertSingle(type);
       await this.values.releaseTargets(allTypes, type, ids);
     }
 
@@ -119,8 +120,13 @@ export class EntryUndeleter {
 
     const errors: FieldError[] = [];
     const problems = new Problems('', errors);
-    await recheck(type, { values, links }, problems);
-    await this.validator.holdFiles(type, [{ values, problems }]);
+    await recheck(
+      type,
+      { values, links },
+      problems,
+      (given.status ?? entry.status) === 'draft' && type.with_draft_publish,
+    );
+    await this.validator.holdReferences(type, [{ values, problems }]);
     if (!errors[0]) return { values, links, status: given.status };
     const error = `the entry can't come back as it was: ${errors[0].message}`;
     throw new ConflictException({ error, errors });

@@ -70,7 +70,12 @@ export class DraftWriter {
     this.validator.assertFits(drafted, withMembers(drafted.data, input.values));
     await withPlainNames(
       type,
-      this.validator.holdAdded(context, storedType(type), draftedLinks, input),
+      this.validator.holdAdded(
+        context,
+        { type: storedType(type), entry: drafted },
+        draftedLinks,
+        input,
+      ),
     );
 
     const changes = withChanges(before, input, { entry, links });

@@ -4,6 +4,7 @@ import {
   findField,
   isBelongsTo,
   isRelation,
+  isValueField,
 } from '../../content-types/content-type.model.js';
 import type { ContentType } from '../../content-types/content-type.model.js';
 import {
@@ -48,7 +49,7 @@ export function toInput(given: ContentType, draft: DraftChanges | undefined): En
     // The value of a field that was removed is kept, as in the entry itself, or erased by null.
     if (!field || isTranslatedName(name))
       input.values.set(name, json === 'null' ? undefined : json);
-    else if (!isRelation(field)) input.values.set(name, json);
+    else if (isValueField(field)) input.values.set(name, json);
   }
   for (const field of type.fields.filter(isRelation)) {
     const ids = draft?.links.get(field.name);

@@ -18,7 +18,7 @@ import { Context, RequireActions, RequireRole } from '../../platform/context/rou
 import { ValidationFailed } from '../../platform/errors/validation-failed.js';
 import { toUtc, whyNotATime } from '../../platform/validation/dates.js';
 import { AcceptsResponse, KnownQuery } from '../../platform/validation/known-input.js';
-import { WriteEntryDto } from '../entries.dto.js';
+import { PrivateFileDto, WriteEntryDto } from '../entries.dto.js';
 import {
   Address,
   ApiTagged,
@@ -28,14 +28,18 @@ import {
   TakesLocale,
   tagVersion,
 } from '../entry-routes.js';
-import type { EntryAddress } from '../entry.model.js';
+import { orNotFound, type EntryAddress } from '../entry.model.js';
 import { DataPipe } from '../input/body.pipes.js';
 import type { Data } from '../input/entry-input.js';
 import { LISTS, type QueryParameters } from '../input/parameters.js';
 import { JsonTextInterceptor } from '../json/json-text.interceptor.js';
+import { PrivateFiles } from '../media/private-files.js';
 import { DraftDto, PublishDto } from './drafts.dto.js';
 import { DraftsService } from './drafts.service.js';
 import { Publisher } from './publisher.js';
+
+/** Keeps the header within what proxies pass on. */
+const MAX_FILES_IN_HEADER = 50;
 
 @Controller(ENTRY_ROUTES)
 @UseInterceptors(JsonTextInterceptor)
@@ -44,6 +48,7 @@ export class DraftsController {
   constructor(
     private readonly drafts: DraftsService,
     private readonly publisher: Publisher,
+    private readonly privateFiles: PrivateFiles,
   ) {}
 
   /** Reads an entry as it will be once its draft is published. */
@@ -94,7 +99,20 @@ export class DraftsController {
     tagVersion(response, await this.drafts.discard(context, at));
   }
 
-  /** Shows an entry to viewers, with its draft's changes: now, or at `publish_at`. */
+  /** Lists the private files that an entry shows, with its draft. A public site can't load them. */
+  @Get(':id/private-files')
+  async listPrivateFiles(
+    @Context() context: CallerContext,
+    @Param('type') type: string,
+    @EntryId() id: string,
+  ): Promise<PrivateFileDto[]> {
+    return orNotFound(await this.privateFiles.of(context, type, id));
+  }
+
+  /**
+   * Shows an entry to viewers, with its draft's changes: now, or at `publish_at`. The header
+   * `X-Private-Files` has the ids of the private files that it shows.
+   */
   @Put(':id/publish')
   @RequireActions('publish')
   @HttpCode(HttpStatus.NO_CONTENT)
@@ -110,6 +128,9 @@ export class DraftsController {
     @Res({ passthrough: true }) response: Response,
   ): Promise<void> {
     tagVersion(response, await this.publisher.publish(context, at, readPublishTime(time)));
+    const files = (await this.privateFiles.of(context, at.type, at.id)) ?? [];
+    const ids = files.slice(0, MAX_FILES_IN_HEADER).map(({ id }) => id);
+    if (ids.length > 0) response.setHeader('X-Private-Files', ids.join(', '));
   }
 
   /** Hides an entry from viewers, and cancels its schedule. */

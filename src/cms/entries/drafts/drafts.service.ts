@@ -68,7 +68,9 @@ export class DraftsService {
   /** Adds the fields that `data` names to the draft, which it starts if there is none. */
   save(context: CallerContext, at: EntryAddress, data: Data): Promise<DraftDto> {
     return this.updater.holding(context, at, (held) =>
-      this.writer.save(context, held, (drafted) => readChanges(context, held.type, drafted, data)),
+      this.writer.save(context, held, (drafted) =>
+        readChanges(context, held.type, drafted, data, true),
+      ),
     );
   }
 

@@ -16,7 +16,6 @@ import type {
   Status,
   Writer,
 } from '../entry.model.js';
-import { EntryHooks } from '../hooks/entry-hooks.js';
 import { JsonText } from '../json/json-text.js';
 import { dataIn } from '../locales/fallback.js';
 import { assertTranslationExists, withDraftEnded, withPlainNames } from '../locales/translating.js';
@@ -39,7 +38,6 @@ export class Publisher {
     private readonly validator: EntryValidator,
     private readonly updater: EntryUpdater,
     private readonly announcer: EntryAnnouncer,
-    private readonly hooks: EntryHooks,
   ) {}
 
   /** Publishes at `publishAt` or, if that is absent or has passed, at once. */
@@ -95,7 +93,7 @@ export class Publisher {
     assertHasDrafts(type);
     const draft = await this.drafts.of(entry);
     if (draft) await this.rollingBack(() => this.applyDraft(writer, held, draft));
-    else if (entry.status === 'draft' && this.hooks.hasBefore(type)) {
+    else if (entry.status === 'draft') {
       await this.rollingBack(() => this.applyStatus(writer, held, 'published'));
     }
     if (entry.pending.schedule?.publishAt === publishAt) return entry.version;
@@ -163,6 +161,7 @@ export class Publisher {
     const present = await this.links.allOf(type, entry.id);
     const { values, links: drafted } = toInput(type, draft);
     const links = await this.validator.surviving(type, present, drafted);
+    await this.validator.dropLost(type, values);
     const input: EntryInput = { values, links, status: 'published' };
     const problems = new Problems();
     const checks = recheck(storedType(type), input, problems).then(() => problems.throwIfAny());

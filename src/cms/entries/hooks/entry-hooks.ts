@@ -80,7 +80,13 @@ export class EntryHooks {
     const changed = await this.changesByHooks(type, write, () => dataOf(type, next, links));
     if (Object.keys(changed).length === 0) return input;
 
-    const assigned = await readChanges(systemIn(type.tenantId), type, next, changed);
+    const assigned = await readChanges(
+      systemIn(type.tenantId),
+      type,
+      next,
+      changed,
+      action === 'draft',
+    );
     const added = translatedInput(type, assigned);
     return {
       ...input,

@@ -1,7 +1,8 @@
-import { isValueField } from '../../content-types/content-type.model.js';
+import { isList, isNested, isValueField } from '../../content-types/content-type.model.js';
 import type { ContentType, ValueField } from '../../content-types/content-type.model.js';
 import { viewsOf, type LocaleView } from '../../content-types/locales/localized-types.js';
 import { hasValue, isComposite } from '../../content-types/values/json.js';
+import { searchTextOf } from '../../content-types/values/nested.js';
 import type { Json } from '../../fields/field-handler.js';
 import { handlerOf } from '../../fields/handlers.js';
 import { SEGMENTER_VERSION, indexedWordsOf, needsSegmenter } from '../../fields/words.js';
@@ -13,6 +14,7 @@ import {
   MARKS,
   SCOPE_LENGTH,
   fieldKeyOf,
+  isSearched,
   orderedFieldsOf,
   scopeOf,
   searchTitleOf,
@@ -110,12 +112,13 @@ export class IndexRows {
     const keys: Keys = new Map();
     for (const field of this.fields) {
       const json = members.get(field.name);
-      if (!hasValue(json)) continue;
-      const { isOpaque, sortKey, searchText } = handlerOf(field);
-      const value = isOpaque || isComposite(json) ? {} : (JSON.parse(json) as Json);
+      if (!hasValue(json) || (json === '[]' && isList(field))) continue;
+      const { isOpaque, sortKey } = handlerOf(field);
+      const isMisfit = isComposite(json) && !isList(field) && !isNested(field);
+      const value = isOpaque || isMisfit ? {} : (JSON.parse(json) as Json);
       // Every value gets a key, since the `null` filter asks whether there is one.
       keys.set(field.name, sortKey?.(value) ?? '');
-      if (searchText) await this.addWords(terms, field, searchText(value));
+      if (isSearched(field)) await this.addWords(terms, field, searchTextOf(field, value));
     }
     return keys;
   }

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { titleField } from '../../../shared/entry-title.js';
-import { isValueField } from '../../content-types/content-type.model.js';
+import { isNested, isValueField } from '../../content-types/content-type.model.js';
 import type {
   ContentType,
   Definition,
@@ -93,7 +93,8 @@ export function fieldKeyOf({ id }: ContentType, { name, view }: Field): string {
   return hash('sha256', `${id}/${named}`, 'base64url').slice(0, 16);
 }
 
-export const isSearched = (field: Field): boolean => handlerOf(field).searchText !== undefined;
+export const isSearched = (field: Field): boolean =>
+  isNested(field) || handlerOf(field).searchText !== undefined;
 
 export const isSortable = (field: Field): boolean => handlerOf(field).sortKey !== undefined;
 

@@ -18,6 +18,7 @@ const BUILT_IN_HANDLERS: Record<BuiltIn, FieldHandler> = {
   id: { ...relation, operators: ORDER_OPERATORS, sortKey: asText },
   created_at: datetime,
   updated_at: datetime,
+  published_at: datetime,
 };
 
 export const wrongOperator = (operators: readonly Operator[]): Refused =>

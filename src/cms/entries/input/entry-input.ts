@@ -1,16 +1,15 @@
 import {
   STATUS,
   findField,
-  isRelation,
+  isInverse,
+  isValueField,
   memberNamesOf,
 } from '../../content-types/content-type.model.js';
 import type { Definition, Field } from '../../content-types/content-type.model.js';
-import { PatternMatcher } from '../../content-types/patterns/patterns.js';
-import { checkValue } from '../../content-types/values/field-value.js';
 import { canonical, isRecord } from '../../content-types/values/json.js';
 import type { Problems } from '../../content-types/values/problems.js';
+import { REQUIRED, ValueChecker, idOf } from '../../content-types/values/value-checker.js';
 import { accept, refuse, type Checked } from '../../fields/checked.js';
-import { handlerOf } from '../../fields/handlers.js';
 import { readId, readIds } from '../../fields/types/relation.js';
 import { Yielder } from '../../platform/yielder.js';
 import { STATUSES, type EntryInput, type Status } from '../entry.model.js';
@@ -18,11 +17,8 @@ import type { Members } from '../json/members.js';
 
 export type Data = Record<string, unknown>;
 
-const REQUIRED = refuse('required', 'is required');
-
 /** Checks one entry's `data` against its type. The input is of use only if no problem was added. */
 export class EntryInputReader {
-  private readonly patterns = new PatternMatcher();
   private readonly input: EntryInput = { values: new Map(), links: new Map() };
 
   constructor(
@@ -33,23 +29,28 @@ export class EntryInputReader {
 
   /** For a new entry: a required field needs a value or a default. Defaults aren't filled in. */
   async readWhole(data: Data): Promise<EntryInput> {
-    await this.readChanges(data, new Map());
+    const isDraft = this.type.with_draft_publish && data[STATUS] === 'draft';
+    await this.readChanges(withoutBlankSlugs(this.type, data), new Map(), isDraft);
+    if (isDraft) return this.input;
     for (const field of this.type.fields) {
-      if (!field.required || (!isRelation(field) && field.default !== undefined)) continue;
+      const isFilled = isValueField(field) && (field.default ?? field.from) !== undefined;
+      if (!field.required || isFilled) continue;
       const isGiven = memberNamesOf(field).some((name) => Object.hasOwn(data, name));
       if (!isGiven) this.problems.take(field.name, REQUIRED);
     }
     return this.input;
   }
 
-  async readChanges(data: Data, current: Members): Promise<EntryInput> {
+  /** @param isDraft A draft may lack required values. */
+  async readChanges(data: Data, current: Members, isDraft: boolean): Promise<EntryInput> {
+    const checker = new ValueChecker(isDraft);
     for (const name of Object.keys(data)) {
       if (this.problems.isFull) break;
       const value = data[name];
       const field = findField(this.type, name);
       if (field) {
         if (name === field.name || !Object.hasOwn(data, field.name)) {
-          await this.readField(field, unpopulated(field, value));
+          await this.readField(field, value, checker);
         } else {
           this.problems.take(name, checkIdBeside(field, data[field.name], value));
         }
@@ -63,21 +64,23 @@ export class EntryInputReader {
     return this.input;
   }
 
-  private async readField(field: Field, given: unknown): Promise<void> {
+  private async readField(field: Field, given: unknown, checker: ValueChecker): Promise<void> {
     const { problems, input } = this;
-    if (given === null && field.required) {
+    if (isValueField(field)) {
+      input.values.set(field.name, problems.take(field.name, await checker.check(field, given)));
+    } else if (isInverse(field)) {
+      const reason = `is read-only: set ${field.via} in the entries of ${field.relation_to}`;
+      problems.add(field.name, 'read_only', reason);
+    } else if (given === null && field.required && !checker.isDraft) {
       problems.take(field.name, REQUIRED);
-    } else if (!isRelation(field)) {
-      const checked =
-        given === null ? accept('null') : await checkValue(field, given, this.patterns);
-      input.values.set(field.name, problems.take(field.name, checked));
     } else if (given === null) {
       input.links.set(field, []);
     } else if (field.relation_type === 'belongs_to') {
-      const id = problems.take(field.name, readId(given));
+      const id = problems.take(field.name, readId(idOf(given)));
       input.links.set(field, id ? [id] : []);
     } else {
-      input.links.set(field, problems.take(field.name, readIds(given)) ?? []);
+      const ids = readIds(Array.isArray(given) ? given.map(idOf) : given);
+      input.links.set(field, problems.take(field.name, ids) ?? []);
     }
   }
 
@@ -103,13 +106,14 @@ export function readStatus(given: unknown): Checked<Status> {
   return status ? accept(status) : refuse('invalid_value', 'must be published or draft');
 }
 
-const idOf = (given: unknown): unknown =>
-  isRecord(given) && typeof given.id === 'string' ? given.id : given;
-
-/** Turns populated entries and files back into ids, so that what was read can be sent back. */
-function unpopulated(field: Field, given: unknown): unknown {
-  if (!handlerOf(field).references) return given;
-  return Array.isArray(given) ? given.map(idOf) : idOf(given);
+/** A form sends null or blank text for a slug that it wants made. */
+function withoutBlankSlugs({ fields }: Definition, data: Data): Data {
+  const isBlank = (value: unknown): boolean =>
+    value === null || (typeof value === 'string' && value.trim() === '');
+  const blank = fields.filter((field) => 'from' in field && isBlank(data[field.name]));
+  if (blank.length === 0) return data;
+  const kept = Object.entries(data).filter(([name]) => !blank.some((each) => each.name === name));
+  return Object.fromEntries(kept);
 }
 
 /**

@@ -2,6 +2,7 @@ import {
   STATUS,
   findField,
   isBelongsTo,
+  isInverse,
   isRelation,
 } from '../../content-types/content-type.model.js';
 import type { ContentType, RelationField } from '../../content-types/content-type.model.js';
@@ -193,6 +194,9 @@ export class FilterReader {
     const read = readSubject(this.reading.context, type, name);
     if (read.kind === 'refused') return read;
     const subject = read.value;
+    if (typeof subject !== 'string' && isInverse(subject)) {
+      return refuse('not_allowed', `is the other side of ${subject.via}: filter by that`);
+    }
     if (typeof subject === 'string' || !isRelation(subject)) {
       if (rest.length > 0) return unknownOperator(rest.join('.'));
       return readComparison(subject, filter);

@@ -4,18 +4,21 @@ import {
   findField,
   idMemberOf,
   isBelongsTo,
+  isNested,
   memberNamesOf,
   privateNamesOf,
 } from '../../content-types/content-type.model.js';
 import type { ContentType, Field } from '../../content-types/content-type.model.js';
 import { isLocalized } from '../../content-types/locales/localized-types.js';
+import { withoutPrivate } from '../../content-types/values/nested.js';
+import type { Json } from '../../fields/field-handler.js';
 import { signInNeeded, type CallerContext } from '../../platform/context/caller-context.js';
 import { rightsOn, type Owned, type Rights } from '../../platform/context/rights.js';
 import type { EntryDto } from '../entries.dto.js';
 import { editedEntries, isMasked, writeMask, type Visibility } from '../entry-access.js';
 import type { Entry, EntryInput, Links } from '../entry.model.js';
 import { JsonText } from '../json/json-text.js';
-import { onlyMembers, withMembers } from '../json/members.js';
+import { joinMembers, splitMembers, onlyMembers, withMembers } from '../json/members.js';
 import type { Members } from '../json/members.js';
 import { dataIn, linksIn } from '../locales/fallback.js';
 import { asShown, localeMembersOf, hideTranslationState } from '../locales/translation-view.js';
@@ -45,6 +48,7 @@ function toPlainDto(type: ContentType, entry: Entry, links: Links): EntryDto {
       publish_error: entry.pending.publishError ?? null,
     }),
     created_by: entry.createdBy,
+    published_at: entry.publishedAt ?? null,
     created_at: entry.createdAt,
     updated_at: entry.updatedAt,
   };
@@ -100,8 +104,10 @@ export function viewFor(
       ? (name: string): boolean => members.has(name)
       : visibleMembers(context, type, owned);
     const isForEditor = isEditor(context, type, owned);
+    const hidesNested = !isForEditor && type.fields.some(isNested);
     return (dto) => {
       if (keeps) dto.data = new JsonText(onlyMembers(dto.data.toString(), keeps));
+      if (hidesNested) dto.data = new JsonText(withoutPrivateNested(type, dto.data.toString()));
       if (!isForEditor)
         dto.has_draft = dto.publish_at = dto.publish_error = dto.created_by = undefined;
       if (dto.translations)
@@ -113,6 +119,19 @@ export function viewFor(
   if (!context.rules) return ofOthers;
   const ofOwn = viewOf({ createdBy: context.userId });
   return (dto) => (dto.created_by === context.userId ? ofOwn : ofOthers)(dto);
+}
+
+/** An entry's data without the members of its components that only editors may see. */
+export function withoutPrivateNested(type: ContentType, data: string): string {
+  const fields = type.fields.filter(isNested);
+  if (fields.length === 0) return data;
+  const members = splitMembers(data);
+  for (const field of fields) {
+    const json = members.get(field.name);
+    if (json)
+      members.set(field.name, JSON.stringify(withoutPrivate(field, JSON.parse(json) as Json)));
+  }
+  return joinMembers(members);
 }
 
 /** Tests the names in an entry's data. Undefined if nothing is hidden, so that it can pass as stored. */
@@ -154,7 +173,7 @@ export function shownToWriter<Dto extends EntryDto>(
   const mask = writeMask(context, type, dto.version > 1 ? owned : undefined);
   const isShown = (name: string): boolean =>
     written.has(name) && !hidden.has(name) && !isMasked(type, mask, name);
-  const data = onlyMembers(shown.data.toString(), isShown);
+  const data = withoutPrivateNested(type, onlyMembers(shown.data.toString(), isShown));
   return withChangedFields(Object.assign(shown, { data: new JsonText(data) }), rules && isShown);
 }
 

@@ -7,7 +7,7 @@ import { Yielder } from '../../platform/yielder.js';
 import type { Populated, PopulatedRelation, Selection } from '../input/selection.js';
 import { JsonText } from '../json/json-text.js';
 import { splitMembers } from '../json/members.js';
-import { MediaLibrary } from '../media/media-fields.js';
+import { MediaLibrary } from '../media/media-library.js';
 import { RelatedEntries } from '../search/related-entries.js';
 import { MAX_PAGE_MIB, type Reserve, type Sized } from '../storage/batches.js';
 import { EntryPresenter, type Shown } from './entry-presenter.js';

@@ -84,8 +84,8 @@ export const TakesListQuery = (): MethodDecorator =>
       name: 'filters',
       description:
         'As `filters[<field>]=<value>` or `filters[<field>][<operator>]=<value>`. A field may also ' +
-        'be `id`, `created_at`, `updated_at`, `_status`, `_deleted`, `_has_draft`, `_scheduled` or ' +
-        '`<relation>.<field>`. Of `filters[or][0][…]`, `filters[or][1][…]` and so on, one must hold.',
+        'be `id`, `created_at`, `updated_at`, `published_at`, `_status`, `_deleted`, `_has_draft`, ' +
+        '`_scheduled` or `<relation>.<field>`. Of `filters[or][0][…]`, `filters[or][1][…]` and so on, one must hold.',
       required: false,
       style: 'deepObject',
       explode: true,

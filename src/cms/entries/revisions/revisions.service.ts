@@ -38,8 +38,12 @@ import { joinMembers, onlyMembers, type MemberChanges } from '../json/members.js
 import { linksIn as linksInLocale } from '../locales/fallback.js';
 import { typeToWrite } from '../locales/translating.js';
 import { asTranslation, heldTranslation, newTranslation } from '../locales/translation.model.js';
-import { MediaFields } from '../media/media-fields.js';
-import { isEditor, toEntryDto, visibleMembers } from '../reading/entry-view.js';
+import {
+  isEditor,
+  toEntryDto,
+  visibleMembers,
+  withoutPrivateNested,
+} from '../reading/entry-view.js';
 import { ReadBudget } from '../reading/read-budget.js';
 import { assertPageFits } from '../storage/batches.js';
 import { EntryRepository } from '../storage/entry.repository.js';
@@ -62,7 +66,6 @@ export class RevisionsService {
     private readonly updater: EntryUpdater,
     private readonly drafts: DraftWriter,
     private readonly validator: EntryValidator,
-    private readonly media: MediaFields,
     private readonly budget: ReadBudget,
   ) {}
 
@@ -164,14 +167,11 @@ export class RevisionsService {
       const chosen = fields
         ? namedFields(type, fields, isOpen)
         : defaultFields(type, revision).filter(isOpen);
-      const input = await this.backTo(
-        context,
-        type,
-        chosen,
-        linksInLocale(type, entry, present),
-        revision,
-      );
-      return as_draft || revision.kind === 'draft'
+      const asDraft = as_draft === true || revision.kind === 'draft';
+      const isDraft = asDraft || entry.status === 'draft';
+      const links = linksInLocale(type, entry, present);
+      const input = await this.backTo(context, type, chosen, links, revision, isDraft);
+      return asDraft
         ? this.drafts.save(context, held, () => Promise.resolve(input))
         : this.updater.updateHeld(context, held, input);
     });
@@ -201,19 +201,22 @@ export class RevisionsService {
     fields: Field[],
     present: Links,
     revision: Revision,
+    isDraft: boolean,
   ): Promise<EntryInput> {
     const old = await this.validator.surviving(type, present, linksIn(context, fields, revision));
     const links = new Map([...old].filter(([field, ids]) => ids.length > 0 || !field.required));
 
-    const lost = await this.media.holdIn(type.tenantId, fields, [revision]);
-    for (const { field } of lost) revision.values.delete(field);
+    const noted: MemberChanges = new Map(
+      fields.map(({ name }) => [name, revision.values.get(name)]),
+    );
+    await this.validator.dropLost(type, noted);
     const values: MemberChanges = new Map();
     for (const { name, required } of fields.filter(isValueField)) {
-      const json = revision.values.get(name);
+      const json = noted.get(name);
       if (hasValue(json) || !required) values.set(name, json);
     }
     const problems = new Problems();
-    await recheck(type, { values, links }, problems);
+    await recheck(type, { values, links }, problems, isDraft);
     problems.throwIfAny();
     return { values, links };
   }
@@ -239,12 +242,13 @@ function toRevisionDto(
   const data = revision.format === 1 ? values : toEntryDto(type, then, links).data.toString();
   const forEditors = <T>(value: T): T | null => (isEditor(context, type, entry) ? value : null);
   const isShown = visibleMembers(context, type, entry, 'history');
+  const shown = isEditor(context, type, entry) ? data : withoutPrivateNested(type, data);
   return {
     id: revision.id,
     entry_id: revision.entry_id,
     version: revision.version,
     kind: revision.kind,
-    data: new JsonText(isShown ? onlyMembers(data, isShown) : data),
+    data: new JsonText(isShown ? onlyMembers(shown, isShown) : shown),
     changed_fields: forEditors(revision.changedFields?.filter(isShown ?? Boolean) ?? null),
     created_at: revision.created_at,
     author_id: forEditors(revision.author_id),

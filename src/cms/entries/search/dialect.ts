@@ -14,6 +14,8 @@ export interface Dialect {
   /** A member of `data`, as the JSON text that is stored. */
   memberJson(name: string): Sql;
   memberText(name: string): Sql;
+  /** Selects the items of a list in `data`, each as the JSON text `item`. */
+  memberItems(name: string): Sql;
   /** A member of `sort_keys`, to be compared by its bytes. */
   sortKey(name: string): Sql;
   includes(text: Sql, part: string): Sql;
@@ -30,6 +32,7 @@ export interface Dialect {
 const sqlite: Dialect = {
   memberJson: (name) => sql`data -> ${`$.${name}`}`,
   memberText: (name) => sql`data ->> ${`$.${name}`}`,
+  memberItems: (name) => sql`select data -> fullkey as item from json_each(data, ${`$.${name}`})`,
   sortKey: (name) => sql`sort_keys ->> ${`$.${name}`}`,
   includes: (text, part) => sql`instr(${text}, ${part}) > 0`,
   startsWith: (text, part) => sql`instr(${text}, ${part}) = 1`,
@@ -51,6 +54,10 @@ const sqlite: Dialect = {
 const postgres: Dialect = {
   memberJson: (name) => sql`(data::json -> ${name}::text)::text`,
   memberText: (name) => sql`data::json ->> ${name}::text`,
+  // An entry in the bin may hold a value that is no list.
+  memberItems: (name) => sql`select value::text as item
+    from (select data::json -> ${name}::text as list) as member, json_array_elements(
+      case when json_typeof(list) = 'array' then list else json_build_array(list) end)`,
   sortKey: (name) => sql`(sort_keys ->> ${name}::text) collate "C"`,
   includes: (text, part) => sql`strpos(${text}, ${part}) > 0`,
   startsWith: (text, part) => sql`strpos(${text}, ${part}) = 1`,

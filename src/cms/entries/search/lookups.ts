@@ -133,7 +133,9 @@ function equalTo(
     values.map((value) => digestOf(type, { ...subject, name }, JSON.stringify(value))),
   );
   return {
-    ids: sql`select entry_id as id from entry_values where ${isOneOf(sql`digest`, digests)}`,
+    // A list may have several of the values.
+    ids: sql`select ${sql.raw(subject.multiple && values.length > 1 ? 'distinct' : '')} entry_id as id
+      from entry_values where ${isOneOf(sql`digest`, digests)}`,
     breadth: subject.unique && !values.includes('') ? BREADTH.few : BREADTH.equal,
     isById: values.length === 1,
   };

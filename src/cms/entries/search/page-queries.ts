@@ -22,8 +22,10 @@ export interface OrderedScan {
   rest: Condition[];
 }
 
+type IndexedTime = 'created_at' | 'published_at';
+
 interface OrderIndex {
-  field: ValueField | 'created_at';
+  field: ValueField | IndexedTime;
   descending: boolean;
 }
 
@@ -98,24 +100,25 @@ export class PageQueries {
     const bounds = this.criteria.conditions.flatMap((condition) =>
       condition.kind === 'range' && !rest.includes(condition) ? condition.bounds : [],
     );
-    return field === 'created_at'
-      ? this.placesByCreation(descending, bounds)
+    return typeof field === 'string'
+      ? this.placesByTime(field, descending, bounds)
       : this.placesByField(field, descending, bounds);
   }
 
-  private placesByCreation(descending: boolean, bounds: Bound[]): Sql {
+  private placesByTime(subject: IndexedTime, descending: boolean, bounds: Bound[]): Sql {
     const { after } = this.slice;
-    const key = this.predicates.keyOf('created_at', 'entries');
+    const time = sql.raw(subject);
+    const key = this.predicates.keyOf(subject, 'entries');
     const tests = [
-      // Only a query that says this gets `entries_by_creation`.
-      sql`type_id = ${this.criteria.type.id} and created_at <> ''`,
-      this.predicates.test({ kind: 'range', subject: 'created_at', bounds }, 'entries'),
+      // Only a query that says this gets `entries_by_creation` or `entries_by_publishing`.
+      sql`type_id = ${this.criteria.type.id} and ${time} <> ''`,
+      this.predicates.test({ kind: 'range', subject, bounds }, 'entries'),
     ];
     if (after && this.isScanExact) tests.push(this.ordering.after([key], sql`entries.id`, after));
     const from = after?.keys[0];
     const ends: Bound[] = from ? [...bounds, { is: descending ? '<=' : '>=', key: from }] : bounds;
-    for (const end of timeBounds(ends)) tests.push(sql`created_at ${sql.raw(end.is)} ${end.key}`);
-    return sql`select id, created_at as place, ${key} as sort_key from entries where ${allOf(tests)}`;
+    for (const end of timeBounds(ends)) tests.push(sql`${time} ${sql.raw(end.is)} ${end.key}`);
+    return sql`select id, ${time} as place, ${key} as sort_key from entries where ${allOf(tests)}`;
   }
 
   private placesByField(field: ValueField, descending: boolean, bounds: Bound[]): Sql {
@@ -162,14 +165,17 @@ export class PageQueries {
 
 /** `entry_order` has each direction by itself, to be read forwards. */
 const byPlace = ({ field, descending }: OrderIndex): Sql =>
-  field === 'created_at' && descending ? sql`place desc` : sql`place`;
+  typeof field === 'string' && descending ? sql`place desc` : sql`place`;
 
 function orderedScanFor({ states, conditions }: Criteria, order: Order): OrderedScan | undefined {
   const first = order.by === 'fields' ? order.terms[0] : undefined;
   if (!first) return undefined;
   const { subject: field, descending } = first;
   if (field === 'id') return { rest: conditions };
-  if (field === 'updated_at' || (field !== 'created_at' && !hasOrderIndex(field))) return undefined;
+  if (field === 'updated_at' || (typeof field !== 'string' && !hasOrderIndex(field)))
+    return undefined;
+  // Its index lacks the entries that were never published.
+  if (field === 'published_at' && states.length > 1) return undefined;
   // Drafts and deleted entries are usually few, and the index has them among all the others.
   if (!states.includes('published')) return undefined;
   const rest = conditions.filter((each) => each.kind !== 'range' || each.subject !== field);

@@ -6,7 +6,7 @@ import type { Visibility } from '../entry-access.js';
 import type { State, Status } from '../entry.model.js';
 
 /** What every entry has. A type's own field of the same name wins. */
-export const BUILT_INS = ['id', 'created_at', 'updated_at'] as const;
+export const BUILT_INS = ['id', 'created_at', 'updated_at', 'published_at'] as const;
 
 export type BuiltIn = (typeof BUILT_INS)[number];
 

@@ -128,6 +128,10 @@ export class SqlPredicates {
     if (typeof subject === 'string') return isOneOf(sql.raw(`${row}.${subject}`), values);
     const { dialect } = this;
     const texts = values.map((value) => JSON.stringify(value));
+    if (subject.multiple) {
+      return sql`(select 1 from (${dialect.memberItems(subject.name)}) as items
+        where ${isOneOf(sql`item`, texts)} limit 1) is not null`;
+    }
     if (subject.view) {
       const json = valueIn(subject, (name) => sql`nullif(${dialect.memberJson(name)}, 'null')`);
       return isOneOf(json, texts);

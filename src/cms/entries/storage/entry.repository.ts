@@ -172,6 +172,17 @@ export class EntryRepository {
     return (await this.of(type, states).select('id').limit(1).execute()).length > 0;
   }
 
+  /** Tells none from one from several, outside the bin. */
+  async firstTwoIds(type: ContentType): Promise<string[]> {
+    return (await this.of(type, STATUSES).select('id').limit(2).execute()).map(({ id }) => id);
+  }
+
+  /** The same, once others who add an entry to this `single` type have finished. Later ones wait. */
+  async lockSingle(type: ContentType): Promise<string[]> {
+    await this.database.lock(`single/${type.id}`);
+    return this.firstTwoIds(type);
+  }
+
   async anyPending(type: ContentType): Promise<boolean> {
     const pending = this.of(type, STATUSES).where((row) =>
       row('has_draft', '=', 1).or('publish_at', 'is not', null),
@@ -192,8 +203,9 @@ export class EntryRepository {
   }
 
   update(entry: Entry): void {
-    const { id, status, version, data, updatedAt } = asStored(entry);
-    const row = { state: status, version, data, updated_at: updatedAt, ...toColumns(entry) };
+    const { id, status, version, data, publishedAt, updatedAt } = asStored(entry);
+    const times = { published_at: publishedAt, updated_at: updatedAt };
+    const row = { state: status, version, data, ...times, ...toColumns(entry) };
     this.database.defer(this.database.query.updateTable('entries').set(row).where('id', '=', id));
   }
 
@@ -216,8 +228,10 @@ export class EntryRepository {
         sql`(${id}, ${status}, ${createdAt}, ${data}, ${createdBy}, ${translations})`,
     );
     const insertion = sql`
-      insert into entries (id, type_id, state, created_at, updated_at, data, created_by, translations)
-      select column1, held.id, column2, column3, column3, column4, column5, column6
+      insert into entries (id, type_id, state, created_at, updated_at, data, created_by,
+        translations, published_at)
+      select column1, held.id, column2, column3, column3, column4, column5, column6,
+        case when column2 = 'published' then column3 end
       from ${this.types.holdIfUnchanged(type)} as held, (values ${sql.join(rows)}) as given`;
     return { compile: () => insertion.compile(this.database.query) };
   }

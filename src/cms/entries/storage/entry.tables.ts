@@ -13,6 +13,7 @@ interface EntryRow {
   state: State;
   version: Generated<number>;
   created_by: string | null;
+  published_at: string | null;
   created_at: string;
   updated_at: string;
   /** A JSON object, always as `JSON.stringify` spells it: filters compare that text. */
@@ -36,6 +37,7 @@ const SHOWN = [
   'state',
   'version',
   'created_by',
+  'published_at',
   'created_at',
   'updated_at',
   'translations',
@@ -155,6 +157,7 @@ export function toEntry(row: ReadRow): Entry {
       publishError: row.publish_error ?? undefined,
     },
     createdBy: row.created_by,
+    publishedAt: row.published_at ?? undefined,
     createdAt: row.created_at,
     updatedAt: row.updated_at,
     translations: row.translations ? (JSON.parse(row.translations) as Translations) : undefined,

@@ -1,9 +1,12 @@
 import { createHash } from 'node:crypto';
 import { ConflictException, Injectable } from '@nestjs/common';
-import { isMedia, isRelation } from '../../content-types/content-type.model.js';
+import { sql, type RawBuilder } from 'kysely';
+import { isList, isMedia, isNested, isRelation } from '../../content-types/content-type.model.js';
 import type { ContentType, Field } from '../../content-types/content-type.model.js';
 import { storedType } from '../../content-types/locales/localized-types.js';
 import { canonical, hasValue } from '../../content-types/values/json.js';
+import { leavesOf, referencesOf } from '../../content-types/values/nested.js';
+import type { Json } from '../../fields/field-handler.js';
 import { handlerOf } from '../../fields/handlers.js';
 import { Database } from '../../platform/database/database.js';
 import { Yielder } from '../../platform/yielder.js';
@@ -16,17 +19,37 @@ const DIGEST_FORMAT = 1;
 
 /**
  * Links have an index of their own and JSON is never filtered, so both are here only to be unique.
- * A file's id is always here: that is how the entries that use a file are found.
+ * The id of a file, or of an entry inside a component, is always here: that is how its users are
+ * found. So are the items of a list, for filters, and slugs, to find a free one.
  */
 export const isInValueIndex = (field: Field): boolean =>
   field.unique ||
   isMedia(field) ||
+  isNested(field) ||
+  'multiple' in field ||
+  'from' in field ||
   (field.indexed && !isRelation(field) && !handlerOf(field).isOpaque);
 
 /** Stands for one value of one field, given as JSON text. It fits an index however long that is. */
 export function digestOf(type: ContentType, field: Field, json: string): string {
   const named = `[${DIGEST_FORMAT},"${type.id}","${field.name}",${canonical(json)}]`;
-  return createHash('sha256').update(named).digest().toString('base64url', 0, 18);
+  const digest = createHash('sha256').update(named).digest().toString('base64url', 0, 18);
+  // With the id in front, a delete finds its entry's users without knowing their types.
+  return isNested(field) ? `${json.slice(1, -1)}.${digest}` : digest;
+}
+
+/** Whether a row of `entry_values` stands for this id inside a component. */
+export const namesNested = (id: string): RawBuilder<boolean> =>
+  sql`(digest > ${`${id}.`} and digest < ${`${id}/`})`;
+
+/** What one field's value has rows for, each as JSON text. */
+function indexedIn(field: Field, json: string): Iterable<string> {
+  if (isRelation(field) || !(isNested(field) || isList(field))) return [json];
+  const value = JSON.parse(json) as Json;
+  const items = isNested(field)
+    ? referencesOf(field, value).map(({ id }) => id)
+    : leavesOf(field, value).map((leaf) => leaf.value);
+  return new Set(items.map((item) => JSON.stringify(item)));
 }
 
 /** The index rows for those of `fields` to which the input gives a value, made as they are asked for. */
@@ -41,10 +64,12 @@ export function* valueRows(
       ? JSON.stringify(input.links.get(field)?.[0] ?? null)
       : input.values.get(field.name);
     if (!hasValue(json)) continue;
-    const digest = digestOf(type, field, json);
     // Empty text is what a form sends for an optional input that was left alone.
     const isUnique = field.unique && (field.required || json !== '""');
-    yield { digest, entry_id: entryId, field: field.name, is_unique: isUnique ? 1 : 0 };
+    for (const item of indexedIn(field, json)) {
+      const digest = digestOf(type, field, item);
+      yield { digest, entry_id: entryId, field: field.name, is_unique: isUnique ? 1 : 0 };
+    }
   }
 }
 
@@ -108,11 +133,19 @@ export class ValueIndex {
       for (const row of rows) if (!stale.delete(row.digest)) yield row;
     }
     const taken = await this.add(fresh());
-    if (!taken && stale.size > 0) {
-      const ofEntry = query.deleteFrom('entry_values').where('entry_id', '=', entryId);
-      this.database.defer(ofEntry.where('digest', 'in', [...stale]));
-    }
-    return taken;
+    if (taken) return taken;
+    const ofEntry = query.deleteFrom('entry_values').where('entry_id', '=', entryId);
+    for (const some of inBatches(stale)) this.database.defer(ofEntry.where('digest', 'in', some));
+    return undefined;
+  }
+
+  /** Those of one batch of texts that no entry has in the field. */
+  async unused(type: ContentType, field: Field, texts: string[]): Promise<string[]> {
+    const digests = texts.map((text) => digestOf(type, field, JSON.stringify(text)));
+    const select = this.database.query.selectFrom('entry_values').select('digest').distinct();
+    const rows = await select.where('digest', 'in', digests).execute();
+    const used = new Set(rows.map(({ digest }) => digest));
+    return texts.filter((_, at) => !used.has(digests[at] ?? ''));
   }
 
   async removeEntries(ids: string[]): Promise<void> {

@@ -1,9 +1,9 @@
 import { ConflictException } from '@nestjs/common';
-import { defaultsOf, isRelation } from '../../content-types/content-type.model.js';
-import type { Field, RelationField, ValueField } from '../../content-types/content-type.model.js';
-import { PatternMatcher } from '../../content-types/patterns/patterns.js';
-import { checkStoredValue } from '../../content-types/values/field-value.js';
+import { defaultsOf, isValueField } from '../../content-types/content-type.model.js';
+import type { ContentType, Field } from '../../content-types/content-type.model.js';
+import type { RelationField, ValueField } from '../../content-types/content-type.model.js';
 import { hasValue } from '../../content-types/values/json.js';
+import { ValueChecker } from '../../content-types/values/value-checker.js';
 import { accept, refuse, type Checked } from '../../fields/checked.js';
 import type { Yielder } from '../../platform/yielder.js';
 import type { Links } from '../entry.model.js';
@@ -16,6 +16,25 @@ export class ChangeRefused extends ConflictException {
     const error = `the entries can't meet this change: ${field} ${reason}${where}`;
     super({ error, entry_id: entryId });
   }
+
+  /** For a change that reaches several types. */
+  in({ name }: ContentType): Refusal {
+    const { error, entry_id } = this.getResponse() as Omit<Refusal, 'schema_name'>;
+    return { error: error.replace('entries', `entries of ${name}`), entry_id, schema_name: name };
+  }
+}
+
+export interface Refusal {
+  error: string;
+  schema_name: string;
+  entry_id?: string;
+}
+
+/** What must change in one entry's values. */
+export interface EntryChanges {
+  changes: MemberChanges;
+  /** Markup is taken out, so what the entry held must be kept. */
+  isSanitized: boolean;
 }
 
 const MISSING = refuse('required', 'is required, but has neither a value nor a default');
@@ -26,47 +45,49 @@ export class EntryChecker {
 
   constructor(
     private readonly fields: Field[],
+    private readonly areDrafts: boolean,
     private readonly yielder: Yielder,
   ) {
     this.defaults = defaultsOf(fields);
   }
 
-  /** What must change in an entry's values, or the 409. */
-  async changesFor(entryId: string, values: Members, links: Links): Promise<MemberChanges> {
+  /** Throws the 409 if no change would do. */
+  async changesFor(entryId: string, values: Members, links: Links): Promise<EntryChanges> {
     const changes: MemberChanges = new Map();
-    const patterns = new PatternMatcher();
+    const checker = new ValueChecker(this.areDrafts);
     for (const field of this.fields) {
       const held = values.get(field.name);
-      const checked = isRelation(field)
-        ? checkRelation(field, held, links.get(field)?.length ?? 0)
-        : await this.checkValue(field, held, patterns);
-      if (checked.kind === 'refused') throw new ChangeRefused(field.name, checked.reason, entryId);
+      const checked = isValueField(field)
+        ? await this.checkValue(field, held, checker)
+        : this.checkRelation(field, held, links.get(field as RelationField)?.length ?? 0);
+      if (checked.kind === 'refused') {
+        const reason = checked.code === 'required' ? MISSING.reason : checked.reason;
+        throw new ChangeRefused(field.name + (checked.path ?? ''), reason, entryId);
+      }
       if (checked.value !== held) changes.set(field.name, checked.value);
       await this.yielder.yieldIfDue();
     }
-    return changes;
+    return { changes, isSanitized: checker.hasSanitized };
   }
 
   private async checkValue(
     field: ValueField,
     held: string | undefined,
-    patterns: PatternMatcher,
+    checker: ValueChecker,
   ): Promise<Checked<string | undefined>> {
-    if (hasValue(held)) return checkStoredValue(field, held, patterns);
+    if (hasValue(held)) return checker.checkStored(field, held);
     if (!field.required) return accept(held);
-    return this.defaults.has(field.name) ? accept(this.defaults.get(field.name)) : MISSING;
+    if (this.defaults.has(field.name)) return accept(this.defaults.get(field.name));
+    return this.areDrafts ? accept(held) : MISSING;
   }
-}
 
-function checkRelation(
-  field: RelationField,
-  held: string | undefined,
-  links: number,
-): Checked<undefined> {
-  if (hasValue(held)) {
-    return refuse('invalid_type', "can't become a relation while it holds a value");
+  private checkRelation(field: Field, held: string | undefined, links: number): Checked<undefined> {
+    if (hasValue(held)) {
+      return refuse('invalid_type', "can't become a relation while it holds a value");
+    }
+    if (links > 1) {
+      return refuse('too_long', "can't be belongs_to while it points to several entries");
+    }
+    return field.required && links === 0 && !this.areDrafts ? MISSING : accept(undefined);
   }
-  if (links > 1)
-    return refuse('too_long', "can't be belongs_to while it points to several entries");
-  return field.required && links === 0 ? MISSING : accept(undefined);
 }

@@ -1,13 +1,21 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
-import { isBelongsTo, isRelation } from '../../content-types/content-type.model.js';
+import {
+  componentsIn,
+  isBelongsTo,
+  isRelation,
+  isValueField,
+} from '../../content-types/content-type.model.js';
 import type { ContentType, Field } from '../../content-types/content-type.model.js';
 import type { Renaming } from '../../content-types/definition/definition-change.js';
+import { hasValue } from '../../content-types/values/json.js';
+import { ValueChecker } from '../../content-types/values/value-checker.js';
 import { Yielder } from '../../platform/yielder.js';
-import type { EntryInput } from '../entry.model.js';
+import { STATUSES, type Author, type EntryInput } from '../entry.model.js';
 import { EntryIndex } from '../indexing/entry-index.js';
 import { joinMembers, splitMembers, type MemberChanges } from '../json/members.js';
-import { MediaFields } from '../media/media-fields.js';
+import { ValueReferences } from '../relations/value-references.js';
+import { RevisionRepository } from '../revisions/revision.repository.js';
 import { inBatches, type Sized } from '../storage/batches.js';
 import { EntryRepository } from '../storage/entry.repository.js';
 import type { ValueRow } from '../storage/entry.tables.js';
@@ -17,12 +25,22 @@ import { ChangeRefused, EntryChecker } from './entry-checker.js';
 import { EntryRewrites, type StoredData } from './entry-rewrites.js';
 import { FieldRenamer } from './field-renamer.js';
 import { IndexMigrator } from './index-migrator.js';
+import { DRAFT_DATA, StoredObjects } from './stored-objects.js';
+
+export interface Migration {
+  author: Author;
+  renaming?: Renaming;
+  /** The renames inside components, by the component's name. */
+  inComponents: ReadonlyMap<string, Renaming>;
+}
 
 /** An entry as the new definition needs it. Of one that holds none of the fields, `values` is what it gains. */
 interface CheckedEntry extends EntryInput {
   id: string;
   holdsAny: boolean;
   isChanged: boolean;
+  /** What its changed fields held, if sanitising takes anything out. */
+  replaced?: MemberChanges;
 }
 
 /** Brings a type's entries in line with a new definition, or refuses it. It never drops a value. */
@@ -35,23 +53,18 @@ export class EntryMigrator {
     private readonly entryIndex: EntryIndex,
     private readonly indexMigrator: IndexMigrator,
     private readonly links: LinkRepository,
-    private readonly media: MediaFields,
+    private readonly references: ValueReferences,
+    private readonly revisions: RevisionRepository,
+    private readonly objects: StoredObjects,
     private readonly renamer: FieldRenamer,
   ) {}
 
   /** Call it in the slow transaction that changes the type, with the type's writers locked out. */
-  async migrate(former: ContentType, type: ContentType, renaming?: Renaming): Promise<void> {
+  async migrate(former: ContentType, type: ContentType, migration: Migration): Promise<void> {
+    const { author, renaming, inComponents } = migration;
     await this.rewrites.preferIndexes();
-    if (!type.with_draft_publish && (await this.entries.exist(type, ['draft']))) {
-      throw new ChangeRefused('with_draft_publish', 'is needed while there are drafts');
-    }
-    if (
-      former.with_draft_publish &&
-      !type.with_draft_publish &&
-      (await this.entries.anyPending(type))
-    ) {
-      throw new ChangeRefused('with_draft_publish', 'is needed while changes wait to be published');
-    }
+    await this.checkSettings(former, type);
+    await this.renamer.renameNested(former, inComponents);
     // Once its values have moved, a renamed field is checked and indexed as a new one.
     const before = renaming?.remainderOf(former) ?? former;
     if (renaming) {
@@ -68,23 +81,80 @@ export class EntryMigrator {
       type,
       moved.map(({ name }) => name),
     );
-    await this.migrateFields(type, changed);
+    await this.migrateFields(type, changed, author);
   }
 
-  private async migrateFields(type: ContentType, changed: Field[]): Promise<void> {
+  private async checkSettings(former: ContentType, type: ContentType): Promise<void> {
+    if (type.single && !former.single && (await this.entries.firstTwoIds(type)).length > 1) {
+      throw new ChangeRefused('single', "can't be set while there are several entries");
+    }
+    if (!type.with_draft_publish && (await this.entries.exist(type, ['draft']))) {
+      throw new ChangeRefused('with_draft_publish', 'is needed while there are drafts');
+    }
+    if (
+      former.with_draft_publish &&
+      !type.with_draft_publish &&
+      (await this.entries.anyPending(type))
+    ) {
+      throw new ChangeRefused('with_draft_publish', 'is needed while changes wait to be published');
+    }
+  }
+
+  private async migrateFields(type: ContentType, changed: Field[], author: Author): Promise<void> {
     if (changed.length === 0) return;
     await this.checkTargets(type, changed);
     const size = entriesPerQuery(changed.filter(isBelongsTo));
-    for await (const slice of this.rewrites.slices(type, changed, size)) {
-      const checked = await this.check(changed, slice);
-      const [noFile] = await this.media.holdIn(type.tenantId, changed, checked);
-      if (noFile) throw new ChangeRefused(noFile.field, noFile.reason, noFile.write.id);
-      await this.write(
-        type,
-        checked.filter(({ isChanged }) => isChanged),
-      );
-      await this.index(type, changed, checked);
+    const htmlFields = changed.filter(holdsHtml);
+    for (const status of STATUSES) {
+      for await (const slice of this.rewrites.slices(type, changed, size, [status])) {
+        const checked = await this.check(changed, slice, status === 'draft');
+        const [bad] = await this.references.hold(type.tenantId, changed, checked);
+        if (bad) throw new ChangeRefused(bad.path, bad.reason, bad.write.id);
+        await this.keepRevisions(checked, author);
+        await this.write(
+          type,
+          checked.filter(({ isChanged }) => isChanged),
+        );
+        await this.index(type, changed, checked);
+        if (htmlFields.length > 0) await this.sanitizeDrafts(htmlFields, slice);
+      }
     }
+  }
+
+  private async keepRevisions(checked: CheckedEntry[], author: Author): Promise<void> {
+    const replaced = new Map(
+      checked.flatMap(({ id, replaced }) => (replaced ? [[id, replaced]] : [])),
+    );
+    if (replaced.size === 0) return;
+    for await (const entries of this.entries.inBatches([...replaced.keys()])) {
+      for (const entry of entries) {
+        const values = replaced.get(entry.id) as MemberChanges;
+        this.revisions.keep(entry, { kind: 'update', values, links: new Map(), author });
+      }
+    }
+    await this.entries.touch([...replaced.keys()]);
+  }
+
+  /** Publishing checks a draft, but a preview shows it before that. */
+  private sanitizeDrafts(fields: Field[], slice: Sized[]): Promise<void> {
+    const ids = slice.map(({ id }) => id);
+    return this.objects.rewrite(DRAFT_DATA, ids, async (object, id) => {
+      const members = splitMembers(object);
+      const checker = new ValueChecker(true);
+      for (const field of fields.filter(isValueField)) {
+        const json = members.get(field.name);
+        if (!hasValue(json)) continue;
+        const checked = await checker.checkStored(field, json);
+        if (checked.kind === 'accepted') members.set(field.name, checked.value);
+        else
+          throw new ChangeRefused(
+            field.name + (checked.path ?? ''),
+            `${checked.reason}, in a draft`,
+            id,
+          );
+      }
+      return checker.hasSanitized ? joinMembers(members) : undefined;
+    });
   }
 
   private async checkTargets(type: ContentType, fields: Field[]): Promise<void> {
@@ -98,20 +168,27 @@ export class EntryMigrator {
     }
   }
 
-  private async check(fields: Field[], slice: Sized[]): Promise<CheckedEntry[]> {
+  private async check(
+    fields: Field[],
+    slice: Sized[],
+    areDrafts: boolean,
+  ): Promise<CheckedEntry[]> {
     const idsOf = (rows: Sized[]): string[] => rows.map(({ id }) => id);
     const stored = await this.rewrites.read(idsOf(slice.filter(({ bytes }) => bytes > 0)));
     const linksOf = await this.links.upToTwoOf(idsOf(slice), fields.filter(isBelongsTo));
-    const checker = new EntryChecker(fields, new Yielder());
+    const checker = new EntryChecker(fields, areDrafts, new Yielder());
     const checked: CheckedEntry[] = [];
     for (const { id } of slice) {
       const links = linksOf(id);
       const members = splitMembers(stored.get(id) ?? '{}');
       const holdsAny = fields.some(({ name }) => members.has(name));
       const held = holdsAny ? members : new Map<string, string>();
-      const changes = await checker.changesFor(id, held, links);
+      const { changes, isSanitized } = await checker.changesFor(id, held, links);
       const values: MemberChanges = changes.size > 0 ? new Map([...held, ...changes]) : held;
-      checked.push({ id, values, links, holdsAny, isChanged: changes.size > 0 });
+      const replaced = isSanitized
+        ? new Map([...changes.keys()].map((name) => [name, held.get(name)]))
+        : undefined;
+      checked.push({ id, values, links, holdsAny, isChanged: changes.size > 0, replaced });
     }
     return checked;
   }
@@ -146,8 +223,21 @@ function* dataOf(entries: CheckedEntry[]): Generator<StoredData> {
   for (const { id, values } of entries) yield { id, data: joinMembers(values) };
 }
 
-/** The fields of one definition that the other lacks or defines in another way. */
+const holdsHtml = (field: Field): boolean =>
+  [field, ...componentsIn([field]).flatMap(({ fields }) => fields)].some(
+    (each) => isValueField(each) && each.format === 'html',
+  );
+
+/** The fields of one definition that the other lacks, or whose values it holds to other rules. */
 function fieldsNotIn(type: ContentType, other: ContentType): Field[] {
-  const others = new Map(other.fields.map((field) => [field.name, field]));
-  return type.fields.filter((field) => !isDeepStrictEqual(others.get(field.name), field));
+  const others = new Map(other.fields.map((field) => [field.name, rulesOf(field)]));
+  return type.fields.filter((field) => !isDeepStrictEqual(others.get(field.name), rulesOf(field)));
+}
+
+function rulesOf(field: Field): unknown {
+  const own = (each: Field): object =>
+    Object.fromEntries(
+      Object.entries(each).filter(([key]) => !['id', 'label', 'help'].includes(key)),
+    );
+  return [own(field), componentsIn([field]).map(({ name, fields }) => [name, fields.map(own)])];
 }

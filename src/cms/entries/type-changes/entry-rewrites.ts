@@ -36,11 +36,15 @@ export class EntryRewrites {
     return this.walk(type, states, size, bytes, sql`true`);
   }
 
-  /** The data of the entries, deleted ones too, that may have a member of these names. */
-  async *holders(type: ContentType, names: string[]): AsyncGenerator<StoredData[]> {
+  /** The data of the entries, by default deleted ones too, that may have a member of these names. */
+  async *holders(
+    type: ContentType,
+    names: string[],
+    states: readonly State[] = STATES,
+  ): AsyncGenerator<StoredData[]> {
     const mayHold = mayHoldAnyOf(this.database.engine, names);
     const bytes = sql<number>`octet_length(data)`;
-    for await (const slice of this.walk(type, STATES, BATCH_ITEMS, bytes, mayHold)) {
+    for await (const slice of this.walk(type, states, BATCH_ITEMS, bytes, mayHold)) {
       const stored = await this.read(slice.map(({ id }) => id));
       yield [...stored].map(([id, data]) => ({ id, data }));
     }

@@ -1,11 +1,18 @@
 import { Injectable } from '@nestjs/common';
 import { sql } from 'kysely';
-import { isRelation, type ContentType } from '../../content-types/content-type.model.js';
+import {
+  componentsIn,
+  isRelation,
+  type ContentType,
+} from '../../content-types/content-type.model.js';
 import type { Renaming } from '../../content-types/definition/definition-change.js';
 import { hasValue } from '../../content-types/values/json.js';
+import { mapInstances, type Instance } from '../../content-types/values/nested.js';
+import type { Json } from '../../fields/field-handler.js';
 import { Database } from '../../platform/database/database.js';
 import { STATES } from '../entry.model.js';
 import { joinMembers, splitMembers, type Members } from '../json/members.js';
+import { BATCH_ITEMS } from '../storage/batches.js';
 import { entriesPerQuery } from '../storage/link.repository.js';
 import { ChangeRefused } from './entry-checker.js';
 import { EntryRewrites } from './entry-rewrites.js';
@@ -58,6 +65,33 @@ export class FieldRenamer {
     }
   }
 
+  /** Moves members inside components' objects. `type` has the shapes that they were stored by. */
+  async renameNested(type: ContentType, renamings: ReadonlyMap<string, Renaming>): Promise<void> {
+    const fields = type.fields.filter((field) =>
+      componentsIn([field]).some(({ name }) => renamings.has(name)),
+    );
+    if (fields.length === 0) return;
+    const rewrite = (object: string): string | undefined => {
+      const members = splitMembers(object);
+      for (const field of fields) {
+        const json = members.get(field.name);
+        if (json === undefined) continue;
+        // A revision wraps each value in a list, which is walked like any other.
+        const value = mapInstances(field, JSON.parse(json) as Json, (instance, { name }) =>
+          withMoved(instance, renamings.get(name)),
+        );
+        members.set(field.name, JSON.stringify(value));
+      }
+      const rewritten = joinMembers(members);
+      return rewritten === object ? undefined : rewritten;
+    };
+    const places = [ENTRY_DATA, ...OTHER_VERSIONS.filter(({ column }) => column === 'data')];
+    for await (const slice of this.rewrites.slices(type, fields, BATCH_ITEMS, STATES)) {
+      const ids = slice.map(({ id }) => id);
+      for (const place of places) await this.objects.rewrite(place, ids, rewrite);
+    }
+  }
+
   private async assertNoLinksUnder(names: Set<string>, ids: string[]): Promise<void> {
     if (names.size === 0) return;
     const link = await this.database.query
@@ -88,6 +122,15 @@ export class FieldRenamer {
       .where('field', 'like', `${IN_TRANSIT}%`)
       .execute();
   }
+}
+
+/** What a displaced member holds is set aside, as the value of a removed field. */
+function withMoved(instance: Instance, renaming: Renaming | undefined): Instance {
+  const moved = Object.entries(instance).map(([name, value]): [string, Json] => [
+    renaming?.moves.get(name) ?? name,
+    value,
+  ]);
+  return Object.fromEntries(moved);
 }
 
 /** Each member keeps its place. Undefined if none moves. */

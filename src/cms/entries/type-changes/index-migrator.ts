@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { sql } from 'kysely';
-import { isValueField } from '../../content-types/content-type.model.js';
+import { componentsIn, isValueField } from '../../content-types/content-type.model.js';
 import type { ContentType, Field } from '../../content-types/content-type.model.js';
 import { Database } from '../../platform/database/database.js';
 import { Yielder } from '../../platform/yielder.js';
@@ -129,12 +129,20 @@ function changedNames(before: ContentType, type: ContentType): string[] {
   return [...names].filter((name) => old.get(name) !== now.get(name));
 }
 
+const traitsOf = (field: Field): unknown[] => [
+  field.name,
+  field.field_type,
+  field.indexed,
+  !field.private,
+  'multiple' in field,
+];
+
 function traitsByName(type: ContentType): Map<string, string> {
   const title = searchTitleOf(type);
   return new Map(
     type.fields.filter(isValueField).map((field) => {
-      const { name, field_type, indexed } = field;
-      return [name, [field_type, indexed, !field.private, field === title].join()];
+      const inner = componentsIn([field]).map(({ name, fields }) => [name, fields.map(traitsOf)]);
+      return [field.name, JSON.stringify([traitsOf(field), field === title, inner])];
     }),
   );
 }

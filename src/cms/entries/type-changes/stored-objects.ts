@@ -13,6 +13,12 @@ export interface ObjectColumn {
   column: string;
 }
 
+export const DRAFT_DATA: ObjectColumn = {
+  table: 'entry_drafts',
+  key: ['entry_id', 'locale'],
+  column: 'data',
+};
+
 type Row = Record<string, string | number>;
 
 /** Rewrites the objects that belong to some entries, however many and large they are. */
@@ -24,13 +30,13 @@ export class StoredObjects {
   async rewrite(
     place: ObjectColumn,
     entryIds: string[],
-    change: (object: string, entryId: string) => string | undefined,
+    change: (object: string, entryId: string) => Promise<string | undefined> | string | undefined,
   ): Promise<void> {
     const yielder = new Yielder();
     for await (const rows of this.read(place, entryIds)) {
       const changed: Row[] = [];
       for (const row of rows) {
-        const object = change(String(row.object), String(row[place.key[0]]));
+        const object = await change(String(row.object), String(row[place.key[0]]));
         if (object !== undefined) changed.push({ ...row, object });
         await yielder.yieldIfDue();
       }

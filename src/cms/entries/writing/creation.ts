@@ -109,6 +109,7 @@ export function* newEntries({ type, writes, defaults, createdBy }: Creation): Ge
       data,
       pending: NOTHING_PENDING,
       createdBy,
+      publishedAt: status === 'published' ? time : undefined,
       createdAt: time,
       updatedAt: time,
       translations: locale ? { [locale]: newTranslation(status) } : undefined,

@@ -21,6 +21,7 @@ import { allowedItems, indexRows, newEntries, readItems } from './creation.js';
 import type { Creation, Item, Write } from './creation.js';
 import { EntryAnnouncer } from './entry-announcer.js';
 import { EntryValidator } from './entry-validator.js';
+import { Slugs, slugFieldsOf } from './slugs.js';
 
 /** Defaults and indexes can make a bulk of 3 KB write 200,000 rows. */
 const MAX_ITEMS_IN_A_QUICK_WRITE = 10;
@@ -35,6 +36,7 @@ export class EntryCreator {
     private readonly entryIndex: EntryIndex,
     private readonly links: LinkRepository,
     private readonly validator: EntryValidator,
+    private readonly slugs: Slugs,
     private readonly announcer: EntryAnnouncer,
     private readonly hooks: EntryHooks,
   ) {}
@@ -72,7 +74,7 @@ export class EntryCreator {
   ): Promise<EntryDto[]> {
     const hooked = await this.hooks.beforeCreate(context, type, allowedItems(context, type, items));
     const creation = await readItems(context, type, hooked);
-    await this.assertValid(context, creation);
+    await this.prepare(context, creation);
     return this.complete(context, creation, await this.insert(creation));
   }
 
@@ -88,8 +90,9 @@ export class EntryCreator {
   ): Promise<EntryDto[]> {
     const cached = await this.catalog.getCached(context, typeName);
     const slow = items.length > MAX_ITEMS_IN_A_QUICK_WRITE;
-    if (this.hooks.hasBefore(cached) || locale !== undefined) {
-      // A hook runs once, and in the transaction, so the type is held first. A locale may be new.
+    if (this.hooks.hasBefore(cached) || slugFieldsOf(cached).length > 0 || locale !== undefined) {
+      // Hooks run and slugs are chosen once, in the transaction, so the type is held first.
+      // A locale may be newer than the cached type.
       const write = async (): Promise<EntryDto[]> =>
         this.createAllHeld(
           context,
@@ -106,7 +109,7 @@ export class EntryCreator {
       if (entries.length === 0) {
         const latest = await this.catalog.hold(context, typeName);
         if (latest.stamp !== creation.type.stamp) creation = await readAs(latest);
-        await this.assertValid(context, creation);
+        await this.prepare(context, creation);
         entries = await this.insert(creation);
         this.catalog.invalidate(latest);
       }
@@ -115,11 +118,12 @@ export class EntryCreator {
     return this.database.transaction(write, { slow });
   }
 
-  /** The refusal also names the items whose only fault is a link. */
-  private async assertValid(
+  /** Fills in the slugs. The refusal also names the items whose only fault is a link. */
+  private async prepare(
     context: CallerContext,
     { type, writes, problems }: Creation,
   ): Promise<void> {
+    if (!problems.any) await this.slugs.fill(type, writes);
     if (problems.any && writes.length > 1)
       await this.validator.holdTargets(context, storedType(type), writes);
     problems.throwIfAny();
@@ -130,6 +134,7 @@ export class EntryCreator {
     creation: Creation,
     inserted: Entry[],
   ): Promise<EntryDto[]> {
+    await this.validator.assertSingle(creation.type);
     await withPlainNames(creation.type, this.link(context, creation));
     await this.index(creation);
     await this.entryIndex.put(creation.type, inserted);

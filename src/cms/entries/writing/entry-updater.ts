@@ -54,7 +54,7 @@ import { EntryRepository } from '../storage/entry.repository.js';
 import { LinkRepository } from '../storage/link.repository.js';
 import { ValueIndex, ValueTaken, valueRows } from '../storage/value-index.js';
 import { EntryAnnouncer } from './entry-announcer.js';
-import { EntryValidator, readChanges } from './entry-validator.js';
+import { EntryValidator, assertComplete, readChanges } from './entry-validator.js';
 
 interface ApplyOptions {
   /** Whom the revision names. */
@@ -186,20 +186,24 @@ export class EntryUpdater {
     const { id } = entry;
     const changes = changesIn(input, entry, present);
     const status = changes.status ?? entry.status;
+    const time = now();
     let updated: Entry = {
       ...entry,
       status,
       version: entry.version + 1,
       data: withMembers(entry.data, changes.values),
       pending: pendingOnce(status, entry),
-      updatedAt: now(),
+      publishedAt: entry.publishedAt ?? (status === 'published' ? time : undefined),
+      updatedAt: time,
       translations: outdatedBy({ type, entry }, present, changes),
     };
     if (removesTranslation) updated = withTranslation(updated, () => undefined);
+    const links = new Map([...present, ...changes.links]);
+    if (changes.status === 'published') assertComplete(type, updated.data, links);
     this.validator.assertFits(entry, updated.data);
     await withPlainNames(
       type,
-      this.validator.holdAdded(writer, storedType(type), present, changes),
+      this.validator.holdAdded(writer, { type: storedType(type), entry }, present, changes),
     );
     await this.reindex(type, updated, isUndelete ? input : changes);
     if (!isEmpty(onlySetsStatus ? { ...changes, status: undefined } : changes)) {
@@ -209,7 +213,7 @@ export class EntryUpdater {
     this.entries.update(updated);
 
     const before = toEntryDto(type, entry, present);
-    const after = toEntryDto(type, updated, new Map([...present, ...changes.links]));
+    const after = toEntryDto(type, updated, links);
     const oldLinks = linksIn(type, entry, present);
     return { after, change: { id, data: after.data, oldData: before.data, oldLinks } };
   }

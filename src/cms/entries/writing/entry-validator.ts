@@ -1,21 +1,29 @@
-import { Injectable } from '@nestjs/common';
+import { ConflictException, Injectable } from '@nestjs/common';
 import { ContentTypeRepository } from '../../content-types/catalog/content-type.repository.js';
-import { isBelongsTo, isMedia, isRelation } from '../../content-types/content-type.model.js';
+import {
+  STATUS,
+  isBelongsTo,
+  isNested,
+  isRelation,
+  isValueField,
+} from '../../content-types/content-type.model.js';
 import type { ContentType } from '../../content-types/content-type.model.js';
-import { PatternMatcher } from '../../content-types/patterns/patterns.js';
-import { checkStoredValue } from '../../content-types/values/field-value.js';
 import { hasValue } from '../../content-types/values/json.js';
+import { missingIn } from '../../content-types/values/nested.js';
 import { Problems } from '../../content-types/values/problems.js';
+import { REQUIRED, ValueChecker } from '../../content-types/values/value-checker.js';
+import type { Json } from '../../fields/field-handler.js';
 import { Config } from '../../platform/config/config.js';
 import { ANONYMOUS, assertMayRead } from '../../platform/context/rights.js';
 import { ValidationFailed } from '../../platform/errors/validation-failed.js';
 import { Yielder } from '../../platform/yielder.js';
 import { assertWritable, visibleEntries, type Visibility } from '../entry-access.js';
-import type { Entry, EntryInput, Links, Writer } from '../entry.model.js';
+import type { Entry, EntryInput, HeldEntry, Links, Writer } from '../entry.model.js';
 import { EntryInputReader, type Data } from '../input/entry-input.js';
 import { splitMembers, type MemberChanges } from '../json/members.js';
 import { dataIn } from '../locales/fallback.js';
-import { MediaFields } from '../media/media-fields.js';
+import { ValueReferences, mayHoldReferences, referencesIn } from '../relations/value-references.js';
+import type { LinkRights } from '../relations/value-references.js';
 import { EntryRepository } from '../storage/entry.repository.js';
 
 /** Updates could otherwise grow an entry without end, a field at a time. */
@@ -23,7 +31,7 @@ const MAX_ENTRY_BYTES = 8 * 2 ** 20;
 
 interface NewLinks {
   links: Links;
-  /** A `media` field's value points to a file. */
+  /** These name files too, and entries inside components. */
   values: MemberChanges;
   problems: Problems;
 }
@@ -34,7 +42,7 @@ export class EntryValidator {
   constructor(
     private readonly entries: EntryRepository,
     private readonly types: ContentTypeRepository,
-    private readonly media: MediaFields,
+    private readonly references: ValueReferences,
     private readonly config: Config,
   ) {}
 
@@ -47,8 +55,23 @@ export class EntryValidator {
     throw ValidationFailed.of('data', 'too_long', message);
   }
 
-  /** Keeps the targets of new links from being deleted, and notes a problem for a missing one. */
-  async holdTargets(writer: Writer, type: ContentType, writes: NewLinks[]): Promise<void> {
+  /** Call it once a new entry is stored, or one is back from the bin. */
+  async assertSingle(type: ContentType): Promise<void> {
+    if (!type.single || (await this.entries.lockSingle(type)).length < 2) return;
+    throw new ConflictException(`${type.name} is a single type, which holds one entry only`);
+  }
+
+  /**
+   * Keeps the targets of new links from being deleted, and notes a problem for a missing one.
+   *
+   * @param stored The entry's data so far. A writer may keep links in it that they could not make.
+   */
+  async holdTargets(
+    writer: Writer,
+    type: ContentType,
+    writes: NewLinks[],
+    stored?: string,
+  ): Promise<void> {
     for (const field of type.fields.filter(isRelation)) {
       const ids = writes.flatMap(({ links }) => links.get(field) ?? []);
       if (ids.length === 0) continue;
@@ -67,17 +90,34 @@ export class EntryValidator {
         }
       }
     }
-    await this.holdFiles(type, writes);
+    const nested = type.fields.filter(isNested);
+    const known = stored && nested.length > 0 ? referencesIn(nested, splitMembers(stored)) : [];
+    await this.holdReferences(type, writes, {
+      known,
+      linkable: (name) => this.linkable(writer, name),
+    });
   }
 
-  async holdFiles(type: ContentType, writes: Omit<NewLinks, 'links'>[]): Promise<void> {
-    if (type.fields.some(isMedia)) await this.media.hold(type, writes);
+  /** The same for the files and entries that are named in values. */
+  async holdReferences(
+    type: ContentType,
+    writes: Omit<NewLinks, 'links'>[],
+    rights?: LinkRights,
+  ): Promise<void> {
+    if (!type.fields.some(mayHoldReferences)) return;
+    const bad = await this.references.hold(type.tenantId, type.fields, writes, rights);
+    for (const { write, path, code, reason } of bad) write.problems.add(path, code, reason);
+  }
+
+  /** Takes the files and entries that are gone out of values that were noted earlier. */
+  dropLost(type: ContentType, values: MemberChanges): Promise<void> {
+    return this.references.dropLost(type.tenantId, type.fields, values);
   }
 
   /** Holds what an input points to beyond the present links, or throws the 422. */
   async holdAdded(
     writer: Writer,
-    type: ContentType,
+    { type, entry }: HeldEntry,
     present: Links,
     { links, values }: EntryInput,
   ): Promise<void> {
@@ -85,7 +125,7 @@ export class EntryValidator {
       [...links].map(([field, ids]) => [field, without(ids, present.get(field))]),
     );
     const problems = new Problems();
-    await this.holdTargets(writer, type, [{ links: added, values, problems }]);
+    await this.holdTargets(writer, type, [{ links: added, values, problems }], entry.data);
     problems.throwIfAny();
   }
 
@@ -125,38 +165,57 @@ export async function recheck(
   type: ContentType,
   { values, links }: EntryInput,
   problems: Problems,
+  isDraft = false,
 ): Promise<void> {
-  const patterns = new PatternMatcher();
+  const checker = new ValueChecker(isDraft);
   const yielder = new Yielder();
   for (const field of type.fields) {
-    const { name, required } = field;
+    const { name } = field;
+    const required = field.required && !isDraft;
     const json = values.get(name);
     if (isRelation(field)) {
       if (required && links.get(field)?.length === 0) {
         const reason = `is required, and names no entry of ${field.relation_to} that still exists`;
         problems.add(name, 'required', reason);
       }
-    } else if (hasValue(json)) {
-      values.set(name, problems.take(name, await checkStoredValue(field, json, patterns)));
+    } else if (isValueField(field) && hasValue(json)) {
+      values.set(name, problems.take(name, await checker.checkStored(field, json)));
     } else if (required && values.has(name)) {
-      problems.add(name, 'required', 'is required');
+      problems.take(name, REQUIRED);
     }
     await yielder.yieldIfDue();
   }
 }
 
-/** Reads changes to an entry, or throws the 403 or the 422. */
+/** Throws the 422 for the required values that an entry was allowed to lack as a draft. */
+export function assertComplete(type: ContentType, data: string, links: Links): void {
+  const members = splitMembers(data);
+  const problems = new Problems();
+  for (const field of type.fields) {
+    if (isRelation(field)) {
+      if (field.required && !links.get(field)?.length) problems.take(field.name, REQUIRED);
+    } else if (field.required || isNested(field)) {
+      const value = JSON.parse(members.get(field.name) ?? 'null') as Json;
+      for (const path of missingIn(field, value)) problems.take(path, REQUIRED);
+    }
+  }
+  problems.throwIfAny();
+}
+
+/** Reads changes to an entry or, with `isForDraft`, to its draft. It throws the 403 or the 422. */
 export async function readChanges(
   writer: Writer,
   type: ContentType,
   entry: Entry,
   data: Data,
+  isForDraft = false,
 ): Promise<EntryInput> {
   assertWritable(writer, type, entry, data);
   const problems = new Problems();
   const input = await new EntryInputReader(type, problems).readChanges(
     data,
     splitMembers(dataIn(type, entry)),
+    isForDraft || (type.with_draft_publish && (data[STATUS] ?? entry.status) === 'draft'),
   );
   problems.throwIfAny();
   return input;

@@ -1,5 +1,5 @@
 import { Global, Module } from '@nestjs/common';
-import { MediaLibrary } from '../../entries/media/media-fields.js';
+import { MediaLibrary } from '../../entries/media/media-library.js';
 import { TenantCleanup } from '../../tenants/tenant-cleanup.js';
 import { MediaRepository } from './media.repository.js';
 import { OrphansRepository } from './orphans.repository.js';

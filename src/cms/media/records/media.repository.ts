@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { sql, type CompiledQuery } from 'kysely';
-import { MediaLibrary } from '../../entries/media/media-fields.js';
+import { MediaLibrary } from '../../entries/media/media-library.js';
 import { DIALECTS } from '../../entries/search/dialect.js';
 import { BATCH_ITEMS, inBatches } from '../../entries/storage/batches.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
@@ -118,12 +118,15 @@ export class MediaRepository implements MediaLibrary {
     await this.database.query.deleteFrom('media').where('id', '=', id).execute();
   }
 
-  async hold(tenantId: string, ids: string[]): Promise<Set<string>> {
-    const existing = new Set<string>();
+  async hold(tenantId: string, ids: string[]): Promise<Map<string, string>> {
+    const existing = new Map<string, string>();
     for (const batch of inBatches([...new Set(ids)].sort())) {
-      const files = this.database.query.selectFrom('media').select(['id', 'tenant_id']);
+      const files = this.database.query
+        .selectFrom('media')
+        .select(['id', 'tenant_id', 'content_type']);
       const rows = await files.where('id', 'in', batch).forKeyShare().execute();
-      for (const row of rows) if (row.tenant_id === tenantId) existing.add(row.id);
+      for (const row of rows)
+        if (row.tenant_id === tenantId) existing.set(row.id, row.content_type);
     }
     return existing;
   }

@@ -33,6 +33,7 @@ const EXPOSED_HEADERS = [
   'RateLimit-Reset',
   'Retry-After',
   'X-Cache',
+  'X-Private-Files',
   'X-Request-Id',
   'X-Total-Count',
 ];

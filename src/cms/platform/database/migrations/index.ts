@@ -27,6 +27,8 @@ import { mediaSizes } from './media-sizes.migration.js';
 import { accessRules } from './access-rules.migration.js';
 import { locales } from './locales.migration.js';
 import { passwordLinks } from './password-links.migration.js';
+import { components } from './components.migration.js';
+import { publishedAt } from './published-at.migration.js';
 
 /** Every migration, in the order in which they are applied. Add new ones at the end. */
 export const MIGRATIONS: readonly Migration[] = [
@@ -58,4 +60,6 @@ export const MIGRATIONS: readonly Migration[] = [
   accessRules,
   locales,
   passwordLinks,
+  components,
+  publishedAt,
 ];

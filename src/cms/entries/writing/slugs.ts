@@ -1,0 +1,95 @@
+import { Injectable } from '@nestjs/common';
+import { findField, isValueField } from '../../content-types/content-type.model.js';
+import type { ContentType, ValueField } from '../../content-types/content-type.model.js';
+import { hasValue } from '../../content-types/values/json.js';
+import { searchTextOf } from '../../content-types/values/nested.js';
+import type { Problems } from '../../content-types/values/problems.js';
+import { ValueChecker } from '../../content-types/values/value-checker.js';
+import type { Json } from '../../fields/field-handler.js';
+import { firstCharacters } from '../../fields/words.js';
+import { Database } from '../../platform/database/database.js';
+import type { EntryInput } from '../entry.model.js';
+import { BATCH_ITEMS } from '../storage/batches.js';
+import { ValueIndex } from '../storage/value-index.js';
+
+const MAX_LENGTH = 100;
+
+type Write = Pick<EntryInput, 'values' | 'status'> & { problems: Problems };
+
+export const slugFieldsOf = ({ fields }: ContentType): ValueField[] =>
+  fields.filter(isValueField).filter((field) => field.from);
+
+/** Gives each `uid` with `from` a value, where a new entry has none. */
+@Injectable()
+export class Slugs {
+  constructor(
+    private readonly database: Database,
+    private readonly index: ValueIndex,
+  ) {}
+
+  /** For a transaction that holds the type. It notes a problem where a slug breaks its field's rules. */
+  async fill(type: ContentType, writes: readonly Write[]): Promise<void> {
+    for (const field of slugFieldsOf(type)) {
+      const open = writes.filter(({ values }) => !hasValue(values.get(field.name)));
+      if (open.length === 0) continue;
+      // Otherwise two writers would both find one slug free.
+      await this.database.lock(`slugs/${type.id}`);
+      const taken = new Set(writes.map(({ values }) => values.get(field.name)));
+      const searches = new Map<string, AsyncGenerator<string, never>>();
+      for (const { values, status, problems } of open) {
+        const text = sourceText(type, field, values);
+        let slug: string | null = null;
+        if (text.trim()) {
+          const base = (await slugify(text)) || (await slugify(type.name)) || 'entry';
+          const search = searches.get(base) ?? this.freeSlugs(type, field, base);
+          searches.set(base, search);
+          do slug = (await search.next()).value;
+          while (taken.has(`"${slug}"`));
+          taken.add(`"${slug}"`);
+        }
+        const checked = await new ValueChecker(status === 'draft').check(field, slug);
+        values.set(field.name, problems.take(field.name, checked));
+      }
+    }
+  }
+
+  /** `base`, `base-2`, `base-3` and so on, without those that entries have. */
+  private async *freeSlugs(
+    type: ContentType,
+    field: ValueField,
+    base: string,
+  ): AsyncGenerator<string, never> {
+    const limits = field.validation.map(({ params }) => ('max' in params ? params.max : Infinity));
+    const room = Math.min(MAX_LENGTH, ...limits);
+    const numbered = (n: number): string => {
+      const suffix = n === 1 ? '' : `-${n}`;
+      return base.slice(0, Math.max(1, room - suffix.length)).replace(/-$/, '') + suffix;
+    };
+    for (let first = 1, count = 8; ; first += count, count = Math.min(8 * count, BATCH_ITEMS)) {
+      const slugs = Array.from({ length: count }, (_, at) => numbered(first + at));
+      yield* await this.index.unused(type, field, slugs);
+    }
+  }
+}
+
+function sourceText(type: ContentType, { from = '' }: ValueField, values: Write['values']): string {
+  const source = findField(type, from) as ValueField;
+  const json = values.get(from);
+  const value = json === undefined ? source.default : (JSON.parse(json) as Json);
+  return firstCharacters(searchTextOf(source, value ?? null).trim(), 4 * MAX_LENGTH);
+}
+
+/** Spells text of any script in the letters that a `uid` may have. */
+async function slugify(text: string): Promise<string> {
+  const { default: anyAscii } = await import('any-ascii');
+  // Each Han character is a syllable, and symbols such as emoji would be spelled out by name.
+  const spaced = text
+    .normalize('NFC')
+    .replace(/\p{sc=Han}/gu, ' $& ')
+    .replace(/\p{So}/gu, ' ');
+  const words = anyAscii(spaced)
+    .toLowerCase()
+    .replace(/['`]/g, '')
+    .match(/[a-z0-9]+/g);
+  return words?.join('-') ?? '';
+}

@@ -16,7 +16,7 @@ const LAYERS = {
     ['workflows'],
     ['admin', 'idempotency.service'],
     ['nest'],
-    ['index', 'pg', 'testing'],
+    ['index', 'pg', 'mongoose', 'testing'],
   ],
   cms: [
     ['platform'],

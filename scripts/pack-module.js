@@ -27,6 +27,7 @@ const OPTIONAL_PEERS = {
   '@opentelemetry/api': '^1.4',
   '@types/express': '^4.17 || ^5',
   '@types/pg': '^8.11',
+  mongoose: '^8.19 || ^9',
   pg: '^8.23',
 };
 
@@ -46,10 +47,17 @@ function manifestOf({ version, license, engines, dependencies }) {
     exports: {
       '.': entry('index.js'),
       './pg': entry('pg/index.js'),
+      './mongoose': entry('mongoose/index.js'),
       './testing': entry('testing/index.js'),
       './package.json': './package.json',
     },
-    typesVersions: { '*': { pg: ['./cjs/pg/index.d.ts'], testing: ['./cjs/testing/index.d.ts'] } },
+    typesVersions: {
+      '*': {
+        pg: ['./cjs/pg/index.d.ts'],
+        mongoose: ['./cjs/mongoose/index.d.ts'],
+        testing: ['./cjs/testing/index.d.ts'],
+      },
+    },
     files: Object.keys(FORMATS),
     dependencies: Object.fromEntries(
       ['class-validator', 'ioredis', 'lru-cache', 'negotiator'].map((name) => [

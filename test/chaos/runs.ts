@@ -1,4 +1,5 @@
 import { CheckoutScenario } from './checkout/checkout-scenario.js';
+import { MongoShopDatabase } from './checkout/mongo-database.js';
 import { CmsScenario } from './cms-scenario.js';
 import type { Scenario } from './scenario.js';
 
@@ -35,6 +36,12 @@ export const RUNS: Record<string, Run> = {
     title: 'The checkout, with the database store',
     scenario: () => new CheckoutScenario({ store: 'database' }),
     mustCount: UNDONE_AND_ABANDONED,
+  },
+  'checkout-mongodb': {
+    title: 'The checkout on MongoDB, with the database store',
+    scenario: () => new CheckoutScenario({ store: 'database', database: new MongoShopDatabase() }),
+    mustCount: UNDONE_AND_ABANDONED,
+    atMost: { writes: 5000, faults: 50 },
   },
   'no-resuming': {
     title: 'Control: the checkout goes on only at a retry, so there must be stranded orders',

@@ -73,14 +73,16 @@ describe('the tarball of @onceward/nestjs', () => {
     expect(new Set(declared)).toEqual(importedPackages());
   });
 
-  it.each(['esm/index.d.ts', 'esm/pg/index.d.ts', 'esm/testing/index.d.ts'])(
-    'describes each export of %s, in a comment and in the reference',
-    (entry) => {
-      const reference = readPage('docs/module-reference.md');
-      const exported = exportsOf(entry);
-      expect(exported.length).toBeGreaterThan(0);
-      expect(exported.filter(({ comment }) => comment === '')).toEqual([]);
-      expect(exported.filter(({ name }) => !RegExp(`\\b${name}\\b`).test(reference))).toEqual([]);
-    },
-  );
+  it.each([
+    'esm/index.d.ts',
+    'esm/pg/index.d.ts',
+    'esm/mongoose/index.d.ts',
+    'esm/testing/index.d.ts',
+  ])('describes each export of %s, in a comment and in the reference', (entry) => {
+    const reference = readPage('docs/module-reference.md');
+    const exported = exportsOf(entry);
+    expect(exported.length).toBeGreaterThan(0);
+    expect(exported.filter(({ comment }) => comment === '')).toEqual([]);
+    expect(exported.filter(({ name }) => !RegExp(`\\b${name}\\b`).test(reference))).toEqual([]);
+  });
 });

@@ -1,3 +1,4 @@
+import type { IdempotencyStore } from '../ports/idempotency-store.js';
 import type { KeySelector, RequestDigest, ScopedKey } from '../ports/model.js';
 import type { OutboxTable } from '../ports/outbox-table.js';
 import type { StoreDatabase } from '../ports/store-database.js';
@@ -165,6 +166,9 @@ export abstract class ReceiptLedger<T extends Transaction = Transaction> {
 
   /** What `store: 'database'` needs, if the ledger is on PostgreSQL. A rejection stops the boot. */
   storeDatabase?(): Promise<StoreDatabase>;
+
+  /** In place of {@link storeDatabase}: a store of the ledger's own for `store: 'database'`. */
+  openStore?(timeoutMs: number): Promise<IdempotencyStore>;
 
   /** @internal For `TestLedger`: whether the attempt is to die now that this step or undo has run. */
   crashesAfter?(name: string, kind: 'step' | 'undo'): boolean;

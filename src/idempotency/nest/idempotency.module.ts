@@ -12,6 +12,7 @@ import { AdminService } from '../admin/admin.service.js';
 import { OpsMetrics } from '../admin/ops-metrics.js';
 import { OpsService } from '../admin/ops.service.js';
 import { IdempotencyService } from '../idempotency.service.js';
+import { ReceiptLedger } from '../ledger/receipt-ledger.js';
 import { Outbox } from '../outbox/outbox.js';
 import { IdempotencyStore } from '../ports/idempotency-store.js';
 import {
@@ -77,6 +78,11 @@ type AsyncOptions<Request> = ConfigurableModuleAsyncOptions<
     Workflows,
     WorkOperations,
     IdempotencyService,
+    {
+      provide: ReceiptLedger,
+      inject: [IDEMPOTENCY_OPTIONS],
+      useFactory: ({ receipts }: IdempotencyOptions) => receipts,
+    },
   ],
   exports: [
     IdempotencyEvents,
@@ -86,6 +92,7 @@ type AsyncOptions<Request> = ConfigurableModuleAsyncOptions<
     IdempotencyService,
     IdempotencyStore,
     Outbox,
+    ReceiptLedger,
   ],
 })
 export class IdempotencyModule extends ConfigurableModuleClass {

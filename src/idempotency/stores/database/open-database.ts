@@ -10,6 +10,7 @@ export async function openDatabase(
 ): Promise<StoreChoice> {
   let store: DatabaseStore | undefined;
   try {
+    if (ledger?.openStore) return { kind: 'chosen', store: await ledger.openStore(storeTimeoutMs) };
     const database = await ledger?.storeDatabase?.();
     if (!database) {
       const lack = ledger

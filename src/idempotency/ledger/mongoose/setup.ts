@@ -1,0 +1,106 @@
+import type { Connection, mongo } from 'mongoose';
+import { objectsAmong, select } from '../adapters/clients.js';
+import { LedgerError } from '../transaction.js';
+import { FORMAT_VERSION, type Collections } from './collections.js';
+
+/** The second argument of `MongoLedger`. */
+export interface MongoLedgerOptions {
+  /** Starts the names of the ledger's collections. Default `onceward_`. */
+  readonly collectionPrefix?: string;
+  /** How long an operation is tried again after a write conflict or a failover. Default 10,000. */
+  readonly lockTimeoutMs?: number;
+}
+
+/** What the ledger uses of the Mongoose that a connection comes from. */
+interface MongooseInstance {
+  readonly mongo: typeof mongo;
+  readonly connection: Connection;
+}
+
+export function mongooseOf(connection: Connection): MongooseInstance {
+  return (connection as unknown as { base: MongooseInstance }).base;
+}
+
+export function resolveSettings(
+  connection: unknown,
+  { collectionPrefix = 'onceward_', lockTimeoutMs = 10_000, ...others }: MongoLedgerOptions,
+): Required<MongoLedgerOptions> {
+  const problems = [
+    !isConnection(connection) &&
+      'MongoLedger takes a Mongoose connection, such as mongoose.connection or what @InjectConnection() gives.',
+    !/^[a-z][\w.-]{0,62}$/i.test(collectionPrefix) &&
+      "MongoLedger's collectionPrefix must be at most 63 of letters, digits, _, . and -, with a letter first.",
+    !(Number.isSafeInteger(lockTimeoutMs) && lockTimeoutMs > 0) &&
+      "MongoLedger's lockTimeoutMs must be a whole number of milliseconds above 0.",
+    ...Object.keys(others).map(
+      (name) => `MongoLedger has no option ${name}. It has: collectionPrefix, lockTimeoutMs.`,
+    ),
+  ].filter(Boolean);
+  if (problems.length > 0) throw new LedgerError(problems.join('\n'));
+  return { collectionPrefix, lockTimeoutMs };
+}
+
+/** Gives the connection's database, once it is open and known to have transactions. */
+export async function openDatabase(connection: Connection): Promise<mongo.Db> {
+  const { db } = await connection.asPromise();
+  if (!db) {
+    throw new LedgerError(
+      "MongoLedger's connection has not been opened. Call mongoose.connect() before the application starts.",
+    );
+  }
+  if (!('db' in db.collection('any')))
+    throw new LedgerError('MongoLedger needs Mongoose 8.19 or later.');
+  const { setName, msg } = await db.admin().command({ hello: 1 });
+  if (setName !== undefined || msg === 'isdbgrid') return db;
+  throw new LedgerError(
+    'MongoLedger needs transactions, which a standalone MongoDB does not have. Make it a replica ' +
+      'set of one member: start mongod with --replSet rs0, and run rs.initiate() once.',
+  );
+}
+
+/** Two applications with the same collections would replay each other's keys, and take each other's messages. */
+export async function claimCollections(
+  { application }: Collections,
+  keyspace: string,
+): Promise<void> {
+  const owner = await application.findOneAndUpdate(
+    { _id: 'application' },
+    { $setOnInsert: { keyspace, version: FORMAT_VERSION } },
+    { upsert: true, returnDocument: 'after' },
+  );
+  if (owner?.version !== FORMAT_VERSION) {
+    throw new LedgerError("MongoLedger's collections were made by a later version. Upgrade it.");
+  }
+  if (owner.keyspace === keyspace) return;
+  throw new LedgerError(
+    `MongoLedger's collections belong to an application with the keyspace ${JSON.stringify(owner.keyspace)}, ` +
+      `and this one has ${JSON.stringify(keyspace)}. Give each application its own: new MongoLedger(connection, ` +
+      `{ collectionPrefix: 'shop_ledger_' }). If you only renamed the keyspace, drop ${application.collectionName}.`,
+  );
+}
+
+/**
+ * Throws if models would write past the ledger: through a second connection to its database, or
+ * because none of them is on its connection. Beside some that are, others may be of another database.
+ */
+export function assertConnectionIsUsed(providers: readonly unknown[], own: Connection): void {
+  const ofModels = providers.flatMap((provider) =>
+    typeof provider === 'function' && 'db' in provider ? [provider.db] : [],
+  );
+  const found = objectsAmong([...providers, ...ofModels, mongooseOf(own).connection]);
+  const used = select(found, isConnection).filter((one) => one.modelNames().length > 0);
+  const others = used.filter((one) => one.getClient() !== own.getClient());
+  const addressOf = ({ host, port, name }: Connection): string => `${host}:${port}/${name}`;
+  const isUsed = others.length < used.length || own.modelNames().length > 0;
+  const escaping = others.filter((one) => !isUsed || addressOf(one) === addressOf(own));
+  if (escaping.length === 0) return;
+  throw new LedgerError(
+    `The models ${escaping.flatMap((one) => one.modelNames()).join(', ')} are not on the ledger's ` +
+      'connection, so their writes would not commit with the receipts, and a retry could repeat ' +
+      'them. Give MongoLedger their connection, or make them with connection.model() on its own.',
+  );
+}
+
+function isConnection(value: unknown): value is Connection {
+  return typeof value === 'object' && value !== null && 'getClient' in value && 'useDb' in value;
+}

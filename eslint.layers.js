@@ -37,9 +37,10 @@ const LAYERS = {
 /** What each part may import from the others. */
 const BETWEEN_PARTS = {
   shared: [],
+  client: [],
   idempotency: [],
-  cms: ['shared/', 'idempotency/index', 'idempotency/pg/index'],
-  console: ['shared/', 'idempotency/admin/answers.dto'],
+  cms: ['shared/', 'client/index', 'idempotency/index', 'idempotency/pg/index'],
+  console: ['shared/', 'client/index', 'idempotency/admin/answers.dto'],
   main: ['cms/'],
 };
 

@@ -99,7 +99,9 @@ export class Client<T extends AnyTypes = AnyTypes> {
         ...(isJson && { 'Content-Type': 'application/json' }),
         ...(init.method === 'POST' && { Prefer: 'wait=10' }),
         ...(apiKey && { 'X-API-Key': apiKey }),
-        ...(token && { Authorization: `Bearer ${typeof token === 'string' ? token : await token()}` }),
+        ...(token && {
+          Authorization: `Bearer ${typeof token === 'string' ? token : await token()}`,
+        }),
         ...(tenant && { 'X-Tenant-ID': tenant }),
         ...init.headers,
       },

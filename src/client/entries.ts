@@ -87,7 +87,10 @@ export class Entries<T extends AnyTypes, Name extends NameIn<T>> {
     query?: Selection<T, Name, P, F>,
     options?: ReadOptions,
   ): Promise<Entry<T, Name, P, F>> {
-    return this.send(id === 'single' ? `${this.path}/single` : this.pathOf(id), { ...options, query });
+    return this.send(id === 'single' ? `${this.path}/single` : this.pathOf(id), {
+      ...options,
+      query,
+    });
   }
 
   create(data: Input<T, Name>, options?: WriteOptions<T>): Promise<Entry<T, Name>> {
@@ -95,7 +98,10 @@ export class Entries<T extends AnyTypes, Name extends NameIn<T>> {
   }
 
   /** Up to 1,000 entries, all or none. */
-  createMany(items: readonly Input<T, Name>[], options?: Omit<WriteOptions, 'locale'>): Promise<Entry<T, Name>[]> {
+  createMany(
+    items: readonly Input<T, Name>[],
+    options?: Omit<WriteOptions, 'locale'>,
+  ): Promise<Entry<T, Name>[]> {
     return this.write('POST', `${this.path}/bulk`, { items }, options);
   }
 
@@ -105,7 +111,11 @@ export class Entries<T extends AnyTypes, Name extends NameIn<T>> {
   }
 
   /** Adds to the stored numbers. */
-  increment(id: string, data: Increments<T, Name>, options?: UpdateOptions<T>): Promise<Entry<T, Name>> {
+  increment(
+    id: string,
+    data: Increments<T, Name>,
+    options?: UpdateOptions<T>,
+  ): Promise<Entry<T, Name>> {
     return this.operate('increment', id, data, options);
   }
 
@@ -115,12 +125,19 @@ export class Entries<T extends AnyTypes, Name extends NameIn<T>> {
   }
 
   /** Keeps changes out of sight until they are published. */
-  async saveDraft(id: string, data: Changes<T, Name>, options?: UpdateOptions<T>): Promise<Entry<T, Name>> {
+  async saveDraft(
+    id: string,
+    data: Changes<T, Name>,
+    options?: UpdateOptions<T>,
+  ): Promise<Entry<T, Name>> {
     return this.write('PUT', `${this.pathOf(id)}/draft`, { data }, options);
   }
 
   /** Publishes the entry and its draft: now, or `at` that time. */
-  async publish(id: string, { at, ...options }: UpdateOptions<T> & { at?: Date | string } = {}): Promise<void> {
+  async publish(
+    id: string,
+    { at, ...options }: UpdateOptions<T> & { at?: Date | string } = {},
+  ): Promise<void> {
     await this.write('PUT', `${this.pathOf(id)}/publish`, { publish_at: at }, options);
   }
 
@@ -130,22 +147,43 @@ export class Entries<T extends AnyTypes, Name extends NameIn<T>> {
 
   /** An id from a page's address could else name another route, as `count` or `..` does. */
   private pathOf(id: string): string {
-    if (!UUID.test(id)) throw new ApiError(404, { error: 'entry not found: its id must be a UUID' });
+    if (!UUID.test(id))
+      throw new ApiError(404, { error: 'entry not found: its id must be a UUID' });
     return `${this.path}/${id}`;
   }
 
-  private write<Result>(method: string, path: string, body: unknown, given: UpdateOptions = {}): Promise<Result> {
+  private write<Result>(
+    method: string,
+    path: string,
+    body: unknown,
+    given: UpdateOptions = {},
+  ): Promise<Result> {
     const { locale, version, ...options } = given;
-    const headers = { ...options.headers, ...(version !== undefined && { 'If-Match': `"${version}"` }) };
+    const headers = {
+      ...options.headers,
+      ...(version !== undefined && { 'If-Match': `"${version}"` }),
+    };
     return this.send(path, { ...options, method, headers, body, query: { locale } });
   }
 
   /** As a batch of one, since by default a key counts on no `PUT` or `DELETE`, and a retry would run again. */
-  private async operate(op: string, id: string, data: unknown, given: UpdateOptions = {}): Promise<Entry<T, Name>> {
+  private async operate(
+    op: string,
+    id: string,
+    data: unknown,
+    given: UpdateOptions = {},
+  ): Promise<Entry<T, Name>> {
     const { locale, version, ...options } = given;
     const operations = [{ op, type: this.type, id, data, locale, if_version: version }];
     try {
-      return (await this.write<{ results: [Entry<T, Name>] }>('POST', '/api/v1/batch', { operations }, options)).results[0];
+      return (
+        await this.write<{ results: [Entry<T, Name>] }>(
+          'POST',
+          '/api/v1/batch',
+          { operations },
+          options,
+        )
+      ).results[0];
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
       const body = JSON.parse(JSON.stringify(error.body).replace(IN_BATCH, '')) as ErrorBody;

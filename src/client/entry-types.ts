@@ -2,7 +2,17 @@ export type Relation = 'belongs_to' | 'many_to_many' | 'has_one' | 'has_many';
 
 /** A field, as `onceward types` describes it. */
 export interface Field {
-  type: Relation | 'text' | 'number' | 'boolean' | 'date' | 'datetime' | 'json' | 'media' | 'component' | 'blocks';
+  type:
+    | Relation
+    | 'text'
+    | 'number'
+    | 'boolean'
+    | 'date'
+    | 'datetime'
+    | 'json'
+    | 'media'
+    | 'component'
+    | 'blocks';
   /** The related type, or the components. */
   of?: string;
   /** The union of an `enum`. */
@@ -71,39 +81,70 @@ type Under<P, K extends string> = P extends `${K | '*'}.${infer Rest}` ? Rest : 
 type IsPopulated<P, K> = [Extract<Heads<P>, K | '*'>] extends [never] ? false : true;
 
 /** A component that a path ends in has everything inside it populated. */
-type Inside<P, K extends string> = Under<P, K> | ([Extract<P, K | '*'>] extends [never] ? never : '*');
+type Inside<P, K extends string> =
+  Under<P, K> | ([Extract<P, K | '*'>] extends [never] ? never : '*');
 
 type Shown<T extends AnyTypes, F extends Field, K extends string, P, S> = F['type'] extends 'blocks'
-  ? { [C in F['of'] & string]: Flat<{ _type: C } & Data<T, T['components'][C], Inside<P, K>, never, true>> }[F['of'] & string]
+  ? {
+      [C in F['of'] & string]: Flat<
+        { _type: C } & Data<T, T['components'][C], Inside<P, K>, never, true>
+      >;
+    }[F['of'] & string]
   : F['type'] extends 'component'
     ? Flat<Data<T, TargetOf<T, F>, Inside<P, K>, never, true>>
     : [IsPopulated<P, K>, F['type']] extends [true, 'media']
       ? MediaFile | null
       : [IsPopulated<P, K>, F['type']] extends [true, Relation]
-        ? Flat<{ id: string } & Omit<Data<T, TargetOf<T, F>, Under<P, K>, Under<S, K>, false>, 'id'>> | (F extends IsList ? never : null)
+        ? | Flat<
+              { id: string } & Omit<Data<T, TargetOf<T, F>, Under<P, K>, Under<S, K>, false>, 'id'>
+            >
+          | (F extends IsList ? never : null)
         : ScalarOf<F>;
 
 /** Whether a member is in the data always, perhaps or never. An entry's own relations are there only if populated. */
 type Presence<F extends Field, K, P, S, IsNested> = [F['type'], IsNested] extends [Relation, false]
-  ? IsPopulated<P, K> extends true ? 'always' : 'never'
+  ? IsPopulated<P, K> extends true
+    ? 'always'
+    : 'never'
   : IsSelected<S, K> | IsPopulated<Exclude<P, '*'>, K> extends false
     ? 'never'
-    : F extends { required: true; private?: undefined } ? 'always' : 'perhaps';
+    : F extends { required: true; private?: undefined }
+      ? 'always'
+      : 'perhaps';
 type IsSelected<S, K> = [S] extends [never] ? true : K extends Heads<S> ? true : false;
 
 type Data<T extends AnyTypes, Fs extends Fields, P, S, IsNested> = {
-  [K in keyof Fs & string as Presence<Fs[K], K, P, S, IsNested> extends 'always' ? K : never]: ListOf<Fs[K], Shown<T, Fs[K], K, P, S>>;
+  [
+    K in keyof Fs & string as Presence<Fs[K], K, P, S, IsNested> extends 'always' ? K : never
+  ]: ListOf<Fs[K], Shown<T, Fs[K], K, P, S>>;
 } & {
-  [K in keyof Fs & string as Presence<Fs[K], K, P, S, IsNested> extends 'perhaps' ? K : never]?: ListOf<Fs[K], Shown<T, Fs[K], K, P, S>> | null;
+  [
+    K in keyof Fs & string as Presence<Fs[K], K, P, S, IsNested> extends 'perhaps' ? K : never
+  ]?: ListOf<Fs[K], Shown<T, Fs[K], K, P, S>> | null;
 } & {
-  [K in keyof Fs & string as [Fs[K]['type'], IsNested, IsSelected<S, K>] extends ['belongs_to', false, true] ? `${K}_id` : never]?: string | null;
+  [
+    K in keyof Fs & string as [Fs[K]['type'], IsNested, IsSelected<S, K>] extends [
+      'belongs_to',
+      false,
+      true,
+    ]
+      ? `${K}_id`
+      : never
+  ]?: string | null;
 };
 
 /** An entry as a read gives it that populates the paths `P`, and asks for the fields `F` or for all. */
-export interface Entry<T extends AnyTypes = AnyTypes, Name extends NameIn<T> = NameIn<T>, P = never, F = never> {
+export interface Entry<
+  T extends AnyTypes = AnyTypes,
+  Name extends NameIn<T> = NameIn<T>,
+  P = never,
+  F = never,
+> {
   id: string;
   schema_name: Name;
-  data: string extends keyof FieldsOf<T, Name> ? Record<string, unknown> : Flat<Data<T, FieldsOf<T, Name>, P, F, false>>;
+  data: string extends keyof FieldsOf<T, Name>
+    ? Record<string, unknown>
+    : Flat<Data<T, FieldsOf<T, Name>, P, F, false>>;
   version: number;
   created_at: string;
   updated_at: string;
@@ -116,7 +157,8 @@ export interface Entry<T extends AnyTypes = AnyTypes, Name extends NameIn<T> = N
 }
 
 type Sent<T extends AnyTypes, F extends Field> = F['type'] extends 'blocks'
-  ? { [C in F['of'] & string]: Flat<{ _type: C } & Values<T, T['components'][C]>> }[F['of'] & string]
+  ? { [C in F['of'] & string]: Flat<{ _type: C } & Values<T, T['components'][C]>> }[F['of'] &
+      string]
   : F['type'] extends 'component'
     ? Flat<Values<T, TargetOf<T, F>>>
     : ScalarOf<F> | (F['type'] extends 'datetime' ? Date : never);
@@ -134,7 +176,10 @@ type Optional<T extends AnyTypes, Fs extends Fields> = string extends keyof Fs
   : { [K in keyof Writable<Fs>]?: Written<T, Fs[K & keyof Fs]> };
 
 type Values<T extends AnyTypes, Fs extends Fields> = Optional<T, Fs> & {
-  [K in keyof Fs as Fs[K] extends { required: true; filled?: undefined } ? K : never]: Written<T, Fs[K]>;
+  [K in keyof Fs as Fs[K] extends { required: true; filled?: undefined } ? K : never]: Written<
+    T,
+    Fs[K]
+  >;
 };
 
 /** The values of a new entry. A draft may lack required ones. */
@@ -144,7 +189,11 @@ export type Input<T extends AnyTypes, Name extends NameIn<T>> =
 
 export type Changes<T extends AnyTypes, Name extends NameIn<T>> = Optional<T, FieldsOf<T, Name>>;
 
-export type Increments<T extends AnyTypes, Name extends NameIn<T>, Fs extends Fields = FieldsOf<T, Name>> = {
+export type Increments<
+  T extends AnyTypes,
+  Name extends NameIn<T>,
+  Fs extends Fields = FieldsOf<T, Name>,
+> = {
   [K in keyof Fs as 'number' extends Fs[K]['type'] ? K : never]?: number;
 };
 

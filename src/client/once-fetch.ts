@@ -92,7 +92,12 @@ export function createSender(
       return { response, bytes: await response.clone().arrayBuffer() };
     };
     const isResumed = Boolean(name && earlierKey);
-    const received = await persist(attempt, { key, isResumed, signal: request.signal }, options, init);
+    const received = await persist(
+      attempt,
+      { key, isResumed, signal: request.signal },
+      options,
+      init,
+    );
     if (name && storage.getItem(name) === key) storage.removeItem(name);
     return received;
   };

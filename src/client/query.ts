@@ -23,12 +23,16 @@ type Operators<F extends Field> = {
   in?: readonly Operand<F>[];
   nin?: readonly Operand<F>[];
   null?: boolean;
-} & (F['type'] extends Ordered ? Partial<Record<'lt' | 'lte' | 'gt' | 'gte', Operand<F>>> : unknown) &
+} & (F['type'] extends Ordered
+  ? Partial<Record<'lt' | 'lte' | 'gt' | 'gte', Operand<F>>>
+  : unknown) &
   (F['type'] extends 'text' ? { contains?: string; starts_with?: string } : unknown);
 
 type Condition<F extends Field> =
   | null
-  | (F['type'] extends 'json' | 'component' | 'blocks' ? { null?: boolean } : Operand<F> | Operators<F>);
+  | (F['type'] extends 'json' | 'component' | 'blocks'
+      ? { null?: boolean }
+      : Operand<F> | Operators<F>);
 
 /** Each field one relation away, with its path. */
 type Related<T extends AnyTypes, Fs extends Fields> = {
@@ -40,7 +44,10 @@ type Related<T extends AnyTypes, Fs extends Fields> = {
 type Conditions<Fs> = { [K in keyof Fs]?: Condition<Fs[K] & Field> };
 
 /** Conditions that must all hold. A plain value means `eq`, and null that there is no value. */
-export type Filters<T extends AnyTypes, Name extends NameIn<T>> = string extends keyof FieldsOf<T, Name>
+export type Filters<T extends AnyTypes, Name extends NameIn<T>> = string extends keyof FieldsOf<
+  T,
+  Name
+>
   ? Record<string, unknown>
   : Conditions<Queried<FieldsOf<T, Name>>> & {
       [Pair in Related<T, FieldsOf<T, Name>> as Pair[0]]?: Condition<Pair[1] & Field>;
@@ -64,15 +71,14 @@ type Populatable<Fs extends Fields> = Keys<Fs, Relation | 'media' | 'component' 
 type Paths<T extends AnyTypes, Fs extends Fields, P, IsPopulate> = Fs extends unknown
   ? string extends keyof Fs
     ? string
-    :
-        | (IsPopulate extends true ? Populatable<Fs> | '*' : keyof Fs & string)
-        | (P extends `${infer Head}.${infer Rest}`
-            ? Head extends Populatable<Fs>
-              ? `${Head}.${Paths<T, TargetOf<T, Fs[Head]>, Rest, IsPopulate>}`
-              : [Head, IsPopulate] extends ['*', true]
-                ? P
-                : never
-            : never)
+    : | (IsPopulate extends true ? Populatable<Fs> | '*' : keyof Fs & string)
+      | (P extends `${infer Head}.${infer Rest}`
+          ? Head extends Populatable<Fs>
+            ? `${Head}.${Paths<T, TargetOf<T, Fs[Head]>, Rest, IsPopulate>}`
+            : [Head, IsPopulate] extends ['*', true]
+              ? P
+              : never
+          : never)
   : never;
 
 type Checked<P, Valid> = P extends Valid ? P : Valid;
@@ -111,20 +117,26 @@ export interface Query<T extends AnyTypes, Name extends NameIn<T>, P = never, F 
 export function toSearch(query: object = {}): string {
   const search = new URLSearchParams();
   const add = (name: string, value: unknown, isFilter: boolean): void => {
-    const parts = typeof value === 'object' && value && !(value instanceof Date) ? Object.entries(value) : undefined;
+    const parts =
+      typeof value === 'object' && value && !(value instanceof Date)
+        ? Object.entries(value)
+        : undefined;
     // Left out, such a filter would match every entry.
     if (isFilter && (value === undefined || (parts?.length === 0 && name !== 'filters'))) {
-      throw new TypeError(`${name} is ${parts ? 'empty' : 'undefined'}: give it a value, or leave it out`);
+      throw new TypeError(
+        `${name} is ${parts ? 'empty' : 'undefined'}: give it a value, or leave it out`,
+      );
     }
     if (parts) {
       for (const [member, part] of parts) {
-        const isRepeated = Array.isArray(value) && (typeof part !== 'object' || part instanceof Date);
+        const isRepeated =
+          Array.isArray(value) && (typeof part !== 'object' || part instanceof Date);
         add(isRepeated ? name : `${name}[${member}]`, part, isFilter || name === 'filters');
       }
     } else if (value === null && isFilter) search.append(`${name}[null]`, 'true');
     else if (value instanceof Date) search.append(name, value.toISOString());
-    else if (value !== undefined && value !== null) search.append(name, `${value as string}`);
+    else if (value !== undefined && value !== null) search.append(name, value as string);
   };
   for (const [name, value] of Object.entries(query)) add(name, value, false);
-  return search.size > 0 ? `?${search}` : '';
+  return search.size > 0 ? `?${search.toString()}` : '';
 }

@@ -78,10 +78,17 @@ describe('createOnceFetch', () => {
     form.set('file', new Blob(['bytes']));
     const stream = { body: new Blob(['bytes']).stream(), duplex: 'half' };
     const request = new Request(url, { ...POST, body: 'bytes' });
-    for (const send of [() => post({ body: form }), () => post(stream), () => createOnceFetch(QUICK)(request)]) {
+    for (const send of [
+      () => post({ body: form }),
+      () => post(stream),
+      () => createOnceFetch(QUICK)(request),
+    ]) {
       script(503);
       await send();
-      const [first, second] = seen.map(({ request, body }) => [request.headers['content-type'], body]);
+      const [first, second] = seen.map(({ request, body }) => [
+        request.headers['content-type'],
+        body,
+      ]);
       expect([first![1], second]).toEqual([expect.stringContaining('bytes'), first]);
     }
   });
@@ -93,7 +100,12 @@ describe('createOnceFetch', () => {
     for (const later of ['3600', new Date(Date.now() + 3_600_000).toUTCString()]) {
       script([503, { 'retry-after': later }]);
       const error = await post().catch((thrown) => thrown);
-      expect([error.name, error.key, error.response.status, seen.length]).toEqual(['GaveUpError', seen[0]!.key, 503, 1]);
+      expect([error.name, error.key, error.response.status, seen.length]).toEqual([
+        'GaveUpError',
+        seen[0]!.key,
+        503,
+        1,
+      ]);
     }
   });
 
@@ -101,13 +113,16 @@ describe('createOnceFetch', () => {
     script(() => undefined);
     await expect(post({ deadlineMs: 100 })).rejects.toBeInstanceOf(GaveUpError);
     const caller = new AbortController();
-    script((response) => response.writeHead(503, { 'retry-after': '50' }).end(() => caller.abort('left')));
+    script((response) =>
+      response.writeHead(503, { 'retry-after': '50' }).end(() => caller.abort('left')),
+    );
     await expect(post({ signal: caller.signal })).rejects.toBe('left');
   });
 
   it("keeps an intent's key through reloads and an ended session, until the outcome is known", async () => {
     const items = new Map<string, string>();
-    const afterReload = () => createOnceFetch({ storage: storageOf(items), attempts: 1 })(url, { ...POST, intent: 'pay' });
+    const afterReload = () =>
+      createOnceFetch({ storage: storageOf(items), attempts: 1 })(url, { ...POST, intent: 'pay' });
     script(hangUp, 401, 201);
     await expect(afterReload()).rejects.toBeInstanceOf(GaveUpError);
     await expect(afterReload()).rejects.toMatchObject({ response: { status: 401 } });
@@ -129,7 +144,12 @@ describe('createClient', () => {
 
   it("spells a query as the server reads it, and keeps users' text as text", async () => {
     script();
-    const filters = { a: 'x&b=1', b: null, c: { in: ['1,2', 3] }, or: [{ d: { gt: new Date(0) } }] };
+    const filters = {
+      a: 'x&b=1',
+      b: null,
+      c: { in: ['1,2', 3] },
+      or: [{ d: { gt: new Date(0) } }],
+    };
     await notes().list({ filters, sort: ['-a', 'b'], q: undefined });
     const { pathname, searchParams } = new URL(seen[0]!.request.url!, url);
     expect([pathname, ...searchParams]).toEqual([
@@ -149,7 +169,8 @@ describe('createClient', () => {
     for (const filters of [{ owner: undefined }, { id: { in: [] } }, { or: [] }, { or: [{}] }]) {
       await expect(notes().list({ filters })).rejects.toThrow(/filters\[.* is (undefined|empty)/);
     }
-    for (const id of ['', '..', 'count']) await expect(notes().get(id)).rejects.toMatchObject({ status: 404 });
+    for (const id of ['', '..', 'count'])
+      await expect(notes().get(id)).rejects.toMatchObject({ status: 404 });
     expect(() => createClient({ url: 'localhost:3002' })).toThrow('must start with http');
     expect(seen).toEqual([]);
   });

@@ -1,5 +1,7 @@
 import { execFileSync } from 'node:child_process';
 
 export default function pack({ rootDir }) {
-  execFileSync(process.execPath, ['scripts/pack-module.js'], { cwd: rootDir, stdio: 'inherit' });
+  for (const script of ['scripts/pack-module.js', 'scripts/pack-client.js']) {
+    execFileSync(process.execPath, [script], { cwd: rootDir, stdio: 'inherit' });
+  }
 }

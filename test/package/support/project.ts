@@ -12,6 +12,7 @@ export const ROOT = fileURLToPath(new URL('../../..', import.meta.url));
 export const { version: VERSION } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
 export const MODULE_FOLDER = join(ROOT, 'release/onceward-nestjs');
 export const MODULE_TARBALL = `${MODULE_FOLDER}-${VERSION}.tgz`;
+export const CLIENT_TARBALL = join(ROOT, `release/onceward-client-${VERSION}.tgz`);
 
 /** What npm needs to reach its registry stays; a developer's own settings for the product don't. */
 const PRODUCT_SETTING = /^(REDIS_URL|DATABASE_|IDEMPOTENCY_|LYEVE_|JWT_|NODE_ENV|NODE_PATH)/;

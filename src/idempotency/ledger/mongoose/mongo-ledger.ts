@@ -97,12 +97,9 @@ export class MongoLedger extends ReceiptLedger<MongoTransaction> {
       return { replaceOne: { filter, replacement, upsert: true } };
     });
     try {
-      await this.query(
-        async ({ receipts }, options) => {
-await receipts.bulkWrite(writes, options);
-},
-        true,
-      );
+      await this.query(async ({ receipts }, options) => {
+        await receipts.bulkWrite(writes, options);
+      }, true);
       return true;
     } catch (error) {
       if (isDuplicateKey(error)) return false;

@@ -61,11 +61,9 @@ export class MongoOutboxTable implements OutboxTable {
     const updates = settlements.flatMap(updateFor);
     const ended = settlements.filter(({ kind }) => kind === 'handled' || kind === 'dead');
     if (updates.length > 0) {
-      await this.runner.write(
-        async ({ outbox }, options) => {
-await outbox.bulkWrite(updates, options);
-},
-      );
+      await this.runner.write(async ({ outbox }, options) => {
+        await outbox.bulkWrite(updates, options);
+      });
     }
     if (ended.length > 0) await this.runner.writeAtomically(removal(ended));
   }

@@ -23,10 +23,10 @@ export class MongoStore extends IdempotencyStore {
   };
 
   constructor(
- private readonly keys: Collections['keys'],
- private readonly share: PoolShare,
- private readonly timeoutMs: number,
-) {
+    private readonly keys: Collections['keys'],
+    private readonly share: PoolShare,
+    private readonly timeoutMs: number,
+  ) {
     super();
   }
 
@@ -53,10 +53,12 @@ export class MongoStore extends IdempotencyStore {
     const { owner, request, answer, ttlMs, evenIfFree = false } = completion;
     const { status, payload } = answer;
     const $set = { request: textOf(request), status, payload, expiresAt: fromNow(ttlMs) };
-    const { matchedCount } = await this.use((keys) => keys.updateOne(heldBy(id, owner), {
-      $set,
-      $unset: { owner: true },
-    }));
+    const { matchedCount } = await this.use((keys) =>
+      keys.updateOne(heldBy(id, owner), {
+        $set,
+        $unset: { owner: true },
+      }),
+    );
     return matchedCount === 1 || (evenIfFree && this.putIfFree(id, $set));
   }
 
@@ -65,19 +67,26 @@ export class MongoStore extends IdempotencyStore {
   }
 
   async peek(id: ScopedKey): Promise<RequestDigest | undefined> {
-    const found = await this.use((keys) => keys.findOne(live(selected(id)), { projection: { request: 1 } }));
+    const found = await this.use((keys) =>
+      keys.findOne(live(selected(id)), { projection: { request: 1 } }),
+    );
     return found ? requestOf(found) : undefined;
   }
 
   async countReplay(id: ScopedKey): Promise<void> {
-    await this.use((keys) => keys.updateOne(live({ ...selected(id), ...FINISHED }), { $inc: { replayCount: 1 } }));
+    await this.use((keys) =>
+      keys.updateOne(live({ ...selected(id), ...FINISHED }), { $inc: { replayCount: 1 } }),
+    );
   }
 
   async list({ tenantId, userId, limit, offset }: ListQuery): Promise<KeyPage> {
     const filter = live({ ...ofTenant(tenantId), ...(userId && { user: JSON.stringify(userId) }) });
     const page = { ...NEWEST_FIRST, skip: offset, limit, projection: { payload: 0 } };
     const found = await this.use((keys) => keys.find(filter, page).toArray());
-    return { keys: found.map(recordOf), total: await this.use((keys) => keys.countDocuments(filter)) };
+    return {
+      keys: found.map(recordOf),
+      total: await this.use((keys) => keys.countDocuments(filter)),
+    };
   }
 
   async count(tenantId: string): Promise<KeyCounts> {
@@ -90,7 +99,9 @@ export class MongoStore extends IdempotencyStore {
   }
 
   async find(selector: KeySelector): Promise<KeyRecord[]> {
-    return (await this.use((keys) => keys.find(live(selected(selector)), NEWEST_FIRST).toArray())).map(recordOf);
+    return (
+      await this.use((keys) => keys.find(live(selected(selector)), NEWEST_FIRST).toArray())
+    ).map(recordOf);
   }
 
   /** No receipt could make up for a deletion that a failover has lost. */
@@ -134,11 +145,11 @@ export class MongoStore extends IdempotencyStore {
       ...content,
     };
     try {
-      await this.use((keys) => keys.replaceOne(
-        { _id: documentIdOf(id), expiresAt: { $lte: createdAt } },
-        document,
-        { upsert: true },
-      ));
+      await this.use((keys) =>
+        keys.replaceOne({ _id: documentIdOf(id), expiresAt: { $lte: createdAt } }, document, {
+          upsert: true,
+        }),
+      );
       return true;
     } catch (error) {
       if (isDuplicateKey(error)) return false;

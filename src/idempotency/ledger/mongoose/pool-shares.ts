@@ -28,7 +28,8 @@ export const plainWrites = new WeakMap<object, PoolShare>();
  */
 export function reserveConnection(client: mongo.MongoClient): void {
   const { maxPoolSize } = client.options;
-  if (maxPoolSize > 1 && !plainWrites.has(client)) plainWrites.set(client, new PoolShare(maxPoolSize - 1));
+  if (maxPoolSize > 1 && !plainWrites.has(client))
+    plainWrites.set(client, new PoolShare(maxPoolSize - 1));
 }
 
 /** A third of the pool. With all of it, a crowd of repeats would starve the work that they wait for. */

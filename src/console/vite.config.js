@@ -43,6 +43,8 @@ export default defineConfig({
     assetsInlineLimit: 0,
     cssCodeSplit: false,
     license: { fileName: 'licenses.md' },
+    // The text editor is one chunk, which only forms with rich text load.
+    chunkSizeWarningLimit: 700,
     reportCompressedSize: false,
     rolldownOptions: {
       // "use client" in libraries means nothing without server rendering.

@@ -62,6 +62,7 @@ export function useBrowser() {
   let contexts: BrowserContext[] = [];
   let errors: string[] = [];
   let expected: string[] = [];
+  const framed: string[] = [];
 
   beforeAll(async () => {
     browser = await launchChromium();
@@ -91,7 +92,8 @@ export function useBrowser() {
     });
     context.on('request', (request) => {
       const url = request.url();
-      if (url.startsWith('http') && !url.startsWith(`${baseURL}/`)) errors.push(`Asked for ${url}`);
+      const isOwn = [baseURL, ...framed].some((origin) => url.startsWith(`${origin}/`));
+      if (url.startsWith('http') && !isOwn) errors.push(`Asked for ${url}`);
     });
     return context.newPage();
   }
@@ -108,6 +110,8 @@ export function useBrowser() {
       await signIn(page, email);
       return page;
     },
+    /** Lets pages load a site that the test has started, as a preview does. */
+    allowSite: (origin: string) => void framed.push(origin),
     /** Chromium logs every request that fails, also those that a test means to fail. */
     expectFailures(...causes: (number | string)[]) {
       expected.push(

@@ -25,6 +25,8 @@ export async function preparePages({ root, cms, database }: CmsSuite) {
   await ok(root.post('/api/admin/tenants', { slug: 'staging', name: 'Staging' }));
   await stored(root, file(`${'A long name '.repeat(9)}.png`, await picture(9, 6).png().toBuffer()));
   await strand(database, 'w'.repeat(255), ['a.long.topic.'.repeat(9)]);
+  const quote = { name: 'quote', fields: [{ name: 'text', field_type: 'text' }] };
+  await ok(root.post('/api/admin/components', quote));
   await cms.addUser(root, 'editor');
   const webhook = { name: 'Site', url: 'https://site.test/', events: ['after_delete'] };
   await addRule(root, POSTS, { method: 'POST' });
@@ -35,6 +37,7 @@ export async function preparePages({ root, cms, database }: CmsSuite) {
     '/delivery/webhooks': await ok(root.post('/api/admin/webhooks', webhook)),
     '/insight/observability/request-capture': (await captured(root, ''))[0],
     '/content/entries': { type: 'post', id: post.id },
+    '/content/components': { component: 'quote' },
     '/content/types': { type: 'post' },
   };
   const urlOf = (path: string) =>

@@ -1,6 +1,4 @@
-import { join } from 'node:path';
 import { beforeAll, describe, expect, it } from '@jest/globals';
-import type { Page } from 'playwright-core';
 import { useCms } from '../support/cms-suite.js';
 import {
   button,
@@ -11,29 +9,8 @@ import {
   useBrowser,
 } from './browser.js';
 import { FormRules } from './form-rules.js';
-import { loaded, OPENERS, preparePages, visit } from './page-list.js';
-
-const PHONE = { width: 375, height: 740 };
-const DESKTOP = { width: 1440, height: 900 };
-
-/** All of axe's rules run once; in the other looks, those whose result the look can change. */
-const LOOKS = [
-  {
-    look: 'phone',
-    viewport: PHONE,
-    colorScheme: 'light',
-    rules: ['scrollable-region-focusable', 'target-size', 'button-name'],
-  },
-  { look: 'dark', viewport: DESKTOP, colorScheme: 'dark', rules: ['color-contrast'] },
-  { look: 'light', viewport: DESKTOP, colorScheme: 'light', rules: undefined },
-] as const;
-
-/** Runs in the page. */
-function hidesSubmit() {
-  const submit = document.querySelector('.dialog .form-actions [type=submit]');
-  const bottom = (element: Element) => element.getBoundingClientRect().bottom;
-  return submit !== null && bottom(submit) > bottom(submit.closest('.dialog')!);
-}
+import { flawsOf, PHONE } from './looks.js';
+import { OPENERS, preparePages, visit } from './page-list.js';
 
 describe('every page of the console', () => {
   const suite = useCms('sqlite');
@@ -41,24 +18,6 @@ describe('every page of the console', () => {
   let urls: Map<string, string>;
 
   beforeAll(async () => void (urls = await preparePages(suite)));
-
-  /** Checks the page in each look. With CONSOLE_SCREENSHOTS set to a folder, leaves pictures there. */
-  async function flawsOf(page: Page, name: string) {
-    await loaded(page);
-    const folder = process.env.CONSOLE_SCREENSHOTS;
-    const flaws = [];
-    for (const { look, viewport, colorScheme, rules } of LOOKS) {
-      await page.setViewportSize(viewport);
-      await page.emulateMedia({ colorScheme });
-      const found = await seriousAxeFindings(page, rules);
-      const width = await page.evaluate<number>('document.documentElement.scrollWidth');
-      if (width > viewport.width) found.push('it scrolls sideways');
-      if (await page.evaluate(hidesSubmit)) found.push("a dialog's submit button is out of sight");
-      if (folder) await page.screenshot({ path: join(folder, `${look}-${name}.png`) });
-      flaws.push(...found.map((flaw) => `${name}, ${look}: ${flaw}`));
-    }
-    return flaws;
-  }
 
   it('opens at its own URL, fits and is accessible: light, dark and on a phone', async () => {
     const page = await browser.open(suite.cms.adminUrl);

@@ -21,10 +21,14 @@ describe('serving the console', () => {
     },
   );
 
-  it('allows the page nothing inline and nothing from elsewhere', async () => {
+  it('allows the page nothing inline, and nothing from elsewhere but a framed preview', async () => {
     const policy = String((await get('/')).headers['content-security-policy']);
     expect(policy).toContain("default-src 'none'");
-    const sources = policy.split('; ').flatMap((directive) => directive.split(' ').slice(1));
+    const others = ['frame-src http: https:', 'trusted-types ProseMirrorClipboard'];
+    const sources = policy
+      .split('; ')
+      .filter((directive) => !others.includes(directive))
+      .flatMap((directive) => directive.split(' ').slice(1));
     expect(new Set(sources)).toEqual(new Set(["'none'", "'self'", "'script'", 'blob:']));
     expect(policy.match(/[^;]*blob:/g)).toEqual([" img-src 'self' blob:"]);
   });

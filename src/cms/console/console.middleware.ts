@@ -5,7 +5,7 @@ import expressStaticGzip from 'express-static-gzip';
 
 const BUILD = fileURLToPath(new URL('../../console', import.meta.url));
 
-/** Nothing inline, nothing from another origin, and no way to turn a string into markup. */
+/** Nothing inline, no code from another origin, and no way to put a string into the page as markup. */
 const CONTENT_SECURITY_POLICY = [
   "default-src 'none'",
   "script-src 'self'",
@@ -14,10 +14,14 @@ const CONTENT_SECURITY_POLICY = [
   "img-src 'self' blob:",
   "font-src 'self'",
   "connect-src 'self'",
+  // A preview shows the site of whichever tenant signs in, which this response can't know.
+  'frame-src http: https:',
   "base-uri 'none'",
   "form-action 'none'",
   "frame-ancestors 'none'",
   "require-trusted-types-for 'script'",
+  // The editor reads pasted HTML through this policy, into a document that has no window.
+  'trusted-types ProseMirrorClipboard',
 ].join('; ');
 
 /**

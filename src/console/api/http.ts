@@ -22,6 +22,7 @@ export class ApiError extends Error {
     readonly fieldErrors: readonly FieldError[] = [],
     readonly headers = new Headers(),
     readonly entry?: BlockingEntry,
+    readonly code?: string,
   ) {
     super(message);
   }
@@ -95,6 +96,7 @@ export function toError(
     const body = JSON.parse(text) as {
       error?: string;
       message?: string;
+      code?: string;
       errors?: FieldError[];
       entry_id?: string;
       schema_name?: string;
@@ -105,7 +107,14 @@ export function toError(
     const message = body.message ?? body.error ?? fallback;
     const errors = body.errors ?? refused;
     const { entry_id: id, schema_name: type, in_bin: inBin } = body;
-    return new ApiError(status, message, errors, headers, id ? { id, type, inBin } : undefined);
+    return new ApiError(
+      status,
+      message,
+      errors,
+      headers,
+      id ? { id, type, inBin } : undefined,
+      body.code,
+    );
   } catch {
     return new ApiError(status, fallback, [], headers);
   }

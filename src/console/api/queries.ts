@@ -8,7 +8,8 @@ import { usePaging, type Paging } from '../lib/use-paging.js';
 import { useWorkspace } from '../session/workspace.js';
 import { callApi } from './client.js';
 import { ApiError, type Exchange } from './http.js';
-import type { AccessRule, ApiKey, ContentType, Page, User } from './types.js';
+
+import type { AccessRule, ApiKey, Component, ContentType, Locales, Page, User } from './types.js';
 
 export type Query<Data> = UseQueryResult<Data>;
 
@@ -80,6 +81,12 @@ export function usePagedRead<Row>(
 export const useContentTypes = (): Query<readonly ContentType[]> => useRead('/schemas');
 
 export const useAccessRules = (): Query<readonly AccessRule[]> => useRead('/permissions');
+
+export const useComponents = (enabled = true): Query<readonly Component[]> =>
+  useRead('/components', { enabled });
+
+export const LOCALES_ROUTE = '/localization/locales';
+export const useLocales = (enabled = true): Query<Locales> => useRead(LOCALES_ROUTE, { enabled });
 
 /** The emails and API key names that this tenant knows, by the caller's id. */
 export function useCallers(): ReadonlyMap<string, string> {

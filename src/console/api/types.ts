@@ -66,29 +66,67 @@ export interface ValidationRule {
   };
 }
 
+export type TextFormat = 'html' | 'markdown';
+
 export interface FieldDefinition {
   readonly name: string;
   readonly field_type: FieldType;
+  readonly label?: string;
+  readonly help?: string;
+  readonly multiple?: boolean;
+  readonly localized?: boolean;
+  readonly format?: TextFormat | null;
+  readonly from?: string;
+  readonly accept?: readonly string[];
+  readonly component?: string;
+  readonly components?: readonly string[];
+  /** The definitions of the components that it names. The console adds them for an entry's form. */
+  readonly shapes?: readonly Component[];
   readonly required?: boolean;
   readonly unique?: boolean;
   readonly indexed?: boolean;
   readonly default?: unknown;
   readonly validation?: readonly ValidationRule[];
   readonly relation_to?: string;
-  readonly relation_type?: 'belongs_to' | 'many_to_many';
+  readonly relation_type?: 'belongs_to' | 'many_to_many' | 'has_many' | 'has_one';
+  readonly via?: string;
   readonly private?: boolean;
   readonly on_delete?: 'cascade' | 'restrict';
   readonly renamed_from?: string;
 }
 
-export interface ContentType {
+/** What content types and components share. */
+export interface Definition {
   readonly name: string;
   readonly display_name?: string | null;
   readonly fields: readonly FieldDefinition[];
+  readonly version?: number;
+}
+
+export interface Component extends Definition {
+  readonly used_by?: Readonly<Record<'types' | 'components', readonly string[]>>;
+}
+
+export interface ContentType extends Definition {
+  readonly single?: boolean;
+  readonly preview_url?: string | null;
   readonly with_draft_publish?: boolean;
   readonly with_soft_delete?: boolean;
   readonly public_read?: boolean;
-  readonly version?: number;
+}
+
+export interface Locales {
+  readonly default_locale: string;
+  readonly enabled_locales: readonly string[];
+  readonly fallback_chain: readonly string[];
+  readonly version: number;
+}
+
+export interface Translation {
+  readonly status: 'published' | 'draft';
+  readonly has_draft: boolean;
+  readonly outdated: boolean;
+  readonly outdated_fields: readonly string[];
 }
 
 export interface Entry {
@@ -101,6 +139,10 @@ export interface Entry {
   readonly publish_error?: string | null;
   /** For editors. */
   readonly created_by?: string | null;
+  /** These two are there for editors, on a type with localized fields. */
+  readonly translations?: Readonly<Partial<Record<string, Translation>>>;
+  readonly fallback_fields?: readonly string[];
+  readonly published_at?: string | null;
   readonly created_at: string;
   readonly updated_at: string;
 }

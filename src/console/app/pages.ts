@@ -4,6 +4,8 @@ import {
   FileText,
   Images,
   KeyRound,
+  Languages,
+  Puzzle,
   Radar,
   Repeat2,
   ScrollText,
@@ -85,6 +87,28 @@ export const PAGES: readonly PageRoute[] = [
     path: `${PATHS.contentTypes}/:type/edit`,
     role: 'admin',
     Component: lazy(() => import('../features/content-types/edit-type-page.js')),
+  },
+  {
+    path: PATHS.components,
+    role: 'admin',
+    link: { section: 'Content', label: 'Components', icon: Puzzle },
+    Component: lazy(() => import('../features/content-types/components-page.js')),
+  },
+  {
+    path: `${PATHS.components}/new`,
+    role: 'admin',
+    Component: lazy(() => import('../features/content-types/component-page.js')),
+  },
+  {
+    path: `${PATHS.components}/:component/edit`,
+    role: 'admin',
+    Component: lazy(() => import('../features/content-types/component-page.js')),
+  },
+  {
+    path: PATHS.locales,
+    role: 'admin',
+    link: { section: 'Content', label: 'Locales', icon: Languages },
+    Component: lazy(() => import('../features/locales/locales-page.js')),
   },
   {
     path: PATHS.webhooks,

@@ -7,6 +7,8 @@ export const PATHS = {
   accept: '/sign-in/accept',
   entries: '/content/entries',
   contentTypes: '/content/types',
+  components: '/content/components',
+  locales: '/content/locales',
   media: '/content/media',
   webhooks: '/delivery/webhooks',
   users: '/access/users',

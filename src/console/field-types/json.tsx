@@ -21,6 +21,6 @@ export const json: FieldType = {
   },
   column: () => undefined,
   conditions: () => PRESENCE,
-  flags: () => ['required', 'unique', 'private'],
+  flags: () => ['required', 'unique', 'private', 'localized'],
   rules: [],
 };

@@ -1,5 +1,8 @@
+import type { ReactNode } from 'react';
 import { FilePreview, MediaField } from '../features/media/media-field.js';
-import { plainProps, PRESENCE, SCALAR, type FieldType } from './field-type.js';
+import { describeAccepted, FILE_KINDS } from '../features/media/model.js';
+import { Checkboxes, ChoiceGroup, type Option } from '../forms/inputs.js';
+import { plainProps, PRESENCE, SCALAR, type FieldType, type SettingsProps } from './field-type.js';
 
 export const media: FieldType = {
   ...SCALAR,
@@ -7,6 +10,7 @@ export const media: FieldType = {
   Input: (props) => (
     <MediaField
       {...plainProps(props)}
+      accept={props.field?.accept}
       isPublic={Boolean(props.owner?.public_read) && !props.field?.private}
     />
   ),
@@ -14,5 +18,25 @@ export const media: FieldType = {
   column: () => undefined,
   conditions: () => PRESENCE,
   rules: [],
-  settings: { Inputs: () => <span />, pick: () => ({}), describe: () => [] },
+  takesNoDefault: true,
+  settings: {
+    Inputs: MediaSettings,
+    initial: ({ accept = [] }) => ({ accept }),
+    pick: ({ accept }) => ({ accept: accept?.length ? accept : undefined }),
+    describe: ({ accept }) => (accept ? [`Only ${describeAccepted(accept)}`] : []),
+  },
 };
+
+function MediaSettings({ path, entered: { accept = [] } }: SettingsProps): ReactNode {
+  const kinds = [...new Set([...FILE_KINDS.keys(), ...accept])];
+  return (
+    <div className="builder-choices">
+      <ChoiceGroup label="Accept only">
+        <Checkboxes
+          name={`${path}.accept`}
+          options={kinds.map((kind): Option => [kind, describeAccepted([kind])])}
+        />
+      </ChoiceGroup>
+    </div>
+  );
+}

@@ -1,21 +1,27 @@
 import { Link2 } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import { useWatch } from 'react-hook-form';
 import { useContentTypes } from '../api/queries.js';
 import type { ContentType, FieldDefinition } from '../api/types.js';
 import { entryTitle } from '../features/entries/model.js';
 import { EntryPicker } from '../features/entries/relations/entry-picker.js';
+import { LinkingEntries } from '../features/entries/relations/linking-entries.js';
 import { LinkedEntry, type KnownEntry } from '../features/entries/relations/linked-entry.js';
 import { Field } from '../forms/field.js';
 import { SelectField, type Option } from '../forms/inputs.js';
 import { Button } from '../ui/button.js';
-import { IS, IS_NOT, PRESENCE, SCALAR, type FieldType, type InputProps } from './field-type.js';
+import { IS, IS_NOT, plainProps, PRESENCE, SCALAR } from './field-type.js';
+import type { FieldType, InputProps, SettingsProps } from './field-type.js';
 
 const LINKS_TO = { belongs_to: 'One entry', many_to_many: 'Many entries' };
+const LINKED_FROM = { has_many: 'Entries that link here', has_one: 'The entry that links here' };
+const KINDS = { ...LINKS_TO, ...LINKED_FROM };
 const ON_DELETE = { restrict: 'Refuse the delete', cascade: 'Delete the entries that link to it' };
 
 const isMany = (field?: FieldDefinition): boolean => field?.relation_type === 'many_to_many';
-const takesOnDelete = (field: FieldDefinition): boolean => !isMany(field) && !!field.required;
+const isOne = (field: FieldDefinition): boolean => field.relation_type === 'belongs_to';
+const isReverse = (field?: FieldDefinition): boolean => (field?.relation_type ?? '') in LINKED_FROM;
+const takesOnDelete = (field: FieldDefinition, inComponent: boolean): boolean =>
+  isOne(field) && !!field.required && !inComponent;
 
 /** A form holds the ids, joined by commas. */
 const splitIds = (text: string): string[] => text.split(',').filter(Boolean);
@@ -31,7 +37,13 @@ const useTarget = (field?: FieldDefinition): ContentType | undefined =>
 
 export const relation: FieldType = {
   label: 'Relation',
-  Input: RelationInput,
+  Input: (props) =>
+    isReverse(props.field) && !props.compact ? (
+      <ReverseInput {...props} />
+    ) : (
+      <RelationInput {...props} />
+    ),
+  computed: isReverse,
   format: (value) =>
     entriesIn(value)
       .map(({ id }) => id)
@@ -46,25 +58,38 @@ export const relation: FieldType = {
     return [...new Set([...kept, ...[...own].filter((id) => !before.has(id))])].join(',');
   },
   Value: Links,
-  column: (field) => (isMany(field) ? undefined : 'wide'),
+  column: (field) => (isOne(field) ? 'wide' : undefined),
   Cell: LinkCell,
   populated: true,
-  otherKeys: (field) => (isMany(field) ? [] : [`${field.name}_id`]),
+  otherKeys: (field) => (isOne(field) ? [`${field.name}_id`] : []),
   conditions: (field) =>
-    isMany(field)
+    !isOne(field)
       ? [{ ...IS, label: 'include' }, { ...IS_NOT, label: 'do not include' }, ...PRESENCE]
       : SCALAR.conditions(),
-  flags: (field) => (isMany(field) ? ['private'] : ['required', 'unique', 'private']),
+  flags: (field) => {
+    if (isReverse(field)) return ['private'];
+    return isMany(field)
+      ? ['private', 'localized']
+      : ['required', 'unique', 'private', 'localized'];
+  },
   rules: [],
+  takesNoDefault: true,
   settings: {
     Inputs: RelationSettings,
-    pick: (entered) => ({
+    initial: ({
+      relation_to = '',
+      relation_type = 'belongs_to',
+      via = '',
+      on_delete = 'restrict',
+    }) => ({ relation_to, relation_type, via, on_delete }),
+    pick: (entered, inComponent) => ({
       relation_to: entered.relation_to,
       relation_type: entered.relation_type,
-      on_delete: takesOnDelete(entered) ? entered.on_delete : undefined,
+      via: isReverse(entered) ? entered.via : undefined,
+      on_delete: takesOnDelete(entered, inComponent) ? entered.on_delete : undefined,
     }),
-    describe: ({ relation_type = 'belongs_to', relation_to, on_delete }) => [
-      `${LINKS_TO[relation_type]} of ${relation_to}`,
+    describe: ({ relation_type = 'belongs_to', relation_to, via, on_delete }) => [
+      `${KINDS[relation_type]} of ${relation_to}${via ? `, by ${via}` : ''}`,
       ...(on_delete ? [`On delete: ${ON_DELETE[on_delete]}`] : []),
     ],
   },
@@ -126,6 +151,21 @@ function RelationInput({ field, saved, readOnly, compact, ...props }: InputProps
   );
 }
 
+function ReverseInput(props: InputProps): ReactNode {
+  const { field, entryPath } = props;
+  const target = useTarget(field);
+  if (!target || !entryPath) return null;
+  return (
+    <Field
+      {...plainProps(props)}
+      hint={props.hint ?? 'To change these, edit the entries themselves.'}
+      group
+    >
+      {() => <LinkingEntries type={target} route={`${entryPath}/relations/${field?.name}`} />}
+    </Field>
+  );
+}
+
 function Links({ field, text }: { field: FieldDefinition; text: string }): ReactNode {
   const target = useTarget(field);
   return (
@@ -142,23 +182,41 @@ function LinkCell({ field, value }: { field: FieldDefinition; value: unknown }):
     .join();
 }
 
-function RelationSettings(props: { path: string; typeNames: readonly string[] }): ReactNode {
-  const { path, typeNames } = props;
-  const entered = useWatch<Partial<Record<string, FieldDefinition>>, string>({ name: path });
+function RelationSettings({ path, entered, owner, inComponent }: SettingsProps): ReactNode {
+  const saved = useContentTypes().data ?? [];
+  const types = inComponent ? saved : [...saved.filter(({ name }) => name !== owner.name), owner];
+  const linksBack = types
+    .find(({ name }) => name === entered.relation_to)
+    ?.fields.filter(
+      (field) =>
+        field.field_type === 'relation' && field.relation_to === owner.name && !isReverse(field),
+    );
+  const choices = (named: readonly { name: string }[] = []): Option[] => [
+    ['', 'Choose…'],
+    ...named.filter(({ name }) => name).map(({ name }): Option => [name, name]),
+  ];
   return (
     <>
       <SelectField
         name={`${path}.relation_to`}
         label="Related type"
         required
-        options={[['', 'Choose…'], ...typeNames.map((name): Option => [name, name])]}
+        options={choices(types)}
       />
       <SelectField
         name={`${path}.relation_type`}
         label="Links to"
-        options={Object.entries(LINKS_TO)}
+        options={Object.entries(inComponent ? LINKS_TO : KINDS)}
       />
-      {entered && takesOnDelete(entered) && (
+      {isReverse(entered) && (
+        <SelectField
+          name={`${path}.via`}
+          label="By their field"
+          required
+          options={choices(linksBack)}
+        />
+      )}
+      {takesOnDelete(entered, inComponent) && (
         <div className="builder-on-delete">
           <SelectField
             name={`${path}.on_delete`}

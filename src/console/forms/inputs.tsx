@@ -9,9 +9,12 @@ type InputOptions = Pick<
 >;
 
 export function TextField(props: FieldProps & InputOptions & { mono?: boolean }): ReactNode {
-  const { name, label, hint, required, check, mono, ...input } = props;
+  const { name, label, hint, required, mayBeEmpty, check, mono, ...input } = props;
   return (
-    <Field {...{ name, label, hint, required, check }} verbatim={input.type === 'password'}>
+    <Field
+      {...{ name, label, hint, required, mayBeEmpty, check }}
+      verbatim={input.type === 'password'}
+    >
       {(control) => (
         <input autoComplete="off" className={clsx('input', { mono })} {...input} {...control} />
       )}

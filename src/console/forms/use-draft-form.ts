@@ -25,7 +25,7 @@ interface DraftFormOptions<Values, Result> extends Omit<SubmissionOptions<Values
   readonly initial: Values;
   /** Keeps these fields, and the request, out of the tab's storage. */
   readonly secretFields?: readonly string[];
-  readonly save: (values: Values, create: Create<Result>) => Promise<Result>;
+  readonly save: (values: Values, create: Create<Result>, ask: Ask) => Promise<Result>;
   /** Set where `save` writes nothing, so that the page's data is not read again. */
   readonly writesNothing?: boolean;
   /** Names the record that an earlier attempt created, and the choice of going on with it. */
@@ -105,7 +105,7 @@ export function useDraftForm<Values extends FieldValues, Result>(
     };
 
     try {
-      const result = await options.save(values, create);
+      const result = await options.save(values, create, ask);
       dropDraft(name);
       setRestored(undefined);
       if (!options.writesNothing) await reloadQueries();

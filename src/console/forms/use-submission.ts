@@ -3,7 +3,9 @@ import { get, type FieldValues, type Path, type UseFormReturn } from 'react-hook
 import { describeError } from '../api/errors.js';
 import { ApiError, type FieldError } from '../api/http.js';
 import { useRunner } from '../api/use-action.js';
+import { humanize } from '../lib/format.js';
 import { useQuestion, type Ask } from '../ui/question.js';
+import { isPartName } from './field.js';
 
 /** Ends a submission without a message, because the user chose to keep editing. */
 export class Declined extends Error {}
@@ -59,9 +61,16 @@ export function useSubmission<Values extends FieldValues>(
       const shown = { message: describeError(withoutName(message, field)) };
       form.setError(input as Path<Values>, shown, { shouldFocus: index === 0 });
     });
+    const parts = errors.filter(({ input }) => isPartName(input));
+    for (const { input, field, message } of parts) {
+      form.setError(`root.${input}`, { message: describeError(withoutName(message, field)) });
+    }
+    // A collapsed block opens first.
+    if (placed.length === 0 && parts.length > 0)
+      requestAnimationFrame(() => focusFirstError(element));
     const others = errors.filter((each) => !placed.includes(each));
     if (errors.length === 0) setProblem(describeError(error));
-    else setProblem(others.map(({ message }) => describeError(message)).join(' ') || undefined);
+    else setProblem(others.map(withPlace).join(' ') || undefined);
   };
 
   const onSubmit = (event: SyntheticEvent<HTMLFormElement>): void => {
@@ -85,6 +94,21 @@ export function useSubmission<Values extends FieldValues>(
 /** Under its input, "fields.2.name is taken" reads better as "This is taken". */
 const withoutName = (message: string, field: string): string =>
   message.startsWith(`${field} `) ? `This${message.slice(field.length)}` : message;
+
+/** "body.2.image is required" reads better as "Body › 3 › Image is required". */
+function withPlace({ input, field, message }: FieldError & { input: string }): string {
+  if (!isPartName(input)) return describeError(message);
+  const steps = field
+    .split('.')
+    .map((step) => (/^\d+$/.test(step) ? Number(step) + 1 : humanize(step)));
+  return describeError(message.replace(field, steps.join(' › ')));
+}
+
+function focusFirstError(form: HTMLFormElement): void {
+  const field = form.querySelector('.field:has(> .field-notes > .field-error)');
+  const controls = 'input, textarea, select, [contenteditable], button:not([role=toolbar] *)';
+  field?.querySelector<HTMLElement>(controls)?.focus();
+}
 
 function fieldErrorsIn<Values>(
   error: unknown,

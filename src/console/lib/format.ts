@@ -37,3 +37,14 @@ export function asText(value: unknown): string {
   if (value === null || value === undefined) return '';
   return typeof value === 'string' ? value : JSON.stringify(value);
 }
+
+const LANGUAGES = new Intl.DisplayNames('en', { type: 'language', languageDisplay: 'standard' });
+
+/** `fr-CA` becomes "French (Canada)". Text that is no locale stays as it is. */
+export function localeName(tag: string): string {
+  try {
+    return LANGUAGES.of(tag.replaceAll('_', '-')) ?? tag;
+  } catch {
+    return tag;
+  }
+}

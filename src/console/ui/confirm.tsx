@@ -13,6 +13,8 @@ interface ConfirmationProps<Result> {
   /** What the confirming button says, such as "Delete user". */
   readonly action: string;
   readonly consequence: ReactNode;
+  /** For an action that destroys nothing. */
+  readonly harmless?: boolean;
   /** Text to type first, for what destroys a great deal. */
   readonly mustType?: string;
   /** Holds the action back, as while what it would do is being read. */
@@ -120,7 +122,7 @@ function ConfirmationBody<Result>(
           Cancel
         </Button>
         <Button
-          variant="danger"
+          variant={props.harmless ? 'primary' : 'danger'}
           pending={pending}
           disabled={typed !== mustType || props.blocked}
           onClick={() => run()}

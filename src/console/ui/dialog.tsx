@@ -17,6 +17,8 @@ interface DialogProps {
   readonly description?: ReactNode;
   /** A drawer or menu slides in from the side, and a click beside it closes it. */
   readonly kind?: 'modal' | 'wide' | 'alert' | 'drawer' | 'menu';
+  /** Places the focus once it has closed. By default the focus returns to its opener. */
+  readonly finalFocus?: () => void;
   readonly onClose: () => void;
   readonly children: ReactNode;
 }
@@ -67,7 +69,7 @@ function rescueFocus(): void {
 
 /** Open for as long as it is rendered. */
 export function Dialog(props: DialogProps): ReactNode {
-  const { title, description, kind = 'modal', onClose, children } = props;
+  const { title, description, kind = 'modal', finalFocus, onClose, children } = props;
   const popup = useRef<HTMLDivElement>(null);
   const [state] = useState<DialogState>({ holders: new Set(), dismissHandlers: new Set() });
   useEffect(() => () => void requestAnimationFrame(rescueFocus), []);
@@ -83,6 +85,7 @@ export function Dialog(props: DialogProps): ReactNode {
           ref={popup}
           className={`dialog dialog-${kind} stack`}
           role={kind === 'alert' ? 'alertdialog' : 'dialog'}
+          finalFocus={finalFocus}
           initialFocus={() => popup.current && firstFocusIn(popup.current)}
         >
           <div className="dialog-header">

@@ -13,6 +13,7 @@ interface PageProps {
   readonly description?: ReactNode;
   readonly actions?: ReactNode;
   readonly narrow?: boolean;
+  readonly wide?: boolean;
   readonly children: ReactNode;
 }
 
@@ -23,10 +24,10 @@ export function useDocumentTitle(title: string): void {
 }
 
 export function Page(props: PageProps): ReactNode {
-  const { title, trail = [], description, actions, narrow, children } = props;
+  const { title, trail = [], description, actions, narrow, wide, children } = props;
   useDocumentTitle(title);
   return (
-    <div className={clsx('page stack', narrow && 'page-narrow')}>
+    <div className={clsx('page stack', narrow && 'page-narrow', wide && 'page-wide')}>
       <header className="page-header">
         <div>
           <ol className="trail" aria-label="Breadcrumb">

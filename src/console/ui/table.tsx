@@ -5,6 +5,8 @@ import type { ReactNode } from 'react';
 export interface Column<Row> {
   readonly title: string;
   readonly cell: (row: Row) => ReactNode;
+  /** Stands before the title, as a checkbox for all rows does. */
+  readonly lead?: ReactNode;
   /**
    * `text` and `prose` share the spare width: the first is cut short, and the second wraps. The
    * others are as wide as their content.
@@ -37,7 +39,7 @@ export function Table<Row>({ label, columns, rows, rowKey }: TableProps<Row>): R
       <table aria-label={label}>
         <thead>
           <tr>
-            {columns.map(({ title, kind, sort }, index) => (
+            {columns.map(({ title, kind, sort, lead }, index) => (
               <th
                 key={index}
                 scope="col"
@@ -45,6 +47,7 @@ export function Table<Row>({ label, columns, rows, rowKey }: TableProps<Row>): R
                 data-kind={kind}
                 style={{ width: widths[index] }}
               >
+                {lead}
                 {sort ? (
                   <button type="button" className="sort" onClick={sort.toggle}>
                     {title}

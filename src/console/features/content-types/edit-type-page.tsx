@@ -1,32 +1,30 @@
 import { FileText, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { useNavigate } from 'react-router';
+import { useNavigate, useParams } from 'react-router';
 import { route } from '../../api/client.js';
 import { ifMatch } from '../../api/http.js';
+import { useContentTypes } from '../../api/queries.js';
 import type { ContentType } from '../../api/types.js';
+import { NotFoundPage } from '../../app/dead-ends.js';
 import { PATHS } from '../../app/paths.js';
 import { useWorkspace } from '../../session/workspace.js';
 import { LinkButton } from '../../ui/button.js';
 import { ConfirmButton } from '../../ui/confirm.js';
 import { Page } from '../../ui/page.js';
+import { PendingPage } from '../../ui/pending-page.js';
 import { entriesPage, typeLabel } from '../entries/model.js';
-import { WithType } from '../entries/with-type.js';
 import { TypeForm, TYPES_TRAIL } from './type-form.js';
 
 export default function EditTypePage(): ReactNode {
+  const { type: name = '' } = useParams();
+  const types = useContentTypes();
+  if (!types.data) return <PendingPage title={name} query={types} />;
+  const type = types.data.find((each) => each.name === name);
+  if (!type) return <NotFoundPage />;
   return (
-    <WithType>
-      {(type) => (
-        <Page
-          title={typeLabel(type)}
-          trail={TYPES_TRAIL}
-          actions={<TypeActions type={type} />}
-          narrow
-        >
-          <TypeForm existing={type} />
-        </Page>
-      )}
-    </WithType>
+    <Page title={typeLabel(type)} trail={TYPES_TRAIL} actions={<TypeActions type={type} />} narrow>
+      <TypeForm kind="type" existing={type} />
+    </Page>
   );
 }
 

@@ -1,12 +1,13 @@
 import { ArrowDown, ArrowUp, Trash2 } from 'lucide-react';
 import { useEffect, type ReactNode } from 'react';
 import { useFormContext, useWatch } from 'react-hook-form';
-import { canShow, FIELD_TYPES, typeOf, ValueInput } from '../../field-types/index.js';
+import { canShow, FIELD_TYPES, ValueInput } from '../../field-types/index.js';
 import { Choice, SelectField, TextField, type Option } from '../../forms/inputs.js';
 import { humanize } from '../../lib/format.js';
 import { IconButton } from '../../ui/button.js';
+import { FLAG_LABELS } from './labels.js';
 import { RuleEditor } from './rule-editor.js';
-import { flagsFor, type FieldValues, type TypeValues } from './type-values.js';
+import { asEntered, flagsFor, forDefault, type TypeValues } from './type-values.js';
 
 const TYPE_OPTIONS = Object.entries(FIELD_TYPES).map(([name, { label }]): Option => [name, label]);
 
@@ -18,31 +19,24 @@ export const checkName = (name: string): string | undefined =>
 interface FieldEditorProps {
   readonly index: number;
   readonly count: number;
-  readonly typeNames: readonly string[];
   readonly onMove: (to: number) => void;
   readonly onRemove: () => void;
 }
 
-export function FieldEditor({
-  index,
-  count,
-  typeNames,
-  onMove,
-  onRemove,
-}: FieldEditorProps): ReactNode {
+export function FieldEditor({ index, count, onMove, onRemove }: FieldEditorProps): ReactNode {
   const path = `fields.${index}` as const;
-  const [ownName, field] = useWatch<TypeValues, ['name', typeof path]>({ name: ['name', path] });
+  const [name, fields] = useWatch<TypeValues, ['name', 'fields']>({ name: ['name', 'fields'] });
   const { setValue } = useFormContext<TypeValues>();
   // For a moment after a removal, the last index has no field.
-  const { field_type = 'text', default: text = '' } = (field as FieldValues | undefined) ?? {};
+  const field = fields[index];
+  const isDefaultStale = field && !canShow(forDefault(field), field.default);
   useEffect(() => {
-    if (!canShow({ field_type }, text)) setValue(`${path}.default`, '');
-  }, [field_type, text, path, setValue]);
-  if (!(field as FieldValues | undefined)) return null;
+    if (isDefaultStale) setValue(`${path}.default`, '');
+  }, [isDefaultStale, path, setValue]);
+  if (!field) return null;
 
   const isRenamed = field.origin !== '' && field.origin !== field.name;
-  const targets = [...new Set([...typeNames, ownName])].filter(Boolean);
-  const type = typeOf(field);
+  const type = FIELD_TYPES[field.field_type];
   return (
     <div className="builder-field stack" role="group" aria-label={`Field ${index + 1}`}>
       <div className="form-row">
@@ -55,22 +49,27 @@ export function FieldEditor({
           hint={isRenamed && `Renamed from ${field.origin}. Its values move with it.`}
         />
         <SelectField name={`${path}.field_type`} label="Type" options={TYPE_OPTIONS} />
-        {type.settings ? (
-          <type.settings.Inputs path={path} typeNames={targets} />
-        ) : (
-          <ValueInput
-            name={`${path}.default`}
-            label="Default"
-            field={{ name: field.name, field_type }}
-            compact
+        <TextField name={`${path}.label`} label="Label" placeholder={humanize(field.name)} />
+        <TextField name={`${path}.help`} label="Help" />
+      </div>
+      <div className="form-row builder-settings">
+        {type.settings && (
+          <type.settings.Inputs
+            path={path}
+            entered={asEntered(field)}
+            owner={{ name, fields: fields.map(asEntered) }}
+            inComponent={field.inComponent}
           />
+        )}
+        {!type.takesNoDefault && (
+          <ValueInput name={`${path}.default`} label="Default" field={forDefault(field)} compact />
         )}
       </div>
       <RuleEditor path={path} type={type}>
         {(addRule) => (
           <div className="builder-options">
             {flagsFor(field).map((flag) => (
-              <Choice key={flag} name={`${path}.${flag}`} label={humanize(flag)} />
+              <Choice key={flag} name={`${path}.${flag}`} label={FLAG_LABELS[flag]} />
             ))}
             {addRule}
             <div className="builder-tools">

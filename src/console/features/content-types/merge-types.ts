@@ -102,7 +102,8 @@ export function rebaseType(
   const spell = (type: TypeValues): unknown => [
     type.name,
     withDisplayName(type).display_name,
-    [type.with_draft_publish, type.with_soft_delete, type.public_read],
+    [type.with_draft_publish, type.with_soft_delete, type.public_read, type.single],
+    type.preview_url.trim(),
     type.fields.map(toField),
   ];
   if (!isSameJson(spell(whole), spell(theirs))) return edit;

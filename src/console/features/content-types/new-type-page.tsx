@@ -8,7 +8,7 @@ export default function NewTypePage(): ReactNode {
   return (
     <Page title="New content type" trail={TYPES_TRAIL} narrow>
       <Loaded query={useContentTypes()} keepOnError>
-        {() => <TypeForm />}
+        {() => <TypeForm kind="type" />}
       </Loaded>
     </Page>
   );

@@ -2,8 +2,8 @@ import './builder.css';
 import { Plus } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { useFieldArray } from 'react-hook-form';
-import { useContentTypes } from '../../api/queries.js';
-import type { ContentType } from '../../api/types.js';
+import { useRead } from '../../api/queries.js';
+import type { ContentType, Definition } from '../../api/types.js';
 import { PATHS } from '../../app/paths.js';
 import { Form } from '../../forms/form.js';
 import { Choice, TextField } from '../../forms/inputs.js';
@@ -13,29 +13,30 @@ import { Card, type Crumb } from '../../ui/page.js';
 import { checkName, FieldEditor } from './field-editor.js';
 import { SETTING_LABELS } from './labels.js';
 import { newField } from './type-values.js';
-import { useTypeForm } from './use-type-form.js';
+import { KINDS, useTypeForm, type Kind } from './use-type-form.js';
 
 export const TYPES_TRAIL: Crumb[] = ['Content', { label: 'Content types', to: PATHS.contentTypes }];
 
-/** Builds a new content type, or changes `existing`. */
-export function TypeForm({ existing }: { existing?: ContentType }): ReactNode {
+/** Builds a new content type or component, or changes `existing`. */
+export function TypeForm({ kind, existing }: { kind: Kind; existing?: ContentType }): ReactNode {
+  const { noun, route, page } = KINDS[kind];
   const leaveTo = useLeave();
-  const leave = (): void => leaveTo(PATHS.contentTypes);
-  const names = useContentTypes().data?.map(({ name }) => name) ?? [];
+  const leave = (): void => leaveTo(page);
+  const names = useRead<Definition[]>(route).data?.map(({ name }) => name) ?? [];
   const [namesAtFirst] = useState(names);
-  const controller = useTypeForm(existing, leave);
+  const controller = useTypeForm(kind, existing, leave);
   const { fields, append, remove, move } = useFieldArray({
     control: controller.form.control,
     name: 'fields',
   });
   // One that is taken while the form is open is a conflict, and the save shows both.
   const checkNewName = (name: string): string | undefined =>
-    namesAtFirst.includes(name) ? 'A content type with this name already exists.' : checkName(name);
+    namesAtFirst.includes(name) ? `A ${noun} with this name already exists.` : checkName(name);
 
   return (
     <Form
       controller={controller}
-      submitLabel={existing ? 'Save changes' : 'Create content type'}
+      submitLabel={existing ? 'Save changes' : `Create ${noun}`}
       onCancel={leave}
       remedy={
         controller.obstacle && <LinkButton to={controller.obstacle}>Open the entry</LinkButton>
@@ -46,8 +47,8 @@ export function TypeForm({ existing }: { existing?: ContentType }): ReactNode {
           <TextField
             name="name"
             label="API name"
-            hint="Used in URLs. It cannot be changed later."
-            placeholder="blog_post"
+            hint="Used by the API. It cannot be changed later."
+            placeholder={kind === 'type' ? 'blog_post' : 'pull_quote'}
             mono
             required
             readOnly={Boolean(existing)}
@@ -56,37 +57,20 @@ export function TypeForm({ existing }: { existing?: ContentType }): ReactNode {
           <TextField
             name="display_name"
             label={SETTING_LABELS.display_name}
-            placeholder="Blog posts"
+            placeholder={kind === 'type' ? 'Blog posts' : 'Pull quote'}
           />
         </div>
-        <div className="form-row">
-          <Choice
-            name="with_draft_publish"
-            label={SETTING_LABELS.with_draft_publish}
-            hint="Entries and changes stay hidden until they are published"
-          />
-          <Choice
-            name="with_soft_delete"
-            label={SETTING_LABELS.with_soft_delete}
-            hint="Deleted entries go to a bin, and can be restored"
-          />
-          <Choice
-            name="public_read"
-            label={SETTING_LABELS.public_read}
-            hint="Anyone can read published entries, with no sign-in"
-          />
-        </div>
+        {kind === 'type' && <TypeSettings />}
       </Card>
       <Card
         title="Fields"
-        description="Private fields are for editors and above. Indexed ones sort and filter quickly. Entries keep the values of a removed field."
+        description={`Private fields are for editors and above. ${kind === 'type' ? 'Indexed ones sort and filter quickly, and localized ones are translated. ' : ''}Entries keep the values of a removed field.`}
       >
         {fields.map(({ id }, index) => (
           <FieldEditor
             key={id}
             index={index}
             count={fields.length}
-            typeNames={names}
             onMove={(to) => move(index, to)}
             onRemove={() => remove(index)}
           />
@@ -95,7 +79,7 @@ export function TypeForm({ existing }: { existing?: ContentType }): ReactNode {
           <Button
             icon={Plus}
             onClick={() =>
-              append(newField({ name: '', field_type: 'text' }), {
+              append(newField({ name: '', field_type: 'text' }, kind === 'component'), {
                 focusName: `fields.${fields.length}.name`,
               })
             }
@@ -105,5 +89,42 @@ export function TypeForm({ existing }: { existing?: ContentType }): ReactNode {
         </div>
       </Card>
     </Form>
+  );
+}
+
+function TypeSettings(): ReactNode {
+  return (
+    <>
+      <div className="form-row">
+        <Choice
+          name="with_draft_publish"
+          label={SETTING_LABELS.with_draft_publish}
+          hint="Entries and changes stay hidden until they are published"
+        />
+        <Choice
+          name="with_soft_delete"
+          label={SETTING_LABELS.with_soft_delete}
+          hint="Deleted entries go to a bin, and can be restored"
+        />
+        <Choice
+          name="public_read"
+          label={SETTING_LABELS.public_read}
+          hint="Anyone can read published entries, with no sign-in"
+        />
+        <Choice
+          name="single"
+          label={SETTING_LABELS.single}
+          hint="It has one entry, as a home page has"
+        />
+      </div>
+      <TextField
+        name="preview_url"
+        label={SETTING_LABELS.preview_url}
+        placeholder="https://example.com/{locale}/preview/{id}?token={token}"
+        hint="The page that editors see beside the form. It may hold {id}, {token}, {locale} and any field’s name in braces."
+        inputMode="url"
+        mono
+      />
+    </>
   );
 }

@@ -1,6 +1,6 @@
 import type { ContentType, FieldDefinition, ValidationRule } from '../../api/types.js';
 import { inputProblem, type FieldType, type Flag } from '../../field-types/field-type.js';
-import { toText, toValue, typeOf } from '../../field-types/index.js';
+import { FIELD_TYPES, toText, toValue } from '../../field-types/index.js';
 import { number } from '../../field-types/number.js';
 import { asText } from '../../lib/format.js';
 import { isSameJson } from '../../lib/json.js';
@@ -12,22 +12,21 @@ export interface TypeValues {
   with_draft_publish: boolean;
   with_soft_delete: boolean;
   public_read: boolean;
+  single: boolean;
+  preview_url: string;
   fields: FieldValues[];
 }
 
-export interface FieldValues {
+/** It also holds the inputs of every type's `settings`, so that a change of type finds them filled. */
+export interface FieldValues extends Record<Flag, boolean> {
   /** The name that it is saved under. Empty for a new field. */
   origin: string;
   name: string;
   field_type: FieldDefinition['field_type'];
-  required: boolean;
-  unique: boolean;
-  indexed: boolean;
-  private: boolean;
+  inComponent: boolean;
+  label: string;
+  help: string;
   default: string;
-  relation_to: string;
-  relation_type: 'belongs_to' | 'many_to_many';
-  on_delete: 'cascade' | 'restrict';
   validation: RuleValues[];
 }
 
@@ -49,8 +48,24 @@ export const RULE_PARAMS: Record<RuleName, readonly ParamName[]> = {
   url: [],
 };
 
-export const flagsFor = (field: FieldValues): readonly Flag[] =>
-  typeOf(field).flags({ ...field, validation: [] });
+export const asEntered = (field: FieldValues): FieldDefinition => ({ ...field, validation: [] });
+
+export function flagsFor(field: FieldValues): readonly Flag[] {
+  const flags = FIELD_TYPES[field.field_type].flags(asEntered(field));
+  const isList = field.multiple && flags.includes('multiple');
+  const barred: Flag[] = [
+    ...(field.inComponent || isList ? (['unique', 'indexed'] as const) : []),
+    ...(field.inComponent ? (['localized'] as const) : []),
+  ];
+  return flags.filter((flag) => !barred.includes(flag));
+}
+
+/** The field as far as it decides what its default value looks like. */
+export const forDefault = (field: FieldValues): FieldDefinition => ({
+  name: field.name,
+  field_type: field.field_type,
+  multiple: field.multiple && flagsFor(field).includes('multiple'),
+});
 
 const linesOf = (text: string): string[] => text.split('\n').filter((line) => line.trim());
 
@@ -74,7 +89,14 @@ export const toRuleValues = ({ rule, params = {} }: ValidationRule): RuleValues 
   },
 });
 
-export const toFieldValues = (field: FieldDefinition): FieldValues => ({
+export const toFieldValues = (field: FieldDefinition, inComponent: boolean): FieldValues => ({
+  ...Object.values(FIELD_TYPES).reduce(
+    (all, { settings }) => ({ ...all, ...settings?.initial(field) }),
+    {},
+  ),
+  inComponent,
+  label: field.label ?? '',
+  help: field.help ?? '',
   origin: field.name,
   name: field.name,
   field_type: field.field_type,
@@ -83,35 +105,37 @@ export const toFieldValues = (field: FieldDefinition): FieldValues => ({
   indexed: field.indexed ?? false,
   private: field.private ?? false,
   default: toText(field, field.default),
-  relation_to: field.relation_to ?? '',
-  relation_type: field.relation_type ?? 'belongs_to',
-  on_delete: field.on_delete ?? 'restrict',
+  multiple: field.multiple ?? false,
+  localized: field.localized ?? false,
   validation: (field.validation ?? []).map(toRuleValues),
 });
 
-export const newField = (field: FieldDefinition): FieldValues => ({
-  ...toFieldValues(field),
+export const newField = (field: FieldDefinition, inComponent: boolean): FieldValues => ({
+  ...toFieldValues(field, inComponent),
   origin: '',
 });
 
-export const toTypeValues = (type: ContentType): TypeValues => ({
+export const toTypeValues = (type: ContentType, isComponent: boolean): TypeValues => ({
   name: type.name,
   display_name: type.display_name ?? '',
   with_draft_publish: type.with_draft_publish ?? false,
   with_soft_delete: type.with_soft_delete ?? false,
   public_read: type.public_read ?? false,
-  fields: type.fields.map(toFieldValues),
+  single: type.single ?? false,
+  preview_url: type.preview_url ?? '',
+  fields: type.fields.map((field) => toFieldValues(field, isComponent)),
 });
 
 export const toDefinition = (values: TypeValues, saved: ContentType | undefined): ContentType => ({
   ...values,
   display_name: values.display_name.trim(),
+  preview_url: values.preview_url.trim() || null,
   fields: values.fields.map((field) => {
     const before = saved?.fields.find(({ name }) => name === field.origin);
     // A new field that takes the name of a removed private one stays private, with its values.
     if (!before) return { ...toField(field), private: field.private || undefined };
     // Text can't spell every definition that the API takes, so an untouched one goes back as it came.
-    if (isSameField(field, toFieldValues(before))) return before;
+    if (isSameField(field, toFieldValues(before, field.inComponent))) return before;
     return {
       ...toField(field),
       renamed_from: before.name === field.name ? undefined : before.name,
@@ -124,15 +148,23 @@ export const isSameField = (a: FieldValues | undefined, b: FieldValues | undefin
 
 /** Leaves out what was entered for another type of field and is no longer on screen. */
 export function toField(values: FieldValues): FieldDefinition {
-  const { name, field_type } = values;
-  const type = typeOf(values);
+  const { name, field_type, label, help } = values;
+  const type = FIELD_TYPES[field_type];
   const flags = Object.fromEntries(flagsFor(values).map((flag) => [flag, values[flag]]));
-  const field = { name, field_type, ...flags };
-  if (type.settings) return { ...field, ...type.settings.pick({ ...values, validation: [] }) };
+  const settings = type.settings?.pick(asEntered(values), values.inComponent);
+  const field = {
+    name,
+    field_type,
+    label: label || undefined,
+    help: help || undefined,
+    ...flags,
+    ...settings,
+  };
+  if (type.takesNoDefault) return field;
   const rules = type.rules.length > 0 ? values.validation : [];
   return {
     ...field,
-    default: toValue(field, values.default) ?? undefined,
+    default: toValue(forDefault(values), values.default) ?? undefined,
     validation: rules.map((rule) => toRule(rule, type)),
   };
 }

@@ -1,20 +1,27 @@
 import { useState, type ReactNode } from 'react';
 import { ApiError, ifMatch } from '../../api/http.js';
 import type { ContentType } from '../../api/types.js';
-import { Difference } from '../../forms/versioned/conflict-dialog.js';
+import { PATHS } from '../../app/paths.js';
+import { Difference } from '../../forms/versioned/difference.js';
 import { useVersionedForm, type VersionedForm } from '../../forms/versioned/use-versioned-form.js';
+import { humanize } from '../../lib/format.js';
 import { useWorkspace } from '../../session/workspace.js';
 import { entryPage } from '../entries/model.js';
+import { sendSparingTranslations } from '../locales/discarding.js';
 import { rebaseType, mergeTypes } from './merge-types.js';
 import { newField, toDefinition, toTypeValues, type TypeValues } from './type-values.js';
 
-const STARTER: TypeValues = {
-  ...toTypeValues({ name: '', fields: [] }),
-  fields: [newField({ name: 'title', field_type: 'text', required: true })],
+/** The two kinds of definition that the builder makes. */
+export const KINDS = {
+  type: { noun: 'content type', route: '/schemas', page: PATHS.contentTypes },
+  component: { noun: 'component', route: '/components', page: PATHS.components },
 };
+export type Kind = keyof typeof KINDS;
 
-const valuesOf = (type: ContentType | undefined): TypeValues =>
-  type ? toTypeValues(type) : STARTER;
+const starter = (isComponent: boolean): TypeValues => ({
+  ...toTypeValues({ name: '', fields: [] }, isComponent),
+  fields: [newField({ name: 'title', field_type: 'text', required: true }, isComponent)],
+});
 
 const version = (text: string | undefined, other = ''): ReactNode =>
   text === undefined ? (
@@ -29,20 +36,25 @@ interface TypeFormController extends VersionedForm<TypeValues> {
 }
 
 export function useTypeForm(
+  kind: Kind,
   existing: ContentType | undefined,
   onSaved: () => void,
 ): TypeFormController {
   const { api } = useWorkspace();
   const [obstacle, setObstacle] = useState<string>();
+  const { noun, route } = KINDS[kind];
+  const isComponent = kind === 'component';
+  const valuesOf = (type: ContentType | undefined): TypeValues =>
+    type ? toTypeValues(type, isComponent) : starter(isComponent);
   const controller = useVersionedForm<TypeValues, ContentType | undefined>({
-    name: existing ? `type.${existing.name}` : 'new-type',
+    name: existing ? `${kind}.${existing.name}` : `new-${kind}`,
     saved: valuesOf(existing),
     fieldFor: (field) => field.replace(/(\.validation\.\d+)$/, '$1.rule'),
     read: async ({ values }) => {
       setObstacle(undefined);
-      const types = await api<readonly ContentType[]>('/schemas');
+      const types = await api<readonly ContentType[]>(route);
       const latest = types.find(({ name }) => name === values.name);
-      if (existing && !latest) throw new Error('This content type has been deleted.');
+      if (existing && !latest) throw new Error(`This ${noun} has been deleted.`);
       return latest;
     },
     valuesOf,
@@ -57,22 +69,22 @@ export function useTypeForm(
       }));
       return { values, conflicts: shown };
     },
-    write: async ({ merged, latest, send }) => {
+    write: async ({ merged, latest, ask, send }) => {
       const headers = latest ? ifMatch(latest.version ?? 0) : { 'If-None-Match': '*' };
+      const definition = toDefinition(merged, latest);
+      const { name, display_name, fields } = definition;
+      const body = isComponent ? { name, display_name, fields } : definition;
       try {
-        await send({
-          method: 'POST',
-          path: '/schemas',
-          headers,
-          body: toDefinition(merged, latest),
-        });
+        await sendSparingTranslations(ask, (query) =>
+          send({ method: 'POST', path: route, query, headers, body }),
+        );
       } catch (error) {
         if (error instanceof ApiError && error.entry) {
-          setObstacle(entryPage(merged.name, error.entry.id));
+          setObstacle(entryPage(error.entry.type ?? name, error.entry.id));
         }
         throw error;
       }
-      return 'Content type saved';
+      return `${humanize(noun)} saved`;
     },
     onSaved,
   });

@@ -19,7 +19,9 @@ const EFFECTS = [
   ['drafts', 'warning', 'These have an unpublished draft that links to it'],
 ] as const;
 
-type Dependent = Record<(typeof EFFECTS)[number][0], number> & { readonly schema_name: string };
+export type Dependent = Record<(typeof EFFECTS)[number][0], number> & {
+  readonly schema_name: string;
+};
 
 interface DeleteProps {
   readonly type: ContentType;
@@ -77,15 +79,19 @@ function DeleteQuestion(props: DeleteProps & { onClose: () => void }): ReactNode
   );
 }
 
-function Effects({ rows }: { rows: readonly Dependent[] }): ReactNode {
+export function Effects({ rows }: { rows: readonly Dependent[] }): ReactNode {
   const types = useContentTypes().data;
   const labelOf = (name: string): string =>
     typeLabel(types?.find((type) => type.name === name) ?? { name, fields: [] });
   if (rows.length === 0) return <p className="muted">No other entry links to it.</p>;
   return EFFECTS.map(([effect, tone, title]) => {
-    const counts = rows
-      .filter((row) => row[effect] > 0)
-      .map((row) => `${plural(row[effect], 'entry', 'entries')} of ${labelOf(row.schema_name)}`);
+    const totals = new Map<string, number>();
+    for (const row of rows.filter((each) => each[effect] > 0)) {
+      totals.set(row.schema_name, (totals.get(row.schema_name) ?? 0) + row[effect]);
+    }
+    const counts = [...totals].map(
+      ([name, total]) => `${plural(total, 'entry', 'entries')} of ${labelOf(name)}`,
+    );
     return (
       counts.length > 0 && (
         <Callout key={effect} tone={tone} title={title}>

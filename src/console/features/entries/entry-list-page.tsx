@@ -1,6 +1,7 @@
 import './entries.css';
 import { FileText, Plus, SearchX, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { Navigate } from 'react-router';
 import type { ContentType } from '../../api/types.js';
 import { usePaging } from '../../lib/use-paging.js';
 import { useWorkspace } from '../../session/workspace.js';
@@ -9,11 +10,13 @@ import { Card, Page } from '../../ui/page.js';
 import { PagedTable } from '../../ui/paged-table.js';
 import { EmptyState } from '../../ui/states.js';
 import { EmptyBinButton } from './listing/bin.js';
+import { BulkActions, useSelection } from './listing/bulk-actions.js';
 import { listedFields, useColumns } from './listing/columns.js';
 import { EntryFilters } from './listing/entry-filters.js';
 import { EVERYTHING, useListView, type StatusTab } from './listing/list-view.js';
 import { useEntries } from './listing/use-entries.js';
-import { ENTRIES_TRAIL, entriesPage, typeLabel } from './model.js';
+import { LocaleSelect, WithLocale } from './locales.js';
+import { ENTRIES_TRAIL, entriesPage, entryPage, typeLabel } from './model.js';
 import { populateFor } from './values.js';
 import { WithType } from './with-type.js';
 
@@ -25,19 +28,32 @@ const EMPTY: Record<StatusTab, readonly [title: string, text: string]> = {
 };
 
 export default function EntryListPage(): ReactNode {
-  return <WithType>{(type) => <EntryList type={type} />}</WithType>;
+  return (
+    <WithType>
+      {(type) => (
+        <WithLocale type={type}>{(locale) => <EntryList type={type} locale={locale} />}</WithLocale>
+      )}
+    </WithType>
+  );
 }
 
-function EntryList({ type }: { type: ContentType }): ReactNode {
+function EntryList({ type, locale }: { type: ContentType; locale?: string }): ReactNode {
   const mayWrite = useWorkspace().can('editor');
-  const [view, change] = useListView(type);
+  const [view, change] = useListView(type, locale);
   const paging = usePaging();
   const entries = useEntries(type, paging, view, populateFor(listedFields(type)));
+  const inBin = entries.data?.tab === 'deleted';
+  const selection = useSelection(inBin ? [] : (entries.data?.data ?? []));
   const columns = useColumns(type, {
-    inBin: entries.data?.tab === 'deleted',
+    inBin,
+    locale,
+    selection,
     sort: view.sort,
     onSort: (sort) => change({ sort }),
   });
+
+  const only = type.single && entries.data?.tab === 'all' && entries.data.data[0];
+  if (only) return <Navigate to={entryPage(type.name, only.id)} replace />;
 
   const create = mayWrite && (
     <LinkButton variant="primary" icon={Plus} to={`${entriesPage(type.name)}/new`}>
@@ -62,12 +78,11 @@ function EntryList({ type }: { type: ContentType }): ReactNode {
       title={typeLabel(type)}
       trail={ENTRIES_TRAIL}
       actions={
-        create && (
-          <>
-            {view.tab === 'deleted' && <EmptyBinButton type={type} />}
-            {create}
-          </>
-        )
+        <>
+          <LocaleSelect type={type} locale={locale} />
+          {create && view.tab === 'deleted' && <EmptyBinButton type={type} />}
+          {create}
+        </>
       }
     >
       <EntryFilters type={type} view={view} onChange={change} />
@@ -81,6 +96,7 @@ function EntryList({ type }: { type: ContentType }): ReactNode {
           empty={empty}
         />
       </Card>
+      <BulkActions type={type} locale={locale} selection={selection} />
     </Page>
   );
 }

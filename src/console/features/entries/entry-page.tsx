@@ -1,11 +1,14 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
-import type { ReactNode } from 'react';
+import clsx from 'clsx';
+import { PanelRight } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
 import { useWatch } from 'react-hook-form';
 import { useNavigate, useParams } from 'react-router';
 import { hasStatus } from '../../api/http.js';
 import type { ContentType } from '../../api/types.js';
 import { NotFoundPage } from '../../app/dead-ends.js';
 import { useWorkspace } from '../../session/workspace.js';
+import { Button } from '../../ui/button.js';
 import { Callout } from '../../ui/callout.js';
 import { Card, Facts, Page } from '../../ui/page.js';
 import { PendingPage } from '../../ui/pending-page.js';
@@ -14,12 +17,19 @@ import { DeleteEntryButton } from './delete-entry.js';
 import { EntryEditor } from './editing/entry-editor.js';
 import { Leftovers } from './editing/leftovers.js';
 import { differences } from './editing/merge-entries.js';
+import { Preview } from './editing/preview.js';
 import { PendingNotices, PublishingActions } from './editing/publishing.js';
 import { ReplacedDraftNotice, Revisions } from './editing/revisions.js';
+import {
+  DeleteTranslationButton,
+  TranslationNotices,
+  Translations,
+} from './editing/translations.js';
 import { useEntryForm } from './editing/use-entry-form.js';
 import { readWorkingCopy, type WorkingCopy } from './editing/working-copy.js';
 import { EntryStatus } from './entry-status.js';
-import { entryTitle, trailOf } from './model.js';
+import { isLocalized, LocaleSelect, WithLocale } from './locales.js';
+import { trailOf } from './model.js';
 import { useListLink } from './use-list-link.js';
 import { toValues, type EntryValues } from './values.js';
 import { WithType } from './with-type.js';
@@ -28,27 +38,46 @@ import { WithType } from './with-type.js';
 const POLL_MS = 10_000;
 
 export default function EntryPage(): ReactNode {
-  return <WithType>{(type) => <EntryLoader type={type} />}</WithType>;
+  return (
+    <WithType>
+      {(type) => (
+        <WithLocale type={type}>
+          {(locale) => <EntryLoader type={type} locale={locale} />}
+        </WithLocale>
+      )}
+    </WithType>
+  );
 }
 
-function EntryLoader({ type }: { type: ContentType }): ReactNode {
+function EntryLoader({ type, locale }: { type: ContentType; locale?: string }): ReactNode {
   const { id = '' } = useParams();
   const { api, tenantId } = useWorkspace();
   const query = useQuery({
-    queryKey: [tenantId, 'working-copy', id, type],
-    queryFn: () => readWorkingCopy(api, type, id),
+    queryKey: [tenantId, 'working-copy', id, type, locale],
+    queryFn: () => readWorkingCopy(api, type, id, locale),
     refetchInterval: ({ state: { data } }) =>
       Boolean(data?.entry.publish_at ?? data?.draft) && POLL_MS,
     // The form stays while the entry is read again for a changed type.
     placeholderData: keepPreviousData,
   });
   const isGone = hasStatus(query.error, 404);
-  if (query.data) return <Entry copy={query.data} isGone={isGone} />;
+  const previewing = useState(false);
+  const copy = query.data;
+  if (copy && copy.locale === locale) {
+    return <Entry key={locale} copy={copy} isGone={isGone} previewing={previewing} />;
+  }
   return isGone ? <NotFoundPage /> : <PendingPage title="Entry" query={query} />;
 }
 
-function Entry({ copy, isGone }: { copy: WorkingCopy; isGone: boolean }): ReactNode {
-  const { type, entry, data } = copy;
+interface EntryProps {
+  readonly copy: WorkingCopy;
+  readonly isGone: boolean;
+  /** Whether the preview is open. It stays so from one locale to the next. */
+  readonly previewing: readonly [boolean, (open: boolean) => void];
+}
+
+function Entry({ copy, isGone, previewing: [isPreviewing, setPreviewing] }: EntryProps): ReactNode {
+  const { type, entry, data, locale, source } = copy;
   const mayWrite = useWorkspace().can('editor');
   const navigate = useNavigate();
   const list = useListLink(type);
@@ -62,9 +91,29 @@ function Entry({ copy, isGone }: { copy: WorkingCopy; isGone: boolean }): ReactN
   };
   return (
     <Page
-      title={entryTitle(type, { id: entry.id, data })}
+      title={copy.title}
+      wide={isPreviewing || source !== undefined}
       trail={trailOf(type, list)}
-      actions={mayWrite && <DeleteEntryButton type={type} entry={entry} leave={leave} />}
+      actions={
+        <>
+          <LocaleSelect type={type} locale={locale} />
+          {mayWrite && type.preview_url && (
+            <Button
+              icon={PanelRight}
+              aria-pressed={isPreviewing}
+              onClick={() => setPreviewing(!isPreviewing)}
+            >
+              Preview
+            </Button>
+          )}
+          {mayWrite &&
+            (source ? (
+              !copy.isUntranslated && <DeleteTranslationButton copy={copy} form={form} />
+            ) : (
+              <DeleteEntryButton type={type} entry={entry} leave={leave} />
+            ))}
+        </>
+      }
     >
       {isGone && (
         <Callout tone="danger" title="This entry has been deleted">
@@ -73,25 +122,49 @@ function Entry({ copy, isGone }: { copy: WorkingCopy; isGone: boolean }): ReactN
       )}
       {mayWrite && <ReplacedDraftNotice copy={copy} form={form} />}
       <PendingNotices copy={copy} form={form} />
-      <div className="entry-layout">
+      {mayWrite && <TranslationNotices copy={copy} />}
+      <div
+        className={clsx(
+          'entry-layout',
+          source && 'entry-translating',
+          isPreviewing && 'entry-previewing',
+        )}
+      >
         <div className="stack">
           <Card padded>
             <EntryEditor copy={copy} form={form} unsaved={unsaved} readOnly={!mayWrite} />
           </Card>
-          {mayWrite && <Leftovers copy={copy} />}
+          {mayWrite && !source && <Leftovers copy={copy} />}
         </div>
-        <div className="stack">
+        {isPreviewing && <Preview copy={copy} isBehind={unsaved.length > 0} />}
+        <div className="stack entry-aside">
           <Card title="Details" padded>
             <Facts
               facts={[
-                ['Status', <EntryStatus key="status" entry={entry} />],
+                [
+                  'Status',
+                  copy.isUntranslated ? (
+                    'Not translated'
+                  ) : (
+                    <EntryStatus key="status" entry={entry} />
+                  ),
+                ],
                 ['Created', <RelativeTime key="created" time={entry.created_at} />],
                 ['Updated', <RelativeTime key="updated" time={entry.updated_at} />],
+                ...(type.with_draft_publish && entry.published_at
+                  ? [
+                      [
+                        'First live',
+                        <RelativeTime key="published" time={entry.published_at} />,
+                      ] as const,
+                    ]
+                  : []),
                 ['ID', <code key="id">{entry.id}</code>],
               ]}
             />
             {mayWrite && type.with_draft_publish && <PublishingActions copy={copy} form={form} />}
           </Card>
+          {mayWrite && isLocalized(type) && <Translations copy={copy} />}
           {mayWrite && <Revisions copy={copy} form={form} />}
         </div>
       </div>

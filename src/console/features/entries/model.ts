@@ -1,12 +1,13 @@
 import { titleOf } from '../../../shared/entry-title.js';
 import { route } from '../../api/client.js';
-import type { ContentType, Entry } from '../../api/types.js';
+import type { ContentType, Definition, Entry } from '../../api/types.js';
 import { PATHS } from '../../app/paths.js';
 import type { Crumb } from '../../ui/page.js';
 
-export const entryFormName = (id: string): string => `entry.${id}`;
+export const entryFormName = (id: string, locale?: string): string =>
+  locale ? `entry.${id}.${locale}` : `entry.${id}`;
 
-export const typeLabel = (type: ContentType): string => type.display_name || type.name;
+export const typeLabel = (type: Definition): string => type.display_name || type.name;
 
 export const entriesRoute = (type: string): string => route`/entries/${type}`;
 export const entriesPage = (type: string): string => PATHS.entries + route`/${type}`;
@@ -17,7 +18,8 @@ export const entryPage = (type: string, id: string): string => entriesPage(type)
 export const ENTRIES_TRAIL: readonly Crumb[] = ['Content', { label: 'Entries', to: PATHS.entries }];
 export const trailOf = (type: ContentType, list = entriesPage(type.name)): Crumb[] => [
   ...ENTRIES_TRAIL,
-  { label: typeLabel(type), to: list },
+  // The list of a single type leads back to its entry.
+  type.single ? typeLabel(type) : { label: typeLabel(type), to: list },
 ];
 
 export const valueOf = (data: Entry['data'], name: string): unknown =>

@@ -9,6 +9,13 @@ export type EntryValues = Record<string, string>;
 export const inputName = (field: string): string => `field_${field}`;
 export const fieldName = (input: string): string => input.replace(/^field_/, '');
 
+/** The input for a place that the server names, such as `title` or `body.2.image`. */
+export const inputAt = (path: string): string => inputName(path.replaceAll('.', '/'));
+
+/** The fields whose values an entry holds. The other side of a relation is not one. */
+export const storedFields = (fields: readonly FieldDefinition[]): FieldDefinition[] =>
+  fields.filter((field) => !typeOf(field).computed?.(field));
+
 export const toValues = (type: ContentType, data: Entry['data']): EntryValues =>
   Object.fromEntries(
     type.fields.map((field) => [inputName(field.name), toText(field, valueOf(data, field.name))]),
@@ -25,7 +32,9 @@ export const toData = (type: ContentType, values: Partial<EntryValues>): Entry['
 
 /** What a read must give as `populate` to get the values of these fields. */
 export const populateFor = (fields: readonly FieldDefinition[]): string[] =>
-  fields.filter((field) => typeOf(field).populated).map(({ name }) => name);
+  storedFields(fields)
+    .filter((field) => typeOf(field).populated)
+    .map(({ name }) => name);
 
 /** The values in `data` of fields that the type no longer has. */
 export function leftoversOf({ fields }: ContentType, data: Entry['data']): [string, unknown][] {

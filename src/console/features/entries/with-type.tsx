@@ -1,20 +1,49 @@
 import type { ReactNode } from 'react';
 import { useParams } from 'react-router';
-import { useContentTypes } from '../../api/queries.js';
-import type { ContentType } from '../../api/types.js';
+import { useComponents, useContentTypes } from '../../api/queries.js';
+import type { Component, ContentType, FieldDefinition } from '../../api/types.js';
 import { NotFoundPage } from '../../app/dead-ends.js';
 import { useWorkspace } from '../../session/workspace.js';
 import { PendingPage } from '../../ui/pending-page.js';
+
+const componentsOf = ({ component, components }: FieldDefinition): readonly string[] =>
+  components ?? (component ? [component] : []);
+
+export const usesComponents = ({ fields }: ContentType): boolean =>
+  fields.some((field) => componentsOf(field).length > 0);
+
+/** Gives each field the definitions of its components, at every depth. */
+export function withShapes(
+  type: ContentType,
+  components: readonly Component[],
+  seesPrivate = true,
+): ContentType {
+  const shapes = new Map<string, Component[]>();
+  const shapeNamed = (name: string): Component[] => {
+    const shape = shapes.get(name) ?? components.filter((each) => each.name === name).map(link);
+    shapes.set(name, shape);
+    return shape;
+  };
+  const link = <Owner extends Component>(owner: Owner): Owner => ({
+    ...owner,
+    fields: owner.fields
+      .filter((field) => seesPrivate || !field.private)
+      .map((field) => ({ ...field, shapes: componentsOf(field).flatMap(shapeNamed) })),
+  });
+  return link(type);
+}
 
 /** Loads the content type that the URL names, with the fields that this user may see. */
 export function WithType({ children }: { children: (type: ContentType) => ReactNode }): ReactNode {
   const params = useParams();
   const types = useContentTypes();
   const seesPrivate = useWorkspace().can('editor');
+  const type = types.data?.find(({ name }) => name === params.type);
+  const components = useComponents(type !== undefined && usesComponents(type));
   if (!types.data) return <PendingPage title={params.type ?? ''} query={types} />;
-  const type = types.data.find(({ name }) => name === params.type);
   if (!type) return <NotFoundPage />;
-  return children(
-    seesPrivate ? type : { ...type, fields: type.fields.filter((field) => !field.private) },
-  );
+  if (usesComponents(type) && !components.data) {
+    return <PendingPage title={type.name} query={components} />;
+  }
+  return children(withShapes(type, components.data ?? [], seesPrivate));
 }

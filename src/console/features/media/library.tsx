@@ -8,7 +8,7 @@ import { Badge } from '../../ui/badge.js';
 import { Pager } from '../../ui/pager.js';
 import { SearchForm } from '../../ui/search-form.js';
 import { EmptyState, Loaded } from '../../ui/states.js';
-import { summaryOf, type MediaFile } from './model.js';
+import { isAccepted, summaryOf, type MediaFile } from './model.js';
 import { Thumbnail } from './thumbnail.js';
 import { UploadZone } from './upload-zone.js';
 
@@ -17,13 +17,15 @@ interface LibraryProps {
   readonly onSearch: (text: string) => void;
   readonly paging: Paging;
   readonly onChoose: (file: MediaFile) => void;
+  /** The media types that can be chosen. By default, all. */
+  readonly accept?: readonly string[];
   /** Whether choosing a file opens a dialog. */
   readonly opensDialog?: boolean;
 }
 
 /** The tenant's files as a grid, and for editors the way to add to them. */
 export function Library(props: LibraryProps): ReactNode {
-  const { search, onSearch, paging, onChoose, opensDialog } = props;
+  const { search, onSearch, paging, onChoose, accept, opensDialog } = props;
   const { limit, offset } = paging;
   const query = useRead<Page<MediaFile>>('/media', {
     query: { q: search || undefined, limit, offset },
@@ -41,6 +43,7 @@ export function Library(props: LibraryProps): ReactNode {
               <button
                 type="button"
                 title={file.filename}
+                disabled={!isAccepted(file, accept)}
                 aria-haspopup={opensDialog ? 'dialog' : undefined}
                 onClick={() => onChoose(file)}
               >

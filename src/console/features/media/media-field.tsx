@@ -1,5 +1,5 @@
 import { ImagePlus, X } from 'lucide-react';
-import { useState, type ReactNode } from 'react';
+import { useState, type ComponentProps, type ReactNode } from 'react';
 import { route } from '../../api/client.js';
 import { describeError } from '../../api/errors.js';
 import { hasStatus } from '../../api/http.js';
@@ -12,16 +12,17 @@ import { Button, IconButton } from '../../ui/button.js';
 import { Callout } from '../../ui/callout.js';
 import { Dialog } from '../../ui/dialog.js';
 import { FileSummary, Library } from './library.js';
-import { PAGE_SIZE, type MediaFile } from './model.js';
+import { describeAccepted, PAGE_SIZE, type MediaFile } from './model.js';
 
 interface MediaFieldProps extends FieldProps {
   /** Whether the field can be read with no sign-in, which a private file can't. */
   readonly isPublic: boolean;
   readonly readOnly?: boolean;
+  readonly accept?: readonly string[];
 }
 
 /** A form's field that holds a file's id, or nothing. */
-export function MediaField({ isPublic, readOnly, ...field }: MediaFieldProps): ReactNode {
+export function MediaField({ isPublic, readOnly, accept, ...field }: MediaFieldProps): ReactNode {
   return (
     <Field {...field}>
       {(control) =>
@@ -30,7 +31,7 @@ export function MediaField({ isPublic, readOnly, ...field }: MediaFieldProps): R
         ) : (
           <>
             <FilePreview id={control.value}>
-              <Picker label={field.label} {...control} />
+              <Picker label={field.label} accept={accept} {...control} />
             </FilePreview>
             {isPublic && control.value && <PrivateWarning id={control.value} />}
           </>
@@ -43,19 +44,15 @@ export function MediaField({ isPublic, readOnly, ...field }: MediaFieldProps): R
 export function FilePreview({ id, children }: { id: string; children?: ReactNode }): ReactNode {
   return (
     <div className="media-picker">
-      {id ? <Chosen id={id} /> : <span className="muted">No file</span>}
+      {id ? <ChosenFile id={id} /> : <span className="muted">No file</span>}
       {children}
     </div>
   );
 }
 
-function Picker(props: ControlProps & { label: string }): ReactNode {
-  const { label, id, ref, value, onChange, 'aria-describedby': notes } = props;
+function Picker(props: ControlProps & Pick<MediaFieldProps, 'label' | 'accept'>): ReactNode {
+  const { label, accept, id, ref, value, onChange, 'aria-describedby': notes } = props;
   const [isChoosing, setChoosing] = useState(false);
-  const choose = (file: MediaFile): void => {
-    onChange(file.id);
-    setChoosing(false);
-  };
   return (
     <div className="row">
       <Button
@@ -71,23 +68,41 @@ function Picker(props: ControlProps & { label: string }): ReactNode {
       </Button>
       {value && <IconButton label={`Remove ${label}`} icon={X} onClick={() => onChange('')} />}
       {isChoosing && (
-        <Dialog kind="wide" title={`Choose ${label}`} onClose={() => setChoosing(false)}>
-          <Chooser onChoose={choose} />
-        </Dialog>
+        <FileChooser
+          title={`Choose ${label}`}
+          accept={accept}
+          onChoose={(file) => onChange(file.id)}
+          onClose={() => setChoosing(false)}
+        />
       )}
     </div>
   );
 }
 
-function Chosen({ id }: { id: string }): ReactNode {
+export function ChosenFile({ id }: { id: string }): ReactNode {
   const { data: file, error } = useRead<MediaFile>(route`/media/${id}`);
   if (hasStatus(error, 404)) return <span className="muted">This file is no longer there.</span>;
   if (file) return <FileSummary file={file} />;
   return <span className="muted">{error ? describeError(error) : 'Loading…'}</span>;
 }
 
-function Chooser({ onChoose }: { onChoose: (file: MediaFile) => void }): ReactNode {
-  return <Library {...usePickerView(PAGE_SIZE)} onChoose={onChoose} />;
+interface FileChooserProps extends Omit<ComponentProps<typeof Dialog>, 'children'> {
+  readonly accept?: readonly string[];
+  readonly onChoose: (file: MediaFile) => void;
+}
+
+export function FileChooser({ accept, onChoose, ...dialog }: FileChooserProps): ReactNode {
+  const view = usePickerView(PAGE_SIZE);
+  const choose = (file: MediaFile): void => {
+    onChoose(file);
+    dialog.onClose();
+  };
+  const description = accept && `Only these can be chosen: ${describeAccepted(accept)}.`;
+  return (
+    <Dialog kind="wide" description={description} {...dialog}>
+      <Library {...view} accept={accept} onChoose={choose} />
+    </Dialog>
+  );
 }
 
 function PrivateWarning({ id }: { id: string }): ReactNode {

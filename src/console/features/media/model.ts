@@ -14,6 +14,20 @@ export interface MediaFile {
 
 export const PAGE_SIZE = 24;
 
+/** The kinds of file that a field can be limited to, by media type. */
+export const FILE_KINDS = new Map([
+  ['image/*', 'Pictures'],
+  ['video/*', 'Videos'],
+  ['audio/*', 'Audio'],
+  ['application/pdf', 'PDF'],
+]);
+
+export const describeAccepted = (accept: readonly string[]): string =>
+  accept.map((kind) => FILE_KINDS.get(kind) ?? kind).join(', ');
+
+export const isAccepted = ({ content_type }: MediaFile, accept?: readonly string[]): boolean =>
+  accept?.some((kind) => [content_type, content_type.replace(/\/.*/, '/*')].includes(kind)) ?? true;
+
 const UNITS = ['kB', 'MB', 'GB'];
 
 export function formatSize(bytes: number): string {

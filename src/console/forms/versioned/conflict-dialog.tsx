@@ -74,23 +74,3 @@ function ConflictDialog({ conflicts, answer }: Question): ReactNode {
     </Dialog>
   );
 }
-
-/** A text, with the run of words marked in which it differs from another. */
-export function Difference({ text, from }: { text: string; from: string }): ReactNode {
-  if (!text) return <span className="muted">Empty</span>;
-  const [words, others] = [text.split(/(\s+)/), from.split(/(\s+)/)];
-  const shortest = Math.min(words.length, others.length);
-  let start = 0;
-  while (start < shortest && words[start] === others[start]) start++;
-  let fromEnd = 0;
-  while (start + fromEnd < shortest && words.at(-1 - fromEnd) === others.at(-1 - fromEnd))
-    fromEnd++;
-  const end = words.length - fromEnd;
-  return (
-    <>
-      {words.slice(0, start).join('')}
-      <mark className="difference">{words.slice(start, end).join('')}</mark>
-      {words.slice(end).join('')}
-    </>
-  );
-}

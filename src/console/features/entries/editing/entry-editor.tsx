@@ -6,6 +6,7 @@ import { plural } from '../../../lib/format.js';
 import { Badge } from '../../../ui/badge.js';
 import { Button } from '../../../ui/button.js';
 import { EntryFields, StrandedFields } from './entry-fields.js';
+import { TranslationFields } from './translations.js';
 import type { EntryForm } from './use-entry-form.js';
 import type { WorkingCopy } from './working-copy.js';
 
@@ -17,7 +18,7 @@ interface EntryEditorProps {
 }
 
 export function EntryEditor({ copy, form, unsaved, readOnly }: EntryEditorProps): ReactNode {
-  const { type, data, draft } = copy;
+  const { type, data, draft, path, source } = copy;
   const markOf = (field: FieldDefinition): ReactNode =>
     unsaved.includes(field) ? (
       <Badge tone="info">Unsaved</Badge>
@@ -59,7 +60,11 @@ export function EntryEditor({ copy, form, unsaved, readOnly }: EntryEditorProps)
       }
     >
       <StrandedFields type={type} />
-      <EntryFields type={type} data={data} readOnly={readOnly} markOf={markOf} />
+      {source ? (
+        <TranslationFields copy={copy} source={source} readOnly={readOnly} markOf={markOf} />
+      ) : (
+        <EntryFields type={type} data={data} entryPath={path} readOnly={readOnly} markOf={markOf} />
+      )}
     </Form>
   );
 }

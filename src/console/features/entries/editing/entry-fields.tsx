@@ -2,32 +2,37 @@ import '../entries.css';
 import type { ReactNode } from 'react';
 import { useWatch } from 'react-hook-form';
 import type { ContentType, Entry, FieldDefinition } from '../../../api/types.js';
-import { typeOf, ValueInput } from '../../../field-types/index.js';
+import { presentationOf, ValueInput } from '../../../field-types/index.js';
 import { TextAreaField } from '../../../forms/inputs.js';
 import { humanize } from '../../../lib/format.js';
 import { Badge } from '../../../ui/badge.js';
 import { valueOf } from '../model.js';
 import { fieldName, inputName, type EntryValues } from '../values.js';
 
-interface EntryFieldsProps {
+export interface EntryFieldsProps {
   readonly type: ContentType;
   /** What is saved, with its relations populated. */
   readonly data?: Entry['data'];
+  readonly entryPath?: string;
   readonly readOnly?: boolean;
   /** A badge to show beside a field's label. */
   readonly markOf?: (field: FieldDefinition) => ReactNode;
 }
 
-export function EntryFields({ type, data = {}, readOnly, markOf }: EntryFieldsProps): ReactNode {
-  return type.fields.map((field) => (
-    <div key={field.name} className="entry-field">
+export function EntryFields(props: EntryFieldsProps): ReactNode {
+  return props.type.fields.map((field) => <EntryField key={field.name} {...props} field={field} />);
+}
+
+export function EntryField(props: EntryFieldsProps & { field: FieldDefinition }): ReactNode {
+  const { type, field, data = {}, entryPath, readOnly, markOf } = props;
+  return (
+    <div className="entry-field">
       <ValueInput
         name={inputName(field.name)}
-        label={humanize(field.name)}
-        hint={typeOf(field).hint}
-        required={field.required}
+        {...presentationOf(field)}
+        mayBeEmpty={type.with_draft_publish}
         readOnly={readOnly}
-        field={field}
+        entryPath={entryPath}
         owner={type}
         saved={valueOf(data, field.name)}
       />
@@ -36,7 +41,7 @@ export function EntryFields({ type, data = {}, readOnly, markOf }: EntryFieldsPr
         {field.private && <Badge>Private</Badge>}
       </span>
     </div>
-  ));
+  );
 }
 
 /** Unsaved text whose field has been renamed or removed since. It holds up the save until it is moved. */

@@ -1,9 +1,16 @@
 import type { ContentType, FieldDefinition } from '../../../api/types.js';
-import { asSaved, typeOf } from '../../../field-types/index.js';
-import { winnerOf, type Choices, type Edit } from '../../../forms/versioned/edit.js';
+import { labelOf } from '../../../field-types/field-type.js';
+import { asSaved, canShow, typeOf } from '../../../field-types/index.js';
+import { winnerOf, type Choices, type Edit, type Versions } from '../../../forms/versioned/edit.js';
 import { inputName, type EntryValues } from '../values.js';
 
-export interface EntryConflict {
+/** A field, or a paragraph, block or member inside one. */
+interface Place {
+  readonly key: string;
+  readonly label: string;
+}
+
+export interface EntryConflict extends Place {
   readonly field: FieldDefinition;
   readonly mine: string;
   readonly theirs: string;
@@ -26,17 +33,36 @@ export function mergeEntries(
   saved: EntryValues,
   choices: Choices,
 ): { values: EntryValues; conflicts: EntryConflict[] } {
-  const values = { ...saved };
   const conflicts: EntryConflict[] = [];
+  const choose = (conflict: EntryConflict): string => {
+    const side = choices.get(conflict.key);
+    if (!side) conflicts.push(conflict);
+    return conflict[side ?? 'mine'] ?? conflict.mine;
+  };
+
+  function merge(place: Place, field: FieldDefinition, texts: Versions<string>): string {
+    const { base, mine, theirs } = texts;
+    const side = winnerOf(texts, (a, b) => isSameValue(field, a, b));
+    if (side) return texts[side];
+    const { merge: mergeParts, combine } = typeOf(field);
+    if (!mergeParts || !canShow(field, mine)) {
+      return choose({ ...place, field, mine, theirs, both: combine?.(field, base, mine, theirs) });
+    }
+    const within = (key: string, label: string): Place => ({
+      key: `${place.key}/${key}`,
+      label: label ? `${place.label} › ${label}` : place.label,
+    });
+    return mergeParts(field, texts, {
+      merge: (key, label, part, own) => merge(within(key, label), part, own),
+      choose: (key, label, own, both) => choose({ ...within(key, label), field, ...own, both }),
+    });
+  }
+
+  const values = { ...saved };
   for (const field of type.fields) {
     const key = inputName(field.name);
     const [base = '', mine = '', theirs = ''] = [edit.base[key], edit.values[key], saved[key]];
-    const both = typeOf(field).combine?.(field, base, mine, theirs);
-    const side =
-      winnerOf({ base, mine, theirs }, (a, b) => isSameValue(field, a, b)) ??
-      choices.get(field.name);
-    if (!side) conflicts.push({ field, mine, theirs, both });
-    values[key] = { mine, theirs, both }[side ?? 'mine'] ?? mine;
+    values[key] = merge({ key, label: labelOf(field) }, field, { base, mine, theirs });
   }
   return { values, conflicts };
 }

@@ -26,10 +26,10 @@ interface PublishingProps {
 
 /** Says what viewers don't see yet, and when they will. */
 export function PendingNotices({ copy, form }: PublishingProps): ReactNode {
-  const { entry, draft, path } = copy;
+  const { entry, draft, path, locale } = copy;
   const { api } = useWorkspace();
   const cancel = useAction(async (message: string) => {
-    await api(`${path}/schedule`, { method: 'DELETE' });
+    await api(`${path}/schedule`, { method: 'DELETE', query: { locale } });
     return message;
   });
   return (
@@ -63,7 +63,7 @@ export function PendingNotices({ copy, form }: PublishingProps): ReactNode {
       {draft && (
         <Callout
           tone="warning"
-          title="This entry has changes that are not published"
+          title={`This ${locale ? 'translation' : 'entry'} has changes that are not published`}
           action={
             <ConfirmButton
               icon={Undo2}
@@ -84,7 +84,10 @@ export function PendingNotices({ copy, form }: PublishingProps): ReactNode {
   );
 }
 
-export function PublishingActions({ copy: { entry, path }, form }: PublishingProps): ReactNode {
+export function PublishingActions({
+  copy: { entry, path, locale },
+  form,
+}: PublishingProps): ReactNode {
   const { api } = useWorkspace();
   const [scheduling, setScheduling] = useState(false);
   const close = (): void => setScheduling(false);
@@ -102,9 +105,9 @@ export function PublishingActions({ copy: { entry, path }, form }: PublishingPro
         <ConfirmButton
           icon={EyeOff}
           action="Unpublish"
-          consequence="Viewers and sites no longer see this entry. Any schedule is cancelled."
-          perform={() => api(`${path}/unpublish`, { method: 'PUT' })}
-          doneMessage="Entry unpublished"
+          consequence={`Viewers and sites no longer see this ${locale ? 'translation' : 'entry'}. Any schedule is cancelled.`}
+          perform={() => api(`${path}/unpublish`, { method: 'PUT', query: { locale } })}
+          doneMessage={locale ? 'Translation unpublished' : 'Entry unpublished'}
         />
       )}
       {scheduling && (

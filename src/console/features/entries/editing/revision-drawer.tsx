@@ -3,6 +3,7 @@ import { useState, type ReactNode } from 'react';
 import { useRead, type Query } from '../../../api/queries.js';
 import type { ContentType, Entry } from '../../../api/types.js';
 import { useAction } from '../../../api/use-action.js';
+import { labelOf } from '../../../field-types/field-type.js';
 import { asText, formatDateTime, humanize } from '../../../lib/format.js';
 import { useWorkspace } from '../../../session/workspace.js';
 import { Button } from '../../../ui/button.js';
@@ -13,13 +14,13 @@ import { useQuestion } from '../../../ui/question.js';
 import { Loaded } from '../../../ui/states.js';
 import { notify } from '../../../ui/toasts.js';
 import { isHidden } from '../model.js';
-import { inputName, leftoversOf, toValues, type EntryValues } from '../values.js';
-import { FieldValue } from './field-value.js';
+import { inputName, leftoversOf, storedFields, toValues, type EntryValues } from '../values.js';
+import { FieldChanges } from './field-value.js';
 import { differences } from './merge-entries.js';
 import type { EntryForm } from './use-entry-form.js';
-import { writeAsRead, type WorkingCopy } from './working-copy.js';
+import { withoutFallbacks, writeAsRead, type WorkingCopy } from './working-copy.js';
 
-export interface Revision extends Pick<Entry, 'id' | 'data' | 'created_at'> {
+export interface Revision extends Pick<Entry, 'id' | 'data' | 'created_at' | 'fallback_fields'> {
   /** The entry before an update or an increment, or a draft that was replaced or discarded. */
   readonly kind: 'update' | 'increment' | 'draft';
   readonly changed_fields: readonly string[] | null;
@@ -41,11 +42,13 @@ export interface RevisionProps {
   readonly form: EntryForm;
 }
 
-export const useFullRevision = ({ path }: WorkingCopy, id?: string): Query<FullRevision> =>
-  useRead(`${path}/revisions/${id}`, { enabled: id !== undefined });
+export const useFullRevision = ({ path, locale }: WorkingCopy, id?: string): Query<FullRevision> =>
+  useRead(`${path}/revisions/${id}`, { query: { locale }, enabled: id !== undefined });
 
-export const valuesIn = (type: ContentType, { data, links }: FullRevision): EntryValues =>
-  toValues(type, { ...data, ...links });
+export const valuesIn = (
+  type: ContentType,
+  { data, links, fallback_fields }: FullRevision,
+): EntryValues => toValues(type, { ...withoutFallbacks(data, fallback_fields), ...links });
 
 export function RevisionDrawer(
   props: RevisionProps & { revision: Revision; onClose: () => void },
@@ -83,10 +86,8 @@ function Restore(
   const wasCounted = (name: string): boolean => revision.incremented_fields.includes(name);
   const isChosen = (name: string): boolean =>
     picked.get(name) ?? (isDraft ? !!revision.changed_fields?.includes(name) : !wasCounted(name));
-  const names = differences(type, valuesIn(type, revision), toValues(type, data)).map(
-    ({ name }) => name,
-  );
-  const fields = names.filter(isChosen);
+  const changed = differences(type, valuesIn(type, revision), toValues(type, data));
+  const fields = changed.map(({ name }) => name).filter(isChosen);
   // Restored into the live entry, the values would be hidden under those of its draft.
   const as_draft = isDraft || draft !== undefined;
 
@@ -114,12 +115,12 @@ function Restore(
     if (!form.unsaved.exists() || (await ask(question))) restore.run();
   };
 
-  if (names.length === 0) return <p className="muted">The entry reads the same today.</p>;
+  if (changed.length === 0) return <p className="muted">The entry reads the same today.</p>;
   return (
     <>
       <fieldset className="choices">
         <legend>Fields to restore</legend>
-        {names.map((name) => (
+        {changed.map(({ name, ...field }) => (
           <label key={name} className="choice">
             <input
               type="checkbox"
@@ -127,7 +128,7 @@ function Restore(
               onChange={({ target }) => setPicked(new Map(picked).set(name, target.checked))}
             />
             <span>
-              {humanize(name)}
+              {labelOf({ name, ...field })}
               {wasCounted(name) && (
                 <small>It has been counted up or down since. Restoring it undoes that.</small>
               )}
@@ -160,15 +161,19 @@ function Restore(
   );
 }
 
-function factsOf({ type, data }: WorkingCopy, revision: FullRevision): [string, ReactNode][] {
+function factsOf(
+  { type, data, locale }: WorkingCopy,
+  revision: FullRevision,
+): [string, ReactNode][] {
   const [today, then] = [toValues(type, data), valuesIn(type, revision)];
-  const fields = type.fields.map((field): [string, ReactNode] => {
+  const fields = storedFields(type.fields).map((field): [string, ReactNode] => {
     const key = inputName(field.name);
     return [
-      humanize(field.name),
-      <FieldValue key={key} field={field} text={then[key] ?? ''} other={today[key] ?? ''} />,
+      labelOf(field),
+      <FieldChanges key={key} field={field} then={then[key] ?? ''} today={today[key] ?? ''} />,
     ];
   });
+  if (locale) return fields;
   const leftovers = leftoversOf(type, revision.data).map(([name, value]): [string, ReactNode] => [
     `${humanize(name)} (removed)`,
     asText(value),

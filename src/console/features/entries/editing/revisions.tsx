@@ -1,6 +1,7 @@
 import { useState, type ReactNode } from 'react';
 import { useRead, type Query } from '../../../api/queries.js';
-import { formatDateTime, humanize } from '../../../lib/format.js';
+import { labelOf } from '../../../field-types/field-type.js';
+import { formatDateTime } from '../../../lib/format.js';
 import { browserStorage } from '../../../lib/storage.js';
 import { useWorkspace } from '../../../session/workspace.js';
 import { Button } from '../../../ui/button.js';
@@ -25,8 +26,11 @@ const DISMISSED = 'dismissed-revisions';
 const MAX_DISMISSED = 100;
 
 /** The list is read again whenever the entry has a new version, whoever wrote it. */
-function useRevisions({ path, entry }: WorkingCopy, offset: number): Query<readonly Revision[]> {
-  const query = { limit: PAGE_SIZE, offset };
+function useRevisions(
+  { path, entry, locale }: WorkingCopy,
+  offset: number,
+): Query<readonly Revision[]> {
+  const query = { limit: PAGE_SIZE, offset, locale };
   return useRead(`${path}/revisions`, { query, version: entry.version, paged: true });
 }
 
@@ -69,8 +73,8 @@ export function ReplacedDraftNotice(props: RevisionProps): ReactNode {
   return (
     <>
       <Callout tone="warning" title={`${mine.author} replaced your draft`} action={actions}>
-        What you saved in {lost.map(({ name }) => humanize(name)).join(', ')} is no longer there. It
-        is kept as a revision, and can be restored.
+        What you saved in {lost.map(labelOf).join(', ')} is no longer there. It is kept as a
+        revision, and can be restored.
       </Callout>
       {isOpen && <RevisionDrawer {...props} revision={mine} onClose={() => setOpen(false)} />}
     </>

@@ -1,17 +1,21 @@
 import { useId, useRef } from 'react';
-import { route } from '../../../api/client.js';
+import { route, type Api } from '../../../api/client.js';
 import { ifMatch } from '../../../api/http.js';
-import type { ContentType, Entry } from '../../../api/types.js';
+import type { Component, ContentType, Entry } from '../../../api/types.js';
+import { labelOf } from '../../../field-types/field-type.js';
+import { typeOf } from '../../../field-types/index.js';
 import { Declined } from '../../../forms/use-submission.js';
 import type { Edit } from '../../../forms/versioned/edit.js';
 import { useVersionedForm } from '../../../forms/versioned/use-versioned-form.js';
 import type { Save, VersionedForm } from '../../../forms/versioned/use-versioned-form.js';
-import { formatDateTime, humanize } from '../../../lib/format.js';
+import { formatDateTime } from '../../../lib/format.js';
 import { useWorkspace } from '../../../session/workspace.js';
 import { entryFormName, isHidden } from '../model.js';
-import { inputName, toData, toValues, type EntryValues } from '../values.js';
+import { inputAt, toData, toValues, type EntryValues } from '../values.js';
+import { usesComponents, withShapes } from '../with-type.js';
 import { FieldValue } from './field-value.js';
 import { differences, mergeEntries, rebaseEntry } from './merge-entries.js';
+import { confirmPrivateFiles, warnOfPrivateFiles } from './private-files.js';
 import { readWorkingCopy, type WorkingCopy } from './working-copy.js';
 
 /** When to publish what is saved: now, unless it names a time. */
@@ -34,13 +38,20 @@ export function useEntryForm(shown: WorkingCopy): EntryForm {
   const underWay = useRef<Publication>(undefined);
 
   const controller = useVersionedForm<EntryValues, WorkingCopy>({
-    name: entryFormName(shown.entry.id),
+    name: entryFormName(shown.entry.id, shown.locale),
     saved: valuesOf(shown),
-    fieldFor: inputName,
+    fieldFor: inputAt,
     read: async (edit) => {
       const type = await api<ContentType>(route`/schemas/${shown.type.name}`);
-      assertStillFits(edit, shown.type, type);
-      return readWorkingCopy(api, type, shown.entry.id);
+      const components = usesComponents(type) ? await api<Component[]>('/components') : [];
+      const latest = await readWorkingCopy(
+        api,
+        withShapes(type, components),
+        shown.entry.id,
+        shown.locale,
+      );
+      assertStillFits(edit, shown.type, latest.type);
+      return latest;
     },
     valuesOf,
     rebase: (edit, sent, latest) => rebaseEntry(latest.type, edit, sent, valuesOf(latest)),
@@ -48,9 +59,9 @@ export function useEntryForm(shown: WorkingCopy): EntryForm {
       const { values, conflicts } = mergeEntries(latest.type, edit, valuesOf(latest), choices);
       return {
         values,
-        conflicts: conflicts.map(({ field, mine, theirs, both }) => ({
-          key: field.name,
-          label: humanize(field.name),
+        conflicts: conflicts.map(({ key, label, field, mine, theirs, both }) => ({
+          key,
+          label,
           mine: <FieldValue field={field} text={mine} other={theirs} />,
           theirs: <FieldValue field={field} text={theirs} other={mine} />,
           ...(both !== undefined && {
@@ -60,9 +71,9 @@ export function useEntryForm(shown: WorkingCopy): EntryForm {
       };
     },
     write: async (save) => {
-      if (!underWay.current) return saveOnly(save);
+      if (!underWay.current) return saveOnly(api, save);
       await confirmRepublishing(save, shown.entry);
-      return publish(save, underWay.current);
+      return publish(api, save, underWay.current);
     },
   });
 
@@ -85,36 +96,50 @@ type EntrySave = Save<EntryValues, WorkingCopy>;
 
 /** Sends the fields that differ, and gives the new version if there were any. */
 async function sendChanges({ merged, latest, send }: EntrySave): Promise<number | undefined> {
-  const { type, entry, path } = latest;
+  const { type, entry, path, locale } = latest;
   const fields = differences(type, merged, valuesOf(latest));
   if (fields.length === 0) return undefined;
   // A hidden entry is out of sight as it is, and saving it in place keeps a revision.
-  const asDraft = type.with_draft_publish && (entry.has_draft || !isHidden(entry));
+  // A new translation that is saved in place would go live with its entry.
+  const asDraft = type.with_draft_publish && (entry.has_draft || !isHidden(entry) || locale);
   const { version } = await send<Entry>({
     method: 'PUT',
     path: asDraft ? `${path}/draft` : path,
+    query: { locale },
     headers: ifMatch(entry.version),
     body: { data: toData({ ...type, fields }, merged) },
   });
   return version;
 }
 
-async function saveOnly(save: EntrySave): Promise<string> {
+async function saveOnly(api: Api, save: EntrySave): Promise<string> {
+  const { type, path, locale } = save.latest;
   if (!(await sendChanges(save))) return 'Everything is saved';
-  return save.latest.type.with_draft_publish ? 'Draft saved' : 'Entry saved';
+  if (type.with_draft_publish) return 'Draft saved';
+  void warnOfPrivateFiles(api, type, path);
+  return locale ? 'Translation saved' : 'Entry saved';
 }
 
-async function publish(save: EntrySave, { publish_at }: Publication): Promise<string> {
-  const { entry, path } = save.latest;
+async function publish(api: Api, save: EntrySave, { publish_at }: Publication): Promise<string> {
+  const { entry, path, locale, isUntranslated } = save.latest;
   assertAllSeen(save);
   const version = await sendChanges(save);
+  if (!version && isUntranslated) throw new Error('Translate a field first.');
   if (!version && !entry.has_draft && !isHidden(entry)) {
     if (publish_at) throw new Error('There is nothing to schedule: all of this is published.');
     return 'Everything is published';
   }
+  if (!(await confirmPrivateFiles(api, path, save.ask))) return 'Draft saved, and not published';
   const headers = ifMatch(version ?? entry.version);
-  await save.send({ method: 'PUT', path: `${path}/publish`, headers, body: { publish_at } });
-  return publish_at ? `Scheduled for ${formatDateTime(publish_at)}` : 'Entry published';
+  await save.send({
+    method: 'PUT',
+    path: `${path}/publish`,
+    query: { locale },
+    headers,
+    body: { publish_at },
+  });
+  if (publish_at) return `Scheduled for ${formatDateTime(publish_at)}`;
+  return locale ? 'Translation published' : 'Entry published';
 }
 
 /** The page may have been opened before a colleague took the entry down. */
@@ -133,9 +158,10 @@ async function confirmRepublishing({ latest, ask }: EntrySave, shown: Entry): Pr
 function assertAllSeen({ edit, merged, latest: { type, entry, draft } }: EntrySave): void {
   const touched = differences(type, edit.values, edit.base);
   const unseen = differences(type, merged, edit.values)
-    .filter((field) => !touched.includes(field))
+    // A field that both changed was shown as a conflict, unless its parts merged by themselves.
+    .filter((field) => !touched.includes(field) || typeOf(field).merge)
     .filter(({ name }) => isHidden(entry) || draft?.changed_fields.includes(name))
-    .map(({ name }) => humanize(name));
+    .map(labelOf);
   if (unseen.length === 0) return;
   throw new Error(
     `Someone else has changed ${unseen.join(', ')}. Nothing was saved: look it over, and publish again.`,
@@ -149,11 +175,16 @@ function assertStillFits(
   latest: ContentType,
 ): void {
   const altered = differences(shown, values, base).filter(
-    ({ name, field_type }) =>
-      !latest.fields.some((field) => field.name === name && field.field_type === field_type),
+    (was) =>
+      !latest.fields.some(
+        (field) =>
+          field.name === was.name &&
+          typeOf(field) === typeOf(was) &&
+          field.field_type === was.field_type,
+      ),
   );
   if (altered.length === 0) return;
-  const names = altered.map(({ name }) => humanize(name)).join(', ');
+  const names = altered.map(labelOf).join(', ');
   throw new Error(
     `The content type has changed ${names}. Nothing was saved: look it over, and save again.`,
   );

@@ -14,7 +14,7 @@ import { Dialog } from '../../../ui/dialog.js';
 import { notify } from '../../../ui/toasts.js';
 import { EntryFields } from '../editing/entry-fields.js';
 import { entriesRoute, entryRoute, entryTitle, typeLabel } from '../model.js';
-import { inputName, toData, toValues } from '../values.js';
+import { inputAt, toData, toValues } from '../values.js';
 import { useBinCount } from './list-view.js';
 
 const ERASED_TOO = 'So are deleted entries that have no bin of their own and require';
@@ -153,7 +153,7 @@ function NewValuesForm({ type, entry, undelete, onClose }: NewValuesFormProps): 
   const controller = useDraftForm({
     name: `undelete.${entry.id}`,
     initial: toValues(type, entry.data),
-    fieldFor: inputName,
+    fieldFor: inputAt,
     save: (values) => undelete(toData(type, values)),
     onSaved: onClose,
   });

@@ -1,17 +1,20 @@
+import { Copy } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, useLocation } from 'react-router';
 import { titleField } from '../../../../shared/entry-title.js';
 import type { ContentType, Entry, FieldDefinition } from '../../../api/types.js';
+import { labelOf } from '../../../field-types/field-type.js';
 import { previewOf, toText, typeOf } from '../../../field-types/index.js';
-import { humanize } from '../../../lib/format.js';
 import { useWorkspace } from '../../../session/workspace.js';
 import type { Column } from '../../../ui/table.js';
 import { RelativeTime } from '../../../ui/time.js';
 import { DeleteEntryButton } from '../delete-entry.js';
 import { EntryStatus } from '../entry-status.js';
-import { entryPage, entryTitle, valueOf } from '../model.js';
+import { inLocale, isLocalized, TranslationBadges } from '../locales.js';
+import { entriesPage, entryPage, entryTitle, valueOf } from '../model.js';
 import type { FromList } from '../use-list-link.js';
 import { BinActions } from './bin.js';
+import type { Selection } from './bulk-actions.js';
 
 const MAX_FIELD_COLUMNS = 3;
 const MAX_PREVIEW_LENGTH = 200;
@@ -20,6 +23,8 @@ interface ColumnOptions {
   readonly inBin: boolean;
   readonly sort: string;
   readonly onSort: (sort: string) => void;
+  readonly locale: string | undefined;
+  readonly selection: Selection;
 }
 
 /** The fields that have a column after the title's. */
@@ -30,7 +35,7 @@ export const listedFields = (type: ContentType): FieldDefinition[] =>
 
 export function useColumns(
   type: ContentType,
-  { inBin, sort, onSort }: ColumnOptions,
+  { inBin, sort, onSort, locale, selection }: ColumnOptions,
 ): Column<Entry>[] {
   const mayWrite = useWorkspace().can('editor');
   const from: FromList = { search: useLocation().search };
@@ -44,22 +49,34 @@ export function useColumns(
     inBin ? (
       entryTitle(type, entry)
     ) : (
-      <Link className="link" to={entryPage(type.name, entry.id)} state={from}>
-        {entryTitle(type, entry)}
-      </Link>
+      <>
+        {mayWrite && (
+          <Tick
+            label={`Select ${entryTitle(type, entry)}`}
+            entries={[entry]}
+            selection={selection}
+          />
+        )}
+        <Link className="link" to={inLocale(entryPage(type.name, entry.id), locale)} state={from}>
+          {entryTitle(type, entry)}
+        </Link>
+      </>
     );
 
   const title = titleField(type);
   const columns: Column<Entry>[] = [
     {
-      title: title ? humanize(title.name) : 'ID',
+      title: title ? labelOf(title) : 'ID',
+      lead: mayWrite && !inBin && (
+        <Tick label="Select all on this page" entries={selection.rows} selection={selection} />
+      ),
       share: 4,
       kind: 'text',
       sort: title && sortBy(title.name),
       cell: nameOf,
     },
     ...listedFields(type).map((field): Column<Entry> => ({
-      title: humanize(field.name),
+      title: labelOf(field),
       kind: typeOf(field).column(field) === 'wide' ? 'text' : undefined,
       sort: typeOf(field).Cell ? undefined : sortBy(field.name),
       cell: ({ data }) => <Preview field={field} data={data} />,
@@ -68,6 +85,9 @@ export function useColumns(
   if (mayWrite && type.with_draft_publish && !inBin) {
     columns.push({ title: 'Status', cell: (entry) => <EntryStatus entry={entry} /> });
   }
+  if (mayWrite && isLocalized(type) && !inBin) {
+    columns.push({ title: 'Translations', cell: (entry) => <TranslationBadges entry={entry} /> });
+  }
   const isShadowed = type.fields.some(({ name }) => name === 'updated_at');
   columns.push({
     title: 'Updated',
@@ -75,7 +95,7 @@ export function useColumns(
     cell: (entry) => <RelativeTime time={entry.updated_at} />,
   });
   if (mayWrite) {
-    const Action = inBin ? BinActions : DeleteEntryButton;
+    const Action = inBin ? BinActions : RowActions;
     columns.push({
       title: 'Actions',
       kind: 'actions',
@@ -83,6 +103,40 @@ export function useColumns(
     });
   }
   return columns;
+}
+
+function Tick(props: {
+  label: string;
+  entries: readonly Entry[];
+  selection: Selection;
+}): ReactNode {
+  const { label, entries, selection } = props;
+  return (
+    <input
+      type="checkbox"
+      className="entry-tick"
+      aria-label={label}
+      checked={entries.every((entry) => selection.chosen.includes(entry))}
+      onChange={({ target }) => selection.set(entries, target.checked)}
+    />
+  );
+}
+
+function RowActions({ type, entry }: { type: ContentType; entry: Entry }): ReactNode {
+  const label = `Duplicate ${entryTitle(type, entry)}`;
+  return (
+    <>
+      <Link
+        className="button button-ghost button-icon"
+        to={`${entriesPage(type.name)}/new?from=${entry.id}`}
+        aria-label={label}
+        title={label}
+      >
+        <Copy />
+      </Link>
+      <DeleteEntryButton type={type} entry={entry} />
+    </>
+  );
 }
 
 function Preview({ field, data }: { field: FieldDefinition; data: Entry['data'] }): ReactNode {

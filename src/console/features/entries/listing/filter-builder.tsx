@@ -2,14 +2,14 @@ import { ListFilter } from 'lucide-react';
 import { useId, useState, type ReactNode } from 'react';
 import { useForm } from 'react-hook-form';
 import type { ContentType } from '../../../api/types.js';
-import { IS } from '../../../field-types/field-type.js';
+import { IS, labelOf } from '../../../field-types/field-type.js';
 import { typeOf, ValueInput } from '../../../field-types/index.js';
 import { Form } from '../../../forms/form.js';
 import { useSubmission } from '../../../forms/use-submission.js';
-import { asText, humanize } from '../../../lib/format.js';
+import { asText } from '../../../lib/format.js';
 import { Button } from '../../../ui/button.js';
 import { Dialog } from '../../../ui/dialog.js';
-import { filterableFields, UPDATED_AT } from './conditions.js';
+import { filterableFields, testedBy, UPDATED_AT } from './conditions.js';
 import type { Filter } from './list-view.js';
 
 interface FilterBuilderProps {
@@ -48,7 +48,7 @@ function FilterForm({
   const form = useForm({ defaultValues: { value: '' } });
   const controller = useSubmission(form, {
     submit: ({ value: text }) => {
-      const value = condition.value ?? asText(typeOf(field).parse(text));
+      const value = condition.value ?? asText(typeOf(testedBy(field)).parse(text));
       onAdd({ field: field.name, operator: condition.operator, value });
       onClose();
     },
@@ -58,7 +58,7 @@ function FilterForm({
       <div className="form-row">
         <Select
           label="Field"
-          options={fields.map(({ name }) => humanize(name))}
+          options={fields.map(labelOf)}
           index={chosen.field}
           onPick={(index) => {
             choose({ field: index, condition: 0 });
@@ -73,7 +73,14 @@ function FilterForm({
         />
       </div>
       {condition.value === undefined && (
-        <ValueInput key={field.name} name="value" label="Value" field={field} required compact />
+        <ValueInput
+          key={field.name}
+          name="value"
+          label="Value"
+          field={testedBy(field)}
+          required
+          compact
+        />
       )}
     </Form>
   );

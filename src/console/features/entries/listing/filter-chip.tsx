@@ -1,10 +1,11 @@
 import { X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { ContentType } from '../../../api/types.js';
+import { labelOf } from '../../../field-types/field-type.js';
 import { humanize } from '../../../lib/format.js';
 import { IconButton } from '../../../ui/button.js';
 import { FieldValue } from '../editing/field-value.js';
-import { conditionOf, filterableFields } from './conditions.js';
+import { conditionOf, filterableFields, testedBy } from './conditions.js';
 import type { Filter } from './list-view.js';
 
 interface FilterChipProps {
@@ -19,14 +20,16 @@ interface FilterChipProps {
 export function FilterChip({ type, filter, isAlternative, onRemove }: FilterChipProps): ReactNode {
   const field = filterableFields(type).find(({ name }) => name === filter.field);
   const condition = field && conditionOf(field, filter);
-  const test = `${humanize(filter.field)} ${condition?.label ?? filter.operator}`;
+  const test = `${field ? labelOf(field) : humanize(filter.field)} ${condition?.label ?? filter.operator}`;
   return (
     <span className="chip">
       <span className="truncate">
         {isAlternative && 'or '}
         {test}{' '}
         {condition?.value === undefined && (
-          <strong>{field ? <FieldValue field={field} text={filter.value} /> : filter.value}</strong>
+          <strong>
+            {field ? <FieldValue field={testedBy(field)} text={filter.value} /> : filter.value}
+          </strong>
         )}
       </span>
       <IconButton label={`Remove the filter ${test}`} icon={X} onClick={onRemove} />

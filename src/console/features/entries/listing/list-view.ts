@@ -21,6 +21,8 @@ export interface ListView {
   /** A field's name, after a `-` for descending. Empty for the newest, or the best match, first. */
   readonly sort: string;
   readonly filters: readonly Filter[];
+  /** Absent for the default locale. */
+  readonly locale?: string;
 }
 
 export const EVERYTHING: ListView = { tab: 'all', search: '', sort: '', filters: [] };
@@ -47,9 +49,13 @@ export function useStatusTabs(type: ContentType): StatusTab[] {
 }
 
 /** Keeps the view in the URL. A change leads to its first page. */
-export function useListView(type: ContentType): [ListView, (change: Partial<ListView>) => void] {
+export function useListView(
+  type: ContentType,
+  locale?: string,
+): [ListView, (change: Partial<ListView>) => void] {
   const [params, setParams] = useSearchParams();
   const view: ListView = {
+    locale,
     tab: useStatusTabs(type).find((tab) => tab === params.get('status')) ?? 'all',
     search: params.get('q') ?? params.get('title') ?? '',
     sort: params.get('sort') ?? '',
@@ -64,6 +70,7 @@ export function useListView(type: ContentType): [ListView, (change: Partial<List
       ...(tab !== 'all' && { status: tab }),
       ...(search && { q: search }),
       ...(sort && { sort }),
+      ...(locale && { locale }),
       filter: filters.map(({ field, operator, value }) => `${field}:${operator}:${value}`),
     });
   };

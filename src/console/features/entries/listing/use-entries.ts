@@ -37,9 +37,10 @@ export function useEntries(
 
 function criteriaOf(
   type: ContentType,
-  { tab, search, filters }: ListView,
+  { tab, search, filters, locale }: ListView,
 ): Record<string, string[]> {
   const criteria: Record<string, string[]> = search ? { q: [search] } : {};
+  if (locale) criteria.locale = [locale];
   if (tab === 'deleted') criteria['filters[_deleted]'] = ['true'];
   else if (type.with_draft_publish) {
     criteria['filters[_status][in]'] = tab === 'all' ? ['published', 'draft'] : [tab];

@@ -194,6 +194,11 @@ export function componentsIn(fields: readonly Field[]): Component[] {
   return [...found];
 }
 
+export const nestedRelationsOf = ({ fields }: Definition): RelationField[] =>
+  componentsIn(fields).flatMap((component) => component.fields.filter(isRelation));
+
+export const hasNestedRelations = (type: Definition): boolean => nestedRelationsOf(type).length > 0;
+
 /** Gives the fields the components that they name, for `componentsOf`. */
 export function linkFields(fields: Field[], components: ReadonlyMap<string, Component>): Field[] {
   return fields.map((field) => {

@@ -113,6 +113,7 @@ function checkKind(input: FieldDto, field: ValueField, problems: Problems): void
   if (handlerOf(field).references || isNested(field)) forbid(input, ['default'], kind, problems);
   if (isNested(field)) forbid(input, ['unique', 'indexed'], kind, problems);
   else if (field.multiple) forbid(input, ['unique', 'indexed', 'from'], 'a multiple', problems);
+  if (field.from) forbid(input, ['default'], 'a generated', problems);
   if (type === 'json' || type === 'blocks') forbid(input, ['multiple'], kind, problems);
   if (type === 'component' && !field.component) {
     problems.add('component', 'required', "is required: give a component's name");

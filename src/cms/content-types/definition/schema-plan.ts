@@ -116,7 +116,8 @@ function resolveExpected(kind: string, proposal: Proposal, before?: Former): Fie
   }
   const change = resolveFields(proposal, before);
   // Fields that trade names by their `id` stay put when that is sent again.
-  if (change.renaming?.isSwap && renamedFrom.size > 0 && !Array.isArray(expected?.versions)) {
+  const isStated = change.renaming?.renames.some(({ to }) => renamedFrom.has(to.name));
+  if (change.renaming?.isSwap && isStated && !Array.isArray(expected?.versions)) {
     const advice = expected ? `send If-Match with the ${kind}'s version` : 'give each its id';
     const message = `${proposal.prefix ?? ''}fields that swap names would swap back if this were sent twice: ${advice}`;
     throw new HttpException(message, HttpStatus.PRECONDITION_REQUIRED);

@@ -1,6 +1,6 @@
 import type { ContentTypeRepository } from '../../content-types/catalog/content-type.repository.js';
-import { componentsIn, isRelation } from '../../content-types/content-type.model.js';
-import type { ContentType, RelationField } from '../../content-types/content-type.model.js';
+import { hasNestedRelations, isRelation, nestedRelationsOf } from '../../content-types/content-type.model.js';
+import type { ContentType } from '../../content-types/content-type.model.js';
 import type { Links } from '../entry.model.js';
 import { findRelation } from '../input/query.js';
 import { inBatches } from '../storage/batches.js';
@@ -40,7 +40,7 @@ export class LockedTypes {
   ) {}
 
   get haveNestedRelations(): boolean {
-    return [...this.types.values()].some(hasNestedRelations);
+    return [...this.types.values()].some((type) => type && hasNestedRelations(type));
   }
 
   async lock(names: string[]): Promise<void> {
@@ -124,12 +124,6 @@ export function countByType(groups: Group[]): Map<string, number> {
     counts.set(type.name, (counts.get(type.name) ?? 0) + ids.length);
   return counts;
 }
-
-const nestedRelationsOf = ({ fields }: ContentType): RelationField[] =>
-  componentsIn(fields).flatMap((component) => component.fields.filter(isRelation));
-
-export const hasNestedRelations = (type: ContentType | undefined): boolean =>
-  type !== undefined && nestedRelationsOf(type).length > 0;
 
 /** These types, and those whose entries can be deleted, lose a link or forbid it when one of theirs goes. */
 export function typesInReach(names: string[], all: ContentType[]): string[] {

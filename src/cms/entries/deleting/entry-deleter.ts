@@ -1,7 +1,7 @@
 import { ConflictException, Injectable } from '@nestjs/common';
 import { Catalog } from '../../content-types/catalog/catalog.js';
 import { ContentTypeRepository } from '../../content-types/catalog/content-type.repository.js';
-import type { ContentType } from '../../content-types/content-type.model.js';
+import { hasNestedRelations, type ContentType } from '../../content-types/content-type.model.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { assertMay, rightsOf } from '../../platform/context/rights.js';
 import { Database } from '../../platform/database/database.js';
@@ -19,7 +19,6 @@ import { DeletionAccess } from './deletion-access.js';
 import {
   LockedTypes,
   countByType,
-  hasNestedRelations,
   planDeletion,
   withTypes,
   withoutTargets,

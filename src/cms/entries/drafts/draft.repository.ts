@@ -1,11 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import { sql, type RawBuilder } from 'kysely';
-import type { ContentType } from '../../content-types/content-type.model.js';
+import { hasNestedRelations, type ContentType } from '../../content-types/content-type.model.js';
 import { Database } from '../../platform/database/database.js';
 import { now } from '../../platform/database/tables.js';
 import type { Entry } from '../entry.model.js';
 import { joinMembers, splitMembers } from '../json/members.js';
 import { storedLocaleOf, type Translations } from '../locales/translation.model.js';
+import { isOneOf } from '../search/dialect.js';
 import type { Draft } from './draft.model.js';
 
 export interface DueSchedule {
@@ -21,6 +22,7 @@ export interface DueSchedule {
 type DueRow = DueSchedule & { translations: string | null };
 
 const ROWS_PER_QUERY = 100;
+const QUOTED_ID = /(?<=")[\da-f-]{36}(?=")/g;
 
 @Injectable()
 export class DraftRepository {
@@ -69,16 +71,19 @@ export class DraftRepository {
     this.database.defer(drafts.where('locale', '=', storedLocaleOf(entry)));
   }
 
-  /** How many live entries outside `ids` have a draft that links to one of them, by type id. */
+  /** How many live entries outside `ids` have a draft that names one of them, by type id. */
   async countLinkingTo(
     types: ContentType[],
     ids: ReadonlySet<string>,
   ): Promise<Map<string, number>> {
     const typeId = sql<string>`(select type_id from entries where id = entry_id and state != 'deleted')`;
+    // A relation inside a component is in the draft's data.
+    const nesting = types.filter(hasNestedRelations).map(({ id }) => id);
+    const text = sql<string>`case when ${isOneOf(typeId, nesting)} then links || data else links end`;
     const drafts = this.database.query
       .selectFrom('entry_drafts')
-      .select(['entry_id', sql<string>`string_agg(links, ',')`.as('links'), typeId.as('type_id')])
-      .where('links', '!=', '{}')
+      .select(['entry_id', sql<string>`string_agg(${text}, ',')`.as('links'), typeId.as('type_id')])
+      .where(text, '!=', '{}')
       .where(
         typeId,
         'in',
@@ -93,8 +98,7 @@ export class DraftRepository {
         .where('entry_id', '>', after)
         .execute();
       for (const { entry_id, links, type_id } of rows) {
-        const byLocale = JSON.parse(`[${links}]`) as Record<string, string[]>[];
-        const targets = byLocale.flatMap((each) => Object.values(each).flat());
+        const targets = links.match(QUOTED_ID) ?? [];
         if (ids.has(entry_id) || !targets.some((id) => ids.has(id))) continue;
         counts.set(type_id, (counts.get(type_id) ?? 0) + 1);
       }

@@ -56,7 +56,11 @@ describe.each(ENGINES)('modelling on %s', (engine) => {
       ['via', belongsTo('a', { name: 'own' }, { relation_type: 'has_many', via: 'secret' })],
     ])('is refused at %s, in case %#', async (property, bad) => {
       const fields = [bad, field('secret', 'text', { private: true })];
-      await expectRefused(new TestType(suite.root, 'own').change(fields), 422, `fields.0.${property}`);
+      await expectRefused(
+        new TestType(suite.root, 'own').change(fields),
+        422,
+        `fields.0.${property}`,
+      );
     });
 
     it('of a component has no cycle, and a stated depth', async () => {
@@ -71,7 +75,11 @@ describe.each(ENGINES)('modelling on %s', (engine) => {
       await expectRefused(change(inner, [blocks('up', outer)]), 422, 'fields.0.components');
       await expectRefused(change('self', [one('me', 'self')]), 422, 'fields.0.component');
       await expectRefused(change(inner, [field('_type')]), 422, 'fields.0.name');
-      await expectRefused(change(inner, [field('a', 'uid', { unique: true })]), 422, 'fields.0.unique');
+      await expectRefused(
+        change(inner, [field('a', 'uid', { unique: true })]),
+        422,
+        'fields.0.unique',
+      );
     });
 
     it('of a component is read, sent back, counted and deleted as a type is', async () => {
@@ -83,7 +91,9 @@ describe.each(ENGINES)('modelling on %s', (engine) => {
       const read = await ok(suite.root.get(url));
       expect(read).toMatchObject({ fields: [{ label: 'Text' }], used_by: { types: [type.name] } });
       expect((await ok(suite.root.post(COMPONENTS, read))).version).toBe(2);
-      expect(await statusOf(suite.root.with({ 'if-match': '"1"' }).post(COMPONENTS, read))).toBe(412);
+      expect(await statusOf(suite.root.with({ 'if-match': '"1"' }).post(COMPONENTS, read))).toBe(
+        412,
+      );
       expect(await ok(suite.root.get(`${url}/stats`))).toEqual({ rows: 1 });
       await expectConflict(suite.root.delete(url), /body uses the component/);
       await ok(type.change([]));
@@ -95,7 +105,9 @@ describe.each(ENGINES)('modelling on %s', (engine) => {
       const type = await define([html('body')], settings);
       const plain = field('body', 'rich_text');
       expect(await ok(type.change([plain]))).toMatchObject({ ...settings, fields: [html('body')] });
-      expect((await ok(type.change([{ ...plain, format: null }]))).fields[0].format).toBeUndefined();
+      expect(
+        (await ok(type.change([{ ...plain, format: null }]))).fields[0].format,
+      ).toBeUndefined();
       for (const preview_url of ['javascript:run()', 'https://{title}/']) {
         await expectRefused(type.change([], { preview_url }), 422, 'preview_url');
       }
@@ -104,7 +116,9 @@ describe.each(ENGINES)('modelling on %s', (engine) => {
     it('keeps the other side of a relation in step with it', async () => {
       const people = await define([]);
       const posts = await define([belongsTo('author', people)]);
-      await ok(people.change([belongsTo('posts', posts, { relation_type: 'has_many', via: 'author' })]));
+      await ok(
+        people.change([belongsTo('posts', posts, { relation_type: 'has_many', via: 'author' })]),
+      );
 
       await expectRefused(people.post({ posts: [] }), 422, 'posts');
       await expectConflict(posts.change([]), /other side/);
@@ -123,14 +137,26 @@ describe.each(ENGINES)('modelling on %s', (engine) => {
       );
       const type = await define([blocks('body', hero, link), one('more', link)]);
       const url = 'https://example.com/';
-      const id = await type.add({ body: [{ links: [{ url: ` ${url}` }], _type: hero }], more: { url } });
+      const id = await type.add({
+        body: [{ links: [{ url: ` ${url}` }], _type: hero }],
+        more: { url },
+      });
       const data = { body: [{ _type: hero, links: [{ url }], size: 2 }], more: { url } };
       expect(await type.data(id)).toEqual(data);
       expect((await ok(type.put(id, await type.data(id)))).version).toBe(1);
 
-      const body = [{ _type: 'other' }, null, { _type: hero, size: 1.5, links: [{}], constructor: 1 }];
+      const body = [
+        { _type: 'other' },
+        null,
+        { _type: hero, size: 1.5, links: [{}], constructor: 1 },
+      ];
       const paths = ['0._type', '1', '2.size', '2.links.0.url', '2.constructor'];
-      await expectRefused(type.post({ body, more: [] }), 422, ...paths.map((at) => `body.${at}`), 'more');
+      await expectRefused(
+        type.post({ body, more: [] }),
+        422,
+        ...paths.map((at) => `body.${at}`),
+        'more',
+      );
       expect((await type.post({ body })).body.errors[0].message).toContain(`${hero}, ${link}`);
       const files = [UNKNOWN_ID, (await upload('a.txt', 'text')).id, (await upload()).id];
       const items = [{ body: files.map((image) => ({ _type: hero, image })) }];
@@ -167,7 +193,10 @@ describe.each(ENGINES)('modelling on %s', (engine) => {
       expect((await type.data(id)).main.parts[0]).toEqual(part);
       expect([await anonymous.ids('?q=hush'), await anonymous.ids('?q=bygone')]).toEqual([[], []]);
       const reads = () =>
-        Promise.all([anonymous.get(`/${id}`), ...['', `/${id}/revisions`].map((path) => type.as(viewer).get(path))]);
+        Promise.all([
+          anonymous.get(`/${id}`),
+          ...['', `/${id}/revisions`].map((path) => type.as(viewer).get(path)),
+        ]);
       for (const { text } of await reads()) {
         expect(text).toContain('ible');
         expect(text).not.toMatch(/hush|bygone/);
@@ -180,12 +209,20 @@ describe.each(ENGINES)('modelling on %s', (engine) => {
 
     it('keeps the files and entries that it names from being deleted', async () => {
       const people = await define([], { with_soft_delete: true });
-      const team = await component(belongsTo('lead', people), manyToMany('rest', people), field('logo', 'media'));
+      const team = await component(
+        belongsTo('lead', people),
+        manyToMany('rest', people),
+        field('logo', 'media'),
+      );
       const type = await define([blocks('body', team)], { with_soft_delete: true });
       const [lead, other] = (await people.addMany([{}, {}])) as [string, string];
       const logo = (await upload()).id;
       const body = [{ _type: team, lead, rest: [other], logo }];
-      await expectRefused(type.post({ body: [{ _type: team, rest: [logo] }] }), 422, 'body.0.rest.0');
+      await expectRefused(
+        type.post({ body: [{ _type: team, rest: [logo] }] }),
+        422,
+        'body.0.rest.0',
+      );
       const id = await type.add({ body: [{ ...body[0], lead: { id: lead } }] });
       await ok(type.change([renamed('body', blocks('page', team))]));
 
@@ -208,7 +245,10 @@ describe.each(ENGINES)('modelling on %s', (engine) => {
     it('stops a cascade from taking what it names, and loses in a draft what is gone', async () => {
       const people = await define([]);
       const books = await define([belongsTo('by', people, { ...REQUIRED, on_delete: 'cascade' })]);
-      const type = await define([one('shelf', await component(manyToMany('books', books)))], DRAFTS);
+      const type = await define(
+        [one('shelf', await component(manyToMany('books', books)))],
+        DRAFTS,
+      );
       const by = await people.add();
       const shelf = { books: [await books.add({ by })] };
       const id = await type.add({ shelf });
@@ -227,7 +267,10 @@ describe.each(ENGINES)('modelling on %s', (engine) => {
   describe('a change of a component', () => {
     it('is checked against the entries of every type, and made in all or none', async () => {
       const seo = await component(field('title'));
-      const [first, second] = [await define([one('seo', seo)]), await define([blocks('body', seo)])];
+      const [first, second] = [
+        await define([one('seo', seo)]),
+        await define([blocks('body', seo)]),
+      ];
       const page = await first.add({ seo: { title: 'a' } });
       const entry_id = await second.add({ body: [{ _type: seo, title: 'b' }, { _type: seo }] });
 
@@ -250,7 +293,10 @@ describe.each(ENGINES)('modelling on %s', (engine) => {
       const type = await define([one('top', outer)], { ...DRAFTS, with_soft_delete: true });
       const before = (a: string) => ({ top: { pairs: [{ a, b: 'other' }] } });
       const after = (b: string) => ({ top: { pairs: [{ b, a: 'other' }] } });
-      const [id, binned] = (await type.addMany([before('first'), before('binned')])) as [string, string];
+      const [id, binned] = (await type.addMany([before('first'), before('binned')])) as [
+        string,
+        string,
+      ];
       await ok(type.put(id, before('live')));
       await ok(type.act(id, 'draft', { data: before('draft') }));
       await ok(type.delete(binned));
@@ -283,7 +329,11 @@ describe.each(ENGINES)('modelling on %s', (engine) => {
       for (const filter of ['[tags]=red', both, '[sizes]=1.5', `[gallery]=${file}`]) {
         expect(await type.ids(`?filters${filter}`)).toEqual([full]);
       }
-      for (const filter of [`[tags][ne]=${encodeURIComponent('é"')}`, '[sizes][ne]=2', '[tags][null]=true']) {
+      for (const filter of [
+        `[tags][ne]=${encodeURIComponent('é"')}`,
+        '[sizes][ne]=2',
+        '[tags][null]=true',
+      ]) {
         expect(await type.ids(`?filters${filter}`)).toEqual([empty]);
       }
       expect(await type.ids('?q=red')).toEqual([full]);
@@ -317,14 +367,23 @@ describe.each(ENGINES)('modelling on %s', (engine) => {
       await ok(type.put(a, data));
       await ok(type.act(b, 'draft', { data }));
 
-      for (const path of [await type.add(data), ...(await type.addMany([data])), a, `${b}/draft`, c]) {
+      for (const path of [
+        await type.add(data),
+        ...(await type.addMany([data])),
+        a,
+        `${b}/draft`,
+        c,
+      ]) {
         const clean = { body: CLEAN, parts: [{ text: CLEAN, usual: CLEAN }], ...kept };
         expect(await type.data(path)).toMatchObject(clean);
       }
     });
 
     it('that is stored is sanitised once its field says so, and a revision keeps the rest', async () => {
-      const type = await define([field('body', 'rich_text')], { ...DRAFTS, with_soft_delete: true });
+      const type = await define([field('body', 'rich_text')], {
+        ...DRAFTS,
+        with_soft_delete: true,
+      });
       const items = [{ body: DIRTY }, { body: DIRTY }, { body: CLEAN }];
       const [id, binned, clean] = (await type.addMany(items)) as [string, string, string];
       await ok(type.act(id, 'draft', { data: { body: DIRTY + DIRTY } }));
@@ -344,7 +403,9 @@ describe.each(ENGINES)('modelling on %s', (engine) => {
       const type = await define([blocks('body', part)], DRAFTS);
       const { id: file, url } = await upload();
       const id = await type.add();
-      await ok(type.act(id, 'draft', { data: { body: [{ _type: part, text: `<img src="${url}">` }] } }));
+      await ok(
+        type.act(id, 'draft', { data: { body: [{ _type: part, text: `<img src="${url}">` }] } }),
+      );
 
       const listed = await ok(type.get(`/${id}/private-files`));
       expect(listed).toEqual([{ id: file, filename: 'a.svg', field: 'body.0.text' }]);
@@ -358,7 +419,11 @@ describe.each(ENGINES)('modelling on %s', (engine) => {
   it('lets a draft lack required values, until it is published in any way', async () => {
     const seo = await component(field('title', 'text', REQUIRED));
     const people = await define([]);
-    const fields = [field('title', 'text', REQUIRED), one('seo', seo), belongsTo('by', people, REQUIRED)];
+    const fields = [
+      field('title', 'text', REQUIRED),
+      one('seo', seo),
+      belongsTo('by', people, REQUIRED),
+    ];
     const type = await define(fields, { ...DRAFTS, with_soft_delete: true });
     const missing = ['title', 'seo.title', 'by'];
     const id = await type.add({ _status: 'draft', seo: {} });
@@ -368,7 +433,11 @@ describe.each(ENGINES)('modelling on %s', (engine) => {
     await ok(type.act(id, 'undelete'));
 
     await expectRefused(type.act(id, 'publish'), 422, ...missing);
-    await expectRefused(type.act(id, 'publish', { publish_at: '2999-01-01T00:00:00Z' }), 422, ...missing);
+    await expectRefused(
+      type.act(id, 'publish', { publish_at: '2999-01-01T00:00:00Z' }),
+      422,
+      ...missing,
+    );
     await expectRefused(type.put(id, { _status: 'published' }), 422, ...missing);
     await ok(type.put(id, { _status: 'published', title: 'a', seo: null, by: await people.add() }));
     await expectRefused(type.put(id, { title: null }), 422, 'title');
@@ -389,7 +458,9 @@ describe.each(ENGINES)('modelling on %s', (engine) => {
     expect([await timeOf(late), await timeOf(never)]).toEqual([time, null]);
     expect(await type.ids('?sort=published_at')).toEqual([early, late]);
     const { next_cursor } = await ok(type.get('/cursor?sort=-published_at&limit=1'));
-    expect((await ok(type.get(`/cursor?cursor=${next_cursor}`))).data).toMatchObject([{ id: early }]);
+    expect((await ok(type.get(`/cursor?cursor=${next_cursor}`))).data).toMatchObject([
+      { id: early },
+    ]);
     const all = 'filters[_status][in]=draft&filters[_status][in]=published';
     expect(await type.ids(`?sort=-published_at&${all}`)).toEqual([late, early, never]);
     expect(await type.ids(`?filters[published_at][gte]=${time}&sort=published_at`)).toEqual([late]);
@@ -408,13 +479,18 @@ describe.each(ENGINES)('modelling on %s', (engine) => {
       '?!': type.name.replace('_', '-'),
       ['a'.repeat(500)]: 'a'.repeat(100),
     };
-    const made = async (items: object[]) => (await ok(type.bulk(items))).map(({ data }) => data.slug);
-    expect(await made(Object.keys(slugs).map((title) => ({ title })))).toEqual(Object.values(slugs));
+    const made = async (items: object[]) =>
+      (await ok(type.bulk(items))).map(({ data }) => data.slug);
+    expect(await made(Object.keys(slugs).map((title) => ({ title })))).toEqual(
+      Object.values(slugs),
+    );
     const items = [{ title: 'Hi', slug: '' }, { title: 'Hi', slug: null }, { slug: 'hi-2' }];
     expect(await made(items)).toEqual(['hi', 'hi-3', 'hi-2']);
 
     const raced = await Promise.all(times(10, () => ok(type.post({ title: 'Hi' }))));
-    expect(new Set(raced.map(({ data }) => data.slug))).toEqual(new Set(times(10, (at) => `hi-${at + 4}`)));
+    expect(new Set(raced.map(({ data }) => data.slug))).toEqual(
+      new Set(times(10, (at) => `hi-${at + 4}`)),
+    );
     expect((await ok(type.put(raced[0].id, { title: 'New' }))).data.slug).toBe(raced[0].data.slug);
     await expectRefused(type.post({}), 422, 'slug');
   });
@@ -431,7 +507,9 @@ describe.each(ENGINES)('modelling on %s', (engine) => {
     const { id } = puts[0];
     expect(puts.map((entry) => entry.id)).toEqual(times(5, () => id));
     expect(await ok(type.as(suite.cms.anonymous).get('/single'))).toMatchObject({ id, version: 5 });
-    expect(await statusOf(type.as(suite.root.with({ 'if-match': '"1"' })).put('single', {}))).toBe(412);
+    expect(await statusOf(type.as(suite.root.with({ 'if-match': '"1"' })).put('single', {}))).toBe(
+      412,
+    );
     await ok(type.delete(id));
     const posts = await Promise.all(times(5, () => statusOf(type.post({}))));
     expect(posts.sort()).toEqual([201, 409, 409, 409, 409]);

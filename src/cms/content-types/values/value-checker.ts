@@ -13,7 +13,7 @@ import {
 } from '../content-type.model.js';
 import type { Component, Field, ValueField } from '../content-type.model.js';
 import { PatternMatcher } from '../patterns/patterns.js';
-import { checkRules } from './field-value.js';
+import { checkRules } from './validation-rules.js';
 import { isComposite, isRecord } from './json.js';
 import { componentFor, memberField, type Instance } from './nested.js';
 import { MAX_REPORTED } from './problems.js';

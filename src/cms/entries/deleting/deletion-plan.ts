@@ -1,5 +1,9 @@
 import type { ContentTypeRepository } from '../../content-types/catalog/content-type.repository.js';
-import { hasNestedRelations, isRelation, nestedRelationsOf } from '../../content-types/content-type.model.js';
+import {
+  hasNestedRelations,
+  isRelation,
+  nestedRelationsOf,
+} from '../../content-types/content-type.model.js';
 import type { ContentType } from '../../content-types/content-type.model.js';
 import type { Links } from '../entry.model.js';
 import { findRelation } from '../input/query.js';

@@ -25,6 +25,7 @@ import { PrivateFiles } from './media/private-files.js';
 import { EntryPresenter } from './reading/entry-presenter.js';
 import { EntryReader } from './reading/entry-reader.js';
 import { EntryReadsController } from './reading/entry-reads.controller.js';
+import { HiddenIds } from './reading/hidden-ids.js';
 import { Populator } from './reading/populator.js';
 import { Previews } from './reading/previews.js';
 import { ReadBudget } from './reading/read-budget.js';
@@ -69,6 +70,7 @@ import { Slugs } from './writing/slugs.js';
   providers: [
     EntryReader,
     EntryPresenter,
+    HiddenIds,
     Populator,
     Previews,
     Reads,

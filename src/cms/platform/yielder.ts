@@ -24,6 +24,20 @@ export class Yielder {
   }
 }
 
+/** Calls `step` for each item, sharing the event loop as a `Yielder` does. */
+export async function forEachYielding<T>(
+  items: Iterable<T>,
+  step: (item: T) => void,
+): Promise<void> {
+  const yielder = new Yielder();
+  for (const item of items) {
+    step(item);
+    // Even an await of nothing costs as much as a small step does.
+    const paused = yielder.yieldIfDue();
+    if (paused) await paused;
+  }
+}
+
 /**
  * One turn is not enough: it accepts one connection, or starts one request. So others get turns
  * until they have no use for them, or have had as much time as the job.

@@ -11,7 +11,7 @@ export class OperationDto {
   op!: (typeof OPS)[number];
   /** The content type's name. */
   type!: string;
-  /** The entry, for all but `create`. */
+  /** The entry, for all but `create`. Here and as a relation's value, `$0.id` is the entry of operation 0. */
   id?: string;
   /** Values by field name, for all but `delete`. For `increment`: the numbers to add. */
   data?: Record<string, unknown>;

@@ -22,6 +22,7 @@ import { EntryUpdater } from '../writing/entry-updater.js';
 import { readChanges } from '../writing/entry-validator.js';
 import { incremented } from './increment.js';
 import { asOperation, type Operation } from './operations.js';
+import { isReference, withIds } from './references.js';
 
 const MAX_OPERATIONS_IN_A_QUICK_WRITE = 10;
 
@@ -79,7 +80,9 @@ export class BatchService {
     let length = 0;
     for (const [at, operation] of operations.entries()) {
       const type = types[at] as ContentType;
-      const result = await asOperation(at, () => this.runOne(context, operation, type, locked));
+      const result = await asOperation(at, () =>
+        this.runOne(context, withIds(operation, type, results), type, locked),
+      );
       results.push(result);
       length += result?.data.toString().length ?? 0;
       if (length > MAX_PAGE_MIB * 2 ** 20) {
@@ -172,7 +175,9 @@ export class BatchService {
       throw new LocksOutdated();
     }
 
-    const ids = new Set(operations.flatMap((one) => (one.op === 'create' ? [] : [one.id])));
+    const ids = new Set(
+      operations.flatMap((one) => (one.op === 'create' || isReference(one.id) ? [] : [one.id])),
+    );
     // A lone entry is locked in its turn, which is early enough unless a unique value comes first.
     const first = operations.find(
       (one, at) => one.op !== 'create' || mayTakeUnique(one, locks.types[at]),

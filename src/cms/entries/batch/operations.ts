@@ -11,6 +11,7 @@ import type { EntryAddress } from '../entry.model.js';
 import { readList } from '../input/body.pipes.js';
 import type { Data } from '../input/entry-input.js';
 import { OPS } from './batch.dto.js';
+import { isReference, resolve } from './references.js';
 
 const MAX_OPERATIONS = 100;
 
@@ -29,6 +30,12 @@ export class OperationsPipe implements PipeTransform<unknown, Operation[]> {
       problems.add(`operations.${at}`, 'invalid_type', 'must be an object');
       return [];
     });
+    problems.throwIfAny();
+    const entries = operations.map((operation) => (operation.op === 'delete' ? null : operation));
+    for (const [at, operation] of operations.entries()) {
+      if (operation.op === 'create' || !isReference(operation.id)) continue;
+      problems.take(`operations.${at}.id`, resolve(operation.id, entries.slice(0, at)));
+    }
     problems.throwIfAny();
     return operations;
   }
@@ -59,7 +66,7 @@ function readOperation(given: Data, problems: Problems): Operation | undefined {
   const data = op === 'delete' ? {} : (need('data', readData) ?? {});
   const locale = given.locale ?? undefined;
   if (op === 'create') return { op, type, data, locale };
-  const id = need('id', readId) ?? '';
+  const id = need('id', (value) => (isReference(value) ? accept(value) : readId(value))) ?? '';
   const expected = has('if_version') ? need('if_version', readVersion) : undefined;
   return { op, type, id, data, expected, locale };
 }

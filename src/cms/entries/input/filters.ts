@@ -3,9 +3,13 @@ import {
   findField,
   isBelongsTo,
   isInverse,
-  isRelation,
+  isValueField,
 } from '../../content-types/content-type.model.js';
-import type { ContentType, RelationField } from '../../content-types/content-type.model.js';
+import type {
+  ContentType,
+  InverseField,
+  RelationField,
+} from '../../content-types/content-type.model.js';
 import { translationOf } from '../../content-types/locales/localized-types.js';
 import { Problems } from '../../content-types/values/problems.js';
 import { accept, refuse, type Checked } from '../../fields/checked.js';
@@ -23,7 +27,7 @@ import type { Condition, Criteria } from '../search/query.model.js';
 import { readComparison, readEach, wrongOperator } from './comparisons.js';
 import { readStatus } from './entry-input.js';
 import { isDenial, unknownOperator, writtenFilters, type WrittenFilter } from './filter-syntax.js';
-import { readSubject, type QueryParameters } from './parameters.js';
+import { HIDDEN_SIDE, readSubject, type QueryParameters } from './parameters.js';
 
 const DELETED = '_deleted';
 const PENDING = new Map([
@@ -35,6 +39,8 @@ const STATUS_OPERATORS = ['eq', 'ne', 'in', 'nin'] as const;
 const MAX_FURTHER_FILTERS = 30;
 /** Each costs a look at another type. */
 const MAX_RELATED_FILTERS = 20;
+
+type Linked = RelationField | InverseField;
 
 /** Reads every `filters[…]` of one request, or throws the 422. */
 export class FilterReader {
@@ -179,7 +185,7 @@ export class FilterReader {
 
   private async readHasValue(filter: WrittenFilter): Promise<Checked<Condition>> {
     const field = findField(this.type, filter.path[0] ?? '');
-    if (field && isRelation(field) && !isBelongsTo(field)) {
+    if (field && !isValueField(field) && !isBelongsTo(field)) {
       const advice = 'for entries that have no such link, use [ne] or [nin]';
       return refuse('not_allowed', `would ask for any other link, which isn't offered: ${advice}`);
     }
@@ -194,10 +200,7 @@ export class FilterReader {
     const read = readSubject(this.reading.context, type, name);
     if (read.kind === 'refused') return read;
     const subject = read.value;
-    if (typeof subject !== 'string' && isInverse(subject)) {
-      return refuse('not_allowed', `is the other side of ${subject.via}: filter by that`);
-    }
-    if (typeof subject === 'string' || !isRelation(subject)) {
+    if (typeof subject === 'string' || isValueField(subject)) {
       if (rest.length > 0) return unknownOperator(rest.join('.'));
       return readComparison(subject, filter);
     }
@@ -209,23 +212,34 @@ export class FilterReader {
     return refuse('not_allowed', 'can reach only one relation away, as in filters[tags.label]');
   }
 
-  private async readRelated(
-    field: RelationField,
+  private readRelated(
+    field: Linked,
     path: string[],
     filter: WrittenFilter,
+  ): Promise<Checked<Condition>> {
+    return this.linkedTo(field, (target) => this.readPath(target, path, filter));
+  }
+
+  private async linkedTo(
+    field: Linked,
+    readCondition: (target: ContentType) => Checked<Condition> | Promise<Checked<Condition>>,
   ): Promise<Checked<Condition>> {
     if (++this.relatedCount > MAX_RELATED_FILTERS) {
       return refuse('too_long', `is over the limit of ${MAX_RELATED_FILTERS} on related entries`);
     }
     const target = await this.reading.targetsOf(field);
-    const read = await this.readPath(target.type, path, filter);
-    return read.kind === 'refused' ? read : accept(relatedTo(field, target, [read.value]));
+    const link = this.reading.linkFieldOf(field, target.type);
+    if (!link) return refuse('unknown_field', HIDDEN_SIDE);
+    const read = await readCondition(target.type);
+    if (read.kind === 'refused') return read;
+    target.conditions.push(read.value);
+    return accept({ kind: 'related', field: link, target });
   }
 
   /** Only the links whose ids the caller would be shown count. */
   private async readLinks(
     type: ContentType,
-    field: RelationField,
+    field: Linked,
     { operator, texts }: WrittenFilter,
   ): Promise<Checked<Condition>> {
     const { reading } = this;
@@ -235,20 +249,16 @@ export class FilterReader {
       operator === 'null' ? accept(undefined) : readEach(texts, (text) => readId(text.trim()));
     if (read.kind === 'refused') return read;
     const ids = read.value;
+    if (isInverse(field)) {
+      const conditions: Condition[] = ids ? [{ kind: 'equals', subject: 'id', values: ids }] : [];
+      return this.linkedTo(field, () => accept({ kind: 'all', conditions }));
+    }
     // An empty page would not say that the other type is closed to the caller.
     const { context } = reading;
     if (context.kind === 'anonymous') await reading.typeOf(field.relation_to);
     else if (!isBelongsTo(field)) assertMayRead({ ...context, schemas: [] }, field.relation_to);
     return accept({ kind: 'links', field, ids, among: await reading.shownIdsOf(type, field) });
   }
-}
-
-function relatedTo(field: RelationField, target: Criteria, conditions: Condition[]): Condition {
-  return {
-    kind: 'related',
-    field,
-    target: { ...target, conditions: [...target.conditions, ...conditions] },
-  };
 }
 
 /** Both ends of a range become one condition, which an index can answer. */

@@ -26,6 +26,8 @@ export function listIn(parameters: QueryParameters, name: keyof typeof LISTS): s
     .filter((item) => item !== '');
 }
 
+export const HIDDEN_SIDE = 'is the other side of a relation that you may not read';
+
 /** What would work, for the end of a refusal. */
 export function choices(names: readonly string[]): string {
   const shown = names.slice(0, MAX_NAMES_SHOWN);

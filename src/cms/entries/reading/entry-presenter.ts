@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { isBelongsTo, isRelation } from '../../content-types/content-type.model.js';
+import { isBelongsTo, isNested, isRelation } from '../../content-types/content-type.model.js';
 import type { ContentType, RelationField } from '../../content-types/content-type.model.js';
 import { translationOf } from '../../content-types/locales/localized-types.js';
 import { isPreviewOf } from '../../platform/context/rights.js';
@@ -16,6 +16,7 @@ import { RelatedEntries } from '../search/related-entries.js';
 import type { Sized } from '../storage/batches.js';
 import { LinkRepository } from '../storage/link.repository.js';
 import { toEntryDto, viewFor } from './entry-view.js';
+import { HiddenIds } from './hidden-ids.js';
 import type { Reading } from './reading.js';
 
 const ANY_ENTRY: Scope = { states: STATES, conditions: [] };
@@ -36,6 +37,7 @@ export class EntryPresenter {
     private readonly related: RelatedEntries,
     private readonly drafts: DraftRepository,
     private readonly links: LinkRepository,
+    private readonly hiddenIds: HiddenIds,
   ) {}
 
   /** With `members`, their data has only those. */
@@ -75,6 +77,13 @@ export class EntryPresenter {
       // Even an await of nothing costs as much as a small entry does.
       const pause = yielder.yieldIfDue();
       if (pause) await pause;
+    }
+    if (type.fields.some(isNested)) {
+      await this.hiddenIds.removeFrom(
+        reading,
+        type,
+        shown.map(({ dto }) => dto),
+      );
     }
     return shown;
   }

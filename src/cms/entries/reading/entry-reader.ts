@@ -1,25 +1,34 @@
-import { Injectable } from '@nestjs/common';
-import type { ContentType, RelationField } from '../../content-types/content-type.model.js';
+import { Injectable, NotFoundException } from '@nestjs/common';
+import {
+  findField,
+  isValueField,
+  type ContentType,
+  type RelationField,
+} from '../../content-types/content-type.model.js';
 import { MAX_LINKS } from '../../fields/types/relation.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import type { PageQueryDto } from '../../platform/paging/page.dto.js';
-import { pageWindow } from '../../platform/paging/paging.js';
+import { pageWindow, type PageWindow } from '../../platform/paging/paging.js';
 import type { CursorPageDto, CursorQueryDto, EntryDto, RelatedEntriesDto } from '../entries.dto.js';
-import { orNotFound, type Entry } from '../entry.model.js';
+import { orNotFound, type Entry, type HeldEntry } from '../entry.model.js';
 import { cursorAt } from '../input/order.js';
 import type { QueryParameters } from '../input/parameters.js';
 import { readListQuery, wantsTotal } from '../input/query.js';
 import { readSelection, type Selection } from '../input/selection.js';
 import { withUnpublished } from '../locales/read-locale.js';
 import { EntrySearch } from '../search/entry-search.js';
+import { NEWEST_FIRST, type Criteria, type LinkField } from '../search/query.model.js';
 import { RelatedEntries } from '../search/related-entries.js';
 import { EntryRepository } from '../storage/entry.repository.js';
 import { EntryPresenter } from './entry-presenter.js';
-import { isEditor } from './entry-view.js';
-import { PopulatedSize, Populator } from './populator.js';
+import { isEditor, maySee } from './entry-view.js';
+import { Populator } from './populator.js';
+import { PopulatedSize } from './read-budget.js';
 import { Reads, type Reading } from './reading.js';
 
 const PAGE_SIZES = { usual: 25, most: 200 };
+
+export const relationNotFound = (): Error => new NotFoundException('relation field not found');
 
 export interface CountedPage extends CursorPageDto {
   /** The entries on all pages, if `count` asks for that. */
@@ -103,21 +112,52 @@ export class EntryReader {
     reading: Reading,
     type: ContentType,
     entry: Entry,
-    field: RelationField,
+    name: string,
     query: PageQueryDto,
   ): Promise<RelatedEntriesDto> {
-    const target = await reading.targetsOf(field);
-    const { offset, limit } = pageWindow(query, { usual: MAX_LINKS, most: MAX_LINKS });
-    const drafted = (await this.presenter.previewed(reading, type, entry))?.links.get(field);
+    const named = findField(type, name);
+    if (named?.name !== name || isValueField(named) || !maySee(reading.context, type, named)) {
+      throw relationNotFound();
+    }
+    const target = await reading.targetsOf(named);
+    const field = reading.linkFieldOf(named, target.type);
+    if (!field) throw relationNotFound();
+    const window = pageWindow(query, { usual: MAX_LINKS, most: MAX_LINKS });
+    const { entries, total } = await (field.relation_type === 'has_many'
+      ? this.linking(reading, entry, field.viaField, target, window)
+      : this.linkedFrom(reading, { type, entry }, field, target, window));
+    return { data: await this.toDtos(reading, target.type, entries, { populate: [] }), total };
+  }
+
+  /** Any number of entries may point to one, so they are paged as a list is. */
+  private async linking(
+    { reserve }: Reading,
+    { id }: Entry,
+    field: RelationField,
+    target: Criteria,
+    window: PageWindow,
+  ): Promise<{ entries: Entry[]; total: number }> {
+    target.conditions.push({ kind: 'links', field, ids: [id] });
+    const { entries } = await this.search.page(target, NEWEST_FIRST, window, reserve);
+    return { entries, total: await this.search.count(target) };
+  }
+
+  private async linkedFrom(
+    reading: Reading,
+    { type, entry }: HeldEntry,
+    field: LinkField,
+    target: Criteria,
+    { offset, limit }: PageWindow,
+  ): Promise<{ entries: Entry[]; total: number }> {
+    const preview = await this.presenter.previewed(reading, type, entry);
+    const drafted = 'via' in field ? undefined : preview?.links.get(field);
     const links = await (drafted
       ? this.related.sizes(drafted, target)
       : this.related.links([entry.id], new Map([[field, target]])));
     const page = links.slice(offset, offset + limit);
     const bytes = page.reduce((sum, link) => sum + link.bytes, 0);
     new PopulatedSize('limit', reading.reserve).addEntries(target.type, page.length, bytes);
-    const entries = await this.related.targets(page, target);
-    const data = await this.toDtos(reading, target.type, entries, { populate: [] });
-    return { data, total: links.length };
+    return { entries: await this.related.targets(page, target), total: links.length };
   }
 
   private async toDtos(

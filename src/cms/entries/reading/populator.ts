@@ -1,23 +1,21 @@
 import { Injectable } from '@nestjs/common';
-import { isBelongsTo, type ContentType } from '../../content-types/content-type.model.js';
+import { isBelongsTo, isRelation } from '../../content-types/content-type.model.js';
+import { mapReferences, referencesOf, type Reference } from '../../content-types/values/nested.js';
+import type { Json } from '../../fields/field-handler.js';
+import { MAX_LINKS } from '../../fields/types/relation.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { hasRole } from '../../platform/context/roles.js';
 import { ValidationFailed } from '../../platform/errors/validation-failed.js';
-import { Yielder } from '../../platform/yielder.js';
-import type { Populated, PopulatedRelation, Selection } from '../input/selection.js';
+import { forEachYielding } from '../../platform/yielder.js';
+import type { Level, PopulatedLinks, PopulatedValue, Selection, Slot } from '../input/selection.js';
 import { JsonText } from '../json/json-text.js';
 import { splitMembers } from '../json/members.js';
 import { MediaLibrary } from '../media/media-library.js';
 import { RelatedEntries } from '../search/related-entries.js';
-import { MAX_PAGE_MIB, type Reserve, type Sized } from '../storage/batches.js';
+import type { Sized } from '../storage/batches.js';
 import { EntryPresenter, type Shown } from './entry-presenter.js';
+import { PopulatedSize } from './read-budget.js';
 import type { Reading } from './reading.js';
-
-/** The entries and files that one response may pull in. Each `belongs_to` id in them counts too. */
-const MAX_ITEMS = 100_000;
-/** About what an entry takes besides its data, and what each of its `belongs_to` fields adds. */
-const BYTES_PER_ENTRY = 256;
-const BYTES_PER_ID = 48;
 
 /** An entry whose `data` is being filled in. */
 interface Node extends Shown {
@@ -26,40 +24,21 @@ interface Node extends Shown {
   times: number;
 }
 
-/** Bounds what one response pulls in, before it is read: each level can multiply it by a thousand. */
-export class PopulatedSize {
-  private items = 0;
-  private bytes = 0;
-
-  /** @param parameter The query parameter that a refusal names. */
-  constructor(
-    private readonly parameter: string,
-    private readonly reserve: Reserve,
-  ) {}
-
-  get itemsLeft(): number {
-    return MAX_ITEMS - this.items;
+/** How often a response holds each entry or file, by id. */
+class Uses extends Map<string, number> {
+  add(id: string, times: number): void {
+    this.set(id, times + (this.get(id) ?? 0));
   }
 
-  addEntries(type: ContentType, count: number, dataBytes: number): void {
-    const ids = type.fields.filter(isBelongsTo).length;
-    this.add(count * (1 + ids), dataBytes + count * (BYTES_PER_ENTRY + BYTES_PER_ID * ids));
+  /** The sum of a measure over every use. */
+  total(measure: (id: string) => number = () => 1): number {
+    return [...this].reduce((sum, [id, times]) => sum + times * measure(id), 0);
   }
+}
 
-  add(items: number, bytes: number): void {
-    this.items += items;
-    this.bytes += bytes;
-    if (this.itemsLeft < 0)
-      throw this.refusal(`${MAX_ITEMS.toLocaleString('en')} entries and files`);
-    if (this.bytes > MAX_PAGE_MIB * 2 ** 20)
-      throw this.refusal(`${MAX_PAGE_MIB} MiB of related entries`);
-    this.reserve(bytes);
-  }
-
-  private refusal(limit: string): ValidationFailed {
-    const message = `${this.parameter} asks for over ${limit}: use smaller pages or fewer paths`;
-    return ValidationFailed.of(this.parameter, 'too_long', message);
-  }
+interface Job {
+  reading: Reading;
+  size: PopulatedSize;
 }
 
 /** Puts related entries and files into responses, a level at a time. Its queries are never for single rows. */
@@ -72,136 +51,159 @@ export class Populator {
   ) {}
 
   /** Changes the DTOs in place. */
-  async populate(reading: Reading, shown: Shown[], { populate }: Selection): Promise<void> {
-    if (populate.length === 0) return;
-    const nodes = await toNodes(shown, () => 1);
-    await this.fill(reading, nodes, populate, new PopulatedSize('populate', reading.reserve));
-    for (const { dto, members } of nodes) dto.data = JsonText.fromMembers(members);
-  }
-
-  private async fill(
-    reading: Reading,
-    nodes: Node[],
-    populate: Populated[],
-    size: PopulatedSize,
-  ): Promise<void> {
-    const fileFields = populate
-      .filter(({ kind }) => kind === 'files')
-      .map(({ field }) => field.name);
-    if (fileFields.length > 0) await this.fillFiles(reading, nodes, fileFields, size);
-    for (const relation of populate) {
-      if (relation.kind !== 'entries') continue;
-      const targetsOf = await this.targetsByOwner(nodes, relation, size);
-      const uses = nodes.flatMap(({ dto, times }) =>
-        (targetsOf.get(dto.id) ?? []).map(({ id, bytes }) => ({ id, bytes, times })),
-      );
-      const texts = await this.entriesOf(reading, relation, uses, size);
-      for (const { dto, members } of nodes) {
-        const found = (targetsOf.get(dto.id) ?? []).flatMap(({ id }) => texts.get(id) ?? []);
-        members.set(
-          relation.field.name,
-          JsonText.of(isBelongsTo(relation.field) ? found[0] : found),
-        );
-      }
+  async populate(reading: Reading, shown: Shown[], selection: Selection): Promise<void> {
+    if (selection.populate.length === 0) return;
+    const job = { reading, size: new PopulatedSize('populate', reading.reserve) };
+    for (const { dto, members } of await this.fill(job, shown, selection)) {
+      dto.data = JsonText.fromMembers(members);
     }
   }
 
+  private async fill(
+    job: Job,
+    shown: Shown[],
+    { populate }: Selection,
+    uses?: Uses,
+  ): Promise<Node[]> {
+    const nodes: Node[] = [];
+    await forEachYielding(shown, ({ dto, targets, drafted }) => {
+      const members = splitMembers(dto.data.toString());
+      nodes.push({ dto, targets, drafted, members, times: uses?.get(dto.id) ?? 1 });
+    });
+    const values = populate
+      .filter((each) => 'slots' in each)
+      .filter(({ slots }) => slots.length > 0);
+    if (values.length > 0) await this.fillValues(job, nodes, values);
+    for (const each of populate) if ('level' in each) await this.fillLinks(job, nodes, each);
+    return nodes;
+  }
+
+  private async fillLinks(job: Job, nodes: Node[], links: PopulatedLinks): Promise<void> {
+    const { field, level } = links;
+    const targetsOf = await this.targetsByOwner(job, nodes, links);
+    const uses = new Uses();
+    for (const { dto, times } of nodes) {
+      for (const { id } of targetsOf.get(dto.id) ?? []) uses.add(id, times);
+    }
+    const texts = await this.entriesOf(job, level, [...targetsOf.values()].flat(), uses);
+    const isOne = isBelongsTo(field) || field.relation_type === 'has_one';
+    await forEachYielding(nodes, ({ dto, members }) => {
+      const found = (targetsOf.get(dto.id) ?? []).flatMap(
+        ({ id }) => texts.get(id) ?? withheld(job.reading.context, id) ?? [],
+      );
+      members.set(field.name, JsonText.of(isOne ? found[0] : found));
+    });
+  }
+
   private async targetsByOwner(
+    { size }: Job,
     nodes: Node[],
-    { field, target }: PopulatedRelation,
-    size: PopulatedSize,
+    { field, level: { target } }: PopulatedLinks,
   ): Promise<Map<string, Sized[]>> {
     const byOwner = new Map<string, Sized[]>();
     const unknown: string[] = [];
     for (const { dto, targets, drafted } of nodes) {
-      const ids = drafted?.get(field);
+      const ids = isRelation(field) ? drafted?.get(field) : undefined;
       const known = targets.get(field.name);
-      if (ids) {
-        byOwner.set(dto.id, await this.related.sizes(ids, target));
-      } else {
-        byOwner.set(dto.id, known ? [known] : []);
-        if (!isBelongsTo(field)) unknown.push(dto.id);
-      }
+      byOwner.set(dto.id, ids ? await this.related.sizes(ids, target) : known ? [known] : []);
+      if (!ids && !isBelongsTo(field)) unknown.push(dto.id);
     }
     // One link more than is allowed gets the request refused.
-    const links = await this.related.links(unknown, new Map([[field, target]]), size.itemsLeft + 1);
-    for (const link of links) byOwner.get(link.owner)?.push(link);
+    const limit = Math.min(size.itemsLeft, unknown.length * MAX_LINKS) + 1;
+    for (const link of await this.related.links(unknown, new Map([[field, target]]), limit)) {
+      if ((byOwner.get(link.owner)?.push(link) ?? 0) > MAX_LINKS)
+        throw tooLong(field.name, link.owner);
+    }
     return byOwner;
+  }
+
+  /** Each value is parsed twice and not kept, since parsed JSON can take 25 times its size. */
+  private async fillValues(job: Job, nodes: Node[], values: PopulatedValue[]): Promise<void> {
+    const usesByLevel = new Map<Level | undefined, Uses>();
+    let count = 0;
+    await forEachValue(nodes, values, ({ times }, { field, slots }, value) => {
+      for (const reference of referencesOf(field, value)) {
+        const slot = slotOf(slots, reference);
+        if (!slot) continue;
+        job.size.assertRoomFor((count += times));
+        if (!usesByLevel.has(slot.level)) usesByLevel.set(slot.level, new Uses());
+        usesByLevel.get(slot.level)?.add(reference.id, times);
+      }
+    });
+    const found = new Map<Level | undefined, Map<string, JsonText>>();
+    for (const [level, uses] of usesByLevel) {
+      const sized = level ? await this.related.sizes([...uses.keys()], level.target) : [];
+      found.set(
+        level,
+        await (level ? this.entriesOf(job, level, sized, uses) : this.filesOf(job, uses)),
+      );
+    }
+    await forEachValue(nodes, values, ({ members }, { field, slots }, value) => {
+      const filled = mapReferences(field, value, (reference) => {
+        const { id } = reference;
+        const slot = slotOf(slots, reference);
+        if (!slot) return id;
+        return (found.get(slot.level)?.get(id) ?? withheld(job.reading.context, id)) as
+          Json | undefined;
+      });
+      members.set(field.name, JsonText.of(filled));
+    });
   }
 
   /** Those of the entries that the caller may read, populated in their turn, by id. */
   private async entriesOf(
-    reading: Reading,
-    { target, selection }: PopulatedRelation,
-    uses: (Sized & { times: number })[],
-    size: PopulatedSize,
+    job: Job,
+    { target, selection }: Level,
+    sized: Sized[],
+    uses: Uses,
   ): Promise<Map<string, JsonText>> {
-    const wanted = new Map<string, Sized & { times: number }>();
-    let [count, total] = [0, 0];
-    for (const { id, bytes, times } of uses) {
-      wanted.set(id, { id, bytes, times: times + (wanted.get(id)?.times ?? 0) });
-      count += times;
-      total += times * bytes;
-    }
-    size.addEntries(target.type, count, total);
+    const wanted = new Map(sized.map((each) => [each.id, each]));
+    job.size.addEntries(
+      target.type,
+      uses.total(),
+      uses.total((id) => wanted.get(id)?.bytes ?? 0),
+    );
     const entries = await this.related.targets([...wanted.values()], target);
-    const shown = await this.presenter.present(reading, target.type, entries, selection.members);
-    const nodes = await toNodes(shown, (id) => wanted.get(id)?.times ?? 1);
-    await this.fill(reading, nodes, selection.populate, size);
-
+    const shown = await this.presenter.present(
+      job.reading,
+      target.type,
+      entries,
+      selection.members,
+    );
     const texts = new Map<string, JsonText>();
-    const yielder = new Yielder();
-    for (const node of nodes) {
+    await forEachYielding(await this.fill(job, shown, selection, uses), (node) => {
       texts.set(node.dto.id, toPopulated(node));
-      const pause = yielder.yieldIfDue();
-      if (pause) await pause;
-    }
+    });
     return texts;
   }
 
-  private async fillFiles(
-    reading: Reading,
-    nodes: Node[],
-    names: string[],
-    size: PopulatedSize,
-  ): Promise<void> {
-    const uses = nodes.flatMap(({ members, times }) =>
-      names.flatMap((name) => {
-        const json = members.get(name)?.toString();
-        return json?.startsWith('"')
-          ? { members, name, times, id: JSON.parse(json) as string }
-          : [];
-      }),
-    );
-    size.add(
-      uses.reduce((sum, { times }) => sum + times, 0),
-      0,
-    );
+  private async filesOf({ reading, size }: Job, uses: Uses): Promise<Map<string, JsonText>> {
     reading.usesFiles();
-    const records = await this.library.describe(
-      reading.context,
-      uses.map(({ id }) => id),
-    );
+    const records = await this.library.describe(reading.context, [...uses.keys()]);
     size.add(
-      0,
-      uses.reduce((sum, { id, times }) => sum + times * (records.get(id)?.length ?? 0), 0),
+      uses.total(),
+      uses.total((id) => records.get(id)?.length ?? 0),
     );
-    for (const { members, name, id } of uses) {
-      members.set(name, records.get(id) ?? withheld(reading.context, id));
-    }
+    return new Map([...records].map(([id, record]) => [id, new JsonText(record)]));
   }
 }
 
-async function toNodes(shown: Shown[], timesOf: (id: string) => number): Promise<Node[]> {
-  const nodes: Node[] = [];
-  const yielder = new Yielder();
-  for (const { dto, targets, drafted } of shown) {
-    const members = splitMembers(dto.data.toString());
-    nodes.push({ dto, targets, drafted, members, times: timesOf(dto.id) });
-    const pause = yielder.yieldIfDue();
-    if (pause) await pause;
-  }
-  return nodes;
+function forEachValue(
+  nodes: Node[],
+  values: PopulatedValue[],
+  visit: (node: Node, populated: PopulatedValue, value: Json) => void,
+): Promise<void> {
+  return forEachYielding(nodes, (node) => {
+    for (const populated of values) {
+      const json = node.members.get(populated.field.name);
+      if (typeof json === 'string') visit(node, populated, JSON.parse(json) as Json);
+    }
+  });
+}
+
+function slotOf(slots: Slot[], { field, path }: Reference): Slot | undefined {
+  const withoutIndexes = path.replace(/\.\d+/g, '');
+  return slots.find((slot) => slot.field === field && slot.path === withoutIndexes);
 }
 
 /** An entry inside another's data. A field named `id` gives way, to a name that no field can have. */
@@ -212,6 +214,14 @@ function toPopulated({ dto, members }: Node): JsonText {
   return JsonText.fromMembers([['id', JSON.stringify(dto.id)], ...members]);
 }
 
-/** A writer may send back what it read, and a null would clear the field. */
-const withheld = (context: CallerContext, id: string): string =>
-  JSON.stringify(!context.preview && (hasRole(context, 'editor') || context.rules) ? { id } : null);
+/** Stands for what the caller may not read. A writer may send back what it read, and a null would clear the field. */
+const withheld = (context: CallerContext, id: string): JsonText | undefined =>
+  !context.preview && (hasRole(context, 'editor') || context.rules)
+    ? JsonText.of({ id })
+    : undefined;
+
+function tooLong(name: string, id: string): ValidationFailed {
+  const most = MAX_LINKS.toLocaleString('en');
+  const message = `populate finds over ${most} entries in ${name}: page them at /${id}/relations/${name}`;
+  return ValidationFailed.of('populate', 'too_long', message);
+}

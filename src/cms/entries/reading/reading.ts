@@ -1,15 +1,20 @@
 import { HttpException, Injectable } from '@nestjs/common';
 import { Catalog, type TypeOf } from '../../content-types/catalog/catalog.js';
-import { isBelongsTo } from '../../content-types/content-type.model.js';
-import type { ContentType, RelationField } from '../../content-types/content-type.model.js';
+import { findField, isBelongsTo, isRelation } from '../../content-types/content-type.model.js';
+import type {
+  ContentType,
+  InverseField,
+  RelationField,
+} from '../../content-types/content-type.model.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { isPreviewOf, rightsOf } from '../../platform/context/rights.js';
 import { visibleEntries } from '../entry-access.js';
 import { STATUSES } from '../entry.model.js';
 import type { QueryParameters } from '../input/parameters.js';
 import { listsDrafts, readFallback, typeToRead } from '../locales/read-locale.js';
-import type { Condition, Criteria, Scope } from '../search/query.model.js';
+import type { Condition, Criteria, LinkField, Scope } from '../search/query.model.js';
 import type { Reserve } from '../storage/batches.js';
+import { maySee } from './entry-view.js';
 import { ReadBudget } from './read-budget.js';
 
 /** What a response was made from, which tells the cache what outdates it. */
@@ -92,8 +97,21 @@ export class Reading {
   }
 
   /** The entries at the far end of a relation that the caller may read. Throws as `typeOf` does. */
-  async targetsOf(field: RelationField): Promise<Criteria> {
+  async targetsOf(field: RelationField | InverseField): Promise<Criteria> {
     return this.scopeOf(await this.typeOf(field.relation_to));
+  }
+
+  /** Undefined for the other side of a relation that the caller may not see, since it would show its links. */
+  linkFieldOf(field: RelationField | InverseField, target: ContentType): LinkField | undefined {
+    if (isRelation(field)) return field;
+    const viaField = findField(target, field.via);
+    const isShown = viaField && isRelation(viaField) && maySee(this.context, target, viaField);
+    return isShown ? { ...field, viaField } : undefined;
+  }
+
+  /** Whether the caller may write entries of this type, and so may send back what is read. */
+  mayEdit(type: ContentType): boolean {
+    return rightsOf(this.context, type.name, 'own').isEditor;
   }
 
   /** The targets of a type's relation whose ids the caller may know. Undefined means all. */
@@ -101,7 +119,7 @@ export class Reading {
     const { context } = this;
     const name = field.relation_to;
     // Editors send back what they read, and a null in place of an id would remove the link.
-    if (isBelongsTo(field) && rightsOf(context, type.name, 'own').isEditor) return undefined;
+    if (isBelongsTo(field) && this.mayEdit(type)) return undefined;
     if (context.kind === 'anonymous' || context.preview?.typeName === name) {
       const target = await this.typeIfReadable(name);
       return target ? this.scopeOf(target) : { states: [], conditions: [] };

@@ -1,6 +1,5 @@
-import { Injectable, NotFoundException } from '@nestjs/common';
-import { isBelongsTo } from '../../content-types/content-type.model.js';
-import type { ContentType, RelationField } from '../../content-types/content-type.model.js';
+import { Injectable } from '@nestjs/common';
+import { findField, isBelongsTo, isValueField } from '../../content-types/content-type.model.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { assertMayRead } from '../../platform/context/rights.js';
 import { ValidationFailed } from '../../platform/errors/validation-failed.js';
@@ -8,9 +7,7 @@ import type { PageQueryDto } from '../../platform/paging/page.dto.js';
 import type { EntryDto, RelatedEntriesDto } from '../entries.dto.js';
 import type { EntryAddress } from '../entry.model.js';
 import type { QueryParameters } from '../input/parameters.js';
-import { findRelation } from '../input/query.js';
-import { EntryReader } from '../reading/entry-reader.js';
-import { maySee } from '../reading/entry-view.js';
+import { EntryReader, relationNotFound } from '../reading/entry-reader.js';
 import { Reads } from '../reading/reading.js';
 import { EntryUpdater } from '../writing/entry-updater.js';
 import { readChanges } from '../writing/entry-validator.js';
@@ -39,8 +36,7 @@ export class RelationsService {
     return this.reads.run(context, parameters, async (reading) => {
       const type = await reading.typeOf(at.type);
       const entry = await this.reader.find(reading, type, at.id);
-      const field = relationOf(type, at.field, (found) => maySee(context, type, found));
-      return this.reader.linked(reading, type, entry, field, query);
+      return this.reader.linked(reading, type, entry, at.field, query);
     });
   }
 
@@ -52,7 +48,8 @@ export class RelationsService {
   ): Promise<EntryDto> {
     return this.updater.holding(context, at, async (held) => {
       const { type, entry } = held;
-      const field = relationOf(type, fieldName);
+      const field = findField(type, fieldName);
+      if (field?.name !== fieldName || isValueField(field)) throw relationNotFound();
       assertMayRead(context, field.relation_to);
       if (isBelongsTo(field) && ids.length > 1) {
         const message = `ids must have at most one id, since ${field.name} is belongs_to`;
@@ -62,14 +59,4 @@ export class RelationsService {
       return this.updater.updateHeld(context, held, await readChanges(context, type, entry, data));
     });
   }
-}
-
-function relationOf(
-  type: ContentType,
-  name: string,
-  isShown: (field: RelationField) => boolean = () => true,
-): RelationField {
-  const field = findRelation(type, name);
-  if (!field || !isShown(field)) throw new NotFoundException('relation field not found');
-  return field;
 }

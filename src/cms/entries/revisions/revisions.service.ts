@@ -44,7 +44,9 @@ import {
   visibleMembers,
   withoutPrivateNested,
 } from '../reading/entry-view.js';
+import { HiddenIds } from '../reading/hidden-ids.js';
 import { ReadBudget } from '../reading/read-budget.js';
+import { Reading } from '../reading/reading.js';
 import { assertPageFits } from '../storage/batches.js';
 import { EntryRepository } from '../storage/entry.repository.js';
 import { LinkRepository } from '../storage/link.repository.js';
@@ -67,6 +69,7 @@ export class RevisionsService {
     private readonly drafts: DraftWriter,
     private readonly validator: EntryValidator,
     private readonly budget: ReadBudget,
+    private readonly hiddenIds: HiddenIds,
   ) {}
 
   /** Viewers never see a draft, nor what an entry said while it was hidden. */
@@ -107,6 +110,8 @@ export class RevisionsService {
               reserve(size);
               await yielder.yieldIfDue();
             }
+            const reading = new Reading(context, {}, typeOf, reserve);
+            await this.hiddenIds.removeFrom(reading, type, page, { withLinks: true });
             return page;
           });
         });

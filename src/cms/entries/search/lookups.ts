@@ -1,11 +1,11 @@
 import { sql } from 'kysely';
-import type { ContentType, Field, RelationField } from '../../content-types/content-type.model.js';
+import type { ContentType, Field } from '../../content-types/content-type.model.js';
 import { fieldKeyOf, hasOrderIndex, scopeOf, tagsOf } from '../indexing/layout.js';
 import { storedNamesOf } from '../locales/fallback.js';
 import { digestOf, isInValueIndex } from '../storage/value-index.js';
 import { allOf, isOneOf, type Dialect, type Sql } from './dialect.js';
 import { placeBounds } from './ordering.js';
-import type { Bound, Condition, Criteria } from './query.model.js';
+import type { Bound, Condition, Criteria, LinkField } from './query.model.js';
 import { choicesOf, linkColumnsOf, type SqlPredicates } from './sql-predicates.js';
 
 /** How many entries a look-up is likely to give, from the fewest. */
@@ -152,7 +152,7 @@ function inRange(type: ContentType, field: Field, bounds: Bound[]): Lookup | und
   return { ids, breadth: BREADTH.range };
 }
 
-function linking(field: RelationField, test: Sql, mayRepeat: boolean): Sql {
+function linking(field: LinkField, test: Sql, mayRepeat: boolean): Sql {
   const { isOfField, own } = linkColumnsOf(field);
   return sql`select ${sql.raw(mayRepeat ? 'distinct' : '')} ${own} as id from entry_links
     where ${isOfField} and ${test}`;

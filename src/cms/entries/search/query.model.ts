@@ -1,5 +1,9 @@
 import type { ContentType } from '../../content-types/content-type.model.js';
-import type { RelationField, ValueField } from '../../content-types/content-type.model.js';
+import type {
+  InverseField,
+  RelationField,
+  ValueField,
+} from '../../content-types/content-type.model.js';
 import type { LocaleView } from '../../content-types/locales/localized-types.js';
 import type { Json } from '../../fields/field-handler.js';
 import type { Visibility } from '../entry-access.js';
@@ -29,6 +33,9 @@ export interface Criteria extends Scope {
   type: ContentType;
 }
 
+/** A field that is read from `entry_links`. The other side of a relation comes with that relation. */
+export type LinkField = RelationField | (InverseField & { viaField: RelationField });
+
 export interface TextMatch {
   matchCase: boolean;
   atStart: boolean;
@@ -56,7 +63,7 @@ export type Condition =
   /** It points to one of `ids`, or to anything. With `among`, only targets in that scope count. */
   | { kind: 'links'; field: RelationField; ids?: string[]; among?: Scope }
   /** It is linked to an entry that meets the criteria. */
-  | { kind: 'related'; field: RelationField; target: Criteria }
+  | { kind: 'related'; field: LinkField; target: Criteria }
   | Search
   | { kind: 'any'; conditions: Condition[] }
   | { kind: 'all'; conditions: Condition[] }

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { sql } from 'kysely';
-import { isBelongsTo, type RelationField } from '../../content-types/content-type.model.js';
+import { isBelongsTo } from '../../content-types/content-type.model.js';
 import { MAX_LINKS } from '../../fields/types/relation.js';
 import { Database } from '../../platform/database/database.js';
 import { Yielder } from '../../platform/yielder.js';
@@ -8,7 +8,7 @@ import type { Entry } from '../entry.model.js';
 import { BATCH_ITEMS, inBatches, type Sized } from '../storage/batches.js';
 import { shownColumnsOf, toEntry, type ReadRow } from '../storage/entry.tables.js';
 import { DIALECTS, type Dialect, type Sql } from './dialect.js';
-import type { Criteria, Scope } from './query.model.js';
+import type { Criteria, LinkField, Scope } from './query.model.js';
 import { SqlPredicates, linkColumnsOf } from './sql-predicates.js';
 
 /** Only their bytes divide targets among queries, however many they are. */
@@ -33,21 +33,20 @@ export class RelatedEntries {
   }
 
   /**
-   * The links of these entries that lead into each field's scope, in order, by one query.
+   * The links of these entries that lead into each field's scope, by one query. They are in
+   * their stored order or, for the other side of a relation, newest first.
    * If it gives `limit` of them, they are any of a larger number.
    */
   async links(
     ownerIds: string[],
-    scopes: ReadonlyMap<RelationField, Scope>,
+    scopes: ReadonlyMap<LinkField, Scope>,
     limit = Infinity,
   ): Promise<SizedLink[]> {
     if (ownerIds.length === 0 || scopes.size === 0) return [];
-    const selects = [...scopes].map(([field, scope]) => {
-      const { isOfField, own, other } = linkColumnsOf(field);
-      return sql`select ${own} as owner, cast(${field.name} as text) as field, ${other} as id,
-          position, ${this.sizeOf(other, scope)} as bytes
-        from entry_links where ${this.dialect.isAmong(own, ownerIds)} and ${isOfField}`;
-    });
+    const selects = [...scopes].map(
+      ([field, scope]) => sql`select owner, cast(${field.name} as text) as field, id, position,
+        ${this.sizeOf(sql`stored.id`, scope)} as bytes from (${this.linksOf(ownerIds, field, scope)}) as stored`,
+    );
     const most =
       ownerIds.length * ([...scopes.keys()].every(isBelongsTo) ? scopes.size : MAX_LINKS);
     const links = await this.rowsOf<SizedLink & { position: number }>(
@@ -55,8 +54,9 @@ export class RelatedEntries {
         where bytes is not null ${limit === Infinity ? sql`` : sql`limit ${limit}`}`,
       most <= BATCH_ITEMS,
     );
+    const byAge = [...scopes.keys()].some((field) => 'via' in field) ? -1 : 1;
     // In SQL, the sort would read every link before the limit applied.
-    return links.sort((a, b) => a.position - b.position || (a.id < b.id ? -1 : 1));
+    return links.sort((a, b) => a.position - b.position || (a.id < b.id ? -1 : 1) * byAge);
   }
 
   /** Those of the entries that are in the scope, in the same order. */
@@ -91,6 +91,21 @@ export class RelatedEntries {
       await yielder.yieldIfDue();
     }
     return wanted.flatMap(({ id }) => found.get(id) ?? []);
+  }
+
+  /** Selects `owner`, `id` and `position`. */
+  private linksOf(ownerIds: string[], field: LinkField, scope: Scope): Sql {
+    const { dialect, predicates } = this;
+    const { isOfField, own, other } = linkColumnsOf(field);
+    if (field.relation_type !== 'has_one') {
+      return sql`select ${own} as owner, ${other} as id, ${sql.raw('via' in field ? '0' : 'position')} as position
+        from entry_links where ${dialect.isAmong(own, ownerIds)} and ${isOfField}`;
+    }
+    const newest = sql`select ${other} from entry_links
+      where ${own} = parent.id and ${isOfField} and ${predicates.matchesById(other, scope, scope.conditions)}
+      order by ${other} desc limit 1`;
+    return sql`select parent.id as owner, (${newest}) as id, 0 as position
+      from entries as parent where ${dialect.isAmong(sql`parent.id`, ownerIds)}`;
   }
 
   /** Null if the entry is not in the scope. */

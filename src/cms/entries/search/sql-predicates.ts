@@ -1,5 +1,4 @@
 import { sql } from 'kysely';
-import type { RelationField } from '../../content-types/content-type.model.js';
 import type { Json } from '../../fields/field-handler.js';
 import { takesEndings } from '../../fields/words.js';
 import { MARKS, TIME_KEY_LENGTH, taggedName, tagsOf, type Mark } from '../indexing/layout.js';
@@ -14,7 +13,7 @@ import {
   type Sql,
   type TermChoice,
 } from './dialect.js';
-import type { Condition, Scope, Search, Subject } from './query.model.js';
+import type { Condition, LinkField, Scope, Search, Subject } from './query.model.js';
 
 const MARKS_AMONG: Record<Search['among'], Mark[]> = {
   title: [MARKS.title],
@@ -31,9 +30,12 @@ export function choicesOf({ words, among }: Search, tags = ['']): TermChoice[] {
   }));
 }
 
-/** Where a relation's links are in `entry_links`. */
-export function linkColumnsOf(field: RelationField): { isOfField: Sql; own: Sql; other: Sql } {
-  return { isOfField: isLinkOf(field), own: sql`entry_id`, other: sql`target_id` };
+/** Where a field's links are in `entry_links`. The other side of a relation reads its rows backwards. */
+export function linkColumnsOf(field: LinkField): { isOfField: Sql; own: Sql; other: Sql } {
+  const [source, target] = [sql`entry_id`, sql`target_id`];
+  return 'via' in field
+    ? { isOfField: isLinkOf(field.viaField), own: target, other: source }
+    : { isOfField: isLinkOf(field), own: source, other: target };
 }
 
 /**
@@ -157,7 +159,7 @@ export class SqlPredicates {
   }
 }
 
-function hasLink(row: string, field: RelationField, test: Sql): Sql {
+function hasLink(row: string, field: LinkField, test: Sql): Sql {
   const { isOfField, own } = linkColumnsOf(field);
   return sql`(select 1 from entry_links
     where ${own} = ${sql.raw(row)}.id and ${isOfField} and ${test} limit 1) is not null`;

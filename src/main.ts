@@ -18,6 +18,11 @@ switch (command.kind) {
     process.exitCode = await runTask(command);
     break;
   }
+  case 'types': {
+    const { runTypes } = await import('./cms/cli/types.js');
+    process.exitCode = await runTypes(command.args);
+    break;
+  }
   case 'help':
     console.log(USAGE);
     break;

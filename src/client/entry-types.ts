@@ -78,7 +78,7 @@ type ListOf<F, Item> = F extends IsList ? Item[] : Item;
 
 type Heads<P> = P extends `${infer Head}.${string}` ? Head : P;
 type Under<P, K extends string> = P extends `${K | '*'}.${infer Rest}` ? Rest : never;
-type IsPopulated<P, K> = [Extract<Heads<P>, K | '*'>] extends [never] ? false : true;
+type IsNamed<P, K> = [Extract<Heads<P>, K | '*'>] extends [never] ? false : true;
 
 /** A component that a path ends in has everything inside it populated. */
 type Inside<P, K extends string> =
@@ -92,9 +92,9 @@ type Shown<T extends AnyTypes, F extends Field, K extends string, P, S> = F['typ
     }[F['of'] & string]
   : F['type'] extends 'component'
     ? Flat<Data<T, TargetOf<T, F>, Inside<P, K>, never, true>>
-    : [IsPopulated<P, K>, F['type']] extends [true, 'media']
+    : [IsNamed<P, K>, F['type']] extends [true, 'media']
       ? MediaFile | null
-      : [IsPopulated<P, K>, F['type']] extends [true, Relation]
+      : [IsNamed<P, K>, F['type']] extends [true, Relation]
         ? | Flat<
               { id: string } & Omit<Data<T, TargetOf<T, F>, Under<P, K>, Under<S, K>, false>, 'id'>
             >
@@ -103,15 +103,15 @@ type Shown<T extends AnyTypes, F extends Field, K extends string, P, S> = F['typ
 
 /** Whether a member is in the data always, perhaps or never. An entry's own relations are there only if populated. */
 type Presence<F extends Field, K, P, S, IsNested> = [F['type'], IsNested] extends [Relation, false]
-  ? IsPopulated<P, K> extends true
+  ? IsNamed<P, K> extends true
     ? 'always'
     : 'never'
-  : IsSelected<S, K> | IsPopulated<Exclude<P, '*'>, K> extends false
+  : IsSelected<S, K> | IsNamed<Exclude<P, '*'>, K> extends false
     ? 'never'
     : F extends { required: true; private?: undefined }
       ? 'always'
       : 'perhaps';
-type IsSelected<S, K> = [S] extends [never] ? true : K extends Heads<S> ? true : false;
+type IsSelected<S, K> = [S] extends [never] ? true : IsNamed<S, K>;
 
 type Data<T extends AnyTypes, Fs extends Fields, P, S, IsNested> = {
   [

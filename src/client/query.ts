@@ -71,11 +71,12 @@ type Populatable<Fs extends Fields> = Keys<Fs, Relation | 'media' | 'component' 
 type Paths<T extends AnyTypes, Fs extends Fields, P, IsPopulate> = Fs extends unknown
   ? string extends keyof Fs
     ? string
-    : | (IsPopulate extends true ? Populatable<Fs> | '*' : keyof Fs & string)
+    : | '*'
+      | (IsPopulate extends true ? Populatable<Fs> : keyof Fs & string)
       | (P extends `${infer Head}.${infer Rest}`
           ? Head extends Populatable<Fs>
             ? `${Head}.${Paths<T, TargetOf<T, Fs[Head]>, Rest, IsPopulate>}`
-            : [Head, IsPopulate] extends ['*', true]
+            : Head extends '*'
               ? P
               : never
           : never)

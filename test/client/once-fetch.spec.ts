@@ -52,13 +52,10 @@ describe('createOnceFetch', () => {
     expect([...keys()]).toEqual([expect.stringMatching(/^\w{32}$/)]);
   });
 
-  it.each<Reply>([400, 401, 409, 422, 501, [429, { 'idempotency-replayed': 'true' }]])(
-    'takes %j as final',
-    async (...reply) => {
-      script(reply.length > 1 ? (reply as never) : reply[0]);
-      expect([(await post()).status, seen.length]).toEqual([reply[0], 1]);
-    },
-  );
+  it.each([400, 401, 409, 422, 501, 429])('takes %i as final, the last as a replay', async (status) => {
+    script([status, { 'idempotency-replayed': `${status === 429}` }]);
+    expect([(await post()).status, seen.length]).toEqual([status, 1]);
+  });
 
   it('gives each write a key of its own, keeps a given one, and sends none with a read', async () => {
     script();

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import { mongo } from 'mongoose';
-import { ApiClient } from '../support/api-client.js';
+import { ApiClient, ok } from '../support/api-client.js';
 import { MongoServer } from '../support/mongo-server.js';
 import { freePort } from '../support/network.js';
 import { RedisServer } from '../support/redis-server.js';
@@ -36,8 +36,8 @@ describe.each(NEST_VERSIONS)('MongoLedger on Nest $nest', (version) => {
   const project = new Project();
   let client: mongo.MongoClient;
   let proxy: TcpProxy;
+  let doomed: Shop;
   let shop: Shop;
-  let survivor: Shop;
   let contract: Promise<string>;
 
   async function start(env: Record<string, string>) {
@@ -81,7 +81,7 @@ describe.each(NEST_VERSIONS)('MongoLedger on Nest $nest', (version) => {
     client = new mongo.MongoClient(DATABASE_URL);
     proxy = await TcpProxy.start(redis.port);
     const halting = { IDEMPOTENCY_LOCK_TTL: '2s', HALT_AT: 'halted' };
-    [shop, survivor] = await Promise.all([
+    [doomed, shop] = await Promise.all([
       start({ DATABASE_URL, REDIS_URL: `redis://127.0.0.1:${proxy.port}`, ...halting }),
       start({ DATABASE_URL, REDIS_URL: redis.url }),
     ]);
@@ -135,27 +135,38 @@ describe.each(NEST_VERSIONS)('MongoLedger on Nest $nest', (version) => {
     expect(await countOf(burst)).toBe(items.length);
   });
 
+  it('lists a failed workflow with its steps, and undoes it when an operator cancels it', async () => {
+    const [item, workflows] = [randomUUID(), '/api/admin/idempotency/ops/workflows'];
+    expect((await shop.api.post('/reservations', { item }, { key: item })).status).toBe(500);
+    const { data } = await ok(shop.api.get(`${workflows}?state=failed`));
+    expect(data).toMatchObject([{ key: item, error: expect.stringContaining('no courier') }]);
+    expect([data[0].steps[0].name, await countOf(item)]).toEqual(['reserve', 1]);
+    expect((await shop.api.post(`${workflows}/${data[0].id}/cancel`)).status).toBe(202);
+    await eventually(async () => expect((await ok(shop.api.get(workflows))).data).toEqual([]));
+    expect(await countOf(item)).toBe(0);
+  });
+
   it('writes once through a kill before the commit, before the save, and after it', async () => {
     const items = ['halted', 'unsaved', 'saved'].map((name) => `${name}-${randomUUID()}`);
     const [halted, unsaved, saved] = items as [string, string, string];
-    expect(await place(shop, saved)).toMatchObject({ status: 201, replayed: false });
-    const lost = [place(shop, halted).catch(() => 'lost')];
-    await once(shop.child, 'message');
+    expect(await place(doomed, saved)).toMatchObject({ status: 201, replayed: false });
+    const lost = [place(doomed, halted).catch(() => 'lost')];
+    await once(doomed.child, 'message');
     await new Promise<void>((saving) => {
       proxy.onRequest = (chunk) => {
         // Only the save has the answer in it.
         proxy.dropRequests ||= chunk.includes(JSON.stringify({ item: unsaved }));
         if (proxy.dropRequests) saving();
       };
-      lost.push(place(shop, unsaved).catch(() => 'lost'));
+      lost.push(place(doomed, unsaved).catch(() => 'lost'));
     });
-    await kill(shop.child);
+    await kill(doomed.child);
     expect(await Promise.all([...lost, ...items.map(countOf)])).toEqual(['lost', 'lost', 0, 1, 1]);
 
-    // The dead process's transaction has the halted item locked, until the survivor ends it.
+    // The dead process's transaction has the halted item locked, until the other ends it.
     const retry = (item: string, replayed: boolean) =>
       eventually(async () =>
-        expect(await place(survivor, item)).toEqual({ status: 201, replayed, body: { item } }),
+        expect(await place(shop, item)).toEqual({ status: 201, replayed, body: { item } }),
       );
     await Promise.all(items.map((item) => retry(item, item !== halted)));
     await redis.command('flushall');

@@ -9,6 +9,7 @@ export type Task =
 export type Command =
   | Task
   | { readonly kind: 'serve' | 'help' | 'version' }
+  | { readonly kind: 'types'; readonly args: string[] }
   | { readonly kind: 'invalid'; readonly problem: string };
 
 export const USAGE = `Onceward: a headless CMS in which a write with an Idempotency-Key runs once.
@@ -24,6 +25,7 @@ Usage:
   onceward copy --to <URL>         Copy the SQLite database of a stopped server into
                                    an empty PostgreSQL
   onceward prune-audit <day>       Remove the audit log's rows from before that day
+  onceward types --help            Write TypeScript types for @onceward/client
 
 Options:
   -h, --help                       Show this text
@@ -42,6 +44,7 @@ const OPTIONS = {
 
 /** No message repeats an option's value, which may hold a password. */
 export function parseCommand(args: string[]): Command {
+  if (args[0] === 'types') return { kind: 'types', args: args.slice(1) };
   const { values, positionals, tokens } = parseArgs({
     args,
     options: OPTIONS,

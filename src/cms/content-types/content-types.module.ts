@@ -11,6 +11,6 @@ import { SchemaWriter } from './schema-writer.js';
   imports: [CatalogModule, EntriesModule],
   controllers: [ContentTypesController, ComponentsController],
   providers: [ContentTypesService, ComponentsService, SchemaWriter],
-  exports: [SchemaWriter],
+  exports: [ContentTypesService, SchemaWriter],
 })
 export class ContentTypesModule {}

@@ -1,3 +1,12 @@
+import { IsIn, IsOptional } from 'class-validator';
+
+export class DescriptionQueryDto {
+  /** Adds routes and schemas for each content type that the caller may use. */
+  @IsOptional()
+  @IsIn(['true', 'false'])
+  types?: 'true' | 'false';
+}
+
 export class FieldErrorDto {
   field!: string;
   /** A sentence that names the field. */

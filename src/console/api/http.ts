@@ -1,5 +1,9 @@
+import { ApiError as Refusal, createClient, GaveUpError } from '../../client/index.js';
+
 export const ADMIN_API = '/api/admin';
-const TIMEOUT_MS = 60_000;
+
+/** One attempt each: the user decides whether to try again, and `AttemptKeeper` keeps the key. */
+const client = createClient({ url: location.origin, attempts: 1, timeoutMs: 60_000 });
 
 export interface FieldError {
   readonly field: string;
@@ -14,22 +18,36 @@ interface BlockingEntry {
   readonly inBin?: boolean;
 }
 
-/** A request that failed. `status` is 0 when no response arrived. */
-export class ApiError extends Error {
-  constructor(
-    readonly status: number,
-    message: string,
-    readonly fieldErrors: readonly FieldError[] = [],
-    readonly headers = new Headers(),
-    readonly entry?: BlockingEntry,
-    readonly code?: string,
-  ) {
-    super(message);
-  }
+interface Details {
+  readonly message?: string;
+  readonly code?: string;
+  readonly entry_id?: string;
+  readonly schema_name?: string;
+  readonly in_bin?: boolean;
+  readonly refused?: readonly { key: string; reason: string }[];
+}
 
-  /** Why the request's Idempotency-Key was refused, if it was. */
-  get keyRefusal(): string | null {
-    return this.headers.get('Idempotency-Error');
+/** A request that failed. `status` is 0 when no response arrived. */
+export class ApiError extends Refusal {
+  readonly fieldErrors: readonly FieldError[];
+  readonly entry?: BlockingEntry;
+  readonly code?: string;
+
+  constructor(...refusal: ConstructorParameters<typeof Refusal>) {
+    super(...refusal);
+    const {
+      message,
+      code,
+      refused,
+      entry_id: id,
+      schema_name: type,
+      in_bin: inBin,
+    } = this.body as Details;
+    this.message = message ?? this.message;
+    this.fieldErrors =
+      refused?.map(({ key, reason }) => ({ field: key, message: reason })) ?? this.errors;
+    this.code = code;
+    this.entry = id ? { id, type, inBin } : undefined;
   }
 }
 
@@ -56,66 +74,26 @@ export interface Exchange {
 
 /** One JSON request, without credentials. Throws an `ApiError` unless it succeeds. */
 export async function send<Answer>(path: string, exchange: Exchange = {}): Promise<Answer> {
-  const { response, text } = await transfer(path, exchange);
-  if (!response.ok) throw toError(response, text);
-  if (response.headers.get('Idempotency-Replayed') === 'true') exchange.onReplay?.();
-  return (text ? JSON.parse(text) : undefined) as Answer;
-}
-
-async function transfer(
-  path: string,
-  { method = 'GET', query = {}, headers, body }: Exchange,
-): Promise<{ response: Response; text: string }> {
-  const url = new URL(path, location.origin);
-  for (const [name, value] of Object.entries(query)) {
-    for (const each of [value ?? []].flat()) url.searchParams.append(name, String(each));
-  }
+  const { method, query, headers, body, onReplay } = exchange;
   try {
-    const response = await fetch(url, {
-      method,
-      headers: { 'Content-Type': 'application/json', ...headers },
-      body: body === undefined ? null : JSON.stringify(body),
+    return await client.request<Answer>(path, {
+      ...{ method, query, headers, body },
+      key: headers?.['Idempotency-Key'] ?? false,
       cache: 'no-store',
-      signal: AbortSignal.timeout(TIMEOUT_MS),
+      onResponse: (response) =>
+        response.headers.get('Idempotency-Replayed') === 'true' && onReplay?.(),
     });
-    return { response, text: await response.text() };
-  } catch {
-    throw noResponse();
+  } catch (error) {
+    if (error instanceof Refusal) throw new ApiError(error.status, error.body, error.headers);
+    if (!(error instanceof GaveUpError)) throw error;
+    throw error.response ? toError(error.response, await error.response.text()) : noResponse();
   }
 }
 
 export const noResponse = (): ApiError =>
-  new ApiError(0, 'The server did not answer. Check your connection and try again.');
+  new ApiError(0, { error: 'The server did not answer. Check your connection and try again.' });
 
-export function toError(
-  { status, headers }: Pick<Response, 'status' | 'headers'>,
-  text: string,
-): ApiError {
-  const fallback = `The server answered with status ${status}.`;
-  try {
-    const body = JSON.parse(text) as {
-      error?: string;
-      message?: string;
-      code?: string;
-      errors?: FieldError[];
-      entry_id?: string;
-      schema_name?: string;
-      in_bin?: boolean;
-      refused?: { key: string; reason: string }[];
-    };
-    const refused = body.refused?.map(({ key, reason }) => ({ field: key, message: reason }));
-    const message = body.message ?? body.error ?? fallback;
-    const errors = body.errors ?? refused;
-    const { entry_id: id, schema_name: type, in_bin: inBin } = body;
-    return new ApiError(
-      status,
-      message,
-      errors,
-      headers,
-      id ? { id, type, inBin } : undefined,
-      body.code,
-    );
-  } catch {
-    return new ApiError(status, fallback, [], headers);
-  }
+export function toError(response: Pick<Response, 'status' | 'headers'>, text: string): ApiError {
+  const { status, body, headers } = Refusal.from(response, text);
+  return new ApiError(status, body, headers);
 }

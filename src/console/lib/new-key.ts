@@ -1,5 +1,4 @@
-/** `crypto.randomUUID` is missing on plain-http origins. */
-export function newKey(): string {
-  const bytes = crypto.getRandomValues(new Uint8Array(16));
-  return `console-${Array.from(bytes, (byte) => byte.toString(16).padStart(2, '0')).join('')}`;
-}
+import { newKey as randomKey } from '../../client/index.js';
+
+/** The prefix tells the console's keys from others in the list of keys. */
+export const newKey = (): string => `console-${randomKey()}`;

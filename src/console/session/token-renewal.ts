@@ -14,7 +14,8 @@ const RIVAL_TAB_GRACE_MS = 3000;
 
 let renewal: Promise<void> | undefined;
 
-const sessionEnded = (): ApiError => new ApiError(401, 'Your session has ended. Sign in again.');
+const sessionEnded = (): ApiError =>
+  new ApiError(401, { error: 'Your session has ended. Sign in again.' });
 
 /** The current tokens, renewed first if they are about to expire. */
 export async function freshTokens(): Promise<Tokens> {

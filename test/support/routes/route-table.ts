@@ -198,6 +198,7 @@ const OPERATIONS: Route[] = [
   route('GET /api/admin/idempotency-coverage', 'admin', 200),
   route('GET /metrics', 'super_admin', 200),
   route('GET /api/admin/openapi.json', 'public', 200),
+  route('GET /api/v1/openapi.json', 'viewer', 200, () => ({ query: { types: 'true' } })),
   route('GET /api/admin/docs', 'public', 200),
   route('GET /api/admin/docs/:file', 'public', 200, () => ({ params: { file: 'start.js' } })),
 ];

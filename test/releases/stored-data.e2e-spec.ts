@@ -130,6 +130,16 @@ describe.each(CASES)('what %s left in Redis and %s', (_, engine, fixtures) => {
     );
   });
 
+  it('has no rules, and knows from the audit log who made each entry', async () => {
+    expect(await ok(root().get('/api/admin/permissions'))).toEqual([]);
+    const { caller, answer } = written('post');
+    const editor = cms.anonymous.with(caller);
+    const { created_by } = await ok(editor.get(`/api/v1/content/post/${answer.body.id}`));
+    expect(created_by).toBe((await ok(editor.get('/api/admin/auth/me'))).id);
+    const unowned = await database.query('select id from entries where created_by is null');
+    expect(unowned).toEqual([]);
+  });
+
   it('keeps a saved setting', async () => {
     const { settings } = await ok(root().get('/api/admin/config'));
     const saved = { key: 'IDEMPOTENCY_DATA_TTL', value: '3650d', source: 'saved' };
@@ -178,6 +188,28 @@ describe.each(CASES)('what %s left in Redis and %s', (_, engine, fixtures) => {
       expect((await ok(root().put(`${post}/revisions/${first.id}/restore`))).data).toEqual(data);
       const tags = await ok(root().get(`${post}/relations/tags`));
       expect(tags.data).toMatchObject([{ data: { label: 'Größe' } }, { data: { label: 'news' } }]);
+    });
+
+    it('leaves its users and API keys exactly the rights that they had', async () => {
+      const viewer = reads.find(({ path }) => path.endsWith('populate=author,tags'))!.caller;
+      const post = '/api/v1/content/post';
+      const rightsOf = async (caller: Record<string, string>) => {
+        const client = cms.anonymous.with(caller);
+        const { id } = await ok(root().post(post, { data: { title: 'Rights', _status: 'draft' } }));
+        const statuses = [
+          await client.get('/api/v1/content/tag'),
+          await client.get('/api/v1/media'),
+          await client.get(`${post}/${id}`),
+          await client.post('/api/v1/content/note', { data: { text: 'New' } }),
+          await client.put(`${post}/${id}/publish`),
+          await client.delete(`${post}/${id}`),
+          await client.get('/api/admin/users'),
+        ];
+        return statuses.map(({ status }) => status);
+      };
+      expect(await rightsOf(viewer)).toEqual([200, 200, 404, 403, 403, 403, 403]);
+      expect(await rightsOf(written('post').caller)).toEqual([200, 200, 200, 201, 204, 204, 403]);
+      expect(await rightsOf(written('small-bulk').caller)).toEqual([200, 200, 200, 201, 204, 204, 401]);
     });
 
     it('runs a key again once an admin has cleared it', async () => {

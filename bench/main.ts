@@ -3,6 +3,7 @@ import { cache } from './parts/cache/cache.js';
 import { audit } from './parts/cms/audit.js';
 import { cms } from './parts/cms/cms.js';
 import { overload } from './parts/cms/overload.js';
+import { rules } from './parts/cms/rules.js';
 import { scale } from './parts/cms/scale.js';
 import { soak } from './parts/cms/soak.js';
 import { stock } from './parts/cms/stock.js';
@@ -42,6 +43,7 @@ const RUN: Record<PartName, Part> = {
   strapi,
   payload,
   scale,
+  rules,
   audit,
   content,
   overload,

@@ -16,6 +16,7 @@ export const PARTS = [
   'strapi',
   'payload',
   'scale',
+  'rules',
   'audit',
   'content',
   'overload',
@@ -50,6 +51,7 @@ Parts (all but the soak, if none is named):
   strapi    the CMS's creates, reads and lists against Strapi's, on PostgreSQL
   payload   the same against Payload's, and a populated list; its queries at 200 against 25 rows
   scale     the CMS at 10,000 against 100,000 entries
+  rules     reads and creates under 100 access rules against none; an own list at 20,000 against 200,000 entries
   audit     filtered pages of the audit log at 100,000 against 1,000,000 rows
   content   sorts, ranges and searches at 20,000 against 200,000 entries; what indexing costs a create
   overload  the CMS under four times the load that it can take
@@ -77,6 +79,7 @@ Options:
   --cases LIST        neighbour: ${CASES.join(',')}
   --sizes LIST        neighbour: ${SIZES.join(',')}
   --ledgers LIST      ledgers: ${LEDGERS.join(',')}
+  --entries N         rules: the larger size, in thousands of entries (200)
   --engines LIST      ${ENGINES.join(',')}
   --cpu-prof          cost, stores, cms, strapi, payload, content, dbos: after the rounds, profile each warm server under its load
   --quick             only show that the tools work: the figures mean nothing
@@ -95,6 +98,7 @@ export interface Options {
   readonly engines: readonly EngineName[];
   /** The full path of another built checkout. */
   readonly baseline?: string;
+  readonly entries?: number;
   readonly rounds?: number;
   readonly durationSeconds?: number;
   readonly warmUpSeconds: number;
@@ -113,6 +117,7 @@ export function parseOptions(args: string[]): Options {
     allowPositionals: true,
     options: {
       baseline: text,
+      entries: text,
       rounds: text,
       duration: text,
       'warm-up': text,
@@ -141,6 +146,7 @@ export function parseOptions(args: string[]): Options {
     sizes: choose('--sizes', values.sizes?.split(',') ?? (quick ? ['tenth'] : undefined), SIZES),
     ledgers: choose('--ledgers', values.ledgers?.split(','), LEDGERS),
     engines: choose('--engines', values.engines?.split(','), ENGINES),
+    entries: wholeNumber('--entries', values.entries),
     rounds: wholeNumber('--rounds', values.rounds),
     durationSeconds: seconds('--duration', values.duration),
     warmUpSeconds: seconds('--warm-up', values['warm-up']) ?? (quick ? 0.3 : 6),

@@ -68,7 +68,7 @@ async function compareRates(scope: Scope, engine: EngineName, options: Options):
 }
 
 async function compareOwnLists(scope: Scope, engine: EngineName, options: Options): Promise<Target[]> {
-  const size = options.entries ?? (options.quick ? 10_000 : 200_000);
+  const size = 1000 * (options.entries ?? (options.quick ? 10 : 200));
   const [large, small] = [await startWithOwner(scope, engine, size), await startWithOwner(scope, engine, size / 10)];
   const isOwnPage = (body: unknown): boolean =>
     (body as Entry[]).filter(({ data }) => data.title === 'own').length === PAGE_ROWS;

@@ -192,10 +192,10 @@ describe('access rules', () => {
   describe('for the role anonymous', () => {
     let message: TestType;
     let guest: ApiClient;
-    const send = (data: object, key?: string) => guest.post(message.url, { data }, { key });
+    const send = (data: object, key?: string) => guest.post(message.url, { data: { email: 'ana@example.com', ...data } }, { key });
     beforeAll(async () => {
       guest = suite.cms.anonymous;
-      message = await newType();
+      message = await newType(DRAFTS, field('email', 'email', { required: true }));
       await ok(setRule('anonymous', message, ['create'], { field_mask: ['fee'] }));
     });
 
@@ -215,10 +215,11 @@ describe('access rules', () => {
         (await newType({ ...DRAFTS, public_read: true })).as(guest).post({}),
         send({ _status: 'published' }),
         send({ fee: 1 }),
+        send({ email: undefined }),
         send({}, 'guessable'),
         send({ title: 'x'.repeat(40_000) }),
       ];
-      expect(await Promise.all(asks.map(statusOf))).toEqual([401, 401, 401, 401, 403, 403, 400, 413]);
+      expect(await Promise.all(asks.map(statusOf))).toEqual([401, 401, 401, 401, 403, 403, 422, 400, 413]);
     });
 
     it('are rate-limited', async () => {

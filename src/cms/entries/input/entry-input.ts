@@ -28,8 +28,8 @@ export class EntryInputReader {
   ) {}
 
   /** For a new entry: a required field needs a value or a default. Defaults aren't filled in. */
-  async readWhole(data: Data): Promise<EntryInput> {
-    const isDraft = this.type.with_draft_publish && data[STATUS] === 'draft';
+  async readWhole(data: Data, evenAsDraft = false): Promise<EntryInput> {
+    const isDraft = !evenAsDraft && this.type.with_draft_publish && data[STATUS] === 'draft';
     await this.readChanges(withoutBlankSlugs(this.type, data), new Map(), isDraft);
     if (isDraft) return this.input;
     for (const field of this.type.fields) {

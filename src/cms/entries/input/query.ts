@@ -1,4 +1,4 @@
-import { isRelation } from '../../content-types/content-type.model.js';
+import { isNested, isRelation } from '../../content-types/content-type.model.js';
 import type {
   ContentType,
   Definition,
@@ -11,7 +11,7 @@ import { readingsOf } from '../../fields/words.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { ValidationFailed } from '../../platform/errors/validation-failed.js';
 import { isSearched, searchTitleOf } from '../indexing/layout.js';
-import { visibleFields } from '../reading/entry-view.js';
+import { isEditor, visibleFields } from '../reading/entry-view.js';
 import type { Reading } from '../reading/reading.js';
 import type { Condition, Criteria, Order, Position, Search } from '../search/query.model.js';
 import { FilterReader } from './filters.js';
@@ -96,11 +96,13 @@ function readSearchText(
   // leave out just the hidden fields, the visible ones are read.
   const seesPrivate = visible.some((field) => field.private);
   const usesIndex = hidden.every((field) => field.private && !seesPrivate);
+  // A component's JSON holds its private members too.
+  const scanned = visible.filter((field) => !isNested(field) || isEditor(context, type));
   const condition: Condition = usesIndex
     ? search(seesPrivate ? 'all' : 'public')
     : {
         kind: 'any',
-        conditions: [inTitle, containsAll(visible, text.match(WORD)?.slice(0, MAX_WORDS) ?? words)],
+        conditions: [inTitle, containsAll(scanned, text.match(WORD)?.slice(0, MAX_WORDS) ?? words)],
       };
   const id = readId(text);
   if (id.kind === 'refused') {
@@ -112,8 +114,7 @@ function readSearchText(
 
 /** Each of the words is in one of the fields, in any letter case. */
 function containsAll(fields: ValueField[], words: string[]): Condition {
-  const lacking = words.map((word): Condition => {
-    const text = word;
+  const lacking = words.map((text): Condition => {
     const conditions = fields.map((field): Condition => ({
       kind: 'contains',
       field,

@@ -26,7 +26,7 @@ export interface LockedRow {
   deletionId: string | null;
 }
 
-export interface Standing extends Pick<Entry, 'createdBy'> {
+export interface Standing extends Pick<Entry, 'id' | 'createdBy'> {
   status: State;
   publishAt: string | null;
 }
@@ -153,7 +153,7 @@ export class EntryRepository {
   standingOf(ids: string[]): Promise<Standing[]> {
     return this.database.query
       .selectFrom('entries')
-      .select(['state as status', 'created_by as createdBy', 'publish_at as publishAt'])
+      .select(['id', 'state as status', 'created_by as createdBy', 'publish_at as publishAt'])
       .where('id', 'in', ids)
       .execute();
   }

@@ -6,7 +6,7 @@ import {
 } from '../../content-types/locales/localized-types.js';
 import { isRecord } from '../../content-types/values/json.js';
 import { MAX_REPORTED, Problems } from '../../content-types/values/problems.js';
-import { assertMay } from '../../platform/context/rights.js';
+import { ANONYMOUS, assertMay } from '../../platform/context/rights.js';
 import { newId, now } from '../../platform/database/tables.js';
 import { ValidationFailed, type FieldError } from '../../platform/errors/validation-failed.js';
 import { Yielder } from '../../platform/yielder.js';
@@ -73,6 +73,8 @@ export async function readItems(
     problems: new ItemProblems(),
     writes: [],
   };
+  // A guest can't come back to finish their draft.
+  const isGuest = writer.roles.includes(ANONYMOUS);
   const yielder = new Yielder();
   for (const { data, prefix, id = newId(), refusals = [] } of items) {
     if (creation.problems.isFull) break;
@@ -84,7 +86,7 @@ export async function readItems(
     for (const refusal of refusals) problems.addError(refusal);
     // A required value may be missing only because the hook that fills it has stopped.
     if (refusals.length > 0) continue;
-    const input = await new EntryInputReader(type, problems, yielder).readWhole(data);
+    const input = await new EntryInputReader(type, problems, yielder).readWhole(data, isGuest);
     const stored = translationOf(type) ? toNewTranslation(type, input, problems) : input;
     creation.writes.push({ ...stored, id, prefix, problems });
   }

@@ -141,7 +141,8 @@ export class EntryUpdater {
         return this.drafts.save(context, held, () => Promise.resolve(input));
     }
     const present = await this.links.allOf(type, entry.id);
-    let changes = changesIn(toStoredInput(held, present, input), entry, present);
+    const whole = await this.validator.withUnseenLinks(context, present, toStoredInput(held, present, input));
+    let changes = changesIn(whole, entry, present);
     const reviewed = { type, entry: withReviewed(entry, input, 'live') };
     if (!isEmpty(changes)) {
       const hooked = await this.hooks.beforeUpdate(context, reviewed, present, changes);

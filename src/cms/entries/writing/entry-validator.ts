@@ -17,7 +17,7 @@ import { Config } from '../../platform/config/config.js';
 import { ANONYMOUS, assertMayRead } from '../../platform/context/rights.js';
 import { ValidationFailed } from '../../platform/errors/validation-failed.js';
 import { Yielder } from '../../platform/yielder.js';
-import { assertWritable, visibleEntries, type Visibility } from '../entry-access.js';
+import { assertWritable, includes, visibleEntries, type Visibility } from '../entry-access.js';
 import type { Entry, EntryInput, HeldEntry, Links, Writer } from '../entry.model.js';
 import { EntryInputReader, type Data } from '../input/entry-input.js';
 import { splitMembers, type MemberChanges } from '../json/members.js';
@@ -127,6 +127,20 @@ export class EntryValidator {
     const problems = new Problems();
     await this.holdTargets(writer, type, [{ links: added, values, problems }], entry.data);
     problems.throwIfAny();
+  }
+
+  /** The input with the present links to entries that the writer can't read, and so didn't send back. */
+  async withUnseenLinks(writer: Writer, present: Links, input: EntryInput): Promise<EntryInput> {
+    if (!writer.rules) return input;
+    const links: Links = new Map(input.links);
+    for (const [field, ids] of input.links) {
+      const dropped = isBelongsTo(field) ? [] : without(present.get(field) ?? [], ids);
+      if (dropped.length === 0) continue;
+      const visible = visibleEntries(writer, { name: field.relation_to });
+      const seen = (await this.entries.standingOf(dropped)).filter((one) => includes(visible, one));
+      links.set(field, [...ids, ...without(dropped, seen.map(({ id }) => id))]);
+    }
+    return { ...input, links };
   }
 
   /** Of links that were noted earlier, those whose targets still exist. It holds them. */

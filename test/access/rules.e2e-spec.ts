@@ -24,7 +24,11 @@ describe('access rules', () => {
     return Object.assign(suite.cms.anonymous.with({ 'x-api-key': raw_key }), { id });
   };
   const newType = (options: object = DRAFTS, ...more: object[]) =>
-    TestType.define(suite.root, [field('title'), field('body'), field('fee', 'number'), ...more], options);
+    TestType.define(
+      suite.root,
+      [field('title'), field('body'), field('fee', 'number'), ...more],
+      options,
+    );
   /** A caller of a new role that has this one rule. */
   async function limitedTo(type: { name: string }, actions: string[], more = {}) {
     const role = `role-${++made}`;
@@ -42,7 +46,10 @@ describe('access rules', () => {
     expect(created).toMatchObject({ created_by: caller.id, data: { _status: 'draft' } });
     const { id } = created;
     await ok(article.put(id, { fee: 500, _status: 'published' }));
-    expect(await ok(mine.put(id, { title: 'Better' }))).toMatchObject({ has_draft: true, changed_fields: ['title'] });
+    expect(await ok(mine.put(id, { title: 'Better' }))).toMatchObject({
+      has_draft: true,
+      changed_fields: ['title'],
+    });
     expect(await mine.data(id)).toEqual({ title: 'Mine', _status: 'published' });
     expect(await mine.ids(ANY_STATUS)).toEqual([id]);
 
@@ -57,7 +64,10 @@ describe('access rules', () => {
       [caller.get('/api/v1/media'), 403, 'may not read files'],
     ] as const;
     for (const [answer, status, reason] of refusals) {
-      expect(await answer).toMatchObject({ status, body: { error: expect.stringContaining(reason) } });
+      expect(await answer).toMatchObject({
+        status,
+        body: { error: expect.stringContaining(reason) },
+      });
     }
     await ok(article.act(id, 'publish'));
     expect(await article.data(id)).toMatchObject({ title: 'Better', fee: 500 });
@@ -68,7 +78,9 @@ describe('access rules', () => {
     const caller = await limitedTo({ name: '*' }, WRITES);
     const id = await article.add({ _status: 'draft' });
     await ok(article.act(id, 'publish', { publish_at: '2999-01-01T00:00:00Z' }));
-    expect((await article.as(caller).put(id, { title: 'a' })).body.error).toMatch(/scheduled entry/);
+    expect((await article.as(caller).put(id, { title: 'a' })).body.error).toMatch(
+      /scheduled entry/,
+    );
     expect((await order.as(caller).post({})).body.error).toMatch(/without drafts/);
     await ok(setRule(caller.role, order, [...WRITES, 'publish']));
     await ok(order.as(caller).post({}));
@@ -80,9 +92,16 @@ describe('access rules', () => {
     await ok(setRule('author', type, [...WRITES, 'publish'], { own: true }));
     const both = type.as(await keyWith(role, 'author'));
     const [theirs, mine] = [await type.add({ fee: 1 }), await both.add({ fee: 2 })];
-    const [, myDraft] = [await type.add({ _status: 'draft' }), await both.add({ _status: 'draft' })];
+    const [, myDraft] = [
+      await type.add({ _status: 'draft' }),
+      await both.add({ _status: 'draft' }),
+    ];
     const listed = await ok(both.get(ANY_STATUS));
-    expect(listed.map(({ id, data }: any) => [id, data.fee])).toEqual([[myDraft, undefined], [mine, 2], [theirs, undefined]]);
+    expect(listed.map(({ id, data }: any) => [id, data.fee])).toEqual([
+      [myDraft, undefined],
+      [mine, 2],
+      [theirs, undefined],
+    ]);
     expect((await both.put(theirs, {})).body.error).toMatch(/only the entries .* that you made/);
   });
 
@@ -90,7 +109,10 @@ describe('access rules', () => {
     const [named, other] = [await newType({}), await newType({})];
     const editor = await keyWith('editor');
     const rule = await ok(setRule('editor', named, []));
-    expect([await statusOf(named.as(editor).get()), await statusOf(other.as(editor).post({}))]).toEqual([403, 201]);
+    expect([
+      await statusOf(named.as(editor).get()),
+      await statusOf(other.as(editor).post({})),
+    ]).toEqual([403, 201]);
     await ok(suite.root.delete(`${RULES}/${rule.id}`));
     await ok(named.as(editor).post({}));
   });
@@ -99,7 +121,11 @@ describe('access rules', () => {
     const type = await newType({}, field('notes'));
     const id = await type.add({ title: 'Größe', body: 'plain words', notes: 'hidden words' });
     const reader = type.as(await limitedTo(type, ['read'], { field_mask: ['notes'] }));
-    const found = await Promise.all(['grösse', 'PLAIN', 'hidden', 'plain hidden'].map((q) => reader.ids(`?q=${encodeURIComponent(q)}`)));
+    const found = await Promise.all(
+      ['grösse', 'PLAIN', 'hidden', 'plain hidden'].map((q) =>
+        reader.ids(`?q=${encodeURIComponent(q)}`),
+      ),
+    );
     expect(found).toEqual([[id], [id], [], []]);
   });
 
@@ -125,16 +151,25 @@ describe('access rules', () => {
     expect((await send()).text).toBe(first.text);
     await ok(setRule(caller.role, type, [...WRITES, 'publish'], { field_mask: ['fee'] }));
     const replay = await send();
-    expect([replay.headers['idempotency-replayed'], replay.body.results[0].data]).toEqual(['true', { title: 'a' }]);
+    expect([replay.headers['idempotency-replayed'], replay.body.results[0].data]).toEqual([
+      'true',
+      { title: 'a' },
+    ]);
   });
 
   it('limit files, of which the public ones need publish', async () => {
     const caller = await limitedTo({ name: '_media' }, WRITES, { own: true });
     const theirs = await stored(suite.root, file('theirs.txt', 'a'));
-    const send = (...more: [string, string][]) => upload(caller, [file('mine.txt', 'b'), ...more], {}, '/api/v1/media');
+    const send = (...more: [string, string][]) =>
+      upload(caller, [file('mine.txt', 'b'), ...more], {}, '/api/v1/media');
     const [mine] = await ok(send());
     expect(idsOf((await ok(caller.get('/api/v1/media'))).data)).toEqual([mine.id]);
-    const asks = [caller.get(mine.url), caller.get(theirs.url), send(['public', 'true']), caller.patch(`/api/v1/media/${mine.id}`, { public: true })];
+    const asks = [
+      caller.get(mine.url),
+      caller.get(theirs.url),
+      send(['public', 'true']),
+      caller.patch(`/api/v1/media/${mine.id}`, { public: true }),
+    ];
     expect(await Promise.all(asks.map(statusOf))).toEqual([200, 404, 403, 403]);
     await ok(suite.root.delete(`${MEDIA}/${theirs.id}`));
   });
@@ -167,32 +202,51 @@ describe('access rules', () => {
     }
 
     const first = await ok(setRule('intern', type, ['read']));
-    const again = await ok(setRule(' Intern', { name: type.name.toUpperCase() }, ['create', 'history'], { field_mask: ['Code'] }));
+    const again = await ok(
+      setRule(' Intern', { name: type.name.toUpperCase() }, ['create', 'history'], {
+        field_mask: ['Code'],
+      }),
+    );
     expect(again).toMatchObject({ id: first.id, schema_name: type.name, field_mask: ['code'] });
-    const causes = [/No user or API key/, /Without read, history/, /has no drafts/, /is public/, /required field code is masked/];
+    const causes = [
+      /No user or API key/,
+      /Without read, history/,
+      /has no drafts/,
+      /is public/,
+      /required field code is masked/,
+    ];
     expect(again.warnings).toEqual(causes.map((cause) => expect.stringMatching(cause)));
     expect(await ok(suite.root.post(RULES, again))).toEqual(again);
-    expect((await ok(setRule('intern', { name: 'nothing' }, []))).warnings).toEqual(['There is no content type nothing.']);
+    expect((await ok(setRule('intern', { name: 'nothing' }, []))).warnings).toEqual([
+      'There is no content type nothing.',
+    ]);
   });
 
   it('tell a user only of the types and fields that they may use', async () => {
     const type = await newType();
     await ok(setRule('guest-author', type, ['read', 'create'], { own: true, field_mask: ['fee'] }));
     const user = await suite.cms.addUser(suite.root, 'guest-author');
-    expect(await ok(user.get(SCHEMAS))).toMatchObject([{ name: type.name, fields: [{ name: 'title' }, { name: 'body' }] }]);
+    expect(await ok(user.get(SCHEMAS))).toMatchObject([
+      { name: type.name, fields: [{ name: 'title' }, { name: 'body' }] },
+    ]);
     expect(await ok(user.get('/api/admin/auth/rights'))).toEqual([
       { schema_name: type.name, own: ['read', 'create'], others: [], is_editor: true },
     ]);
   });
 
   it('refuse an API key for an empty list of types, which would get all', async () => {
-    await expectRefused(suite.root.post(KEYS, { name: 'a', roles: ['editor'], schemas: [] }), 422, 'schemas');
+    await expectRefused(
+      suite.root.post(KEYS, { name: 'a', roles: ['editor'], schemas: [] }),
+      422,
+      'schemas',
+    );
   });
 
   describe('for the role anonymous', () => {
     let message: TestType;
     let guest: ApiClient;
-    const send = (data: object, key?: string) => guest.post(message.url, { data: { email: 'ana@example.com', ...data } }, { key });
+    const send = (data: object, key?: string) =>
+      guest.post(message.url, { data: { email: 'ana@example.com', ...data } }, { key });
     beforeAll(async () => {
       guest = suite.cms.anonymous;
       message = await newType(DRAFTS, field('email', 'email', { required: true }));
@@ -201,10 +255,15 @@ describe('access rules', () => {
 
     it('make a draft, once under a key, and answer with only its id', async () => {
       const key = randomUUID();
-      const [first, repeat] = [await send({ title: 'Hello' }, key), await send({ title: 'Hello' }, key)];
+      const [first, repeat] = [
+        await send({ title: 'Hello' }, key),
+        await send({ title: 'Hello' }, key),
+      ];
       expect([first.status, first.body]).toEqual([201, { id: expect.any(String) }]);
       expect([repeat.headers['idempotency-replayed'], repeat.body]).toEqual(['true', first.body]);
-      expect(await ok(message.get(ANY_STATUS))).toMatchObject([{ id: first.body.id, data: { _status: 'draft' } }]);
+      expect(await ok(message.get(ANY_STATUS))).toMatchObject([
+        { id: first.body.id, data: { _status: 'draft' } },
+      ]);
     });
 
     it('allow nothing else', async () => {
@@ -219,7 +278,9 @@ describe('access rules', () => {
         send({}, 'guessable'),
         send({ title: 'x'.repeat(40_000) }),
       ];
-      expect(await Promise.all(asks.map(statusOf))).toEqual([401, 401, 401, 401, 403, 403, 422, 400, 413]);
+      expect(await Promise.all(asks.map(statusOf))).toEqual([
+        401, 401, 401, 401, 403, 403, 422, 400, 413,
+      ]);
     });
 
     it('are rate-limited', async () => {

@@ -11,6 +11,7 @@ const FOR_ADMINS = [
   'Content types',
   'Webhooks',
   'Users',
+  'Roles',
   'API keys',
   'Idempotency',
   'Operations',
@@ -31,7 +32,10 @@ describe('access and settings in the console', () => {
     ['viewer', ['Entries', 'Media']],
     ['editor', ['Entries', 'Media']],
     ['admin', FOR_ADMINS],
-    ['super_admin', [...FOR_ADMINS.toSpliced(6, 0, 'Tenants'), 'Settings']],
+    [
+      'super_admin',
+      [...FOR_ADMINS.toSpliced(FOR_ADMINS.indexOf('Idempotency'), 0, 'Tenants'), 'Settings'],
+    ],
   ])('shows the role %s only what it may use', async (role, pages) => {
     const { user } = await suite.cms.addUser(suite.root, role);
     const page = await open('/settings', user.email);

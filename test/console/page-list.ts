@@ -28,6 +28,8 @@ export async function preparePages({ root, cms, database }: CmsSuite) {
   const quote = { name: 'quote', fields: [{ name: 'text', field_type: 'text' }] };
   await ok(root.post('/api/admin/components', quote));
   await cms.addUser(root, 'editor');
+  const rule = { role: 'freelancer', schema_name: 'post', actions: ['read'], own: true };
+  await ok(root.post('/api/admin/permissions', rule));
   const webhook = { name: 'Site', url: 'https://site.test/', events: ['after_delete'] };
   await addRule(root, POSTS, { method: 'POST' });
   await ok(root.post(POSTS, { data: { title: 'Recorded' } }));

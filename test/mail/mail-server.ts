@@ -74,8 +74,14 @@ export class MailServer {
 
 function parse(raw: string) {
   const split = raw.indexOf('\r\n\r\n');
-  const headers = raw.slice(0, split).replace(/\r\n[ \t]/g, ' ').split('\r\n');
-  const body = raw.slice(split + 4).replaceAll('=\r\n', '').replaceAll('=3D', '=');
+  const headers = raw
+    .slice(0, split)
+    .replace(/\r\n[ \t]/g, ' ')
+    .split('\r\n');
+  const body = raw
+    .slice(split + 4)
+    .replaceAll('=\r\n', '')
+    .replaceAll('=3D', '=');
   const messageId = headers.find((line) => line.startsWith('Message-ID:'))!;
   return { headers, body, messageId, token: /#token=(\w+)/.exec(body)![1]! };
 }

@@ -27,7 +27,9 @@ describe.each(ENGINES)('invitations and resets on %s', (engine) => {
   const invite = (email: string, options = {}, admin = suite.root) =>
     admin.post(`${USERS}/invite`, { email, roles: ['editor'] }, options);
   const forgot = (email: string, from = `10.0.0.${++made}`, headers = {}) =>
-    suite.cms.anonymous.with({ 'x-forwarded-for': from, ...headers }).post(`${AUTH}/forgot-password`, { email });
+    suite.cms.anonymous
+      .with({ 'x-forwarded-for': from, ...headers })
+      .post(`${AUTH}/forgot-password`, { email });
   const redeem = (token: string) =>
     suite.cms.anonymous.post(`${AUTH}/reset-password`, { token, password: NEW_PASSWORD });
   const signIn = (email: string, password: string) =>
@@ -71,7 +73,11 @@ describe.each(ENGINES)('invitations and resets on %s', (engine) => {
   it('reset a password, end its sessions, and never take the link from the request', async () => {
     const user = await suite.cms.addUser(suite.root, 'viewer');
     const { email } = user.user;
-    const elsewhere = { host: 'other.test', 'x-forwarded-host': 'other.test', origin: 'https://other.test' };
+    const elsewhere = {
+      host: 'other.test',
+      'x-forwarded-host': 'other.test',
+      origin: 'https://other.test',
+    };
     expect(await statusOf(forgot(email.toUpperCase(), undefined, elsewhere))).toBe(202);
     const { token, body, headers } = await mail.nth(email);
     expect(body).toContain(`${PUBLIC_URL}/sign-in/reset#token=`);
@@ -79,7 +85,11 @@ describe.each(ENGINES)('invitations and resets on %s', (engine) => {
 
     await ok(redeem(token));
     expect(await statusOf(user.get(`${AUTH}/me`))).toBe(401);
-    expect(await statusOf(suite.cms.anonymous.post(`${AUTH}/refresh`, { refresh_token: user.refreshToken }))).toBe(401);
+    expect(
+      await statusOf(
+        suite.cms.anonymous.post(`${AUTH}/refresh`, { refresh_token: user.refreshToken }),
+      ),
+    ).toBe(401);
     expect([await signIn(email, PASSWORD), await signIn(email, NEW_PASSWORD)]).toEqual([401, 200]);
     await expectRefused(redeem(token), 422, 'token');
 
@@ -94,20 +104,25 @@ describe.each(ENGINES)('invitations and resets on %s', (engine) => {
     async (point) => {
       // Each kill costs a boot, so each engine takes one kind of link at each point.
       const isReset = (engine === 'sqlite') === (point === 'before-sending');
-      const email = isReset ? (await suite.cms.addUser(suite.root, 'viewer')).user.email : newEmail();
+      const email = isReset
+        ? (await suite.cms.addUser(suite.root, 'viewer')).user.email
+        : newEmail();
       const ask = () => (isReset ? forgot(email) : invite(email, { key: email }));
       writeFileSync(join(suite.cms.folder, point), '');
       await ask().catch(() => undefined);
       await suite.cms.exited;
       await suite.cms.restart();
-      if (point === 'before-commit') expect(await suite.database.query('select id from outbox')).toEqual([]);
+      if (point === 'before-commit')
+        expect(await suite.database.query('select id from outbox')).toEqual([]);
       if (point === 'before-commit' || !isReset) await ok(ask());
       await allSent();
 
       const mails = mail.to(email);
       expect(mails).toHaveLength(point === 'after-sending' ? 2 : 1);
       expect(new Set(mails.map(({ messageId, token }) => messageId + token)).size).toBe(1);
-      const links = await suite.database.query(`select id from password_links where email = '${email}'`);
+      const links = await suite.database.query(
+        `select id from password_links where email = '${email}'`,
+      );
       expect(links).toHaveLength(1);
 
       if (point === 'after-sending') {
@@ -127,8 +142,13 @@ describe.each(ENGINES)('invitations and resets on %s', (engine) => {
     const answers = await Promise.all(
       times(10, (at) => forgot(at % 2 ? email : 'nobody@example.com', '10.1.1.1')),
     );
-    expect(new Set(answers.map(({ status, text }) => `${status} ${text}`))).toEqual(new Set(['202 ']));
-    expect(await forgot(newEmail(), '10.1.1.1')).toMatchObject({ status: 429, headers: { 'retry-after': expect.any(String) } });
+    expect(new Set(answers.map(({ status, text }) => `${status} ${text}`))).toEqual(
+      new Set(['202 ']),
+    );
+    expect(await forgot(newEmail(), '10.1.1.1')).toMatchObject({
+      status: 429,
+      headers: { 'retry-after': expect.any(String) },
+    });
     await allSent();
     expect(mail.to('nobody@example.com')).toEqual([]);
     expect(mail.to(email).length).toBeLessThanOrEqual(3);
@@ -163,7 +183,11 @@ describe.each(ENGINES)('invitations and resets on %s', (engine) => {
     expect(headers.filter((line) => /^(bcc|content-type)/i.test(line))).toEqual([
       'Content-Type: text/plain; charset=utf-8',
     ]);
-    for (const address of ['a@example.com\r\nBcc: b@example.com', '"a\r\n b"@example.com', 'a@example.com, b@example.com']) {
+    for (const address of [
+      'a@example.com\r\nBcc: b@example.com',
+      '"a\r\n b"@example.com',
+      'a@example.com, b@example.com',
+    ]) {
       await expectRefused(invite(address), 422, 'email');
     }
   });
@@ -171,7 +195,9 @@ describe.each(ENGINES)('invitations and resets on %s', (engine) => {
   it("grant no role above the admin's own, and no link to a super admin's account", async () => {
     const admin = await suite.cms.addUser(suite.root, 'admin');
     const { id } = await ok(suite.root.get(`${AUTH}/me`));
-    expect(await statusOf(admin.post(`${USERS}/invite`, { email: newEmail(), roles: ['super_admin'] }))).toBe(403);
+    expect(
+      await statusOf(admin.post(`${USERS}/invite`, { email: newEmail(), roles: ['super_admin'] })),
+    ).toBe(403);
     expect(await statusOf(admin.post(`${USERS}/${id}/reset-link`))).toBe(403);
   });
 

@@ -209,7 +209,9 @@ describe.each(CASES)('what %s left in Redis and %s', (_, engine, fixtures) => {
       };
       expect(await rightsOf(viewer)).toEqual([200, 200, 404, 403, 403, 403, 403]);
       expect(await rightsOf(written('post').caller)).toEqual([200, 200, 200, 201, 204, 204, 403]);
-      expect(await rightsOf(written('small-bulk').caller)).toEqual([200, 200, 200, 201, 204, 204, 401]);
+      expect(await rightsOf(written('small-bulk').caller)).toEqual([
+        200, 200, 200, 201, 204, 204, 401,
+      ]);
     });
 
     it('runs a key again once an admin has cleared it', async () => {

@@ -41,13 +41,23 @@ async function compareRates(scope: Scope, engine: EngineName, options: Options):
   const admin = server.admin.inTenant('ruled');
   await ok(admin.post('/api/admin/schemas', { name: 'post', fields: FIELDS }));
   for (let at = 1; at < RULES; at++) {
-    const rule = { ...FREELANCER, role: at % 2 ? 'freelancer' : `role-${at}`, schema_name: `type_${at}` };
+    const rule = {
+      ...FREELANCER,
+      role: at % 2 ? 'freelancer' : `role-${at}`,
+      schema_name: `type_${at}`,
+    };
     await ok(admin.post('/api/admin/permissions', rule));
   }
   const freelancer = await addFreelancer(server, admin);
   const loads: PostsLoad[] = [];
   for (const authorization of [server.authorization, freelancer.headers.authorization ?? '']) {
-    const paths = { postsPath: POSTS, pagePath: POSTS, table: 'entries', idMember: 'id' };
+    const paths = {
+      apiUrl: server.cms.apiUrl,
+      postsPath: POSTS,
+      pagePath: POSTS,
+      table: 'entries',
+      idMember: 'id',
+    };
     loads.push(await PostsLoad.seed({ ...server, ...paths, name: 'Onceward', authorization }, 200));
   }
 
@@ -55,8 +65,12 @@ async function compareRates(scope: Scope, engine: EngineName, options: Options):
   const [rows, targets] = [[] as string[][], [] as Target[]];
   for (const request of ['read', 'create'] as const) {
     const label = `${ENGINE_LABELS[engine]}, ${request}s with ${RULES} rules ÷ with none`;
-    await warmUp(label, options.warmUpSeconds / 2, loads, (load, seconds) => load.run(request, { seconds }));
-    const turns = await inRounds(label, plan.rounds, loads, (load) => load.run(request, { seconds: plan.seconds }));
+    await warmUp(label, options.warmUpSeconds / 2, loads, (load, seconds) =>
+      load.run(request, { seconds }),
+    );
+    const turns = await inRounds(label, plan.rounds, loads, (load) =>
+      load.run(request, { seconds: plan.seconds }),
+    );
     const [none = [], ruled = []] = turns.map((rounds) => pluck(rounds, 'perSecond'));
     const ratio = ratios(ruled, none);
     rows.push([request, spread(none, 0), spread(ruled, 0), spread(ratio, 2)]);
@@ -67,18 +81,35 @@ async function compareRates(scope: Scope, engine: EngineName, options: Options):
   return targets;
 }
 
-async function compareOwnLists(scope: Scope, engine: EngineName, options: Options): Promise<Target[]> {
+async function compareOwnLists(
+  scope: Scope,
+  engine: EngineName,
+  options: Options,
+): Promise<Target[]> {
   const size = 1000 * (options.entries ?? (options.quick ? 10 : 200));
-  const [large, small] = [await startWithOwner(scope, engine, size), await startWithOwner(scope, engine, size / 10)];
+  const [large, small] = [
+    await startWithOwner(scope, engine, size),
+    await startWithOwner(scope, engine, size / 10),
+  ];
   const isOwnPage = (body: unknown): boolean =>
     (body as Entry[]).filter(({ data }) => data.title === 'own').length === PAGE_ROWS;
-  return compareSizes(options, { subject: ENGINE_LABELS[engine], unit: 'entries' }, [small, large], {
-    'first page of an own list': (server, seconds) => timeReads(server, seconds, () => ({ path: POSTS, isRight: isOwnPage })),
-  });
+  return compareSizes(
+    options,
+    { subject: ENGINE_LABELS[engine], unit: 'entries' },
+    [small, large],
+    {
+      'first page of an own list': (server, seconds) =>
+        timeReads(server, seconds, () => ({ path: POSTS, isRight: isOwnPage })),
+    },
+  );
 }
 
 /** The freelancer's entries are the oldest, so a list that passed over the others' would read them all. */
-async function startWithOwner(scope: Scope, engine: EngineName, size: number): Promise<CmsServer & { size: number }> {
+async function startWithOwner(
+  scope: Scope,
+  engine: EngineName,
+  size: number,
+): Promise<CmsServer & { size: number }> {
   const server = await startCms(scope, engine, { fields: FIELDS });
   const freelancer = await addFreelancer(server, server.admin);
   const add = (client: ApiClient, title: string, length: number): Promise<unknown> =>

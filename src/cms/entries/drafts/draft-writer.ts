@@ -60,7 +60,11 @@ export class DraftWriter {
       context,
       { type, entry: { ...reviewed, data: drafted.data } },
       draftedLinks,
-      await this.validator.withUnseenLinks(context, draftedLinks, toStoredInput(held, links, given)),
+      await this.validator.withUnseenLinks(
+        context,
+        draftedLinks,
+        toStoredInput(held, links, given),
+      ),
       'draft',
     );
     if (input.status && ![entry.status, entry.translating?.own.status].includes(input.status)) {

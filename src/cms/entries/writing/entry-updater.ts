@@ -141,7 +141,11 @@ export class EntryUpdater {
         return this.drafts.save(context, held, () => Promise.resolve(input));
     }
     const present = await this.links.allOf(type, entry.id);
-    const whole = await this.validator.withUnseenLinks(context, present, toStoredInput(held, present, input));
+    const whole = await this.validator.withUnseenLinks(
+      context,
+      present,
+      toStoredInput(held, present, input),
+    );
     let changes = changesIn(whole, entry, present);
     const reviewed = { type, entry: withReviewed(entry, input, 'live') };
     if (!isEmpty(changes)) {

@@ -138,7 +138,13 @@ export class EntryValidator {
       if (dropped.length === 0) continue;
       const visible = visibleEntries(writer, { name: field.relation_to });
       const seen = (await this.entries.standingOf(dropped)).filter((one) => includes(visible, one));
-      links.set(field, [...ids, ...without(dropped, seen.map(({ id }) => id))]);
+      links.set(field, [
+        ...ids,
+        ...without(
+          dropped,
+          seen.map(({ id }) => id),
+        ),
+      ]);
     }
     return { ...input, links };
   }

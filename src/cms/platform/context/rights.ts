@@ -74,6 +74,7 @@ const DEFAULT_RULES = new Map<string, Rule>([
 
 const ALL_RIGHTS = addUp([EVERYTHING], 'others');
 const NO_RIGHTS = addUp([], 'others');
+const RIGHTS_BY_RULE = new WeakMap<Rule, Record<Whose, Rights>>();
 
 /**
  * Decides what a caller's roles and `schemas` allow on the entries of a type, or on files. Every
@@ -85,7 +86,18 @@ export function rightsOf(caller: Grantee, schema: string, whose: Whose): Rights 
   if (schemas.length > 0 && !schemas.includes(schema)) return NO_RIGHTS;
   if (hasRole(caller, rules ? 'admin' : 'editor')) return ALL_RIGHTS;
   const applying = roles.flatMap((role) => ruleFor(rules, role, schema) ?? []);
-  return addUp(applying, whose);
+  const [only, another] = applying;
+  return only && !another ? rightsUnder(only)[whose] : addUp(applying, whose);
+}
+
+/** One read asks many times, and most callers have one role. */
+function rightsUnder(rule: Rule): Record<Whose, Rights> {
+  let rights = RIGHTS_BY_RULE.get(rule);
+  if (!rights) {
+    rights = { own: addUp([rule], 'own'), others: addUp([rule], 'others') };
+    RIGHTS_BY_RULE.set(rule, rights);
+  }
+  return rights;
 }
 
 /** A preview shows what readers will see, so nobody is an editor in one. */

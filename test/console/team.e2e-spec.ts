@@ -27,10 +27,14 @@ describe('a team in the console', () => {
   beforeAll(async () => {
     articles = new TestType(suite.root, 'article');
     const options = { with_draft_publish: true, display_name: 'Articles' };
-    await ok(articles.change([typeField('title'), typeField('fee', 'number')], options));
     await ok(
       new TestType(suite.root, 'order').change([typeField('item')], { display_name: 'Orders' }),
     );
+    const order = typeField('order', 'relation', {
+      relation_to: 'order',
+      relation_type: 'belongs_to',
+    });
+    await ok(articles.change([typeField('title'), typeField('fee', 'number'), order], options));
     await articles.add({ title: 'By a colleague', fee: 1 });
   });
 
@@ -90,7 +94,7 @@ describe('a team in the console', () => {
 
     await page.goto('/content/entries/article');
     await link(page, 'My own').waitFor();
-    expect(await page.locator('#main').innerText()).not.toMatch(/colleague|Fee|Orders/);
+    expect(await page.locator('#main').innerText()).not.toMatch(/colleague|Fee|Order/);
   });
 
   it('resets a forgotten password, and says when a link is spent', async () => {

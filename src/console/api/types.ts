@@ -82,6 +82,8 @@ export interface FieldDefinition {
   readonly components?: readonly string[];
   /** The definitions of the components that it names. The console adds them for an entry's form. */
   readonly shapes?: readonly Component[];
+  /** A relation to a type that the user may not read. The console adds this too. */
+  readonly isClosed?: boolean;
   readonly required?: boolean;
   readonly unique?: boolean;
   readonly indexed?: boolean;

@@ -33,7 +33,7 @@ const entriesIn = (value: unknown): KnownEntry[] =>
   );
 
 const useTarget = (field?: FieldDefinition): ContentType | undefined =>
-  useContentTypes().data?.find(({ name }) => name === field?.relation_to);
+  useContentTypes().data?.find(({ name }) => name === field?.relation_to && !field.isClosed);
 
 export const relation: FieldType = {
   label: 'Relation',
@@ -58,7 +58,7 @@ export const relation: FieldType = {
     return [...new Set([...kept, ...[...own].filter((id) => !before.has(id))])].join(',');
   },
   Value: Links,
-  column: (field) => (isOne(field) ? 'wide' : undefined),
+  column: (field) => (isOne(field) && !field.isClosed ? 'wide' : undefined),
   Cell: LinkCell,
   populated: true,
   otherKeys: (field) => (isOne(field) ? [`${field.name}_id`] : []),

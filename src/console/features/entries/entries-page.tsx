@@ -6,6 +6,7 @@ import { route } from '../../api/client.js';
 import { useContentTypes, useRead } from '../../api/queries.js';
 import type { ContentType } from '../../api/types.js';
 import { plural } from '../../lib/format.js';
+import { useRights } from '../../session/rights.js';
 import { Card, Page } from '../../ui/page.js';
 import { Loaded } from '../../ui/states.js';
 import { NoTypes } from '../content-types/no-types.js';
@@ -34,7 +35,8 @@ export default function EntriesPage(): ReactNode {
 }
 
 function TypeTile({ type }: { type: ContentType }): ReactNode {
-  const { data } = useRead<{ rows: number }>(route`/schemas/${type.name}/stats`);
+  const enabled = useRights(type.name).may('read');
+  const { data } = useRead<{ rows: number }>(route`/schemas/${type.name}/stats`, { enabled });
   return (
     <li>
       <Link className="card" to={entriesPage(type.name)}>
@@ -42,7 +44,9 @@ function TypeTile({ type }: { type: ContentType }): ReactNode {
           <FileText />
         </span>
         <strong className="truncate">{typeLabel(type)}</strong>
-        <span className="muted">{data ? plural(data.rows, 'entry', 'entries') : '…'}</span>
+        {enabled && (
+          <span className="muted">{data ? plural(data.rows, 'entry', 'entries') : '…'}</span>
+        )}
       </Link>
     </li>
   );

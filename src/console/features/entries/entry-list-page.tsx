@@ -1,14 +1,15 @@
 import './entries.css';
-import { FileText, Plus, SearchX, Trash2 } from 'lucide-react';
+import { FileText, Lock, Plus, SearchX, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Navigate } from 'react-router';
 import type { ContentType } from '../../api/types.js';
 import { usePaging } from '../../lib/use-paging.js';
-import { useWorkspace } from '../../session/workspace.js';
+import { useRights } from '../../session/rights.js';
 import { Button, LinkButton } from '../../ui/button.js';
 import { Card, Page } from '../../ui/page.js';
 import { PagedTable } from '../../ui/paged-table.js';
 import { EmptyState } from '../../ui/states.js';
+import { useControls } from './controls.js';
 import { EmptyBinButton } from './listing/bin.js';
 import { BulkActions, useSelection } from './listing/bulk-actions.js';
 import { listedFields, useColumns } from './listing/columns.js';
@@ -28,17 +29,34 @@ const EMPTY: Record<StatusTab, readonly [title: string, text: string]> = {
 };
 
 export default function EntryListPage(): ReactNode {
+  return <WithType>{(type) => <ListIfReadable type={type} />}</WithType>;
+}
+
+function ListIfReadable({ type }: { type: ContentType }): ReactNode {
+  if (useRights(type.name).may('read')) {
+    return (
+      <WithLocale type={type}>{(locale) => <EntryList type={type} locale={locale} />}</WithLocale>
+    );
+  }
   return (
-    <WithType>
-      {(type) => (
-        <WithLocale type={type}>{(locale) => <EntryList type={type} locale={locale} />}</WithLocale>
-      )}
-    </WithType>
+    <Page title={typeLabel(type)} trail={ENTRIES_TRAIL} actions={<NewEntryButton type={type} />}>
+      <Card>
+        <EmptyState icon={Lock} title="Your role may not read these entries" />
+      </Card>
+    </Page>
+  );
+}
+
+function NewEntryButton({ type }: { type: ContentType }): ReactNode {
+  if (!useControls(type).create) return null;
+  return (
+    <LinkButton variant="primary" icon={Plus} to={`${entriesPage(type.name)}/new`}>
+      New entry
+    </LinkButton>
   );
 }
 
 function EntryList({ type, locale }: { type: ContentType; locale?: string }): ReactNode {
-  const mayWrite = useWorkspace().can('editor');
   const [view, change] = useListView(type, locale);
   const paging = usePaging();
   const entries = useEntries(type, paging, view, populateFor(listedFields(type)));
@@ -55,11 +73,6 @@ function EntryList({ type, locale }: { type: ContentType; locale?: string }): Re
   const only = type.single && entries.data?.tab === 'all' && entries.data.data[0];
   if (only) return <Navigate to={entryPage(type.name, only.id)} replace />;
 
-  const create = mayWrite && (
-    <LinkButton variant="primary" icon={Plus} to={`${entriesPage(type.name)}/new`}>
-      New entry
-    </LinkButton>
-  );
   const [title, text] = EMPTY[view.tab];
   const empty =
     view.search || view.filters.length > 0 ? (
@@ -80,8 +93,8 @@ function EntryList({ type, locale }: { type: ContentType; locale?: string }): Re
       actions={
         <>
           <LocaleSelect type={type} locale={locale} />
-          {create && view.tab === 'deleted' && <EmptyBinButton type={type} />}
-          {create}
+          {view.tab === 'deleted' && <EmptyBinButton type={type} />}
+          <NewEntryButton type={type} />
         </>
       }
     >

@@ -7,12 +7,14 @@ import { useNavigate, useParams } from 'react-router';
 import { hasStatus } from '../../api/http.js';
 import type { ContentType } from '../../api/types.js';
 import { NotFoundPage } from '../../app/dead-ends.js';
+import { useRights } from '../../session/rights.js';
 import { useWorkspace } from '../../session/workspace.js';
 import { Button } from '../../ui/button.js';
 import { Callout } from '../../ui/callout.js';
 import { Card, Facts, Page } from '../../ui/page.js';
 import { PendingPage } from '../../ui/pending-page.js';
 import { RelativeTime } from '../../ui/time.js';
+import { useControls } from './controls.js';
 import { DeleteEntryButton } from './delete-entry.js';
 import { EntryEditor } from './editing/entry-editor.js';
 import { Leftovers } from './editing/leftovers.js';
@@ -78,7 +80,8 @@ interface EntryProps {
 
 function Entry({ copy, isGone, previewing: [isPreviewing, setPreviewing] }: EntryProps): ReactNode {
   const { type, entry, data, locale, source } = copy;
-  const mayWrite = useWorkspace().can('editor');
+  const { isEditor } = useRights(type.name);
+  const may = useControls(type, entry);
   const navigate = useNavigate();
   const list = useListLink(type);
   const form = useEntryForm(copy);
@@ -97,7 +100,7 @@ function Entry({ copy, isGone, previewing: [isPreviewing, setPreviewing] }: Entr
       actions={
         <>
           <LocaleSelect type={type} locale={locale} />
-          {mayWrite && type.preview_url && (
+          {(may.edit || may.publish) && type.preview_url && (
             <Button
               icon={PanelRight}
               aria-pressed={isPreviewing}
@@ -106,7 +109,7 @@ function Entry({ copy, isGone, previewing: [isPreviewing, setPreviewing] }: Entr
               Preview
             </Button>
           )}
-          {mayWrite &&
+          {may.remove &&
             (source ? (
               !copy.isUntranslated && <DeleteTranslationButton copy={copy} form={form} />
             ) : (
@@ -120,9 +123,9 @@ function Entry({ copy, isGone, previewing: [isPreviewing, setPreviewing] }: Entr
           Copy what you want to keep before you leave this page.
         </Callout>
       )}
-      {mayWrite && <ReplacedDraftNotice copy={copy} form={form} />}
+      {may.history && <ReplacedDraftNotice copy={copy} form={form} />}
       <PendingNotices copy={copy} form={form} />
-      {mayWrite && <TranslationNotices copy={copy} />}
+      {may.edit && <TranslationNotices copy={copy} />}
       <div
         className={clsx(
           'entry-layout',
@@ -132,9 +135,9 @@ function Entry({ copy, isGone, previewing: [isPreviewing, setPreviewing] }: Entr
       >
         <div className="stack">
           <Card padded>
-            <EntryEditor copy={copy} form={form} unsaved={unsaved} readOnly={!mayWrite} />
+            <EntryEditor copy={copy} form={form} unsaved={unsaved} readOnly={!may.edit} />
           </Card>
-          {mayWrite && !source && <Leftovers copy={copy} />}
+          {may.edit && !source && <Leftovers copy={copy} />}
         </div>
         {isPreviewing && <Preview copy={copy} isBehind={unsaved.length > 0} />}
         <div className="stack entry-aside">
@@ -162,10 +165,12 @@ function Entry({ copy, isGone, previewing: [isPreviewing, setPreviewing] }: Entr
                 ['ID', <code key="id">{entry.id}</code>],
               ]}
             />
-            {mayWrite && type.with_draft_publish && <PublishingActions copy={copy} form={form} />}
+            {may.publish && type.with_draft_publish && (
+              <PublishingActions copy={copy} form={form} />
+            )}
           </Card>
-          {mayWrite && isLocalized(type) && <Translations copy={copy} />}
-          {mayWrite && <Revisions copy={copy} form={form} />}
+          {isEditor && isLocalized(type) && <Translations copy={copy} />}
+          {may.history && <Revisions copy={copy} form={form} />}
         </div>
       </div>
     </Page>

@@ -3,11 +3,13 @@ import { Send } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useNavigate, useSearchParams } from 'react-router';
 import type { ContentType } from '../../api/types.js';
+import { ForbiddenPage } from '../../app/dead-ends.js';
 import { Form } from '../../forms/form.js';
 import { useWorkspace } from '../../session/workspace.js';
 import { Button } from '../../ui/button.js';
 import { Card, Page } from '../../ui/page.js';
 import { PendingPage } from '../../ui/pending-page.js';
+import { useControls } from './controls.js';
 import { EntryFields, StrandedFields } from './editing/entry-fields.js';
 import { PUBLISH, useNewEntryForm } from './editing/use-new-entry-form.js';
 import { readWorkingCopy, type WorkingCopy } from './editing/working-copy.js';
@@ -16,12 +18,13 @@ import { entriesPage, trailOf } from './model.js';
 import { WithType } from './with-type.js';
 
 export default function NewEntryPage(): ReactNode {
+  return <WithType>{(type) => <NewIfAllowed type={type} />}</WithType>;
+}
+
+function NewIfAllowed({ type }: { type: ContentType }): ReactNode {
   const from = useSearchParams()[0].get('from');
-  return (
-    <WithType>
-      {(type) => (from ? <Duplicate key={from} type={type} id={from} /> : <NewEntry type={type} />)}
-    </WithType>
-  );
+  if (!useControls(type).create) return <ForbiddenPage />;
+  return from ? <Duplicate key={from} type={type} id={from} /> : <NewEntry type={type} />;
 }
 
 function Duplicate({ type, id }: { type: ContentType; id: string }): ReactNode {
@@ -37,6 +40,7 @@ function Duplicate({ type, id }: { type: ContentType; id: string }): ReactNode {
 function NewEntry({ type, original }: { type: ContentType; original?: WorkingCopy }): ReactNode {
   const navigate = useNavigate();
   const controller = useNewEntryForm(type, original);
+  const mayPublish = useControls(type).publish;
   const left = isLocalized(type) ? 'its translations and unique values' : 'its unique values';
   return (
     <Page
@@ -51,7 +55,8 @@ function NewEntry({ type, original }: { type: ContentType; original?: WorkingCop
           editableWhileSaving
           submitLabel={type.with_draft_publish ? 'Save draft' : 'Create entry'}
           primary={
-            type.with_draft_publish && (
+            type.with_draft_publish &&
+            mayPublish && (
               <Button
                 type="submit"
                 name={PUBLISH}

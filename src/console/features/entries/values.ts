@@ -33,7 +33,7 @@ export const toData = (type: ContentType, values: Partial<EntryValues>): Entry['
 /** What a read must give as `populate` to get the values of these fields. */
 export const populateFor = (fields: readonly FieldDefinition[]): string[] =>
   storedFields(fields)
-    .filter((field) => typeOf(field).populated)
+    .filter((field) => typeOf(field).populated && !field.isClosed)
     .map(({ name }) => name);
 
 /** The values in `data` of fields that the type no longer has. */

@@ -3,7 +3,7 @@ import { useParams } from 'react-router';
 import { useComponents, useContentTypes } from '../../api/queries.js';
 import type { Component, ContentType, FieldDefinition } from '../../api/types.js';
 import { NotFoundPage } from '../../app/dead-ends.js';
-import { useWorkspace } from '../../session/workspace.js';
+import { useRightsByType, type Allowed } from '../../session/rights.js';
 import { PendingPage } from '../../ui/pending-page.js';
 
 const componentsOf = ({ component, components }: FieldDefinition): readonly string[] =>
@@ -12,12 +12,14 @@ const componentsOf = ({ component, components }: FieldDefinition): readonly stri
 export const usesComponents = ({ fields }: ContentType): boolean =>
   fields.some((field) => componentsOf(field).length > 0);
 
-/** Gives each field the definitions of its components, at every depth. */
+/** The fields that the user may see, each with the definitions of its components, at every depth. */
 export function withShapes(
   type: ContentType,
   components: readonly Component[],
-  seesPrivate = true,
+  rightsOn: (schemaName: string) => Allowed,
 ): ContentType {
+  const { isEditor, may } = rightsOn(type.name);
+  const seesPrivate = isEditor || may('create');
   const shapes = new Map<string, Component[]>();
   const shapeNamed = (name: string): Component[] => {
     const shape = shapes.get(name) ?? components.filter((each) => each.name === name).map(link);
@@ -28,7 +30,11 @@ export function withShapes(
     ...owner,
     fields: owner.fields
       .filter((field) => seesPrivate || !field.private)
-      .map((field) => ({ ...field, shapes: componentsOf(field).flatMap(shapeNamed) })),
+      .map((field) => ({
+        ...field,
+        shapes: componentsOf(field).flatMap(shapeNamed),
+        isClosed: !!field.relation_to && !rightsOn(field.relation_to).may('read'),
+      })),
   });
   return link(type);
 }
@@ -37,7 +43,7 @@ export function withShapes(
 export function WithType({ children }: { children: (type: ContentType) => ReactNode }): ReactNode {
   const params = useParams();
   const types = useContentTypes();
-  const seesPrivate = useWorkspace().can('editor');
+  const rightsOn = useRightsByType();
   const type = types.data?.find(({ name }) => name === params.type);
   const components = useComponents(type !== undefined && usesComponents(type));
   if (!types.data) return <PendingPage title={params.type ?? ''} query={types} />;
@@ -45,5 +51,5 @@ export function WithType({ children }: { children: (type: ContentType) => ReactN
   if (usesComponents(type) && !components.data) {
     return <PendingPage title={type.name} query={components} />;
   }
-  return children(withShapes(type, components.data ?? [], seesPrivate));
+  return children(withShapes(type, components.data ?? [], rightsOn));
 }

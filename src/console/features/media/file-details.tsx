@@ -8,6 +8,7 @@ import { Form } from '../../forms/form.js';
 import { Choice, TextAreaField, TextField } from '../../forms/inputs.js';
 import { useDraftForm } from '../../forms/use-draft-form.js';
 import { formatDateTime } from '../../lib/format.js';
+import { MEDIA, useRights } from '../../session/rights.js';
 import { useWorkspace } from '../../session/workspace.js';
 import { Button, LinkButton } from '../../ui/button.js';
 import { Callout } from '../../ui/callout.js';
@@ -26,9 +27,11 @@ interface FileProps {
 }
 
 export function FileDetails({ file, onClose }: FileProps): ReactNode {
-  const { api, can } = useWorkspace();
+  const { api } = useWorkspace();
+  const { may, isEditor } = useRights(MEDIA);
+  const isChangeable = !file.public || may('publish');
   const download = useMutation({
-    mutationFn: () => saveToDisk(api, file, can('editor')),
+    mutationFn: () => saveToDisk(api, file, isEditor),
     onError: (error) => notify(describeError(error), 'error'),
   });
   const details = (
@@ -45,9 +48,9 @@ export function FileDetails({ file, onClose }: FileProps): ReactNode {
       <CodeBlock label="Path on the Content API" text={file.url} />
       <div className="row">
         <Button icon={Download} pending={download.isPending} onClick={() => download.mutate()}>
-          {can('editor') ? 'Download original' : 'Download'}
+          {isEditor ? 'Download original' : 'Download'}
         </Button>
-        {can('editor') && (
+        {isChangeable && may('delete') && (
           <ConfirmButton
             icon={Trash2}
             action="Delete file"
@@ -66,7 +69,7 @@ export function FileDetails({ file, onClose }: FileProps): ReactNode {
     </>
   );
   // Inside the form, the details scroll under its buttons, which a phone then always shows.
-  return can('editor') ? (
+  return isChangeable && may('update') ? (
     <FileForm file={file} onClose={onClose}>
       {details}
     </FileForm>
@@ -80,6 +83,7 @@ export function FileDetails({ file, onClose }: FileProps): ReactNode {
 
 function FileForm({ file, onClose, children }: FileProps & { children: ReactNode }): ReactNode {
   const { api } = useWorkspace();
+  const mayPublish = useRights(MEDIA).may('publish');
   const initial = { filename: file.filename, alt_text: file.alt_text, public: file.public };
   const controller = useDraftForm({
     name: `file.${file.id}`,
@@ -95,11 +99,13 @@ function FileForm({ file, onClose, children }: FileProps & { children: ReactNode
       {children}
       <TextField name="filename" label="Name" required />
       <TextAreaField name="alt_text" label="Alt text" rows={2} hint="For those who can't see it." />
-      <Choice
-        name="public"
-        label="Public"
-        hint="Anyone who has its address can read it, without the place where it was taken."
-      />
+      {mayPublish && (
+        <Choice
+          name="public"
+          label="Public"
+          hint="Anyone who has its address can read it, without the place where it was taken."
+        />
+      )}
     </Form>
   );
 }

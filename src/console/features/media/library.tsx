@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { useRead } from '../../api/queries.js';
 import type { Page } from '../../api/types.js';
 import type { Paging } from '../../lib/use-paging.js';
-import { useWorkspace } from '../../session/workspace.js';
+import { MEDIA, useRights } from '../../session/rights.js';
 import { Badge } from '../../ui/badge.js';
 import { Pager } from '../../ui/pager.js';
 import { SearchForm } from '../../ui/search-form.js';
@@ -70,7 +70,7 @@ export function Library(props: LibraryProps): ReactNode {
       <Loaded query={query}>{grid}</Loaded>
     </div>
   );
-  return useWorkspace().can('editor') ? <UploadZone>{content}</UploadZone> : content;
+  return useRights(MEDIA).may('create') ? <UploadZone>{content}</UploadZone> : content;
 }
 
 export function FileSummary({ file }: { file: MediaFile }): ReactNode {

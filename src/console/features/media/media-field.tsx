@@ -7,6 +7,7 @@ import { useRead } from '../../api/queries.js';
 import { useAction } from '../../api/use-action.js';
 import { Field, type ControlProps, type FieldProps } from '../../forms/field.js';
 import { usePickerView } from '../../lib/use-paging.js';
+import { MEDIA, useRights } from '../../session/rights.js';
 import { useWorkspace } from '../../session/workspace.js';
 import { Button, IconButton } from '../../ui/button.js';
 import { Callout } from '../../ui/callout.js';
@@ -23,10 +24,11 @@ interface MediaFieldProps extends FieldProps {
 
 /** A form's field that holds a file's id, or nothing. */
 export function MediaField({ isPublic, readOnly, accept, ...field }: MediaFieldProps): ReactNode {
+  const mayChoose = useRights(MEDIA).may('read');
   return (
     <Field {...field}>
       {(control) =>
-        readOnly ? (
+        readOnly || !mayChoose ? (
           <FilePreview id={control.value} />
         ) : (
           <>
@@ -109,6 +111,7 @@ function PrivateWarning({ id }: { id: string }): ReactNode {
   const { api } = useWorkspace();
   const path = route`/media/${id}`;
   const file = useRead<MediaFile>(path).data;
+  const { may } = useRights(MEDIA);
   const { run, pending } = useAction(async () => {
     await api(path, { method: 'PATCH', body: { public: true } });
     return 'The file is public';
@@ -119,9 +122,12 @@ function PrivateWarning({ id }: { id: string }): ReactNode {
       tone="warning"
       title="Readers who don't sign in can't see this file"
       action={
-        <Button pending={pending} onClick={() => run()}>
-          Make public
-        </Button>
+        may('update') &&
+        may('publish') && (
+          <Button pending={pending} onClick={() => run()}>
+            Make public
+          </Button>
+        )
       }
     />
   );

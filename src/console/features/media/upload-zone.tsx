@@ -1,6 +1,7 @@
 import clsx from 'clsx';
 import { RotateCw, Upload as UploadIcon, X } from 'lucide-react';
 import { useRef, useState, type DragEvent, type ReactNode } from 'react';
+import { MEDIA, useRights } from '../../session/rights.js';
 import { Button, IconButton } from '../../ui/button.js';
 import { notify } from '../../ui/toasts.js';
 import { useUploads } from './upload-queue.js';
@@ -8,6 +9,7 @@ import { useUploads } from './upload-queue.js';
 /** Takes files that are chosen, or dropped anywhere on its children. */
 export function UploadZone({ children }: { children: ReactNode }): ReactNode {
   const { queue } = useUploads();
+  const mayPublish = useRights(MEDIA).may('publish');
   const chooser = useRef<HTMLInputElement>(null);
   const [isPublic, setPublic] = useState(false);
   const [isOver, setOver] = useState(false);
@@ -35,10 +37,12 @@ export function UploadZone({ children }: { children: ReactNode }): ReactNode {
           Upload files
         </Button>
         <span className="muted">or drop them here</span>
-        <label className="choice">
-          <input type="checkbox" checked={isPublic} onChange={() => setPublic(!isPublic)} />
-          Make new files public
-        </label>
+        {mayPublish && (
+          <label className="choice">
+            <input type="checkbox" checked={isPublic} onChange={() => setPublic(!isPublic)} />
+            Make new files public
+          </label>
+        )}
         <input
           ref={chooser}
           type="file"

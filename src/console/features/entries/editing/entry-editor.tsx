@@ -5,6 +5,7 @@ import { askToDiscard, Form } from '../../../forms/form.js';
 import { plural } from '../../../lib/format.js';
 import { Badge } from '../../../ui/badge.js';
 import { Button } from '../../../ui/button.js';
+import { useControls } from '../controls.js';
 import { EntryFields, StrandedFields } from './entry-fields.js';
 import { TranslationFields } from './translations.js';
 import type { EntryForm } from './use-entry-form.js';
@@ -19,6 +20,7 @@ interface EntryEditorProps {
 
 export function EntryEditor({ copy, form, unsaved, readOnly }: EntryEditorProps): ReactNode {
   const { type, data, draft, path, source } = copy;
+  const mayPublish = useControls(type, copy.entry).publish;
   const markOf = (field: FieldDefinition): ReactNode =>
     unsaved.includes(field) ? (
       <Badge tone="info">Unsaved</Badge>
@@ -47,7 +49,8 @@ export function EntryEditor({ copy, form, unsaved, readOnly }: EntryEditorProps)
         )
       }
       primary={
-        type.with_draft_publish && (
+        type.with_draft_publish &&
+        mayPublish && (
           <Button
             variant="primary"
             icon={Send}

@@ -1,4 +1,4 @@
-import { CalendarClock, EyeOff, Undo2 } from 'lucide-react';
+import { CalendarClock, EyeOff, Send, Undo2 } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { describeError } from '../../../api/errors.js';
 import type { Entry } from '../../../api/types.js';
@@ -15,6 +15,7 @@ import { Callout } from '../../../ui/callout.js';
 import { ConfirmButton } from '../../../ui/confirm.js';
 import { Dialog } from '../../../ui/dialog.js';
 import { RelativeTime } from '../../../ui/time.js';
+import { useControls } from '../controls.js';
 import { isHidden } from '../model.js';
 import type { EntryForm } from './use-entry-form.js';
 import { writeAsRead, type WorkingCopy } from './working-copy.js';
@@ -28,6 +29,7 @@ interface PublishingProps {
 export function PendingNotices({ copy, form }: PublishingProps): ReactNode {
   const { entry, draft, path, locale } = copy;
   const { api } = useWorkspace();
+  const may = useControls(copy.type, entry);
   const cancel = useAction(async (message: string) => {
     await api(`${path}/schedule`, { method: 'DELETE', query: { locale } });
     return message;
@@ -39,9 +41,11 @@ export function PendingNotices({ copy, form }: PublishingProps): ReactNode {
           tone="danger"
           title="It could not be published when it was due"
           action={
-            <Button pending={cancel.pending} onClick={() => cancel.run('Notice dismissed')}>
-              Dismiss
-            </Button>
+            may.publish && (
+              <Button pending={cancel.pending} onClick={() => cancel.run('Notice dismissed')}>
+                Dismiss
+              </Button>
+            )
           }
         >
           {describeError(entry.publish_error)}
@@ -52,9 +56,11 @@ export function PendingNotices({ copy, form }: PublishingProps): ReactNode {
           tone="info"
           title={`Scheduled for ${formatDateTime(entry.publish_at)}`}
           action={
-            <Button pending={cancel.pending} onClick={() => cancel.run('Schedule cancelled')}>
-              Cancel schedule
-            </Button>
+            may.publish && (
+              <Button pending={cancel.pending} onClick={() => cancel.run('Schedule cancelled')}>
+                Cancel schedule
+              </Button>
+            )
           }
         >
           The draft, with any later saves, goes live <RelativeTime time={entry.publish_at} />.
@@ -65,16 +71,18 @@ export function PendingNotices({ copy, form }: PublishingProps): ReactNode {
           tone="warning"
           title={`This ${locale ? 'translation' : 'entry'} has changes that are not published`}
           action={
-            <ConfirmButton
-              icon={Undo2}
-              action="Discard draft"
-              consequence={`The draft is kept as a revision, and your unsaved changes are lost.${entry.publish_at && !isHidden(entry) ? ' The schedule is cancelled.' : ''}`}
-              perform={async () => {
-                await writeAsRead(api, copy, '/draft', { method: 'DELETE' });
-                form.unsaved.discard();
-              }}
-              doneMessage="Draft discarded"
-            />
+            may.edit && (
+              <ConfirmButton
+                icon={Undo2}
+                action="Discard draft"
+                consequence={`The draft is kept as a revision, and your unsaved changes are lost.${entry.publish_at && !isHidden(entry) ? ' The schedule is cancelled.' : ''}`}
+                perform={async () => {
+                  await writeAsRead(api, copy, '/draft', { method: 'DELETE' });
+                  form.unsaved.discard();
+                }}
+                doneMessage="Draft discarded"
+              />
+            )
           }
         >
           Saved by {draft.author}, <RelativeTime time={draft.updated_at} />.
@@ -85,14 +93,25 @@ export function PendingNotices({ copy, form }: PublishingProps): ReactNode {
 }
 
 export function PublishingActions({
-  copy: { entry, path, locale },
+  copy: { type, entry, path, locale },
   form,
 }: PublishingProps): ReactNode {
   const { api } = useWorkspace();
+  const hasFormButtons = useControls(type, entry).edit;
   const [scheduling, setScheduling] = useState(false);
   const close = (): void => setScheduling(false);
   return (
     <div className="row">
+      {!hasFormButtons && (
+        <Button
+          variant="primary"
+          icon={Send}
+          pending={form.pending}
+          onClick={() => form.publish({})}
+        >
+          Publish
+        </Button>
+      )}
       <Button
         icon={CalendarClock}
         unavailable={form.pending}

@@ -13,6 +13,7 @@ import { Facts } from '../../../ui/page.js';
 import { useQuestion } from '../../../ui/question.js';
 import { Loaded } from '../../../ui/states.js';
 import { notify } from '../../../ui/toasts.js';
+import { useControls } from '../controls.js';
 import { isHidden } from '../model.js';
 import { inputName, leftoversOf, storedFields, toValues, type EntryValues } from '../values.js';
 import { FieldChanges } from './field-value.js';
@@ -80,6 +81,7 @@ function Restore(
   const { copy, form, revision, onClose } = props;
   const { type, entry, draft, data } = copy;
   const { api } = useWorkspace();
+  const may = useControls(type, entry);
   const { ask, dialog } = useQuestion();
   const [picked, setPicked] = useState<ReadonlyMap<string, boolean>>(new Map());
   const isDraft = revision.kind === 'draft';
@@ -89,7 +91,7 @@ function Restore(
   const changed = differences(type, valuesIn(type, revision), toValues(type, data));
   const fields = changed.map(({ name }) => name).filter(isChosen);
   // Restored into the live entry, the values would be hidden under those of its draft.
-  const as_draft = isDraft || draft !== undefined;
+  const as_draft = isDraft || draft !== undefined || (!may.publish && !isHidden(entry));
 
   const restore = useAction(
     async () => {
@@ -146,7 +148,7 @@ function Restore(
           variant="primary"
           icon={History}
           pending={restore.pending}
-          disabled={fields.length === 0}
+          disabled={fields.length === 0 || !may.edit}
           onClick={() => void askAndRestore()}
         >
           Restore this revision

@@ -9,6 +9,7 @@ import type { Edit } from '../../../forms/versioned/edit.js';
 import { useVersionedForm } from '../../../forms/versioned/use-versioned-form.js';
 import type { Save, VersionedForm } from '../../../forms/versioned/use-versioned-form.js';
 import { formatDateTime } from '../../../lib/format.js';
+import { useRightsByType } from '../../../session/rights.js';
 import { useWorkspace } from '../../../session/workspace.js';
 import { entryFormName, isHidden } from '../model.js';
 import { inputAt, toData, toValues, type EntryValues } from '../values.js';
@@ -33,6 +34,7 @@ const valuesOf = ({ type, data }: WorkingCopy): EntryValues => toValues(type, da
 
 export function useEntryForm(shown: WorkingCopy): EntryForm {
   const { api } = useWorkspace();
+  const rightsOn = useRightsByType();
   const id = useId();
   const asked = useRef<Publication>(undefined);
   const underWay = useRef<Publication>(undefined);
@@ -46,7 +48,7 @@ export function useEntryForm(shown: WorkingCopy): EntryForm {
       const components = usesComponents(type) ? await api<Component[]>('/components') : [];
       const latest = await readWorkingCopy(
         api,
-        withShapes(type, components),
+        withShapes(type, components, rightsOn),
         shown.entry.id,
         shown.locale,
       );

@@ -7,9 +7,11 @@ import { useDraftForm } from '../../../forms/use-draft-form.js';
 import type { FormController } from '../../../forms/use-submission.js';
 import { keepEdit } from '../../../forms/versioned/edit-keeper.js';
 import { useLeave } from '../../../lib/lifetime.js';
+import { useRights } from '../../../session/rights.js';
 import { useWorkspace } from '../../../session/workspace.js';
 import { notify } from '../../../ui/toasts.js';
 import {
+  entriesPage,
   entriesRoute,
   entryFormName,
   entryPage,
@@ -30,6 +32,7 @@ export function useNewEntryForm(
 ): FormController<EntryValues> {
   const { api } = useWorkspace();
   const draftName = useDraftName();
+  const mayRead = useRights(type.name).may('read');
   const leave = useLeave();
   const defaults = Object.fromEntries(type.fields.map((field) => [field.name, field.default]));
   const blank = toValues(type, defaults);
@@ -59,6 +62,7 @@ export function useNewEntryForm(
     describeEarlier: (entry) => ({ name: entryTitle(type, entry), keep: 'Edit that entry' }),
     doneMessage: 'Entry created',
     onSaved: (entry, edit) => {
+      if (!mayRead) return leave(entriesPage(type.name), { replace: true });
       // What was typed after the request left becomes an unsaved change in the entry's own form.
       keepEdit(draftName(entryFormName(entry.id)), edit);
       leave(entryPage(type.name, entry.id), { replace: true });

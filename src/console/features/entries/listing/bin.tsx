@@ -12,6 +12,7 @@ import { Button } from '../../../ui/button.js';
 import { ConfirmButton, Confirmation } from '../../../ui/confirm.js';
 import { Dialog } from '../../../ui/dialog.js';
 import { notify } from '../../../ui/toasts.js';
+import { useControls } from '../controls.js';
 import { EntryFields } from '../editing/entry-fields.js';
 import { entriesRoute, entryRoute, entryTitle, typeLabel } from '../model.js';
 import { inputAt, toData, toValues } from '../values.js';
@@ -41,11 +42,12 @@ export function EmptyBinButton({ type }: { type: ContentType }): ReactNode {
 
 export function BinActions({ type, entry }: BinProps): ReactNode {
   const { api, can } = useWorkspace();
+  const { undelete } = useControls(type, entry);
   const title = entryTitle(type, entry);
   const path = `${entryRoute(type.name, entry.id)}/erase`;
   return (
     <>
-      <RestoreButton type={type} entry={entry} />
+      {undelete && <RestoreButton type={type} entry={entry} />}
       {can('admin') && (
         <ConfirmButton
           icon={Trash2}

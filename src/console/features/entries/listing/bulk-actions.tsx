@@ -14,6 +14,7 @@ import { Dialog } from '../../../ui/dialog.js';
 import { Facts } from '../../../ui/page.js';
 import { Loaded } from '../../../ui/states.js';
 import { notify } from '../../../ui/toasts.js';
+import { useControls } from '../controls.js';
 import { Effects, type Dependent } from '../delete-entry.js';
 import { describePrivateFiles, readPrivateFiles } from '../editing/private-files.js';
 import { entryRoute, entryTitle } from '../model.js';
@@ -101,6 +102,7 @@ interface BulkProps {
 export function BulkActions(props: BulkProps): ReactNode {
   const { type, locale, selection } = props;
   const { chosen } = selection;
+  const { publish, remove } = useControls(type);
   const [job, setJob] = useState<Job>();
   const [outcome, setOutcome] = useState<{ title: string; refusals: readonly Refusal[] }>();
   const opens = (action: BulkAction): object => ({
@@ -118,10 +120,10 @@ export function BulkActions(props: BulkProps): ReactNode {
       {chosen.length > 0 && (
         <div className="bulk-actions row" role="group" aria-label="Selected entries">
           <strong role="status">{chosen.length} selected</strong>
-          {type.with_draft_publish && <Button icon={Send} {...opens(PUBLISH)} />}
-          {type.with_draft_publish && <Button icon={EyeOff} {...opens(UNPUBLISH)} />}
+          {publish && type.with_draft_publish && <Button icon={Send} {...opens(PUBLISH)} />}
+          {publish && type.with_draft_publish && <Button icon={EyeOff} {...opens(UNPUBLISH)} />}
           {/* In a translation's list it would be unclear whether the whole entry goes. */}
-          {!locale && <Button icon={Trash2} {...opens(DELETE)} />}
+          {remove && !locale && <Button icon={Trash2} {...opens(DELETE)} />}
           <IconButton
             label="Clear the selection"
             icon={X}

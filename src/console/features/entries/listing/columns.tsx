@@ -5,9 +5,10 @@ import { titleField } from '../../../../shared/entry-title.js';
 import type { ContentType, Entry, FieldDefinition } from '../../../api/types.js';
 import { labelOf } from '../../../field-types/field-type.js';
 import { previewOf, toText, typeOf } from '../../../field-types/index.js';
-import { useWorkspace } from '../../../session/workspace.js';
+import { useRights } from '../../../session/rights.js';
 import type { Column } from '../../../ui/table.js';
 import { RelativeTime } from '../../../ui/time.js';
+import { useControls } from '../controls.js';
 import { DeleteEntryButton } from '../delete-entry.js';
 import { EntryStatus } from '../entry-status.js';
 import { inLocale, isLocalized, TranslationBadges } from '../locales.js';
@@ -37,7 +38,9 @@ export function useColumns(
   type: ContentType,
   { inBin, sort, onSort, locale, selection }: ColumnOptions,
 ): Column<Entry>[] {
-  const mayWrite = useWorkspace().can('editor');
+  const { isEditor } = useRights(type.name);
+  const { publish, remove } = useControls(type);
+  const isSelectable = remove || (publish && type.with_draft_publish);
   const from: FromList = { search: useLocation().search };
 
   /** Each press goes on to the next: one way, the other way, and unsorted. */
@@ -50,7 +53,7 @@ export function useColumns(
       entryTitle(type, entry)
     ) : (
       <>
-        {mayWrite && (
+        {isSelectable && (
           <Tick
             label={`Select ${entryTitle(type, entry)}`}
             entries={[entry]}
@@ -67,7 +70,7 @@ export function useColumns(
   const columns: Column<Entry>[] = [
     {
       title: title ? labelOf(title) : 'ID',
-      lead: mayWrite && !inBin && (
+      lead: isSelectable && !inBin && (
         <Tick label="Select all on this page" entries={selection.rows} selection={selection} />
       ),
       share: 4,
@@ -82,10 +85,10 @@ export function useColumns(
       cell: ({ data }) => <Preview field={field} data={data} />,
     })),
   ];
-  if (mayWrite && type.with_draft_publish && !inBin) {
+  if (isEditor && type.with_draft_publish && !inBin) {
     columns.push({ title: 'Status', cell: (entry) => <EntryStatus entry={entry} /> });
   }
-  if (mayWrite && isLocalized(type) && !inBin) {
+  if (isEditor && isLocalized(type) && !inBin) {
     columns.push({ title: 'Translations', cell: (entry) => <TranslationBadges entry={entry} /> });
   }
   const isShadowed = type.fields.some(({ name }) => name === 'updated_at');
@@ -94,7 +97,7 @@ export function useColumns(
     sort: isShadowed ? undefined : sortBy('updated_at', ['-updated_at', 'updated_at']),
     cell: (entry) => <RelativeTime time={entry.updated_at} />,
   });
-  if (mayWrite) {
+  if (isEditor) {
     const Action = inBin ? BinActions : RowActions;
     columns.push({
       title: 'Actions',
@@ -123,18 +126,21 @@ function Tick(props: {
 }
 
 function RowActions({ type, entry }: { type: ContentType; entry: Entry }): ReactNode {
+  const { create, remove } = useControls(type, entry);
   const label = `Duplicate ${entryTitle(type, entry)}`;
   return (
     <>
-      <Link
-        className="button button-ghost button-icon"
-        to={`${entriesPage(type.name)}/new?from=${entry.id}`}
-        aria-label={label}
-        title={label}
-      >
-        <Copy />
-      </Link>
-      <DeleteEntryButton type={type} entry={entry} />
+      {create && (
+        <Link
+          className="button button-ghost button-icon"
+          to={`${entriesPage(type.name)}/new?from=${entry.id}`}
+          aria-label={label}
+          title={label}
+        >
+          <Copy />
+        </Link>
+      )}
+      {remove && <DeleteEntryButton type={type} entry={entry} />}
     </>
   );
 }

@@ -1,7 +1,7 @@
 import { useSearchParams } from 'react-router';
 import { useRead } from '../../../api/queries.js';
 import type { ContentType } from '../../../api/types.js';
-import { useWorkspace } from '../../../session/workspace.js';
+import { useRights } from '../../../session/rights.js';
 import { entriesRoute } from '../model.js';
 
 export const STATUS_TABS = { all: 'All', published: 'Published', draft: 'Drafts', deleted: 'Bin' };
@@ -31,7 +31,7 @@ export const EVERYTHING: ListView = { tab: 'all', search: '', sort: '', filters:
 export function useBinCount(type: ContentType): number {
   const count = useRead<{ total: number }>(`${entriesRoute(type.name)}/count`, {
     query: { 'filters[_deleted]': 'true' },
-    enabled: useWorkspace().can('editor'),
+    enabled: useRights(type.name).isEditor,
   });
   return count.data?.total ?? 0;
 }
@@ -42,7 +42,7 @@ export function useStatusTabs(type: ContentType): StatusTab[] {
   const hasBin =
     useBinCount(type) > 0 || type.with_soft_delete || params.get('status') === 'deleted';
   const tabs: StatusTab[] = ['all'];
-  if (!useWorkspace().can('editor')) return tabs;
+  if (!useRights(type.name).isEditor) return tabs;
   if (type.with_draft_publish) tabs.push('published', 'draft');
   if (hasBin) tabs.push('deleted');
   return tabs;

@@ -16,7 +16,7 @@ const LAYERS = {
     ['workflows'],
     ['admin', 'idempotency.service'],
     ['nest'],
-    ['index', 'pg', 'mongoose', 'testing'],
+    ['index', 'pg', 'mysql', 'mongoose', 'testing'],
   ],
   cms: [
     ['platform'],

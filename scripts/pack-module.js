@@ -11,6 +11,7 @@ const OPTIONAL_PEERS = {
   '@types/express': '^4.17 || ^5',
   '@types/pg': '^8.11',
   mongoose: '^8.19 || ^9',
+  mysql2: '^3.27',
   pg: '^8.23',
 };
 
@@ -22,6 +23,7 @@ function manifestOf({ dependencies }) {
     exports: {
       '.': entry('index.js'),
       './pg': entry('pg/index.js'),
+      './mysql': entry('mysql/index.js'),
       './mongoose': entry('mongoose/index.js'),
       './testing': entry('testing/index.js'),
       './package.json': './package.json',
@@ -29,6 +31,7 @@ function manifestOf({ dependencies }) {
     typesVersions: {
       '*': {
         pg: ['./cjs/pg/index.d.ts'],
+        mysql: ['./cjs/mysql/index.d.ts'],
         mongoose: ['./cjs/mongoose/index.d.ts'],
         testing: ['./cjs/testing/index.d.ts'],
       },

@@ -17,6 +17,11 @@ export function requireCondaNode(major: number): string {
   return install(`node${major}`, `nodejs=${major}`, 'node');
 }
 
+/** The full path of conda-forge's MySQL. A `mysqld` on PATH may be MariaDB's. */
+export function requireCondaMySql(): string {
+  return install('mysql-server', 'mysql-server', 'mysqld');
+}
+
 function install(environment: string, spec: string, program: string): string {
   const prefix = join(FOLDER, environment);
   const path = join(prefix, 'bin', program);

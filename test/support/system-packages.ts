@@ -2,6 +2,9 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, readdirSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 
+/** Unlike `mariadb-server`, these start no service. */
+const MARIADB = 'mariadb-server-core mariadb-client-core';
+
 /** Each program that tests start, with the Debian package that has it. */
 const DEBIAN_PACKAGES = {
   'redis-server': 'redis-server',
@@ -12,6 +15,8 @@ const DEBIAN_PACKAGES = {
   pg_dump: 'postgresql',
   pg_restore: 'postgresql',
   psql: 'postgresql',
+  mariadbd: MARIADB,
+  'mariadb-install-db': MARIADB,
   pgbouncer: 'pgbouncer',
   nginx: 'nginx-light',
   chromium: 'chromium',

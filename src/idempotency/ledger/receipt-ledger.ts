@@ -164,7 +164,7 @@ export abstract class ReceiptLedger<T extends Transaction = Transaction> {
    */
   abstract isLockTimeout(error: unknown): boolean;
 
-  /** What `store: 'database'` needs, if the ledger is on PostgreSQL. A rejection stops the boot. */
+  /** What `store: 'database'` needs, if the ledger is on PostgreSQL or MySQL. A rejection stops the boot. */
   storeDatabase?(): Promise<StoreDatabase>;
 
   /** In place of {@link storeDatabase}: a store of the ledger's own for `store: 'database'`. */

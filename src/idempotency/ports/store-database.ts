@@ -22,9 +22,11 @@ export interface StorePool {
 }
 
 /**
- * A ledger's PostgreSQL, as `store: 'database'` needs it. Tables are named as SQL names them.
+ * A ledger's SQL database, as `store: 'database'` needs it. Tables are named as SQL names them.
  */
 export interface StoreDatabase {
+  /** Set by `MySqlLedger`, whose pool imitates `pg`'s. Otherwise it is PostgreSQL. */
+  readonly dialect?: 'mysql';
   /** Made with `keysTableSql`. */
   readonly keysTable: string;
   /** Has `tenant_id`, `idempotency_key`, `user_id`, `fingerprint`, `status` and `payload`. */

@@ -52,7 +52,7 @@ export abstract class SqlLedger extends ReceiptLedger<SqlTransaction> {
   override readonly outbox: OutboxTable;
   override readonly work: WorkTable;
   private readonly dialect: SqlDialect;
-  private readonly receipts: Sql;
+  protected readonly receipts: Sql;
   private readonly time: TimeColumns;
 
   constructor({ dialect, tablePrefix = '', receiptTime, maxWaitMs }: SqlLedgerOptions) {
@@ -64,11 +64,11 @@ export abstract class SqlLedger extends ReceiptLedger<SqlTransaction> {
       dialect,
       query: (statement, kind) => this.query(statement, kind),
       write: (statement) => this.write(statement.compile(dialect)),
-      addMessage: (statement) => this.addMessage(statement.compile(dialect)),
+      addMessage: (statement, joins) => this.addMessage({ ...statement.compile(dialect), joins }),
       fence: (statement) => this.fence(statement),
       transaction: (work) => this.transaction(work),
     };
-    this.outbox = new SqlOutboxTable(runner, `${tablePrefix}outbox`);
+    this.outbox = this.createOutbox(runner, `${tablePrefix}outbox`);
     this.work = new SqlWorkTable(runner, `${tablePrefix}outbox`);
   }
 
@@ -76,19 +76,14 @@ export abstract class SqlLedger extends ReceiptLedger<SqlTransaction> {
     return this.insertAll([receipt]);
   }
 
-  override async insertAll(receipts: readonly Receipt[]): Promise<boolean> {
-    const { time, assert } = this;
+  override insertAll(receipts: readonly Receipt[]): Promise<boolean> {
+    const { time } = this;
     const rows = receipts.map(
       (one) => sql`(${one.tenantId}, ${one.key}, ${one.userId}, ${one.method}, ${one.path},
         ${one.fingerprint}, ${one.status}, ${one.payload},
         ${time.from(one.createdAt)}, ${time.from(one.expiresAt)})`,
     );
-    const isExpired = sql`taken.expires_at <= ${time.now()}`;
-    const insert = sql`insert into ${this.receipts} as taken (${ID}, ${CONTENT}) values ${joined(rows)}
-      on conflict (${ID}) do update set ${REPLACE_CONTENT} where ${assert?.(isExpired) ?? isExpired}`;
-    if (!assert) return (await this.query(insert, 'write')).numAffectedRows === BigInt(rows.length);
-    await this.write(insert.compile(this.dialect));
-    return true;
+    return this.insertUnlessLive(sql`(${ID}, ${CONTENT}) values ${joined(rows)}`, receipts);
   }
 
   async find(selector: ReceiptSelector): Promise<Receipt[]> {
@@ -133,16 +128,15 @@ export abstract class SqlLedger extends ReceiptLedger<SqlTransaction> {
 
   override expire(selector: ReceiptSelector, expiresAt: Date): Promise<void> {
     const { time } = this;
-    const update = sql`update ${this.receipts} set expires_at = ${time.from(expiresAt)}
+    const receipts = this.dialect.byKey?.(this.receipts) ?? this.receipts;
+    const update = sql`update ${receipts} set expires_at = ${time.from(expiresAt)}
       where ${selected(selector)} and expires_at > ${time.now()}`;
     return this.write(update.compile(this.dialect));
   }
 
-  /** Skipping locked rows lets replicas purge side by side, and spares one being replaced. */
   async purge(limit: number): Promise<number> {
     const { dialect, receipts } = this;
-    const expired = sql`select ${dialect.rowId} from ${receipts} where expires_at <= ${this.time.now()}
-      order by expires_at limit ${limit} ${dialect.skipLocked}`;
+    const expired = this.expired(dialect.rowId, limit);
     const purge = sql`delete from ${receipts} where ${dialect.isIn(dialect.rowId, expired)}`;
     return Number((await this.query(purge, 'write')).numAffectedRows);
   }
@@ -174,6 +168,28 @@ export abstract class SqlLedger extends ReceiptLedger<SqlTransaction> {
     return new SqlTransaction(() => this.connect());
   }
 
+  protected createOutbox(runner: SqlRunner, name: string): OutboxTable {
+    return new SqlOutboxTable(runner, name);
+  }
+
+  /** `rows` has the columns and the values of these receipts. */
+  protected async insertUnlessLive(rows: Sql, receipts: readonly Receipt[]): Promise<boolean> {
+    const { assert } = this;
+    const isExpired = sql`taken.expires_at <= ${this.time.now()}`;
+    const insert = sql`insert into ${this.receipts} as taken ${rows}
+      on conflict (${ID}) do update set ${REPLACE_CONTENT} where ${assert?.(isExpired) ?? isExpired}`;
+    if (!assert)
+      return (await this.query(insert, 'write')).numAffectedRows === BigInt(receipts.length);
+    await this.write(insert.compile(this.dialect));
+    return true;
+  }
+
+  /** Skipping locked rows lets replicas purge side by side, and spares one being replaced. */
+  protected expired(columns: Sql, limit: number): Sql {
+    return sql`select ${columns} from ${this.receipts} where expires_at <= ${this.time.now()}
+      order by expires_at limit ${limit} ${this.dialect.skipLocked}`;
+  }
+
   /** Writes an outbox message. */
   protected addMessage(statement: SqlStatement): Promise<void> {
     return this.write(statement);
@@ -190,8 +206,8 @@ export abstract class SqlLedger extends ReceiptLedger<SqlTransaction> {
   }
 
   /** A read joins only a transaction that has begun, so that it never begins one. */
-  private query(query: Sql, kind: StatementKind): Promise<SqlResult> {
-    const statement = query.compile(this.dialect);
+  protected query(query: Sql | SqlStatement, kind: StatementKind): Promise<SqlResult> {
+    const statement = 'compile' in query ? query.compile(this.dialect) : query;
     const alone = (): Promise<SqlResult> => this.queryAlone(statement, kind);
     const readOnly = kind !== 'write';
     if (readOnly && !this.hasBegun) return alone();
@@ -219,7 +235,7 @@ function canMatch({ tenantId, key, userId = '' }: KeySelector): boolean {
   return !(tenantId + key + userId).includes('\0');
 }
 
-function selected({ tenantId, key, userId, stepPrefix }: ReceiptSelector): Sql {
+export function selected({ tenantId, key, userId, stepPrefix }: ReceiptSelector): Sql {
   const ofKey = sql`tenant_id = ${tenantId} and idempotency_key = ${key}`;
   if (userId === undefined) return ofKey;
   if (stepPrefix === undefined) return sql`${ofKey} and user_id = ${userId}`;

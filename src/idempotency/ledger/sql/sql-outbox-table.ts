@@ -11,7 +11,7 @@ import type {
 } from '../../ports/outbox-table.js';
 import { WORK_TOPIC_PREFIX } from '../../ports/work-table.js';
 import { allOf, insertInto, joined, raw, sql } from './sql.js';
-import type { Sql, SqlDialect, SqlResult } from './sql.js';
+import type { Sql, SqlDialect, SqlResult, SqlStatement } from './sql.js';
 
 /** How a table runs its statements: in the ledger's current transaction, or else by themselves. */
 export interface SqlRunner {
@@ -19,7 +19,7 @@ export interface SqlRunner {
   query(statement: Sql, kind: 'write' | 'look-up' | 'scan'): Promise<SqlResult>;
   /** For a write whose result nobody needs. */
   write(statement: Sql): Promise<void>;
-  addMessage(statement: Sql): Promise<void>;
+  addMessage(statement: Sql, joins: SqlStatement['joins']): Promise<void>;
   /** For a write that must change one row. */
   fence(statement: Sql): Promise<boolean>;
   transaction<T>(work: () => Promise<T>): Promise<T>;
@@ -28,13 +28,19 @@ export interface SqlRunner {
 /** Numbers come as text or as numbers, as the host's type parsers have it. */
 export type Numeric = number | string;
 
-interface MessageRow {
+export interface MessageRow {
   id: string;
   topic: string;
   group_name: string | null;
   tenant_id: string;
   attempts: Numeric;
   body: string;
+}
+
+/** The update that leases messages, and whom to. */
+export interface Leasing {
+  readonly update: Sql;
+  readonly owner: string;
 }
 
 /** Spelled as in the index of unfinished work, or the database would not use that. */
@@ -47,7 +53,7 @@ const LAPSES = raw('lapses + case when owner is null then 0 else 1 end');
 const LAPSES_OF_A_SUSPECT = raw('2');
 
 const ID = raw('id');
-const MESSAGE = raw('id, topic, group_name, tenant_id, attempts, body');
+export const MESSAGE = raw('id, topic, group_name, tenant_id, attempts, body');
 
 /**
  * The outbox in SQL. A message is leased through `due_at`, which is null while it waits behind
@@ -55,14 +61,16 @@ const MESSAGE = raw('id, topic, group_name, tenant_id, attempts, body');
  * are each one round trip, so a paused relay holds no lock.
  */
 export class SqlOutboxTable implements OutboxTable {
-  private readonly table: Sql;
-  private readonly dead: Sql;
+  protected readonly table: Sql;
+  protected readonly byId: Sql;
+  protected readonly dead: Sql;
 
   constructor(
-    private readonly runner: SqlRunner,
+    protected readonly runner: SqlRunner,
     name: string,
   ) {
     this.table = raw(name);
+    this.byId = runner.dialect.byKey?.(this.table) ?? this.table;
     this.dead = raw(`${name}_dead`);
   }
 
@@ -72,7 +80,8 @@ export class SqlOutboxTable implements OutboxTable {
     const place =
       group === undefined ? { due_at: notBefore } : dialect.joinGroup(this.table, group, notBefore);
     const row = { id, topic, group_name: group, tenant_id: tenantId, body, not_before: notBefore };
-    return this.runner.addMessage(insertInto(this.table, { ...row, ...place }));
+    const joins = group === undefined ? undefined : { id, group };
+    return this.runner.addMessage(insertInto(this.table, { ...row, ...place }), joins);
   }
 
   lease(
@@ -103,7 +112,7 @@ export class SqlOutboxTable implements OutboxTable {
     // With `topic` as a bare column, the database might read the index of all due messages.
     const suspect = sql`select id from ${this.table}
       where lapses > 0 and ${LAPSES} >= ${LAPSES_OF_A_SUSPECT} and due_at <= ${dialect.time.now()}
-        and ${dialect.isAmong(raw("(topic || '')"), topics)}
+        and ${dialect.isAmong(raw('substr(topic, 1)'), topics)}
       order by due_at limit 1 ${dialect.skipLocked}`;
     return (await this.take(suspect, owner, ttlMs))[0];
   }
@@ -111,18 +120,18 @@ export class SqlOutboxTable implements OutboxTable {
   renew(leases: readonly MessageLease[], ttlMs: number): Promise<void> {
     const dueAt = this.runner.dialect.time.fromNow(ttlMs);
     return this.runner.write(
-      sql`update ${this.table} set due_at = ${dueAt} where ${this.stillLeased(leases)}`,
+      sql`update ${this.byId} set due_at = ${dueAt} where ${this.stillLeased(leases)}`,
     );
   }
 
   async settle(settlements: readonly Settlement[]): Promise<void> {
-    const { runner, table } = this;
-    const { time } = runner.dialect;
+    const { table, byId } = this;
+    const { time } = this.runner.dialect;
     const writes: Sql[] = [];
     const released = settlements.filter((settlement) => settlement.kind === 'released');
     for (const ms of new Set(released.map(({ delayMs }) => delayMs))) {
       const dueAt = ms === 0 ? raw('not_before') : time.fromNow(ms);
-      writes.push(sql`update ${table} set owner = null, due_at = ${dueAt}, attempts = attempts - 1
+      writes.push(sql`update ${byId} set owner = null, due_at = ${dueAt}, attempts = attempts - 1
         where ${this.stillLeased(released.filter(({ delayMs }) => delayMs === ms))}`);
     }
     for (const settlement of settlements) {
@@ -146,11 +155,7 @@ export class SqlOutboxTable implements OutboxTable {
       }
     }
     const ended = settlements.filter(({ kind }) => kind === 'handled' || kind === 'dead');
-    if (ended.length > 0) writes.push(sql`delete from ${table} where ${this.stillLeased(ended)}`);
-    const writeAll = async (): Promise<void> => {
-      for (const write of writes) await runner.write(write);
-    };
-    await (writes.length > 1 ? runner.transaction(writeAll) : writeAll());
+    await this.writeSettlements(writes, ended);
   }
 
   async count(filter: MessageFilter): Promise<OutboxCounts> {
@@ -206,9 +211,27 @@ export class SqlOutboxTable implements OutboxTable {
     const waiting = sql`select id from ${this.table}
       where ${dialect.isAmong(raw('group_name'), groups)} and ${dialect.isInGroupIndex}
         and due_at > ${now} ${dialect.skipLocked}`;
-    return this.runner.write(
-      sql`update ${this.table} set due_at = ${now}, owner = null where ${dialect.isIn(ID, waiting)}`,
-    );
+    return this.runner.write(this.updateSelected(waiting, sql`due_at = ${now}, owner = null`));
+  }
+
+  /** Changes the messages whose ids `select` gives. */
+  protected updateSelected(select: Sql, changes: Sql): Sql {
+    return sql`update ${this.table} set ${changes} where ${this.runner.dialect.isIn(ID, select)}`;
+  }
+
+  /** Runs the update that leases messages, and gives them. */
+  protected leased({ update }: Leasing): Promise<MessageRow[]> {
+    return this.rows(sql`${update} returning ${MESSAGE}`, 'write');
+  }
+
+  /** Makes these writes, and then removes the messages that have ended, all or nothing. */
+  protected async writeSettlements(writes: Sql[], ended: readonly MessageLease[]): Promise<void> {
+    const { runner, table } = this;
+    if (ended.length > 0) writes.push(sql`delete from ${table} where ${this.stillLeased(ended)}`);
+    const writeAll = async (): Promise<void> => {
+      for (const write of writes) await runner.write(write);
+    };
+    await (writes.length > 1 ? runner.transaction(writeAll) : writeAll());
   }
 
   /** Leases the messages whose ids `due` selects. */
@@ -216,22 +239,20 @@ export class SqlOutboxTable implements OutboxTable {
     const { dialect } = this.runner;
     const any = sql`select id from (${due}) as found limit 1`;
     if (dialect.hasOneWriter && (await this.rows(any, 'look-up')).length === 0) return [];
-    const lease = sql`update ${this.table}
-      set lapses = ${LAPSES}, owner = ${owner}, due_at = ${dialect.time.fromNow(ttlMs)},
-        attempts = attempts + 1
-      where ${dialect.isIn(ID, due)} returning ${MESSAGE}`;
-    const rows = await this.rows<MessageRow>(lease, 'write');
+    const lease = sql`lapses = ${LAPSES}, owner = ${owner}, due_at = ${dialect.time.fromNow(ttlMs)},
+      attempts = attempts + 1`;
+    const rows = await this.leased({ update: this.updateSelected(due, lease), owner });
     return rows.map((row) => ({ ...messageOf(row), attempt: Number(row.attempts) }));
   }
 
-  private async removeDead(id: string, tenantId?: string): Promise<MessageRow | undefined> {
+  protected async removeDead(id: string, tenantId?: string): Promise<MessageRow | undefined> {
     const removal = sql`delete from ${this.dead} where id = ${id} and ${matching({ tenantId })}
       returning ${MESSAGE}`;
     return (await this.rows<MessageRow>(removal, 'write'))[0];
   }
 
   /** A message that this relay has leased twice matches by either lease, which does no harm. */
-  private stillLeased(leases: readonly MessageLease[]): Sql {
+  protected stillLeased(leases: readonly MessageLease[]): Sql {
     const { dialect } = this.runner;
     const ids = leases.map(({ id }) => id);
     const owners = [...new Set(leases.map(({ owner }) => owner))];
@@ -243,7 +264,7 @@ export class SqlOutboxTable implements OutboxTable {
   }
 }
 
-function matching({ topic, tenantId }: MessageFilter): Sql {
+export function matching({ topic, tenantId }: MessageFilter): Sql {
   return allOf(
     topic !== undefined && sql`topic = ${topic}`,
     tenantId !== undefined && sql`tenant_id = ${tenantId}`,

@@ -2,6 +2,8 @@
 export interface SqlStatement {
   readonly sql: string;
   readonly parameters: readonly unknown[];
+  /** Set on the insert of a message that has a group, for a ledger that gives it its place at the commit. */
+  readonly joins?: { readonly id: string; readonly group: string };
 }
 
 /** What a statement gave. */
@@ -96,6 +98,8 @@ export interface SqlDialect {
   joinGroup(outbox: Sql, group: string, notBefore: Sql): Record<string, unknown>;
   /** Holds for the messages that are in the index of groups. */
   readonly isInGroupIndex: Sql;
+  /** Names a table in an update that must find its rows by their primary key, if that takes a hint. */
+  readonly byKey?: (table: Sql) => Sql;
   /**
    * Turns a condition into one that fails its statement where it is false, so that the commit can
    * follow a write with no wait for its result. Worth having where a statement is a round trip.

@@ -55,7 +55,8 @@ export class AutocommitPool {
 }
 
 function isConflict(error: unknown): boolean {
-  return CONFLICTS.includes((error as { code?: unknown }).code);
+  const { code, sqlState } = error as { code?: unknown; sqlState?: unknown };
+  return CONFLICTS.includes(sqlState ?? code);
 }
 
 /** PostgreSQL may quote the row in an error's detail, and a stored answer must not reach a log. */

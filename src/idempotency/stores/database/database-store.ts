@@ -21,6 +21,7 @@ import {
   toColumn,
   type KeyRow,
 } from './key-row.js';
+import { MySqlStatements } from './mysql-statements.js';
 import { BATCH_SIZE, Statements } from './statements.js';
 
 /** What an outer join gives where there is no key. */
@@ -32,16 +33,11 @@ const KEY_CONNECTIONS = 4;
 const PURGE_INTERVAL_MS = 10_000;
 
 /**
- * Keeps keys in the ledger's PostgreSQL, where each change to a key is one statement. Its
+ * Keeps keys in the ledger's SQL database, where each change to a key is one round trip. Its
  * connections are its own: a request that holds one of the ledger's may be waiting for this store.
  */
 export class DatabaseStore extends IdempotencyStore {
-  readonly info: StoreInfo = {
-    backend: 'database',
-    shared: true,
-    reason: "keys are kept in the ledger's PostgreSQL",
-    degraded: false,
-  };
+  readonly info: StoreInfo;
   private readonly sql: Statements;
   private readonly pool: AutocommitPool;
   /** For work whose size is a tenant's, which must hold up no claim. */
@@ -56,7 +52,10 @@ export class DatabaseStore extends IdempotencyStore {
     private readonly onPurgeFailure: (error: unknown) => void,
   ) {
     super();
-    this.sql = new Statements(database);
+    const { dialect, keysTable, receiptsTable } = database;
+    const reason = `keys are kept in the ledger's ${dialect === 'mysql' ? 'MySQL' : 'PostgreSQL'}`;
+    this.info = { backend: 'database', shared: true, reason, degraded: false };
+    this.sql = new (dialect === 'mysql' ? MySqlStatements : Statements)(keysTable, receiptsTable);
     this.pool = new AutocommitPool(database, KEY_CONNECTIONS, timeoutMs);
     this.scans = new AutocommitPool(database, 1, timeoutMs);
     this.purgeAfter(PURGE_INTERVAL_MS);

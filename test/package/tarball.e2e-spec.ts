@@ -31,6 +31,15 @@ function importedPackages() {
   return new Set(names.flatMap((name) => TYPED_APART[name] ?? name));
 }
 
+/** The packages that a file imports, directly or not, in its code and its declarations. */
+function reachedFrom(file: string, seen = new Set<string>()): string[] {
+  if (seen.has(file)) return [];
+  seen.add(file);
+  return [file, file.replace(/js$/, 'd.ts')]
+    .flatMap((each) => specifiersIn(read(each)))
+    .flatMap((name) => (name.startsWith('.') ? reachedFrom(join(file, '..', name), seen) : name));
+}
+
 function exportsOf(entry: string) {
   const file = join(MODULE_FOLDER, entry);
   const program = ts.createProgram([file], { module: ts.ModuleKind.NodeNext, types: [] });
@@ -74,8 +83,19 @@ describe('the tarball of @onceward/nestjs', () => {
   });
 
   it.each([
+    ['index.js', []],
+    ['testing/index.js', []],
+    ['pg/index.js', ['pg']],
+    ['mysql/index.js', ['mysql2']],
+  ])('needs for %s only the drivers %j', (entry, drivers) => {
+    const reached = reachedFrom(`esm/${entry}`).map((name) => name.split('/')[0]);
+    expect(['pg', 'mysql2', 'mongoose'].filter((name) => reached.includes(name))).toEqual(drivers);
+  });
+
+  it.each([
     'esm/index.d.ts',
     'esm/pg/index.d.ts',
+    'esm/mysql/index.d.ts',
     'esm/mongoose/index.d.ts',
     'esm/testing/index.d.ts',
   ])('describes each export of %s, in a comment and in the reference', (entry) => {

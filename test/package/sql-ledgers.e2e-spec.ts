@@ -1,53 +1,156 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
+import { requireCondaNode } from '../support/conda-packages.js';
+import { MySqlServer, queryMySql } from '../support/mysql-server.js';
 import { freePort } from '../support/network.js';
 import { PgBouncer } from '../support/pgbouncer.js';
 import { PostgresServer, queryPostgres } from '../support/postgres-server.js';
 import { RedisServer } from '../support/redis-server.js';
 import { TcpProxy } from '../support/tcp-proxy.js';
 import { eventually } from '../support/waiting.js';
-import { PATTERNS } from './fixtures/pg/patterns.js';
+import { PATTERNS } from './fixtures/sql/patterns.js';
 import { layOutNestProject, NEST_VERSIONS, nestPackages } from './support/nest-versions.js';
 import { codeWith } from './support/pages.js';
-import { kill, MODULE_TARBALL, Project, run, untilListening } from './support/project.js';
+import { kill, MODULE_TARBALL, Project, ROOT, run, untilListening } from './support/project.js';
 
-const PAGE = 'docs/pg-ledger.md';
-const FIXTURES = 'test/package/fixtures/pg';
+const PAGE = 'docs/ledgers.md';
+const FIXTURES = 'test/package/fixtures';
+const COMMON = ['shop.ts', 'main.ts', 'contract.ts', 'patterns.ts', 'patterns.controller.ts'];
 const POOL_SIZE = 10;
 
 const PG = { pg: '^8.23', '@types/pg': '^8', 'pg-cursor': '^2', '@types/pg-cursor': '^2' };
-const typeorm = (version: string) => ({ typeorm: version, 'pg-query-stream': '^4' });
+const DRIVERS = { ...PG, 'pg-query-stream': '^4', mysql2: '^3.27' };
 
-/** By version of Nest, each library with its packages. */
-const LIBRARIES: Record<number, Record<string, object>> = {
-  11: { pg: PG, typeorm: typeorm('^0.3.31') },
+type ServerName = 'postgres' | 'mysql' | 'mariadb';
+
+/** By version of Nest, the packages to install, and the libraries to try on each server. */
+const INSTALLS: Record<number, { packages: object } & Record<ServerName, string[]>> = {
+  11: {
+    packages: { typeorm: '^0.3.31', 'typeorm-transactional': '^0.5' },
+    postgres: ['pg', 'typeorm', 'typeorm-transactional'],
+    mysql: [],
+    mariadb: ['typeorm'],
+  },
   12: {
-    pg: PG,
-    typeorm: typeorm('^1.1'),
-    drizzle: { 'drizzle-orm': '^0.45' },
-    kysely: { kysely: '^0.28' },
-    prisma: { prisma: '^7.10', '@prisma/client': '^7.10', '@prisma/adapter-pg': '^7.10' },
+    packages: {
+      typeorm: '^1.1',
+      'drizzle-orm': '^0.45',
+      kysely: '^0.28',
+      knex: '^3.3',
+      ...{ prisma: '^7.10', '@prisma/client': '^7.10', '@prisma/adapter-pg': '^7.10' },
+      ...{
+        '@mikro-orm/core': '^7.2',
+        '@mikro-orm/postgresql': '^7.2',
+        '@mikro-orm/nestjs': '^7.1',
+      },
+      ...{ sequelize: '^6.37', 'sequelize-typescript': '^2.1', '@nestjs/sequelize': '^12' },
+      ...{ 'nestjs-cls': '^6.3', '@nestjs-cls/transactional': '^3.3' },
+      '@nestjs-cls/transactional-adapter-typeorm': '^1.4',
+    },
+    postgres: [
+      'pg',
+      'typeorm',
+      'drizzle',
+      'kysely',
+      'prisma',
+      'knex',
+      'mikro-orm',
+      'sequelize',
+      'nestjs-cls',
+    ],
+    mysql: ['mysql2', 'typeorm'],
+    mariadb: ['drizzle', 'kysely'],
   },
 };
 
-let postgres: PostgresServer;
-let bouncer: PgBouncer;
+/** These stand on TypeORM's set-up. */
+const ON_TYPEORM = ['nestjs-cls', 'typeorm-transactional'];
+
+interface Database {
+  /** Gives the URL of a new database with the shop's tables. */
+  create(): Promise<string>;
+  /** The same database, behind a pooler if it has one. */
+  pooled(url: string): string;
+  items(url: string, prefix: string): Promise<{ item: string }[]>;
+  /** Ends at least the connections of the process that has this name. */
+  killConnections(url: string, application: string): Promise<unknown>;
+}
+
+const started: { stop(): unknown }[] = [];
 let redis: RedisServer;
 
-beforeAll(async () => {
-  [postgres, redis] = await Promise.all([PostgresServer.start(), RedisServer.start()]);
-  bouncer = await PgBouncer.start(postgres);
-});
-afterAll(() => Promise.all([bouncer.stop(), redis.stop(), postgres.stop()]));
+async function startPostgres(): Promise<Database> {
+  const server = await PostgresServer.start();
+  const bouncer = await PgBouncer.start(server);
+  started.push(bouncer, server);
+  const KILL =
+    'select pg_terminate_backend(pid, 5000) from pg_stat_activity where application_name = $1';
+  return {
+    async create() {
+      const url = await server.createDatabase();
+      await queryPostgres(
+        url,
+        'create table orders (id serial primary key, item text not null unique)',
+      );
+      return url;
+    },
+    pooled: (url) => bouncer.urlOf(url),
+    items: (url, prefix) =>
+      queryPostgres(url, 'select item from orders where item ^@ $1', [prefix]),
+    killConnections: (url, application) => queryPostgres(url, KILL, [application]),
+  };
+}
 
-async function createDatabase() {
-  const url = await postgres.createDatabase();
-  await queryPostgres(
-    url,
-    'create table orders (id serial primary key, item text not null unique)',
-  );
-  return url;
+async function startMySql(flavour: 'mysql' | 'mariadb'): Promise<Database> {
+  const server = await MySqlServer.start(flavour);
+  started.push(server);
+  const TABLES = `create table orders (id int auto_increment primary key, item varchar(200) not null unique);
+    create table locks (id int primary key); insert into locks values (1)`;
+  return {
+    async create() {
+      const url = await server.createDatabase();
+      await queryMySql(url, TABLES);
+      return url;
+    },
+    pooled: (url) => url,
+    items: (url, prefix) =>
+      queryMySql(url, 'select item from orders where item like ?', [`${prefix}%`]),
+    async killConnections(url) {
+      const others =
+        'select id from information_schema.processlist where db = database() and id <> connection_id()';
+      for (const { id } of await queryMySql(url, others))
+        await queryMySql(url, `kill ${id}`).catch(String);
+    },
+  };
+}
+
+/** Each server starts with its first library. */
+const databases: Partial<Record<ServerName, Promise<Database>>> = {};
+const databaseOn = (server: ServerName) =>
+  (databases[server] ??= server === 'postgres' ? startPostgres() : startMySql(server));
+
+beforeAll(async () => void started.push((redis = await RedisServer.start())));
+afterAll(() => Promise.all(started.map((server) => server.stop())));
+
+/** The first comment of a block of the page. */
+const titleOf = (folder: string, file: string) =>
+  `// ${folder === 'pg' ? '' : `${folder}/`}${file}`;
+
+/** Gives the project a shop on one driver, with the page's own set-up of each library. */
+function layOutShop(project: Project, folder: string, libraries: string[]) {
+  for (const name of [...COMMON, 'driver.ts', ...libraries]) {
+    for (const from of [`${FIXTURES}/sql/${name}`, `${FIXTURES}/${folder}/${name}`]) {
+      if (existsSync(join(ROOT, from))) project.copy(from, `src/${folder}/${name}`);
+    }
+  }
+  const setUps = libraries
+    .filter((library) => !ON_TYPEORM.includes(library))
+    .map((library) => `${library}/database.ts`);
+  for (const file of ['ledger.ts', ...setUps])
+    project.write(`src/${folder}/${file}`, codeWith(titleOf(folder, file), PAGE));
 }
 
 async function post(port: number, path: string, body: { item: string; fails?: boolean }) {
@@ -58,9 +161,11 @@ async function post(port: number, path: string, body: { item: string; fails?: bo
   return { status: answer.status, replayed, body: await answer.json() };
 }
 
-describe.each(NEST_VERSIONS)('PgLedger on Nest $nest', (version) => {
-  const packages = LIBRARIES[version.nest]!;
-  const libraries = Object.keys(packages);
+describe.each(NEST_VERSIONS)('The SQL ledgers on Nest $nest', (version) => {
+  const { packages, ...libraries } = INSTALLS[version.nest]!;
+  const pairs = Object.entries(libraries).flatMap(([server, names]) =>
+    names.map((library) => [library, server as ServerName] as const),
+  );
   let project: Project;
 
   beforeAll(async () => {
@@ -68,19 +173,15 @@ describe.each(NEST_VERSIONS)('PgLedger on Nest $nest', (version) => {
     layOutNestProject(project, version, {
       '@onceward/nestjs': `file:${MODULE_TARBALL}`,
       ...nestPackages(version, 'typeorm'),
-      ...Object.assign({}, ...Object.values(packages)),
+      ...DRIVERS,
+      ...packages,
     });
-    const common = ['shop.ts', 'main.ts', 'contract.ts', 'patterns.ts', 'patterns.controller.ts'];
-    for (const name of [...common, ...libraries]) {
-      project.copy(`${FIXTURES}/${name}`, `src/${name}`);
-    }
-    for (const name of ['ledger.ts', ...libraries.map((library) => `${library}/database.ts`)]) {
-      project.write(`src/${name}`, codeWith(`// ${name}`, PAGE));
-    }
+    layOutShop(project, 'pg', libraries.postgres);
+    layOutShop(project, 'mysql', [...libraries.mysql, ...libraries.mariadb]);
     // Prisma's scripts download an engine that only its migrations need.
     await project.npm('install', '--ignore-scripts');
-    if (packages.prisma) {
-      const generate = ['node_modules/prisma/build/index.js', 'generate', '--schema=src/prisma'];
+    if ('prisma' in packages) {
+      const generate = ['node_modules/prisma/build/index.js', 'generate', '--schema=src/pg/prisma'];
       const offline = { PRISMA_SCHEMA_ENGINE_BINARY: process.execPath, CHECKPOINT_DISABLE: '1' };
       await run(project.folder, process.execPath, generate, offline);
     }
@@ -88,7 +189,11 @@ describe.each(NEST_VERSIONS)('PgLedger on Nest $nest', (version) => {
   });
   afterAll(() => project.remove());
 
-  describe.each(libraries)('with %s', (library) => {
+  describe.each(pairs)('with %s on %s', (library, server) => {
+    const [folder, kind] = server === 'postgres' ? ['pg', 'PostgreSQL'] : ['mysql', 'MySQL'];
+    const isMeant = (names: string[]) => names.includes(library) || names.includes(kind);
+    let database: Database;
+    let node: string;
     type Shop = Awaited<ReturnType<typeof start>>;
     let url: string;
     let proxy: TcpProxy;
@@ -99,7 +204,7 @@ describe.each(NEST_VERSIONS)('PgLedger on Nest $nest', (version) => {
     async function start(env: Record<string, string>) {
       const port = await freePort();
       const patient = { IDEMPOTENCY_STORE_TIMEOUT: '30s' };
-      const server = project.start('dist/main.js', {
+      const server = project.startProgram(node, [`dist/${folder}/main.js`], {
         LIBRARY: library,
         PORT: `${port}`,
         ...patient,
@@ -110,17 +215,18 @@ describe.each(NEST_VERSIONS)('PgLedger on Nest $nest', (version) => {
     }
 
     async function items(prefix: string) {
-      const rows = await queryPostgres(url, 'select item from orders where item ^@ $1', [prefix]);
-      return rows.map(({ item }) => item).sort();
+      return (await database.items(url, prefix)).map(({ item }) => item).sort();
     }
 
     beforeAll(async () => {
+      database = await databaseOn(server);
+      node = library === 'mikro-orm' ? requireCondaNode(22) : process.execPath;
       // It spends most of its time waiting for a lock, so it runs beside the other tests.
-      const env = { DATABASE_URL: bouncer.urlOf(await createDatabase()), REDIS_URL: redis.url };
-      const args = ['--test-reporter=tap', `dist/${library}/test.js`];
-      contract = run(project.folder, process.execPath, args, env).catch(String);
+      const env = { DATABASE_URL: database.pooled(await database.create()), REDIS_URL: redis.url };
+      const args = ['--test-reporter=tap', `dist/${folder}/${library}/test.js`];
+      contract = run(project.folder, node, args, env).catch(String);
 
-      [url, proxy] = await Promise.all([createDatabase(), TcpProxy.start(redis.port)]);
+      [url, proxy] = await Promise.all([database.create(), TcpProxy.start(redis.port)]);
       [direct, pooled] = await Promise.all([
         start({
           DATABASE_URL: url,
@@ -130,13 +236,16 @@ describe.each(NEST_VERSIONS)('PgLedger on Nest $nest', (version) => {
           PGAPPNAME: `direct ${library}`,
           NODE_OPTIONS: '--trace-deprecation',
         }),
-        start({ DATABASE_URL: bouncer.urlOf(url), REDIS_URL: redis.url }),
+        start({ DATABASE_URL: database.pooled(url), REDIS_URL: redis.url }),
       ]);
     });
     afterAll(() => Promise.all([kill(direct.server), kill(pooled.server), proxy.stop(), contract]));
 
     it('is set up in at most five lines', () => {
-      const lines = codeWith(`// ${library}/database.ts`, PAGE).split('\n');
+      const lines = codeWith(
+        titleOf(folder, `${ON_TYPEORM.includes(library) ? 'typeorm' : library}/database.ts`),
+        PAGE,
+      ).split('\n');
       expect(lines.filter((line) => !/^(import |\/\/|$)/.test(line)).length).toBeLessThanOrEqual(5);
     });
 
@@ -165,7 +274,9 @@ describe.each(NEST_VERSIONS)('PgLedger on Nest $nest', (version) => {
       ['without', false],
       ['with', true],
     ])('%s a key, a route', (_, hasKey) => {
-      const patterns = PATTERNS.filter(({ only }) => only?.includes(library) ?? true);
+      const patterns = PATTERNS.filter(
+        ({ only = [library], except = [] }) => isMeant(only) && !isMeant(except),
+      );
 
       it.each(patterns.map((pattern) => [pattern.name, pattern] as const))(
         '%s',
@@ -189,16 +300,12 @@ describe.each(NEST_VERSIONS)('PgLedger on Nest $nest', (version) => {
       it('writes again after its connections have died, and then been read-only', async () => {
         const write = async () => (await tryOut(PATTERNS.at(-1)!.name, hasKey)).answers[0]!.status;
         await fetch(`http://127.0.0.1:${direct.port}/patterns/primary/former`);
-        await queryPostgres(
-          url,
-          'select pg_terminate_backend(pid, 5000) from pg_stat_activity where application_name = $1',
-          [`direct ${library}`],
-        );
+        await database.killConnections(url, `direct ${library}`);
         direct.server.output = '';
         await eventually(async () =>
           expect([await write(), direct.server.output]).toEqual([
             500,
-            expect.stringContaining('read-only'),
+            expect.stringMatching(/read.only/i),
           ]),
         );
         await fetch(`http://127.0.0.1:${direct.port}/patterns/primary/new`);
@@ -206,7 +313,7 @@ describe.each(NEST_VERSIONS)('PgLedger on Nest $nest', (version) => {
       });
     });
 
-    it.each(['directly', 'behind PgBouncer'])(
+    it.each(server === 'postgres' ? ['directly', 'behind PgBouncer'] : ['directly'])(
       'serves a burst of ten times its pool, %s',
       async (way) => {
         const { port } = way === 'directly' ? direct : pooled;
@@ -254,7 +361,7 @@ describe.each(NEST_VERSIONS)('PgLedger on Nest $nest', (version) => {
       expect(await Promise.all(names.map(items))).toEqual(names.map((item) => [item]));
     });
 
-    it('passes the ledger contract with probes, and its own cases, behind PgBouncer', async () => {
+    it('passes the ledger contract with probes, and its own cases', async () => {
       const output = await contract;
       expect(output).toMatch(
         /^TAP[^]*ok \d+ - gives up waiting for a lock[^]*# fail 0\n# cancelled 0\n/,

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
 import { MongoServer } from '../../test/support/mongo-server.js';
+import { MySqlServer } from '../../test/support/mysql-server.js';
 import { closedLoop } from '../load/closed-loop.js';
 import type { Connection } from '../load/connection.js';
 import { expectAnswer, requestText } from '../load/http.js';
@@ -29,6 +30,16 @@ interface Database {
 }
 
 const DATABASES: Record<LedgerName, Database> = {
+  mysql: {
+    title: 'MySQL',
+    driver: 'mysql2',
+    start: () => MySqlServer.start('mysql', { durable: true }),
+  },
+  mariadb: {
+    title: 'MariaDB',
+    driver: 'mysql2',
+    start: () => MySqlServer.start('mariadb', { durable: true }),
+  },
   mongodb: { title: 'MongoDB', driver: 'mongoose', start: () => MongoServer.start() },
 };
 

@@ -51,7 +51,7 @@ export function* exportChunks(bytes: number): Generator<Buffer> {
   }
 }
 
-export const LEDGERS = ['mongodb'] as const;
+export const LEDGERS = ['mysql', 'mariadb', 'mongodb'] as const;
 
 export type LedgerName = (typeof LEDGERS)[number];
 

@@ -1,5 +1,6 @@
 import { CheckoutScenario } from './checkout/checkout-scenario.js';
 import { MongoShopDatabase } from './checkout/mongo-database.js';
+import { MySqlShopDatabase } from './checkout/mysql-database.js';
 import { CmsScenario } from './cms-scenario.js';
 import type { Scenario } from './scenario.js';
 
@@ -36,6 +37,12 @@ export const RUNS: Record<string, Run> = {
     title: 'The checkout, with the database store',
     scenario: () => new CheckoutScenario({ store: 'database' }),
     mustCount: UNDONE_AND_ABANDONED,
+  },
+  'checkout-mysql': {
+    title: 'The checkout on MySQL, with the database store',
+    scenario: () => new CheckoutScenario({ store: 'database', database: new MySqlShopDatabase() }),
+    mustCount: UNDONE_AND_ABANDONED,
+    atMost: { writes: 5000, faults: 50 },
   },
   'checkout-mongodb': {
     title: 'The checkout on MongoDB, with the database store',

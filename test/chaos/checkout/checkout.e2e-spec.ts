@@ -10,6 +10,7 @@ describe('the checkout under faults', () => {
   it.each([
     ['checkout-redis', PLAN],
     ['checkout-database', PLAN],
+    ['checkout-mysql', VERY_SHORT],
     ['checkout-mongodb', VERY_SHORT],
   ])(
     'ends each checkout with one order, charge and mail, or undoes it: %s',

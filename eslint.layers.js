@@ -25,6 +25,7 @@ const LAYERS = {
     ['tenants'],
     ['auth', 'content-types+entries'],
     ['media', 'permissions', 'receipts', 'extensions'],
+    ['spreadsheets'],
     // These only listen, watch or describe, so no feature that writes knows them.
     ['audit', 'webhooks', 'cache', 'capture', 'idempotency-activity', 'overload', 'console'],
     ['metrics', 'openapi'],

@@ -35,8 +35,10 @@ describe.each(ENGINES)("an API key's actions on %s", (engine) => {
   const keyWith = async (more: object) =>
     tenant.anonymous.with({ 'x-api-key': (await ok(create(more))).raw_key });
 
+  // An import needs the action of each row, which the tests of spreadsheets try.
   const routes = ROUTES.filter(
-    ({ name, access }) => / \/api\/v1\//.test(name) && access !== 'public',
+    ({ name, access }) =>
+      / \/api\/v1\//.test(name) && access !== 'public' && !name.includes('/import'),
   );
   it.each(routes)('$name needs its own, and no others', async (route) => {
     const call = await prepare(route, tenant);

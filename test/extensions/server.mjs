@@ -1,4 +1,5 @@
 // The server with an extension. What a hook does is told by the entry's `title`.
+import { appendFileSync, statSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Body, Controller, Get, Inject, Module, Post, Query, Scope } from '@nestjs/common';
 import { Injectable } from '@nestjs/common';
@@ -46,6 +47,15 @@ class Products {
     }
   }
 
+  /** Ends the process on the given visit to an entry. A slow one makes an import commit after it. */
+  async crash({ data }) {
+    if (data.slow) await sleep(210);
+    if (!data.fatal_visit) return;
+    appendFileSync(`visits-${data.code}`, '.');
+    if (statSync(`visits-${data.code}`).size === data.fatal_visit)
+      process.kill(process.pid, 'SIGKILL');
+  }
+
   async note(write) {
     seen.writes.push(write);
     const system = this.entries.asSystem(write.caller);
@@ -57,6 +67,7 @@ class Products {
 inject(Products, Entries);
 decorate(Products, 'check', [BeforeWrite('product')]);
 decorate(Products, 'note', [AfterWrite('product')]);
+decorate(Products, 'crash', [AfterWrite('parcel')]);
 if (process.env.HOOK_SCOPE) Injectable({ scope: Scope.REQUEST })(Products);
 
 class Routes {

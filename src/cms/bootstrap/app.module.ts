@@ -21,6 +21,7 @@ import { PlatformModule } from '../platform/platform.module.js';
 import { RateLimitModule } from '../rate-limit/rate-limit.module.js';
 import { cmsIdempotencyOptions } from '../receipts/idempotency-options.js';
 import { SettingsModule } from '../settings/settings.module.js';
+import { SpreadsheetsModule } from '../spreadsheets/spreadsheets.module.js';
 import { TenantsModule } from '../tenants/tenants.module.js';
 import { UsersModule } from '../users/users.module.js';
 import { WebhookResealingModule } from '../webhooks/resealing.module.js';
@@ -31,6 +32,8 @@ import { RestoreCheck } from './restore-check.js';
 @Module({
   imports: [
     PlatformModule,
+    // Before the entries' routes, which would take `export` for an id.
+    SpreadsheetsModule,
     // Early, since Express tries routes one by one, and these are asked for most.
     EntriesModule,
     IdempotencyModule.forRootAsync(cmsIdempotencyOptions),

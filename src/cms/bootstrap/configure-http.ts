@@ -16,6 +16,7 @@ import { UnsentResponses } from '../overload/unsent-responses.js';
 import { ActionGuard } from '../permissions/action.guard.js';
 import { KnownInputGuard } from '../platform/validation/known-input.guard.js';
 import { RequestLimit } from '../rate-limit/request-limit.js';
+import { isImport } from '../spreadsheets/import/import.guard.js';
 import { Config } from '../platform/config/config.js';
 import { isEnabled } from '../platform/config/features.js';
 import { Database } from '../platform/database/database.js';
@@ -52,7 +53,10 @@ export function configureHttp(app: NestExpressApplication): void {
   }
   app.use(confineToPort);
   if (cache) app.use(cache.middleware());
-  app.use(body.full.middleware(isUpload), tenantShare(app.get(Database)));
+  app.use(
+    body.full.middleware((request) => isUpload(request) || isImport(request)),
+    tenantShare(app.get(Database)),
+  );
   if (!isEnabled('idempotency', config.get('LYEVE_PLUGINS'))) app.use(ignoreKeys);
   if (captures) app.use(app.get(Loopback).middleware());
   // The body comes late: none is read for a caller who would be refused.

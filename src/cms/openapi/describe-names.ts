@@ -8,7 +8,7 @@ export const TAGS: readonly (readonly [name: string, paths: RegExp, description:
   ['Content types', /^\/api\/admin\/(schemas|components)\b/, 'The fields that entries have.'],
   [
     'Entries',
-    /^\/api\/admin\/(entries|batch)\b/,
+    /^\/api\/admin\/(entries|imports|batch)\b/,
     "The Content API's entry routes, on the admin port.",
   ],
   ['Media', /^\/api\/admin\/media\b/, 'Uploaded files. The Content API has these routes too.'],

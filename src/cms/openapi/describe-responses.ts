@@ -24,6 +24,7 @@ const hasBody = ({ operation }: Route): boolean => operation.requestBody !== und
 const hasInput = (route: Route): boolean =>
   hasBody(route) || (route.operation.parameters ?? []).some((p) => 'in' in p && p.in === 'query');
 const isUpload = ({ method, path }: Route): boolean => method === 'post' && path.endsWith('/media');
+const isImport = ({ path }: Route): boolean => path.endsWith('/import');
 const checksCaller = (route: Route): boolean =>
   hasBody(route) || (route.operation.security ?? []).length > 0;
 const isBatch = ({ path }: Route): boolean => path.endsWith('/batch');
@@ -48,12 +49,17 @@ const ERRORS: readonly ErrorResponse[] = [
     meaning: 'The files are larger than `MEDIA_MAX_UPLOAD_BYTES`, or an image than 100 megapixels.',
     when: isUpload,
   },
+  { status: 413, meaning: 'The file is larger than 512 MiB.', when: isImport },
   {
     status: 413,
     meaning: 'The body is larger than `MAX_BODY_BYTES`, or than 32 KiB without sign-in.',
     when: hasBody,
   },
-  { status: 415, meaning: 'The body is not `multipart/form-data`.', when: isUpload },
+  {
+    status: 415,
+    meaning: 'The body is not `multipart/form-data`.',
+    when: (route) => isUpload(route) || isImport(route),
+  },
   { status: 416, meaning: '`Range` is outside the file.', when: isDownload },
   { status: 422, meaning: 'Validation failed, and `errors` names the fields.' },
   { status: 429, meaning: 'Too many requests, or failed sign-ins.', headers: RATE_LIMIT },

@@ -424,6 +424,22 @@ const mediaRoutes = (base: string): Route[] => [
   route(`GET ${base}/:id/:filename`, 'public', 200, toNewFile()),
 ];
 
+const spreadsheetRoutes = (api: string, base: string): Route[] => [
+  route(`POST ${base}/import`, 'editor', 202, (t) => ({
+    params: { type: 'post' },
+    form: [
+      ['file', { filename: 'posts.csv', content: `title,score,email\nImported,2,a@example.com` }],
+    ],
+    settled: () => t.importsEnded(),
+  })),
+  route(`GET ${base}/export`, 'viewer', 200, () => ({
+    params: { type: 'post' },
+    query: { format: 'csv' },
+  })),
+  // Who may read an import's report is tested with the imports.
+  route(`GET ${api}/imports/:id`, 'viewer', 404, (t) => ({ params: { id: t.id } })),
+];
+
 export const ROUTES: Route[] = [
   ...PROCESS,
   ...SIGN_IN,
@@ -437,6 +453,8 @@ export const ROUTES: Route[] = [
   ...mediaRoutes('/api/admin/media'),
   ...entryRoutes('/api/v1/content/:type'),
   ...entryRoutes('/api/admin/entries/:type'),
+  ...spreadsheetRoutes('/api/v1', '/api/v1/content/:type'),
+  ...spreadsheetRoutes('/api/admin', '/api/admin/entries/:type'),
   owned('POST /api/v1/batch', 'editor', 200, batch),
   owned('POST /api/admin/batch', 'editor', 200, batch),
 ];

@@ -14,6 +14,8 @@ export interface Call {
   body?: unknown;
   /** Sent as a multipart body. */
   form?: Part[];
+  /** Resolves once the work that the request started in the background is over. */
+  settled?: () => Promise<unknown>;
 }
 
 export interface Route {
@@ -40,8 +42,12 @@ export function targetOf({ name }: Route, { params = {}, query = {} }: Call) {
   return { method, path: search.length > 0 ? `${path}?${search.join('&')}` : path };
 }
 
-export function send(client: ApiClient, route: Route, call: Call) {
+export async function send(client: ApiClient, route: Route, call: Call) {
   const { method, path } = targetOf(route, call);
   const { body, headers } = call.form ? multipart(...call.form) : { body: call.body, headers: {} };
-  return client.send(method, path, body, { headers: { ...headers, ...call.headers } });
+  const answer = await client.send(method, path, body, {
+    headers: { ...headers, ...call.headers },
+  });
+  await call.settled?.();
+  return answer;
 }

@@ -119,6 +119,14 @@ export class Tenant {
     return eventually(async () => (await ok(this.root.get(list))).data[0].id);
   }
 
+  /** Waits until no tenant has an import that is queued or running. */
+  importsEnded() {
+    return eventually(async () => {
+      const queued = await this.database.query(`select id from outbox where topic = 'import'`);
+      if (queued.length > 0) throw new Error('An import has not ended');
+    });
+  }
+
   /** Makes a keyed write, and gives its key. */
   async usedKey() {
     const key = this.newName();

@@ -92,9 +92,9 @@ export class Publisher {
     const { type, entry } = held;
     assertHasDrafts(type);
     const draft = await this.drafts.of(entry);
-    if (draft) await this.rollingBack(() => this.applyDraft(writer, held, draft));
+    if (draft) await this.database.rollingBack(() => this.applyDraft(writer, held, draft));
     else if (entry.status === 'draft') {
-      await this.rollingBack(() => this.applyStatus(writer, held, 'published'));
+      await this.database.rollingBack(() => this.applyStatus(writer, held, 'published'));
     }
     if (entry.pending.schedule?.publishAt === publishAt) return entry.version;
     return this.setPending('entry.schedule', writer, held, {
@@ -173,14 +173,6 @@ export class Publisher {
     // The draft's links were held to the rules of whoever saved them.
     const unruled = { ...writer, roles: ['editor'], rules: undefined };
     return this.updater.apply(unruled, held, present, input, { author: draft.author });
-  }
-
-  private async rollingBack(work: () => Promise<unknown>): Promise<void> {
-    const rollback = new Error('Rolled back on purpose');
-    const run = (): Promise<never> => work().then(() => Promise.reject(rollback));
-    await this.database.transaction(run).catch((error: unknown) => {
-      if (error !== rollback) throw error;
-    });
   }
 }
 

@@ -77,9 +77,9 @@ const BY_OPERATOR = {
   ),
 };
 
-export const TakesListQuery = (): MethodDecorator =>
+export const TakesFilters = (): MethodDecorator =>
   applyDecorators(
-    KnownQuery('filters', /^filters\[/, 'sort', LISTS.sort, 'q', 'count', ...SELECTION_NAMES),
+    KnownQuery('filters', /^filters\[/, 'sort', LISTS.sort, 'q'),
     ApiQuery({
       name: 'filters',
       description:
@@ -93,6 +93,12 @@ export const TakesListQuery = (): MethodDecorator =>
     }),
     textParameter('sort', 'Up to three fields, as in `-published_at,title` or `title:desc`.'),
     textParameter('q', 'Words that the text fields must all hold, the last as a prefix.'),
+  );
+
+export const TakesListQuery = (): MethodDecorator =>
+  applyDecorators(
+    TakesFilters(),
+    KnownQuery('count', ...SELECTION_NAMES),
     ApiQuery({
       name: 'count',
       description: `Adds \`${TOTAL_COUNT}\` to a page.`,

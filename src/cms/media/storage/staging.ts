@@ -3,7 +3,7 @@ import { createWriteStream } from 'node:fs';
 import { mkdir, readdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { HttpException, HttpStatus, Injectable, Logger } from '@nestjs/common';
+import { HttpException, HttpStatus, Inject, Injectable, Logger } from '@nestjs/common';
 import { ServiceUnavailableException } from '@nestjs/common';
 import { BlobStore } from '../../platform/blobs/blob-store.js';
 import { unlessMissing } from '../../platform/blobs/folder-store.js';
@@ -17,7 +17,7 @@ const PREFIX = 'onceward-staged-';
 export class Staging {
   private readonly folder: string;
 
-  constructor(store: BlobStore) {
+  constructor(@Inject(BlobStore) store: Pick<BlobStore, 'stagingFolder'>) {
     this.folder = store.stagingFolder;
   }
 

@@ -5,7 +5,7 @@ import { Config } from '../../platform/config/config.js';
 import { SizeLimit } from '../../platform/http/body/size-limit.js';
 import { Staging } from '../storage/staging.js';
 import { describeFiles, type StagedFile, type UploadedFile } from './form-values.js';
-import { MultipartBody, type FormLimits } from './multipart.js';
+import { MultipartBody, type Form, type FormLimits } from './multipart.js';
 
 /** A request's files. They last until its client has gone or, once taken, until the taker is done. */
 export class StagedUpload {
@@ -47,6 +47,22 @@ export function uploadOf(request: Request): StagedUpload {
   return upload;
 }
 
+/** Stages a request's multipart body, for a guard that then describes `upload.files`. */
+export async function receiveUpload(
+  request: Request,
+  response: Response,
+  staging: Staging,
+  limits: FormLimits,
+): Promise<Form & { upload: StagedUpload }> {
+  const closed = new Promise((resolve) => response.once('close', resolve));
+  const form = await new MultipartBody(request, staging, limits).read(response);
+  const upload = new StagedUpload(staging, form.files);
+  // A replay or a refusal never reaches the handler.
+  void closed.then(() => upload.discardUnlessTaken());
+  uploads.set(request, upload);
+  return { ...form, upload };
+}
+
 /** Injects what {@link UploadGuard} has received. */
 export const Upload = createParamDecorator((_data: unknown, host: ExecutionContext) =>
   uploadOf(host.switchToHttp().getRequest<Request>()),
@@ -73,15 +89,13 @@ export class UploadGuard implements CanActivate {
   async canActivate(host: ExecutionContext): Promise<true> {
     const http = host.switchToHttp();
     const [request, response] = [http.getRequest<Request>(), http.getResponse<Response>()];
-    const closed = new Promise((resolve) => response.once('close', resolve));
-    const body = new MultipartBody(request, this.staging, this.limits);
-    const { files, fields } = await body.read(response);
-
-    const upload = new StagedUpload(this.staging, files);
-    // A replay or a refusal never reaches the handler.
-    void closed.then(() => upload.discardUnlessTaken());
+    const { upload, files, fields } = await receiveUpload(
+      request,
+      response,
+      this.staging,
+      this.limits,
+    );
     upload.files = describeFiles(files, fields);
-    uploads.set(request, upload);
     request.body = Object.fromEntries(fields);
     return true;
   }

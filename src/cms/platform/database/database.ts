@@ -97,6 +97,19 @@ export class Database {
     return this.scopes.run(scope, () => this.ledger.transaction(work));
   }
 
+  /** Runs `work` in a transaction and undoes it, to learn what it would give or throw. */
+  async rollingBack<T>(work: () => Promise<T>): Promise<T> {
+    const rollback = new Error('Rolled back on purpose');
+    let result: T | undefined;
+    await this.transaction(async () => {
+      result = await work();
+      throw rollback;
+    }).catch((error: unknown) => {
+      if (error !== rollback) throw error;
+    });
+    return result as T;
+  }
+
   /** Holds a named lock, across replicas, until the current transaction ends. */
   async lock(name: string, mode: LockMode = 'exclusive'): Promise<void> {
     if (!this.ledger.inTransaction) throw new Error('A lock needs a transaction');

@@ -29,6 +29,7 @@ import { locales } from './locales.migration.js';
 import { passwordLinks } from './password-links.migration.js';
 import { components } from './components.migration.js';
 import { publishedAt } from './published-at.migration.js';
+import { imports } from './imports.migration.js';
 
 /** Every migration, in the order in which they are applied. Add new ones at the end. */
 export const MIGRATIONS: readonly Migration[] = [
@@ -62,4 +63,5 @@ export const MIGRATIONS: readonly Migration[] = [
   passwordLinks,
   components,
   publishedAt,
+  imports,
 ];

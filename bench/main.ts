@@ -20,6 +20,7 @@ import { ledgers } from './parts/ledgers.js';
 import { media } from './parts/media/media.js';
 import { neighbour } from './parts/neighbour/neighbour.js';
 import { operations } from './parts/operations.js';
+import { spreadsheets } from './parts/spreadsheets.js';
 import { stores } from './parts/stores/stores.js';
 import { strapi } from './parts/strapi/strapi.js';
 import { stream } from './parts/stream.js';
@@ -46,6 +47,7 @@ const RUN: Record<PartName, Part> = {
   rules,
   audit,
   content,
+  spreadsheets,
   overload,
   copy,
   stock,

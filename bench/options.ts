@@ -19,6 +19,7 @@ export const PARTS = [
   'rules',
   'audit',
   'content',
+  'spreadsheets',
   'overload',
   'copy',
   'stock',
@@ -54,6 +55,7 @@ Parts (all but the soak, if none is named):
   rules     reads and creates under 100 access rules against none; an own list at 20,000 against 200,000 entries
   audit     filtered pages of the audit log at 100,000 against 1,000,000 rows
   content   sorts, ranges and searches at 20,000 against 200,000 entries; what indexing costs a create
+  spreadsheets  imported rows against single creates; import and export of 500,000 against 50,000 rows
   overload  the CMS under four times the load that it can take
   stock     1,000 checkouts at once through the batch, on a stock of 500
   copy      the memory of "onceward copy" at 10,000, 100,000 and 1,000,000 entries
@@ -78,6 +80,7 @@ Options:
   --workloads LIST    cost: ${WORKLOADS.join(',')}
   --cases LIST        neighbour: ${CASES.join(',')}
   --sizes LIST        neighbour: ${SIZES.join(',')}
+  --rows N            spreadsheets: rows of the larger file (500,000)
   --ledgers LIST      ledgers: ${LEDGERS.join(',')}
   --entries N         rules: the larger size, in thousands of entries (200)
   --engines LIST      ${ENGINES.join(',')}
@@ -100,6 +103,7 @@ export interface Options {
   readonly baseline?: string;
   readonly entries?: number;
   readonly rounds?: number;
+  readonly rows?: number;
   readonly durationSeconds?: number;
   readonly warmUpSeconds: number;
   readonly processes: number;
@@ -119,6 +123,7 @@ export function parseOptions(args: string[]): Options {
       baseline: text,
       entries: text,
       rounds: text,
+      rows: text,
       duration: text,
       'warm-up': text,
       processes: text,
@@ -148,6 +153,7 @@ export function parseOptions(args: string[]): Options {
     engines: choose('--engines', values.engines?.split(','), ENGINES),
     entries: wholeNumber('--entries', values.entries),
     rounds: wholeNumber('--rounds', values.rounds),
+    rows: wholeNumber('--rows', values.rows),
     durationSeconds: seconds('--duration', values.duration),
     warmUpSeconds: seconds('--warm-up', values['warm-up']) ?? (quick ? 0.3 : 6),
     processes: wholeNumber('--processes', values.processes) ?? (quick ? 1 : 5),

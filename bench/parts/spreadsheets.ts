@@ -32,30 +32,66 @@ interface Run {
   failedReads: number;
 }
 
-const rowAt = (at: number): object => ({ sku: `S-${at}`, title: prose(36).trim(), price: (at % 9999) / 100, in_stock: at % 2 === 0 });
+const rowAt = (at: number): object => ({
+  sku: `S-${at}`,
+  title: prose(36).trim(),
+  price: (at % 9999) / 100,
+  in_stock: at % 2 === 0,
+});
 
-export async function spreadsheets({ engines, quick, rows = quick ? 5000 : 500_000 }: Options): Promise<Target[]> {
+export async function spreadsheets({
+  engines,
+  quick,
+  rows = quick ? 5000 : 500_000,
+}: Options): Promise<Target[]> {
   const targets: Target[] = [];
   for (const engine of engines) {
     const subject = ENGINE_LABELS[engine];
     const creates = await createsPerSecond(engine, quick ? 0.5 : 4);
-    const [small, large] = [await measure(engine, Math.ceil(rows / 10)), await measure(engine, rows)];
+    const [small, large] = [
+      await measure(engine, Math.ceil(rows / 10)),
+      await measure(engine, rows),
+    ];
     const jobs = Object.keys(large.costs) as (keyof Run['costs'])[];
-    print(`${subject}: rows of four fields, one unique. ${CONNECTIONS} connections make ${number(creates)} single creates a second.`);
+    print(
+      `${subject}: rows of four fields, one unique. ${CONNECTIONS} connections make ${number(creates)} single creates a second.`,
+    );
     printTable(
       ['Job', 'Rows', 'Seconds', 'Rows a second', 'Peak memory, MB'],
       jobs.flatMap((job) =>
-        [small, large].map(({ rows, costs: { [job]: cost } }) => [job, number(rows), number(cost.seconds, 1), number(rows / cost.seconds), number(cost.peakBytes / MB)]),
+        [small, large].map(({ rows, costs: { [job]: cost } }) => [
+          job,
+          number(rows),
+          number(cost.seconds, 1),
+          number(rows / cost.seconds),
+          number(cost.peakBytes / MB),
+        ]),
       ),
     );
     const sizes = `of ${number(large.rows)} rows ÷ of ${number(small.rows)}`;
     targets.push(
-      judge(`${subject}: rows imported a second ÷ single creates a second`, rows / large.costs.import.seconds / creates, { is: '≥', limit: 5 }),
+      judge(
+        `${subject}: rows imported a second ÷ single creates a second`,
+        rows / large.costs.import.seconds / creates,
+        { is: '≥', limit: 5 },
+      ),
       ...jobs.flatMap((job) => [
-        judge(`${subject}: time of the ${job} ${sizes}`, large.costs[job].seconds / small.costs[job].seconds, { is: '≤', limit: 12 }),
-        judge(`${subject}: memory of the ${job} ${sizes}`, large.costs[job].peakBytes / small.costs[job].peakBytes, { is: '≤', limit: 1.3 }),
+        judge(
+          `${subject}: time of the ${job} ${sizes}`,
+          large.costs[job].seconds / small.costs[job].seconds,
+          { is: '≤', limit: 12 },
+        ),
+        judge(
+          `${subject}: memory of the ${job} ${sizes}`,
+          large.costs[job].peakBytes / small.costs[job].peakBytes,
+          { is: '≤', limit: 1.3 },
+        ),
       ]),
-      judge(`${subject}: another tenant's failed reads meanwhile`, small.failedReads + large.failedReads, { is: '=', limit: 0, digits: 0 }),
+      judge(
+        `${subject}: another tenant's failed reads meanwhile`,
+        small.failedReads + large.failedReads,
+        { is: '=', limit: 0, digits: 0 },
+      ),
     );
   }
   return targets;
@@ -69,7 +105,10 @@ function createsPerSecond(engine: EngineName, seconds: number): Promise<number> 
     const load = (): ReturnType<typeof closedLoop> =>
       closedLoop(pool, { connections: CONNECTIONS, seconds }, async (connection) => {
         const body = JSON.stringify({ data: rowAt(made++) });
-        expectAnswer(await connection.send(requestText('POST', POSTS, { authorization, body })), 201);
+        expectAnswer(
+          await connection.send(requestText('POST', POSTS, { authorization, body })),
+          201,
+        );
       });
     await load();
     return (await load()).perSecond;
@@ -115,7 +154,9 @@ async function importFile({ admin }: CmsServer, content: string): Promise<void> 
 
 /** Gives the number of line feeds. */
 async function download({ cms, authorization }: CmsServer, format: string): Promise<number> {
-  const response = await fetch(`${cms.apiUrl}${POSTS}/export?format=${format}`, { headers: { authorization } });
+  const response = await fetch(`${cms.apiUrl}${POSTS}/export?format=${format}`, {
+    headers: { authorization },
+  });
   assert(response.ok && response.body, `The export got ${response.status}`);
   let lines = 0;
   for await (const chunk of response.body as AsyncIterable<Uint8Array>) {

@@ -405,7 +405,9 @@ describe('spreadsheets on postgres', () => {
 
     for (const format of ['csv', 'xlsx']) {
       const { bytes, text, headers } = await type.get(`/export${query}&format=${format}`);
-      expect(headers["content-disposition"]).toMatch(new RegExp(`^attachment; filename="?${type.name}.${format}`));
+      expect(headers['content-disposition']).toMatch(
+        new RegExp(`^attachment; filename="?${type.name}.${format}`),
+      );
       if (format === 'csv') expect(text).toMatch(/,"''@x\r\ny ",-5,[^]*,'=1\+1,1.2340,/);
       for (const options of [{}, { match: 'sku' }]) {
         expect(await run(type, bytes, options)).toMatchObject({

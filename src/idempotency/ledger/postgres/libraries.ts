@@ -28,7 +28,9 @@ const CURES: Pooled['cures'] = {
 export class Libraries {
   /** `pg` as TypeORM and Sequelize load it, but leading to the ledger's database. */
   readonly driver: object;
+  /** MikroORM makes its pool at its first query, which may come before or after the boot. */
   private hasAdoptedPool = false;
+  private adoptManagers?: () => void;
 
   constructor(
     private readonly ledger: ReceiptLedger,
@@ -44,6 +46,7 @@ export class Libraries {
     refuseOwnSettings('MikroORM', { database: own.options.database }, new pg.Client(this.config));
     own.connect = this.connectorWith(own.options.types) as never;
     this.hasAdoptedPool = true;
+    this.adoptManagers?.();
   }
 
   async start(objects: readonly object[], host: LedgerHost): Promise<void> {
@@ -65,12 +68,12 @@ export class Libraries {
       const types = { getTypeParser: manager.getTypeParser.bind(manager) };
       await adoptSequelize(sequelize, this.connectorWith(types), listeners);
     }
+    const managers = select(objects, isMikroOrm);
+    this.adoptManagers = () => managers.forEach((each) => adoptEntityManager(each, listeners));
+    if (this.hasAdoptedPool) this.adoptManagers();
     const owns = (given: unknown): boolean =>
       given === pool || given === driver || 'queryDirectly' in Object(given);
     await assertPoolIsUsed(objects, { database: 'PostgreSQL', pool, owns, cures: CURES });
-    // MikroORM makes its pool at its first query, which may have been the check's.
-    if (!this.hasAdoptedPool) return;
-    for (const manager of select(objects, isMikroOrm)) adoptEntityManager(manager, listeners);
   }
 
   /** Takes clients from the ledger's pool whose rows are read with a library's own parsers. */

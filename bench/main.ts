@@ -9,6 +9,7 @@ import { soak } from './parts/cms/soak.js';
 import { stock } from './parts/cms/stock.js';
 import { copy } from './parts/cms/copy.js';
 import { content } from './parts/content/content.js';
+import { locales } from './parts/content/locales.js';
 import { cost } from './parts/cost/cost.js';
 import { dbos } from './parts/dbos/dbos.js';
 import { delivery } from './parts/delivery/delivery.js';
@@ -48,6 +49,7 @@ const RUN: Record<PartName, Part> = {
   audit,
   content,
   spreadsheets,
+  locales,
   overload,
   copy,
   stock,

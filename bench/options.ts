@@ -20,6 +20,7 @@ export const PARTS = [
   'audit',
   'content',
   'spreadsheets',
+  'locales',
   'overload',
   'copy',
   'stock',
@@ -56,6 +57,7 @@ Parts (all but the soak, if none is named):
   audit     filtered pages of the audit log at 100,000 against 1,000,000 rows
   content   sorts, ranges and searches at 20,000 against 200,000 entries; what indexing costs a create
   spreadsheets  imported rows against single creates; import and export of 500,000 against 50,000 rows
+  locales   a sort and searches in a second locale, at 20,000 against 200,000 entries
   overload  the CMS under four times the load that it can take
   stock     1,000 checkouts at once through the batch, on a stock of 500
   copy      the memory of "onceward copy" at 10,000, 100,000 and 1,000,000 entries

@@ -3,13 +3,24 @@ import fc from 'fast-check';
 import { belongsTo, field, idsOf, manyToMany, TestType } from '../content/support.js';
 import { ok } from '../support/api-client.js';
 import { ENGINES, useCms } from '../support/cms-suite.js';
-import { answerTo, type Filter, type Query, type Row } from './model.js';
+import { answerTo, inLocale } from './model.js';
+import type { Filter, Query, Row, TranslatedRow, Translation } from './model.js';
 
 const SEED = Number(process.env.SEED ?? 14);
 const RUNS = Number(process.env.RUNS ?? 200);
 /** More than the server samples before it picks an index. */
 const POSTS = 450;
 const TAGS = 8;
+const TRANSLATIONS = 400;
+/** The translations that a read in each locale tries. */
+const CHAINS: Record<string, string[]> = {
+  en: [],
+  fr: ['fr', 'es'],
+  'fr-CA': ['fr-CA', 'fr', 'es'],
+  es: ['es'],
+  de: ['de', 'es'],
+};
+const SHARED = ['day', 'time'];
 
 const WORDS = ['quiet', 'Quietly', 'zeppelin', 'ÉCLAIR', 'eclair', 'Ωμέγα', 'Жук', '100', 'a'];
 const word = fc.oneof(
@@ -47,6 +58,7 @@ const values = fc.record(
   ),
   { requiredKeys: ['title', 'body', 'price'], noNullPrototype: true },
 );
+const limits = fc.constantFrom(1, 7, 40, 110);
 const tagNumber = fc.nat(TAGS - 1);
 const tagNumbers = fc.uniqueArray(tagNumber, { maxLength: 3 });
 
@@ -112,10 +124,14 @@ function parametersOf({ filters, sort, words, states }: Query) {
   return parameters;
 }
 
+const sample = <T>(of: fc.Arbitrary<T>, numRuns: number) =>
+  fc.sample(of, { seed: SEED, numRuns, unbiased: true });
+
 // One seed gives both databases the same entries and queries, so each agrees with the other too.
 describe.each(ENGINES)('random queries on %s', (engine) => {
   const suite = useCms(engine);
   let post: TestType;
+  let tag: TestType;
   let posts: Row[];
   let tags: Row[];
 
@@ -128,14 +144,12 @@ describe.each(ENGINES)('random queries on %s', (engine) => {
 
   beforeAll(async () => {
     const options = { with_draft_publish: true, with_soft_delete: true };
-    const tag = await TestType.define(suite.root, FIELDS, options);
+    tag = await TestType.define(suite.root, FIELDS, options);
     const relations = [manyToMany('tags', tag), belongsTo('main', tag)];
     // Half of the entries are there before the indexes, and half come after.
     const unindexed = FIELDS.map((each) => ({ ...each, indexed: false }));
     post = await TestType.define(suite.root, [...unindexed, ...relations], options);
 
-    const sample = <T>(of: fc.Arbitrary<T>, numRuns: number) =>
-      fc.sample(of, { seed: SEED, numRuns, unbiased: true });
     const tagItems = sample(values, TAGS).map((data, at) => ({ ...data, _status: statusAt(at) }));
     tags = (await ok(tag.bulk(tagItems))).map((entry: any) => rowOf(entry));
     const made = sample(fc.tuple(values, tagNumbers), POSTS).map(([data, numbers], at) => {
@@ -161,31 +175,109 @@ describe.each(ENGINES)('random queries on %s', (engine) => {
     expect(posts.filter(({ state }) => state === 'deleted')).toHaveLength(Math.ceil(POSTS / 23));
   }, 120_000);
 
+  /** Gives how many entries the query finds. */
+  async function check(
+    type: TestType,
+    query: string,
+    expected: string[],
+    limit: number,
+    offset: number,
+  ) {
+    const asked = `${query}&fields=id&limit=${limit}`;
+    expect(await type.count(`?${query}`)).toBe(expected.length);
+    expect(await type.ids(`?${asked}&offset=${offset}`)).toEqual(
+      expected.slice(offset, offset + limit),
+    );
+
+    const paged: string[] = [];
+    let cursor: string | null = '';
+    for (let pages = 0; cursor !== null && pages < 4; pages++) {
+      const page = await ok(type.get(`/cursor?${asked}&cursor=${cursor}`));
+      paged.push(...idsOf(page.data));
+      cursor = page.next_cursor;
+    }
+    expect(paged).toEqual(expected.slice(0, 4 * limit));
+    expect(cursor === null).toBe(expected.length <= 4 * limit);
+    return expected.length;
+  }
+
   it('give what the model gives, by offset, by cursor and as a count', async () => {
     const sizes = new Set<number>();
-    const check = async (query: Query, limit: number, offset: number) => {
-      const expected = answerTo(query, posts);
-      const asked = `${parametersOf(query)}&fields=id&limit=${limit}`;
-      expect(await post.count(`?${parametersOf(query)}`)).toBe(expected.length);
-      expect(await post.ids(`?${asked}&offset=${offset}`)).toEqual(
-        expected.slice(offset, offset + limit),
-      );
-
-      const paged: string[] = [];
-      let cursor: string | null = '';
-      for (let pages = 0; cursor !== null && pages < 4; pages++) {
-        const page = await ok(post.get(`/cursor?${asked}&cursor=${cursor}`));
-        paged.push(...idsOf(page.data));
-        cursor = page.next_cursor;
-      }
-      expect(paged).toEqual(expected.slice(0, 4 * limit));
-      expect(cursor === null).toBe(expected.length <= 4 * limit);
-      sizes.add(expected.length);
-    };
     await fc.assert(
-      fc.asyncProperty(queries(posts, tags), fc.constantFrom(1, 7, 40, 110), fc.nat(30), check),
+      fc.asyncProperty(queries(posts, tags), limits, fc.nat(30), async (query, limit, offset) => {
+        sizes.add(
+          await check(post, `${parametersOf(query)}`, answerTo(query, posts), limit, offset),
+        );
+      }),
       { seed: SEED, numRuns: RUNS, endOnFailure: true },
     );
     expect(sizes.size).toBeGreaterThan(50);
+  }, 600_000);
+
+  it('give what the model gives in any locale', async () => {
+    const marked = (fields: { name: string }[]) =>
+      fields.map((each) => ({ ...each, localized: !SHARED.includes(each.name) }));
+    const options = { with_draft_publish: true, with_soft_delete: true };
+    const setLocales = (settings: object) =>
+      ok(suite.root.put('/api/admin/localization/locales', settings));
+    await setLocales({ enabled_locales: Object.keys(CHAINS) });
+    await ok(tag.change(marked(FIELDS), options));
+    await ok(
+      post.change(marked([...FIELDS, manyToMany('tags', tag), belongsTo('main', tag)]), options),
+    );
+
+    const rows = [...tags, ...posts].map(
+      (row) => Object.assign(row, { translations: {} }) as TranslatedRow,
+    );
+    const live = rows.filter(({ state }) => state !== 'deleted');
+    const made = fc.tuple(
+      fc.oneof(fc.nat(TAGS - 1), ...Array(9).fill(fc.nat(live.length - 1))),
+      fc.constantFrom('fr', 'fr', 'fr-CA', 'es'),
+      fc.constantFrom<Translation['state'][]>('published', 'published', 'draft'),
+      values,
+      tagNumbers,
+    );
+    const writes = sample(made, TRANSLATIONS).map(([at, locale, state, all, numbers]) => {
+      const row = live[at]!;
+      const own = Object.fromEntries(
+        Object.entries(all).filter(([name]) => !SHARED.includes(name)),
+      );
+      const targets = numbers.map((each) => tags[each]!);
+      const isPost = at >= TAGS;
+      const links = isPost ? { tags: targets, main: targets.slice(1, 2) } : {};
+      row.translations[locale] = {
+        state,
+        values: { ...row.translations[locale]?.values, ...own, ...links },
+      };
+      const ids = isPost ? { tags: idsOf(targets), main: targets[1]?.id ?? null } : {};
+      const data = { ...own, ...ids, _status: state };
+      return { op: 'update', type: (isPost ? post : tag).name, id: row.id, locale, data };
+    });
+    for (let at = 0; at < writes.length; at += 100) {
+      // Half of the translations are there before the chain, and half come after.
+      if (at === TRANSLATIONS / 2) await setLocales({ fallback_chain: ['es'] });
+      const operations = writes.slice(at, at + 100);
+      for (const { id, updated_at } of (await ok(suite.root.post('/api/v1/batch', { operations })))
+        .results) {
+        rows.find((row) => row.id === id)!.values.updated_at = updated_at;
+      }
+    }
+
+    const sizes = new Set<number>();
+    const locales = fc.constantFrom(...Object.keys(CHAINS), 'fr', 'fr-CA');
+    const fallbacks = fc.constantFrom(true, true, true, false);
+    const property = fc.asyncProperty(
+      fc.tuple(queries(posts, tags), locales, fallbacks, limits, fc.nat(30)),
+      async ([query, locale, fallback, limit, offset]) => {
+        const withDrafts = query.states.join() !== 'published';
+        const shown = (posts as TranslatedRow[])
+          .map((row) => inLocale(row, CHAINS[locale]!, withDrafts))
+          .filter(({ isTranslated }) => fallback || isTranslated);
+        const asked = `${parametersOf(query)}&locale=${locale}&fallback=${fallback}`;
+        sizes.add(await check(post, asked, answerTo(query, shown), limit, offset));
+      },
+    );
+    await fc.assert(property, { seed: SEED, numRuns: RUNS / 2, endOnFailure: true });
+    expect(sizes.size).toBeGreaterThan(30);
   }, 600_000);
 });

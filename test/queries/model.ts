@@ -106,3 +106,33 @@ export function answerTo(query: Query, rows: Row[]): string[] {
     .sort((a, b) => inOrder(query, a, b))
     .map(({ id }) => id);
 }
+
+/** A translation's own values. A relation that it leaves empty, like a null, is no value. */
+export interface Translation {
+  state: 'published' | 'draft';
+  values: Record<string, any>;
+}
+
+export interface TranslatedRow extends Row {
+  translations: Record<string, Translation>;
+}
+
+/** A row as it reads along a chain of locales. With `withDrafts`, the first may be unpublished. */
+export function inLocale(row: TranslatedRow, chain: string[], withDrafts: boolean) {
+  const shown = chain.filter((locale, at) => {
+    const state = row.translations[locale]?.state;
+    return state === 'published' || (state && withDrafts && at === 0);
+  });
+  const values = { ...row.values };
+  for (const locale of shown.toReversed()) {
+    for (const [name, value] of Object.entries(row.translations[locale]!.values)) {
+      if (Array.isArray(value) ? value.length > 0 : value !== null) values[name] = value;
+    }
+  }
+  for (const [name, value] of Object.entries(values)) {
+    if (Array.isArray(value)) values[name] = value.map((each) => inLocale(each, chain, withDrafts));
+  }
+  const isHidden = withDrafts && row.translations[chain[0]!]?.state === 'draft';
+  const state = isHidden && row.state === 'published' ? 'draft' : row.state;
+  return { id: row.id, state, values, isTranslated: chain.length === 0 || shown[0] === chain[0] };
+}

@@ -42,6 +42,7 @@ function sourceChangedBy(event: WriteEvent): string | undefined {
       return event.type.public_read ? TENANT_SOURCE : undefined;
     case 'component.update':
     case 'tenant.update':
+    case 'locales.update':
       return TENANT_SOURCE;
     case 'media.update':
     case 'media.delete':

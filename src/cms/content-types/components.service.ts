@@ -11,6 +11,7 @@ import type { Field, SavedComponent } from './content-type.model.js';
 import type { ComponentDto } from './content-types.dto.js';
 import type { Proposal } from './definition/definition-change.js';
 import { named, type Schema } from './definition/schema-plan.js';
+import { storedType } from './locales/localized-types.js';
 import { SchemaWriter } from './schema-writer.js';
 import { mapInstances } from './values/nested.js';
 
@@ -52,7 +53,9 @@ export class ComponentsService {
     return this.database.scan(async () => {
       let count = 0;
       for (const type of schema.types) {
-        const fields = type.fields.filter((field) => named(componentsIn([field]), name));
+        const fields = storedType(type).fields.filter((field) =>
+          named(componentsIn([field]), name),
+        );
         if (fields.length === 0) continue;
         const names = fields.map((field) => field.name);
         for await (const entries of this.stored.holders(type, names, STATUSES)) {

@@ -7,6 +7,7 @@ import {
   HttpStatus,
   Param,
   Post,
+  Query,
   Res,
 } from '@nestjs/common';
 import { ApiBody } from '@nestjs/swagger';
@@ -21,6 +22,7 @@ import { ContentTypesService } from './content-types.service.js';
 import { ApiTaggedDefinition, IfNoneMatch, tagged } from './definition-routes.js';
 import type { Proposal } from './definition/definition-change.js';
 import { readType } from './definition/definition.pipe.js';
+import { DiscardQueryDto } from './locales/locales.dto.js';
 
 @Controller('api/admin/schemas')
 export class ContentTypesController {
@@ -38,11 +40,14 @@ export class ContentTypesController {
     @Context() context: CallerContext,
     @Body({ transform: readType }) proposal: Proposal,
     @IfMatch() versions: ExpectedVersions,
+    @Query() query: DiscardQueryDto,
     @IfNoneMatch() mustBeNew: boolean,
     @Res({ passthrough: true }) response: Response,
   ): Promise<ContentTypeDto> {
     const expected = { versions, mustBeNew };
-    return tagged(response, toDto(await this.types.define(context, { ...proposal, expected })));
+    const mayDiscard = query.discard_translations === 'true';
+    const type = await this.types.define(context, { ...proposal, expected }, mayDiscard);
+    return tagged(response, toDto(type));
   }
 
   /** Lists the tenant's content types by name. */

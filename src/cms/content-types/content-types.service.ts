@@ -36,8 +36,12 @@ export class ContentTypesService {
   }
 
   /** Creates the type, or changes it if its entries can meet the change. */
-  async define(context: CallerContext, proposal: Proposal): Promise<ContentType> {
-    const { types } = await this.writer.change(context, { types: [proposal] });
+  async define(
+    context: CallerContext,
+    proposal: Proposal,
+    discardTranslations = false,
+  ): Promise<ContentType> {
+    const { types } = await this.writer.change(context, { types: [proposal], discardTranslations });
     return named(types, proposal.name) as ContentType;
   }
 

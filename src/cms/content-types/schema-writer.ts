@@ -13,6 +13,7 @@ import type { ContentType, Rename, SavedComponent } from './content-type.model.j
 import { assertConsistent } from './definition/schema-checks.js';
 import { planSchema } from './definition/schema-plan.js';
 import type { Planned, Schema, SchemaChange, SchemaPlan } from './definition/schema-plan.js';
+import { LocalesRepository } from './locales/locales.repository.js';
 
 declare module '../platform/events/write-events.js' {
   interface Writes {
@@ -33,6 +34,7 @@ export class SchemaWriter {
     private readonly database: Database,
     private readonly types: ContentTypeRepository,
     private readonly components: ComponentRepository,
+    private readonly locales: LocalesRepository,
     private readonly catalog: Catalog,
     private readonly entries: EntryRepository,
     private readonly migrator: EntryMigrator,
@@ -41,7 +43,8 @@ export class SchemaWriter {
 
   async read(tenantId: string): Promise<Schema> {
     const types = await this.types.list(tenantId);
-    return { types, components: await this.components.list(tenantId) };
+    const { settings: locales } = await this.locales.find(tenantId);
+    return { types, components: await this.components.list(tenantId), locales };
   }
 
   /** Runs `work` in a transaction during which nobody else changes the tenant's definitions. */
@@ -68,7 +71,7 @@ export class SchemaWriter {
     for (const type of removed) await this.assertEmpty(type);
     assertConsistent(before, plan);
 
-    await this.migrate(actor, plan);
+    await this.migrate(actor, plan, change);
     for (const planned of plan.types) await this.saveType(actor, planned);
     for (const type of removed) {
       await this.types.delete(type);
@@ -89,14 +92,24 @@ export class SchemaWriter {
   }
 
   /** It goes on after a refusal, so that one response names every type whose entries are in the way. */
-  private async migrate(author: CallerContext, plan: SchemaPlan): Promise<void> {
+  private async migrate(
+    author: CallerContext,
+    plan: SchemaPlan,
+    { discardTranslations }: SchemaChange,
+  ): Promise<void> {
     const inComponents = new Map(
       plan.components.flatMap(({ after, renaming }) => (renaming ? [[after.name, renaming]] : [])),
     );
     const refusals: Refusal[] = [];
     for (const { before, after, renaming } of plan.types) {
       try {
-        if (before) await this.migrator.migrate(before, after, { author, renaming, inComponents });
+        if (before)
+          await this.migrator.migrate(before, after, {
+            author,
+            renaming,
+            inComponents,
+            discardTranslations,
+          });
       } catch (error) {
         const isOnlyChange = plan.types.length === 1 && plan.components.length === 0;
         if (isOnlyChange || !(error instanceof ChangeRefused)) throw error;

@@ -115,6 +115,8 @@ import { Slugs } from './writing/slugs.js';
     ValueIndex,
   ],
   exports: [
+    DraftsService,
+    EntryIndex,
     EntryRewrites,
     EntryMigrator,
     EntryRepository,

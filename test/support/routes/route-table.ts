@@ -296,6 +296,11 @@ const newComponent = (t: Tenant) => ({
 const toComponent = toNew('components', newComponent);
 
 const CONTENT_TYPES: Route[] = [
+  route('GET /api/admin/localization/locales', 'viewer', 200),
+  route('PUT /api/admin/localization/locales', 'admin', 200, () => ({
+    query: { discard_translations: 'false' },
+    body: { default_locale: 'en', enabled_locales: ['en', 'fr'], fallback_chain: ['fr'] },
+  })),
   route('GET /api/admin/components', 'viewer', 200),
   route('POST /api/admin/components', 'admin', 200, posting(newComponent)),
   owned('GET /api/admin/components/:name', 'viewer', 200, toComponent),

@@ -12,6 +12,8 @@ import {
   takesOnDelete,
 } from '../content-type.model.js';
 import type { ContentType, Definition, Field, Rename } from '../content-type.model.js';
+import { translatedLocales } from '../locales/locale-settings.js';
+import { translatedName } from '../locales/localized-types.js';
 import { Problems } from '../values/problems.js';
 
 /** A request's `If-Match` and `If-None-Match`. */
@@ -174,7 +176,7 @@ export class Renaming {
 
   constructor(
     readonly renames: readonly Rename[],
-    before: Former,
+    before: Former & Pick<ContentType, 'locales'>,
   ) {
     for (const { from, to } of renames) {
       this.moves.set(from.name, to.name);
@@ -184,6 +186,12 @@ export class Renaming {
       if (this.moves.has(name)) continue;
       this.displaced.add(name);
       this.moves.set(name, `${name}:${before.version}`);
+    }
+    // Translations go with their names, also those that a removed field has left.
+    for (const [from, to] of [...this.moves]) {
+      for (const locale of before.locales ? translatedLocales(before.locales) : []) {
+        this.moves.set(translatedName(from, locale), translatedName(to, locale));
+      }
     }
   }
 

@@ -4,6 +4,7 @@ import { newId, now } from '../../platform/database/tables.js';
 import { assertVersion } from '../../platform/http/versions.js';
 import { componentsIn, isInverse, linkComponents, linkFields } from '../content-type.model.js';
 import type { ContentType, Field, SavedComponent } from '../content-type.model.js';
+import type { LocaleSettings } from '../locales/locale-settings.js';
 import { resolveFields, resolveSettings } from './definition-change.js';
 import type { FieldsChange, Former, Proposal, Renaming } from './definition-change.js';
 
@@ -11,6 +12,7 @@ import type { FieldsChange, Former, Proposal, Renaming } from './definition-chan
 export interface Schema {
   types: ContentType[];
   components: SavedComponent[];
+  locales: LocaleSettings;
 }
 
 /** Definitions to create or change, and the names of those to delete. */
@@ -19,13 +21,17 @@ export interface SchemaChange {
   components?: Proposal[];
   removedTypes?: string[];
   removedComponents?: string[];
+  /** New settings for every type to hold. `LocalesService` stores the tenant's own. */
+  locales?: LocaleSettings;
+  /** Without it, a change that would erase translations is refused. */
+  discardTranslations?: boolean;
 }
 
 export interface Planned<Saved> {
   before?: Saved;
   after: Saved;
   renaming?: Renaming;
-  /** Absent for a type that only follows a change of its components or of a `via` relation. */
+  /** Absent for a type that only follows a change of the locales, of its components or of a `via` relation. */
   proposal?: Proposal;
 }
 
@@ -52,20 +58,28 @@ export function planSchema(tenantId: string, before: Schema, change: SchemaChang
   const proposed = (change.types ?? []).map((proposal) =>
     planType(tenantId, proposal, named(before.types, proposal.name)),
   );
+  const locales = change.locales ?? before.locales;
   const changed = new Set(components.map(({ after }) => after.name));
   const types = merged(before.types, proposed, change.removedTypes).flatMap((type) => {
     const planned = proposed.find(({ after }) => after === type);
     const fields = type.fields.map((field) => followVia(field, proposed, planned !== undefined));
     const follows = fields.some((field, at) => field !== type.fields[at]);
     const usesChanged = componentsIn(fields).some(({ name }) => changed.has(name));
-    if (!planned && !follows && !usesChanged) return [];
+    if (!planned && !follows && !usesChanged && !change.locales) return [];
     const next = !planned && follows ? nextVersion(tenantId, type) : undefined;
-    const after = { ...type, ...next, fields: linkFields(fields, linked), stamp: randomUUID() };
+    const after = {
+      ...type,
+      ...next,
+      fields: linkFields(fields, linked),
+      locales,
+      stamp: randomUUID(),
+    };
     return [planned ? { ...planned, after } : { before: type, after }];
   });
   const after = {
     types: merged(before.types, types, change.removedTypes),
     components: [...linked.values()],
+    locales,
   };
   return { after, types, components };
 }

@@ -90,7 +90,6 @@ export function storedType(type: ContentType): ContentType {
       localized.map((field) => ({
         ...asOptional(field),
         name: translatedName(field.name, locale),
-        from: undefined,
       })),
     );
     return { fields: [...source.fields, ...translated] };

@@ -2,7 +2,11 @@ import { ConflictException, Injectable } from '@nestjs/common';
 import { ContentTypeRepository } from '../../content-types/catalog/content-type.repository.js';
 import { defaultsOf, isBelongsTo, isValueField } from '../../content-types/content-type.model.js';
 import type { ContentType } from '../../content-types/content-type.model.js';
-import { storedType } from '../../content-types/locales/localized-types.js';
+import {
+  isTranslatedName,
+  sourceOf,
+  storedType,
+} from '../../content-types/locales/localized-types.js';
 import { hasValue } from '../../content-types/values/json.js';
 import { Problems } from '../../content-types/values/problems.js';
 import { MAX_LINKS } from '../../fields/types/relation.js';
@@ -120,12 +124,11 @@ export class EntryUndeleter {
 
     const errors: FieldError[] = [];
     const problems = new Problems('', errors);
-    await recheck(
-      type,
-      { values, links },
-      problems,
-      (given.status ?? entry.status) === 'draft' && type.with_draft_publish,
-    );
+    const isDraft = (given.status ?? entry.status) === 'draft' && type.with_draft_publish;
+    // A translation can't be mended in the bin, so it may lack required values as a draft may.
+    const translated = type.fields.filter(({ name }) => isTranslatedName(name));
+    await recheck(sourceOf(type), { values, links }, problems, isDraft);
+    await recheck({ ...type, fields: translated }, { values, links }, problems, true);
     await this.validator.holdReferences(type, [{ values, problems }]);
     if (!errors[0]) return { values, links, status: given.status };
     const error = `the entry can't come back as it was: ${errors[0].message}`;

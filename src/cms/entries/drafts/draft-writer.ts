@@ -9,12 +9,14 @@ import type { Author, Entry, EntryInput, HeldEntry } from '../entry.model.js';
 import { EntryHooks } from '../hooks/entry-hooks.js';
 import { withMembers } from '../json/members.js';
 import { toStoredInput, withPlainNames, withReviewed } from '../locales/translating.js';
+import { isNewTranslation } from '../locales/translation.model.js';
 import { shownToWriter, toEntryDto } from '../reading/entry-view.js';
 import { RevisionRepository } from '../revisions/revision.repository.js';
 import { EntryRepository } from '../storage/entry.repository.js';
 import { LinkRepository } from '../storage/link.repository.js';
 import { EntryAnnouncer } from '../writing/entry-announcer.js';
 import { EntryValidator } from '../writing/entry-validator.js';
+import { Slugs } from '../writing/slugs.js';
 import {
   assertHasDrafts,
   makesAllChangesOf,
@@ -35,6 +37,7 @@ export class DraftWriter {
     private readonly drafts: DraftRepository,
     private readonly revisions: RevisionRepository,
     private readonly validator: EntryValidator,
+    private readonly slugs: Slugs,
     private readonly announcer: EntryAnnouncer,
     private readonly hooks: EntryHooks,
   ) {}
@@ -55,16 +58,14 @@ export class DraftWriter {
 
     const draftedLinks = new Map([...links, ...waiting.links]);
     const given = await read(drafted);
+    const stored = toStoredInput(held, links, given);
+    if (isNewTranslation(entry)) await this.slugs.fillTranslation(type, stored);
     const reviewed = withReviewed(entry, given, 'draft');
     const input = await this.hooks.beforeUpdate(
       context,
       { type, entry: { ...reviewed, data: drafted.data } },
       draftedLinks,
-      await this.validator.withUnseenLinks(
-        context,
-        draftedLinks,
-        toStoredInput(held, links, given),
-      ),
+      await this.validator.withUnseenLinks(context, draftedLinks, stored),
       'draft',
     );
     if (input.status && ![entry.status, entry.translating?.own.status].includes(input.status)) {

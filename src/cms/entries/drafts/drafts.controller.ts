@@ -101,12 +101,14 @@ export class DraftsController {
 
   /** Lists the private files that an entry shows, with its draft. A public site can't load them. */
   @Get(':id/private-files')
+  @TakesLocale()
   async listPrivateFiles(
     @Context() context: CallerContext,
     @Param('type') type: string,
     @EntryId() id: string,
+    @Query() { locale }: QueryParameters,
   ): Promise<PrivateFileDto[]> {
-    return orNotFound(await this.privateFiles.of(context, type, id));
+    return orNotFound(await this.privateFiles.of(context, type, id, locale));
   }
 
   /**
@@ -128,7 +130,7 @@ export class DraftsController {
     @Res({ passthrough: true }) response: Response,
   ): Promise<void> {
     tagVersion(response, await this.publisher.publish(context, at, readPublishTime(time)));
-    const files = (await this.privateFiles.of(context, at.type, at.id)) ?? [];
+    const files = (await this.privateFiles.of(context, at.type, at.id, at.locale)) ?? [];
     const ids = files.slice(0, MAX_FILES_IN_HEADER).map(({ id }) => id);
     if (ids.length > 0) response.setHeader('X-Private-Files', ids.join(', '));
   }

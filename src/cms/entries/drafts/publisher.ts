@@ -161,7 +161,7 @@ export class Publisher {
     const present = await this.links.allOf(type, entry.id);
     const { values, links: drafted } = toInput(type, draft);
     const links = await this.validator.surviving(type, present, drafted);
-    await this.validator.dropLost(type, values);
+    await this.validator.dropLost(storedType(type), values);
     const input: EntryInput = { values, links, status: 'published' };
     const problems = new Problems();
     const checks = recheck(storedType(type), input, problems).then(() => problems.throwIfAny());

@@ -112,6 +112,9 @@ export const storedNamesOf = ({ name, view }: Field): string[] => [
   name,
 ];
 
+/** The name under which a write in the field's view stores its value. */
+export const storedNameOf = (field: Field): string => storedNamesOf(field)[0] as string;
+
 /** A field's value in the nearest row of `entries`. `member` must be null where there is none. */
 export function valueIn({ name, view }: Field, member: (name: string) => Sql): Sql {
   if (!view) return member(name);

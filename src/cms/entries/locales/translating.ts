@@ -14,7 +14,7 @@ import { canonical, hasValue } from '../../content-types/values/json.js';
 import { Problems } from '../../content-types/values/problems.js';
 import { ValidationFailed } from '../../platform/errors/validation-failed.js';
 import type { Entry, EntryInput, HeldEntry, Links } from '../entry.model.js';
-import { splitMembers } from '../json/members.js';
+import { joinMembers, splitMembers } from '../json/members.js';
 import { translatedRelation } from './fallback.js';
 import {
   heldTranslation,
@@ -111,6 +111,15 @@ export function emptying({ entry }: HeldEntry, present: Links): EntryInput {
     values: new Map(names.map((name) => [name, undefined])),
     links: new Map(linked.map(([field]) => [field, []])),
   };
+}
+
+/** A translation's own values as an object, by the names of their fields. */
+export function ownValuesOf({ data, translating }: Entry): string {
+  const own = [...splitMembers(data)].flatMap(([stored, json]) => {
+    const { name, locale } = splitName(stored);
+    return locale === translating?.locale ? [[name, json] as const] : [];
+  });
+  return joinMembers(new Map(own));
 }
 
 /** Runs checks of stored names for a translation, whose refusals name `title` and not `title@fr`. */

@@ -16,7 +16,7 @@ export type Translations = Readonly<Record<string, Translation>>;
 /** The entry's own state, while {@link asTranslation} has put a translation's in its place. */
 export interface Translating {
   locale: string;
-  own: Pick<Entry, 'status' | 'pending'>;
+  own: Pick<Entry, 'status' | 'pending' | 'publishedAt'>;
 }
 
 export const newTranslation = (status: Status): Translation => ({
@@ -52,7 +52,7 @@ export function firstDue(translations: Translations = {}): string | null {
  */
 export function asTranslation(entry: Entry, locale: string): Entry {
   const { status, pending } = entry.translations?.[locale] ?? newTranslation(entry.status);
-  const own = { status: entry.status, pending: entry.pending };
+  const own = { status: entry.status, pending: entry.pending, publishedAt: entry.publishedAt };
   return { ...entry, status, pending, translating: { locale, own } };
 }
 
@@ -73,6 +73,9 @@ export const storedLocaleOf = (entry: Entry): string => entry.translating?.local
 /** The translation that is being written, if it exists. */
 export const heldTranslation = ({ translating, translations }: Entry): Translation | undefined =>
   translating && translations?.[translating.locale];
+
+export const isNewTranslation = (entry: Entry): boolean =>
+  entry.translating !== undefined && !heldTranslation(entry);
 
 /** Replaces the translation that is being written, or with undefined removes it. */
 export function withTranslation(

@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Catalog } from '../../content-types/catalog/catalog.js';
 import { isMedia, isNested } from '../../content-types/content-type.model.js';
 import type { Field } from '../../content-types/content-type.model.js';
+import { translationOf } from '../../content-types/locales/localized-types.js';
 import { leavesOf, withoutPrivate, type Leaf } from '../../content-types/values/nested.js';
 import type { Json } from '../../fields/field-handler.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
@@ -9,6 +10,8 @@ import { DraftRepository } from '../drafts/draft.repository.js';
 import type { PrivateFileDto } from '../entries.dto.js';
 import { editedEntries } from '../entry-access.js';
 import { splitMembers } from '../json/members.js';
+import { resolveMembers, shownLocales } from '../locales/fallback.js';
+import { typeToWrite } from '../locales/translating.js';
 import { visibleMembers } from '../reading/entry-view.js';
 import { EntryRepository } from '../storage/entry.repository.js';
 import { MediaLibrary } from './media-library.js';
@@ -34,12 +37,16 @@ export class PrivateFiles {
     context: CallerContext,
     typeName: string,
     entryId: string,
+    asked?: unknown,
   ): Promise<PrivateFileDto[] | undefined> {
-    const type = await this.catalog.get(context, typeName);
+    const type = typeToWrite(await this.catalog.get(context, typeName), asked);
+    const locale = translationOf(type);
     const entry = await this.entries.find(type, entryId, editedEntries(context, type));
     if (!entry) return undefined;
-    const draft = entry.pending.hasDraft ? await this.drafts.find(entryId) : undefined;
-    const values = new Map([...splitMembers(entry.data), ...(draft?.values ?? [])]);
+    const draft =
+      (locale ?? entry.pending.hasDraft) ? await this.drafts.find(entryId, locale) : undefined;
+    const stored = new Map([...splitMembers(entry.data), ...(draft?.values ?? [])]);
+    const values = resolveMembers(type, stored, shownLocales(type.view, entry.translations));
 
     const places = new Map<string, string>();
     const isShown = visibleMembers(context, type, entry) ?? Boolean;

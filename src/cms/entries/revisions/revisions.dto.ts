@@ -23,6 +23,8 @@ export class RevisionDto {
   data!: JsonText;
   /** The fields that the write changed, or the draft held. Null for viewers, and if not recorded. */
   changed_fields!: string[] | null;
+  /** For editors, with `locale`: the localized fields that had no value in it. */
+  fallback_fields?: string[];
   /** The time of the write. */
   created_at!: string;
   /** The user or API key that made the write. Null for viewers, and if it was not recorded. */

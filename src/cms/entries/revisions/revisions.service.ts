@@ -244,7 +244,8 @@ function toRevisionDto(
     translations,
     translating: undefined,
   };
-  const data = revision.format === 1 ? values : toEntryDto(type, then, links).data.toString();
+  const dto = revision.format === 1 ? undefined : toEntryDto(type, then, links);
+  const data = dto?.data.toString() ?? values;
   const forEditors = <T>(value: T): T | null => (isEditor(context, type, entry) ? value : null);
   const isShown = visibleMembers(context, type, entry, 'history');
   const shown = isEditor(context, type, entry) ? data : withoutPrivateNested(type, data);
@@ -255,6 +256,7 @@ function toRevisionDto(
     kind: revision.kind,
     data: new JsonText(isShown ? onlyMembers(shown, isShown) : shown),
     changed_fields: forEditors(revision.changedFields?.filter(isShown ?? Boolean) ?? null),
+    fallback_fields: forEditors(dto?.fallback_fields?.filter(isShown ?? Boolean)) ?? undefined,
     created_at: revision.created_at,
     author_id: forEditors(revision.author_id),
     author: forEditors(revision.author),

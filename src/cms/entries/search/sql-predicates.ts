@@ -1,4 +1,5 @@
 import { sql } from 'kysely';
+import { isList, type ValueField } from '../../content-types/content-type.model.js';
 import type { Json } from '../../fields/field-handler.js';
 import { takesEndings } from '../../fields/words.js';
 import { MARKS, TIME_KEY_LENGTH, taggedName, tagsOf, type Mark } from '../indexing/layout.js';
@@ -98,6 +99,11 @@ export class SqlPredicates {
         return atStart ? dialect.startsWith(value, text) : dialect.includes(value, text);
       }
       case 'present':
+        // A translation's empty list has no sort key, and still hides the list that it would fall back on.
+        if (typeof condition.subject !== 'string' && condition.subject.view) {
+          const json = this.jsonOf(condition.subject);
+          return isList(condition.subject) ? sql`${json} <> '[]'` : sql`${json} is not null`;
+        }
         return sql`${this.keyOf(condition.subject, row)} is not null`;
       case 'state':
         return isOneOf(sql`state`, condition.states);
@@ -131,17 +137,25 @@ export class SqlPredicates {
     const { dialect } = this;
     const texts = values.map((value) => JSON.stringify(value));
     if (subject.multiple) {
-      return sql`(select 1 from (${dialect.memberItems(subject.name)}) as items
+      const hasItem = (
+        name: string,
+      ): Sql => sql`(select 1 from (${dialect.memberItems(name)}) as items
         where ${isOneOf(sql`item`, texts)} limit 1) is not null`;
+      if (!subject.view) return hasItem(subject.name);
+      const ifSet = (name: string): Sql =>
+        sql`case when ${dialect.memberJson(name)} <> 'null' then ${hasItem(name)} end`;
+      return valueIn(subject, ifSet);
     }
-    if (subject.view) {
-      const json = valueIn(subject, (name) => sql`nullif(${dialect.memberJson(name)}, 'null')`);
-      return isOneOf(json, texts);
-    }
+    if (subject.view) return isOneOf(this.jsonOf(subject), texts);
     const isEqual = isOneOf(dialect.memberJson(subject.name), texts);
     if (texts.length !== 1) return isEqual;
     // Finding the text is much quicker than parsing.
     return sql`(${dialect.includes(sql`data`, `"${subject.name}":${texts[0]}`)} and ${isEqual})`;
+  }
+
+  /** Null if the entry has no value in the field's view. */
+  private jsonOf(field: ValueField): Sql {
+    return valueIn(field, (name) => sql`nullif(${this.dialect.memberJson(name)}, 'null')`);
   }
 
   /** Tests the terms of the closest view that the nearest row of `entry_index` has. */

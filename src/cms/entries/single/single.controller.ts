@@ -4,7 +4,13 @@ import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Context, RequireRole } from '../../platform/context/route.decorators.js';
 import { ApiIfMatch, type ExpectedVersions } from '../../platform/http/versions.js';
 import { EntryDto, WriteEntryDto } from '../entries.dto.js';
-import { ApiTagged, ENTRY_ROUTES, ExpectedVersion, TakesEntry } from '../entry-routes.js';
+import {
+  ApiTagged,
+  ENTRY_ROUTES,
+  ExpectedVersion,
+  TakesEntry,
+  TakesLocale,
+} from '../entry-routes.js';
 import { DataPipe } from '../input/body.pipes.js';
 import type { Data } from '../input/entry-input.js';
 import type { QueryParameters } from '../input/parameters.js';
@@ -37,12 +43,14 @@ export class SingleController {
   @ApiIfMatch
   @TakesEntry()
   @ApiTagged(EntryDto)
+  @TakesLocale()
   put(
     @Context() context: CallerContext,
     @Param('type') type: string,
     @ExpectedVersion() expected: ExpectedVersions,
     @Body('data', DataPipe) data: Data,
+    @Query() { locale }: QueryParameters,
   ): Promise<EntryDto> {
-    return this.single.put(context, { type, expected }, data);
+    return this.single.put(context, { type, expected, locale }, data);
   }
 }

@@ -8,6 +8,7 @@ import type { EntryDto } from '../entries.dto.js';
 import { orNotFound, type EntryAddress } from '../entry.model.js';
 import type { Data } from '../input/entry-input.js';
 import type { QueryParameters } from '../input/parameters.js';
+import { typeToWrite } from '../locales/translating.js';
 import { EntryReader } from '../reading/entry-reader.js';
 import { EntryRepository } from '../storage/entry.repository.js';
 import { EntryCreator } from '../writing/entry-creator.js';
@@ -36,7 +37,7 @@ export class SingleService {
       const [id] = await this.entries.lockSingle(type);
       if (id) return this.updater.update(context, { ...at, id }, data);
       assertVersion(at.expected, undefined, 'entry');
-      return this.creator.createHeld(context, type, data);
+      return this.creator.createHeld(context, typeToWrite(type, at.locale), data);
     });
   }
 }

@@ -8,12 +8,14 @@ import {
 } from '../../content-types/content-type.model.js';
 import type { ContentType, Field } from '../../content-types/content-type.model.js';
 import type { Renaming } from '../../content-types/definition/definition-change.js';
+import { storedType } from '../../content-types/locales/localized-types.js';
 import { hasValue } from '../../content-types/values/json.js';
 import { ValueChecker } from '../../content-types/values/value-checker.js';
 import { Yielder } from '../../platform/yielder.js';
 import { STATUSES, type Author, type EntryInput } from '../entry.model.js';
 import { EntryIndex } from '../indexing/entry-index.js';
 import { joinMembers, splitMembers, type MemberChanges } from '../json/members.js';
+import { TranslationMigrator } from '../locales/translation-migrator.js';
 import { ValueReferences } from '../relations/value-references.js';
 import { RevisionRepository } from '../revisions/revision.repository.js';
 import { inBatches, type Sized } from '../storage/batches.js';
@@ -32,6 +34,7 @@ export interface Migration {
   renaming?: Renaming;
   /** The renames inside components, by the component's name. */
   inComponents: ReadonlyMap<string, Renaming>;
+  discardTranslations?: boolean;
 }
 
 /** An entry as the new definition needs it. Of one that holds none of the fields, `values` is what it gains. */
@@ -57,13 +60,16 @@ export class EntryMigrator {
     private readonly revisions: RevisionRepository,
     private readonly objects: StoredObjects,
     private readonly renamer: FieldRenamer,
+    private readonly translations: TranslationMigrator,
   ) {}
 
   /** Call it in the slow transaction that changes the type, with the type's writers locked out. */
-  async migrate(former: ContentType, type: ContentType, migration: Migration): Promise<void> {
-    const { author, renaming, inComponents } = migration;
+  async migrate(from: ContentType, to: ContentType, migration: Migration): Promise<void> {
+    const { author, renaming, inComponents, discardTranslations = false } = migration;
+    const [former, type] = [storedType(from), storedType(to)];
     await this.rewrites.preferIndexes();
     await this.checkSettings(former, type);
+    await this.translations.migrate(from, to, renaming?.renames ?? [], discardTranslations);
     await this.renamer.renameNested(former, inComponents);
     // Once its values have moved, a renamed field is checked and indexed as a new one.
     const before = renaming?.remainderOf(former) ?? former;
@@ -77,8 +83,8 @@ export class EntryMigrator {
     const changed = fieldsNotIn(type, before);
     const moved = renaming ? [...fieldsNotIn(former, before), ...changed] : [];
     await this.indexMigrator.migrate(
-      former,
-      type,
+      from,
+      to,
       moved.map(({ name }) => name),
     );
     await this.migrateFields(type, changed, author);
@@ -237,7 +243,7 @@ function fieldsNotIn(type: ContentType, other: ContentType): Field[] {
 function rulesOf(field: Field): unknown {
   const own = (each: Field): object =>
     Object.fromEntries(
-      Object.entries(each).filter(([key]) => !['id', 'label', 'help'].includes(key)),
+      Object.entries(each).filter(([key]) => !['id', 'label', 'help', 'localized'].includes(key)),
     );
   return [own(field), componentsIn([field]).map(({ name, fields }) => [name, fields.map(own)])];
 }

@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { sql } from 'kysely';
 import { componentsIn, isValueField } from '../../content-types/content-type.model.js';
 import type { ContentType, Field } from '../../content-types/content-type.model.js';
+import { isLocalized, viewsOf } from '../../content-types/locales/localized-types.js';
 import { Database } from '../../platform/database/database.js';
 import { Yielder } from '../../platform/yielder.js';
 import { EntryIndex } from '../indexing/entry-index.js';
@@ -10,6 +11,7 @@ import {
   MARKS,
   fieldKeyOf,
   hasOrderIndex,
+  orderedFieldsOf,
   searchTitleOf,
   NO_VALUE_PLACE,
 } from '../indexing/layout.js';
@@ -39,6 +41,11 @@ export class IndexMigrator {
    */
   async migrate(before: ContentType, type: ContentType, moved: string[]): Promise<void> {
     const changed = [...new Set([...changedNames(before, type), ...moved])];
+    if (isLocalized(before) || isLocalized(type)) {
+      if (changed.length > 0 || viewTraitsOf(before) !== viewTraitsOf(type))
+        await this.rebuild(before, type);
+      return;
+    }
     if (changed.length === 0) return;
     const { query } = this.database;
     for (const field of orderedOnlyIn(before, type, moved)) {
@@ -62,6 +69,10 @@ export class IndexMigrator {
    * SQL where it can: indexing them anew would keep writers out two to three times as long.
    */
   async append(type: ContentType, ids: string[], object: string): Promise<void> {
+    if (isLocalized(type)) {
+      for await (const entries of this.entries.inBatches(ids)) await this.index.put(type, entries);
+      return;
+    }
     const names = [...splitMembers(object).keys()];
     const rows = new IndexRows(type, new Yielder(), names);
     const { index, order } = await rows.of({ id: '', data: object });
@@ -96,6 +107,19 @@ export class IndexMigrator {
     }
   }
 
+  /** Any field may fall back on another locale's value, so every entry is indexed again. */
+  private async rebuild(before: ContentType, type: ContentType): Promise<void> {
+    const keysOf = (each: ContentType): string[] =>
+      [each, ...viewsOf(each)].flatMap(orderedFieldsOf).map((field) => fieldKeyOf(each, field));
+    const kept = new Set(keysOf(type));
+    for (const key of keysOf(before).filter((each) => !kept.has(each))) {
+      await this.database.query.deleteFrom('entry_order').where('field_key', '=', key).execute();
+    }
+    for (let after: string | undefined = ''; after !== undefined;) {
+      ({ lastId: after } = await this.index.step(type, after));
+    }
+  }
+
   /** The entries to which `terms` can't simply be added: their terms don't say how often a word occurs. */
   private async needingRecount(ids: string[], terms: string): Promise<string[]> {
     const words = new Set(terms.match(/(?<= .)[^ ]+/g));
@@ -120,6 +144,12 @@ function orderedOnlyIn(type: ContentType, other: ContentType, moved: string[]): 
   return type.fields
     .filter(hasOrderIndex)
     .filter(({ name }) => !others.has(name) || moved.includes(name));
+}
+
+/** All that decides which values an entry shows in each locale. */
+function viewTraitsOf(type: ContentType): string {
+  const localized = type.fields.filter((field) => field.localized).map(({ name }) => name);
+  return JSON.stringify([localized, viewsOf(type).map(({ view }) => view)]);
 }
 
 /** The members that are indexed in another way. */

@@ -42,12 +42,18 @@ import { splitMembers, withMembers } from '../json/members.js';
 import { linksIn } from '../locales/fallback.js';
 import {
   outdatedBy,
+  ownValuesOf,
   toStoredInput,
   typeToWrite,
   withPlainNames,
   withReviewed,
 } from '../locales/translating.js';
-import { asStored, asTranslation, withTranslation } from '../locales/translation.model.js';
+import {
+  asStored,
+  asTranslation,
+  isNewTranslation,
+  withTranslation,
+} from '../locales/translation.model.js';
 import { shownToWriter, toEntryDto } from '../reading/entry-view.js';
 import { RevisionRepository, type Content } from '../revisions/revision.repository.js';
 import { EntryRepository } from '../storage/entry.repository.js';
@@ -55,6 +61,7 @@ import { LinkRepository } from '../storage/link.repository.js';
 import { ValueIndex, ValueTaken, valueRows } from '../storage/value-index.js';
 import { EntryAnnouncer } from './entry-announcer.js';
 import { EntryValidator, assertComplete, readChanges } from './entry-validator.js';
+import { Slugs } from './slugs.js';
 
 interface ApplyOptions {
   /** Whom the revision names. */
@@ -83,6 +90,7 @@ export class EntryUpdater {
     private readonly entryIndex: EntryIndex,
     private readonly links: LinkRepository,
     private readonly validator: EntryValidator,
+    private readonly slugs: Slugs,
     private readonly revisions: RevisionRepository,
     private readonly drafts: DraftWriter,
     private readonly announcer: EntryAnnouncer,
@@ -141,11 +149,9 @@ export class EntryUpdater {
         return this.drafts.save(context, held, () => Promise.resolve(input));
     }
     const present = await this.links.allOf(type, entry.id);
-    const whole = await this.validator.withUnseenLinks(
-      context,
-      present,
-      toStoredInput(held, present, input),
-    );
+    const stored = toStoredInput(held, present, input);
+    if (isNewTranslation(entry)) await this.slugs.fillTranslation(type, stored);
+    const whole = await this.validator.withUnseenLinks(context, present, stored);
     let changes = changesIn(whole, entry, present);
     const reviewed = { type, entry: withReviewed(entry, input, 'live') };
     if (!isEmpty(changes)) {
@@ -204,7 +210,12 @@ export class EntryUpdater {
     };
     if (removesTranslation) updated = withTranslation(updated, () => undefined);
     const links = new Map([...present, ...changes.links]);
-    if (changes.status === 'published') assertComplete(type, updated.data, links);
+    if (changes.status === 'published') {
+      // The entry answers for its shared values when it is published itself.
+      const fields = type.fields.filter(({ view }) => view);
+      if (entry.translating) assertComplete({ ...type, fields }, ownValuesOf(updated), links);
+      else assertComplete(type, updated.data, links);
+    }
     this.validator.assertFits(entry, updated.data);
     await withPlainNames(
       type,

@@ -3,12 +3,13 @@ import { findField, isValueField } from '../../content-types/content-type.model.
 import type { ContentType, ValueField } from '../../content-types/content-type.model.js';
 import { hasValue } from '../../content-types/values/json.js';
 import { searchTextOf } from '../../content-types/values/nested.js';
-import type { Problems } from '../../content-types/values/problems.js';
+import { Problems } from '../../content-types/values/problems.js';
 import { ValueChecker } from '../../content-types/values/value-checker.js';
 import type { Json } from '../../fields/field-handler.js';
 import { firstCharacters } from '../../fields/words.js';
 import { Database } from '../../platform/database/database.js';
 import type { EntryInput } from '../entry.model.js';
+import { storedNameOf } from '../locales/fallback.js';
 import { BATCH_ITEMS } from '../storage/batches.js';
 import { ValueIndex } from '../storage/value-index.js';
 
@@ -28,8 +29,13 @@ export class Slugs {
   ) {}
 
   /** For a transaction that holds the type. It notes a problem where a slug breaks its field's rules. */
-  async fill(type: ContentType, writes: readonly Write[]): Promise<void> {
-    for (const field of slugFieldsOf(type)) {
+  async fill(
+    type: ContentType,
+    writes: readonly Write[],
+    fields = slugFieldsOf(type),
+  ): Promise<void> {
+    for (const defined of fields) {
+      const field = { ...defined, name: storedNameOf(defined) };
       const open = writes.filter(({ values }) => !hasValue(values.get(field.name)));
       if (open.length === 0) continue;
       // Otherwise two writers would both find one slug free.
@@ -48,9 +54,19 @@ export class Slugs {
           taken.add(`"${slug}"`);
         }
         const checked = await new ValueChecker(status === 'draft').check(field, slug);
-        values.set(field.name, problems.take(field.name, checked));
+        values.set(field.name, problems.take(defined.name, checked));
       }
     }
+  }
+
+  /** Gives a new translation the localized slugs of its own text, or throws the 422. */
+  async fillTranslation(type: ContentType, { values }: EntryInput): Promise<void> {
+    const problems = new Problems();
+    const hasText = ({ from = '' }: ValueField): boolean =>
+      hasValue(values.get(storedNameOf(findField(type, from) as ValueField)));
+    const fields = slugFieldsOf(type).filter((field) => field.view && hasText(field));
+    await this.fill(type, [{ values, problems }], fields);
+    problems.throwIfAny();
   }
 
   /** `base`, `base-2`, `base-3` and so on, without those that entries have. */
@@ -74,7 +90,7 @@ export class Slugs {
 
 function sourceText(type: ContentType, { from = '' }: ValueField, values: Write['values']): string {
   const source = findField(type, from) as ValueField;
-  const json = values.get(from);
+  const json = values.get(storedNameOf(source));
   const value = json === undefined ? source.default : (JSON.parse(json) as Json);
   return firstCharacters(searchTextOf(source, value ?? null).trim(), 4 * MAX_LENGTH);
 }

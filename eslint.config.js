@@ -9,7 +9,7 @@ export default defineConfig(
   globalIgnores([
     '**/dist',
     'release',
-    'coverage',
+    'coverage', 'src/console/api/generated.d.ts',
     'data',
     'bench/dbos',
     'bench/strapi',

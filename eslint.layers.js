@@ -41,7 +41,7 @@ const BETWEEN_PARTS = {
   client: [],
   idempotency: [],
   cms: ['shared/', 'client/index', 'idempotency/index', 'idempotency/pg/index'],
-  console: ['shared/', 'client/index', 'idempotency/admin/answers.dto'],
+  console: ['shared/', 'client/index'],
   main: ['cms/'],
 };
 

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import SwaggerParser from '@apidevtools/swagger-parser';
 import { beforeAll, describe, expect, it } from '@jest/globals';
 import { Ajv } from 'ajv';
@@ -8,6 +9,7 @@ import { ok } from '../support/api-client.js';
 import { PASSWORD, ROOT_EMAIL } from '../support/cms-process.js';
 import { useCms } from '../support/cms-suite.js';
 import { strand } from '../support/routes/stranded.js';
+import { API_TYPES, apiTypesOf } from './api-types.js';
 import { A_POST } from './support.js';
 
 const DOCUMENT = '/api/admin/openapi.json';
@@ -38,6 +40,10 @@ describe('the API reference', () => {
     expect(new Set(operations.map((each) => each.operationId)).size).toBe(operations.length);
     expect(operations.filter((each) => !each.summary)).toEqual([]);
     for (const { responses } of operations) expect(Object.keys(responses)[0]).toMatch(/^20/);
+  });
+
+  it("is what the console's types were written from: if not, run npm run api:types", async () => {
+    expect(readFileSync(API_TYPES, 'utf8')).toBe(await apiTypesOf(document));
   });
 
   it('describes stored data as any object, whatever class carries it', () => {

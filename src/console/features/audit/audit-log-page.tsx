@@ -4,6 +4,7 @@ import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { hasStatus } from '../../api/http.js';
 import { usePagedRead } from '../../api/queries.js';
+import type { Schemas } from '../../api/types.js';
 import { useFilters } from '../../forms/filter-form.js';
 import { asText, formatDateTime, humanize } from '../../lib/format.js';
 import { Card, Page } from '../../ui/page.js';
@@ -18,16 +19,7 @@ interface Change {
   readonly to: unknown;
 }
 
-interface AuditRow {
-  readonly id: string;
-  readonly user_id: string;
-  readonly actor: string | null;
-  readonly action: string;
-  readonly resource_id: string;
-  readonly resource_name: string | null;
-  readonly changes: Readonly<Record<string, Change>> | null;
-  readonly created_at: string;
-}
+type AuditRow = Schemas['AuditRecordDto'];
 
 const COLUMNS: Column<AuditRow>[] = [
   { title: 'Action', cell: (row) => <FilterLink by="action" value={row.action} /> },

@@ -3,6 +3,7 @@ import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { Link, Navigate, useLocation } from 'react-router';
 import { ADMIN_API, send } from '../../api/http.js';
+import type { Schemas } from '../../api/types.js';
 import { PATHS } from '../../app/paths.js';
 import { useSignedInUserId } from '../../session/session.js';
 import { Brand } from '../../ui/brand.js';
@@ -11,10 +12,7 @@ import { Loaded } from '../../ui/states.js';
 import { SetupForm } from './setup-form.js';
 import { SignInForm } from './sign-in-form.js';
 
-interface SetupStatus {
-  readonly setup_required: boolean;
-  readonly token_source: 'log' | 'env';
-}
+type SetupStatus = Schemas['SetupStatusDto'];
 
 /** First-run setup until there is a user, and sign-in from then on. */
 export default function EntrancePage(): ReactNode {

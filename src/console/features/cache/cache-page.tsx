@@ -2,6 +2,7 @@ import { Eraser } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { hasStatus } from '../../api/http.js';
 import { useRead } from '../../api/queries.js';
+import type { Schemas } from '../../api/types.js';
 import { formatCount } from '../../lib/format.js';
 import { useWorkspace } from '../../session/workspace.js';
 import { ConfirmButton } from '../../ui/confirm.js';
@@ -12,12 +13,7 @@ import { CachedTypes } from './cached-types.js';
 
 const REFRESH_MS = 5000;
 
-interface Stats {
-  readonly hits: number;
-  readonly misses: number;
-  readonly entries: number;
-  readonly evictions: number;
-}
+type Stats = Schemas['CacheStatsDto'];
 
 export default function CachePage(): ReactNode {
   const { api } = useWorkspace();

@@ -1,6 +1,7 @@
 import { FlaskConical, Play } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { useAction } from '../../api/use-action.js';
+import type { Schemas } from '../../api/types.js';
 import { useWorkspace } from '../../session/workspace.js';
 import { Button } from '../../ui/button.js';
 import { Callout } from '../../ui/callout.js';
@@ -9,10 +10,7 @@ import { Card } from '../../ui/page.js';
 import { Comparison } from './comparison.js';
 import { CAPTURES, type Answer, type Capture, type Diff } from './model.js';
 
-interface Result {
-  readonly replay: Answer;
-  readonly diff: Diff;
-}
+type Result = Schemas['ReplayResultDto'];
 
 export function ReplayCard({ capture }: { capture: Capture }): ReactNode {
   const { api } = useWorkspace();

@@ -1,9 +1,9 @@
-export type {
-  IdempotencyKeyDto as KeyRow,
-  IdempotencyStatsDto as Stats,
-  IdempotencyStoreDto as Backend,
-  StoredAnswerDto as KeyDetail,
-} from '../../../idempotency/admin/answers.dto.js';
+import type { Schemas } from '../../api/types.js';
+
+export type KeyRow = Schemas['IdempotencyKeyDto'];
+export type Stats = Schemas['IdempotencyStatsDto'];
+export type Backend = Schemas['IdempotencyStoreDto'];
+export type KeyDetail = Schemas['StoredAnswerDto'];
 
 export const REFRESH_MS = 3000;
 
@@ -11,22 +11,8 @@ export const REFRESH_MS = 3000;
 export const unquoteKey = (text: string): string =>
   /^"((?:[^"\\]|\\["\\])+)"$/.exec(text)?.[1]?.replace(/\\(.)/g, '$1') ?? text;
 
-export interface Minute {
-  readonly minute: string;
-  readonly first_runs: number;
-  readonly replays: number;
-  readonly refusals: number;
-}
+export type Minute = Schemas['ActivityMinuteDto'];
 
-export interface Activity {
-  readonly covers: 'all_instances';
-  readonly minutes: readonly Minute[];
-}
+export type Activity = Schemas['ActivityDto'];
 
-export interface Coverage {
-  readonly methods: readonly string[];
-  readonly data_ttl: string;
-  readonly auto_generate: boolean;
-  readonly risks: readonly { readonly key: string; readonly warning: string }[];
-  readonly unlisted_keys: boolean;
-}
+export type Coverage = Schemas['CoverageDto'];

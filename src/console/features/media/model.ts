@@ -1,16 +1,6 @@
-export interface MediaFile {
-  readonly id: string;
-  readonly filename: string;
-  readonly content_type: string;
-  readonly size: number;
-  readonly width: number | null;
-  readonly height: number | null;
-  readonly has_sizes: boolean;
-  readonly alt_text: string;
-  readonly public: boolean;
-  readonly url: string;
-  readonly created_at: string;
-}
+import type { Schemas } from '../../api/types.js';
+
+export type MediaFile = Schemas['MediaDto'];
 
 export const PAGE_SIZE = 24;
 

@@ -1,11 +1,10 @@
 import { useSearchParams } from 'react-router';
+import type { Schemas } from '../../api/types.js';
 
-export type {
-  DeadMessageDto as DeadMessage,
-  MessageCountDto as MessageCount,
-  WorkActionDto as WorkAction,
-  WorkDto as Work,
-} from '../../../idempotency/admin/answers.dto.js';
+export type DeadMessage = Schemas['DeadMessageDto'];
+export type MessageCount = Schemas['MessageCountDto'];
+export type WorkAction = Schemas['WorkActionDto'];
+export type Work = Schemas['WorkDto'];
 
 export const WORK = '/idempotency/ops/workflows';
 export const MESSAGES = '/idempotency/ops/messages';

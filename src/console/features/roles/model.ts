@@ -14,7 +14,7 @@ export const ACTIONS: readonly Action[] = [
 ];
 
 /** A stored rule, or what holds for a role where it has none. */
-export type ShownRule = Omit<AccessRule, 'id'> & { readonly id?: string };
+export type ShownRule = Omit<AccessRule, 'id' | 'created_at'> & { readonly id?: string };
 
 const DEFAULT_ACTIONS = new Map<string, readonly Action[]>([
   ['viewer', ['read', 'history']],

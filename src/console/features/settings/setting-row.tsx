@@ -1,5 +1,6 @@
 import { Pencil } from 'lucide-react';
 import type { ReactNode } from 'react';
+import type { Schemas } from '../../api/types.js';
 import { Form } from '../../forms/form.js';
 import { TextField } from '../../forms/inputs.js';
 import { useDraftForm } from '../../forms/use-draft-form.js';
@@ -9,15 +10,7 @@ import { Callout } from '../../ui/callout.js';
 import { DialogButton } from '../../ui/dialog-button.js';
 import { notify } from '../../ui/toasts.js';
 
-export interface Setting {
-  readonly key: string;
-  /** Null for a secret. */
-  readonly value: string | null;
-  readonly source: 'env' | 'saved' | 'default';
-  readonly live: boolean;
-  readonly description: string;
-  readonly warning?: string;
-}
+export type Setting = Schemas['SettingDto'];
 
 const SOURCES = {
   env: <Badge tone="warning">Environment</Badge>,

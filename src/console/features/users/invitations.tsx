@@ -1,7 +1,7 @@
 import { Link2, Send, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useRead } from '../../api/queries.js';
-import type { User } from '../../api/types.js';
+import type { User, Schemas } from '../../api/types.js';
 import { Form } from '../../forms/form.js';
 import { TextField } from '../../forms/inputs.js';
 import { chosenRoles, RoleChoice, rolesIn } from '../../forms/role-choice.js';
@@ -17,17 +17,10 @@ import { Table, type Column } from '../../ui/table.js';
 import { RelativeTime } from '../../ui/time.js';
 import { notify } from '../../ui/toasts.js';
 
-interface Invitation {
-  readonly id: string;
-  readonly email: string;
-  readonly roles: readonly string[];
-  readonly expires_at: string;
-}
+type Invitation = Schemas['InvitationDto'];
 
 /** `link` is null if it went by mail. */
-interface Sent {
-  readonly link: string | null;
-}
+type Sent = Schemas['ResetLinkDto'];
 
 /** Says that the mail is on its way or, where the server sends none, shows the link to pass on. */
 function useHandOver(label: string): (email: string, sent: Sent) => void {

@@ -4,6 +4,7 @@ import { useNavigate, useParams } from 'react-router';
 import { route } from '../../api/client.js';
 import { useRead } from '../../api/queries.js';
 import { useAction } from '../../api/use-action.js';
+import type { Schemas } from '../../api/types.js';
 import { PATHS } from '../../app/paths.js';
 import { formatCount, plural } from '../../lib/format.js';
 import { useWorkspace } from '../../session/workspace.js';
@@ -18,10 +19,7 @@ import { HealthBadge } from './health-badge.js';
 import { REFRESH_MS, type Webhook } from './model.js';
 import { EditWebhook, RotateSecret } from './webhook-forms.js';
 
-interface TestResult {
-  readonly success: boolean;
-  readonly message: string;
-}
+type TestResult = Schemas['WebhookTestDto'];
 
 export default function WebhookPage(): ReactNode {
   const { id = '' } = useParams();

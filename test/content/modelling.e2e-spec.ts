@@ -100,6 +100,25 @@ describe.each(ENGINES)('modelling on %s', (engine) => {
       await ok(suite.root.delete(url));
     });
 
+    it('of a component is told to a limited role only through the fields that it may see', async () => {
+      const [shown, masked] = [await component(), await component()];
+      const type = await define([one('shown', shown), one('masked', masked)]);
+      await define([one('shown', shown)]);
+      const rule = {
+        role: 'intern',
+        schema_name: type.name,
+        actions: ['read'],
+        field_mask: ['masked'],
+      };
+      await ok(suite.root.post('/api/admin/permissions', rule));
+      const intern = await suite.cms.addUser(suite.root, 'intern');
+
+      expect(await ok(intern.get(COMPONENTS))).toMatchObject([
+        { name: shown, used_by: { types: [type.name] } },
+      ]);
+      expect(await statusOf(intern.get(`${COMPONENTS}/${masked}`))).toBe(404);
+    });
+
     it('keeps format, single and preview_url where it leaves them out', async () => {
       const settings = { single: true, preview_url: 'https://example.com/{id}?token={token}' };
       const type = await define([html('body')], settings);
@@ -386,12 +405,15 @@ describe.each(ENGINES)('modelling on %s', (engine) => {
       });
       const items = [{ body: DIRTY }, { body: DIRTY }, { body: CLEAN }];
       const [id, binned, clean] = (await type.addMany(items)) as [string, string, string];
-      await ok(type.act(id, 'draft', { data: { body: DIRTY + DIRTY } }));
+      await ok(type.act(binned, 'draft', { data: { body: DIRTY + DIRTY } }));
+      await ok(type.delete(binned));
+      await expectConflict(type.change([html('body')]), /not sanitised, in a draft/);
+      await ok(type.act(binned, 'undelete'));
+      await ok(type.delete(`${binned}/draft`));
       await ok(type.delete(binned));
 
       await ok(type.change([html('body')]));
       expect((await type.data(id)).body).toBe(CLEAN);
-      expect((await type.data(id, '/draft')).body).toBe(CLEAN + CLEAN);
       expect(await revisionsOf(type, id)).toMatchObject([{ data: { body: DIRTY } }]);
       expect(await revisionsOf(type, clean)).toEqual([]);
       expect((await ok(restoreLast(type, id))).data.body).toBe(CLEAN);

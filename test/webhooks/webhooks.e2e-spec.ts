@@ -214,6 +214,19 @@ describe.each(ENGINES)('webhooks on %s', (engine) => {
     expect([full.old_data.cost, full.data.cost]).toEqual(['low', 'high']);
   });
 
+  it("leaves out a component's private fields too", async () => {
+    const fields = [field('title'), field('cost', 'text', { private: true })];
+    await ok(suite.root.post('/api/admin/components', { name: 'offer', fields }));
+    const type = await define([field('offer', 'component', { component: 'offer' })]);
+    const usual = await subscribe([type]);
+    const asking = await subscribe([type], { include_private: true });
+    const offer = { title: 'one', cost: 'low' };
+    await type.add({ offer });
+
+    expect((await usual.received(1))[0].data).toEqual({ offer: { title: 'one' } });
+    expect((await asking.received(1))[0].data).toEqual({ offer });
+  });
+
   it('stores a body once for all subscribers, and sends only so many bytes at a time', async () => {
     const type = await define([field('body', 'rich_text')]);
     const subscriber = await subscribe([type]);

@@ -9,6 +9,7 @@ import { assertVersion, type ExpectedVersions } from '../platform/http/versions.
 import { componentNamesOf, componentsIn } from './content-type.model.js';
 import type { Field, SavedComponent } from './content-type.model.js';
 import type { ComponentDto } from './content-types.dto.js';
+import { ContentTypesService } from './content-types.service.js';
 import type { Proposal } from './definition/definition-change.js';
 import { named, type Schema } from './definition/schema-plan.js';
 import { storedType } from './locales/localized-types.js';
@@ -20,16 +21,17 @@ export class ComponentsService {
   constructor(
     private readonly database: Database,
     private readonly writer: SchemaWriter,
+    private readonly types: ContentTypesService,
     private readonly stored: EntryRewrites,
   ) {}
 
-  async list({ tenantId }: CallerContext): Promise<ComponentDto[]> {
-    const schema = await this.writer.read(tenantId);
+  async list(context: CallerContext): Promise<ComponentDto[]> {
+    const schema = await this.shownTo(context);
     return schema.components.map((component) => toDto(component, schema));
   }
 
-  async get({ tenantId }: CallerContext, name: string): Promise<ComponentDto> {
-    const schema = await this.writer.read(tenantId);
+  async get(context: CallerContext, name: string): Promise<ComponentDto> {
+    const schema = await this.shownTo(context);
     return toDto(find(schema, name), schema);
   }
 
@@ -64,6 +66,19 @@ export class ComponentsService {
       }
       return count;
     });
+  }
+
+  /** A caller whom rules limit is told only of the components in the fields that they may see. */
+  private async shownTo(context: CallerContext): Promise<Schema> {
+    const schema = await this.writer.read(context.tenantId);
+    if (!context.rules) return schema;
+    const types = await this.types.list(context);
+    const used = componentsIn(types.flatMap(({ fields }) => fields));
+    return {
+      ...schema,
+      types,
+      components: schema.components.filter(({ name }) => named(used, name)),
+    };
   }
 }
 

@@ -43,6 +43,7 @@ import { SingleService } from './single/single.service.js';
 import { EntryRepository } from './storage/entry.repository.js';
 import { LinkRepository } from './storage/link.repository.js';
 import { ValueIndex } from './storage/value-index.js';
+import { DraftChecker } from './type-changes/draft-checker.js';
 import { EntryMigrator } from './type-changes/entry-migrator.js';
 import { EntryRewrites } from './type-changes/entry-rewrites.js';
 import { FieldRenamer } from './type-changes/field-renamer.js';
@@ -98,6 +99,7 @@ import { Slugs } from './writing/slugs.js';
     PrivateFiles,
     RelationsService,
     RevisionsService,
+    DraftChecker,
     EntryMigrator,
     EntryRewrites,
     FieldRenamer,

@@ -1,16 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
-import {
-  componentsIn,
-  isBelongsTo,
-  isRelation,
-  isValueField,
-} from '../../content-types/content-type.model.js';
+import { componentsIn, isBelongsTo, isRelation } from '../../content-types/content-type.model.js';
 import type { ContentType, Field } from '../../content-types/content-type.model.js';
 import type { Renaming } from '../../content-types/definition/definition-change.js';
 import { storedType } from '../../content-types/locales/localized-types.js';
-import { hasValue } from '../../content-types/values/json.js';
-import { ValueChecker } from '../../content-types/values/value-checker.js';
 import { Yielder } from '../../platform/yielder.js';
 import { STATUSES, type Author, type EntryInput } from '../entry.model.js';
 import { EntryIndex } from '../indexing/entry-index.js';
@@ -23,11 +16,11 @@ import { EntryRepository } from '../storage/entry.repository.js';
 import type { ValueRow } from '../storage/entry.tables.js';
 import { LinkRepository, entriesPerQuery } from '../storage/link.repository.js';
 import { ValueIndex, valueRows } from '../storage/value-index.js';
+import { DraftChecker } from './draft-checker.js';
 import { ChangeRefused, EntryChecker } from './entry-checker.js';
 import { EntryRewrites, type StoredData } from './entry-rewrites.js';
 import { FieldRenamer } from './field-renamer.js';
 import { IndexMigrator } from './index-migrator.js';
-import { DRAFT_DATA, StoredObjects } from './stored-objects.js';
 
 export interface Migration {
   author: Author;
@@ -58,7 +51,7 @@ export class EntryMigrator {
     private readonly links: LinkRepository,
     private readonly references: ValueReferences,
     private readonly revisions: RevisionRepository,
-    private readonly objects: StoredObjects,
+    private readonly draftChecker: DraftChecker,
     private readonly renamer: FieldRenamer,
     private readonly translations: TranslationMigrator,
   ) {}
@@ -109,8 +102,8 @@ export class EntryMigrator {
   private async migrateFields(type: ContentType, changed: Field[], author: Author): Promise<void> {
     if (changed.length === 0) return;
     await this.checkTargets(type, changed);
+    await this.draftChecker.assertClean(type, changed);
     const size = entriesPerQuery(changed.filter(isBelongsTo));
-    const htmlFields = changed.filter(holdsHtml);
     for (const status of STATUSES) {
       for await (const slice of this.rewrites.slices(type, changed, size, [status])) {
         const checked = await this.check(changed, slice, status === 'draft');
@@ -122,7 +115,6 @@ export class EntryMigrator {
           checked.filter(({ isChanged }) => isChanged),
         );
         await this.index(type, changed, checked);
-        if (htmlFields.length > 0) await this.sanitizeDrafts(htmlFields, slice);
       }
     }
   }
@@ -139,28 +131,6 @@ export class EntryMigrator {
       }
     }
     await this.entries.touch([...replaced.keys()]);
-  }
-
-  /** Publishing checks a draft, but a preview shows it before that. */
-  private sanitizeDrafts(fields: Field[], slice: Sized[]): Promise<void> {
-    const ids = slice.map(({ id }) => id);
-    return this.objects.rewrite(DRAFT_DATA, ids, async (object, id) => {
-      const members = splitMembers(object);
-      const checker = new ValueChecker(true);
-      for (const field of fields.filter(isValueField)) {
-        const json = members.get(field.name);
-        if (!hasValue(json)) continue;
-        const checked = await checker.checkStored(field, json);
-        if (checked.kind === 'accepted') members.set(field.name, checked.value);
-        else
-          throw new ChangeRefused(
-            field.name + (checked.path ?? ''),
-            `${checked.reason}, in a draft`,
-            id,
-          );
-      }
-      return checker.hasSanitized ? joinMembers(members) : undefined;
-    });
   }
 
   private async checkTargets(type: ContentType, fields: Field[]): Promise<void> {
@@ -229,11 +199,6 @@ function* dataOf(entries: CheckedEntry[]): Generator<StoredData> {
   for (const { id, values } of entries) yield { id, data: joinMembers(values) };
 }
 
-const holdsHtml = (field: Field): boolean =>
-  [field, ...componentsIn([field]).flatMap(({ fields }) => fields)].some(
-    (each) => isValueField(each) && each.format === 'html',
-  );
-
 /** The fields of one definition that the other lacks, or whose values it holds to other rules. */
 function fieldsNotIn(type: ContentType, other: ContentType): Field[] {
   const others = new Map(other.fields.map((field) => [field.name, rulesOf(field)]));
@@ -243,7 +208,9 @@ function fieldsNotIn(type: ContentType, other: ContentType): Field[] {
 function rulesOf(field: Field): unknown {
   const own = (each: Field): object =>
     Object.fromEntries(
-      Object.entries(each).filter(([key]) => !['id', 'label', 'help', 'localized'].includes(key)),
+      Object.entries(each).filter(
+        ([key, value]) => value !== false && !['id', 'label', 'help', 'localized'].includes(key),
+      ),
     );
   return [own(field), componentsIn([field]).map(({ name, fields }) => [name, fields.map(own)])];
 }

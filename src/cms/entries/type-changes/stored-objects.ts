@@ -21,7 +21,7 @@ export const DRAFT_DATA: ObjectColumn = {
 
 type Row = Record<string, string | number>;
 
-/** Rewrites the objects that belong to some entries, however many and large they are. */
+/** Reads and rewrites the objects that belong to some entries, however many and large they are. */
 @Injectable()
 export class StoredObjects {
   constructor(private readonly database: Database) {}
@@ -30,13 +30,13 @@ export class StoredObjects {
   async rewrite(
     place: ObjectColumn,
     entryIds: string[],
-    change: (object: string, entryId: string) => Promise<string | undefined> | string | undefined,
+    change: (object: string, entryId: string) => string | undefined,
   ): Promise<void> {
     const yielder = new Yielder();
     for await (const rows of this.read(place, entryIds)) {
       const changed: Row[] = [];
       for (const row of rows) {
-        const object = await change(String(row.object), String(row[place.key[0]]));
+        const object = change(String(row.object), String(row[place.key[0]]));
         if (object !== undefined) changed.push({ ...row, object });
         await yielder.yieldIfDue();
       }
@@ -45,7 +45,7 @@ export class StoredObjects {
   }
 
   /** Asks for sizes first, so that each batch is bounded by its bytes. */
-  private async *read(place: ObjectColumn, entryIds: string[]): AsyncGenerator<Row[]> {
+  async *read(place: ObjectColumn, entryIds: string[]): AsyncGenerator<Row[]> {
     const key = sql.join(place.key.map((name) => sql.ref(name)));
     const select = async (
       what: RawBuilder<unknown>,

@@ -1,10 +1,11 @@
 import type { WebhookEvent } from '../../../shared/webhook-events.js';
 import { isBelongsTo, isRelation, privateNamesOf } from '../../content-types/content-type.model.js';
-import { STATUS, type ContentType } from '../../content-types/content-type.model.js';
+import { STATUS, componentsIn, type ContentType } from '../../content-types/content-type.model.js';
 import type { EntryEvent } from '../../entries/entry.events.js';
 import type { Links } from '../../entries/entry.model.js';
 import type { JsonText } from '../../entries/json/json-text.js';
 import { onlyMembers, splitMembers, withMembers } from '../../entries/json/members.js';
+import { withoutPrivateNested } from '../../entries/reading/entry-view.js';
 import { inGroupsOf } from '../../entries/storage/batches.js';
 import { entriesPerQuery, type LinkRepository } from '../../entries/storage/link.repository.js';
 
@@ -68,9 +69,16 @@ function withoutFalsePublish(notice: Notice): Notice {
 /** One notice for the listeners that get the type's private fields, and one for the others. */
 function byPrivacy(type: ContentType, notice: Notice): Notice[] {
   const hidden = privateNamesOf(type);
-  const getsAll = ({ includesPrivate }: Listener): boolean => includesPrivate || hidden.size === 0;
+  const isOpen = [type, ...componentsIn(type.fields)].every(
+    (each) => privateNamesOf(each).size === 0,
+  );
+  const getsAll = ({ includesPrivate }: Listener): boolean => includesPrivate || isOpen;
   const shown = (json: string | null): string | null =>
-    json && onlyMembers(json, (name) => !hidden.has(name));
+    json &&
+    withoutPrivateNested(
+      type,
+      onlyMembers(json, (name) => !hidden.has(name)),
+    );
   const { id, data, oldData, listeners } = notice;
   const [full, others] = [listeners.filter(getsAll), listeners.filter((each) => !getsAll(each))];
   return [

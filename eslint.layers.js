@@ -25,7 +25,7 @@ const LAYERS = {
     ['tenants'],
     ['auth', 'content-types+entries'],
     ['media', 'permissions', 'receipts', 'extensions'],
-    ['spreadsheets'],
+    ['spreadsheets', 'schema-files'],
     // These only listen, watch or describe, so no feature that writes knows them.
     ['audit', 'webhooks', 'cache', 'capture', 'idempotency-activity', 'overload', 'console'],
     ['metrics', 'openapi'],

@@ -23,6 +23,11 @@ switch (command.kind) {
     process.exitCode = await runTypes(command.args);
     break;
   }
+  case 'schema': {
+    const { runSchema } = await import('./cms/cli/schema.js');
+    process.exitCode = await runSchema(command.args);
+    break;
+  }
   case 'help':
     console.log(USAGE);
     break;

@@ -20,6 +20,7 @@ import { UnknownRouteModule } from '../platform/http/unknown-route.module.js';
 import { PlatformModule } from '../platform/platform.module.js';
 import { RateLimitModule } from '../rate-limit/rate-limit.module.js';
 import { cmsIdempotencyOptions } from '../receipts/idempotency-options.js';
+import { SchemaFilesModule } from '../schema-files/schema-files.module.js';
 import { SettingsModule } from '../settings/settings.module.js';
 import { SpreadsheetsModule } from '../spreadsheets/spreadsheets.module.js';
 import { TenantsModule } from '../tenants/tenants.module.js';
@@ -43,6 +44,7 @@ import { RestoreCheck } from './restore-check.js';
     ApiKeysModule,
     ContentTypesModule,
     PermissionsModule,
+    SchemaFilesModule,
     MediaRecordsModule,
     whenEnabled('media', MediaModule),
     SettingsModule,

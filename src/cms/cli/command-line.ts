@@ -9,7 +9,7 @@ export type Task =
 export type Command =
   | Task
   | { readonly kind: 'serve' | 'help' | 'version' }
-  | { readonly kind: 'types'; readonly args: string[] }
+  | { readonly kind: 'types' | 'schema'; readonly args: string[] }
   | { readonly kind: 'invalid'; readonly problem: string };
 
 export const USAGE = `Onceward: a headless CMS in which a write with an Idempotency-Key runs once.
@@ -20,6 +20,8 @@ Usage:
   onceward reset-password [email]  Give a user a new password, which is asked for, or
                                    read from standard input. Without an email, the
                                    user is the only super admin
+  onceward schema --help           Keep types, components, locales and access rules
+                                   in files, and apply them to another server
   onceward backup <file>           Copy the SQLite database and its media files,
                                    also while they are in use
   onceward copy --to <URL>         Copy the SQLite database of a stopped server into
@@ -44,7 +46,8 @@ const OPTIONS = {
 
 /** No message repeats an option's value, which may hold a password. */
 export function parseCommand(args: string[]): Command {
-  if (args[0] === 'types') return { kind: 'types', args: args.slice(1) };
+  const [first, ...rest] = args;
+  if (first === 'types' || first === 'schema') return { kind: first, args: rest };
   const { values, positionals, tokens } = parseArgs({
     args,
     options: OPTIONS,

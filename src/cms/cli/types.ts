@@ -1,9 +1,11 @@
 import { existsSync } from 'node:fs';
-import { readdir, readFile, writeFile } from 'node:fs/promises';
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { ApiError, createClient, GaveUpError } from '../../client/index.js';
 import { messageOf } from '../platform/errors/boot.error.js';
+import { LOCALES_FILE } from '../schema-files/file-paths.js';
+import { SchemaFolder } from './schema-folder.js';
 import { typesSource, type Described, type Schema } from './types-source.js';
 
 const USAGE = `Writes the Types of createClient<Types>() from @onceward/client.
@@ -71,25 +73,14 @@ async function readServer(url: string, token?: string, tenant?: string): Promise
 
 async function readFolder(folder: string): Promise<Schema> {
   if (!existsSync(join(folder, 'types'))) throw new Error(`${folder} has no folder named types`);
-  const definitionsIn = async (name: string): Promise<Described[]> => {
-    const files = existsSync(join(folder, name)) ? await readdir(join(folder, name)) : [];
-    const paths = files
-      .filter((file) => file.endsWith('.json'))
-      .map((file) => join(folder, name, file));
-    return Promise.all(paths.map((path) => readJson<Described>(path)));
-  };
-  const locales = join(folder, 'locales.json');
+  const files = await new SchemaFolder(folder).read();
+  const definitionsIn = (name: string): Described[] =>
+    Object.keys(files)
+      .filter((path) => path.startsWith(`${name}/`))
+      .map((path) => files[path] as Described);
   return {
-    types: await definitionsIn('types'),
-    components: await definitionsIn('components'),
-    locales: existsSync(locales) ? (await readJson<Locales>(locales)).enabled_locales : undefined,
+    types: definitionsIn('types'),
+    components: definitionsIn('components'),
+    locales: (files[LOCALES_FILE] as Locales | undefined)?.enabled_locales,
   };
-}
-
-async function readJson<T>(path: string): Promise<T> {
-  try {
-    return JSON.parse(new TextDecoder().decode(await readFile(path))) as T;
-  } catch (cause) {
-    throw new Error(`${path} can't be read: ${messageOf(cause)}`, { cause });
-  }
 }

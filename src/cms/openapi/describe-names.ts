@@ -5,7 +5,11 @@ import { isContentApi, type Route } from './operations.js';
 export const TAGS: readonly (readonly [name: string, paths: RegExp, description: string])[] = [
   ['Content API', /^\/api\/v1\//, 'Entries, for applications. It has a port of its own.'],
   ['Sign-in', /^\/api\/admin\/(setup|auth)\b/, 'First-run setup, and sessions.'],
-  ['Content types', /^\/api\/admin\/(schemas|components)\b/, 'The fields that entries have.'],
+  [
+    'Content types',
+    /^\/api\/admin\/(schemas|components|schema-files)\b/,
+    'The fields that entries have.',
+  ],
   [
     'Entries',
     /^\/api\/admin\/(entries|imports|batch)\b/,

@@ -8,5 +8,6 @@ import { PermissionsService } from './permissions.service.js';
   imports: [CatalogModule, RolesModule],
   controllers: [PermissionsController],
   providers: [PermissionsService],
+  exports: [PermissionsService],
 })
 export class PermissionsModule {}

@@ -295,12 +295,18 @@ const newComponent = (t: Tenant) => ({
 });
 const toComponent = toNew('components', newComponent);
 
+const schemaFiles = (t: Tenant) => ({ files: { 'components/part.json': newComponent(t) } });
+
 const CONTENT_TYPES: Route[] = [
   route('GET /api/admin/localization/locales', 'viewer', 200),
   route('PUT /api/admin/localization/locales', 'admin', 200, () => ({
     query: { discard_translations: 'false' },
     body: { default_locale: 'en', enabled_locales: ['en', 'fr'], fallback_chain: ['fr'] },
   })),
+  route('GET /api/admin/schema-files', 'admin', 200),
+  route('POST /api/admin/schema-files/diff', 'admin', 200, posting(schemaFiles)),
+  // Refused since it would remove the tenant's types. test/content has files that are applied.
+  route('POST /api/admin/schema-files/apply', 'admin', 428, posting(schemaFiles)),
   route('GET /api/admin/components', 'viewer', 200),
   route('POST /api/admin/components', 'admin', 200, posting(newComponent)),
   owned('GET /api/admin/components/:name', 'viewer', 200, toComponent),

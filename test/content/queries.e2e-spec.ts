@@ -5,7 +5,7 @@ import { CompiledQuery } from 'kysely';
 import { WriteEvents } from '../../src/cms/platform/events/write-events.js';
 import { ContentTypesModule } from '../../src/cms/content-types/content-types.module.js';
 import { ContentTypesService } from '../../src/cms/content-types/content-types.service.js';
-import { DefinitionPipe } from '../../src/cms/content-types/definition/definition.pipe.js';
+import { readType } from '../../src/cms/content-types/definition/definition.pipe.js';
 import { encodeCursor } from '../../src/cms/entries/input/cursor.js';
 import { EntryReader } from '../../src/cms/entries/reading/entry-reader.js';
 import { EntryCreator } from '../../src/cms/entries/writing/entry-creator.js';
@@ -48,14 +48,7 @@ describe.each(ENGINES)('the queries behind entries on %s', (engine) => {
   const define = async (name: string, fields: any[]) =>
     app
       .get(ContentTypesService)
-      .define(
-        admin,
-        await new DefinitionPipe().transform({ name, fields, with_soft_delete: true }),
-        {
-          versions: undefined,
-          mustBeNew: false,
-        },
-      );
+      .define(admin, await readType({ name, fields, with_soft_delete: true }));
   const page = (query: object, filters = {}) =>
     app.get(EntryReader).page(admin, 'post', query, filters);
 

@@ -13,7 +13,7 @@ const WRITES = ROUTES.filter(
 );
 
 /** As the route table calls them, these change nothing, and so leave only their receipt. */
-const UNAUDITED = /\/(test|retry|retry-dead|replay|preview)$/;
+const UNAUDITED = /\/(test|retry|retry-dead|replay|preview|diff|apply)$/;
 
 /** Makes the database refuse the receipt of any key that starts with `doomed`. */
 const DOOM = {

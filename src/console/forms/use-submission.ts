@@ -70,7 +70,14 @@ export function useSubmission<Values extends FieldValues>(
       requestAnimationFrame(() => focusFirstError(element));
     const others = errors.filter((each) => !placed.includes(each));
     if (errors.length === 0) setProblem(describeError(error));
-    else setProblem(others.map(withPlace).join(' ') || undefined);
+    else
+      setProblem(
+        others
+          .map((each) =>
+            parts.includes(each) ? describeAtPlace(each) : describeError(each.message),
+          )
+          .join(' ') || undefined,
+      );
   };
 
   const onSubmit = (event: SyntheticEvent<HTMLFormElement>): void => {
@@ -96,8 +103,7 @@ const withoutName = (message: string, field: string): string =>
   message.startsWith(`${field} `) ? `This${message.slice(field.length)}` : message;
 
 /** "body.2.image is required" reads better as "Body › 3 › Image is required". */
-function withPlace({ input, field, message }: FieldError & { input: string }): string {
-  if (!isPartName(input)) return describeError(message);
+export function describeAtPlace({ field, message }: FieldError): string {
   const steps = field
     .split('.')
     .map((step) => (/^\d+$/.test(step) ? Number(step) + 1 : humanize(step)));

@@ -1,5 +1,6 @@
 import type { Extensions } from '@tiptap/core';
 import { Image } from '@tiptap/extension-image';
+import { Paragraph } from '@tiptap/extension-paragraph';
 import { Table, TableKit } from '@tiptap/extension-table';
 import { ReactNodeViewRenderer } from '@tiptap/react';
 import { StarterKit } from '@tiptap/starter-kit';
@@ -23,6 +24,16 @@ const LibraryImage = Image.extend({
   HTMLAttributes: { loading: 'lazy' },
 });
 
+/** Tiptap escapes no start of a line, so in Markdown "1984. A year" would become a list. */
+const LiteralParagraph = Paragraph.extend({
+  renderMarkdown(...given) {
+    return (this.parent?.(...given) ?? '')
+      .replace(/^[ \t]+/gm, '')
+      .replace(/^(?=(#{1,6}|[-+])(\s|$)|[-=]+\s*$)/gm, '\\')
+      .replace(/^(\d+)(?=[.)](\s|$))/gm, '$1\\');
+  },
+});
+
 /** Tiptap's own table writes its column widths into the HTML, and those are the site's to choose. */
 const PlainTable = Table.extend({
   renderHTML: () => ['table', ['tbody', 0]],
@@ -30,6 +41,7 @@ const PlainTable = Table.extend({
 
 const extensionsFor = (format: TextFormat): Extensions => [
   StarterKit.configure({
+    paragraph: false,
     underline: format === 'html' ? {} : false,
     link: {
       openOnClick: false,
@@ -37,6 +49,7 @@ const extensionsFor = (format: TextFormat): Extensions => [
       HTMLAttributes: { target: null, rel: null },
     },
   }),
+  LiteralParagraph,
   LibraryImage,
   PlainTable,
   TableKit.configure({ table: false }),

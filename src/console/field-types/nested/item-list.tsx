@@ -17,6 +17,9 @@ import { usePartErrors, type ControlProps, type Part } from '../../forms/field.j
 import { newKey } from '../../lib/new-key.js';
 import { Button, IconButton } from '../../ui/button.js';
 
+/** A longer list starts collapsed, as an outline. */
+const MAX_OPEN = 5;
+
 interface ItemListProps extends Pick<ControlProps, 'name' | 'ref'> {
   readonly items: readonly string[];
   readonly onChange: (items: readonly string[]) => void;
@@ -39,8 +42,8 @@ interface Row {
 /** An ordered list whose items are added, moved, duplicated, collapsed and removed. */
 export function ItemList({ ref, ...props }: ItemListProps): ReactNode {
   const { name, items, additions, readOnly, kindOf, summaryOf } = props;
-  const [keys, setKeys] = useState<readonly string[]>([]);
-  const [collapsed, setCollapsed] = useState<readonly string[]>([]);
+  const [keys, setKeys] = useState(() => items.map(newKey));
+  const [collapsed, setCollapsed] = useState(summaryOf && keys.length > MAX_OPEN ? keys : []);
   const [last, setLast] = useState<{ news: string; removed?: Row & { at: number } }>();
   const [dragged, setDragged] = useState<{ from: number; to: number }>();
   const list = useRef<HTMLOListElement>(null);
@@ -81,8 +84,10 @@ export function ItemList({ ref, ...props }: ItemListProps): ReactNode {
     event.preventDefault();
     // An editor under the pointer would take the drop for text.
     event.stopPropagation();
-    if (event.type === 'drop') move(dragged.from, to);
-    else if (dragged.to !== to) setDragged({ ...dragged, to });
+    if (event.type === 'drop') {
+      move(dragged.from, to);
+      setDragged(undefined);
+    } else if (dragged.to !== to) setDragged({ ...dragged, to });
   };
 
   const allCollapsed = rows.every(({ key }) => collapsed.includes(key));
@@ -117,7 +122,11 @@ export function ItemList({ ref, ...props }: ItemListProps): ReactNode {
                     className="item-grip"
                     title="Drag to move"
                     draggable
-                    onDragStart={() => setDragged({ from: at, to: at })}
+                    onDragStart={({ dataTransfer }) => {
+                      // Some browsers start no drag that carries no data.
+                      dataTransfer.setData('application/x-list-item', title);
+                      setDragged({ from: at, to: at });
+                    }}
                     onDragEnd={() => setDragged(undefined)}
                   >
                     <GripVertical />

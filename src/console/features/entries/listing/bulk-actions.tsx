@@ -5,6 +5,7 @@ import type { Api } from '../../../api/client.js';
 import { describeError } from '../../../api/errors.js';
 import { hasStatus, ifMatch, unlessNotFound } from '../../../api/http.js';
 import type { ContentType, Entry } from '../../../api/types.js';
+import { describeAtPlace } from '../../../forms/use-submission.js';
 import { localeName, plural } from '../../../lib/format.js';
 import { useWorkspace } from '../../../session/workspace.js';
 import { Button, IconButton } from '../../../ui/button.js';
@@ -179,7 +180,8 @@ function BulkQuestion(
         selection.set([entry], false);
       } catch (error) {
         if (hasStatus(error, 0) || hasStatus(error, 401)) throw error;
-        refusals.push([entryTitle(type, entry), describeError(error)]);
+        const reasons = hasStatus(error, 422) ? error.fieldErrors.map(describeAtPlace) : [];
+        refusals.push([entryTitle(type, entry), reasons.join(' ') || describeError(error)]);
       }
     }
     return refusals;

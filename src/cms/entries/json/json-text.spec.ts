@@ -39,7 +39,7 @@ describe('stored JSON, as text', () => {
       fc.property(data, value, (object, more) => {
         const raw = new JsonText(text(object));
         const added = [
-          ['x', JsonText.of([raw, more])],
+          ['x', JsonText.fromItems([raw, JsonText.of(more)])],
           ['y', JsonText.of(undefined)],
         ] as const;
         const whole = JsonText.fromMembers([...splitMembers(text(object)), ...added]);

@@ -49,6 +49,16 @@ export class JsonText {
     return new JsonText(pieces);
   }
 
+  static fromItems(items: readonly JsonText[]): JsonText {
+    const pieces = ['['];
+    for (const [at, item] of items.entries()) {
+      if (at > 0) pieces.push(',');
+      for (const piece of item.pieces) pieces.push(piece);
+    }
+    pieces.push(']');
+    return new JsonText(pieces);
+  }
+
   toString(): string {
     return this.pieces.join('');
   }

@@ -14,7 +14,7 @@ import { MediaLibrary } from '../media/media-library.js';
 import { RelatedEntries } from '../search/related-entries.js';
 import type { Sized } from '../storage/batches.js';
 import { EntryPresenter, type Shown } from './entry-presenter.js';
-import { PopulatedSize } from './read-budget.js';
+import { MAX_ITEMS, PopulatedSize } from './read-budget.js';
 import type { Reading } from './reading.js';
 
 /** An entry whose `data` is being filled in. */
@@ -80,7 +80,7 @@ export class Populator {
 
   private async fillLinks(job: Job, nodes: Node[], links: PopulatedLinks): Promise<void> {
     const { field, level } = links;
-    const targetsOf = await this.targetsByOwner(job, nodes, links);
+    const targetsOf = await this.targetsByOwner(nodes, links);
     const uses = new Uses();
     for (const { dto, times } of nodes) {
       for (const { id } of targetsOf.get(dto.id) ?? []) uses.add(id, times);
@@ -91,12 +91,11 @@ export class Populator {
       const found = (targetsOf.get(dto.id) ?? []).flatMap(
         ({ id }) => texts.get(id) ?? withheld(job.reading.context, id) ?? [],
       );
-      members.set(field.name, JsonText.of(isOne ? found[0] : found));
+      members.set(field.name, isOne ? (found[0] ?? 'null') : JsonText.fromItems(found));
     });
   }
 
   private async targetsByOwner(
-    { size }: Job,
     nodes: Node[],
     { field, level: { target } }: PopulatedLinks,
   ): Promise<Map<string, Sized[]>> {
@@ -109,7 +108,7 @@ export class Populator {
       if (!ids && !isBelongsTo(field)) unknown.push(dto.id);
     }
     // One link more than is allowed gets the request refused.
-    const limit = Math.min(size.itemsLeft, unknown.length * MAX_LINKS) + 1;
+    const limit = (unknown.length === 1 ? MAX_LINKS : MAX_ITEMS) + 1;
     for (const link of await this.related.links(unknown, new Map([[field, target]]), limit)) {
       if ((byOwner.get(link.owner)?.push(link) ?? 0) > MAX_LINKS)
         throw tooLong(field.name, link.owner);

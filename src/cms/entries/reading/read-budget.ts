@@ -11,7 +11,7 @@ const SHARED_BYTES = 32 * 2 ** 20;
 const SMALL_BYTES = 256 * 1024;
 
 /** The entries and files that one response may pull in. Each `belongs_to` id in them counts too. */
-const MAX_ITEMS = 100_000;
+export const MAX_ITEMS = 100_000;
 /** About what an entry takes besides its data, and what each of its `belongs_to` fields adds. */
 const BYTES_PER_ENTRY = 256;
 const BYTES_PER_ID = 48;
@@ -59,13 +59,9 @@ export class PopulatedSize {
     private readonly reserve: Reserve,
   ) {}
 
-  get itemsLeft(): number {
-    return MAX_ITEMS - this.items;
-  }
-
   /** Throws if so many more would be too many. */
   assertRoomFor(items: number): void {
-    if (items > this.itemsLeft)
+    if (this.items + items > MAX_ITEMS)
       throw this.refusal(`${MAX_ITEMS.toLocaleString('en')} entries and files`);
   }
 

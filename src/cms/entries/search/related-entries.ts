@@ -35,7 +35,8 @@ export class RelatedEntries {
   /**
    * The links of these entries that lead into each field's scope, by one query. They are in
    * their stored order or, for the other side of a relation, newest first.
-   * If it gives `limit` of them, they are any of a larger number.
+   * If it gives `limit` of them, they are any of a larger number. The limit is written into the
+   * statement, or PostgreSQL would plan it anew each time, so use only a few different ones.
    */
   async links(
     ownerIds: string[],
@@ -51,7 +52,7 @@ export class RelatedEntries {
       ownerIds.length * ([...scopes.keys()].every(isBelongsTo) ? scopes.size : MAX_LINKS);
     const links = await this.rowsOf<SizedLink & { position: number }>(
       sql`select * from (${sql.join(selects, sql` union all `)} ${this.dialect.fence}) as link
-        where bytes is not null ${limit === Infinity ? sql`` : sql`limit ${limit}`}`,
+        where bytes is not null ${limit === Infinity ? sql`` : sql`limit ${sql.lit(limit)}`}`,
       most <= BATCH_ITEMS,
     );
     const byAge = [...scopes.keys()].some((field) => 'via' in field) ? -1 : 1;

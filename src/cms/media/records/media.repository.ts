@@ -171,5 +171,9 @@ function toRow(tenantId: string, file: MediaRecord): PlainRow {
 
 function toMedia(row: PlainRow): MediaDto {
   const url = `/api/v1/media/${row.id}/${encodeURIComponent(row.filename)}`;
-  return { ...commonOf(row), has_sizes: row.has_sizes === 1, public: row.is_public === 1, url };
+  return Object.assign(commonOf(row), {
+    has_sizes: row.has_sizes === 1,
+    public: row.is_public === 1,
+    url,
+  });
 }

@@ -63,10 +63,11 @@ const tagNumber = fc.nat(TAGS - 1);
 const tagNumbers = fc.uniqueArray(tagNumber, { maxLength: 3 });
 
 function filterOn(path: string, value: fc.Arbitrary<any>, more: string[]): fc.Arbitrary<Filter> {
-  return fc.constantFrom('eq', 'ne', 'in', 'null', ...more).chain((operator) => {
+  return fc.constantFrom('eq', 'ne', 'in', 'nin', 'null', ...more).chain((operator) => {
     const part = value.map((whole) => [...String(whole)].slice(1, 4).join('').toUpperCase());
-    const one = { null: fc.boolean(), contains: part }[operator] ?? value;
-    const given = fc.array(one, { minLength: 1, maxLength: operator === 'in' ? 3 : 1 });
+    const start = value.map((whole) => [...String(whole)].slice(0, 3).join('').toUpperCase());
+    const one = { null: fc.boolean(), contains: part, starts_with: start }[operator] ?? value;
+    const given = fc.array(one, { minLength: 1, maxLength: /^n?in$/.test(operator) ? 3 : 1 });
     return given.map((values) => ({ path, operator, values }));
   });
 }
@@ -79,7 +80,7 @@ function queries(posts: Row[], tags: Row[]): fc.Arbitrary<Query> {
     const [type, value] = VALUES[path.split('.').at(-1)!]!;
     if (type === 'boolean') return filterOn(path, value, []);
     if (type === 'datetime') return filterOn(path, fc.oneof(value, day), range);
-    return filterOn(path, value, type === 'text' ? [...range, 'contains'] : range);
+    return filterOn(path, value, type === 'text' ? [...range, 'contains', 'starts_with'] : range);
   };
   const own = Object.keys(VALUES).filter((name) => name !== 'body');
   const filter = fc.oneof(
@@ -93,11 +94,15 @@ function queries(posts: Row[], tags: Row[]): fc.Arbitrary<Query> {
   );
   const terms = (maxLength: number) =>
     fc.uniqueArray(term, { maxLength, selector: ([, name]) => name });
-  return fc.record({
-    filters: fc.uniqueArray(filter, {
+  const filters = (minLength: number) =>
+    fc.uniqueArray(filter, {
+      minLength,
       maxLength: 2,
       selector: (each) => each.path + each.operator,
-    }),
+    });
+  return fc.record({
+    filters: filters(0),
+    or: fc.oneof(fc.constant([]), fc.array(filters(1), { maxLength: 3 })),
     sort: fc.oneof(terms(1), terms(3)).map((all) => all.map((parts) => parts.join(''))),
     words: fc.oneof(
       fc.constant([]),
@@ -112,10 +117,14 @@ function queries(posts: Row[], tags: Row[]): fc.Arbitrary<Query> {
   });
 }
 
-function parametersOf({ filters, sort, words, states }: Query) {
+function parametersOf({ filters, or, sort, words, states }: Query) {
   const parameters = new URLSearchParams({ sort: sort.join(), q: words.join(' ') });
-  for (const { path, operator, values } of filters) {
-    for (const value of values) parameters.append(`filters[${path}][${operator}]`, String(value));
+  for (const [at, group] of [filters, ...or].entries()) {
+    const prefix = at === 0 ? 'filters' : `filters[or][${at}]`;
+    for (const { path, operator, values } of group) {
+      for (const value of values)
+        parameters.append(`${prefix}[${path}][${operator}]`, String(value));
+    }
   }
   for (const state of states) {
     if (state === 'deleted') parameters.append('filters[_deleted]', 'true');

@@ -15,6 +15,8 @@ export interface Filter {
 
 export interface Query {
   filters: Filter[];
+  /** If there are any, all the filters of one must hold. */
+  or: Filter[][];
   sort: string[];
   words: string[];
   states: Row['state'][];
@@ -42,6 +44,8 @@ function holds(name: string, value: any, { operator, values }: Filter): boolean 
       return true;
     case 'contains':
       return value.toLowerCase().includes(values[0].toLowerCase());
+    case 'starts_with':
+      return value.toLowerCase().startsWith(values[0].toLowerCase());
     case 'lt':
       return compare(name, value, values[0]) < 0;
     case 'lte':
@@ -64,7 +68,8 @@ function meets(row: Row, filter: Filter): boolean {
     ? own.filter(({ state }) => state !== 'deleted').map((target) => target.values[second ?? 'id'])
     : [own];
   const found = values.some((value) => value != null && holds(second ?? first, value, filter));
-  const isDenied = filter.operator === 'ne' || (filter.operator === 'null' && filter.values[0]);
+  const isDenied =
+    ['ne', 'nin'].includes(filter.operator) || (filter.operator === 'null' && filter.values[0]);
   return isDenied ? !found : found;
 }
 
@@ -102,6 +107,10 @@ export function answerTo(query: Query, rows: Row[]): string[] {
   return rows
     .filter((row) => query.states.includes(row.state))
     .filter((row) => query.filters.every((filter) => meets(row, filter)))
+    .filter(
+      (row) =>
+        query.or.length === 0 || query.or.some((all) => all.every((filter) => meets(row, filter))),
+    )
     .filter((row) => query.words.length === 0 || hasAll(allWords(row), query.words))
     .sort((a, b) => inOrder(query, a, b))
     .map(({ id }) => id);

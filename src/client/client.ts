@@ -1,6 +1,13 @@
 import { ApiError } from './api-error.js';
 import { Entries, type WriteOptions } from './entries.js';
-import type { AnyTypes, MediaFile, NameIn, Operation, ResultOf } from './entry-types.js';
+import type {
+  AnyTypes,
+  MediaFile,
+  NameIn,
+  OnlyKnownFields,
+  Operation,
+  ResultOf,
+} from './entry-types.js';
 import { createSender, type OnceFetchOptions, type OnceInit } from './once-fetch.js';
 import { toSearch } from './query.js';
 
@@ -60,7 +67,8 @@ export class Client<T extends AnyTypes = AnyTypes> {
 
   /** Runs up to 100 operations, all or none. `$0.id` stands for the id that the first one has made. */
   async batch<const Operations extends readonly Operation<T>[]>(
-    operations: Operations,
+    operations: Operations &
+      NoInfer<{ [Index in keyof Operations]: OnlyKnownFields<T, Operations[Index]> }>,
     options?: Omit<WriteOptions, 'locale'>,
   ): Promise<{ -readonly [Index in keyof Operations]: ResultOf<T, Operations[Index]> }> {
     const request = { ...options, method: 'POST', body: { operations } };

@@ -212,3 +212,11 @@ export type ResultOf<T extends AnyTypes, One> = One extends { op: 'delete' }
   : One extends { type: infer Name extends NameIn<T> }
     ? Entry<T, Name>
     : never;
+
+/** TypeScript doesn't look for unknown members in a value whose type it infers. */
+export type OnlyKnownFields<T extends AnyTypes, One> = One extends {
+  type: infer Name extends NameIn<T>;
+  data: infer Sent;
+}
+  ? { data: Record<Exclude<keyof Sent, keyof FieldsOf<T, Name>>, never> }
+  : unknown;

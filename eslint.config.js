@@ -9,7 +9,8 @@ export default defineConfig(
   globalIgnores([
     '**/dist',
     'release',
-    'coverage', 'src/console/api/generated.d.ts',
+    'coverage',
+    'src/console/api/generated.d.ts',
     'data',
     'bench/dbos',
     'bench/strapi',

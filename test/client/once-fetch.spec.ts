@@ -52,10 +52,13 @@ describe('createOnceFetch', () => {
     expect([...keys()]).toEqual([expect.stringMatching(/^\w{32}$/)]);
   });
 
-  it.each([400, 401, 409, 422, 501, 429])('takes %i as final, the last as a replay', async (status) => {
-    script([status, { 'idempotency-replayed': `${status === 429}` }]);
-    expect([(await post()).status, seen.length]).toEqual([status, 1]);
-  });
+  it.each([400, 401, 409, 422, 501, 429])(
+    'takes %i as final, the last as a replay',
+    async (status) => {
+      script([status, { 'idempotency-replayed': `${status === 429}` }]);
+      expect([(await post()).status, seen.length]).toEqual([status, 1]);
+    },
+  );
 
   it('gives each write a key of its own, keeps a given one, and sends none with a read', async () => {
     script();

@@ -5,12 +5,17 @@ import openapiTS, { astToString } from 'openapi-typescript';
 import { ok } from '../support/api-client.js';
 import { CmsProcess } from '../support/cms-process.js';
 
-export const API_TYPES = fileURLToPath(new URL('../../src/console/api/generated.d.ts', import.meta.url));
+export const API_TYPES = fileURLToPath(
+  new URL('../../src/console/api/generated.d.ts', import.meta.url),
+);
 
 /** Only the schemas, and no comments, so that the file changes only when a shape does. */
 export async function apiTypesOf({ openapi, info, components: { schemas } }: any) {
   const options = { immutable: true, alphabetize: true, defaultNonNullable: false };
-  const nodes = await openapiTS(structuredClone({ openapi, info, components: { schemas } }), options);
+  const nodes = await openapiTS(
+    structuredClone({ openapi, info, components: { schemas } }),
+    options,
+  );
   const source = astToString(nodes, { formatOptions: { removeComments: true } });
   return `// Written by "npm run api:types" from the server's OpenAPI document.\n${source}`;
 }

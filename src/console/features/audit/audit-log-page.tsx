@@ -14,11 +14,6 @@ import type { Column } from '../../ui/table.js';
 import { TurnedOff } from '../../ui/turned-off.js';
 import { AuditFilters, FILTERS, toQuery } from './audit-filters.js';
 
-interface Change {
-  readonly from: unknown;
-  readonly to: unknown;
-}
-
 type AuditRow = Schemas['AuditRecordDto'];
 
 const COLUMNS: Column<AuditRow>[] = [

@@ -8,7 +8,7 @@ import { Callout } from '../../ui/callout.js';
 import { ConfirmButton } from '../../ui/confirm.js';
 import { Card } from '../../ui/page.js';
 import { Comparison } from './comparison.js';
-import { CAPTURES, type Answer, type Capture, type Diff } from './model.js';
+import { CAPTURES, type Capture } from './model.js';
 
 type Result = Schemas['ReplayResultDto'];
 

@@ -1,5 +1,4 @@
 import type { Schemas } from '../../api/types.js';
-import type { WebhookEvent } from '../../../shared/webhook-events.js';
 
 export const REFRESH_MS = 3000;
 

@@ -673,6 +673,24 @@ export interface components {
                 readonly [key: string]: unknown;
             };
         };
+        readonly SchemaChangeDto: {
+            readonly action: "add" | "remove" | "change" | "rename";
+            readonly description: string;
+            readonly file: string;
+        };
+        readonly SchemaChangesDto: {
+            readonly changes: readonly components["schemas"]["SchemaChangeDto"][];
+        };
+        readonly SchemaDiffDto: {
+            readonly changes: readonly components["schemas"]["SchemaChangeDto"][];
+            readonly plan: string;
+            readonly refusals: readonly string[];
+        };
+        readonly SchemaFilesDto: {
+            readonly files: {
+                readonly [key: string]: unknown;
+            };
+        };
         readonly SentInvitationDto: {
             readonly created_at: string;
             readonly email: string;

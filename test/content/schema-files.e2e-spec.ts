@@ -181,7 +181,7 @@ describe.each(ENGINES)('schema as code on %s', (engine) => {
       'components/c.json: fields.0.field_type',
       'access-rules.json: 0.schema_name',
       'access-rules.json: 0.actions',
-      'notes.json: path',
+      'files',
     ]);
   });
 

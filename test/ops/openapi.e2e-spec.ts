@@ -108,6 +108,13 @@ describe('the API reference', () => {
     await ok(call('POST /api/admin/auth/login', credentials));
     await ok(call('POST /api/v1/auth/token', credentials));
     await ok(call('POST /api/admin/schemas', { name: 'post', fields, with_draft_publish: true }));
+    await ok(call('POST /api/admin/components', { name: 'post', fields }));
+    values.type = 'home';
+    await ok(call('POST /api/admin/schemas', { name: 'home', fields: [], single: true }));
+    await ok(call('PUT /api/v1/content/{type}/single', { data: {} }));
+    await ok(call('GET /api/v1/content/{type}/single'));
+    values.type = 'post';
+    await ok(call('POST /api/admin/schema-files/diff', { files: { 'locales.json': {} } }));
     await ok(call('POST /api/admin/api-keys', { name: 'site', roles: ['viewer'] }));
     await ok(call('PUT /api/admin/config', { values: { IDEMPOTENCY_LOCK_TTL: '1m' } }));
     await ok(call('POST /api/v1/content/{type}/bulk', { items: [A_POST.data] }));
@@ -122,7 +129,9 @@ describe('the API reference', () => {
     expect((await call('POST /api/v1/batch', { operations: [remove] })).status).toBe(404);
 
     const reads = [...operations.keys()].filter((name) =>
-      /^GET \/api(?!.*((tenants|media|webhooks|request-captures)\/|metrics))/.test(name),
+      /^GET \/api(?!.*((tenants|media|webhooks|request-captures|imports)\/|metrics|single|export))/.test(
+        name,
+      ),
     );
     const uploaded = await ok(upload(suite.root, [file('a.txt', 'a')]));
     await strand(suite.database, 'unfinished', ['mail']);

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { messageOf } from '../platform/errors/boot.error.js';
-import { DEFINITION_FILE, DEFINITION_FOLDERS } from '../schema-files/file-paths.js';
+import { DEFINITION_FOLDERS, isSchemaFile } from '../schema-files/file-paths.js';
 import { LOCALES_FILE, RULES_FILE, type Files } from '../schema-files/file-paths.js';
 
 const PLANS = '.plans';
@@ -24,9 +24,7 @@ export class SchemaFolder {
 
   /** Also deletes the definitions that `files` lacks, and gives their paths. */
   async replace(files: Files): Promise<string[]> {
-    const isKnown = (path: string): boolean =>
-      DEFINITION_FILE.test(path) || path === LOCALES_FILE || path === RULES_FILE;
-    if (!Object.keys(files).every(isKnown))
+    if (!Object.keys(files).every(isSchemaFile))
       throw new Error('The server sent an unknown kind of file.');
 
     const stale = (await this.definitionPaths()).filter((path) => !(path in files));

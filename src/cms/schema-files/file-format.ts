@@ -13,7 +13,7 @@ import { assertKnown, membersOf } from '../platform/validation/known-input.js';
 import { RequestValidationPipe } from '../platform/validation/request-validation.pipe.js';
 import { Yielder } from '../platform/yielder.js';
 import { SetAccessRuleDto } from '../roles/rule.dto.js';
-import { DEFINITION_FILE, LOCALES_FILE, RULES_FILE, type Files } from './file-paths.js';
+import { LOCALES_FILE, RULES_FILE, isSchemaFile, type Files } from './file-paths.js';
 
 /** What the files ask for. Locales and rules that have no file are left alone. */
 export interface Wanted {
@@ -95,7 +95,12 @@ export async function readFiles(files: Files): Promise<Wanted> {
   const yielder = new Yielder();
   for (const [path, content] of Object.entries(files)) {
     if (problems.isFull) break;
-    await collecting(problems.within(`${path.slice(0, 100)}: `), async (inFile) => {
+    if (!isSchemaFile(path)) {
+      const known = `types/*.json, components/*.json, ${LOCALES_FILE} or ${RULES_FILE}`;
+      problems.add('files', 'unknown_input', `has ${path.slice(0, 100)}: a path must be ${known}`);
+      continue;
+    }
+    await collecting(problems.within(`${path}: `), async (inFile) => {
       if (path === LOCALES_FILE) wanted.locales = await readDto(content, SetLocalesDto);
       else if (path === RULES_FILE) wanted.rules = await readRules(content, inFile);
       else await readDefinition(path, content, wanted);
@@ -107,11 +112,7 @@ export async function readFiles(files: Files): Promise<Wanted> {
 }
 
 async function readDefinition(path: string, content: unknown, wanted: Wanted): Promise<void> {
-  const folder = DEFINITION_FILE.exec(path)?.[1] as 'types' | 'components' | undefined;
-  if (!folder) {
-    const known = `types/*.json, components/*.json, ${LOCALES_FILE} or ${RULES_FILE}`;
-    throw ValidationFailed.of('path', 'unknown_input', `path must be ${known}`);
-  }
+  const folder = path.startsWith('types/') ? 'types' : 'components';
   assertMembers(content, folder === 'types' ? DefineContentTypeDto : DefineComponentDto);
   const proposal = await (folder === 'types' ? readType : readComponent)(content);
   const twin = wanted[folder].find(({ name }) => name === proposal.name);

@@ -9,4 +9,7 @@ export const RULES_FILE = 'access-rules.json';
 export const DEFINITION_FOLDERS = ['types', 'components'] as const;
 
 /** The `name` inside a file identifies its definition. The file's own name is free. */
-export const DEFINITION_FILE = /^(types|components)\/[^/\\]+\.json$/;
+const DEFINITION_FILE = /^(types|components)\/[^/\\]{1,250}\.json$/;
+
+export const isSchemaFile = (path: string): boolean =>
+  DEFINITION_FILE.test(path) || path === LOCALES_FILE || path === RULES_FILE;

@@ -3,6 +3,7 @@ import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { seed, signIn } from './seed/seed.mjs';
@@ -38,7 +39,7 @@ function loadAccount() {
 async function startCms({ setup_token }) {
   const cms = spawn(process.execPath, [fromHere('../../dist/main.js')], {
     cwd: SITE_DATA,
-    stdio: 'inherit',
+    stdio: ['ignore', 'pipe', 'inherit'],
     // Nothing else is passed on, so a DATABASE_URL of your shell is never filled with samples.
     env: {
       ADMIN_LISTEN_ADDR,
@@ -50,6 +51,10 @@ async function startCms({ setup_token }) {
       LOG_LEVEL: 'error',
       SHUTDOWN_DRAIN: '0s',
     },
+  });
+  // The CMS asks its first user to set it up, which the seeding does here.
+  createInterface(cms.stdout).on('line', (line) => {
+    if (!line.includes('"context":"Setup"')) console.log(line);
   });
   cms.on('exit', (code) => process.exit(code ?? 1));
   process.on('exit', () => cms.kill());

@@ -60,6 +60,8 @@ export function createSite({ cmsUrl }) {
     const [, locale, ...path] = url.pathname.replace(/\/$/, '').split('/');
     if (url.pathname === '/') {
       response.writeHead(302, { Location: '/en' }).end();
+    } else if (url.pathname === '/favicon.ico') {
+      response.writeHead(204).end();
     } else if (url.pathname === '/style.css') {
       response.writeHead(200, { 'Content-Type': 'text/css' }).end(STYLE);
     } else if (url.pathname.startsWith('/api/v1/media/')) {

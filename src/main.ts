@@ -28,6 +28,13 @@ switch (command.kind) {
     process.exitCode = await runSchema(command.args);
     break;
   }
+  case 'import': {
+    const { runImport } = await import('./cms/cli/run-task.js');
+    const { createAppModule } = await import('./cms/bootstrap/app.module.js');
+    // The server's modules hold connections that only a started server closes.
+    process.exit(await runImport(command, () => createAppModule({})));
+    break;
+  }
   case 'help':
     console.log(USAGE);
     break;

@@ -5,7 +5,6 @@ import { number, progress } from '../../report/output.js';
 import type { Target } from '../../report/targets.js';
 import { ENGINE_LABELS, expectRows, startCms } from '../../rig/cms-server.js';
 import { compareSizes, type Timing } from '../../rig/compare-sizes.js';
-import { prose } from '../../rig/prose.js';
 import { timeReads } from '../../rig/reads.js';
 import { Scope } from '../../rig/scope.js';
 import { ARTICLES, COMMON_WORD, PAGE_ROWS, RARE_WORD, articleAt } from './articles.js';

@@ -1,5 +1,13 @@
 import { parseArgs } from 'node:util';
 
+export interface StrapiImport {
+  readonly kind: 'import';
+  readonly archive: string;
+  readonly tenant: string;
+  readonly allPublic: boolean;
+  readonly isDryRun: boolean;
+}
+
 export type Task =
   | { readonly kind: 'reset-password'; readonly email?: string }
   | { readonly kind: 'backup'; readonly file: string }
@@ -8,6 +16,7 @@ export type Task =
 
 export type Command =
   | Task
+  | StrapiImport
   | { readonly kind: 'serve' | 'help' | 'version' }
   | { readonly kind: 'types' | 'schema'; readonly args: string[] }
   | { readonly kind: 'invalid'; readonly problem: string };
@@ -26,6 +35,10 @@ Usage:
                                    also while they are in use
   onceward copy --to <URL>         Copy the SQLite database of a stopped server into
                                    an empty PostgreSQL
+  onceward import strapi <archive> Import what "strapi export --no-encrypt" wrote.
+      --tenant <slug>              The tenant to import into, if not "default"
+      --dry-run                    Only say what will carry over, and what can't
+      --public-files               Also make public the files of a storage provider
   onceward prune-audit <day>       Remove the audit log's rows from before that day
   onceward types --help            Write TypeScript types for @onceward/client
 
@@ -63,6 +76,7 @@ export function parseCommand(args: string[]): Command {
       ? { kind: name, to: values.to }
       : invalid('copy takes one target, as in "onceward copy --to postgres://user@host/database"');
   }
+  if (name === 'import') return parseImport(args);
   const option = tokens.find((token) => token.kind === 'option');
   if (option) return invalid(`unknown option ${JSON.stringify(option.rawName)}`);
 
@@ -85,5 +99,24 @@ export function parseCommand(args: string[]): Command {
         : invalid('prune-audit takes the first day to keep, as YYYY-MM-DD');
     default:
       return invalid(`unknown command ${JSON.stringify(name)}`);
+  }
+}
+
+function parseImport(args: string[]): Command {
+  const options = {
+    tenant: { type: 'string', default: 'default' },
+    'dry-run': { type: 'boolean', default: false },
+    'public-files': { type: 'boolean', default: false },
+  } as const;
+  try {
+    const { values, positionals } = parseArgs({ args, options, allowPositionals: true });
+    const [, source, archive, ...more] = positionals;
+    if (source !== 'strapi' || !archive || more.length > 0) {
+      return invalid('import takes one archive, as in "onceward import strapi export.tar.gz"');
+    }
+    const { tenant, 'dry-run': isDryRun, 'public-files': allPublic } = values;
+    return { kind: 'import', archive, tenant, isDryRun, allPublic };
+  } catch (error) {
+    return invalid((error as Error).message);
   }
 }

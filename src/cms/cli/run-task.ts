@@ -1,21 +1,32 @@
 import 'reflect-metadata';
 import { existsSync } from 'node:fs';
+import type { Type } from '@nestjs/common';
 import type { Config } from '../platform/config/config.js';
 import { loadEnvFile, readConfig } from '../platform/config/env-file.js';
 import { messageOf } from '../platform/errors/boot.error.js';
 import { backUp } from './backup.js';
-import type { Task } from './command-line.js';
+import type { StrapiImport, Task } from './command-line.js';
 import { copy } from './copy/copy.js';
 import { pruneAudit } from './prune-audit.js';
 import { resetPassword } from './reset-password.js';
 
 /** Runs a task on the database that the server would use here, and gives the exit code. */
-export async function runTask(task: Task): Promise<number> {
+export const runTask = (task: Task): Promise<number> => run((config) => perform(task, config));
+
+/** The same for an import, which writes through the server's own services. */
+export function runImport(task: StrapiImport, serverModule: () => Promise<Type>): Promise<number> {
+  return run(async () => {
+    const { importStrapi } = await import('./strapi/import-strapi.js');
+    return importStrapi(task, await serverModule());
+  });
+}
+
+async function run(work: (config: Config) => string | Promise<string>): Promise<number> {
   try {
     await loadEnvFile();
     const config = readConfig();
     assertDatabaseExists(config);
-    console.log(await perform(task, config));
+    console.log(await work(config));
     return 0;
   } catch (error) {
     console.error(messageOf(error));

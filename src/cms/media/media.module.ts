@@ -38,6 +38,7 @@ import { Uploader } from './upload/uploader.js';
     MediaUses,
     MediaService,
   ],
+  exports: [Staging, Uploader],
 })
 export class MediaModule {
   constructor(events: WriteEvents, database: Database, sweeper: Sweeper) {

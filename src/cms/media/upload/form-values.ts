@@ -14,6 +14,8 @@ export interface StagedFile {
 export interface UploadedFile extends StagedFile {
   readonly altText: string;
   readonly isPublic: boolean;
+  /** Of a file that is imported. */
+  readonly createdAt?: string;
 }
 
 /** A multipart body's text parts, by name and in order. */

@@ -77,7 +77,7 @@ export class Uploader {
   }
 
   private async recordOf({ tenantId }: CallerContext, file: UploadedFile): Promise<NewFile> {
-    const { filename, size, sha256, altText, isPublic } = file;
+    const { filename, size, sha256, altText, isPublic, createdAt = now() } = file;
     const kind = await this.images.kindOf(tenantId, file.path, filename);
     const redaction = isPublic ? await this.redactions.ofUpload(tenantId, file.path) : undefined;
     if (redaction) assertMayBePublic(filename, redaction);
@@ -86,6 +86,6 @@ export class Uploader {
       public: isPublic,
       redaction: redaction ? JSON.stringify(redaction) : null,
     };
-    return { id: newId(), filename, size, sha256, ...kind, ...notes, created_at: now() };
+    return { id: newId(), filename, size, sha256, ...kind, ...notes, created_at: createdAt };
   }
 }

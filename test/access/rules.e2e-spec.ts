@@ -117,6 +117,25 @@ describe('access rules', () => {
     await ok(named.as(editor).post({}));
   });
 
+  it('keep a masked relation from showing through its other side', async () => {
+    const person = await newType({});
+    const book = await newType({}, belongsTo('author', person));
+    const books = belongsTo('books', book, { relation_type: 'has_many', via: 'author' });
+    await ok(person.change([field('title'), field('body'), field('fee', 'number'), books]));
+    const author = await person.add({});
+    const id = await book.add({ title: 'Anonymous', author });
+    const caller = await limitedTo(person, ['read']);
+    const paths = ['?populate=*', `/${author}/relations/books`, '?filters[books.title]=Anonymous'];
+    const shown = async () => {
+      const answers = await Promise.all(paths.map((path) => person.as(caller).get(path)));
+      return answers.map(({ status, text }, at) => status === 200 && text.includes(at < 2 ? id : author));
+    };
+    await ok(setRule(caller.role, book, ['read']));
+    expect(await shown()).toEqual([true, true, true]);
+    await ok(setRule(caller.role, book, ['read'], { field_mask: ['author'] }));
+    expect(await shown()).toEqual([false, false, false]);
+  });
+
   it('search the fields that are not masked', async () => {
     const type = await newType({}, field('notes'));
     const id = await type.add({ title: 'Größe', body: 'plain words', notes: 'hidden words' });

@@ -128,7 +128,9 @@ describe('access rules', () => {
     const paths = ['?populate=*', `/${author}/relations/books`, '?filters[books.title]=Anonymous'];
     const shown = async () => {
       const answers = await Promise.all(paths.map((path) => person.as(caller).get(path)));
-      return answers.map(({ status, text }, at) => status === 200 && text.includes(at < 2 ? id : author));
+      return answers.map(
+        ({ status, text }, at) => status === 200 && text.includes(at < 2 ? id : author),
+      );
     };
     await ok(setRule(caller.role, book, ['read']));
     expect(await shown()).toEqual([true, true, true]);

@@ -19,7 +19,17 @@ import { TenantsRepository } from '../tenants/tenants.repository.js';
 import { Entries, type EntryClient, type ListQuery, type WriteOptions } from './entries.js';
 
 const ENTRY_ID = new IdPipe('entry');
-const QUERY_NAMES = ['filters', 'sort', 'q', 'populate', 'fields', 'limit', 'cursor'];
+const QUERY_NAMES = [
+  'filters',
+  'sort',
+  'q',
+  'populate',
+  'fields',
+  'locale',
+  'fallback',
+  'limit',
+  'cursor',
+];
 
 /** Gives extensions the services behind the entry routes, with plain JSON in and out. */
 @Injectable()
@@ -60,7 +70,8 @@ export class EntriesService extends Entries {
       list: (type, query = {}) =>
         run((context) => reader.page(context, type, pageOf(query), parametersOf(query))),
       count: (type, query) => run((context) => reader.count(context, type, parametersOf(query))),
-      create: (type, data) => run((context) => creator.createOne(context, type, asSent(data))),
+      create: (type, data, options) =>
+        run((context) => creator.createOne(context, type, asSent(data), options?.locale)),
       update: (type, id, data, options) =>
         run((context) => updater.update(context, addressOf(type, id, options), asSent(data))),
       increment: (type, id, amounts) =>
@@ -83,10 +94,11 @@ export class EntriesService extends Entries {
   }
 }
 
-function addressOf(type: string, id: string, { version }: WriteOptions = {}): EntryAddress {
+function addressOf(type: string, id: string, { version, locale }: WriteOptions = {}): EntryAddress {
   return {
     type,
     id: ENTRY_ID.transform(id),
+    locale,
     expected: version === undefined ? undefined : [version],
   };
 }

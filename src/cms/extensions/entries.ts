@@ -16,6 +16,9 @@ export interface Entry<Data extends object = Fields> {
 export interface ReadQuery {
   populate?: string | string[];
   fields?: string | string[];
+  locale?: string;
+  /** With `false`, only entries that are translated into `locale`. */
+  fallback?: boolean;
 }
 
 /** The Content API's parameters for a list. */
@@ -32,6 +35,8 @@ export interface ListQuery extends ReadQuery {
 export interface WriteOptions {
   /** The entry's `version` as it was read. If there is a newer one, the write throws a 412. */
   version?: number;
+  /** Writes, or deletes, this translation. */
+  locale?: string;
 }
 
 /**
@@ -49,7 +54,11 @@ export interface EntryClient {
     query?: ListQuery,
   ): Promise<{ data: Entry<Data>[]; next_cursor: string | null }>;
   count(type: string, query?: ListQuery): Promise<number>;
-  create<Data extends object = Fields>(type: string, data: Partial<Data>): Promise<Entry<Data>>;
+  create<Data extends object = Fields>(
+    type: string,
+    data: Partial<Data>,
+    options?: Pick<WriteOptions, 'locale'>,
+  ): Promise<Entry<Data>>;
   /** Changes the fields that `data` names. */
   update<Data extends object = Fields>(
     type: string,

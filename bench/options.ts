@@ -155,7 +155,7 @@ export function parseOptions(args: string[]): Options {
     engines: choose('--engines', values.engines?.split(','), ENGINES),
     entries: wholeNumber('--entries', values.entries),
     rounds: wholeNumber('--rounds', values.rounds),
-    rows: wholeNumber('--rows', values.rows),
+    rows: wholeNumber('--rows', values.rows, 1_000_000),
     durationSeconds: seconds('--duration', values.duration),
     warmUpSeconds: seconds('--warm-up', values['warm-up']) ?? (quick ? 0.3 : 6),
     processes: wholeNumber('--processes', values.processes) ?? (quick ? 1 : 5),
@@ -191,10 +191,10 @@ function builtCheckout(path: string | undefined): string | undefined {
   throw new Error(`--baseline must be a built checkout, but "${path}" has no dist/main.js`);
 }
 
-function wholeNumber(option: string, text: string | undefined): number | undefined {
+function wholeNumber(option: string, text: string | undefined, most = 9999): number | undefined {
   if (text === undefined) return undefined;
-  if (/^[1-9]\d{0,3}$/.test(text)) return Number(text);
-  throw new Error(`${option} must be a whole number from 1 to 9999, not "${text}"`);
+  if (/^[1-9]\d*$/.test(text) && Number(text) <= most) return Number(text);
+  throw new Error(`${option} must be a whole number from 1 to ${most}, not "${text}"`);
 }
 
 function seconds(option: string, text: string | undefined): number | undefined {

@@ -121,10 +121,12 @@ describe.each(ENGINES)('an extension on %s', (engine) => {
       const [good, bad] = await products.addMany(
         [0, 1].map(() => ({ title: 'Soon', _status: 'draft' })),
       );
-      const publish_at = new Date(Date.now() + 1500).toISOString();
+      const publish_at = '2999-01-01T00:00:00Z';
       await ok(products.act(bad!, 'publish', { publish_at }));
       await ok(products.put(bad!, { title: 'unlisted' }));
       await ok(products.act(good!, 'publish', { publish_at }));
+      await suite.database.query(`update entries set publish_at = '2000-01-01T00:00:00.000Z'
+        where publish_at is not null returning id`);
       await eventually(async () => {
         expect((await writesOf(good!)).at(-1).data._status).toBe('published');
         expect(await ok(products.get(`/${bad}`))).toMatchObject({

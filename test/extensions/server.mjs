@@ -47,13 +47,13 @@ class Products {
     }
   }
 
-  /** Ends the process on the given visit to an entry. A slow one makes an import commit after it. */
+  /** Fails on the given visit to an entry. A slow one makes an import commit after it. */
   async crash({ data }) {
     if (data.slow) await sleep(210);
-    if (!data.fatal_visit) return;
     appendFileSync(`visits-${data.code}`, '.');
-    if (statSync(`visits-${data.code}`).size === data.fatal_visit)
-      process.kill(process.pid, 'SIGKILL');
+    const visit = statSync(`visits-${data.code}`).size;
+    if (visit === data.fatal_visit) process.kill(process.pid, 'SIGKILL');
+    if (visit === data.refused_visit) throw new FieldError('code', 'is taken by now');
   }
 
   async note(write) {

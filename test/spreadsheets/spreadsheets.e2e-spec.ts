@@ -313,17 +313,14 @@ describe('spreadsheets on sqlite', () => {
 
   it('stops, and says how far it came, if a row no longer passes when it is written', async () => {
     const type = new TestType(suite.root, 'parcel');
-    await ok(type.change([field('code', 'text', { unique: true }), field('slow', 'boolean')]));
-    const { id } = await ok(
-      send(type, `code,slow\n${times(6, (at) => `${at},yes\n`).join('')}taken,`),
+    await ok(
+      type.change([field('code'), field('slow', 'boolean'), field('refused_visit', 'number')]),
     );
-    await eventually(async () => expect(await type.count()).toBeGreaterThan(0));
-    await type.add({ code: 'taken' });
-    expect(await ended(id)).toMatchObject({
-      ...refused([8, 'code', /unique/], [null, null, /up to row 7 are written/]),
-      created: 6,
+    expect(await run(type, 'code,slow,refused_visit\na,yes,\nb,,2\nc,,')).toMatchObject({
+      ...refused([3, 'code', /taken by now/], [null, null, /up to row 2 are written/]),
+      created: 1,
     });
-    expect(await type.count()).toBe(7);
+    expect(await type.count()).toBe(1);
   });
 });
 

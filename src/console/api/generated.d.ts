@@ -463,6 +463,7 @@ export interface components {
         readonly ImportColumnDto: {
             readonly field: string | null;
             readonly header: string;
+            readonly is_known: boolean;
             readonly sample: readonly string[];
         };
         readonly ImportDto: {

@@ -63,6 +63,10 @@ export const PAGES: readonly PageRoute[] = [
     Component: lazy(() => import('../features/entries/new-entry-page.js')),
   },
   {
+    path: `${PATHS.entries}/:type/import`,
+    Component: lazy(() => import('../features/spreadsheets/import-page.js')),
+  },
+  {
     path: `${PATHS.entries}/:type/:id`,
     Component: lazy(() => import('../features/entries/entry-page.js')),
   },

@@ -21,6 +21,7 @@ import type { Table } from './table.js';
 
 /** After this long a transaction commits what it has, so that other writers get their turn. */
 const TRANSACTION_MS = 200;
+const RESUME_AFTER_MS = 1000;
 
 export interface RunParts {
   database: Database;
@@ -135,7 +136,7 @@ export class ImportRun {
 
   /** Another process goes on with the import, or this one once it has started again. */
   private assertRunning(): void {
-    if (this.parts.isStopping()) throw new Postponed(0);
+    if (this.parts.isStopping()) throw new Postponed(RESUME_AFTER_MS);
   }
 }
 

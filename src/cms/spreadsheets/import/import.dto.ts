@@ -127,6 +127,8 @@ export class ImportColumnDto {
   header!: string;
   /** What the column is read as. Null if it is left out, or unknown. */
   field!: string | null;
+  /** False if it must be named in `columns`. */
+  is_known!: boolean;
   /** The start of its first values. */
   sample!: string[];
 }

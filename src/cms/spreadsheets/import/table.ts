@@ -97,6 +97,7 @@ export class Table {
     return this.columns.map(({ index, header, target }) => ({
       header,
       field: target && target.kind !== 'ignored' ? target.name : null,
+      is_known: target !== undefined,
       sample: this.sample.map(({ cells }) => startOf(cells[index])),
     }));
   }

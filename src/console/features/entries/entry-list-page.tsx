@@ -10,6 +10,7 @@ import { Card, Page } from '../../ui/page.js';
 import { PagedTable } from '../../ui/paged-table.js';
 import { EmptyState } from '../../ui/states.js';
 import { useControls } from './controls.js';
+import { SpreadsheetActions } from '../spreadsheets/list-actions.js';
 import { EmptyBinButton } from './listing/bin.js';
 import { BulkActions, useSelection } from './listing/bulk-actions.js';
 import { listedFields, useColumns } from './listing/columns.js';
@@ -94,6 +95,7 @@ function EntryList({ type, locale }: { type: ContentType; locale?: string }): Re
         <>
           <LocaleSelect type={type} locale={locale} />
           {view.tab === 'deleted' && <EmptyBinButton type={type} />}
+          <SpreadsheetActions type={type} view={view} />
           <NewEntryButton type={type} />
         </>
       }

@@ -114,8 +114,9 @@ class UploadQueue {
       if (isOtherFile) return send(isPublic);
       throw error;
     });
-    if (uploaded.file.public !== isPublic) {
-      await this.api(`/media/${uploaded.file.id}`, { method: 'PATCH', body: { public: isPublic } });
+    const [stored] = uploaded.body;
+    if (stored.public !== isPublic) {
+      await this.api(`/media/${stored.id}`, { method: 'PATCH', body: { public: isPublic } });
     }
     return uploaded;
   }
@@ -123,7 +124,7 @@ class UploadQueue {
 
 const attemptName = ({ size, name }: File): string => `${size}.${name}`;
 
-function warnAbout({ name, type }: File, { file, isReplay }: Uploaded): void {
+function warnAbout({ name, type }: File, { body: [file], isReplay }: Uploaded): void {
   if (isReplay) notify(`Your earlier upload of ${name} had gone through, so it is stored once`);
   if (type.startsWith('image/') && file.content_type === 'application/octet-stream') {
     const advice = 'It may be cut off or damaged: export it again, and replace it.';

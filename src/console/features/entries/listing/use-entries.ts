@@ -35,7 +35,7 @@ export function useEntries(
   });
 }
 
-function criteriaOf(
+export function criteriaOf(
   type: ContentType,
   { tab, search, filters, locale }: ListView,
 ): Record<string, string[]> {

@@ -5,7 +5,7 @@ import { button, toast, warnsBeforeUnload } from './browser.js';
 import { loaded, NOT_A_LATER_ROW, OPENERS } from './page-list.js';
 
 /** Every other POST must keep its key until its outcome is known. */
-const HARMLESS_TWICE = /\/(revoke|flush(\/\w+)?|test) |"dry_run":true/;
+const HARMLESS_TWICE = /\/(revoke|permissions|flush(\/\w+)?|test) |"dry_run":true/;
 const FORM = 'form.form:has(.form-actions)';
 const NO_RESPONSE = 'The server did not answer';
 const TEXTS: Record<string, string> = {
@@ -150,7 +150,13 @@ async function typeInto(form: Locator) {
   const inputs = await form
     .locator(':is(input, textarea):not([readonly], [type=checkbox], [type=radio])')
     .elementHandles();
-  if (inputs.length === 0) return form.locator('[type=radio]:not(:checked)').first().click();
+  if (inputs.length === 0) {
+    const radios = form.locator('[type=radio]:not(:checked)');
+    return ((await radios.count()) ? radios : form.locator('[type=checkbox]')).first().click();
+  }
+  for (const select of await form.locator('select[aria-required=true]').elementHandles()) {
+    if (!(await select.inputValue())) await select.selectOption({ index: 1 });
+  }
   for (const input of inputs) {
     const isMissing =
       (await input.getAttribute('aria-required')) === 'true' && !(await input.inputValue());

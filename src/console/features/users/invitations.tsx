@@ -73,7 +73,7 @@ export function ResetLinkButton({ user: { id, email } }: { user: User }): ReactN
       iconLabel={`Send a reset link to ${email}`}
       action="Send reset link"
       consequence="It lets them choose a new password within an hour. Until then, the present one works."
-      perform={() => api<Sent>(`/users/${id}/reset-link`, { method: 'POST', repeatable: true })}
+      perform={() => api<Sent>(`/users/${id}/reset-link`, { method: 'POST' })}
       onDone={(sent) => handOver(email, sent)}
     />
   );
@@ -112,9 +112,7 @@ function InvitationActions({ invitation }: { invitation: Invitation }): ReactNod
         iconLabel={`Invite ${email} again`}
         action="Invite again"
         consequence="They get a new link, and the earlier one stops working."
-        perform={() =>
-          api<Sent>('/users/invite', { method: 'POST', body: { email, roles }, repeatable: true })
-        }
+        perform={() => api<Sent>('/users/invite', { method: 'POST', body: { email, roles } })}
         onDone={(sent) => handOver(email, sent)}
       />
       <ConfirmButton

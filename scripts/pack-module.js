@@ -13,6 +13,7 @@ const OPTIONAL_PEERS = {
   mongoose: '^8.19 || ^9',
   mysql2: '^3.27',
   pg: '^8.23',
+  'typeorm-transactional': '^0.5',
 };
 
 function manifestOf({ dependencies }) {

@@ -100,6 +100,12 @@ describe('the ways to MongoDB', () => {
 
   it.each<[string, () => Promise<unknown>]>([
     ['$merge', () => Items.aggregate([{ $merge: { into: 'copies' } }])],
+    ['$out', async () => raw().aggregate().out('copies').toArray()],
+    [
+      '$out',
+      () =>
+        connection.db!.command({ aggregate: 'items', pipeline: [{ $out: 'copies' }], cursor: {} }),
+    ],
     ['insert', () => connection.db!.command({ insert: 'items', documents: [document] })],
     [
       'initializeOrderedBulkOp',

@@ -54,10 +54,8 @@ describe.each(['mariadb', 'mysql'] as const)('MySqlLedger on %s', (flavour) => {
     others[others.push(new MySqlLedger({ uri, ...config }, options)) - 1]!;
   const start = (receipts = ledger, providers: any[] = [], options = {}) =>
     Host.start({ options: { store: 'memory', receipts, ...options }, providers });
-  const undone = (work: () => Promise<unknown>) =>
-    expect(ledger.transaction(() => work().then(() => Promise.reject(UNDONE)))).rejects.toBe(
-      UNDONE,
-    );
+  const undone = (work: () => Promise<unknown>, on = ledger) =>
+    expect(on.transaction(() => work().then(() => Promise.reject(UNDONE)))).rejects.toBe(UNDONE);
 
   /** Begins a transaction that stays open after `work`, and gives the way to commit it. */
   async function leftOpen(work: () => Promise<unknown>, on = ledger) {
@@ -257,6 +255,23 @@ describe.each(['mariadb', 'mysql'] as const)('MySqlLedger on %s', (flavour) => {
       expect(await notes()).toEqual([]);
     });
 
+    it('is still one after a procedure has turned autocommit on', async () => {
+      await query('create procedure autocommits() set autocommit = 1');
+      const single = another({ connectionLimit: 1 });
+      await expect(
+        single.transaction(() => single.pool.query('call autocommits()')),
+      ).rejects.toThrow('A procedure has ended');
+      await undone(() => note(single.pool, 'undone'), single);
+      expect(await notes()).toEqual([]);
+    });
+
+    it('is still one where the address asks for a reset at each release', async () => {
+      const resetting = another({ uri: `${uri}?resetOnRelease=true`, connectionLimit: 1 });
+      for (const text of ['first', 'second'])
+        await undone(() => note(resetting.pool, text), resetting);
+      expect(await notes()).toEqual([]);
+    });
+
     it('knows that a stored function may have written', async () => {
       await query(
         `create function next_number() returns int deterministic begin insert into notes values ('n'); return 1; end`,
@@ -394,6 +409,19 @@ describe.each(['mariadb', 'mysql'] as const)('MySqlLedger on %s', (flavour) => {
         ]);
       },
     );
+
+    it('adds no message to a transaction that a reset has ended', async () => {
+      const resetting = another({ resetOnRelease: true, connectionLimit: 1 });
+      const probe = new OutboxProbe(resetting);
+      await resetting.outside(async () => {
+        const forgetful = await resetting.pool.getConnection();
+        await forgetful.beginTransaction();
+        forgetful.release();
+        await resetting.pool.query('select 1');
+        await probe.add('later', { group: probe.group });
+      });
+      expect(await probe.line(1)).toEqual(['later']);
+    });
 
     it('takes four round trips for a keyed insert', async () => {
       const proxy = await TcpProxy.start(server.port);

@@ -182,6 +182,14 @@ export abstract class ReceiptLedger<T extends Transaction = Transaction> {
   /** Begins a transaction. It is called at the first query that {@link join}s one. */
   protected abstract begin(): T | Promise<T>;
 
+  /**
+   * @internal Whether the running code can't be matched with one of a library's open transactions.
+   * Code that serves no request or message can't be told apart from other such code.
+   */
+  protected isAmbiguous(open: readonly unknown[]): boolean {
+    return open.length > (this.unit || currentTask.get() ? 1 : 0);
+  }
+
   /** Runs a query on the current transaction, in its turn; or `alone`, if there is none. */
   protected join<R>(
     query: (transaction: T) => R | Promise<R>,

@@ -6,6 +6,7 @@ interface Subscriber {
 
 /** The public members of MikroORM's `EntityManager` that are needed here. */
 interface EntityManager {
+  readonly config: { get(option: 'driverOptions'): unknown };
   getDriver(): object;
   getConnection(): { execute(sql: string): Promise<unknown> };
   getEventManager(): {
@@ -22,6 +23,9 @@ export function isMikroOrm(value: object): value is EntityManager {
 
 /** Makes its subscribers' `afterTransactionCommit` wait for the real commit. */
 export function adoptEntityManager(manager: EntityManager, listeners: CommitListeners): void {
+  const options = manager.config.get('driverOptions');
+  // A manager that can't have handed its pool over is for another database, and commits for good.
+  if (typeof options !== 'function' && !('onPoolCreated' in Object(options))) return;
   const events = manager.getEventManager();
   if (adopted.has(events)) return;
   adopted.add(events);

@@ -1,4 +1,5 @@
 import type { CommitListeners } from './commit-listeners.js';
+import { adoptTransactionalHooks } from './typeorm-transactional.js';
 
 interface QueryRunner {
   readonly isTransactionActive: boolean;
@@ -25,12 +26,23 @@ export function isDataSource(value: object): value is DataSource {
   return '@instanceof' in value && value['@instanceof'] === Symbol.for('DataSource');
 }
 
-/** Makes its subscribers' `afterTransactionCommit` wait for the real commit. */
-export function adoptDataSource(dataSource: DataSource, listeners: CommitListeners): void {
+/** Makes the listeners to the commits of the data sources on this driver wait for the real commit. */
+export async function adoptDataSources(
+  dataSources: readonly DataSource[],
+  driver: object,
+  listeners: CommitListeners,
+): Promise<void> {
+  for (const dataSource of dataSources) {
+    if (dataSource.options.driver !== driver || adopted.has(dataSource)) continue;
+    await adoptTransactionalHooks(dataSource, listeners);
+    delaySubscribers(dataSource, listeners);
+    adopted.add(dataSource);
+  }
+}
+
+function delaySubscribers(dataSource: DataSource, listeners: CommitListeners): void {
   const delayAll = (): void => dataSource.subscribers.forEach((each) => delay(each, listeners));
   delayAll();
-  if (adopted.has(dataSource)) return;
-  adopted.add(dataSource);
   const create = dataSource.createQueryRunner.bind(dataSource);
   dataSource.createQueryRunner = (...args) => {
     // Subscribers can be added at any time.

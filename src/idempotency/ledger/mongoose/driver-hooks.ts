@@ -1,6 +1,6 @@
 import type { mongo } from 'mongoose';
 import { ContextVariable, currentTask } from '../async-context.js';
-import { openCursor, read, refuse, write } from './joined-calls.js';
+import { openCursor, read, refuse, runCommand, write } from './joined-calls.js';
 import type { Call, MongoUnit, Options } from './joined-calls.js';
 import { ledgerSessions } from './session-pool.js';
 import { SessionTransaction } from './session-transaction.js';
@@ -15,8 +15,6 @@ export const unitFinder = new ContextVariable<UnitFinder>();
 export const independentCollections = new WeakSet<object>();
 
 type Target = mongo.Collection | mongo.Db | mongo.MongoClient;
-
-const WRITE_COMMANDS = ['insert', 'update', 'delete', 'findAndModify', 'bulkWrite'];
 
 const hooked = new WeakSet<object>();
 
@@ -44,10 +42,7 @@ export function hookDriver(driver: typeof mongo): void {
   onCollection(1, ['find', 'aggregate'], openCursor);
   onCollection(0, ['initializeOrderedBulkOp', 'initializeUnorderedBulkOp'], refuse);
   hook(MongoClient.prototype, 'bulkWrite', 1, write);
-  hook(Db.prototype, 'command', 1, (call) => {
-    const [name = ''] = Object.keys(call.args[0] ?? {});
-    return WRITE_COMMANDS.includes(name) ? refuse({ ...call, name }) : call.asItIs();
-  });
+  hook(Db.prototype, 'command', 1, runCommand);
   hookSessions(driver);
 }
 

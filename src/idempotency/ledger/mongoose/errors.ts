@@ -1,3 +1,5 @@
+import { hasCode } from '../driver-errors.js';
+
 const LOCK_TIMEOUT = 24;
 const WRITE_CONFLICT = 112;
 const NOT_SUPPORTED_IN_TRANSACTION = 263;
@@ -5,7 +7,6 @@ const TRANSACTION_TOO_OLD = 290;
 const TRANSACTION_TOO_LARGE = 388;
 const DUPLICATE_KEY = 11000;
 const INTERRUPTED = 11601;
-const MAX_WRAPPERS = 8;
 
 /** The label of an error after which the whole transaction may be tried again. */
 export const TRANSIENT = 'TransientTransactionError';
@@ -19,11 +20,11 @@ export class TransactionConflict extends Error {
 interface DriverError {
   readonly name?: string;
   readonly code?: unknown;
-  readonly cause?: unknown;
   hasErrorLabel?(label: string): boolean;
 }
 
-function hasCode(error: unknown, ...codes: unknown[]): boolean {
+/** Causes don't count: one may be why a commit's result is unknown, and that must not be repeated. */
+function hasOwnCode(error: unknown, ...codes: unknown[]): boolean {
   return codes.includes((error as DriverError | undefined)?.code);
 }
 
@@ -31,14 +32,14 @@ function isLabelledTransient(error: unknown): boolean {
   return (error as DriverError | undefined)?.hasErrorLabel?.(TRANSIENT) === true;
 }
 
-export const isDuplicateKey = (error: unknown): boolean => hasCode(error, DUPLICATE_KEY);
+export const isDuplicateKey = (error: unknown): boolean => hasOwnCode(error, DUPLICATE_KEY);
 
 export const isBeyondTransactions = (error: unknown): boolean =>
-  hasCode(error, NOT_SUPPORTED_IN_TRANSACTION, TRANSACTION_TOO_LARGE);
+  hasOwnCode(error, NOT_SUPPORTED_IN_TRANSACTION, TRANSACTION_TOO_LARGE);
 
 /** Whether an operation has lost its transaction to a conflict, a failover or the server's time limit. */
 export function isTransient(error: unknown): boolean {
-  return isLabelledTransient(error) || hasCode(error, INTERRUPTED, TRANSACTION_TOO_OLD);
+  return isLabelledTransient(error) || hasOwnCode(error, INTERRUPTED, TRANSACTION_TOO_OLD);
 }
 
 /** Whether a commit has failed for certain. Only the server can say so. */
@@ -48,9 +49,5 @@ export function isAborted(error: unknown): boolean {
 
 /** Whether the error, or one that it wraps, means that another transaction came first. */
 export function isContention(error: unknown): boolean {
-  for (let depth = 0; depth < MAX_WRAPPERS && error; depth++) {
-    if (hasCode(error, WRITE_CONFLICT, LOCK_TIMEOUT)) return true;
-    error = (error as DriverError).cause;
-  }
-  return false;
+  return hasCode(error, WRITE_CONFLICT, LOCK_TIMEOUT);
 }

@@ -31,6 +31,8 @@ export interface Call {
 /** What a transaction decides for all of its operations. */
 const TRANSACTION_OPTIONS = ['session', 'signal', 'readPreference', 'readConcern', 'writeConcern'];
 
+const WRITE_COMMANDS = ['insert', 'update', 'delete', 'findAndModify', 'bulkWrite'];
+
 const OUTSIDE = 'Use the methods of a model or a collection, or run it in ledger.outside().';
 const STARTED_OUTSIDE =
   "This session's transaction was started outside the keyed work, so its writes could not commit " +
@@ -91,10 +93,36 @@ export function read(call: Call): unknown {
 }
 
 export function openCursor(call: Call): unknown {
-  const { unit, owner, name, args } = call;
-  const lastStage = (name === 'aggregate' && (args[0] as object[] | undefined)?.at(-1)) || {};
-  const output = ['$out', '$merge'].find((stage) => stage in lastStage);
-  if (output) return refuse({ ...call, name: output });
+  if (call.name !== 'aggregate' || !call.unit) return cursorFor(call);
+  refuseOutput(call, call.args[0]);
+  const cursor = cursorFor(call) as mongo.AggregationCursor;
+  // The cursor's builder methods, such as `out`, all go through this one.
+  const addStage = cursor.addStage.bind(cursor);
+  return Object.assign(cursor, {
+    addStage(stage: mongo.Document): unknown {
+      refuseOutput(call, [stage]);
+      return addStage(stage);
+    },
+  });
+}
+
+export function runCommand(call: Call): unknown {
+  const command = (call.args[0] ?? {}) as Record<string, unknown>;
+  const [name = ''] = Object.keys(command);
+  if (WRITE_COMMANDS.includes(name)) return refuse({ ...call, name });
+  if (name === 'aggregate' && call.unit) refuseOutput(call, command.pipeline);
+  return call.asItIs();
+}
+
+/** MongoDB runs no pipeline in a transaction that writes its result to a collection. */
+function refuseOutput(call: Call, pipeline: unknown): void {
+  const lastStage = Object(Array.isArray(pipeline) && pipeline.at(-1)) as object;
+  const name = ['$out', '$merge'].find((stage) => stage in lastStage);
+  if (name) refuse({ ...call, name });
+}
+
+function cursorFor(call: Call): unknown {
+  const { unit, owner, args } = call;
   if (!unit || !mustJoin(call) || call.options.tailable) return alone(call);
   const cursor = call.with(copyOf(args), optionsInTransaction(call)) as Cursor;
   return joinCursor(cursor, (readAll) =>

@@ -3,7 +3,6 @@ import type { IdempotencyStore } from '../../ports/idempotency-store.js';
 import type { KeySelector } from '../../ports/model.js';
 import type { OutboxTable } from '../../ports/outbox-table.js';
 import type { WorkTable } from '../../ports/work-table.js';
-import { currentTask } from '../async-context.js';
 import { ReceiptLedger, type LedgerHost, type Receipt } from '../receipt-ledger.js';
 import type { ReceiptSelector, ReceiptStamp } from '../receipt-ledger.js';
 import { LedgerError } from '../transaction.js';
@@ -77,8 +76,9 @@ export class MongoLedger extends ReceiptLedger<MongoTransaction> {
 
   /** Inside a session's own transaction, the hook follows that one. */
   override afterEnd(hook: EndHook): void {
-    const [only, another] = this.sessionTransactions();
-    if (!only || another || (!this.unit && !currentTask.get())) super.afterEnd(hook);
+    const open = this.sessionTransactions();
+    const [only] = open;
+    if (!only || this.isAmbiguous(open)) super.afterEnd(hook);
     else only.endHooks.push(hook);
   }
 
@@ -191,10 +191,9 @@ export class MongoLedger extends ReceiptLedger<MongoTransaction> {
   /** A message that is added inside a session's own transaction shares that one's fate. */
   private async addMessage(query: Query<void>, isGrouped: boolean): Promise<void> {
     const run = this.operationOf(query);
-    const [owner, another] = this.sessionTransactions();
-    // Code that serves no request or message can't be told apart from other such code.
-    if (another || (owner && !this.unit && !currentTask.get()))
-      throw new LedgerError(WHICH_TRANSACTION);
+    const open = this.sessionTransactions();
+    if (this.isAmbiguous(open)) throw new LedgerError(WHICH_TRANSACTION);
+    const [owner] = open;
     const operation: Operation<void> = { run, isWrite: true, owner };
     await this.join(
       // A message gets its place as its transaction commits, so an open one holds up nobody.

@@ -1,5 +1,6 @@
 import type { Connection, mongo } from 'mongoose';
 import { objectsAmong, select } from '../adapters/clients.js';
+import { assertOwnKeyspace, checkOptions, DURATION, type Rules } from '../setup-checks.js';
 import { LedgerError } from '../transaction.js';
 import { FORMAT_VERSION, type Collections } from './collections.js';
 
@@ -17,26 +18,26 @@ interface MongooseInstance {
   readonly connection: Connection;
 }
 
+const RULES: Rules = {
+  collectionPrefix: [
+    (value) => typeof value === 'string' && /^[a-z][\w.-]{0,62}$/i.test(value),
+    'at most 63 of letters, digits, _, . and -, with a letter first',
+  ],
+  lockTimeoutMs: DURATION,
+};
+const NO_CONNECTION =
+  'MongoLedger takes a Mongoose connection, such as mongoose.connection or what @InjectConnection() gives.';
+
 export function mongooseOf(connection: Connection): MongooseInstance {
   return (connection as unknown as { base: MongooseInstance }).base;
 }
 
 export function resolveSettings(
   connection: unknown,
-  { collectionPrefix = 'onceward_', lockTimeoutMs = 10_000, ...others }: MongoLedgerOptions,
+  options: MongoLedgerOptions,
 ): Required<MongoLedgerOptions> {
-  const problems = [
-    !isConnection(connection) &&
-      'MongoLedger takes a Mongoose connection, such as mongoose.connection or what @InjectConnection() gives.',
-    !/^[a-z][\w.-]{0,62}$/i.test(collectionPrefix) &&
-      "MongoLedger's collectionPrefix must be at most 63 of letters, digits, _, . and -, with a letter first.",
-    !(Number.isSafeInteger(lockTimeoutMs) && lockTimeoutMs > 0) &&
-      "MongoLedger's lockTimeoutMs must be a whole number of milliseconds above 0.",
-    ...Object.keys(others).map(
-      (name) => `MongoLedger has no option ${name}. It has: collectionPrefix, lockTimeoutMs.`,
-    ),
-  ].filter(Boolean);
-  if (problems.length > 0) throw new LedgerError(problems.join('\n'));
+  checkOptions('MongoLedger', RULES, options, isConnection(connection) ? [] : [NO_CONNECTION]);
+  const { collectionPrefix = 'onceward_', lockTimeoutMs = 10_000 } = options;
   return { collectionPrefix, lockTimeoutMs };
 }
 
@@ -58,7 +59,7 @@ export async function openDatabase(connection: Connection): Promise<mongo.Db> {
   );
 }
 
-/** Two applications with the same collections would replay each other's keys, and take each other's messages. */
+/** Marks the collections as this application's, and rejects if they are another's. */
 export async function claimCollections(
   { application }: Collections,
   keyspace: string,
@@ -71,12 +72,11 @@ export async function claimCollections(
   if (owner?.version !== FORMAT_VERSION) {
     throw new LedgerError("MongoLedger's collections were made by a later version. Upgrade it.");
   }
-  if (owner.keyspace === keyspace) return;
-  throw new LedgerError(
-    `MongoLedger's collections belong to an application with the keyspace ${JSON.stringify(owner.keyspace)}, ` +
-      `and this one has ${JSON.stringify(keyspace)}. Give each application its own: new MongoLedger(connection, ` +
-      `{ collectionPrefix: 'shop_ledger_' }). If you only renamed the keyspace, drop ${application.collectionName}.`,
-  );
+  assertOwnKeyspace(owner.keyspace, keyspace, {
+    belongs: "MongoLedger's collections belong",
+    separate: "new MongoLedger(connection, { collectionPrefix: 'shop_ledger_' })",
+    release: `drop ${application.collectionName}.`,
+  });
 }
 
 /**

@@ -1,4 +1,4 @@
-import { hasCode } from '../pooled/errors.js';
+import { hasCode } from '../driver-errors.js';
 
 export const DUPLICATE_ENTRY = 1062;
 export const NO_SUCH_TABLE = 1146;

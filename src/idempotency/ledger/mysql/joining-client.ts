@@ -48,6 +48,7 @@ export class JoiningClient implements PlainClient, RealClient<QueryCall> {
       execute: methods.execute.bind(connection),
     };
     this.giveBack = connection.release.bind(connection);
+    const reset = connection.reset.bind(connection);
     Object.assign(connection, {
       query: (...args: unknown[]) => this.call('query', args),
       execute: (...args: unknown[]) => this.call('execute', args),
@@ -56,6 +57,11 @@ export class JoiningClient implements PlainClient, RealClient<QueryCall> {
           callback?.(error, prepared && joiningStatement(methods, query, prepared)),
         ),
       release: () => this.release(),
+      // With `resetOnRelease`, this rolls back what the last holder has left open.
+      reset: (callback: Callback) => {
+        this.endTransaction(false);
+        reset(callback);
+      },
     });
     for (const event of ['error', 'end'])
       connection.on(event, () => {

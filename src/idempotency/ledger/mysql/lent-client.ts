@@ -1,5 +1,5 @@
 import mysql, { type PoolConnection } from 'mysql2';
-import { hasCode } from '../pooled/errors.js';
+import { hasCode } from '../driver-errors.js';
 import type { InnerErrors } from '../pooled/inner-transaction.js';
 import type { Joinable } from '../pooled/joinable.js';
 import { BLOCKED_BY_CURSOR, IN_OUTSIDE, LentClient } from '../pooled/lent-client.js';
@@ -214,7 +214,9 @@ export class MySqlLentClient extends LentClient<QueryCall, MySqlConnection, Real
           connection.isSpent ||= has('set') || has('temporary');
           if (call.isStream)
             unit.scheduler.limitWaits(this.ledger.lockTimeoutMs, BLOCKED_BY_CURSOR);
-          const outcome = await this.send(call, has('call'), connection, ahead);
+          const outcome = await (has('call')
+            ? this.callProcedure(call, connection, ahead)
+            : this.send(call, connection, ahead));
           if (setting && 'reply' in outcome) {
             this.settings.push(setting);
             connection.settingsOfClients.add(this.settings);
@@ -228,27 +230,39 @@ export class MySqlLentClient extends LentClient<QueryCall, MySqlConnection, Real
     return outcome.reply;
   }
 
-  /** A savepoint around a procedure shows whether that has ended the transaction. */
-  private async send(
+  private send(
     call: QueryCall,
-    isProcedure: boolean,
     connection: MySqlConnection,
-    ahead: SqlStatement[],
+    ahead: readonly SqlStatement[],
   ): Promise<Outcome> {
-    if (isProcedure) ahead.push(plain('savepoint onceward_call'));
     this.active = connection.client;
-    const outcome = await connection
+    return connection
       .run(call, ahead, this.inner?.isolation)
       .finally(() => (this.active = undefined));
-    if (!isProcedure) return outcome;
-    await connection.query(plain('release savepoint onceward_call'), []).catch((error: unknown) => {
+  }
+
+  /** A savepoint around a procedure shows whether that has ended the transaction. */
+  private async callProcedure(
+    call: QueryCall,
+    connection: MySqlConnection,
+    ahead: readonly SqlStatement[],
+  ): Promise<Outcome> {
+    try {
+      const outcome = await this.send(call, connection, [
+        ...ahead,
+        plain('savepoint onceward_call'),
+      ]);
+      await connection.query(plain('release savepoint onceward_call'), []);
+      return outcome;
+    } catch (error) {
+      // The procedure may have turned `autocommit` on, and no later transaction here would be one.
+      connection.isSpent = true;
       if (!hasCode(error, NO_SUCH_SAVEPOINT)) throw error;
       const failure = new LedgerError(PROCEDURE_COMMITTED);
       connection.lose(failure);
       this.ledger.unit?.root.fail(failure);
       throw failure;
-    });
-    return outcome;
+    }
   }
 
   /** Why these statements would not do on the shared connection what they do on one of their own. */

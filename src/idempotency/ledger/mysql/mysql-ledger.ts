@@ -3,7 +3,7 @@ import type { Pool } from 'mysql2/promise';
 import type { StoreDatabase } from '../../ports/store-database.js';
 import { assertPoolIsUsed, select } from '../adapters/clients.js';
 import { CommitListeners } from '../adapters/commit-listeners.js';
-import { adoptDataSource, isDataSource } from '../adapters/typeorm.js';
+import { adoptDataSources, isDataSource } from '../adapters/typeorm.js';
 import { OWN_CONNECTIONS } from '../pooled/options.js';
 import { PooledLedger } from '../pooled/pooled-ledger.js';
 import type { LedgerHost, Receipt } from '../receipt-ledger.js';
@@ -96,10 +96,7 @@ export class MySqlLedger extends PooledLedger<MySqlConnection> {
     await assertTransactional(this.rows, settings);
     await claimTables(this.rows, settings.tablePrefix, host.keyspace);
     joining.storedFunctions = await storedFunctions(this.rows);
-    for (const dataSource of select(objects, isDataSource)) {
-      if (dataSource.options.driver === driver)
-        adoptDataSource(dataSource, new CommitListeners(this, host));
-    }
+    await adoptDataSources(select(objects, isDataSource), driver, new CommitListeners(this, host));
     const owns = (given: unknown): boolean =>
       [this.pool, joining, driver].includes(given as object) || joining.has(given);
     await assertPoolIsUsed(objects, { database: 'MySQL', pool: joining, owns, cures: CURES });

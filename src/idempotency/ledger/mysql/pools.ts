@@ -3,7 +3,7 @@ import mysql from 'mysql2';
 import type { Pool, PoolConnection, PoolOptions, ResultSetHeader, TypeCast } from 'mysql2';
 import type { StorePool, StorePoolLimits } from '../../ports/store-database.js';
 import { bound } from '../async-context.js';
-import { hasCode } from '../pooled/errors.js';
+import { hasCode } from '../driver-errors.js';
 import { WAIT_TIMEOUT_MS } from '../pooled/options.js';
 import type { SqlResult, SqlStatement } from '../sql/sql.js';
 import { DEADLOCK, DUPLICATE_ENTRY } from './errors.js';
@@ -68,13 +68,17 @@ export class SessionPool<Session> extends ReopeningPool {
     config: PoolOptions,
     detached: Detached,
     private readonly prepare: (connection: PoolConnection) => Promise<Session>,
-    onOpen?: (pool: Pool) => void,
+    onOpen: (pool: Pool) => void = ignore,
   ) {
-    super(
-      { ...config, waitForConnections: true, queueLimit: 0, resetOnRelease: false },
-      detached,
-      onOpen,
-    );
+    super(config, detached, (pool) => {
+      // A reset would undo the set-up. Given with the others, these would lose to those in a `uri`.
+      Object.assign(pool.config, {
+        waitForConnections: true,
+        queueLimit: 0,
+        resetOnRelease: false,
+      });
+      onOpen(pool);
+    });
   }
 
   async checkOut(timeoutMs = WAIT_TIMEOUT_MS): Promise<[PoolConnection, Session]> {

@@ -1,4 +1,5 @@
-import { hasCode } from '../pooled/errors.js';
+import { hasCode } from '../driver-errors.js';
+import { assertOwnKeyspace } from '../setup-checks.js';
 import { raw, sql, type Sql } from '../sql/sql.js';
 import { LedgerError } from '../transaction.js';
 import { NO_SUCH_TABLE, TABLE_ACCESS_DENIED } from './errors.js';
@@ -137,19 +138,18 @@ export async function migrate(
   }
 }
 
-/** Two applications on the same tables would replay each other's keys, and take each other's messages. */
+/** Marks the tables as this application's, and rejects if they are another's. */
 export async function claimTables(query: Query, prefix: string, keyspace: string): Promise<void> {
   const table = `${prefix}application`;
   await query(
     sql`insert into ${raw(table)} values (1, ${keyspace}) on duplicate key update only_row = 1`,
   );
   const owner = (await query(raw(`select keyspace from ${table}`)))[0]?.keyspace;
-  if (owner === keyspace) return;
-  throw new LedgerError(
-    `MySqlLedger's tables ${prefix}* belong to an application with the keyspace ${JSON.stringify(owner)}, ` +
-      `and this one has ${JSON.stringify(keyspace)}. Give each application tables of its own: ` +
-      `new MySqlLedger(pool, { tablePrefix: 'shop_ledger_' }). If you only renamed the keyspace, run: delete from ${table}`,
-  );
+  assertOwnKeyspace(owner, keyspace, {
+    belongs: `MySqlLedger's tables ${prefix}* belong`,
+    separate: "new MySqlLedger(pool, { tablePrefix: 'shop_ledger_' })",
+    release: `run: delete from ${table}`,
+  });
 }
 
 export async function assertTransactional(query: Query, settings: Settings): Promise<void> {

@@ -1,3 +1,4 @@
+import { checkOptions, DURATION, type Rule, type Rules } from '../setup-checks.js';
 import { LedgerError } from '../transaction.js';
 
 /** From the weakest to the strongest. */
@@ -22,14 +23,6 @@ export type PooledSettings = Required<Omit<PooledLedgerOptions, 'isolation'>> &
 export const WAIT_TIMEOUT_MS = 10_000;
 /** For the ledger's own statements, which must get through while transactions fill their pool. */
 export const OWN_CONNECTIONS = 4;
-
-type Rule = [isValid: (value: unknown) => boolean, expected: string];
-
-const MAX_TIMEOUT_MS = 2 ** 31 - 1;
-const DURATION: Rule = [
-  (value) => Number.isInteger(value) && Number(value) >= 1 && Number(value) <= MAX_TIMEOUT_MS,
-  `a whole number of milliseconds from 1 to ${MAX_TIMEOUT_MS}`,
-];
 
 const SHARED_RULES: Record<keyof PooledSettings, Rule> = {
   createTables: [(value) => typeof value === 'boolean', 'true or false'],
@@ -56,7 +49,7 @@ export interface Signature {
   /** The pool's setting that takes a URL. */
   readonly urlSetting: string;
   /** For the options that only this ledger has. */
-  readonly rules: Readonly<Record<string, Rule>>;
+  readonly rules: Rules;
 }
 
 /** Checks a ledger's two arguments, and gives the shared options with their defaults. */
@@ -66,27 +59,20 @@ export function resolveShared(
   options: PooledLedgerOptions,
   defaults: Pick<PooledLedgerOptions, 'lockTimeoutMs' | 'idleTimeoutMs'> = {},
 ): PooledSettings {
-  const rules: Partial<Record<string, Rule>> = { ...own, ...SHARED_RULES };
-  const names = Object.keys(rules);
+  const rules = { ...own, ...SHARED_RULES };
   const problems =
     typeof config !== 'object' || config === null || 'query' in config
       ? [
           `${name} makes its own pool. Give it the settings of one, such as { ${urlSetting} }, ` +
             'and use ledger.pool in place of yours.',
         ]
-      : names
+      : Object.keys(rules)
           .filter((option) => option in config)
           .map(
             (option) =>
               `${name} takes ${option} in its second argument, after the pool's settings.`,
           );
-  for (const [option, value] of Object.entries(options) as [string, unknown][]) {
-    const rule = names.includes(option) ? rules[option] : undefined;
-    if (!rule) problems.push(`${name} has no option ${option}. It has: ${names.join(', ')}.`);
-    else if (value !== undefined && !rule[0](value))
-      problems.push(`${name}'s ${option} must be ${rule[1]}.`);
-  }
-  if (problems.length > 0) throw new LedgerError(problems.join('\n'));
+  checkOptions(name, rules, options, problems);
   return {
     createTables: options.createTables ?? true,
     isolation: options.isolation,

@@ -1,5 +1,4 @@
 import { objectsAmong } from '../adapters/clients.js';
-import { currentTask } from '../async-context.js';
 import type { LedgerHost } from '../receipt-ledger.js';
 import { SqlLedger, type SqlLedgerOptions } from '../sql/sql-ledger.js';
 import type { SqlConnection } from '../sql/sql-transaction.js';
@@ -28,8 +27,9 @@ export abstract class PooledLedger<Connection extends SqlConnection> extends Sql
 
   /** Inside a library's own transaction, the hook follows that one. */
   override afterEnd(hook: EndHook): void {
-    const [only, another] = this.joinable.libraryTransactions();
-    if (!only || another || (!this.unit && !currentTask.get())) super.afterEnd(hook);
+    const open = this.joinable.libraryTransactions();
+    const [only] = open;
+    if (!only || this.isAmbiguous(open)) super.afterEnd(hook);
     else if ('endHooks' in only) only.endHooks.push(hook);
     else only.afterEnd(hook);
   }
@@ -63,10 +63,10 @@ export abstract class PooledLedger<Connection extends SqlConnection> extends Sql
 
   /** A message that is added inside a library's own transaction shares that one's fate. */
   protected override async addMessage(statement: SqlStatement): Promise<void> {
-    const [only, another] = this.joinable.libraryTransactions();
+    const open = this.joinable.libraryTransactions();
+    const [only] = open;
     if (!only) return this.write(statement);
-    // Code that serves no request or message can't be told apart from other such code.
-    if (another || (!this.unit && !currentTask.get())) throw new LedgerError(WHICH_TRANSACTION);
+    if (this.isAmbiguous(open)) throw new LedgerError(WHICH_TRANSACTION);
     if ('endHooks' in only) await only.interpose(statement);
     else await this.write(statement, only);
   }

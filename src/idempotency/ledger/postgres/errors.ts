@@ -1,4 +1,4 @@
-import { hasCode } from '../pooled/errors.js';
+import { hasCode } from '../driver-errors.js';
 
 export const IN_FAILED_TRANSACTION = '25P02';
 export const NO_SUCH_SAVEPOINT = '3B001';

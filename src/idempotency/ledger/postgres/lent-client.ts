@@ -1,5 +1,5 @@
 import pg from 'pg';
-import { hasCode } from '../pooled/errors.js';
+import { hasCode } from '../driver-errors.js';
 import type { InnerErrors } from '../pooled/inner-transaction.js';
 import { BLOCKED_BY_CURSOR, IN_OUTSIDE, LentClient } from '../pooled/lent-client.js';
 import { plain, type SqlTransaction } from '../sql/sql-transaction.js';

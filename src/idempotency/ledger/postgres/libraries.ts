@@ -4,7 +4,7 @@ import { CommitListeners } from '../adapters/commit-listeners.js';
 import { adoptEntityManager, isMikroOrm } from '../adapters/mikro-orm.js';
 import { isPrisma8Client, isPrismaClient } from '../adapters/prisma.js';
 import { adoptSequelize, isSequelize, type SequelizeConnection } from '../adapters/sequelize.js';
-import { adoptDataSource, isDataSource } from '../adapters/typeorm.js';
+import { adoptDataSources, isDataSource } from '../adapters/typeorm.js';
 import type { LedgerHost, ReceiptLedger } from '../receipt-ledger.js';
 import { LedgerError } from '../transaction.js';
 import type { JoiningPool } from './joining-pool.js';
@@ -45,6 +45,8 @@ export class Libraries {
   adoptPool(own: pg.Pool): void {
     refuseOwnSettings('MikroORM', { database: own.options.database }, new pg.Client(this.config));
     own.connect = this.connectorWith(own.options.types) as never;
+    // Its own `query` would wait for ever for `connect` to call back.
+    own.query = queryWithTypes(this.pool, own.options.types) as never;
     this.hasAdoptedPool = true;
     this.adoptManagers?.();
   }
@@ -59,9 +61,7 @@ export class Libraries {
     }
     pool.prisma.discover(select(objects, isPrismaClient));
     const listeners = new CommitListeners(this.ledger, host);
-    for (const dataSource of select(objects, isDataSource)) {
-      if (dataSource.options.driver === driver) adoptDataSource(dataSource, listeners);
-    }
+    await adoptDataSources(select(objects, isDataSource), driver, listeners);
     for (const sequelize of select(objects, isSequelize)) {
       if (sequelize.options.dialectModule !== driver) continue;
       const manager = sequelize.connectionManager;
@@ -116,15 +116,16 @@ export class Libraries {
 }
 
 function withTypes(client: pg.PoolClient, types: unknown): SequelizeConnection {
-  const query = client.query.bind(client) as (...args: unknown[]) => unknown;
-  return {
-    release: (discard) => client.release(discard),
-    query(text: string | { _result?: { _types?: unknown } }, ...rest: unknown[]) {
-      if (typeof text === 'string') return query({ text, types }, ...rest);
-      // This is how `pg` itself gives a cursor the parsers of its client.
-      if (text._result) text._result._types ??= types;
-      return query(text, ...rest);
-    },
+  return { release: (discard) => client.release(discard), query: queryWithTypes(client, types) };
+}
+
+function queryWithTypes(on: pg.PoolClient | pg.Pool, types: unknown): SequelizeConnection['query'] {
+  const query = on.query.bind(on) as (...args: unknown[]) => unknown;
+  return (text: string | { _result?: { _types?: unknown } }, ...rest: unknown[]) => {
+    if (typeof text === 'string') return query({ text, types }, ...rest);
+    // This is how `pg` itself gives a cursor the parsers of its client.
+    if (text._result) text._result._types ??= types;
+    return query(text, ...rest);
   };
 }
 

@@ -1,6 +1,6 @@
 import pg from 'pg';
 import type { StoreDatabase } from '../../ports/store-database.js';
-import { hasCode } from '../pooled/errors.js';
+import { hasCode } from '../driver-errors.js';
 import { OWN_CONNECTIONS, WAIT_TIMEOUT_MS } from '../pooled/options.js';
 import { PooledLedger } from '../pooled/pooled-ledger.js';
 import type { LedgerHost } from '../receipt-ledger.js';

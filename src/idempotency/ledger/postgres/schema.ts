@@ -1,6 +1,7 @@
 import pg from 'pg';
 import { keysTableSql } from '../../ports/store-database.js';
-import { hasCode } from '../pooled/errors.js';
+import { hasCode } from '../driver-errors.js';
+import { assertOwnKeyspace } from '../setup-checks.js';
 import { LedgerError } from '../transaction.js';
 import type { Settings } from './options.js';
 import { outboxSchemaV1, outboxSchemaV2 } from './outbox-schema.js';
@@ -131,18 +132,16 @@ async function missingMigrations(pool: pg.Pool, schema: string): Promise<string[
   }
 }
 
-/** Two applications in one schema would replay each other's keys, and take each other's messages. */
+/** Marks the schema as this application's, and rejects if it is another's. */
 export async function claimSchema(pool: pg.Pool, schema: string, keyspace: string): Promise<void> {
   const table = `"${schema}".application`;
   await pool.query(`begin isolation level read committed;
     insert into ${table} (keyspace) values (${pg.escapeLiteral(keyspace)}) on conflict do nothing;
     commit`);
   const { rows } = await pool.query<{ keyspace: string }>(`select keyspace from ${table}`);
-  const owner = rows[0]?.keyspace;
-  if (owner === keyspace) return;
-  throw new LedgerError(
-    `PgLedger's schema ${schema} belongs to an application with the keyspace ${JSON.stringify(owner)}, ` +
-      `and this one has ${JSON.stringify(keyspace)}. Give each application a schema of its own: ` +
-      `new PgLedger(pool, { schema: 'shop_ledger' }). If you only renamed the keyspace, run: delete from ${table}`,
-  );
+  assertOwnKeyspace(rows[0]?.keyspace, keyspace, {
+    belongs: `PgLedger's schema ${schema} belongs`,
+    separate: "new PgLedger(pool, { schema: 'shop_ledger' })",
+    release: `run: delete from ${table}`,
+  });
 }

@@ -11,7 +11,7 @@ interface Wrapper {
   readonly meta?: { readonly driverAdapterError?: unknown } | null;
 }
 
-/** Whether the error, or one that it wraps, has one of these SQLSTATEs or MySQL error numbers. */
+/** Whether the error, or one that it wraps, has one of these SQLSTATEs or error numbers. */
 export function hasCode(error: unknown, ...codes: readonly unknown[]): boolean {
   for (let depth = 0; depth < MAX_WRAPPERS && typeof error === 'object' && error; depth++) {
     const { code, errno, originalCode, cause, driverError, original, meta } = error as Wrapper;

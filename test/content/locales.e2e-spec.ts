@@ -437,6 +437,78 @@ describe.each(ENGINES)('locales on %s', (engine) => {
     await ok(person.delete(by));
   });
 
+  it('makes no slug that another entry falls back on', async () => {
+    const page = await define([localized('title'), localized('slug', 'uid', { from: 'title' })]);
+    const [first, second] = await page.addMany([{ title: 'Paris' }, { title: 'Paris' }]);
+    expect((await translate(page, second!, { title: 'Paris' })).data.slug).toBe('paris-2');
+    expect(await page.ids('?locale=fr&filters[slug]=paris')).toEqual([first]);
+    await translate(page, first!, { title: 'Lutèce' });
+    expect((await page.data(await page.add({ title: 'Lutece' }))).slug).toBe('lutece-2');
+  });
+
+  it('keeps a revision of each translation that is sanitised, in the bin too', async () => {
+    const options = { ...PUBLIC, with_soft_delete: true };
+    const page = await define([localized('body', 'rich_text')], options);
+    const markup = (text: string) => ({ body: `${text}<iframe src="/map"></iframe>` });
+    const ids = await page.addMany([markup('Map'), markup('Map')]);
+    for (const id of ids) {
+      await translate(page, id, markup('Carte'));
+      await translate(page, id, markup('Karte'), 'de');
+    }
+    await ok(page.delete(ids[1]!));
+    await ok(page.change([localized('body', 'rich_text', { format: 'html' })]));
+    await ok(page.act(ids[1]!, 'undelete'));
+
+    for (const id of ids) {
+      for (const [locale, text] of Object.entries({ en: 'Map', fr: 'Carte', de: 'Karte' })) {
+        expect((await shown(page, id, `locale=${locale}`)).body).toBe(text);
+        const [latest] = await ok(page.get(`/${id}/revisions?locale=${locale}`));
+        expect(latest).toMatchObject({ data: markup(text), changed_fields: ['body'] });
+      }
+      await ok(page.put(id, { body: 'Next' }));
+    }
+  });
+
+  it('holds a translation to a changed component by its own status, and takes shared ones back', async () => {
+    const text = field('text', 'text', { required: true });
+    const card = (...fields: object[]) =>
+      suite.root.post('/api/admin/components', { name: 'card', fields: [text, ...fields] });
+    await ok(card());
+    const of = { component: 'card' };
+    const page = await define([
+      localized('own', 'component', of),
+      field('shared', 'component', of),
+    ]);
+    const id = await page.add({ shared: { text: 'Both' } });
+    await translate(page, id, { own: {}, _status: 'draft' });
+    await ok(card(field('size', 'number', { default: 1 })));
+
+    const read = await ok(page.get(`/${id}?locale=fr`));
+    await ok(suite.root.put(`${page.url}/${id}?locale=fr`, read));
+    await expectRefused(page.put(`${id}?locale=fr`, { shared: { text: 'Deux' } }), 422, 'shared');
+
+    await translate(page, id, { own: { text: 'Carte' }, _status: 'published' });
+    await ok(page.act(id, 'unpublish'));
+    await expectConflict(card(field('link', 'url', { required: true })), /own@fr\.link/);
+  });
+
+  it('brings an entry back with another value for a translation that no longer fits', async () => {
+    const person = await define([field('name')]);
+    const fields = [belongsTo('by', person)];
+    await ok(suite.root.post('/api/admin/components', { name: 'credit', fields }));
+    const page = await define([localized('credit', 'component', { component: 'credit' })], {
+      ...PUBLIC,
+      with_soft_delete: true,
+    });
+    const [by, id] = [await person.add(), await page.add()];
+    await translate(page, id, { credit: { by } });
+    await ok(page.delete(id));
+    await ok(person.delete(by));
+    await expectRefused(page.act(id, 'undelete'), 409, 'credit@fr.by');
+    await ok(page.act(id, 'undelete', { data: { 'credit@fr': { by: null } } }));
+    expect((await shown(page, id)).credit).toEqual({ by: null });
+  });
+
   it('tells webhooks the locale, and the entry as it reads there', async () => {
     const page = await define();
     const id = await page.add(ENGLISH);

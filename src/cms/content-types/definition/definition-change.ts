@@ -204,9 +204,4 @@ export class Renaming {
       return name === start;
     });
   }
-
-  /** The type without the fields that lose their values or their name. */
-  remainderOf(type: ContentType): ContentType {
-    return { ...type, fields: type.fields.filter(({ name }) => !this.moves.has(name)) };
-  }
 }

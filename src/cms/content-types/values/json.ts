@@ -13,6 +13,10 @@ export function canonical(json: string): string {
   return isComposite(json) ? writeSorted(JSON.parse(json)) : json;
 }
 
+/** Lengths first, so that no more is parsed than was sent. */
+export const isSameJson = (a: string, b: string): boolean =>
+  a === b || (a.length === b.length && canonical(a) === canonical(b));
+
 /** Stored digests depend on this order: that of an object which was given its members sorted. */
 function writeSorted(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(writeSorted).join(',')}]`;

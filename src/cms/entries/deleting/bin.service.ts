@@ -2,6 +2,7 @@ import { ConflictException, Injectable } from '@nestjs/common';
 import { Catalog } from '../../content-types/catalog/catalog.js';
 import { ContentTypeRepository } from '../../content-types/catalog/content-type.repository.js';
 import type { ContentType } from '../../content-types/content-type.model.js';
+import { storedType } from '../../content-types/locales/localized-types.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { assertMay, type Action } from '../../platform/context/rights.js';
 import { Database } from '../../platform/database/database.js';
@@ -38,7 +39,8 @@ export class BinService {
   undelete(context: CallerContext, at: EntryAddress, data: Data, alone = false): Promise<EntryDto> {
     return this.locking(context, at.type, async (type, locked) => {
       const { entry, deletionId } = await this.lockBinned(context, type, at, 'update');
-      const given = await readChanges(context, type, entry, data);
+      // No other route reaches a translation in the bin, so `data` takes names like `title@fr`.
+      const given = await readChanges(context, storedType(type), entry, data);
       const first: Group = { type, ids: [at.id] };
       const groups = alone ? [first] : await this.deletedWith(locked, first, deletionId, given);
       await this.access.assertMayUndelete(context, groups);

@@ -19,6 +19,7 @@ import type { EntryInput, HeldEntry, Links } from '../entry.model.js';
 import { findRelation } from '../input/query.js';
 import { splitMembers } from '../json/members.js';
 import { withoutSchedules } from '../locales/translation.model.js';
+import { RevisionRepository } from '../revisions/revision.repository.js';
 import { inBatches } from '../storage/batches.js';
 import { EntryRepository } from '../storage/entry.repository.js';
 import { LinkRepository } from '../storage/link.repository.js';
@@ -41,6 +42,7 @@ export class EntryUndeleter {
     private readonly deletions: DeletionRepository,
     private readonly values: ValueIndex,
     private readonly links: LinkRepository,
+    private readonly revisions: RevisionRepository,
     private readonly validator: EntryValidator,
     private readonly updater: EntryUpdater,
     private readonly announcer: EntryAnnouncer,
@@ -98,7 +100,11 @@ export class EntryUndeleter {
     const { type, entry } = held;
     const present = await this.links.allOf(type, entry.id);
     const input = await this.underPresentRules({ type: storedType(type), entry }, present, given);
-    const { after, change } = await this.updater.apply(context, held, present, input, {
+    const replaced = [...splitMembers(entry.data)].filter(
+      ([name, json]) => input.values.has(name) && input.values.get(name) !== json,
+    );
+    const next = { type, entry: this.revisions.keepTranslated(entry, new Map(replaced), context) };
+    const { after, change } = await this.updater.apply(context, next, present, input, {
       author: context,
       isUndelete: true,
     });
@@ -125,7 +131,7 @@ export class EntryUndeleter {
     const errors: FieldError[] = [];
     const problems = new Problems('', errors);
     const isDraft = (given.status ?? entry.status) === 'draft' && type.with_draft_publish;
-    // A translation can't be mended in the bin, so it may lack required values as a draft may.
+    // A translation may be unpublished whatever its entry is, so it may lack required values.
     const translated = type.fields.filter(({ name }) => isTranslatedName(name));
     await recheck(sourceOf(type), { values, links }, problems, isDraft);
     await recheck({ ...type, fields: translated }, { values, links }, problems, true);

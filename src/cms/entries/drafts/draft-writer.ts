@@ -59,7 +59,7 @@ export class DraftWriter {
     const draftedLinks = new Map([...links, ...waiting.links]);
     const given = await read(drafted);
     const stored = toStoredInput(held, links, given);
-    if (isNewTranslation(entry)) await this.slugs.fillTranslation(type, stored);
+    if (isNewTranslation(entry)) await this.slugs.fillTranslation(held, stored);
     const reviewed = withReviewed(entry, given, 'draft');
     const input = await this.hooks.beforeUpdate(
       context,

@@ -6,7 +6,7 @@ import {
   memberNamesOf,
 } from '../../content-types/content-type.model.js';
 import type { Definition, Field } from '../../content-types/content-type.model.js';
-import { canonical, isRecord } from '../../content-types/values/json.js';
+import { isRecord, isSameJson } from '../../content-types/values/json.js';
 import type { Problems } from '../../content-types/values/problems.js';
 import { REQUIRED, ValueChecker, idOf } from '../../content-types/values/value-checker.js';
 import { accept, refuse, type Checked } from '../../fields/checked.js';
@@ -93,10 +93,6 @@ export class EntryInputReader {
     }
   }
 }
-
-/** Lengths first, so that no more is parsed than was sent. */
-const isSameJson = (a: string, b: string): boolean =>
-  a === b || (a.length === b.length && canonical(a) === canonical(b));
 
 export const unknownField = (type: Definition): Checked<never> =>
   refuse('unknown_field', `is not a field of ${type.name}`);

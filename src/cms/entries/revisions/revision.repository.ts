@@ -7,7 +7,7 @@ import { newId, now } from '../../platform/database/tables.js';
 import type { PageWindow } from '../../platform/paging/paging.js';
 import type { Author, Entry, LinksByName, RevisionKind, Status } from '../entry.model.js';
 import { joinMembers, splitMembers, type MemberChanges, type Members } from '../json/members.js';
-import { storedLocaleOf } from '../locales/translation.model.js';
+import { asTranslation, storedLocaleOf } from '../locales/translation.model.js';
 import { BATCH_ITEMS, inBatches } from '../storage/batches.js';
 import type { RevisionRow } from '../storage/entry.tables.js';
 
@@ -79,6 +79,21 @@ export class RevisionRepository {
       where entry_id = ${id} order by version desc limit 1 offset ${sql.lit(most)})`;
     const revisions = query.deleteFrom('entry_revisions').where('entry_id', '=', id);
     this.database.defer(revisions.where('version', '<=', firstExtra));
+  }
+
+  /**
+   * For a write to the entry itself that replaces translated values too. Revisions are listed by
+   * locale, so each translation gets its own. Gives the entry at the version that follows them.
+   */
+  keepTranslated(entry: Entry, replaced: MemberChanges, author: Author): Entry {
+    let { version } = entry;
+    for (const locale of Object.keys(entry.translations ?? {})) {
+      const values = new Map([...replaced].filter(([name]) => splitName(name).locale === locale));
+      if (values.size === 0) continue;
+      const translation = asTranslation({ ...entry, version: version++ }, locale);
+      this.keep(translation, { kind: 'update', values, links: new Map(), author });
+    }
+    return { ...entry, version };
   }
 
   /** The versions on one page, newest first. It leaves out writes made since `entry` was read. */

@@ -139,13 +139,26 @@ export class ValueIndex {
     return undefined;
   }
 
-  /** Those of one batch of texts that no entry has in the field. */
-  async unused(type: ContentType, field: Field, texts: string[]): Promise<string[]> {
-    const digests = texts.map((text) => digestOf(type, field, JSON.stringify(text)));
+  /** Those of one batch of texts that no entry but `exceptId` has in any of the fields. */
+  async unused(
+    type: ContentType,
+    fields: Field[],
+    texts: string[],
+    exceptId = '',
+  ): Promise<string[]> {
+    const digestsOf = (text: string): string[] =>
+      fields.map((field) => digestOf(type, field, JSON.stringify(text)));
+    const digests = texts.map(digestsOf);
     const select = this.database.query.selectFrom('entry_values').select('digest').distinct();
-    const rows = await select.where('digest', 'in', digests).execute();
-    const used = new Set(rows.map(({ digest }) => digest));
-    return texts.filter((_, at) => !used.has(digests[at] ?? ''));
+    const used = new Set<string>();
+    for (const some of inBatches(digests.flat())) {
+      const rows = await select
+        .where('digest', 'in', some)
+        .where('entry_id', '!=', exceptId)
+        .execute();
+      for (const { digest } of rows) used.add(digest);
+    }
+    return texts.filter((_, at) => !digests[at]?.some((digest) => used.has(digest)));
   }
 
   async removeEntries(ids: string[]): Promise<void> {

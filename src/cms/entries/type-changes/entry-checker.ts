@@ -2,12 +2,14 @@ import { ConflictException } from '@nestjs/common';
 import { defaultsOf, isValueField } from '../../content-types/content-type.model.js';
 import type { ContentType, Field } from '../../content-types/content-type.model.js';
 import type { RelationField, ValueField } from '../../content-types/content-type.model.js';
+import { splitName } from '../../content-types/locales/localized-types.js';
 import { hasValue } from '../../content-types/values/json.js';
 import { ValueChecker } from '../../content-types/values/value-checker.js';
 import { accept, refuse, type Checked } from '../../fields/checked.js';
 import type { Yielder } from '../../platform/yielder.js';
 import type { Links } from '../entry.model.js';
 import type { MemberChanges, Members } from '../json/members.js';
+import type { Translations } from '../locales/translation.model.js';
 
 /** The 409 for a definition that the type's entries can't meet. */
 export class ChangeRefused extends ConflictException {
@@ -52,13 +54,21 @@ export class EntryChecker {
   }
 
   /** Throws the 409 if no change would do. */
-  async changesFor(entryId: string, values: Members, links: Links): Promise<EntryChanges> {
+  async changesFor(
+    entryId: string,
+    values: Members,
+    links: Links,
+    translations: Translations = {},
+  ): Promise<EntryChanges> {
     const changes: MemberChanges = new Map();
-    const checker = new ValueChecker(this.areDrafts);
+    const [strict, lenient] = [new ValueChecker(), new ValueChecker(true)];
     for (const field of this.fields) {
       const held = values.get(field.name);
+      // A translation is a draft or not whatever its entry is.
+      const translation = translations[splitName(field.name).locale];
+      const isDraft = translation ? translation.status === 'draft' : this.areDrafts;
       const checked = isValueField(field)
-        ? await this.checkValue(field, held, checker)
+        ? await this.checkValue(field, held, isDraft ? lenient : strict)
         : this.checkRelation(field, held, links.get(field as RelationField)?.length ?? 0);
       if (checked.kind === 'refused') {
         const reason = checked.code === 'required' ? MISSING.reason : checked.reason;
@@ -67,7 +77,7 @@ export class EntryChecker {
       if (checked.value !== held) changes.set(field.name, checked.value);
       await this.yielder.yieldIfDue();
     }
-    return { changes, isSanitized: checker.hasSanitized };
+    return { changes, isSanitized: strict.hasSanitized || lenient.hasSanitized };
   }
 
   private async checkValue(

@@ -1,14 +1,20 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
-import { componentsIn, isBelongsTo, isRelation } from '../../content-types/content-type.model.js';
+import {
+  componentsIn,
+  isBelongsTo,
+  isNested,
+  isRelation,
+} from '../../content-types/content-type.model.js';
 import type { ContentType, Field } from '../../content-types/content-type.model.js';
 import type { Renaming } from '../../content-types/definition/definition-change.js';
-import { storedType } from '../../content-types/locales/localized-types.js';
+import { isTranslatedName, storedType } from '../../content-types/locales/localized-types.js';
 import { Yielder } from '../../platform/yielder.js';
 import { STATUSES, type Author, type EntryInput } from '../entry.model.js';
 import { EntryIndex } from '../indexing/entry-index.js';
 import { joinMembers, splitMembers, type MemberChanges } from '../json/members.js';
 import { TranslationMigrator } from '../locales/translation-migrator.js';
+import type { Translations } from '../locales/translation.model.js';
 import { ValueReferences } from '../relations/value-references.js';
 import { RevisionRepository } from '../revisions/revision.repository.js';
 import { inBatches, type Sized } from '../storage/batches.js';
@@ -65,16 +71,19 @@ export class EntryMigrator {
     await this.translations.migrate(from, to, renaming?.renames ?? [], discardTranslations);
     await this.renamer.renameNested(former, inComponents);
     // Once its values have moved, a renamed field is checked and indexed as a new one.
-    const before = renaming?.remainderOf(former) ?? former;
-    if (renaming) {
-      await this.values.removeFields(type, fieldsNotIn(former, before));
-      await this.renamer.rename(type, renaming);
-    }
+    const movers = former.fields.filter(
+      (field) =>
+        renaming?.moves.has(field.name) === true ||
+        componentsIn([field]).some(({ name }) => inComponents.has(name)),
+    );
+    const before = { ...former, fields: former.fields.filter((field) => !movers.includes(field)) };
+    await this.values.removeFields(type, movers);
+    if (renaming) await this.renamer.rename(type, renaming);
     await this.values.removeFields(type, fieldsNotIn(before, type));
 
     // A new field counts too: entries may hold values from when it was last defined.
     const changed = fieldsNotIn(type, before);
-    const moved = renaming ? [...fieldsNotIn(former, before), ...changed] : [];
+    const moved = movers.length > 0 ? [...movers, ...changed] : [];
     await this.indexMigrator.migrate(
       from,
       to,
@@ -127,7 +136,11 @@ export class EntryMigrator {
     for await (const entries of this.entries.inBatches([...replaced.keys()])) {
       for (const entry of entries) {
         const values = replaced.get(entry.id) as MemberChanges;
-        this.revisions.keep(entry, { kind: 'update', values, links: new Map(), author });
+        const next = this.revisions.keepTranslated(entry, values, author);
+        if (next.version !== entry.version) this.entries.updatePending(next);
+        const own = new Map([...values].filter(([name]) => !isTranslatedName(name)));
+        if (own.size === 0) continue;
+        this.revisions.keep(next, { kind: 'update', values: own, links: new Map(), author });
       }
     }
     await this.entries.touch([...replaced.keys()]);
@@ -150,7 +163,9 @@ export class EntryMigrator {
     areDrafts: boolean,
   ): Promise<CheckedEntry[]> {
     const idsOf = (rows: Sized[]): string[] => rows.map(({ id }) => id);
-    const stored = await this.rewrites.read(idsOf(slice.filter(({ bytes }) => bytes > 0)));
+    const holders = idsOf(slice.filter(({ bytes }) => bytes > 0));
+    const stored = await this.rewrites.read(holders);
+    const translations = await this.translationsOf(fields, holders);
     const linksOf = await this.links.upToTwoOf(idsOf(slice), fields.filter(isBelongsTo));
     const checker = new EntryChecker(fields, areDrafts, new Yielder());
     const checked: CheckedEntry[] = [];
@@ -159,7 +174,12 @@ export class EntryMigrator {
       const members = splitMembers(stored.get(id) ?? '{}');
       const holdsAny = fields.some(({ name }) => members.has(name));
       const held = holdsAny ? members : new Map<string, string>();
-      const { changes, isSanitized } = await checker.changesFor(id, held, links);
+      const { changes, isSanitized } = await checker.changesFor(
+        id,
+        held,
+        links,
+        translations.get(id),
+      );
       const values: MemberChanges = changes.size > 0 ? new Map([...held, ...changes]) : held;
       const replaced = isSanitized
         ? new Map([...changes.keys()].map((name) => [name, held.get(name)]))
@@ -167,6 +187,19 @@ export class EntryMigrator {
       checked.push({ id, values, links, holdsAny, isChanged: changes.size > 0, replaced });
     }
     return checked;
+  }
+
+  /** A translation's status matters only inside components, since its own fields are all optional. */
+  private async translationsOf(
+    fields: Field[],
+    ids: string[],
+  ): Promise<Map<string, Translations | undefined>> {
+    const found = new Map<string, Translations | undefined>();
+    if (!fields.some((field) => isNested(field) && isTranslatedName(field.name))) return found;
+    for await (const entries of this.entries.inBatches(ids)) {
+      for (const { id, translations } of entries) found.set(id, translations);
+    }
+    return found;
   }
 
   private async write(type: ContentType, entries: CheckedEntry[]): Promise<void> {

@@ -150,7 +150,7 @@ export class EntryUpdater {
     }
     const present = await this.links.allOf(type, entry.id);
     const stored = toStoredInput(held, present, input);
-    if (isNewTranslation(entry)) await this.slugs.fillTranslation(type, stored);
+    if (isNewTranslation(entry)) await this.slugs.fillTranslation(held, stored);
     const whole = await this.validator.withUnseenLinks(context, present, stored);
     let changes = changesIn(whole, entry, present);
     const reviewed = { type, entry: withReviewed(entry, input, 'live') };

@@ -2,13 +2,14 @@ import { ConflictException, Injectable } from '@nestjs/common';
 import { ContentTypeRepository } from '../../content-types/catalog/content-type.repository.js';
 import {
   STATUS,
+  findField,
   isBelongsTo,
   isNested,
   isRelation,
   isValueField,
 } from '../../content-types/content-type.model.js';
 import type { ContentType } from '../../content-types/content-type.model.js';
-import { hasValue } from '../../content-types/values/json.js';
+import { hasValue, isSameJson } from '../../content-types/values/json.js';
 import { missingIn } from '../../content-types/values/nested.js';
 import { Problems } from '../../content-types/values/problems.js';
 import { REQUIRED, ValueChecker } from '../../content-types/values/value-checker.js';
@@ -232,9 +233,18 @@ export async function readChanges(
 ): Promise<EntryInput> {
   assertWritable(writer, type, entry, data);
   const problems = new Problems();
+  const current = splitMembers(dataIn(type, entry));
+  // Checking a shared component would fill in its newer defaults, and so make it look changed.
+  const isSentBack = ([name, value]: [string, unknown]): boolean => {
+    const field = findField(type, name);
+    if (!field || field.localized || !isNested(field)) return false;
+    return isSameJson(current.get(name) ?? 'null', JSON.stringify(value));
+  };
   const input = await new EntryInputReader(type, problems).readChanges(
-    data,
-    splitMembers(dataIn(type, entry)),
+    entry.translating
+      ? Object.fromEntries(Object.entries(data).filter((member) => !isSentBack(member)))
+      : data,
+    current,
     isForDraft || (type.with_draft_publish && (data[STATUS] ?? entry.status) === 'draft'),
   );
   problems.throwIfAny();

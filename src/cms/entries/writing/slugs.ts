@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { findField, isValueField } from '../../content-types/content-type.model.js';
 import type { ContentType, ValueField } from '../../content-types/content-type.model.js';
+import { splitName, storedType } from '../../content-types/locales/localized-types.js';
 import { hasValue } from '../../content-types/values/json.js';
 import { searchTextOf } from '../../content-types/values/nested.js';
 import { Problems } from '../../content-types/values/problems.js';
@@ -8,7 +9,7 @@ import { ValueChecker } from '../../content-types/values/value-checker.js';
 import type { Json } from '../../fields/field-handler.js';
 import { firstCharacters } from '../../fields/words.js';
 import { Database } from '../../platform/database/database.js';
-import type { EntryInput } from '../entry.model.js';
+import type { EntryInput, HeldEntry } from '../entry.model.js';
 import { storedNameOf } from '../locales/fallback.js';
 import { BATCH_ITEMS } from '../storage/batches.js';
 import { ValueIndex } from '../storage/value-index.js';
@@ -33,6 +34,7 @@ export class Slugs {
     type: ContentType,
     writes: readonly Write[],
     fields = slugFieldsOf(type),
+    entryId?: string,
   ): Promise<void> {
     for (const defined of fields) {
       const field = { ...defined, name: storedNameOf(defined) };
@@ -47,7 +49,7 @@ export class Slugs {
         let slug: string | null = null;
         if (text.trim()) {
           const base = (await slugify(text)) || (await slugify(type.name)) || 'entry';
-          const search = searches.get(base) ?? this.freeSlugs(type, field, base);
+          const search = searches.get(base) ?? this.freeSlugs(type, defined, base, entryId);
           searches.set(base, search);
           do slug = (await search.next()).value;
           while (taken.has(`"${slug}"`));
@@ -60,21 +62,28 @@ export class Slugs {
   }
 
   /** Gives a new translation the localized slugs of its own text, or throws the 422. */
-  async fillTranslation(type: ContentType, { values }: EntryInput): Promise<void> {
+  async fillTranslation({ type, entry }: HeldEntry, { values }: EntryInput): Promise<void> {
     const problems = new Problems();
     const hasText = ({ from = '' }: ValueField): boolean =>
       hasValue(values.get(storedNameOf(findField(type, from) as ValueField)));
     const fields = slugFieldsOf(type).filter((field) => field.view && hasText(field));
-    await this.fill(type, [{ values, problems }], fields);
+    await this.fill(type, [{ values, problems }], fields, entry.id);
     problems.throwIfAny();
   }
 
-  /** `base`, `base-2`, `base-3` and so on, without those that entries have. */
+  /**
+   * `base`, `base-2`, `base-3` and so on, without those that other entries have. That is in any
+   * locale, since an entry with no translation shows the slug that it falls back on.
+   */
   private async *freeSlugs(
     type: ContentType,
     field: ValueField,
     base: string,
+    entryId?: string,
   ): AsyncGenerator<string, never> {
+    const stored = storedType(type).fields.filter(
+      ({ name }) => splitName(name).name === field.name,
+    );
     const limits = field.validation.map(({ params }) => ('max' in params ? params.max : Infinity));
     const room = Math.min(MAX_LENGTH, ...limits);
     const numbered = (n: number): string => {
@@ -83,7 +92,7 @@ export class Slugs {
     };
     for (let first = 1, count = 8; ; first += count, count = Math.min(8 * count, BATCH_ITEMS)) {
       const slugs = Array.from({ length: count }, (_, at) => numbered(first + at));
-      yield* await this.index.unused(type, field, slugs);
+      yield* await this.index.unused(type, stored, slugs, entryId);
     }
   }
 }

@@ -415,9 +415,32 @@ describe.each(ENGINES)('modelling on %s', (engine) => {
       await ok(type.change([html('body')]));
       expect((await type.data(id)).body).toBe(CLEAN);
       expect(await revisionsOf(type, id)).toMatchObject([{ data: { body: DIRTY } }]);
+      expect(await revisionsOf(type.as(viewer), id)).toMatchObject([{ data: { body: CLEAN } }]);
       expect(await revisionsOf(type, clean)).toEqual([]);
       expect((await ok(restoreLast(type, id))).data.body).toBe(CLEAN);
       expect((await ok(type.act(binned, 'undelete'))).data.body).toBe(CLEAN);
+    });
+
+    it('is sanitised in the default of a field that leaves its format out', async () => {
+      const type = await define([html('body')]);
+      await ok(type.change([field('body', 'rich_text', { default: DIRTY })]));
+      expect((await type.data(await type.add())).body).toBe(CLEAN);
+    });
+
+    it('is sanitised where a swap of names in a component moves it under a format', async () => {
+      const fields = [html('a'), field('b', 'rich_text', { format: null })];
+      const part = await component(...fields);
+      const type = await define([one('main', part)]);
+      const id = await type.add({ main: { a: CLEAN, b: DIRTY } });
+      await ok(
+        change(part, [
+          { ...fields[0], id: 'b' },
+          { ...fields[1], id: 'a' },
+        ]),
+      );
+      expect((await type.data(id)).main).toEqual({ a: CLEAN, b: CLEAN });
+      const [{ data }] = await revisionsOf(type.as(viewer), id);
+      expect(data.main.a).toBe(CLEAN);
     });
 
     it('counts its pictures as used, and publishing names the private ones', async () => {

@@ -194,6 +194,12 @@ export function componentsIn(fields: readonly Field[]): Component[] {
   return [...found];
 }
 
+/** Whether the field, or one inside it, is rich text that is sanitised. */
+export const holdsHtml = (field: Field): boolean =>
+  [field, ...componentsIn([field]).flatMap(({ fields }) => fields)].some(
+    (each) => isValueField(each) && each.format === 'html',
+  );
+
 export const nestedRelationsOf = ({ fields }: Definition): RelationField[] =>
   componentsIn(fields).flatMap((component) => component.fields.filter(isRelation));
 

@@ -3,17 +3,21 @@ import { STATUSES } from '../entries/entry.model.js';
 import { EntryRepository } from '../entries/storage/entry.repository.js';
 import { ChangeRefused, type Refusal } from '../entries/type-changes/entry-checker.js';
 import { EntryMigrator } from '../entries/type-changes/entry-migrator.js';
+import type { Json } from '../fields/field-handler.js';
 import type { CallerContext } from '../platform/context/caller-context.js';
 import { Database } from '../platform/database/database.js';
 import { WriteEvents } from '../platform/events/write-events.js';
 import { Catalog } from './catalog/catalog.js';
 import { ComponentRepository } from './catalog/component.repository.js';
 import { ContentTypeRepository } from './catalog/content-type.repository.js';
+import { isValueField } from './content-type.model.js';
 import type { ContentType, Rename, SavedComponent } from './content-type.model.js';
 import { assertConsistent } from './definition/schema-checks.js';
 import { planSchema } from './definition/schema-plan.js';
 import type { Planned, Schema, SchemaChange, SchemaPlan } from './definition/schema-plan.js';
 import { LocalesRepository } from './locales/locales.repository.js';
+import { Problems } from './values/problems.js';
+import { ValueChecker } from './values/value-checker.js';
 
 declare module '../platform/events/write-events.js' {
   interface Writes {
@@ -70,6 +74,7 @@ export class SchemaWriter {
     }
     for (const type of removed) await this.assertEmpty(type);
     assertConsistent(before, plan);
+    await sanitizeDefaults(plan);
 
     await this.migrate(actor, plan, change);
     for (const planned of plan.types) await this.saveType(actor, planned);
@@ -137,6 +142,21 @@ export class SchemaWriter {
       throw new ConflictException(`${refusal} in the bin: empty the bin first`);
     }
   }
+}
+
+/** A field that leaves `format` out keeps it, so only the plan knows which defaults are HTML. */
+async function sanitizeDefaults({ types, components }: SchemaPlan): Promise<void> {
+  const problems = new Problems();
+  for (const { after, proposal } of [...components, ...types]) {
+    if (!proposal) continue;
+    for (const [at, field] of after.fields.entries()) {
+      if (!isValueField(field) || field.format !== 'html' || field.default === undefined) continue;
+      const checked = await new ValueChecker().check(field, field.default);
+      const json = problems.take(`${proposal.prefix ?? ''}fields.${at}.default`, checked);
+      if (json) field.default = JSON.parse(json) as Json;
+    }
+  }
+  problems.throwIfAny();
 }
 
 function subjectOf(component: SavedComponent): {

@@ -57,7 +57,7 @@ export function mapInstances(
 }
 
 /** Replaces every leaf other than null. Undefined drops one from a list, or else makes it null. */
-function mapLeaves(
+export function mapLeaves(
   field: Field,
   value: Json,
   change: (leaf: Leaf) => Json | undefined,

@@ -52,6 +52,7 @@ import { EntryRepository } from '../storage/entry.repository.js';
 import { LinkRepository } from '../storage/link.repository.js';
 import { EntryUpdater } from '../writing/entry-updater.js';
 import { EntryValidator, recheck } from '../writing/entry-validator.js';
+import { RevisionSanitizer } from './revision-sanitizer.js';
 import { RevisionRepository, type Revision } from './revision.repository.js';
 import type { LinkedRevisionDto, RestoreDto, RevisionDto } from './revisions.dto.js';
 
@@ -102,9 +103,11 @@ export class RevisionsService {
             );
             const page: RevisionDto[] = [];
             const yielder = new Yielder();
+            const sanitizer = states === STATUSES ? undefined : new RevisionSanitizer(type);
             let bytes = 0;
             for await (const revision of this.revisions.read(entry, byName(links), versions)) {
               const dto = toRevisionDto(context, type, entry, revision);
+              if (sanitizer) dto.data = await sanitizer.sanitize(dto.data);
               const size = Buffer.byteLength(dto.data.toString());
               assertPageFits(page.push(dto), (bytes += size));
               reserve(size);

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { componentsIn, isValueField } from '../../content-types/content-type.model.js';
+import { holdsHtml, isValueField } from '../../content-types/content-type.model.js';
 import type { ContentType, Field, ValueField } from '../../content-types/content-type.model.js';
 import { hasValue } from '../../content-types/values/json.js';
 import { ValueChecker } from '../../content-types/values/value-checker.js';
@@ -9,11 +9,6 @@ import { BATCH_ITEMS } from '../storage/batches.js';
 import { ChangeRefused } from './entry-checker.js';
 import { EntryRewrites } from './entry-rewrites.js';
 import { DRAFT_DATA, StoredObjects } from './stored-objects.js';
-
-const holdsHtml = (field: Field): boolean =>
-  [field, ...componentsIn([field]).flatMap(({ fields }) => fields)].some(
-    (each) => isValueField(each) && each.format === 'html',
-  );
 
 /** Drafts are otherwise checked when they are published, but a preview shows their HTML before that. */
 @Injectable()

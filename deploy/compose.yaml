@@ -1,4 +1,4 @@
-# Two replicas behind one proxy, with PostgreSQL and Redis. See docs/deployment.md.
+# Two replicas behind one proxy, with PostgreSQL and Redis. See docs/cms/deployment.md.
 name: onceward
 
 services:

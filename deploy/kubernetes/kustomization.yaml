@@ -1,5 +1,5 @@
 # A base to build an overlay on. PostgreSQL, Redis, the Secret and an ingress are yours to supply:
-# see docs/deployment.md.
+# see docs/cms/deployment.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:

@@ -1,4 +1,4 @@
-// What docs/access-rules.md says, written without the server's code.
+// What docs/cms/teams.md says, written without the server's code.
 
 export const ACTIONS = ['read', 'create', 'update', 'delete', 'publish', 'history'];
 

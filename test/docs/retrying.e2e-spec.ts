@@ -9,7 +9,7 @@ import { eventually } from '../support/waiting.js';
 const suite = useCms('sqlite');
 
 it("the docs' retrying client makes one entry when its first answer is lost", async () => {
-  const code = /^```js$(.*?)^```$/ms.exec(readFileSync('docs/idempotency.md', 'utf8'))![1];
+  const code = /^```js$(.*?)^```$/ms.exec(readFileSync('docs/module/requests.md', 'utf8'))![1];
   const sendOnce = new Function(`${code}; return sendOnce;`)();
   const { root, cms } = suite;
   await ok(

@@ -25,7 +25,7 @@ describe.each(ENGINES)('backup and restore on %s', (engine) => {
     });
   const create = (client: ApiClient, key: string) => client.post(POSTS, A_POST, { key });
 
-  /** The steps of docs/backup.md. */
+  /** The steps of docs/cms/operations.md. */
   const steps = {
     sqlite: {
       async backUp(file: string) {

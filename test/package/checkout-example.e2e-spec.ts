@@ -109,7 +109,7 @@ describe('examples/checkout, as its README says', () => {
 
   it('has the steps that the guide shows', () => {
     const source = readPage('examples/checkout/src/checkout.ts');
-    const shown = codeWith("@Workflow('checkout')", 'docs/workflows.md').split('\n');
+    const shown = codeWith("@Workflow('checkout')", 'docs/module/workflows.md').split('\n');
     const steps = shown.filter((line) => /this\.once\.|undo:/.test(line));
     expect(steps).toHaveLength(5);
     for (const line of steps) expect(source).toContain(line);

@@ -13,7 +13,7 @@ import { layOutNestProject, NEST_VERSIONS, nestPackages } from './support/nest-v
 import { codeWith } from './support/pages.js';
 import { kill, MODULE_TARBALL, Project, run, untilListening } from './support/project.js';
 
-const SET_UP = codeWith('// mongoose/database.ts', 'docs/ledgers.md');
+const SET_UP = codeWith('// mongoose/database.ts', 'docs/module/ledgers.md');
 const POOL_SIZE = 10;
 /** By version of Nest. */
 const MONGOOSE: Record<number, string> = { 11: '~8.19', 12: '^9' };

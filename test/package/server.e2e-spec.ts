@@ -10,7 +10,7 @@ import { layOutNestProject, NEST_VERSIONS } from './support/nest-versions.js';
 import { codeWith, curlAnswers, deadLinks } from './support/pages.js';
 import { Project, ROOT, run, untilListening, VERSION } from './support/project.js';
 
-const GUIDE = 'docs/module.md';
+const GUIDE = 'docs/module/guide.md';
 
 const NOT_SOURCE = /(^|\/)(node_modules|dist)$|^(\.git|\.env|coverage|data|release)$/;
 

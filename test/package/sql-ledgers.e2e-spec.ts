@@ -16,7 +16,7 @@ import { layOutNestProject, NEST_VERSIONS, nestPackages } from './support/nest-v
 import { codeWith } from './support/pages.js';
 import { kill, MODULE_TARBALL, Project, ROOT, run, untilListening } from './support/project.js';
 
-const PAGE = 'docs/ledgers.md';
+const PAGE = 'docs/module/ledgers.md';
 const FIXTURES = 'test/package/fixtures';
 const COMMON = ['shop.ts', 'main.ts', 'contract.ts', 'patterns.ts', 'patterns.controller.ts'];
 const POOL_SIZE = 10;

@@ -6,7 +6,7 @@ import { layOutNestProject, NEST_VERSIONS, nestPackages } from './support/nest-v
 import { codeWith, curlAnswers, readPage } from './support/pages.js';
 import { MODULE_TARBALL, Project, run, untilListening } from './support/project.js';
 
-const GUIDE = 'docs/module.md';
+const GUIDE = 'docs/module/guide.md';
 
 describe.each(NEST_VERSIONS)('a new Nest $nest project that follows the guide', (version) => {
   const esm = version.type === 'module';

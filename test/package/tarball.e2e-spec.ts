@@ -99,7 +99,7 @@ describe('the tarball of @onceward/nestjs', () => {
     'esm/mongoose/index.d.ts',
     'esm/testing/index.d.ts',
   ])('describes each export of %s, in a comment and in the reference', (entry) => {
-    const reference = readPage('docs/module-reference.md');
+    const reference = readPage('docs/module/reference.md');
     const exported = exportsOf(entry);
     expect(exported.length).toBeGreaterThan(0);
     expect(exported.filter(({ comment }) => comment === '')).toEqual([]);

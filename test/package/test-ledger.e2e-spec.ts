@@ -10,7 +10,7 @@ beforeAll(async () => {
   project = new Project();
   const runners = { '@types/jest': '^30', jest: '^30', vitest: '^3' };
   layOutNestProject(project, version, { ...runners, ...nestPackages(version, 'testing') });
-  project.write('src/checkout.spec.ts', codeWith('crashAfter', 'docs/testing.md'));
+  project.write('src/checkout.spec.ts', codeWith('crashAfter', 'docs/module/testing.md'));
   await project.npm('install', MODULE_TARBALL);
   await project.tsc('--types', 'node,jest', '--outDir', 'compiled');
 });

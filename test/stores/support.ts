@@ -8,9 +8,9 @@ import type { StoreSettings } from '../../src/idempotency/stores/store-choice.js
 import type { Certificate } from '../support/certificate.js';
 import type { RedisServer } from '../support/redis-server.js';
 
-/** What docs/stores.md says that an ACL user needs. */
+/** What docs/module/stores.md says that an ACL user needs. */
 export const ACL_RULES = /^ACL SETUSER onceward on >\S+ (.+)$/m.exec(
-  readFileSync('docs/stores.md', 'utf8'),
+  readFileSync('docs/module/stores.md', 'utf8'),
 )![1]!;
 
 const SETTINGS = {

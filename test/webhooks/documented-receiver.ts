@@ -2,7 +2,7 @@ import { buildApplication, Shop } from '../chaos/checkout/shop.js';
 import { codeWith } from '../package/support/pages.js';
 import type { TestDatabase } from '../support/test-database.js';
 
-/** The receiver of docs/webhooks.md, run from the page's own text. */
+/** The receiver of docs/cms/webhooks.md, run from the page's own text. */
 export class DocumentedReceiver {
   private constructor(
     private readonly build: ReturnType<typeof buildApplication>,
@@ -11,7 +11,7 @@ export class DocumentedReceiver {
   ) {}
 
   static async start(database: TestDatabase, secret: string) {
-    const build = buildApplication({ 'main.ts': codeWith('SignatureGuard', 'docs/webhooks.md') });
+    const build = buildApplication({ 'main.ts': codeWith('SignatureGuard', 'docs/cms/webhooks.md') });
     const env = { DATABASE_URL: database.url, WEBHOOK_SECRET: secret };
     const receiver = new DocumentedReceiver(build, await Shop.at(build.folder, env), database);
     await receiver.restart().catch(async (error) => {

@@ -57,7 +57,7 @@ export class Installation {
       ws: '^8',
     });
     project.copy('test/package/fixtures/host', 'src');
-    for (const code of codeBlocks('docs/recipes.md')) {
+    for (const code of codeBlocks('docs/module/recipes.md')) {
       project.write(`src/recipes/${/^\/\/ (.*)/.exec(code)![1]}`, code);
     }
     await project.npm('install', '--ignore-scripts', MODULE_TARBALL);

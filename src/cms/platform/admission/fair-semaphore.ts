@@ -1,7 +1,7 @@
 import { Overloaded } from '../errors/overloaded.js';
 
 export interface FairSemaphoreOptions {
-  /** The limit's name in docs/limits.md, which a refusal gives. */
+  /** The limit's name in docs/cms/configuration.md, which a refusal gives. */
   readonly name: string;
   /** How many slots there are. For a byte budget, how many bytes. */
   readonly capacity: number;

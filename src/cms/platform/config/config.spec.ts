@@ -52,7 +52,7 @@ describe('a setting', () => {
     expect(() => valueOf(variable, text)).toThrow(`${variable} must be`);
   });
 
-  it.each(['.env.example', 'docs/configuration.md'])('is listed in %s', (path) => {
+  it.each(['.env.example', 'docs/cms/configuration.md'])('is listed in %s', (path) => {
     const text = readFileSync(path, 'utf8');
     expect(
       ALL_SETTINGS.map(({ variable }) => variable).filter((name) => !text.includes(name)),

@@ -25,7 +25,7 @@ export class DatabaseError extends Error {
 export class QueueTimeout extends DatabaseError {
   constructor(
     fault: DatabaseFault,
-    /** A name in docs/limits.md. */
+    /** A name in docs/cms/configuration.md. */
     readonly limit: string,
   ) {
     super(fault, `timed out waiting for a turn (${limit})`);

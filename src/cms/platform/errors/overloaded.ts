@@ -1,6 +1,6 @@
 import { HttpException, HttpStatus } from '@nestjs/common';
 
-/** The 503's body. `limit` is a name in docs/limits.md. */
+/** The 503's body. `limit` is a name in docs/cms/configuration.md. */
 export function overloadedBy(limit: string): { error: string; limit: string } {
   return { error: 'the server is overloaded; try again', limit };
 }

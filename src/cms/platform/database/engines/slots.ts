@@ -4,7 +4,7 @@ import { QueueTimeout, type DatabaseFault } from '../database.error.js';
 /** How long a scan may wait behind others, each of which can take seconds. */
 export const SCAN_WAIT_MS = 30_000;
 
-/** A few slots, such as connections, that tenants take in turn. `name` is one in docs/limits.md. */
+/** A few slots, such as connections, that tenants take in turn. `name` is one in docs/cms/configuration.md. */
 export function slotsOf(
   name: string,
   capacity: number,

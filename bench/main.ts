@@ -1,12 +1,8 @@
 import { parseOptions, USAGE, type Options, type PartName } from './options.js';
 import { cache } from './parts/cache/cache.js';
-import { audit } from './parts/cms/audit.js';
 import { cms } from './parts/cms/cms.js';
 import { overload } from './parts/cms/overload.js';
 import { rules } from './parts/cms/rules.js';
-import { scale } from './parts/cms/scale.js';
-import { soak } from './parts/cms/soak.js';
-import { stock } from './parts/cms/stock.js';
 import { copy } from './parts/cms/copy.js';
 import { content } from './parts/content/content.js';
 import { locales } from './parts/content/locales.js';
@@ -14,8 +10,9 @@ import { cost } from './parts/cost/cost.js';
 import { dbos } from './parts/dbos/dbos.js';
 import { delivery } from './parts/delivery/delivery.js';
 import { payload } from './parts/payload/payload.js';
+import { features } from './parts/features/features.js';
 import { pgPool } from './parts/pg-pool/pg-pool.js';
-import { checkout, outbox } from './parts/outbox/outbox.js';
+import { outbox } from './parts/outbox/outbox.js';
 import { resume } from './parts/outbox/resume.js';
 import { ledgers } from './parts/ledgers.js';
 import { media } from './parts/media/media.js';
@@ -44,25 +41,21 @@ const RUN: Record<PartName, Part> = {
   cms,
   strapi,
   payload,
-  scale,
+  features,
   rules,
-  audit,
   content,
   spreadsheets,
   locales,
   overload,
   copy,
-  stock,
   media,
   delivery,
   cache,
   outbox,
   resume,
-  checkout,
   dbos,
   operations,
   neighbour,
-  soak,
 };
 const QUICK_WARNING =
   '**This is a --quick run. It shows that the tools work; its figures mean nothing.**';

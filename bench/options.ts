@@ -15,25 +15,21 @@ export const PARTS = [
   'cms',
   'strapi',
   'payload',
-  'scale',
+  'features',
   'rules',
-  'audit',
   'content',
   'spreadsheets',
   'locales',
   'overload',
   'copy',
-  'stock',
   'media',
   'delivery',
   'cache',
   'outbox',
   'resume',
-  'checkout',
   'dbos',
   'operations',
   'neighbour',
-  'soak',
 ] as const;
 export const WORKLOADS = ['no-key', 'first-use', 'replay'] as const;
 
@@ -42,7 +38,7 @@ export type Workload = (typeof WORKLOADS)[number];
 
 export const USAGE = `Usage: npm run bench -- [part]... [options]
 
-Parts (all but the soak, if none is named):
+Parts (all, if none is named):
   cost      CPU a request beside a bare application and two peers; Redis round trips
   stores    memory a key; list and stats at a million keys; the memory store when full
   stream    memory while a 500 MB answer goes to a slow reader
@@ -52,30 +48,26 @@ Parts (all but the soak, if none is named):
   cms       keyed against unkeyed creates; time to ready
   strapi    the CMS's creates, reads and lists against Strapi's, on PostgreSQL
   payload   the same against Payload's, and a populated list; its queries at 200 against 25 rows
-  scale     the CMS at 10,000 against 100,000 entries
+  features  each of the CMS's features and commands, on a small and a large input
   rules     reads and creates under 100 access rules against none; an own list at 20,000 against 200,000 entries
-  audit     filtered pages of the audit log at 100,000 against 1,000,000 rows
   content   sorts, ranges and searches at 20,000 against 200,000 entries; what indexing costs a create
   spreadsheets  imported rows against single creates; import and export of 500,000 against 50,000 rows
   locales   a sort and searches in a second locale, at 20,000 against 200,000 entries
   overload  the CMS under four times the load that it can take
-  stock     1,000 checkouts at once through the batch, on a stock of 500
   copy      the memory of "onceward copy" at 10,000, 100,000 and 1,000,000 entries
   media     memory during uploads; downloads against express.static; 50 requests for one size
   delivery  webhooks and capture unused against off; a hanging subscriber; capturing everything; backlogs
   cache     a hit against an uncached list; memory after 100,000 and 1,000,000 distinct URLs
   outbox    the relay against Graphile Worker, and behind 100,000 against 1,000,000 messages
   resume    time and memory to resume 100,000 against 10,000 abandoned workflows
-  checkout  200 checkouts at once with a three-second charge, on a pool of 10
   dbos      checkouts in three steps against DBOS's; keyed against unkeyed inserts; round trips
   operations  a page of unfinished work, and its metrics, at 100,000 against 1,000,000 receipts
   neighbour a quiet tenant beside a noisy one
-  soak      ten minutes of mixed load, in which memory and tables must level off
 
 Options:
   --baseline PATH     cost, cms: also compare with the built checkout at this path
   --rounds N          interleaved rounds of each comparison
-  --duration SECONDS  of one turn in a round; of the whole load in overload and soak
+  --duration SECONDS  of one turn in a round; of the whole load in overload
   --warm-up SECONDS   for each form and workload (6); twice this where CPU is compared
   --processes N       cost, pg-pool, ledgers: fresh processes of each form, over which the rounds are spread (5)
   --forms LIST        cost: ${FORMS.join(',')}
@@ -143,9 +135,8 @@ export function parseOptions(args: string[]): Options {
   });
   const { quick, help } = values;
   const baseline = builtCheckout(values.baseline);
-  const usualParts = PARTS.filter((part) => part !== 'soak');
   return {
-    parts: positionals.length > 0 ? choose('A part', positionals, PARTS) : usualParts,
+    parts: positionals.length > 0 ? choose('A part', positionals, PARTS) : PARTS,
     baseline,
     forms: chooseForms(values.forms?.split(','), baseline),
     workloads: choose('--workloads', values.workloads?.split(','), WORKLOADS),

@@ -35,12 +35,3 @@ export function pluck<Name extends string>(
 ): number[] {
   return rows?.map((row) => row[name]) ?? [];
 }
-
-/**
- * The mean of a series' last third ÷ that of its middle third; the first is its time to settle.
- * A level series gives 1, and one that grows steadily from nothing gives 1.67.
- */
-export function lateGrowth(series: readonly number[]): number {
-  const third = Math.floor(series.length / 3);
-  return mean(series.slice(-third)) / mean(series.slice(-2 * third, -third));
-}

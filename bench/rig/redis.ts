@@ -20,18 +20,6 @@ export async function redisKeys(redis: RedisServer): Promise<number> {
   return Number(await redis.command('DBSIZE'));
 }
 
-/** The members of every sorted set and stream, which is what the indexes are. */
-export async function indexEntries(redis: RedisServer): Promise<number> {
-  const script = `
-    local counters, total = {zset = 'ZCARD', stream = 'XLEN'}, 0
-    for _, key in ipairs(redis.call('KEYS', '*')) do
-      local counter = counters[redis.call('TYPE', key).ok]
-      if counter then total = total + redis.call(counter, key) end
-    end
-    return total`;
-  return Number(await redis.command('EVAL', script, 0));
-}
-
 async function info(redis: RedisServer, section: string): Promise<(field: string) => number> {
   const text = String(await redis.command('INFO', section));
   return (field) => Number(new RegExp(`^${field}:(.+)$`, 'm').exec(text)?.[1]);

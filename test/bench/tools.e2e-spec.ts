@@ -6,7 +6,7 @@ import { burstOf, closedLoop } from '../../bench/load/closed-loop.js';
 import { expectAnswer, parseAnswer, requestText } from '../../bench/load/http.js';
 import { openLoop } from '../../bench/load/open-loop.js';
 import { Pool } from '../../bench/load/pool.js';
-import { lateGrowth, quantile } from '../../bench/report/statistics.js';
+import { quantile } from '../../bench/report/statistics.js';
 import { judge } from '../../bench/report/targets.js';
 import { addUp } from '../../bench/rig/turns.js';
 import { Gate } from '../support/waiting.js';
@@ -81,12 +81,6 @@ describe('the verdicts', () => {
       redisCpuMicros: 20,
       runs: 4,
     });
-  });
-
-  it('tells a series that levels off from one that grows', () => {
-    const times = Array.from({ length: 90 }, (_, time) => time);
-    expect(lateGrowth(times.map((time) => Math.min(time, 20)))).toBe(1);
-    expect(lateGrowth(times)).toBeCloseTo(1.67, 2);
   });
 
   it('meets no target without a figure, and says when noise could turn a verdict', () => {

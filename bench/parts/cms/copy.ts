@@ -1,14 +1,17 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
+import { ok } from '../../../test/support/api-client.js';
 import type { Options } from '../../options.js';
 import { number, printTable, progress } from '../../report/output.js';
 import { judge, type Target } from '../../report/targets.js';
-import { expectRows, startDatabase } from '../../rig/cms-server.js';
+import { expectRows, startCms, startDatabase } from '../../rig/cms-server.js';
 import { fromRoot } from '../../rig/paths.js';
+import { newPost, POSTS } from '../../rig/posts.js';
 import { Scope } from '../../rig/scope.js';
-import { startFilledCms } from './filled-cms.js';
 
 const PRINT_PEAK = `data:text/javascript,process.on('exit', () => console.log(process.resourceUsage().maxRSS))`;
+
+const BULK_ITEMS = 1000;
 
 interface Copy {
   readonly size: number;
@@ -39,7 +42,7 @@ function growth(from: Copy, to: Copy): Target {
 }
 
 async function copyOf(scope: Scope, size: number): Promise<Copy> {
-  const { url } = (await startFilledCms(scope, 'sqlite', size)).database;
+  const url = await filledDatabase(scope, size);
   const onceward = (source: string, ...args: string[]): Promise<{ stdout: string }> =>
     promisify(execFile)(
       process.execPath,
@@ -56,4 +59,14 @@ async function copyOf(scope: Scope, size: number): Promise<Copy> {
   const seconds = (performance.now() - startedAt) / 1000;
   await expectRows({ database }, 'entries', size);
   return { size, seconds, peakBytes: Number(stdout.trim().split('\n').at(-1)) * 1024 };
+}
+
+async function filledDatabase(scope: Scope, size: number): Promise<string> {
+  const { admin, database } = await startCms(scope, 'sqlite');
+  for (let made = 0; made < size; made += BULK_ITEMS) {
+    progress(`copy: making ${number(size)} entries`, made, size);
+    const items = Array.from({ length: BULK_ITEMS }, () => newPost(`series-${made}`));
+    await ok(admin.post(`${POSTS}/bulk`, { items }));
+  }
+  return database.url;
 }

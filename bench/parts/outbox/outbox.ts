@@ -4,16 +4,11 @@ import type { Target } from '../../report/targets.js';
 import { Scope } from '../../rig/scope.js';
 import { againstGraphile } from './against-graphile.js';
 import { backlog } from './backlog.js';
-import { slowCharges } from './slow-charges.js';
 
 type Measure = (scope: Scope, postgres: PostgresServer, options: Options) => Promise<Target[]>;
 
 export async function outbox(options: Options): Promise<Target[]> {
   return [...(await onPostgres(againstGraphile, options)), ...(await onPostgres(backlog, options))];
-}
-
-export function checkout(options: Options): Promise<Target[]> {
-  return onPostgres(slowCharges, options);
 }
 
 function onPostgres(measure: Measure, options: Options): Promise<Target[]> {

@@ -158,7 +158,7 @@ export const DELIVERY = onArticle(async ({ admin, subscriber }, path, data) => {
   const updates = new EventEmitter();
   subscriber.answer = (response, { text }) => {
     response.writeHead(204).end();
-    if (text.includes('entry.update')) updates.emit('arrived');
+    if (text.includes('after_update')) updates.emit('arrived');
   };
-  await Promise.all([once(updates, 'arrived'), ok(admin.put(path, { data }))]);
+  await Promise.all([once(updates, 'arrived', { signal: AbortSignal.timeout(30_000) }), ok(admin.put(path, { data }))]);
 });

@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import { execFile, spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
@@ -112,6 +113,8 @@ export class MySqlServer {
 
 /** Runs a statement, or several, on a connection of its own. */
 export async function queryMySql(uri: string, sql: string, values: unknown[] = []): Promise<any> {
+  // Without an address the driver would go to port 3306, whose server no test has started.
+  assert(uri, 'The server has not started');
   const connection = await mysql.createConnection({ uri, multipleStatements: true });
   connection.on('error', () => undefined);
   try {

@@ -1,4 +1,5 @@
 import { useState, type ReactNode, type SyntheticEvent } from 'react';
+import { flushSync } from 'react-dom';
 import { get, type FieldValues, type Path, type UseFormReturn } from 'react-hook-form';
 import { describeError } from '../api/errors.js';
 import { ApiError, type FieldError } from '../api/http.js';
@@ -62,12 +63,13 @@ export function useSubmission<Values extends FieldValues>(
       form.setError(input as Path<Values>, shown, { shouldFocus: index === 0 });
     });
     const parts = errors.filter(({ input }) => isPartName(input));
-    for (const { input, field, message } of parts) {
-      form.setError(`root.${input}`, { message: describeError(withoutName(message, field)) });
-    }
-    // A collapsed block opens first.
-    if (placed.length === 0 && parts.length > 0)
-      requestAnimationFrame(() => focusFirstError(element));
+    // A collapsed block must have opened before its input can get the focus.
+    flushSync(() => {
+      for (const { input, field, message } of parts) {
+        form.setError(`root.${input}`, { message: describeError(withoutName(message, field)) });
+      }
+    });
+    if (placed.length === 0 && parts.length > 0) focusFirstError(element);
     const others = errors.filter((each) => !placed.includes(each));
     if (errors.length === 0) setProblem(describeError(error));
     else

@@ -99,6 +99,14 @@ describe.each(ENGINES)('invitations and resets on %s', (engine) => {
     await expectRefused(redeem(unused.token), 422, 'token');
   });
 
+  it("end a reset link when its user's roles change", async () => {
+    const { user } = await suite.cms.addUser(suite.root, 'viewer');
+    await ok(suite.root.post(`${USERS}/${user.id}/reset-link`));
+    const { token } = await mail.nth(user.email);
+    await ok(suite.root.put(`${USERS}/${user.id}/roles`, { roles: ['super_admin'] }));
+    await expectRefused(redeem(token), 422, 'token');
+  });
+
   it.each(['before-commit', 'before-sending', 'after-sending'])(
     'lose no mail and make no second link if the server is killed %s',
     async (point) => {

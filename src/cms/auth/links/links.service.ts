@@ -69,8 +69,9 @@ export class PasswordLinksService implements OnModuleInit {
   }
 
   onModuleInit(): void {
-    // Otherwise the invitation would work again once that user is deleted.
-    this.events.on(['user.create'], ({ user }) =>
+    // Otherwise an invitation would work again once its user is deleted, and an admin who was
+    // shown a reset link could take over an account that has since become a super admin's.
+    this.events.on(['user.create', 'user.update'], ({ user }) =>
       this.links.deleteFor(user.tenant_id, emailKey(user.email)),
     );
   }

@@ -86,6 +86,64 @@ describe('access rules', () => {
     await ok(order.as(caller).post({}));
   });
 
+  it('keep a draft that changes a masked field from being discarded', async () => {
+    const type = await newType();
+    const caller = await limitedTo(type, WRITES, { field_mask: ['fee'] });
+    const id = await type.add({ fee: 1 });
+    const discard = () => statusOf(caller.delete(`${type.url}/${id}/draft`));
+    await ok(type.as(caller).put(id, { title: 'Mine' }));
+    expect(await discard()).toBe(204);
+    await ok(type.act(id, 'draft', { data: { fee: 2 } }));
+    expect(await discard()).toBe(403);
+    expect(await type.data(id, '/draft')).toMatchObject({ fee: 2 });
+  });
+
+  describe('on a translation', () => {
+    const localized = (name: string) => field(name, 'text', { localized: true });
+    let type: TestType;
+    beforeAll(async () => {
+      await ok(
+        suite.root.put('/api/admin/localization/locales', { enabled_locales: ['en', 'fr'] }),
+      );
+      type = await newType(DRAFTS, localized('intro'), localized('notes'));
+    });
+
+    it('mask a field as they do in the default locale', async () => {
+      const caller = await limitedTo(type, [...WRITES, 'history'], { field_mask: ['notes'] });
+      const [id, mine] = [await type.add({ notes: 'secret' }), type.as(caller)];
+      await ok(type.put(`${id}?locale=fr`, { intro: 'Salut', notes: 'secret un' }));
+      await ok(type.put(`${id}?locale=fr`, { notes: 'secret deux' }));
+      await ok(type.act(id, 'draft?locale=fr', { data: { notes: 'secret trois' } }));
+      const shown = [await ok(mine.put(`${id}?locale=fr`, { intro: 'Bonjour' }))];
+      for (const path of ['', `/${id}`, `/${id}/draft`, `/${id}/revisions`]) {
+        shown.push(await ok(mine.get(`${path}?locale=fr`)));
+      }
+      expect(JSON.stringify(shown)).toContain('Bonjour');
+      expect(JSON.stringify(shown)).not.toMatch(/secret|notes/);
+      expect(await mine.ids('?locale=fr&q=deux')).toEqual([]);
+      const refused = [
+        mine.put(`${id}?locale=fr`, { notes: 'a' }),
+        caller.delete(`${type.url}/${id}/draft?locale=fr`),
+        mine.delete(`${id}?locale=fr`),
+        mine.get('?locale=fr&sort=notes'),
+      ];
+      expect(await Promise.all(refused.map(statusOf))).toEqual([403, 403, 403, 422]);
+    });
+
+    it('leave its status alone when it is sent back as an unpublished entry shows it', async () => {
+      const id = await type.add({ intro: 'Hello' });
+      await ok(type.put(`${id}?locale=fr`, { intro: 'Salut' }));
+      await ok(type.act(id, 'unpublish'));
+      const data = await type.data(id, '?locale=fr');
+      expect(data._status).toBe('draft');
+      const statusAfter = async (sent: object, writer = type) =>
+        (await ok(writer.put(`${id}?locale=fr`, sent))).translations.fr.status;
+      expect(await statusAfter(data, type.as(await limitedTo(type, WRITES)))).toBe('published');
+      expect(await statusAfter({ ...data, intro: 'Bonjour' })).toBe('published');
+      expect(await statusAfter({ _status: 'draft' })).toBe('draft');
+    });
+  });
+
   it('add up, entry by entry', async () => {
     const type = await newType();
     const { role } = await limitedTo(type, ['read'], { field_mask: ['fee'] });

@@ -1,8 +1,8 @@
-import { Injectable, NotFoundException } from '@nestjs/common';
+import { ForbiddenException, Injectable, NotFoundException } from '@nestjs/common';
 import { isBelongsTo } from '../../content-types/content-type.model.js';
 import { translationOf } from '../../content-types/locales/localized-types.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
-import { assertMayChangeScheduled, editedEntries } from '../entry-access.js';
+import { assertMayChangeScheduled, editedEntries, isMasked, writeMask } from '../entry-access.js';
 import { orNotFound, type EntryAddress, type HeldEntry } from '../entry.model.js';
 import type { Data } from '../input/entry-input.js';
 import type { QueryParameters } from '../input/parameters.js';
@@ -19,7 +19,7 @@ import { LinkRepository } from '../storage/link.repository.js';
 import { EntryUpdater } from '../writing/entry-updater.js';
 import { readChanges } from '../writing/entry-validator.js';
 import { DraftWriter } from './draft-writer.js';
-import { toDraftDto, toInput } from './draft.model.js';
+import { toDraftDto, toInput, type Draft } from './draft.model.js';
 import { DraftRepository } from './draft.repository.js';
 import type { DraftDto } from './drafts.dto.js';
 import { Publisher } from './publisher.js';
@@ -81,6 +81,7 @@ export class DraftsService {
       const draft = await this.drafts.of(held.entry);
       if (!draft) return version;
       assertMayChangeScheduled(context, held.type, held.entry);
+      assertMayDiscard(context, held, draft);
       this.writer.keepRevision(context, held.entry, draft);
       this.drafts.delete(held.entry);
       // A schedule that was for the draft alone would publish the next one unasked.
@@ -108,4 +109,14 @@ export class DraftsService {
       entry: isEmpty ? withTranslation(entry, () => undefined) : withDraftEnded(entry, 'dropped'),
     };
   }
+}
+
+/** Dropping the change of a field is a write of that field. */
+function assertMayDiscard(context: CallerContext, { type, entry }: HeldEntry, draft: Draft): void {
+  const mask = writeMask(context, type, entry);
+  const changed = [...draft.values.keys(), ...draft.links.keys()];
+  if (!changed.some((name) => isMasked(type, mask, name))) return;
+  throw new ForbiddenException(
+    `the draft also changes a field of ${type.name} that your role may not write`,
+  );
 }

@@ -136,6 +136,26 @@ describe.each(ENGINES)('an extension on %s', (engine) => {
       });
     });
 
+    it("change a translation's own fields, and fail on one that all locales share", async () => {
+      await ok(
+        suite.root.put('/api/admin/localization/locales', { enabled_locales: ['en', 'fr'] }),
+      );
+      const pages = new TestType(suite.root, 'page');
+      const own = ['title', 'slug'].map((name) => field(name, 'text', { localized: true }));
+      await ok(pages.change([...own, field('price', 'number')]));
+      const id = await pages.add({ title: 'Red Lamp' });
+      await ok(pages.put(`${id}?locale=fr`, { title: 'Lampe Rouge' }));
+      expect(await pages.put(`${id}?locale=fr`, { title: 'reprices' })).toMatchObject({
+        status: 500,
+        body: { error: expect.stringContaining('assigns price, which all locales share') },
+      });
+      expect([await pages.data(id), await pages.data(id, '?locale=fr')]).toEqual([
+        { title: 'Red Lamp', slug: 'red-lamp' },
+        { title: 'Lampe Rouge', slug: 'lampe-rouge' },
+      ]);
+      expect((await writesOf(id)).map(({ locale }: any) => locale)).toEqual([undefined, 'fr']);
+    });
+
     it('leave a write that they undo unwritten', async () => {
       const id = await products.add({ title: 'Mat' });
       expect(await ok(products.put(id, { slug: 'other' }))).toMatchObject({ version: 1 });
@@ -229,7 +249,9 @@ describe.each(ENGINES)('an extension on %s', (engine) => {
 
     it('never takes a mistaken filter for no filter', async () => {
       await expectRefused(call('list', ['note', { filter: { text: 'a' } }]), 422, 'filter');
-      expect((await call('list', ['note', { filters: { text: null } }])).status).toBe(500);
+      for (const filters of [{ text: null }, { text: {} }, { text: { in: [] } }, { or: [{}] }]) {
+        expect((await call('list', ['note', { filters }])).status).toBe(500);
+      }
     });
 
     it("has the caller's rights, or all of them in the caller's tenant", async () => {

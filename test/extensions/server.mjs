@@ -38,6 +38,7 @@ class Products {
     if (data.title === 'unlisted' && data._status === 'published') throw new Error('not listed');
     data.slug = data.title.toLowerCase().replaceAll(' ', '-');
     if (data.title === 'throws') throw new Error('the tax service is away');
+    if (data.title === 'reprices') data.price = 1;
     if (data.title === 'miscounts') data.price = NaN;
     if (data.title === 'writes itself') await system.update('product', id, { price: 1 });
     if (data.title === 'hangs') {
@@ -65,8 +66,8 @@ class Products {
   }
 }
 inject(Products, Entries);
-decorate(Products, 'check', [BeforeWrite('product')]);
-decorate(Products, 'note', [AfterWrite('product')]);
+decorate(Products, 'check', [BeforeWrite('product'), BeforeWrite('page')]);
+decorate(Products, 'note', [AfterWrite('product'), AfterWrite('page')]);
 decorate(Products, 'crash', [AfterWrite('parcel')]);
 if (process.env.HOOK_SCOPE) Injectable({ scope: Scope.REQUEST })(Products);
 

@@ -127,6 +127,9 @@ function flatten(name: string, value: unknown): [string, string | string[]][] {
   // Leaving such a filter out would match every entry.
   if (value === undefined || value === null) throw new TypeError(`${name} has no value`);
   if (value instanceof Date) return [[name, value.toISOString()]];
+  if (name.startsWith('filters[') && typeof value === 'object' && Object.keys(value).length === 0) {
+    throw new TypeError(`${name} is empty`);
+  }
   if (Array.isArray(value) && !value.some(isRecord)) return [[name, value.map(String)]];
   if (typeof value === 'string') return [[name, value]];
   if (typeof value !== 'object') return [[name, JSON.stringify(value)]];

@@ -22,7 +22,7 @@ import { EntryInputReader, type Data } from '../input/entry-input.js';
 import type { JsonText } from '../json/json-text.js';
 import { joinMembers, withMembers } from '../json/members.js';
 import { linksIn } from '../locales/fallback.js';
-import { translatedInput } from '../locales/translating.js';
+import { toStoredInput } from '../locales/translating.js';
 import { toEntryDto } from '../reading/entry-view.js';
 import { LinkRepository } from '../storage/link.repository.js';
 import type { Item } from '../writing/creation.js';
@@ -87,7 +87,7 @@ export class EntryHooks {
       changed,
       action === 'draft',
     );
-    const added = translatedInput(type, assigned);
+    const added = assignedInLocale({ type, entry: next }, links, assigned, write.caller);
     return {
       ...input,
       values: new Map([...input.values, ...added.values]),
@@ -173,6 +173,23 @@ export class EntryHooks {
         .filter((name) => !isDeepStrictEqual(data[name], original[name]))
         .map((name) => [findField(type, name)?.name ?? name, asInput(data[name])]),
     );
+  }
+}
+
+/** A translation's write can't change what all locales share, and the hook must not think that it has. */
+function assignedInLocale(
+  held: HeldEntry,
+  links: Links,
+  assigned: EntryInput,
+  caller: CallerId,
+): EntryInput {
+  try {
+    return toStoredInput(held, links, assigned);
+  } catch (error) {
+    if (!(error instanceof ValidationFailed)) throw error;
+    const names = error.errors.map(({ field }) => field).join(', ');
+    const reason = `it assigns ${names}, which all locales share: do that only if the write has no locale`;
+    throw new HookFailed(`of ${held.type.name}`, new Error(reason), caller);
   }
 }
 

@@ -26,7 +26,7 @@ export interface OnceFetchOptions extends RetryOptions {
 export interface OnceInit extends RequestInit, RetryOptions {
   /** Names what the user means to do, such as `pay:<cart id>`. It keeps its key until the outcome is known. */
   readonly intent?: string;
-  /** A key of your own, such as that of a {@link GaveUpError}. With `false`, none is sent. */
+  /** A key of your own, such as that of a {@link GaveUpError}. With `false`, none is sent, and a `POST` or `PATCH` that may have run is not repeated. */
   readonly key?: string | false;
 }
 
@@ -92,9 +92,10 @@ export function createSender(
       return { response, bytes: await response.clone().arrayBuffer() };
     };
     const isResumed = Boolean(name && earlierKey);
+    const isRepeatable = Boolean(key) || !['POST', 'PATCH'].includes(request.method);
     const received = await persist(
       attempt,
-      { key, isResumed, signal: request.signal },
+      { key, isResumed, isRepeatable, signal: init.signal ?? request.signal },
       options,
       init,
     );
@@ -103,9 +104,18 @@ export function createSender(
   };
 }
 
+interface Sending {
+  readonly key?: string;
+  /** An attempt before a reload may have run. */
+  readonly isResumed: boolean;
+  /** A second run would do no harm, or its key prevents one. */
+  readonly isRepeatable: boolean;
+  readonly signal: AbortSignal;
+}
+
 async function persist(
   attempt: (signal: AbortSignal) => Promise<Received>,
-  { key, isResumed, signal }: { key?: string; isResumed: boolean; signal: AbortSignal },
+  { key, isResumed, isRepeatable, signal }: Sending,
   usual: RetryOptions,
   own: RetryOptions,
 ): Promise<Received> {
@@ -116,10 +126,15 @@ async function persist(
   for (let count = 1; ; count++) {
     let response: Response | undefined;
     let cause: unknown;
+    const timeoutMs = Math.min(setting('timeoutMs', 30_000), deadline - Date.now(), MAX_TIMER_MS);
+    // Node can collect an `AbortSignal.timeout` that only `AbortSignal.any` holds, which then never fires.
+    const timeout = new AbortController();
+    const timer = setTimeout(
+      () => timeout.abort(new DOMException('timed out', 'TimeoutError')),
+      timeoutMs,
+    );
     try {
-      const timeoutMs = Math.min(setting('timeoutMs', 30_000), deadline - Date.now(), MAX_TIMER_MS);
-      const timeout = AbortSignal.timeout(Math.max(1, Math.ceil(timeoutMs)));
-      const received = await attempt(AbortSignal.any([signal, timeout]));
+      const received = await attempt(AbortSignal.any([signal, timeout.signal]));
       ({ response } = received);
       // A refused sign-in comes before the key is looked up, so it says nothing of an earlier attempt.
       if (key && mayHaveRun && isSignInRefusal(response)) count = Infinity;
@@ -127,8 +142,11 @@ async function persist(
     } catch (error) {
       signal.throwIfAborted();
       cause = error;
+    } finally {
+      clearTimeout(timer);
     }
     mayHaveRun ||= response?.status !== 429;
+    if (mayHaveRun && !isRepeatable) count = Infinity;
     const backoffMs = Math.min(setting('retryDelayMs', 250) * 2 ** (count - 1), MAX_DELAY_MS);
     const waitMs = retryAfterMs(response) + backoffMs * (0.5 + Math.random() / 2);
     if (count >= setting('attempts', 10) || Date.now() + waitMs >= deadline) {

@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -168,4 +169,18 @@ describe("the Content API's description", () => {
     expect(JSON.stringify(limited)).not.toMatch(/content\/note|"fee"|"\/api\/admin/);
     expect(JSON.stringify(await describedFor({ roles: ['editor'] }, ''))).not.toContain('article.');
   });
+});
+
+it('gives up on a silent server though the garbage collector runs meanwhile', () => {
+  const program = `
+    import { createOnceFetch } from '${new URL('../../dist/client/index.js', import.meta.url).href}';
+    const silent = (_, { signal }) => new Promise((_, reject) => (signal.onabort = reject));
+    setInterval(gc, 20);
+    const send = createOnceFetch({ fetch: silent, deadlineMs: 300 });
+    console.log(await send('http://127.0.0.1/').catch(({ name }) => name));
+    process.exit();`;
+  // Only optimised code lets go of the variables that it no longer reads.
+  const args = ['--expose-gc', '--always-turbofan', '--input-type=module', '-e', program];
+  const output = execFileSync(process.execPath, args, { encoding: 'utf8', timeout: 20_000 });
+  expect(output).toBe('GaveUpError\n');
 });

@@ -73,6 +73,12 @@ describe('createOnceFetch', () => {
     expect(seen.map(({ key }) => key)).toEqual(['given', 'header', undefined, undefined]);
   });
 
+  it('repeats no POST without a key once it may have run', async () => {
+    script(429, hangUp);
+    await expect(post({ key: false })).rejects.toBeInstanceOf(GaveUpError);
+    expect(seen).toHaveLength(2);
+  });
+
   it('sends the same bytes again, from a form, a stream or a Request', async () => {
     const form = new FormData();
     form.set('file', new Blob(['bytes']));

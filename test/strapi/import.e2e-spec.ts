@@ -186,4 +186,35 @@ describe.each(ENGINES)('onceward import strapi on %s', (engine) => {
     });
     expect(refused.status).toBe(422);
   });
+
+  if (engine === 'sqlite') {
+    it("imports into another tenant, and keeps a provider's files private unless told", async () => {
+      // The name is as long as the one that it replaces, so the tar stays valid.
+      const tar = gunzipSync(readFileSync(ARCHIVE)).toString('latin1');
+      const ofProvider = tar.replaceAll('"provider":"local"', '"provider":"cloud"');
+      writeFileSync(join(suite.cms.folder, 'cloud.tar'), ofProvider, 'latin1');
+      for (const slug of ['closed', 'open']) {
+        const isPublic = slug === 'open';
+        await ok(suite.root.post('/api/admin/tenants', { slug, name: slug }));
+        const flags = ['--tenant', slug, ...(isPublic ? ['--public-files'] : [])];
+        const { code, stdout } = await run(['cloud.tar', ...flags]);
+        expect([code, stdout.includes('add --public-files')]).toEqual([0, !isPublic]);
+        const there = suite.root.inTenant(slug);
+        const { data } = await ok(there.get('/api/v1/media'));
+        expect(data.filter((file: any) => file.public).length > 0).toBe(isPublic);
+        expect(await ok(there.get('/api/v1/content/article/count'))).toEqual({ total: 3 });
+      }
+    }, 120_000);
+
+    it('refuses a type of the same name that would show a private field', async () => {
+      const there = suite.root.inTenant('closed');
+      const author = await ok(there.get('/api/admin/schemas/author'));
+      const fields = author.fields.map((one: any) => ({ ...one, private: false }));
+      await ok(there.post('/api/admin/schemas', { ...author, fields }));
+      expect(await run([ARCHIVE, '--tenant', 'closed'])).toMatchObject({
+        code: 1,
+        stderr: expect.stringContaining('author exists, and differs in fee'),
+      });
+    }, 120_000);
+  }
 });

@@ -92,9 +92,11 @@ async function proposalsFor(
       continue;
     }
     const kindOf = (field?: Field): string => `${field?.field_type} ${field?.localized === true}`;
-    const other = proposal.fields.find(
-      (field) => kindOf(field) !== kindOf(named(present.fields, field.name)),
-    );
+    const other = proposal.fields.find((field) => {
+      const here = named(present.fields, field.name);
+      // A field that is not private would show readers what Strapi hid.
+      return kindOf(field) !== kindOf(here) || (field.private && !here?.private);
+    });
     // A type without drafts would publish Strapi's.
     const lacksDrafts = proposal.with_draft_publish && !present.with_draft_publish;
     if (other || lacksDrafts) {

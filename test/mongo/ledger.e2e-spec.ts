@@ -100,6 +100,10 @@ describe('the ways to MongoDB', () => {
 
   it.each<[string, () => Promise<unknown>]>([
     ['$merge', () => Items.aggregate([{ $merge: { into: 'copies' } }])],
+    [
+      '$merge',
+      async () => connection.db!.aggregate([{ $documents: [{}] }, { $merge: 'copies' }]).toArray(),
+    ],
     ['$out', async () => raw().aggregate().out('copies').toArray()],
     [
       '$out',
@@ -330,6 +334,23 @@ describe('the boot', () => {
       'The models Report',
     );
     await boot(ledgerOn(connection), [Items, reports]);
+  });
+
+  it("refuses a second client that may be on the ledger's database", async () => {
+    const clientOf = (address: string) => new mongoose.mongo.MongoClient(address);
+    const [second, elsewhere] = [clientOf(url), clientOf(server.createDatabase())];
+    const unnamed = clientOf(`mongodb://${connection.host}:${connection.port}`);
+    const items = elsewhere.db(connection.name).collection('items');
+    for (const provider of [second, unnamed, { db: second.db() }, { items }]) {
+      await expect(boot(ledger, [Items, provider])).rejects.toThrow('connection.getClient()');
+    }
+    await boot(ledgerOn(connection), [
+      Items,
+      connection,
+      connection.getClient(),
+      elsewhere,
+      unnamed.db('logs'),
+    ]);
   });
 
   it("refuses another application's collections, a connection that is not open, and bad options", async () => {

@@ -1,6 +1,13 @@
 import type { mongo } from 'mongoose';
 import { ContextVariable, currentTask } from '../async-context.js';
-import { openCursor, read, refuse, runCommand, write } from './joined-calls.js';
+import {
+  aggregateOnDatabase,
+  openCursor,
+  read,
+  refuse,
+  runCommand,
+  write,
+} from './joined-calls.js';
 import type { Call, MongoUnit, Options } from './joined-calls.js';
 import { ledgerSessions } from './session-pool.js';
 import { SessionTransaction } from './session-transaction.js';
@@ -43,6 +50,7 @@ export function hookDriver(driver: typeof mongo): void {
   onCollection(0, ['initializeOrderedBulkOp', 'initializeUnorderedBulkOp'], refuse);
   hook(MongoClient.prototype, 'bulkWrite', 1, write);
   hook(Db.prototype, 'command', 1, runCommand);
+  hook(Db.prototype, 'aggregate', 1, aggregateOnDatabase);
   hookSessions(driver);
 }
 

@@ -93,9 +93,18 @@ export function read(call: Call): unknown {
 }
 
 export function openCursor(call: Call): unknown {
-  if (call.name !== 'aggregate' || !call.unit) return cursorFor(call);
+  return call.name === 'aggregate' ? aggregate(call, cursorFor) : cursorFor(call);
+}
+
+/** A database's own pipelines, such as `$currentOp`, can't run in a transaction. */
+export function aggregateOnDatabase(call: Call): unknown {
+  return aggregate(call, alone);
+}
+
+function aggregate(call: Call, open: (call: Call) => unknown): unknown {
+  if (!call.unit) return open(call);
   refuseOutput(call, call.args[0]);
-  const cursor = cursorFor(call) as mongo.AggregationCursor;
+  const cursor = open(call) as mongo.AggregationCursor;
   // The cursor's builder methods, such as `out`, all go through this one.
   const addStage = cursor.addStage.bind(cursor);
   return Object.assign(cursor, {

@@ -88,6 +88,7 @@ export function assertConnectionIsUsed(providers: readonly unknown[], own: Conne
     typeof provider === 'function' && 'db' in provider ? [provider.db] : [],
   );
   const found = objectsAmong([...providers, ...ofModels, mongooseOf(own).connection]);
+  assertNoSecondClient(found, own);
   const used = select(found, isConnection).filter((one) => one.modelNames().length > 0);
   const others = used.filter((one) => one.getClient() !== own.getClient());
   const addressOf = ({ host, port, name }: Connection): string => `${host}:${port}/${name}`;
@@ -100,6 +101,43 @@ export function assertConnectionIsUsed(providers: readonly unknown[], own: Conne
       'them. Give MongoLedger their connection, or make them with connection.model() on its own.',
   );
 }
+
+/** Throws if a client of the driver's own may be on the ledger's database. */
+function assertNoSecondClient(found: readonly object[], own: Connection): void {
+  const ofMongoose = [own, ...select(found, isConnection)].map((one) => one.getClient());
+  const collections = select(found, isCollection).map(({ db }) => db);
+  const databases = select([...found, ...objectsAmong(collections)], isDatabase);
+  const clients = select([...found, ...databases.map(({ client }) => client)], isClient);
+  const ownHosts = hostsOf(own.getClient());
+  const mayBeOnIt = (client: mongo.MongoClient): boolean => {
+    if (ofMongoose.includes(client)) return false;
+    if (!hostsOf(client).some((host) => ownHosts.includes(host))) return false;
+    const names = databases.filter((db) => db.client === client).map((db) => db.databaseName);
+    if (names.length > 0) return names.includes(own.name);
+    // The driver gives the name `test` to a URL that has none.
+    return [own.name, 'test'].includes(client.options.dbName);
+  };
+  if (!clients.some(mayBeOnIt)) return;
+  throw new LedgerError(
+    "A MongoClient of the application is on the ledger's server but is not the ledger's, so its " +
+      'writes would not commit with the receipts, and a retry could repeat them. Use ' +
+      'connection.getClient() in its place or, if it is for another database, name that in its URL.',
+  );
+}
+
+function hostsOf({ options: { srvHost, hosts } }: mongo.MongoClient): string[] {
+  return srvHost ? [srvHost] : hosts.map(String);
+}
+
+// These go by shape, since the driver may be installed twice.
+const isClient = (value: object): value is mongo.MongoClient =>
+  'withSession' in value && Array.isArray((value as Partial<mongo.MongoClient>).options?.hosts);
+
+const isDatabase = (value: object): value is mongo.Db =>
+  'databaseName' in value && 'client' in value;
+
+const isCollection = (value: object): value is mongo.Collection =>
+  'dbName' in value && 'db' in value && 'bulkWrite' in value;
 
 function isConnection(value: unknown): value is Connection {
   return typeof value === 'object' && value !== null && 'getClient' in value && 'useDb' in value;

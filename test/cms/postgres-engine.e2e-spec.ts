@@ -151,6 +151,9 @@ it('prepares a statement once on a direct connection, and keeps a bounded number
 
   for (let n = 0; n < 510; n++) await valueOf(engine, `$1::int + ${n}`, [1]);
   expect(await prepared()).toBeLessThanOrEqual(500);
+
+  for (let n = 0; n < 20; n++) await valueOf(engine, `$1::int + ${n}${' '.repeat(2 ** 17)}`, [1]);
+  expect(await prepared()).toBeLessThanOrEqual(8);
 });
 
 it('names a statement after its SQL, not after its place in a session', async () => {

@@ -2,7 +2,8 @@ import { hash } from 'node:crypto';
 import pg from 'pg';
 import type { Release } from '../../admission/fair-semaphore.js';
 import { DatabaseError } from '../database.error.js';
-import { LOCK_TIMEOUT_MS, plain, type Rows, type Session, type Statement } from './engine.js';
+import { LOCK_TIMEOUT_MS, MAX_PREPARED, plain } from './engine.js';
+import type { Rows, Session, Statement } from './engine.js';
 import { classify, unavailable } from './postgres.errors.js';
 
 /** PostgreSQL's settings, by name. */
@@ -11,7 +12,6 @@ export type Timeouts = Readonly<Record<string, string>>;
 /** Longer than a wait for a lock. A server that is silent for this long counts as gone. */
 export const SILENCE_TIMEOUT_MS = 6_000;
 const SLOW_TIMEOUT_MS = 30 * 60_000;
-const MAX_PREPARED = 500;
 
 /** A statement that takes this long is taken to have waited. Later ones may always wait as long. */
 const WAIT_MS = 250;
@@ -37,6 +37,7 @@ export class PostgresConnection implements Session {
   private prepared?: Map<string, string> | null;
   private lockTimeoutMs = LOCK_TIMEOUT_MS;
   private hasBegun = false;
+  private isFull = false;
   private loss?: DatabaseError;
 
   private constructor(
@@ -101,8 +102,7 @@ export class PostgresConnection implements Session {
 
   /** Gives the client back. One that is in doubt, or full of prepared statements, is closed. */
   release({ discard = false } = {}): void {
-    const isFull = (this.prepared?.size ?? 0) > MAX_PREPARED;
-    this.client.release(discard || this.loss !== undefined || isFull);
+    this.client.release(discard || this.loss !== undefined || this.isFull);
     this.onRelease?.();
   }
 
@@ -168,7 +168,12 @@ export class PostgresConnection implements Session {
   /** Names a statement by a digest of its SQL, which means the same in any session. */
   private nameOf(sql: string): string | undefined {
     const { prepared } = this;
-    if (prepared && !prepared.has(sql)) prepared.set(sql, hash('sha256', sql, 'base64url'));
+    if (prepared && !prepared.has(sql)) {
+      prepared.set(sql, hash('sha256', sql, 'base64url'));
+      let length = 0;
+      for (const each of prepared.keys()) length += each.length;
+      this.isFull = prepared.size > MAX_PREPARED.count || length > MAX_PREPARED.length;
+    }
     return prepared?.get(sql);
   }
 }

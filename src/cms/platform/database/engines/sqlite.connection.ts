@@ -3,9 +3,7 @@ import { isUint8Array } from 'node:util/types';
 import Libsql from 'libsql';
 import { LRUCache } from 'lru-cache';
 import { DatabaseError, isDatabaseFault, type DatabaseFault } from '../database.error.js';
-import { LOCK_TIMEOUT_MS, type Rows, type Statement } from './engine.js';
-
-const MAX_PREPARED = 500;
+import { LOCK_TIMEOUT_MS, MAX_PREPARED, type Rows, type Statement } from './engine.js';
 
 /** At this length a commit copies the log into the main file. At the usual 1,000, every 60th create would. */
 export const CHECKPOINT_PAGES = 4_000;
@@ -25,7 +23,11 @@ interface Prepared {
 /** One connection to the file, and the only code that hands values to `libsql`. */
 export class SqliteConnection {
   private readonly db: Libsql.Database;
-  private readonly prepared = new LRUCache<string, Prepared>({ max: MAX_PREPARED });
+  private readonly prepared = new LRUCache<string, Prepared>({
+    max: MAX_PREPARED.count,
+    maxSize: MAX_PREPARED.length,
+    sizeCalculation: (_, sql) => sql.length,
+  });
 
   /** The thread stands still while SQLite waits, so on the main one `busyTimeoutMs` must be 0. */
   constructor(path: string, busyTimeoutMs: number) {

@@ -54,10 +54,9 @@ describe('a cell', () => {
     ['1,234', /decimal=point for 1234, or decimal=comma for 1.234/],
     ['1.234', /ambiguous/],
     ['9007199254740993', /double would change/],
-    ...['12%', '12 kg', '1,2,3', '1 2', 'NaN', '-', '$', '--1'].map((text) => [
-      text,
-      /must be a number/,
-    ]),
+    ...['12%', '12 kg', '1,2,3', '1 2', 'NaN', '-', '$', '--1', '19€90', '50¢', '10²'].map(
+      (text) => [text, /must be a number/],
+    ),
   ] as [string, unknown][])('reads the number %s', (text, wanted) => {
     expect(outcome(readNumber(text))).toEqual(matching(wanted));
   });

@@ -6,6 +6,8 @@ export const DECIMAL_MARKS = ['point', 'comma'] as const;
 export type DecimalMark = (typeof DECIMAL_MARKS)[number];
 
 const MAX_LENGTH = 400;
+/** Once normalized and without their signs, `10²`, `19€90` and `50¢` would be other numbers. */
+const MISLEADING = /[\p{No}¢￠]|\p{Nd}\s*\p{Sc}\s*\p{Nd}/u;
 
 /** Digits, perhaps in groups of three or India's two, and then a fraction and an exponent. */
 const spelledWith = (mark: string, separators: string): RegExp =>
@@ -22,7 +24,7 @@ const SPELLINGS: Record<DecimalMark, RegExp> = {
 
 /** Reads a number as people write it: `19,90`, `1 234.5`, `$12`, `(7)` or `7-`. */
 export function readNumber(given: string, mark?: DecimalMark): Checked<number> {
-  if (given.length > MAX_LENGTH) return wrongType('a number');
+  if (given.length > MAX_LENGTH || MISLEADING.test(given)) return wrongType('a number');
   const text = given
     .normalize('NFKC')
     .replace('−', '-')

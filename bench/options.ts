@@ -78,7 +78,7 @@ Options:
   --ledgers LIST      ledgers: ${LEDGERS.join(',')}
   --entries N         rules: the larger size, in thousands of entries (200)
   --engines LIST      ${ENGINES.join(',')}
-  --cpu-prof          cost, stores, cms, strapi, payload, content, dbos: after the rounds, profile each warm server under its load
+  --cpu-prof          cost, stores, cms, strapi, payload, content, spreadsheets, dbos: after the rounds, profile each warm server under its load
   --quick             only show that the tools work: the figures mean nothing
   --no-build          use dist/ as it is
 

@@ -9,6 +9,7 @@ import type { Options } from '../options.js';
 import { MB, number, print, printTable, progress } from '../report/output.js';
 import { judge, type Target } from '../report/targets.js';
 import { ENGINE_LABELS, expectRows, startCms, type CmsServer } from '../rig/cms-server.js';
+import { profile } from '../rig/profile.js';
 import { prose } from '../rig/prose.js';
 import { Scope } from '../rig/scope.js';
 
@@ -23,6 +24,8 @@ const FIELDS = [
 
 interface Cost {
   seconds: number;
+  /** The server's own, so without PostgreSQL's. */
+  cpuSeconds: number;
   peakBytes: number;
 }
 
@@ -39,30 +42,33 @@ const rowAt = (at: number): object => ({
   in_stock: at % 2 === 0,
 });
 
-export async function spreadsheets({
-  engines,
-  quick,
-  rows = quick ? 5000 : 500_000,
-}: Options): Promise<Target[]> {
+function csvOf(rows: number, from = 0): string {
+  const lines = Array.from({ length: rows }, (_, at) => Object.values(rowAt(from + at)).join(';'));
+  return [FIELDS.map(({ name }) => name).join(';'), ...lines].join('\n');
+}
+
+export async function spreadsheets(options: Options): Promise<Target[]> {
+  const { engines, quick, rows = quick ? 5000 : 500_000 } = options;
   const targets: Target[] = [];
   for (const engine of engines) {
     const subject = ENGINE_LABELS[engine];
     const creates = await createsPerSecond(engine, quick ? 0.5 : 4);
     const [small, large] = [
-      await measure(engine, Math.ceil(rows / 10)),
-      await measure(engine, rows),
+      await measure({ ...options, cpuProf: false }, engine, Math.ceil(rows / 10)),
+      await measure(options, engine, rows),
     ];
     const jobs = Object.keys(large.costs) as (keyof Run['costs'])[];
     print(
       `${subject}: rows of four fields, one unique. ${CONNECTIONS} connections make ${number(creates)} single creates a second.`,
     );
     printTable(
-      ['Job', 'Rows', 'Seconds', 'Rows a second', 'Peak memory, MB'],
+      ['Job', 'Rows', 'Seconds', "Server's CPU seconds", 'Rows a second', 'Peak memory, MB'],
       jobs.flatMap((job) =>
         [small, large].map(({ rows, costs: { [job]: cost } }) => [
           job,
           number(rows),
           number(cost.seconds, 1),
+          number(cost.cpuSeconds, 1),
           number(rows / cost.seconds),
           number(cost.peakBytes / MB),
         ]),
@@ -116,19 +122,20 @@ function createsPerSecond(engine: EngineName, seconds: number): Promise<number> 
 }
 
 /** Imports and exports on a fresh server, while another tenant reads. */
-function measure(engine: EngineName, rows: number): Promise<Run> {
+function measure(options: Options, engine: EngineName, rows: number): Promise<Run> {
   return Scope.run(async (scope) => {
     progress(`spreadsheets: ${engine}, ${rows} rows`);
     const server = await startCms(scope, engine, { fields: FIELDS });
-    const lines = Array.from({ length: rows }, (_, at) => Object.values(rowAt(at)).join(';'));
-    const content = [FIELDS.map(({ name }) => name).join(';'), ...lines].join('\n');
+    const content = csvOf(rows);
     const stopReading = await readAsNeighbour(server.admin);
     const costOf = async (job: () => Promise<unknown>): Promise<Cost> => {
       await server.probe.ask('watchMemory', false);
+      const before = await server.probe.ask('usage');
       const startedAt = performance.now();
       await job();
       const seconds = (performance.now() - startedAt) / 1000;
-      return { seconds, peakBytes: (await server.probe.ask('peakMemory')).rss };
+      const cpuSeconds = ((await server.probe.ask('usage')).cpuMicros - before.cpuMicros) / 1e6;
+      return { seconds, cpuSeconds, peakBytes: (await server.probe.ask('peakMemory')).rss };
     };
     const costs = {
       import: await costOf(() => importFile(server, content)),
@@ -137,6 +144,10 @@ function measure(engine: EngineName, rows: number): Promise<Run> {
     };
     const failedReads = await stopReading();
     await expectRows(server, 'entries', rows + 1);
+    await profile(options, `import-${engine}`, server.probe, async () => {
+      await importFile(server, csvOf(rows, rows));
+      return { count: 1 };
+    });
     return { rows, costs, failedReads };
   });
 }

@@ -228,6 +228,46 @@ describe('spreadsheets on sqlite', () => {
     expect(data).toMatchObject({ colour_id: red, tags: [{ id: big }, { id: red }] });
   });
 
+  it('refuses in the check what only the stored entries or far rows show', async () => {
+    const tags = await define([SKU]);
+    const type = await define([
+      field('code', 'text', { unique: true, default: 'none' }),
+      field('extra', 'json', { unique: true }),
+      belongsTo('tag', tags),
+    ]);
+    await type.add({ code: 'taken' });
+    const gone = '01900000-0000-7000-8000-000000000000';
+    const between = times(1000, (at) => `${at};;`);
+    const file = ['code;extra;tag', ';{"a":1,"b":2};', ...between];
+    file.push(';1;', 'x;{"b":2,"a":1};', 'taken;;', `y;;${gone}`);
+    expect(await run(type, file.join('\n'))).toMatchObject(
+      refused(
+        [1003, 'code', /row 2 has the same/],
+        [1004, 'extra', /row 2 has the same/],
+        [1005, 'code', /another entry has/],
+        [1006, 'tag', /not an entry/],
+      ),
+    );
+    expect(await type.count()).toBe(1);
+  });
+
+  it('mixes updates with creates, and numbers the slugs that it makes', async () => {
+    const type = await define([...PRODUCT, field('slug', 'uid', { from: 'title', unique: true })]);
+    await type.addMany(times(30, (at) => ({ sku: `A-${at}`, title: at ? `Old ${at}` : 'Lamp' })));
+    const lines = times(30, (at) => `A-${at},New\nB-${at},${at < 2 ? 'Lamp' : `Cup ${at}`}`);
+    const file = ['sku,title', ...lines].join('\n');
+    expect(await run(type, file.replace('A-25,New', 'A-25,'), { match: 'sku' })).toMatchObject(
+      refused([52, 'title', /required/]),
+    );
+    expect(await ok(type.get('?filters[title]=New'))).toEqual([]);
+
+    expect(await run(type, file, { match: 'sku' })).toMatchObject({ created: 30, updated: 30 });
+    const made = await ok(
+      type.get('?filters[sku][in]=B-0&filters[sku][in]=B-1&filters[sku][in]=B-2&sort=sku'),
+    );
+    expect(made.map(({ data }: any) => data.slug)).toEqual(['lamp-2', 'lamp-3', 'cup-2']);
+  });
+
   it('obeys hooks, in the check too', async () => {
     const [type, notes] = [new TestType(suite.root, 'product'), new TestType(suite.root, 'note')];
     await ok(notes.change([field('text')]));

@@ -128,6 +128,7 @@ import { Slugs } from './writing/slugs.js';
     EntryDeleter,
     BatchService,
     HookRunner,
+    EntryHooks,
   ],
 })
 export class EntriesModule {}

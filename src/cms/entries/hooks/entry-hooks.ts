@@ -50,6 +50,10 @@ export class EntryHooks {
     return this.runner.has('before', type.name);
   }
 
+  hasAny(typeName: string): boolean {
+    return this.runner.has('before', typeName) || this.runner.has('after', typeName);
+  }
+
   /** The items as the hooks leave them. One that is refused has its `refusals`. */
   async beforeCreate(actor: Actor, type: ContentType, items: Item[]): Promise<Item[]> {
     if (!this.hasBefore(type)) return items;

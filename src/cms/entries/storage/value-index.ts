@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { ConflictException, Injectable } from '@nestjs/common';
 import { sql, type RawBuilder } from 'kysely';
 import { isList, isMedia, isNested, isRelation } from '../../content-types/content-type.model.js';
@@ -9,7 +9,7 @@ import { leavesOf, referencesOf } from '../../content-types/values/nested.js';
 import type { Json } from '../../fields/field-handler.js';
 import { handlerOf } from '../../fields/handlers.js';
 import { Database } from '../../platform/database/database.js';
-import { Yielder } from '../../platform/yielder.js';
+import { Yielder, forEachYielding } from '../../platform/yielder.js';
 import type { EntryInput } from '../entry.model.js';
 import { BATCH_ITEMS, inBatches } from './batches.js';
 import type { ValueRow } from './entry.tables.js';
@@ -33,7 +33,7 @@ export const isInValueIndex = (field: Field): boolean =>
 /** Stands for one value of one field, given as JSON text. It fits an index however long that is. */
 export function digestOf(type: ContentType, field: Field, json: string): string {
   const named = `[${DIGEST_FORMAT},"${type.id}","${field.name}",${canonical(json)}]`;
-  const digest = createHash('sha256').update(named).digest().toString('base64url', 0, 18);
+  const digest = hash('sha256', named, 'base64url').slice(0, 24);
   // With the id in front, a delete finds its entry's users without knowing their types.
   return isNested(field) ? `${json.slice(1, -1)}.${digest}` : digest;
 }
@@ -110,6 +110,19 @@ export class ValueIndex {
     for (const batch of inBatches(inOrder(unique, others)))
       taken.push(...(await this.insert(batch)));
     return taken;
+  }
+
+  /** The rows that {@link addAll} would give. It adds none. */
+  async taken(rows: Iterable<ValueRow>): Promise<ValueRow[]> {
+    const unique: ValueRow[] = [];
+    await forEachYielding(rows, (row) => row.is_unique && unique.push(row));
+    const select = this.database.query.selectFrom('entry_values').select('digest');
+    const used = new Set<string>();
+    for (const some of inBatches(unique.map(({ digest }) => digest))) {
+      const held = await select.where('digest', 'in', some).where('is_unique', '=', 1).execute();
+      for (const { digest } of held) used.add(digest);
+    }
+    return unique.filter(({ digest }) => used.has(digest) || !used.add(digest));
   }
 
   /** Makes `rows` the entry's only ones for these fields. Gives what {@link add} gives. */

@@ -1,6 +1,7 @@
 import { STATUS, defaultsOf, type ContentType } from '../../content-types/content-type.model.js';
 import {
   sourceOf,
+  splitName,
   storedType,
   translationOf,
 } from '../../content-types/locales/localized-types.js';
@@ -17,7 +18,7 @@ import { joinMembers, type MemberChanges, type Members } from '../json/members.j
 import { toNewTranslation } from '../locales/translating.js';
 import { newTranslation } from '../locales/translation.model.js';
 import type { ValueRow } from '../storage/entry.tables.js';
-import { valueRows } from '../storage/value-index.js';
+import { ValueTaken, valueRows } from '../storage/value-index.js';
 
 /** One entry's data, and what goes before its fields' names in a refusal. */
 export interface Item {
@@ -126,6 +127,16 @@ export function* indexRows({ type, writes, defaults }: Creation): Generator<Valu
       links,
     });
   }
+}
+
+/** Throws the 409 for those of the creation's index rows whose unique values are taken. */
+export function assertNoneTaken({ writes }: Creation, taken: ValueRow[]): void {
+  if (taken.length === 0) return;
+  const fieldOf = new Map(taken.map(({ entry_id, field }) => [entry_id, splitName(field).name]));
+  const names = writes.flatMap(({ id, prefix }) =>
+    fieldOf.has(id) ? [`${prefix}${fieldOf.get(id)}`] : [],
+  );
+  throw new ValueTaken(...names.slice(0, MAX_REPORTED));
 }
 
 /** Gathers problems item by item, so that an item with many can't crowd another out of the response. */

@@ -3,7 +3,7 @@ import { titleField } from '../../../shared/entry-title.js';
 import { isRelation, type ContentType } from '../../content-types/content-type.model.js';
 import { translationOf } from '../../content-types/locales/localized-types.js';
 import { WriteEvents, type Actor, type Changes } from '../../platform/events/write-events.js';
-import { Yielder } from '../../platform/yielder.js';
+import { forEachYielding } from '../../platform/yielder.js';
 import type { Group } from '../deleting/deletion-plan.js';
 import type { EntryAction, EntryChange, EntryEvent } from '../entry.events.js';
 import type { Links } from '../entry.model.js';
@@ -39,11 +39,7 @@ export class EntryAnnouncer {
     audited?: Changes,
   ): Promise<void> {
     const names: (string | undefined)[] = [];
-    const yielder = new Yielder();
-    for (const change of changes) {
-      names.push(titleIn(type, change));
-      await yielder.yieldIfDue();
-    }
+    await forEachYielding(changes, (change) => names.push(titleIn(type, change)));
     const ids = changes.map(({ id }) => id);
     const contents = (): Iterable<EntryChange[]> => inBatches(changes, lengthOf);
     const locale = translationOf(type);

@@ -1,11 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { Catalog } from '../../content-types/catalog/catalog.js';
 import type { ContentType } from '../../content-types/content-type.model.js';
-import { splitName, storedType } from '../../content-types/locales/localized-types.js';
-import { MAX_REPORTED } from '../../content-types/values/problems.js';
+import { storedType } from '../../content-types/locales/localized-types.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Database } from '../../platform/database/database.js';
-import { Yielder } from '../../platform/yielder.js';
+import { forEachYielding } from '../../platform/yielder.js';
 import type { EntryDto } from '../entries.dto.js';
 import type { Entry } from '../entry.model.js';
 import { EntryHooks } from '../hooks/entry-hooks.js';
@@ -16,8 +15,8 @@ import { shownToWriter, toEntryDto } from '../reading/entry-view.js';
 import { inBatches } from '../storage/batches.js';
 import { EntryRepository } from '../storage/entry.repository.js';
 import { LinkRepository, linkRows } from '../storage/link.repository.js';
-import { ValueIndex, ValueTaken } from '../storage/value-index.js';
-import { allowedItems, indexRows, newEntries, readItems } from './creation.js';
+import { ValueIndex } from '../storage/value-index.js';
+import { allowedItems, assertNoneTaken, indexRows, newEntries, readItems } from './creation.js';
 import type { Creation, Item, Write } from './creation.js';
 import { EntryAnnouncer } from './entry-announcer.js';
 import { EntryValidator } from './entry-validator.js';
@@ -59,6 +58,31 @@ export class EntryCreator {
   ): Promise<EntryDto[]> {
     const named = items.map((data, at) => ({ data, prefix: `items.${at}.` }));
     return this.create(context, typeName, named, locale);
+  }
+
+  /**
+   * Throws what creating these entries would, with plain field names, and keeps none. They are
+   * written and rolled back only where the verdict needs that, since that is far slower.
+   */
+  async check(
+    context: CallerContext,
+    typeName: string,
+    data: Data[],
+    locale?: unknown,
+  ): Promise<void> {
+    const items = data.map((each) => ({ data: each, prefix: '' }));
+    const defined = await this.catalog.get(context, typeName);
+    await this.database.rollingBack(async () => {
+      if (defined.single || this.hooks.hasAny(defined.name)) {
+        await this.create(context, typeName, items, locale);
+        return;
+      }
+      const type = typeToWrite(defined, locale);
+      const creation = await readItems(context, type, allowedItems(context, type, items));
+      await this.prepare(context, creation);
+      await this.holdTargets(context, creation);
+      assertNoneTaken(creation, await this.values.taken(indexRows(creation)));
+    });
   }
 
   /** For a transaction that holds the type already. For a locale, pass what `typeToWrite` gives. */
@@ -135,8 +159,9 @@ export class EntryCreator {
     inserted: Entry[],
   ): Promise<EntryDto[]> {
     await this.validator.assertSingle(creation.type);
-    await withPlainNames(creation.type, this.link(context, creation));
-    await this.index(creation);
+    await this.holdTargets(context, creation);
+    await this.links.add(creation.writes.flatMap(({ id, links }) => linkRows(id, links)));
+    assertNoneTaken(creation, await this.values.addAll(indexRows(creation)));
     await this.entryIndex.put(creation.type, inserted);
     return this.announce(context, creation, inserted);
   }
@@ -151,21 +176,13 @@ export class EntryCreator {
     return inserted;
   }
 
-  /** Like `index`, it costs no query for a type that has no use for it. */
-  private async link(context: CallerContext, { type, writes, problems }: Creation): Promise<void> {
-    await this.validator.holdTargets(context, storedType(type), writes);
-    problems.throwIfAny();
-    await this.links.add(writes.flatMap(({ id, links }) => linkRows(id, links)));
-  }
-
-  private async index(creation: Creation): Promise<void> {
-    const taken = await this.values.addAll(indexRows(creation));
-    if (taken.length === 0) return;
-    const fieldOf = new Map(taken.map(({ entry_id, field }) => [entry_id, splitName(field).name]));
-    const names = creation.writes.flatMap(({ id, prefix }) =>
-      fieldOf.has(id) ? [`${prefix}${fieldOf.get(id)}`] : [],
+  /** It costs no query for a type that has no use for it. */
+  private holdTargets(context: CallerContext, { type, writes, problems }: Creation): Promise<void> {
+    const held = this.validator.holdTargets(context, storedType(type), writes);
+    return withPlainNames(
+      type,
+      held.then(() => problems.throwIfAny()),
     );
-    throw new ValueTaken(...names.slice(0, MAX_REPORTED));
   }
 
   private async announce(
@@ -174,11 +191,9 @@ export class EntryCreator {
     inserted: Entry[],
   ): Promise<EntryDto[]> {
     const entries: EntryDto[] = [];
-    const yielder = new Yielder();
-    for (const [at, entry] of inserted.entries()) {
-      entries.push(toEntryDto(type, entry, (writes[at] as Write).links));
-      await yielder.yieldIfDue();
-    }
+    await forEachYielding(inserted.entries(), ([at, entry]) =>
+      entries.push(toEntryDto(type, entry, (writes[at] as Write).links)),
+    );
     const changes = entries.map(({ id, data }) => ({ id, data, oldData: null }));
     await this.announcer.announce('entry.create', context, type, changes);
     return entries.map((entry, at) => shownToWriter(context, type, writes[at] as Write, entry));

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { findField, isValueField } from '../../content-types/content-type.model.js';
-import type { ContentType, ValueField } from '../../content-types/content-type.model.js';
+import type { ContentType, Field, ValueField } from '../../content-types/content-type.model.js';
 import { splitName, storedType } from '../../content-types/locales/localized-types.js';
 import { hasValue } from '../../content-types/values/json.js';
 import { searchTextOf } from '../../content-types/values/nested.js';
@@ -9,6 +9,7 @@ import { ValueChecker } from '../../content-types/values/value-checker.js';
 import type { Json } from '../../fields/field-handler.js';
 import { firstCharacters } from '../../fields/words.js';
 import { Database } from '../../platform/database/database.js';
+import { forEachYielding } from '../../platform/yielder.js';
 import type { EntryInput, HeldEntry } from '../entry.model.js';
 import { storedNameOf } from '../locales/fallback.js';
 import { BATCH_ITEMS } from '../storage/batches.js';
@@ -43,13 +44,17 @@ export class Slugs {
       // Otherwise two writers would both find one slug free.
       await this.database.lock(`slugs/${type.id}`);
       const taken = new Set(writes.map(({ values }) => values.get(field.name)));
+      const unused = (slugs: string[]): Promise<string[]> =>
+        this.index.unused(type, inEveryLocale(type, defined), slugs, entryId);
+      const bases = await basesOf(type, field, open);
+      // Most texts are new, so one query settles most of a bulk.
+      const free = new Set(await unused([...new Set(bases)].filter((base) => base !== '')));
       const searches = new Map<string, AsyncGenerator<string, never>>();
-      for (const { values, status, problems } of open) {
-        const text = sourceText(type, field, values);
+      for (const [at, { values, status, problems }] of open.entries()) {
+        const base = bases[at];
         let slug: string | null = null;
-        if (text.trim()) {
-          const base = (await slugify(text)) || (await slugify(type.name)) || 'entry';
-          const search = searches.get(base) ?? this.freeSlugs(type, defined, base, entryId);
+        if (base) {
+          const search = searches.get(base) ?? freeSlugs(defined, base, free.has(base), unused);
           searches.set(base, search);
           do slug = (await search.next()).value;
           while (taken.has(`"${slug}"`));
@@ -70,31 +75,43 @@ export class Slugs {
     await this.fill(type, [{ values, problems }], fields, entry.id);
     problems.throwIfAny();
   }
+}
 
-  /**
-   * `base`, `base-2`, `base-3` and so on, without those that other entries have. That is in any
-   * locale, since an entry with no translation shows the slug that it falls back on.
-   */
-  private async *freeSlugs(
-    type: ContentType,
-    field: ValueField,
-    base: string,
-    entryId?: string,
-  ): AsyncGenerator<string, never> {
-    const stored = storedType(type).fields.filter(
-      ({ name }) => splitName(name).name === field.name,
-    );
-    const limits = field.validation.map(({ params }) => ('max' in params ? params.max : Infinity));
-    const room = Math.min(MAX_LENGTH, ...limits);
-    const numbered = (n: number): string => {
-      const suffix = n === 1 ? '' : `-${n}`;
-      return base.slice(0, Math.max(1, room - suffix.length)).replace(/-$/, '') + suffix;
-    };
-    for (let first = 1, count = 8; ; first += count, count = Math.min(8 * count, BATCH_ITEMS)) {
-      const slugs = Array.from({ length: count }, (_, at) => numbered(first + at));
-      yield* await this.index.unused(type, stored, slugs, entryId);
-    }
+/** A slug must be free in all, since an entry with no translation shows the one that it falls back on. */
+const inEveryLocale = (type: ContentType, field: ValueField): Field[] =>
+  storedType(type).fields.filter(({ name }) => splitName(name).name === field.name);
+
+/** The slug that each write would best have. It is empty for one with no text. */
+async function basesOf(type: ContentType, field: ValueField, writes: Write[]): Promise<string[]> {
+  const { default: anyAscii } = await import('any-ascii');
+  const fallback = slugify(type.name, anyAscii) || 'entry';
+  const bases: string[] = [];
+  await forEachYielding(writes, ({ values }) => {
+    const text = sourceText(type, field, values);
+    bases.push(text.trim() && fitted(field, slugify(text, anyAscii) || fallback));
+  });
+  return bases;
+}
+
+/** `base`, `base-2`, `base-3` and so on, without those that other entries have. */
+async function* freeSlugs(
+  field: ValueField,
+  base: string,
+  isBaseFree: boolean,
+  unused: (slugs: string[]) => Promise<string[]>,
+): AsyncGenerator<string, never> {
+  if (isBaseFree) yield base;
+  for (let first = 2, count = 8; ; first += count, count = Math.min(8 * count, BATCH_ITEMS)) {
+    const slugs = Array.from({ length: count }, (_, at) => fitted(field, base, `-${first + at}`));
+    yield* await unused(slugs);
   }
+}
+
+/** Cuts the base so that it fits the field with its suffix. */
+function fitted({ validation }: ValueField, base: string, suffix = ''): string {
+  const limits = validation.map(({ params }) => ('max' in params ? params.max : Infinity));
+  const room = Math.min(MAX_LENGTH, ...limits);
+  return base.slice(0, Math.max(1, room - suffix.length)).replace(/-$/, '') + suffix;
 }
 
 function sourceText(type: ContentType, { from = '' }: ValueField, values: Write['values']): string {
@@ -105,8 +122,7 @@ function sourceText(type: ContentType, { from = '' }: ValueField, values: Write[
 }
 
 /** Spells text of any script in the letters that a `uid` may have. */
-async function slugify(text: string): Promise<string> {
-  const { default: anyAscii } = await import('any-ascii');
+function slugify(text: string, anyAscii: (text: string) => string): string {
   // Each Han character is a syllable, and symbols such as emoji would be spelled out by name.
   const spaced = text
     .normalize('NFC')

@@ -1,11 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
+import { isValueField } from '../../content-types/content-type.model.js';
 import type { ContentType, ValueField } from '../../content-types/content-type.model.js';
+import { canonical } from '../../content-types/values/json.js';
 import type { Data } from '../../entries/input/entry-input.js';
 import { accept, refuse, type Checked } from '../../fields/checked.js';
 import { handlerOf } from '../../fields/handlers.js';
 import { readId } from '../../fields/types/relation.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
-import { Yielder } from '../../platform/yielder.js';
+import { forEachYielding } from '../../platform/yielder.js';
 import { readCell, readList, toValue } from '../cells/values.js';
 import { isLinkList, type EntryRow, type EntryRows } from '../entry-rows.js';
 import { columnLetters, isBlank, textOf, type Cell, type Row } from '../files/sheet.js';
@@ -62,20 +64,15 @@ export class RowPlanner {
     for await (const [row, found] of this.matches(context, rows)) {
       plans.set(row, this.planRow(row, readers, found));
     }
-    const yielder = new Yielder();
     const all: RowPlan[] = [];
-    for (const row of rows) {
-      all.push(plans.get(row) ?? this.planRow(row, readers));
-      const pause = yielder.yieldIfDue();
-      if (pause) await pause;
-    }
+    await forEachYielding(rows, (row) => all.push(plans.get(row) ?? this.planRow(row, readers)));
     return all;
   }
 
   /** Refuses a row that has an earlier row's entry, or a unique value that an earlier row takes. */
   checkRepeats(plan: RowPlan, seen: SeenValues): void {
     const claim = (field: string, value: unknown): void => {
-      const earlier = seen.add(`${field}\n${JSON.stringify(value)}`, plan.row);
+      const earlier = seen.add(`${field}\n${canonical(JSON.stringify(value))}`, plan.row);
       if (earlier === undefined) return;
       const message = field
         ? `${field} must be unique, and row ${earlier} has the same`
@@ -87,10 +84,11 @@ export class RowPlanner {
       });
     };
     if (plan.entry) claim('', plan.entry.id);
-    for (const { target } of this.columns) {
-      if (!('field' in target) || !target.field.unique) continue;
-      const { name } = target.field;
-      if (Object.hasOwn(plan.data, name) && plan.data[name] !== null) claim(name, plan.data[name]);
+    for (const field of this.type.fields) {
+      if (!field.unique) continue;
+      const unsaid = !plan.entry && isValueField(field) ? field.default : null;
+      const value = Object.hasOwn(plan.data, field.name) ? plan.data[field.name] : unsaid;
+      if ((value ?? '') !== '') claim(field.name, value);
     }
   }
 
@@ -144,7 +142,8 @@ export class RowPlanner {
         note(target.name, cell, 'is empty, and rows are matched by it');
       }
     }
-    return { ...plan, data: Object.fromEntries(values) };
+    plan.data = Object.fromEntries(values);
+    return plan;
   }
 
   private shapeFault({ cells }: Row): string | undefined {

@@ -1,7 +1,12 @@
 import { HttpException, Injectable } from '@nestjs/common';
-import { HookFailed, HookRunner } from '../../entries/hooks/hook-runner.js';
+import { Catalog } from '../../content-types/catalog/catalog.js';
+import type { ContentType } from '../../content-types/content-type.model.js';
+import { EntryHooks } from '../../entries/hooks/entry-hooks.js';
+import { HookFailed } from '../../entries/hooks/hook-runner.js';
+import type { Data } from '../../entries/input/entry-input.js';
 import { EntryCreator } from '../../entries/writing/entry-creator.js';
 import { EntryUpdater } from '../../entries/writing/entry-updater.js';
+import { readChanges } from '../../entries/writing/entry-validator.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
 import { Database } from '../../platform/database/database.js';
 import { reasonOf } from '../../platform/errors/error.filter.js';
@@ -10,9 +15,12 @@ import type { ImportErrorDto, ImportReportDto } from './import.dto.js';
 import type { ImportJob } from './import.repository.js';
 import type { RowPlan } from './row-planner.js';
 
+/** Each update takes several queries, and other writers may be waiting. */
+const UPDATES_A_GROUP = 20;
+
 export type Counts = Pick<ImportReportDto, 'created' | 'updated' | 'unchanged'>;
 
-/** Rows that are written together: one update, or creates that follow each other. */
+/** Rows that follow each other and are written together: their updates in turn, then all their creates. */
 export type RowGroup = [RowPlan, ...RowPlan[]];
 
 export const NO_COUNTS: Counts = { created: 0, updated: 0, unchanged: 0 };
@@ -41,49 +49,42 @@ export function errorsOf(refusal: HttpException, row: number | null): ImportErro
 export class RowWriter {
   constructor(
     private readonly database: Database,
+    private readonly catalog: Catalog,
     private readonly creator: EntryCreator,
     private readonly updater: EntryUpdater,
-    private readonly hooks: HookRunner,
+    private readonly hooks: EntryHooks,
   ) {}
 
   /** A hook may be slow, so with one each row goes alone, and a transaction can end between any two. */
   groupsOf({ typeName }: ImportJob, plans: RowPlan[]): RowGroup[] {
-    const hasHooks = this.hooks.has('before', typeName) || this.hooks.has('after', typeName);
+    if (this.hooks.hasAny(typeName)) return plans.map((plan) => [plan]);
     const groups: RowGroup[] = [];
+    let room = 0;
     for (const plan of plans) {
-      const last = groups.at(-1);
-      if (last && !hasHooks && !plan.entry && !last[0].entry) last.push(plan);
-      else groups.push([plan]);
+      if (room > 0) groups.at(-1)?.push(plan);
+      else {
+        groups.push([plan]);
+        room = UPDATES_A_GROUP;
+      }
+      if (isUpdate(plan)) room--;
     }
     return groups;
   }
 
-  async write(
-    context: CallerContext,
-    { typeName, options: { locale } }: ImportJob,
-    group: RowGroup,
-  ): Promise<Counts> {
-    const [{ entry, data }] = group;
-    if (entry) {
-      const at = { type: typeName, id: entry.id, expected: undefined, locale };
-      const { version } =
-        Object.keys(data).length > 0 ? await this.updater.update(context, at, data) : entry;
-      return { ...NO_COUNTS, [version === entry.version ? 'unchanged' : 'updated']: 1 };
-    }
-    if (group.length === 1) await this.creator.createOne(context, typeName, data, locale);
-    else
-      await this.creator.createMany(
-        context,
-        typeName,
-        group.map((plan) => plan.data),
-        locale,
-      );
-    return { ...NO_COUNTS, created: group.length };
+  /** Call it in a transaction. */
+  async write(context: CallerContext, job: ImportJob, group: RowGroup): Promise<Counts> {
+    const counts = await this.update(context, job, group);
+    const [items, { locale }] = [newData(group), job.options];
+    const [only, another] = items;
+    // Only a single create's refusal names plain fields.
+    if (another) await this.creator.createMany(context, job.typeName, items, locale);
+    else if (only) await this.creator.createOne(context, job.typeName, only, locale);
+    return { ...counts, created: items.length };
   }
 
   /**
-   * Writes the rows and rolls them back. A refusal is added to its row's errors, and a group that
-   * is refused is halved until the rows are found, or `room` of them are.
+   * Gives what writing the rows would, and keeps none. A refusal is added to its row's errors, and
+   * a group that is refused is halved until the rows are found, or `room` of them are.
    */
   async check(
     context: CallerContext,
@@ -92,7 +93,10 @@ export class RowWriter {
     room: number,
   ): Promise<Counts> {
     try {
-      return await this.database.rollingBack(() => this.write(context, job, group));
+      const counts = await this.database.rollingBack(() => this.update(context, job, group));
+      const [items, { locale }] = [newData(group), job.options];
+      if (items.length > 0) await this.creator.check(context, job.typeName, items, locale);
+      return { ...counts, created: items.length };
     } catch (error) {
       if (!isRefusal(error)) throw error;
       const half = Math.ceil(group.length / 2);
@@ -106,4 +110,33 @@ export class RowWriter {
       return NO_COUNTS;
     }
   }
+
+  /** Writes those of the rows that have an entry. */
+  private async update(
+    context: CallerContext,
+    { typeName, options: { locale } }: ImportJob,
+    group: RowGroup,
+  ): Promise<Counts> {
+    const counts = { ...NO_COUNTS };
+    let type: ContentType | undefined;
+    for (const plan of group) {
+      if (!plan.entry) continue;
+      const { id, version } = plan.entry;
+      let written = { version };
+      if (isUpdate(plan)) {
+        type ??= await this.catalog.hold(context, typeName);
+        const at = { type: typeName, id, expected: undefined, locale };
+        const held = await this.updater.hold(context, type, at);
+        const input = await readChanges(context, held.type, held.entry, plan.data);
+        written = await this.updater.updateHeld(context, held, input);
+      }
+      counts[written.version === version ? 'unchanged' : 'updated']++;
+    }
+    return counts;
+  }
 }
+
+const isUpdate = ({ entry, data }: RowPlan): boolean => !!entry && Object.keys(data).length > 0;
+
+const newData = (group: RowGroup): Data[] =>
+  group.filter(({ entry }) => !entry).map(({ data }) => data);

@@ -44,6 +44,7 @@ export default defineConfig(
     files: ['src/console/**/*.{ts,tsx}'],
     extends: [reactHooks.configs.flat.recommended],
   },
+  { files: ['**/*.cjs'], rules: { '@typescript-eslint/no-require-imports': 'off' } },
   {
     files: ['test/**', '**/*.spec.ts'],
     rules: { '@typescript-eslint/no-explicit-any': 'off' },

@@ -13,6 +13,8 @@ const LIST_ROUTES = fileURLToPath(
   new URL('../support/routes/list-routes-hook.cjs', import.meta.url),
 );
 
+const NAMES = /insiders_\d+/g;
+
 interface Caller {
   name: string;
   client: ApiClient;
@@ -31,7 +33,10 @@ describe.each(ENGINES)('access on %s', (engine) => {
   const suite = useCms(engine, { nodeArgs: ['--require', LIST_ROUTES] });
   let tenant: Tenant;
   let callers: Caller[];
+  let others: Tenant;
   let outsider: ApiClient;
+  /** The names that the outsider has sent, and so may have stored in their own tenant. */
+  const sent = new Set<string>();
   let readRows: () => Promise<Set<string>>;
 
   beforeAll(async () => {
@@ -48,7 +53,8 @@ describe.each(ENGINES)('access on %s', (engine) => {
       callers.push({ name: role, client: await cms.addUser(tenant.root, role), role });
       callers.push({ name: `${role}'s API key`, client: withKey, role, isApiKey: true });
     }
-    outsider = await cms.addUser((await Tenant.create(suite, 'others')).root, 'admin');
+    others = await Tenant.create(suite, 'others');
+    outsider = await cms.addUser(others.root, 'admin');
     readRows = await storedRows(engine, suite.database);
   }, 300_000);
 
@@ -89,9 +95,12 @@ describe.each(ENGINES)('access on %s', (engine) => {
         refusalFor(route, { role: 'admin' }) ?? route.outsider ?? route.status,
       );
       // An answer to a body may repeat what that body said.
-      if (!call.body) expect(answer.text).not.toContain(tenant.slug);
+      const shown = answer.text.replaceAll(NAMES, (name) => (sent.has(name) ? '' : name));
+      if (!call.body) expect(shown).not.toContain(tenant.slug);
+      else if (answer.status < 300)
+        for (const name of JSON.stringify(call.body).match(NAMES) ?? []) sent.add(name);
       const { added, removed } = changesBetween(before, await readRows());
-      expect(removed).toEqual([]);
+      expect(removed.filter((row) => !row.includes(others.id))).toEqual([]);
       expect([answer.text, ...added].filter((text) => text.includes(tenant.id))).toEqual([]);
     });
   });

@@ -58,8 +58,8 @@ function withoutInput({ cms, admin }: CmsServer): Record<string, () => Promise<u
   const token = admin.headers.authorization?.replace('Bearer ', '') ?? '';
   const command = (line: string) => async (): Promise<void> => {
     const args = [...line.split(' '), '--url', cms.adminUrl, '--token', token];
-    const { code, stderr } = await onceward(args, { cwd: cms.folder });
-    assert.equal(code, 0, stderr);
+    const result = await onceward(args, { cwd: cms.folder });
+    assert.equal(result.code, 0, result.stderr);
   };
   const credentials = { email: ROOT_EMAIL, password: PASSWORD };
   return {

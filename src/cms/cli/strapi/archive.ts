@@ -164,7 +164,7 @@ async function* membersOf(
   // A failure ends `members` with that error, which the loop throws.
   pipeline([createReadStream(path), ...steps, members], () => undefined);
   for await (const member of members) {
-    const { name, size = 0 } = member.header;
+    const { name, size } = member.header;
     // Packing a folder again by hand puts `./` before each name.
     yield {
       name: name.replace(/^\.\//, ''),

@@ -109,7 +109,7 @@ export class Documents {
     }
     const all = [...translations.values()];
     const own = translations.get(this.defaultLocale);
-    const source = own ?? all.find(({ isPublished }) => isPublished) ?? (all[0] as Version);
+    const source = (own ?? all.find(({ isPublished }) => isPublished) ?? all[0]) as Version;
     translations.delete(this.defaultLocale);
 
     const createdAt = timesOf(rows, 'createdAt')[0] ?? new Date(0).toISOString();

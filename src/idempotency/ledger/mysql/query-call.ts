@@ -70,8 +70,7 @@ export class QueryCall {
   send(connection: Direct): Promise<unknown[]> {
     const { command } = this;
     return new Promise((resolve, reject) => {
-      const settle: Callback = (error, ...reply) =>
-        error ? reject(error as Error) : resolve(reply);
+      const settle: Callback = (error, ...reply) => (error ? reject(error) : resolve(reply));
       if (this.method === 'execute') {
         connection.execute(...this.args.filter((argument) => argument !== this.callback), settle);
         return;

@@ -52,9 +52,3 @@ export interface Engine {
 export function plain(sql: string): Statement {
   return { sql, parameters: [] };
 }
-
-/**
- * The most statements that a connection keeps prepared, and their most SQL in all. An insert of a
- * thousand rows takes about a megabyte when prepared, and each number of rows is another statement.
- */
-export const MAX_PREPARED = { count: 500, length: 2 ** 20 };

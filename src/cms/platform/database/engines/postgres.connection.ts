@@ -2,8 +2,7 @@ import { hash } from 'node:crypto';
 import pg from 'pg';
 import type { Release } from '../../admission/fair-semaphore.js';
 import { DatabaseError } from '../database.error.js';
-import { LOCK_TIMEOUT_MS, MAX_PREPARED, plain } from './engine.js';
-import type { Rows, Session, Statement } from './engine.js';
+import { LOCK_TIMEOUT_MS, plain, type Rows, type Session, type Statement } from './engine.js';
 import { classify, unavailable } from './postgres.errors.js';
 
 /** PostgreSQL's settings, by name. */
@@ -12,6 +11,8 @@ export type Timeouts = Readonly<Record<string, string>>;
 /** Longer than a wait for a lock. A server that is silent for this long counts as gone. */
 export const SILENCE_TIMEOUT_MS = 6_000;
 const SLOW_TIMEOUT_MS = 30 * 60_000;
+/** Their SQL's length counts too, since each number of rows makes a bulk insert another statement. */
+const MAX_PREPARED = { count: 500, length: 2 ** 20 };
 
 /** A statement that takes this long is taken to have waited. Later ones may always wait as long. */
 const WAIT_MS = 250;

@@ -3,7 +3,14 @@ import { isUint8Array } from 'node:util/types';
 import Libsql from 'libsql';
 import { LRUCache } from 'lru-cache';
 import { DatabaseError, isDatabaseFault, type DatabaseFault } from '../database.error.js';
-import { LOCK_TIMEOUT_MS, MAX_PREPARED, type Rows, type Statement } from './engine.js';
+import { LOCK_TIMEOUT_MS, type Rows, type Statement } from './engine.js';
+
+const MAX_PREPARED = 500;
+/**
+ * A larger statement is not kept. A bulk insert takes about a megabyte, each number of rows makes
+ * another, and `libsql` frees one that was kept for a while only at a full garbage collection.
+ */
+const MAX_KEPT_PARAMETERS = 1000;
 
 /** At this length a commit copies the log into the main file. At the usual 1,000, every 60th create would. */
 export const CHECKPOINT_PAGES = 4_000;
@@ -23,11 +30,7 @@ interface Prepared {
 /** One connection to the file, and the only code that hands values to `libsql`. */
 export class SqliteConnection {
   private readonly db: Libsql.Database;
-  private readonly prepared = new LRUCache<string, Prepared>({
-    max: MAX_PREPARED.count,
-    maxSize: MAX_PREPARED.length,
-    sizeCalculation: (_, sql) => sql.length,
-  });
+  private readonly prepared = new LRUCache<string, Prepared>({ max: MAX_PREPARED });
 
   /** The thread stands still while SQLite waits, so on the main one `busyTimeoutMs` must be 0. */
   constructor(path: string, busyTimeoutMs: number) {
@@ -66,7 +69,7 @@ export class SqliteConnection {
     this.assertOpen();
     const values = parameters.map(toBindable);
     try {
-      const { statement, givesRows } = this.prepare(sql);
+      const { statement, givesRows } = this.prepare(sql, values.length <= MAX_KEPT_PARAMETERS);
       if (givesRows) return { rows: statement.all(values).map(withBuffers) };
       return { rows: [], numAffectedRows: BigInt(statement.run(values).changes) };
     } catch (error) {
@@ -92,7 +95,7 @@ export class SqliteConnection {
     }
   }
 
-  private prepare(sql: string): Prepared {
+  private prepare(sql: string, keeps: boolean): Prepared {
     let prepared = this.prepared.get(sql);
     if (!prepared) {
       // Reloads a schema that another connection has changed. If the full-text index were the first
@@ -100,7 +103,7 @@ export class SqliteConnection {
       this.db.exec('select 1 from sqlite_schema limit 1');
       const statement = this.db.prepare(sql);
       prepared = { statement, givesRows: statement.reader };
-      this.prepared.set(sql, prepared);
+      if (keeps) this.prepared.set(sql, prepared);
     }
     return prepared;
   }

@@ -192,3 +192,12 @@ it('knows the row of every value that it has seen, as its table grows', () => {
   expect(rows.filter((each) => seen.add(`v${each}`, each))).toEqual([]);
   expect(rows.map((each) => seen.add(`v${each}`, 9999))).toEqual(rows);
 });
+
+it('a CSV export has no formula at whichever separator it is split, and reads back as it was', async () => {
+  const text = fc.string({ unit: fc.constantFrom(...`=+@;\t\n'" a`), maxLength: 8 });
+  const texts = fc.sample(text, { seed: 1, numRuns: 2000 });
+  const rows = texts.map((each) => ['a', `${each}z`]);
+  const csv = await buffer(Readable.from(writeCsv(Readable.from([rows]))));
+  expect(csv.toString().match(/(?:,"? *|[;\t\n][ "]*)[=+@]/g)).toBeNull();
+  expect(await cellsOf(csv)).toEqual(rows);
+});

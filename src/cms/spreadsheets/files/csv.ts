@@ -11,6 +11,9 @@ const SEPARATORS = [',', ';', '\t'];
 /** Text that a spreadsheet would run, perhaps behind apostrophes of its own. An export adds one. */
 const FORMULA = /^'*(?:[\t\r]|\s*[=+\-@＝＋－＠])/;
 
+/** A spreadsheet that expects another separator takes no notice of the quotes, and starts a cell here. */
+const INNER_FORMULA = /(?<=[;\t\r\n])'*[ "]*[=+\-@＝＋－＠]/g;
+
 export function openCsv(path: string, encoding: string): SheetFile {
   const sheets = SEPARATORS.map((delimiter) => ({ rows: () => rowsOf(path, encoding, delimiter) }));
   return { isWorkbook: false, sheets, close: () => undefined };
@@ -70,14 +73,25 @@ function unreadable(error: unknown, row: number): unknown {
   return new UnreadableFile(`a quote in this row ${fault}: write a quote inside a cell as ""`, row);
 }
 
-const unescaped = (text: string): string =>
-  text.startsWith("'") && FORMULA.test(text) ? text.slice(1) : text;
+function escaped(text: string): string {
+  const inner = text.replace(INNER_FORMULA, "'$&");
+  return FORMULA.test(inner) ? `'${inner}` : inner;
+}
+
+function unescaped(text: string): string {
+  if (!text.includes("'")) return text;
+  const withoutApostrophe = (formula: string): string => formula.replace(/^'/, '');
+  return (FORMULA.test(text) ? withoutApostrophe(text) : text).replace(
+    INNER_FORMULA,
+    withoutApostrophe,
+  );
+}
 
 const WRITING: Options = {
   record_delimiter: 'windows',
   quoted_match: /^\s|\s$|[\r\n;\t]/,
   cast: {
-    string: (text) => (FORMULA.test(text) ? `'${text}` : text),
+    string: escaped,
     boolean: String,
     // 1.234 could be read as a thousand, and 1.2340 can't.
     number: (number) => String(number).replace(/^-?[1-9]\d{0,2}\.\d{3}$/, '$&0'),

@@ -9,6 +9,8 @@ const FOR_ADMINS = [
   'Entries',
   'Media',
   'Content types',
+  'Components',
+  'Locales',
   'Webhooks',
   'Users',
   'Roles',

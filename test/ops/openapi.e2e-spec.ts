@@ -183,10 +183,14 @@ describe('the API reference', () => {
     expect(now).toContain('PUT /api/v1/content/{type}/{id}');
     expect(now).not.toContain('PUT /api/admin/config');
     expect(now.filter((name) => !name.startsWith('PUT'))).toEqual([
+      'POST /api/v1/content/{type}/import',
+      'POST /api/admin/entries/{type}/import',
       'POST /api/v1/content/{type}/bulk',
       'POST /api/admin/entries/{type}/bulk',
       'POST /api/v1/batch',
       'POST /api/admin/batch',
+      'POST /api/admin/users/invite',
+      'POST /api/admin/users/{id}/reset-link',
       'POST /api/admin/api-keys',
       'POST /api/v1/media',
       'POST /api/admin/media',
@@ -217,6 +221,7 @@ describe('the API reference', () => {
       expect(await create.getByRole('button', { name: 'Try it out' }).count()).toBe(0);
 
       const status = operation('Setup_status');
+      await page.getByPlaceholder('Filter by tag').fill('Setup');
       await status.locator('.opblock-summary-control').click();
       await status.getByRole('button', { name: 'Try it out' }).click();
       await status.getByRole('button', { name: 'Execute' }).click();

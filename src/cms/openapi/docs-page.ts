@@ -41,6 +41,8 @@ SwaggerUIBundle({
   url: '/api/admin/openapi.json',
   dom_id: '#reference',
   deepLinking: true,
+  // A list this long is drawn only where it is in view, so the browser's own search misses routes.
+  filter: true,
   defaultModelsExpandDepth: 0,
   validatorUrl: null,
   plugins: [tryAdminApiOnly],

@@ -39,13 +39,19 @@ describe.each(ENGINES)('users on %s', (engine) => {
   });
 
   it('names every field that is wrong', async () => {
-    const answer = await suite.root.post(USERS, { password: 'short', roles: ['owner'] });
+    const answer = await suite.root.post(USERS, { password: 'short', roles: ['the owner'] });
     expect(answer.status).toBe(422);
     expect(Object.fromEntries(answer.body.errors.map((e) => [e.field, e.code]))).toEqual({
       email: 'required',
       password: 'too_short',
       roles: 'invalid_value',
     });
+  });
+
+  it('refuses a role that no rule names', async () => {
+    const user = { email: 'owner@example.com', password: 'a-long-password', roles: ['owner'] };
+    const { status, body } = await suite.root.post(USERS, user);
+    expect([status, body.errors[0].field]).toEqual([422, 'roles']);
   });
 
   it('keeps an admin from making, demoting or deleting a super admin', async () => {

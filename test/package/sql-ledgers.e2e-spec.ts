@@ -77,6 +77,8 @@ interface Database {
   items(url: string, prefix: string): Promise<{ item: string }[]>;
   /** Ends at least the connections of the process that has this name. */
   killConnections(url: string, application: string): Promise<unknown>;
+  /** A pooler keeps each database's connections open, and those of all libraries would be too many. */
+  emptyPooler?(): Promise<unknown>;
 }
 
 const started: { stop(): unknown }[] = [];
@@ -101,6 +103,11 @@ async function startPostgres(): Promise<Database> {
     items: (url, prefix) =>
       queryPostgres(url, 'select item from orders where item ^@ $1', [prefix]),
     killConnections: (url, application) => queryPostgres(url, KILL, [application]),
+    emptyPooler: () =>
+      queryPostgres(
+        server.urlOf('postgres'),
+        "select pg_terminate_backend(pid) from pg_stat_activity where datname like 'test%'",
+      ),
   };
 }
 
@@ -239,7 +246,10 @@ describe.each(NEST_VERSIONS)('The SQL ledgers on Nest $nest', (version) => {
         start({ DATABASE_URL: database.pooled(url), REDIS_URL: redis.url }),
       ]);
     });
-    afterAll(() => Promise.all([kill(direct.server), kill(pooled.server), proxy.stop(), contract]));
+    afterAll(async () => {
+      await Promise.all([kill(direct.server), kill(pooled.server), proxy.stop(), contract]);
+      await database.emptyPooler?.();
+    });
 
     it('is set up in at most five lines', () => {
       const lines = codeWith(

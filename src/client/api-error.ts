@@ -21,7 +21,7 @@ export class ApiError extends Error {
   constructor(
     readonly status: number,
     readonly body: ErrorBody = {},
-    readonly headers = new Headers(),
+    readonly headers: Headers = new Headers(),
   ) {
     super(body.error ?? `The server answered with status ${status}.`);
   }

@@ -74,6 +74,8 @@ describe('metrics', () => {
   it('are each in the manual', async () => {
     const names = (text: string) =>
       new Set(text.match(/onceward_\w+?(total|seconds|flight|messages)\b/g));
-    expect(names(readFileSync('docs/cms/operations.md', 'utf8'))).toEqual(names((await scrape()).text));
+    expect(names(readFileSync('docs/cms/operations.md', 'utf8'))).toEqual(
+      names((await scrape()).text),
+    );
   });
 });

@@ -11,7 +11,9 @@ export class DocumentedReceiver {
   ) {}
 
   static async start(database: TestDatabase, secret: string) {
-    const build = buildApplication({ 'main.ts': codeWith('SignatureGuard', 'docs/cms/webhooks.md') });
+    const build = buildApplication({
+      'main.ts': codeWith('SignatureGuard', 'docs/cms/webhooks.md'),
+    });
     const env = { DATABASE_URL: database.url, WEBHOOK_SECRET: secret };
     const receiver = new DocumentedReceiver(build, await Shop.at(build.folder, env), database);
     await receiver.restart().catch(async (error) => {

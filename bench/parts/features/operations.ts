@@ -160,5 +160,8 @@ export const DELIVERY = onArticle(async ({ admin, subscriber }, path, data) => {
     response.writeHead(204).end();
     if (text.includes('after_update')) updates.emit('arrived');
   };
-  await Promise.all([once(updates, 'arrived', { signal: AbortSignal.timeout(30_000) }), ok(admin.put(path, { data }))]);
+  await Promise.all([
+    once(updates, 'arrived', { signal: AbortSignal.timeout(30_000) }),
+    ok(admin.put(path, { data })),
+  ]);
 });

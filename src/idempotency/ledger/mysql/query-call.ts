@@ -70,7 +70,11 @@ export class QueryCall {
   send(connection: Direct): Promise<unknown[]> {
     const { command } = this;
     return new Promise((resolve, reject) => {
-      const settle: Callback = (error, ...reply) => (error ? reject(error) : resolve(reply));
+      const settle: Callback = (error, ...reply) => {
+        const failure = error as Error | null;
+        if (failure) reject(failure);
+        else resolve(reply);
+      };
       if (this.method === 'execute') {
         connection.execute(...this.args.filter((argument) => argument !== this.callback), settle);
         return;

@@ -15,8 +15,6 @@ import type { Plan, Shape } from './plan.js';
 
 const ADVICE = 'Import into another tenant with --tenant.';
 
-class DryRun extends Error {}
-
 /** Defines an import's locales, components and types: all of them, or none. */
 @Injectable()
 export class SchemaImporter {
@@ -40,10 +38,9 @@ export class SchemaImporter {
       );
       for (const shape of plan.types) await this.assertRoom(plan, shape, schema);
       await this.writer.change(context, { types, components });
-      if (isDryRun) throw new DryRun();
     };
-    await this.database.transaction(define, { slow: true }).catch((error: unknown) => {
-      if (error instanceof DryRun) return;
+    const write = (): Promise<void> => this.database.transaction(define, { slow: true });
+    await (isDryRun ? this.database.rollingBack(write) : write()).catch((error: unknown) => {
       if (!(error instanceof HttpException)) throw error;
       throw new Error(`The types can't be defined, and nothing has changed: ${reasonOf(error)}`);
     });

@@ -249,9 +249,10 @@ function toRevisionDto(
   };
   const dto = revision.format === 1 ? undefined : toEntryDto(type, then, links);
   const data = dto?.data.toString() ?? values;
-  const forEditors = <T>(value: T): T | null => (isEditor(context, type, entry) ? value : null);
+  const isForEditor = isEditor(context, type, entry);
+  const forEditors = <T>(value: T): T | null => (isForEditor ? value : null);
   const isShown = visibleMembers(context, type, entry, 'history');
-  const shown = isEditor(context, type, entry) ? data : withoutPrivateNested(type, data);
+  const shown = isForEditor ? data : withoutPrivateNested(type, data);
   return {
     id: revision.id,
     entry_id: revision.entry_id,

@@ -130,17 +130,14 @@ describe('access rules', () => {
       expect(await Promise.all(refused.map(statusOf))).toEqual([403, 403, 403, 422]);
     });
 
-    it('leave its status alone when it is sent back as an unpublished entry shows it', async () => {
+    it('keep text that is sent as a draft from going live with its entry', async () => {
       const id = await type.add({ intro: 'Hello' });
       await ok(type.put(`${id}?locale=fr`, { intro: 'Salut' }));
       await ok(type.act(id, 'unpublish'));
-      const data = await type.data(id, '?locale=fr');
-      expect(data._status).toBe('draft');
-      const statusAfter = async (sent: object, writer = type) =>
-        (await ok(writer.put(`${id}?locale=fr`, sent))).translations.fr.status;
-      expect(await statusAfter(data, type.as(await limitedTo(type, WRITES)))).toBe('published');
-      expect(await statusAfter({ ...data, intro: 'Bonjour' })).toBe('published');
-      expect(await statusAfter({ _status: 'draft' })).toBe('draft');
+      const statusAfter = async (sent: object) =>
+        (await ok(type.put(`${id}?locale=fr`, sent))).translations.fr.status;
+      expect(await statusAfter({ intro: 'Bonjour' })).toBe('published');
+      expect(await statusAfter({ intro: 'Pas encore', _status: 'draft' })).toBe('draft');
     });
   });
 

@@ -234,24 +234,18 @@ export async function readChanges(
   assertWritable(writer, type, entry, data);
   const problems = new Problems();
   const current = splitMembers(dataIn(type, entry));
+  // Checking a shared component would fill in its newer defaults, and so make it look changed.
   const isSentBack = ([name, value]: [string, unknown]): boolean => {
-    // Every translation of an unpublished entry reads as a draft, whatever its own status.
-    if (name === STATUS) {
-      const readsAsDraft = entry.translating?.own.status === 'draft';
-      return readsAsDraft && value === 'draft' && Object.keys(data).length > 1;
-    }
-    // Checking a shared component would fill in its newer defaults, and so make it look changed.
     const field = findField(type, name);
     if (!field || field.localized || !isNested(field)) return false;
     return isSameJson(current.get(name) ?? 'null', JSON.stringify(value));
   };
-  const changes = entry.translating
-    ? Object.fromEntries(Object.entries(data).filter((member) => !isSentBack(member)))
-    : data;
   const input = await new EntryInputReader(type, problems).readChanges(
-    changes,
+    entry.translating
+      ? Object.fromEntries(Object.entries(data).filter((member) => !isSentBack(member)))
+      : data,
     current,
-    isForDraft || (type.with_draft_publish && (changes[STATUS] ?? entry.status) === 'draft'),
+    isForDraft || (type.with_draft_publish && (data[STATUS] ?? entry.status) === 'draft'),
   );
   problems.throwIfAny();
   return input;

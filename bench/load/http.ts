@@ -7,14 +7,17 @@ export interface Answer {
 
 export interface RequestParts {
   readonly authorization: string;
+  /** Sent in place of `authorization`. */
+  readonly apiKey?: string;
   readonly key?: string;
   /** JSON in ASCII. */
   readonly body?: string;
 }
 
 export function requestText(method: string, path: string, parts: RequestParts): string {
-  const { authorization, key, body } = parts;
-  let text = `${method} ${path} HTTP/1.1\r\nHost: bench\r\nAuthorization: ${authorization}\r\n`;
+  const { authorization, apiKey, key, body } = parts;
+  const credentials = apiKey ? `X-API-Key: ${apiKey}` : `Authorization: ${authorization}`;
+  let text = `${method} ${path} HTTP/1.1\r\nHost: bench\r\n${credentials}\r\n`;
   if (key !== undefined) text += `Idempotency-Key: ${key}\r\n`;
   if (body === undefined) return `${text}\r\n`;
   return `${text}Content-Type: application/json\r\nContent-Length: ${body.length}\r\n\r\n${body}`;

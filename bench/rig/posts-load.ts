@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { randomInt, randomUUID } from 'node:crypto';
+import { ok } from '../../test/support/api-client.js';
 import type { RedisServer } from '../../test/support/redis-server.js';
 import type { EngineName, TestDatabase } from '../../test/support/test-database.js';
 import { closedLoop, type Limit, type Operation } from '../load/closed-loop.js';
@@ -28,6 +29,7 @@ const TITLE = /"title":/g;
 export interface Side {
   readonly name: string;
   readonly authorization: string;
+  readonly apiKey?: string;
   readonly apiUrl: string;
   readonly pool: Pool;
   readonly probe: ProbeClient;
@@ -52,8 +54,13 @@ export async function startOnceward(
 ): Promise<Side & CmsServer> {
   const redis = await startRedis(scope);
   const server = await startCms(scope, engine, { redis, main, fields: TITLE_AND_BODY });
+  const key = { name: 'bench', roles: ['editor'] };
+  const { raw_key } = (await ok(server.admin.post('/api/admin/api-keys', key))) as {
+    raw_key: string;
+  };
   return {
     ...server,
+    apiKey: raw_key,
     apiUrl: server.cms.apiUrl,
     name: 'Onceward',
     redis,
@@ -111,12 +118,14 @@ export class PostsLoad {
   }
 
   private creating(keyed: boolean): Operation<{ title: string; answer: string }> {
-    const { postsPath, authorization, takesBareValues } = this.side;
+    const { postsPath, authorization, apiKey, takesBareValues } = this.side;
     return async (connection) => {
       const data = { title: randomUUID(), body: BODIES[randomInt(BODIES.length)] };
       const key = keyed ? randomUUID() : undefined;
-      const parts = { authorization, key, body: JSON.stringify(takesBareValues ? data : { data }) };
-      const answer = await connection.send(requestText('POST', postsPath, parts));
+      const body = JSON.stringify(takesBareValues ? data : { data });
+      const answer = await connection.send(
+        requestText('POST', postsPath, { authorization, apiKey, key, body }),
+      );
       expectCreated(answer, data, keyed);
       this.rows++;
       return { title: data.title, answer: answer.body };

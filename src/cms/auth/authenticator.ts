@@ -75,7 +75,9 @@ export class Authenticator {
     const home = await this.activeTenant(identity.homeTenantId);
     const atHome = !named || named === home.id || named === home.slug;
     const { id: tenantId } = atHome ? home : await this.visit(identity, named);
-    return { ...identity, tenantId, rules: await this.rules.binding(tenantId, identity.roles) };
+    const rules = await this.rules.binding(tenantId, identity.roles);
+    // In Node 20, properties after a spread give each object a new hidden class, which is slow.
+    return Object.assign(identity, { tenantId, rules });
   }
 
   private identify(request: Request): Promise<Identity> {

@@ -74,7 +74,7 @@ export class EntryReader {
       const { criteria, order, after } = await readListQuery(reading, type, query.cursor);
       const selection = await readSelection(reading, type);
       const isCounted = wantsTotal(parameters);
-      const slice = { ...pageWindow(query, PAGE_SIZES), after };
+      const slice = { after, ...pageWindow(query, PAGE_SIZES) };
       const { entries, continuesAfter } = await this.search.page(
         criteria,
         order,

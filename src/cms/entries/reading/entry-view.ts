@@ -37,16 +37,15 @@ function toPlainDto(type: ContentType, entry: Entry, links: Links): EntryDto {
     added.set(idMemberOf(field), JSON.stringify(links.get(field)?.[0] ?? null));
   }
   if (type.with_draft_publish) added.set(STATUS, JSON.stringify(entry.status));
+  const pending = type.with_draft_publish ? entry.pending : undefined;
   return {
     id: entry.id,
     schema_name: type.name,
     data: new JsonText(withMembers(entry.data, added)),
     version: entry.version,
-    ...(type.with_draft_publish && {
-      has_draft: entry.pending.hasDraft,
-      publish_at: entry.pending.schedule?.publishAt ?? null,
-      publish_error: entry.pending.publishError ?? null,
-    }),
+    has_draft: pending?.hasDraft,
+    publish_at: pending && (pending.schedule?.publishAt ?? null),
+    publish_error: pending && (pending.publishError ?? null),
     created_by: entry.createdBy,
     published_at: entry.publishedAt ?? null,
     created_at: entry.createdAt,

@@ -127,7 +127,7 @@ export class Reading {
     // An API key's `schemas` keep it from the entries of another type, but not from their ids.
     const caller = { ...context, schemas: [] };
     if (rightsOf(caller, name, 'others').isEditor) return undefined;
-    return { ...visibleEntries(caller, { name }), conditions: [] };
+    return { conditions: [], ...visibleEntries(caller, { name }) };
   }
 }
 

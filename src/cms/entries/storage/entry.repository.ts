@@ -193,12 +193,14 @@ export class EntryRepository {
   /** Holds the type and inserts, in one statement. False, and nothing written, if it has changed. */
   async insertIfUnchanged(type: ContentType, entries: Entry[]): Promise<boolean> {
     const { tenantId, name, stamp } = type;
-    const rows = entries.map((entry) => ({ ...entry, translations: translationsOf(entry) }));
+    const rows = entries.map((entry) => {
+      const { id, status, createdBy, createdAt, data } = entry;
+      const translations = translationsOf(entry);
+      return { id, status, createdBy, createdAt, data, translations, tenantId, name, stamp };
+    });
     const [only] = rows;
     const insertion =
-      only && entries.length === 1
-        ? this.insertOne({ ...only, tenantId, name, stamp })
-        : this.insertion(type, rows).compile();
+      only && entries.length === 1 ? this.insertOne(only) : this.insertion(type, rows).compile();
     return Number((await this.database.execute(insertion)).numAffectedRows) > 0;
   }
 

@@ -51,7 +51,7 @@ export class LinkRepository {
         .where('entry_id', 'in', entryIds)
         .where(isLinkOf(field));
       const links = await select.orderBy('position').orderBy('target_id').execute();
-      batches.push(links.map((link) => ({ ...link, field: field.name })));
+      batches.push(links.map((link) => ({ field: field.name, ...link })));
     }
     return byEntry(batches, fields);
   }

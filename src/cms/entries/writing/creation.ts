@@ -89,7 +89,7 @@ export async function readItems(
     if (refusals.length > 0) continue;
     const input = await new EntryInputReader(type, problems, yielder).readWhole(data, isGuest);
     const stored = translationOf(type) ? toNewTranslation(type, input, problems) : input;
-    creation.writes.push({ ...stored, id, prefix, problems });
+    creation.writes.push({ id, prefix, problems, ...stored });
   }
   return creation;
 }

@@ -13,6 +13,7 @@ export default defineConfig(
     'src/console/api/generated.d.ts',
     'data',
     'bench/dbos',
+    'bench/entry-points',
     'bench/strapi',
     'bench/payload',
   ]),

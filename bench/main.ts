@@ -1,28 +1,22 @@
 import { parseOptions, USAGE, type Options, type PartName } from './options.js';
+import { baseline } from './parts/baseline.js';
 import { cache } from './parts/cache/cache.js';
-import { cms } from './parts/cms/cms.js';
-import { overload } from './parts/cms/overload.js';
-import { rules } from './parts/cms/rules.js';
-import { copy } from './parts/cms/copy.js';
 import { content } from './parts/content/content.js';
-import { locales } from './parts/content/locales.js';
 import { cost } from './parts/cost/cost.js';
 import { dbos } from './parts/dbos/dbos.js';
 import { delivery } from './parts/delivery/delivery.js';
-import { payload } from './parts/payload/payload.js';
+import { entryPoints } from './parts/entry-points.js';
 import { features } from './parts/features/features.js';
-import { pgPool } from './parts/pg-pool/pg-pool.js';
-import { outbox } from './parts/outbox/outbox.js';
-import { resume } from './parts/outbox/resume.js';
 import { ledgers } from './parts/ledgers.js';
 import { media } from './parts/media/media.js';
+import { memory } from './parts/memory/memory.js';
 import { neighbour } from './parts/neighbour/neighbour.js';
-import { operations } from './parts/operations.js';
+import { outbox } from './parts/outbox/outbox.js';
+import { overload } from './parts/overload.js';
+import { payload } from './parts/payload/payload.js';
+import { rules } from './parts/rules.js';
 import { spreadsheets } from './parts/spreadsheets.js';
-import { stores } from './parts/stores/stores.js';
-import { strapi } from './parts/strapi/strapi.js';
-import { stream } from './parts/stream.js';
-import { upload } from './parts/upload.js';
+import { strapi } from './parts/strapi.js';
 import { describeMachine } from './report/machine.js';
 import { print, progress } from './report/output.js';
 import { printTargets, type Target } from './report/targets.js';
@@ -33,28 +27,22 @@ type Part = (options: Options) => Promise<Target[]>;
 
 const RUN: Record<PartName, Part> = {
   cost,
-  stores,
-  stream,
-  upload,
-  'pg-pool': pgPool,
+  'entry-points': entryPoints,
   ledgers,
-  cms,
-  strapi,
+  dbos,
+  outbox,
+  memory,
   payload,
+  strapi,
+  baseline,
   features,
-  rules,
   content,
+  rules,
   spreadsheets,
-  locales,
-  overload,
-  copy,
   media,
   delivery,
   cache,
-  outbox,
-  resume,
-  dbos,
-  operations,
+  overload,
   neighbour,
 };
 const QUICK_WARNING =

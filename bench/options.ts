@@ -7,28 +7,22 @@ import { FORMS, LEDGERS, type Form, type LedgerName } from './server/protocol.js
 
 export const PARTS = [
   'cost',
-  'stores',
-  'stream',
-  'upload',
-  'pg-pool',
+  'entry-points',
   'ledgers',
-  'cms',
-  'strapi',
+  'dbos',
+  'outbox',
+  'memory',
   'payload',
+  'strapi',
+  'baseline',
   'features',
-  'rules',
   'content',
+  'rules',
   'spreadsheets',
-  'locales',
-  'overload',
-  'copy',
   'media',
   'delivery',
   'cache',
-  'outbox',
-  'resume',
-  'dbos',
-  'operations',
+  'overload',
   'neighbour',
 ] as const;
 export const WORKLOADS = ['no-key', 'first-use', 'replay'] as const;
@@ -38,38 +32,34 @@ export type Workload = (typeof WORKLOADS)[number];
 
 export const USAGE = `Usage: npm run bench -- [part]... [options]
 
-Parts (all, if none is named):
-  cost      CPU a request beside a bare application and two peers; Redis round trips
-  stores    memory a key; list and stats at a million keys; the memory store when full
-  stream    memory while a 500 MB answer goes to a slow reader
-  upload    memory while a 100 MB upload is compared, beside a 10 MB one
-  pg-pool   unkeyed queries through PgLedger's pool against a plain one
-  ledgers   on the other databases: keyed against unkeyed inserts; reads against the plain driver
-  cms       keyed against unkeyed creates; time to ready
-  strapi    the CMS's creates, reads and lists against Strapi's, on PostgreSQL
-  payload   the same against Payload's, and a populated list; its queries at 200 against 25 rows
-  features  each of the CMS's features and commands, on a small and a large input
-  rules     reads and creates under 100 access rules against none; an own list at 20,000 against 200,000 entries
-  content   sorts, ranges and searches at 20,000 against 200,000 entries; what indexing costs a create
+Parts of the module (all parts, if none is named):
+  cost          CPU a request beside a bare application and two peers; Redis round trips
+  entry-points  a route, run, a mutation and a message, on a small and a large input
+  ledgers       on each database: keyed against unkeyed inserts; reads against the plain driver
+  dbos          checkouts in three steps against DBOS's; round trips
+  outbox        the relay against Graphile Worker; backlogs, resuming and the operations routes at ten times the size
+  memory        a key in Redis; the full memory store; a large answer, upload and "onceward copy"
+
+Parts of the CMS:
+  payload       creates, reads and lists against Payload's, on PostgreSQL; a populated list's queries
+  strapi        creates, reads and lists against Strapi's
+  baseline      the same against the checkout that --baseline names, if any
+  features      each feature, the console and each command, on a small and a large input
+  content       sorts, ranges and searches at 20,000 against 200,000 entries, also in a second locale
+  rules         reads and creates under 100 access rules against none; an own list at ten times the entries
   spreadsheets  imported rows against single creates; import and export of 500,000 against 50,000 rows
-  locales   a sort and searches in a second locale, at 20,000 against 200,000 entries
-  overload  the CMS under four times the load that it can take
-  copy      the memory of "onceward copy" at 10,000, 100,000 and 1,000,000 entries
-  media     memory during uploads; downloads against express.static; 50 requests for one size
-  delivery  webhooks and capture unused against off; a hanging subscriber; capturing everything; backlogs
-  cache     a hit against an uncached list; memory after 100,000 and 1,000,000 distinct URLs
-  outbox    the relay against Graphile Worker, and behind 100,000 against 1,000,000 messages
-  resume    time and memory to resume 100,000 against 10,000 abandoned workflows
-  dbos      checkouts in three steps against DBOS's; keyed against unkeyed inserts; round trips
-  operations  a page of unfinished work, and its metrics, at 100,000 against 1,000,000 receipts
-  neighbour a quiet tenant beside a noisy one
+  media         memory during uploads; downloads against express.static; 50 requests for one size
+  delivery      webhooks and capture unused against off; a hanging subscriber; capturing everything; backlogs
+  cache         a hit against an uncached list; memory after 100,000 and 1,000,000 distinct URLs
+  overload      four times the load that it can take
+  neighbour     a quiet tenant beside a noisy one
 
 Options:
-  --baseline PATH     cost, cms: also compare with the built checkout at this path
+  --baseline PATH     cost, baseline: also compare with the built checkout at this path
   --rounds N          interleaved rounds of each comparison
   --duration SECONDS  of one turn in a round; of the whole load in overload
   --warm-up SECONDS   for each form and workload (6); twice this where CPU is compared
-  --processes N       cost, pg-pool, ledgers: fresh processes of each form, over which the rounds are spread (5)
+  --processes N       cost, ledgers: fresh processes of each form, over which the rounds are spread (5)
   --forms LIST        cost: ${FORMS.join(',')}
   --workloads LIST    cost: ${WORKLOADS.join(',')}
   --cases LIST        neighbour: ${CASES.join(',')}
@@ -78,7 +68,7 @@ Options:
   --ledgers LIST      ledgers: ${LEDGERS.join(',')}
   --entries N         rules: the larger size, in thousands of entries (200)
   --engines LIST      ${ENGINES.join(',')}
-  --cpu-prof          cost, stores, cms, strapi, payload, content, spreadsheets, dbos: after the rounds, profile each warm server under its load
+  --cpu-prof          cost, entry-points, dbos, payload, strapi, spreadsheets: after the rounds, profile each warm server under its load
   --quick             only show that the tools work: the figures mean nothing
   --no-build          use dist/ as it is
 

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
 import { MongoServer } from '../../test/support/mongo-server.js';
 import { MySqlServer } from '../../test/support/mysql-server.js';
+import { PostgresServer } from '../../test/support/postgres-server.js';
 import { closedLoop } from '../load/closed-loop.js';
 import type { Connection } from '../load/connection.js';
 import { expectAnswer, requestText } from '../load/http.js';
@@ -30,6 +31,11 @@ interface Database {
 }
 
 const DATABASES: Record<LedgerName, Database> = {
+  postgres: {
+    title: 'PostgreSQL',
+    driver: 'pg',
+    start: () => PostgresServer.start({ durable: true }),
+  },
   mysql: {
     title: 'MySQL',
     driver: 'mysql2',

@@ -23,7 +23,6 @@ export const FORM_LABELS: Record<Form, string> = {
   baseline: 'Baseline, Redis',
   redis: 'Onceward, Redis',
   memory: 'Onceward, memory',
-  run: 'Onceward run(), Redis',
   'fastify-bare': 'Fastify, bare',
   fastify: 'Fastify, Onceward, Redis',
 };
@@ -40,7 +39,7 @@ export interface OrdersApp {
 
 /** Whether the form has the module in it, from this build or from the baseline. */
 export function isOurs(form: Form): boolean {
-  return ['baseline', 'redis', 'memory', 'run', 'fastify'].includes(form);
+  return ['baseline', 'redis', 'memory', 'fastify'].includes(form);
 }
 
 export function usesRedis(form: Form): boolean {

@@ -18,15 +18,20 @@ export function prepare({ build, parts, forms, baseline }: Options): void {
     cpSync(join(baseline, 'dist'), fromRoot(BASELINE_COPY), { recursive: true });
   }
 
-  const needsPeer =
-    parts.includes('stores') ||
-    (parts.includes('cost') && forms.some((form) => PEERS.includes(form)));
+  const needsPeer = parts.includes('cost') && forms.some((form) => PEERS.includes(form));
   // It asks for Nest 9 or 10. Without that copy it finds ours, as every other form does.
   if (needsPeer) install('bench/peer', '--legacy-peer-deps');
   if (parts.includes('outbox')) install('bench/graphile');
   if (parts.includes('dbos')) {
     install('bench/dbos');
     compile('bench/dbos');
+  }
+  if (parts.includes('entry-points')) {
+    install('bench/entry-points', '--legacy-peer-deps');
+    compile('bench/entry-points');
+    // The module finds its optional peers only from beside them.
+    const copy = fromRoot('bench/entry-points/dist/idempotency');
+    cpSync(fromRoot('dist/idempotency'), copy, { recursive: true });
   }
   // These ask for Node 22, which they get to run on.
   for (const peer of ['strapi', 'payload'] as const) {

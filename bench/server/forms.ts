@@ -4,8 +4,6 @@ import type * as Onceward from '../../src/idempotency/index.js';
 import { OrdersController } from './orders.controller.js';
 import { withNodeIdempotency, withPowertools } from './peers.js';
 import type { Form } from './protocol.js';
-import { runController } from './run.controller.js';
-import { STORE, StoreController } from './store.controller.js';
 
 const noop: NestInterceptor = { intercept: (_context, next) => next.handle() };
 
@@ -29,14 +27,9 @@ export async function metadataOf(
     case 'baseline':
     case 'redis':
     case 'memory':
-    case 'run':
     case 'fastify': {
       const ours = (await import(builtModule)) as typeof Onceward;
-      return {
-        imports: [ours.IdempotencyModule.forRoot({ redisUrl })],
-        controllers: [form === 'run' ? runController(ours) : OrdersController, StoreController],
-        providers: [{ provide: STORE, useExisting: ours.IdempotencyStore }],
-      };
+      return { controllers, imports: [ours.IdempotencyModule.forRoot({ redisUrl })] };
     }
   }
 }

@@ -3,16 +3,12 @@ import { Body, Controller, Post, Req, StreamableFile } from '@nestjs/common';
 import { handlers } from './probe.js';
 import { exportChunks, ORDER_ID_DIGITS } from './protocol.js';
 
-/** The order, under an id that no other run has. */
-export function createOrder(order: object): object {
-  return { ...order, id: String(++handlers.runs).padStart(ORDER_ID_DIGITS, '0') };
-}
-
 @Controller()
 export class OrdersController {
+  /** Gives the order, under an id that no other run has. */
   @Post('orders')
   create(@Body() order: object): object {
-    return createOrder(order);
+    return { ...order, id: String(++handlers.runs).padStart(ORDER_ID_DIGITS, '0') };
   }
 
   @Post('imports')

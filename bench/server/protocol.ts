@@ -6,7 +6,6 @@ export const FORMS = [
   'baseline',
   'redis',
   'memory',
-  'run',
   'fastify-bare',
   'fastify',
 ] as const;
@@ -51,7 +50,7 @@ export function* exportChunks(bytes: number): Generator<Buffer> {
   }
 }
 
-export const LEDGERS = ['mysql', 'mariadb', 'mongodb'] as const;
+export const LEDGERS = ['postgres', 'mysql', 'mariadb', 'mongodb'] as const;
 
 export type LedgerName = (typeof LEDGERS)[number];
 

@@ -6,6 +6,7 @@ import { PASSWORD, ROOT_EMAIL, type CmsProcess } from '../support/cms-process.js
 import { useCms } from '../support/cms-suite.js';
 import { RedisServer } from '../support/redis-server.js';
 import { eventually, Gate } from '../support/waiting.js';
+import { onPlainHttp } from '../support/chromium.js';
 import {
   button,
   errorAt,
@@ -13,7 +14,6 @@ import {
   IDEMPOTENCY_PAGE,
   link,
   loseNextAnswer,
-  onPlainHttp,
   row,
   shows,
   signIn,

@@ -1,60 +1,17 @@
 import { afterAll, afterEach, beforeAll, expect } from '@jest/globals';
 import axe from 'axe-core';
-import {
-  chromium,
-  type Browser,
-  type BrowserContext,
-  type BrowserContextOptions,
-  type Locator,
-  type Page,
+import type {
+  Browser,
+  BrowserContext,
+  BrowserContextOptions,
+  Locator,
+  Page,
 } from 'playwright-core';
+import { launchChromium } from '../support/chromium.js';
 import { PASSWORD, ROOT_EMAIL } from '../support/cms-process.js';
-import { requireProgram } from '../support/system-packages.js';
 import { eventually, Gate } from '../support/waiting.js';
 
 export const IDEMPOTENCY_PAGE = '/insight/observability/idempotency';
-
-/** Leads to loopback, but is no secure context: no `randomUUID`, locks or clipboard API. */
-const PLAIN_HOST = 'console.test';
-
-export const onPlainHttp = (url: string) => url.replace('127.0.0.1', PLAIN_HOST);
-
-const DISABLED_FEATURES = [
-  // Each new profile would load the address bar's pop-ups as web pages, for a second of CPU.
-  'WebUIOmniboxPopup',
-  'WebUIOmniboxAimPopup',
-  // Chromium reads the last such list only, so this one repeats Playwright's.
-  'AimEnabled',
-  'AvoidCorsURLLoaderRestartOnRedirect',
-  'AvoidUnnecessaryBeforeUnloadCheckSync',
-  'DestroyProfileOnBrowserClose',
-  'HttpsFirstBalancedModeAutoEnable',
-  'HttpsUpgrades',
-  'LensOverlay',
-  'MediaRouter',
-  'NetworkTimeServiceQuerying',
-  'OptimizationHints',
-  'PaintHolding',
-  'PreconnectToSearch',
-  'SuppressFullscreenFromUnfocusedView',
-  'ThirdPartyStoragePartitioning',
-];
-
-export const launchChromium = () =>
-  chromium.launch({
-    executablePath: requireProgram('chromium'),
-    args: [
-      `--disable-features=${DISABLED_FEATURES.join()}`,
-      '--disable-gpu',
-      '--disable-quic',
-      '--no-first-run',
-      '--disable-background-networking',
-      '--disable-component-update',
-      '--disable-sync',
-      '--no-proxy-server',
-      `--host-resolver-rules=MAP ${PLAIN_HOST} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1`,
-    ],
-  });
 
 /** One Chromium for the file. A test fails if a page logs an error that it did not expect. */
 export function useBrowser() {

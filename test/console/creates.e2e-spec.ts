@@ -1,17 +1,8 @@
 import { beforeAll, describe, expect, it } from '@jest/globals';
 import { ok } from '../support/api-client.js';
 import { useCms } from '../support/cms-suite.js';
-import {
-  button,
-  errorAt,
-  field,
-  holds,
-  holdWrites,
-  link,
-  onPlainHttp,
-  shows,
-  useBrowser,
-} from './browser.js';
+import { onPlainHttp } from '../support/chromium.js';
+import { button, errorAt, field, holds, holdWrites, link, shows, useBrowser } from './browser.js';
 import { addSampleContent, POSTS } from './sample-content.js';
 
 const NEW_POST = '/content/entries/post/new';

@@ -9,7 +9,7 @@ import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import { createClient } from '../../src/client/index.js';
 import { Random } from '../chaos/random.js';
 import { defineSchema } from '../client/schema.js';
-import { launchChromium, onPlainHttp } from '../console/browser.js';
+import { launchChromium, onPlainHttp } from '../support/chromium.js';
 import { onceward } from '../ops/support.js';
 import { useCms } from '../support/cms-suite.js';
 import { CLIENT_TARBALL, Project, ROOT, run } from './support/project.js';

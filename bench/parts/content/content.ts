@@ -1,12 +1,12 @@
 import type { Options } from '../../options.js';
 import type { Target } from '../../report/targets.js';
-import { creates } from './creates.js';
+import { locales } from './locales.js';
 import { pages } from './pages.js';
 
 export async function content(options: Options): Promise<Target[]> {
   const targets = [];
   for (const engine of options.engines) {
-    targets.push(await creates(options, engine), ...(await pages(options, engine)));
+    targets.push(...(await pages(options, engine)), ...(await locales(options, engine)));
   }
   return targets;
 }

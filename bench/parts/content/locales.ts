@@ -31,13 +31,7 @@ const FIRST_PAGES: Record<string, Timing<Articles>> = {
 };
 
 /** Times first pages in French at two sizes. Half of the entries are translated, and half fall back. */
-export async function locales(options: Options): Promise<Target[]> {
-  const targets = [];
-  for (const engine of options.engines) targets.push(...(await compare(options, engine)));
-  return targets;
-}
-
-function compare(options: Options, engine: EngineName): Promise<Target[]> {
+export function locales(options: Options, engine: EngineName): Promise<Target[]> {
   const [few, many] = options.quick ? [2000, 20_000] : [20_000, 200_000];
   return Scope.run(async (scope) => {
     const large = await startBilingual(scope, engine, many);

@@ -10,9 +10,9 @@ export interface Cell {
   readonly turns: Turn[];
 }
 
-/** A bare application has no use for a key, and `run` can't do without one. */
+/** A bare application has no use for a key. */
 export function takes(form: Form, workload: Workload): boolean {
-  return workload === 'no-key' ? form !== 'run' : PEERS.includes(form) || isOurs(form);
+  return workload === 'no-key' || PEERS.includes(form) || isOurs(form);
 }
 
 export const WORKLOAD_LABELS: Record<Workload, string> = {

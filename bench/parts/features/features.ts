@@ -1,6 +1,5 @@
-import assert from 'node:assert/strict';
-import { onceward } from '../../../test/ops/support.js';
 import { ok } from '../../../test/support/api-client.js';
+import { launchChromium } from '../../../test/support/chromium.js';
 import { PASSWORD, ROOT_EMAIL } from '../../../test/support/cms-process.js';
 import type { EngineName } from '../../../test/support/test-database.js';
 import { Subscriber, TO_LOOPBACK } from '../../../test/webhooks/subscriber.js';
@@ -8,13 +7,16 @@ import type { Options } from '../../options.js';
 import { number, print, printTable, progress } from '../../report/output.js';
 import { quantile } from '../../report/statistics.js';
 import { judge, type Target } from '../../report/targets.js';
-import { ENGINE_LABELS, startCms, type CmsServer } from '../../rig/cms-server.js';
+import { ENGINE_LABELS, startCms } from '../../rig/cms-server.js';
 import { Scope } from '../../rig/scope.js';
-import { defineSite, DELIVERY, OPERATIONS, type Operation, type Site } from './operations.js';
+import { commands } from './commands.js';
+import { consoleOperations } from './console.js';
+import { defineSite, DELIVERY, OPERATIONS } from './operations.js';
+import type { Call, Operation, Site } from './operations.js';
 
 const USUAL_ROUNDS = 7;
 
-/** Times each feature through the API or the command line. None may grow faster than its input. */
+/** Times each feature through the API, the console or the command line. None may grow faster than its input. */
 export async function features(options: Options): Promise<Target[]> {
   const rounds = options.rounds ?? (options.quick ? 1 : USUAL_ROUNDS);
   const targets = [];
@@ -38,11 +40,24 @@ async function measure(scope: Scope, engine: EngineName, rounds: number): Promis
     rows.push([name, `${sizes.join('; ')} ${unit}`, number(small, 1), number(large, 1)]);
     growths.push(large / small / (sizes[1] / sizes[0]));
   }
+  async function time(name: string, prepare: () => Promise<Call>): Promise<void> {
+    progress(`features, ${engine}: ${name}`);
+    rows.push([name, '', number(await medianMs(Math.min(rounds, 3), prepare), 1), '']);
+  }
   for (const [name, operation] of Object.entries(OPERATIONS)) await compare(name, operation);
+  await Scope.run(async (own) => {
+    const browser = await launchChromium();
+    own.own({ stop: () => browser.close() });
+    const { firstLoad, onArticle } = consoleOperations(browser, server.adminUrl);
+    await time('Console: first load', firstLoad);
+    for (const [name, operation] of Object.entries(onArticle)) await compare(name, operation);
+  });
   await site.subscriber.subscribe(site.admin);
   await compare('Update, until its webhook arrives', DELIVERY);
-  for (const [name, call] of Object.entries(withoutInput(server))) {
-    rows.push([name, '', number(await medianMs(1, () => Promise.resolve(call)), 1), '']);
+  const credentials = { email: ROOT_EMAIL, password: PASSWORD };
+  const signIn: Call = () => ok(server.cms.anonymous.post('/api/admin/auth/login', credentials));
+  for (const [name, call] of Object.entries({ 'Sign in': signIn, ...commands(server, engine) })) {
+    await time(name, () => Promise.resolve(call));
   }
 
   const label = ENGINE_LABELS[engine];
@@ -54,26 +69,7 @@ async function measure(scope: Scope, engine: EngineName, rounds: number): Promis
   return judge(name, Math.max(...growths), { is: '≤', limit: 1.2 });
 }
 
-function withoutInput({ cms, admin }: CmsServer): Record<string, () => Promise<unknown>> {
-  const token = admin.headers.authorization?.replace('Bearer ', '') ?? '';
-  const command = (line: string) => async (): Promise<void> => {
-    const args = [...line.split(' '), '--url', cms.adminUrl, '--token', token];
-    const result = await onceward(args, { cwd: cms.folder });
-    assert.equal(result.code, 0, result.stderr);
-  };
-  const credentials = { email: ROOT_EMAIL, password: PASSWORD };
-  return {
-    'Sign in': () => ok(cms.anonymous.post('/api/admin/auth/login', credentials)),
-    '`onceward schema pull`': command('schema pull'),
-    '`onceward schema diff`': command('schema diff'),
-    '`onceward types`': command('types'),
-  };
-}
-
-async function medianMs(
-  rounds: number,
-  prepare: () => Promise<() => Promise<unknown>>,
-): Promise<number> {
+async function medianMs(rounds: number, prepare: () => Promise<Call>): Promise<number> {
   const times = [];
   while (times.length <= rounds) {
     const call = await prepare();

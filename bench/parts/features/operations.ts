@@ -15,8 +15,10 @@ export interface Site {
   readonly subscriber: Subscriber;
 }
 
+export type Call = () => Promise<unknown>;
+
 /** Makes what one call needs at this size, and gives the call, which alone is timed. */
-type Prepare = (site: Site, size: number) => Promise<() => Promise<unknown>>;
+type Prepare = (site: Site, size: number) => Promise<Call>;
 
 export interface Operation {
   readonly unit: string;
@@ -48,13 +50,13 @@ export async function defineSite(admin: ApiClient): Promise<void> {
   await ok(admin.post('/api/admin/schemas', { name: 'page', with_draft_publish: true, fields }));
 }
 
-function article(kilobytes: number): { title: string; body: string } {
+export function article(kilobytes: number): { title: string; body: string } {
   const paragraph = (): string => `<p>${prose(PARAGRAPH_BYTES)} <b>${prose(10)}</b></p>`;
   const paragraphs = Array.from({ length: (kilobytes * 1000) / PARAGRAPH_BYTES }, paragraph);
   return { title: prose(40), body: paragraphs.join('') };
 }
 
-async function create(admin: ApiClient, data: object, path = PAGES): Promise<string> {
+export async function create(admin: ApiClient, data: object, path = PAGES): Promise<string> {
   return ((await ok(admin.post(path, { data }))) as Stored).id;
 }
 

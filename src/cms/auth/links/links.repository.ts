@@ -9,6 +9,8 @@ export interface LinkRow {
   tenant_id: string;
   /** Whose password it resets. Null for an invitation. */
   user_id: string | null;
+  /** The admin who had it made, and may have seen it. Null if its user asked for it. */
+  issued_by: string | null;
   email: string;
   email_key: string;
   /** A JSON array: what an invitation grants. */
@@ -75,5 +77,12 @@ export class PasswordLinksRepository {
   async deleteFor(tenantId: string, emailKey: string): Promise<void> {
     const links = this.database.query.deleteFrom('password_links');
     await links.where('tenant_id', '=', tenantId).where('email_key', '=', emailKey).execute();
+  }
+
+  async deleteIssuedBy(userId: string): Promise<void> {
+    await this.database.query
+      .deleteFrom('password_links')
+      .where('issued_by', '=', userId)
+      .execute();
   }
 }

@@ -1,9 +1,9 @@
-import type { Options } from '../../options.js';
-import { progress } from '../../report/output.js';
-import type { Target } from '../../report/targets.js';
-import { compareWithPeer, startPeer } from '../../rig/peer-cms.js';
-import { PAGE_ROWS, startOnceward, type Side } from '../../rig/posts-load.js';
-import { Scope } from '../../rig/scope.js';
+import type { Options } from '../options.js';
+import { progress } from '../report/output.js';
+import type { Target } from '../report/targets.js';
+import { compareWithPeer, startPeer } from '../rig/peer-cms.js';
+import { PAGE_ROWS, startOnceward, type Side } from '../rig/posts-load.js';
+import { Scope } from '../rig/scope.js';
 
 export function strapi(options: Options): Promise<Target[]> {
   return Scope.run(async (scope) => {

@@ -3,12 +3,12 @@ import { createHash, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { request, type IncomingMessage } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Options } from '../options.js';
-import { MB, number, print, printTable, progress } from '../report/output.js';
-import { judge, type Target } from '../report/targets.js';
-import { startOrdersApp, type OrdersApp } from '../rig/orders-app.js';
-import { Scope } from '../rig/scope.js';
-import { exportChunks, TOKEN, type Memory } from '../server/protocol.js';
+import type { Options } from '../../options.js';
+import { MB, number, print, printTable, progress } from '../../report/output.js';
+import { judge, type Target } from '../../report/targets.js';
+import { startOrdersApp, type OrdersApp } from '../../rig/orders-app.js';
+import { Scope } from '../../rig/scope.js';
+import { exportChunks, TOKEN, type Memory } from '../../server/protocol.js';
 
 /** The default of `IDEMPOTENCY_MAX_STORED_BODY`. */
 const LIMIT = 8_388_608;

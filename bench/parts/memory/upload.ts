@@ -4,12 +4,12 @@ import { once } from 'node:events';
 import { request, type IncomingMessage } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
-import type { Options } from '../options.js';
-import { MB, number, print, printTable, progress } from '../report/output.js';
-import { judge, type Target } from '../report/targets.js';
-import { startOrdersApp, type OrdersApp } from '../rig/orders-app.js';
-import { Scope } from '../rig/scope.js';
-import { exportChunks, TOKEN, type Memory } from '../server/protocol.js';
+import type { Options } from '../../options.js';
+import { MB, number, print, printTable, progress } from '../../report/output.js';
+import { judge, type Target } from '../../report/targets.js';
+import { startOrdersApp, type OrdersApp } from '../../rig/orders-app.js';
+import { Scope } from '../../rig/scope.js';
+import { exportChunks, TOKEN, type Memory } from '../../server/protocol.js';
 
 /** Each size sends this many times the larger one in all, so both make as much garbage. */
 const ROUNDS = 2;

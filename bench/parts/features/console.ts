@@ -1,0 +1,63 @@
+import type { Browser, Page } from 'playwright-core';
+import { PASSWORD, ROOT_EMAIL } from '../../../test/support/cms-process.js';
+import { article, create, type Call, type Operation, type Site } from './operations.js';
+
+const TYPED = 'Twenty more letters.';
+
+/** What an editor waits for. Each call has a new browser profile, so nothing is cached. */
+export function consoleOperations(
+  browser: Browser,
+  baseURL: string,
+): { firstLoad: () => Promise<Call>; onArticle: Record<string, Operation> } {
+  async function newPage(): Promise<Page> {
+    await Promise.all(browser.contexts().map((context) => context.close()));
+    return (await browser.newContext({ baseURL })).newPage();
+  }
+
+  /** Gives the call that opens a new article's form. */
+  async function toOpen({ admin }: Site, size: number): Promise<() => Promise<Page>> {
+    const id = await create(admin, article(size));
+    const page = await newPage();
+    await page.goto('/');
+    await page.getByLabel('Email').fill(ROOT_EMAIL);
+    await page.getByLabel('Password').fill(PASSWORD);
+    await page.keyboard.press('Enter');
+    await page.locator('#main').waitFor();
+    return async () => {
+      await page.goto(`/content/entries/page/${id}`);
+      await page.locator('.ProseMirror > p').first().waitFor();
+      return page;
+    };
+  }
+
+  async function toType(site: Site, size: number): Promise<() => Promise<Page>> {
+    const page = await (await toOpen(site, size))();
+    await page.locator('.ProseMirror > p').first().click();
+    return async () => {
+      await page.keyboard.type(TYPED);
+      await page.evaluate('new Promise(requestAnimationFrame)');
+      return page;
+    };
+  }
+
+  async function toSave(site: Site, size: number): Promise<() => Promise<void>> {
+    const page = await (await toType(site, size))();
+    return async () => {
+      await page.locator('button', { hasText: 'Save draft' }).click();
+      await page.locator('.toast').first().waitFor();
+    };
+  }
+
+  const sized = { unit: 'KB of HTML', sizes: [2, 200] } as const;
+  return {
+    async firstLoad() {
+      const page = await newPage();
+      return () => page.goto('/').then(() => page.getByLabel('Email').waitFor());
+    },
+    onArticle: {
+      'Console: open an article': { ...sized, prepare: toOpen },
+      'Console: type 20 letters': { ...sized, prepare: toType },
+      'Console: save the draft': { ...sized, prepare: toSave },
+    },
+  };
+}

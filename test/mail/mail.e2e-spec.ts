@@ -107,6 +107,25 @@ describe.each(ENGINES)('invitations and resets on %s', (engine) => {
     await expectRefused(redeem(token), 422, 'token');
   });
 
+  it.each(['deleted', 'demoted'])('end the links of an admin who is %s', async (fate) => {
+    const admin = await suite.cms.addUser(suite.root, 'admin');
+    const { user } = await suite.cms.addUser(suite.root, 'viewer');
+    const [theirs, anothers] = [newEmail(), newEmail()];
+    await ok(invite(theirs, {}, admin));
+    await ok(admin.post(`${USERS}/${user.id}/reset-link`));
+    await ok(invite(anothers));
+    const ended = [await mail.nth(theirs), await mail.nth(user.email)];
+
+    const path = `${USERS}/${admin.user.id}`;
+    await ok(
+      fate === 'deleted'
+        ? suite.root.delete(path)
+        : suite.root.put(`${path}/roles`, { roles: ['editor'] }),
+    );
+    for (const { token } of ended) await expectRefused(redeem(token), 422, 'token');
+    await ok(redeem((await mail.nth(anothers)).token));
+  });
+
   it.each(['before-commit', 'before-sending', 'after-sending'])(
     'lose no mail and make no second link if the server is killed %s',
     async (point) => {

@@ -21,7 +21,7 @@ interface LinkMessage {
   readonly token: string;
 }
 
-export interface Recipient extends Pick<LinkRow, 'tenant_id' | 'user_id' | 'email'> {
+export interface Recipient extends Pick<LinkRow, 'tenant_id' | 'user_id' | 'issued_by' | 'email'> {
   readonly roles?: readonly string[];
 }
 

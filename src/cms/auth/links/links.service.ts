@@ -4,7 +4,7 @@ import type { OnModuleInit } from '@nestjs/common';
 import type { Request, Response } from 'express';
 import { Mailer } from '../../mail/mailer.js';
 import type { CallerContext } from '../../platform/context/caller-context.js';
-import { assertMayGrant } from '../../platform/context/roles.js';
+import { assertMayGrant, hasRole, ROLES } from '../../platform/context/roles.js';
 import { Database } from '../../platform/database/database.js';
 import { ValidationFailed } from '../../platform/errors/validation-failed.js';
 import { changesOf, WriteEvents } from '../../platform/events/write-events.js';
@@ -74,6 +74,11 @@ export class PasswordLinksService implements OnModuleInit {
     this.events.on(['user.create', 'user.update'], ({ user }) =>
       this.links.deleteFor(user.tenant_id, emailKey(user.email)),
     );
+    // An admin who loses a role could else get it back through a link that they had kept.
+    this.events.on(['user.update'], async ({ before, user }) => {
+      if (ROLES.some((role) => hasRole(before, role) && !hasRole(user, role)))
+        await this.links.deleteIssuedBy(user.id);
+    });
   }
 
   async invite(context: CallerContext, { email, roles }: InviteDto): Promise<SentInvitationDto> {
@@ -85,6 +90,7 @@ export class PasswordLinksService implements OnModuleInit {
       const { row, link } = await this.sender.issue({
         tenant_id: tenantId,
         user_id: null,
+        issued_by: context.userId,
         email,
         roles,
       });
@@ -120,7 +126,7 @@ export class PasswordLinksService implements OnModuleInit {
   resetLinkFor(context: CallerContext, id: string): Promise<ResetLinkDto> {
     return this.database.transaction(async () => {
       const { user } = changeable(context, await this.users.lock(id));
-      const { row, link } = await this.issueReset(user);
+      const { row, link } = await this.issueReset(user, context.userId);
       await this.events.emit({
         action: 'user.send_reset_link',
         actor: context,
@@ -140,7 +146,7 @@ export class PasswordLinksService implements OnModuleInit {
     if (allowed && this.mailer.isOn) {
       const account = await this.users.findByEmail(email);
       await this.database.transaction<unknown>(() =>
-        account ? this.issueReset(account.user) : this.sender.issueNothing(),
+        account ? this.issueReset(account.user, null) : this.sender.issueNothing(),
       );
     }
     await timeIsUp;
@@ -162,8 +168,11 @@ export class PasswordLinksService implements OnModuleInit {
     });
   }
 
-  private issueReset({ id, tenant_id, email }: UserDto): ReturnType<LinkSender['issue']> {
-    return this.sender.issue({ tenant_id, user_id: id, email });
+  private issueReset(
+    { id, tenant_id, email }: UserDto,
+    issued_by: string | null,
+  ): ReturnType<LinkSender['issue']> {
+    return this.sender.issue({ tenant_id, user_id: id, issued_by, email });
   }
 
   private async accept(row: LinkRow, passwordHash: string): Promise<UserDto> {

@@ -9,6 +9,7 @@ export const passwordLinks: Migration = {
         id ${key} not null primary key,
         tenant_id ${key} not null references tenants (id) on delete cascade,
         user_id ${key} references users (id) on delete cascade,
+        issued_by ${key} references users (id) on delete cascade,
         email text not null,
         email_key ${key} not null,
         roles text not null,

@@ -57,8 +57,9 @@ export class Installation {
       ws: '^8',
     });
     project.copy('test/package/fixtures/host', 'src');
-    for (const code of codeBlocks('docs/module/recipes.md')) {
-      project.write(`src/recipes/${/^\/\/ (.*)/.exec(code)![1]}`, code);
+    for (const code of codeBlocks('docs/module/guide.md')) {
+      const file = /^\/\/ (\S+\.ts)\n/.exec(code)?.[1];
+      if (file) project.write(`src/recipes/${file}`, code);
     }
     await project.npm('install', '--ignore-scripts', MODULE_TARBALL);
     await project.tsc();

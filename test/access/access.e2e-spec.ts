@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { beforeAll, describe, expect, it } from '@jest/globals';
 import type { ApiClient } from '../support/api-client.js';
-import { ENGINES, useCms } from '../support/cms-suite.js';
+import { ENGINES, inThisRun, useCms } from '../support/cms-suite.js';
 import { ROUTES, STATIC_FILES } from '../support/routes/route-table.js';
 import { ROLES, prepare, send, type Role, type Route } from '../support/routes/route.js';
 import { NO_CHANGES, changesBetween, storedRows } from '../support/routes/stored-rows.js';
@@ -29,7 +29,7 @@ function refusalFor({ name, access }: Route, { role, isApiKey }: Omit<Caller, 'n
   return ROLES.indexOf(role) < ROLES.indexOf(access) ? 403 : undefined;
 }
 
-describe.each(ENGINES)('access on %s', (engine) => {
+describe.each(inThisRun(ENGINES))('access on %s', (engine) => {
   const suite = useCms(engine, { nodeArgs: ['--require', LIST_ROUTES] });
   let tenant: Tenant;
   let callers: Caller[];

@@ -1,7 +1,7 @@
 import { beforeAll, describe, expect, it } from '@jest/globals';
 import { expectRefused } from '../content/support.js';
 import { ok } from '../support/api-client.js';
-import { ENGINES, useCms } from '../support/cms-suite.js';
+import { ENGINES, inThisRun, useCms } from '../support/cms-suite.js';
 import { ROUTES } from '../support/routes/route-table.js';
 import { prepare, send, type Call } from '../support/routes/route.js';
 import { Tenant } from '../support/routes/tenant.js';
@@ -26,7 +26,7 @@ function needsOf(name: string, { body }: Call): string[] {
   return [...new Set(operations.map(({ op }) => (op === 'increment' ? 'update' : op)))];
 }
 
-describe.each(ENGINES)("an API key's actions on %s", (engine) => {
+describe.each(inThisRun(ENGINES))("an API key's actions on %s", (engine) => {
   const suite = useCms(engine);
   let tenant: Tenant;
   beforeAll(async () => void (tenant = await Tenant.create(suite, 'own')));

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { beforeAll, describe, expect, it } from '@jest/globals';
 import { idsOf } from '../content/support.js';
 import { ok, type Answer, type ApiClient } from '../support/api-client.js';
-import { ENGINES, useCms, type CmsSuite } from '../support/cms-suite.js';
+import { ENGINES, inThisRun, useCms, type CmsSuite } from '../support/cms-suite.js';
 import { ROUTES } from '../support/routes/route-table.js';
 import { prepare, send, targetOf, type Call, type Route } from '../support/routes/route.js';
 import { Model, secretsIn, type Caller, type Rule, type Snapshot } from './model.js';
@@ -263,7 +263,7 @@ async function search(suite: CmsSuite, slug: string, seed: number, cases: number
   return { faults, seen, world, user };
 }
 
-describe.each(ENGINES)('random rules, callers and entries on %s', (engine) => {
+describe.each(inThisRun(ENGINES))('random rules, callers and entries on %s', (engine) => {
   const suite = useCms(engine, {
     env: { IDEMPOTENCY_AUTO_METHODS: 'POST,PUT,PATCH,DELETE' },
     nodeArgs: ['--import', new URL('remove-check.mjs', import.meta.url).href],

@@ -4,11 +4,11 @@ import { closeGate, WITH_GATES } from '../content/gate-files.js';
 import { belongsTo, statusOf, TestType, times } from '../content/support.js';
 import { ok, type ApiClient } from '../support/api-client.js';
 import type { CmsProcess } from '../support/cms-process.js';
-import { ENGINES, useCms } from '../support/cms-suite.js';
+import { ENGINES, inThisRun, useCms } from '../support/cms-suite.js';
 import { CACHE, newTenant, outcomeOf, PUBLIC, publicType, statsOf } from './support.js';
 import { TITLE, titlesAt, warm } from './support.js';
 
-describe.each(ENGINES)('the cache of two replicas that share only %s', (engine) => {
+describe.each(inThisRun(ENGINES))('the cache of two replicas that share only %s', (engine) => {
   const env = engine === 'postgres' ? { IDEMPOTENCY_STORE: 'database' } : {};
   const suite = useCms(engine, { env });
   let other: CmsProcess;

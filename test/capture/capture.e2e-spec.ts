@@ -2,11 +2,11 @@ import { gzipSync } from 'node:zlib';
 import { beforeAll, describe, expect, it } from '@jest/globals';
 import { field, TestType } from '../content/support.js';
 import { ok, type ApiClient } from '../support/api-client.js';
-import { ENGINES, useCms } from '../support/cms-suite.js';
+import { ENGINES, inThisRun, useCms } from '../support/cms-suite.js';
 import { eventually } from '../support/waiting.js';
 import { addRule, captured, CAPTURES, replay } from './support.js';
 
-describe.each(ENGINES)('request capture on %s', (engine) => {
+describe.each(inThisRun(ENGINES))('request capture on %s', (engine) => {
   const suite = useCms(engine);
   let admin: ApiClient & { user: any };
   let editor: ApiClient & { user: any };

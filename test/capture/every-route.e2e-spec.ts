@@ -3,7 +3,7 @@ import { readdirSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import { ok } from '../support/api-client.js';
 import { PASSWORD, SETUP_TOKEN } from '../support/cms-process.js';
-import { ENGINES, useCms, type CmsSuite } from '../support/cms-suite.js';
+import { ENGINES, inThisRun, useCms, type CmsSuite } from '../support/cms-suite.js';
 import { ROUTES } from '../support/routes/route-table.js';
 import { prepare, send, targetOf, type Call, type Route } from '../support/routes/route.js';
 import { NO_CHANGES, changesBetween, storedRows } from '../support/routes/stored-rows.js';
@@ -45,7 +45,7 @@ async function plant({ database }: CmsSuite, tenant: Tenant, route: Route, call:
   return row;
 }
 
-describe.each(ENGINES)('every route on %s', (engine) => {
+describe.each(inThisRun(ENGINES))('every route on %s', (engine) => {
   const suite = useCms(engine, { env: { ...TO_LOOPBACK, CACHE_TTL: '1h' } });
   let tenant: Tenant;
 

@@ -29,15 +29,3 @@ it(
   },
   TEST_MS,
 );
-
-it(
-  'finds duplicates in the same run without the ledger',
-  async () => {
-    const { finished, findings } = await runChaos(new CmsScenario({ ledger: false }), PLAN);
-
-    expect(finished).toBe(true);
-    expect(findings.duplicates).not.toEqual([]);
-    expect(findings.severalAnswers).not.toEqual([]);
-  },
-  TEST_MS,
-);

@@ -1,12 +1,12 @@
 import { beforeAll, describe, expect, it } from '@jest/globals';
 import { ok } from '../support/api-client.js';
-import { ENGINES, useCms } from '../support/cms-suite.js';
+import { ENGINES, inThisRun, useCms } from '../support/cms-suite.js';
 import { eventually } from '../support/waiting.js';
 
 const KEYS = '/api/admin/api-keys';
 const POSTS = '/api/v1/content/post';
 
-describe.each(ENGINES)('API keys on %s', (engine) => {
+describe.each(inThisRun(ENGINES))('API keys on %s', (engine) => {
   const suite = useCms(engine);
 
   async function newKey(wanted = {}) {

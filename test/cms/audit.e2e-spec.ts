@@ -6,13 +6,13 @@ import { v7 } from 'uuid';
 import { onceward } from '../ops/support.js';
 import { ok } from '../support/api-client.js';
 import { ROOT_EMAIL } from '../support/cms-process.js';
-import { ENGINES, useCms } from '../support/cms-suite.js';
+import { ENGINES, inThisRun, useCms } from '../support/cms-suite.js';
 import { eventually } from '../support/waiting.js';
 
 const AUDIT = '/api/admin/audit-log';
 const TENANTS = '/api/admin/tenants';
 
-describe.each(ENGINES)('the audit log on %s', (engine) => {
+describe.each(inThisRun(ENGINES))('the audit log on %s', (engine) => {
   const suite = useCms(engine);
 
   it('records each change once, newest first, and no replay or refusal', async () => {

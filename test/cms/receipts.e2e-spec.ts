@@ -1,6 +1,6 @@
 import { describe, expect, it } from '@jest/globals';
 import { ok, type ApiClient } from '../support/api-client.js';
-import { ENGINES_AND_POOLER, useCms } from '../support/cms-suite.js';
+import { ENGINES_AND_POOLER, inThisRun, useCms } from '../support/cms-suite.js';
 import { eventually } from '../support/waiting.js';
 
 const TENANTS = '/api/admin/tenants';
@@ -8,7 +8,7 @@ const USERS = '/api/admin/users';
 const KEYS = '/api/admin/idempotency';
 const POOL_SIZE = 4;
 
-describe.each(ENGINES_AND_POOLER)('receipts on %s', (engine) => {
+describe.each(inThisRun(ENGINES_AND_POOLER))('receipts on %s', (engine) => {
   const suite = useCms(engine, { env: { DATABASE_MAX_CONNECTIONS: String(POOL_SIZE) } });
   const addTenant = (slug: string, client = suite.root) =>
     client.post(TENANTS, { slug, name: slug }, { key: slug });

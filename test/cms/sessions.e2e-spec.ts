@@ -3,7 +3,7 @@ import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import { tally } from '../ops/support.js';
 import { ok } from '../support/api-client.js';
 import { PASSWORD, type CmsProcess } from '../support/cms-process.js';
-import { ENGINES, useCms } from '../support/cms-suite.js';
+import { ENGINES, inThisRun, useCms } from '../support/cms-suite.js';
 import { RedisServer } from '../support/redis-server.js';
 import { eventually } from '../support/waiting.js';
 
@@ -29,7 +29,7 @@ function tokenFor(sub: string, claims: object = {}) {
   return `${signed}.${createHmac('sha256', JWT_SECRET).update(signed).digest('base64url')}`;
 }
 
-describe.each(ENGINES)('sessions and passwords on %s', (engine) => {
+describe.each(inThisRun(ENGINES))('sessions and passwords on %s', (engine) => {
   let redis: RedisServer;
   beforeAll(async () => {
     redis = await RedisServer.start();

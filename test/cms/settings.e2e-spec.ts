@@ -1,12 +1,12 @@
 import { describe, expect, it } from '@jest/globals';
 import { ok, type ApiClient } from '../support/api-client.js';
 import { SETUP_TOKEN } from '../support/cms-process.js';
-import { ENGINES, useCms } from '../support/cms-suite.js';
+import { ENGINES, inThisRun, useCms } from '../support/cms-suite.js';
 import { eventually } from '../support/waiting.js';
 
 const CONFIG = '/api/admin/config';
 
-describe.each(ENGINES)('settings on %s', (engine) => {
+describe.each(inThisRun(ENGINES))('settings on %s', (engine) => {
   const suite = useCms(engine, { env: { IDEMPOTENCY_LOCK_TTL: '20s' } });
   const save = (values) => suite.root.put(CONFIG, { values });
   const listed = async (name: string) =>

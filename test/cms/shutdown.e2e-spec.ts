@@ -1,11 +1,11 @@
 import { describe, expect, it } from '@jest/globals';
 import { ok, type ApiClient } from '../support/api-client.js';
-import { ENGINES, useCms } from '../support/cms-suite.js';
+import { ENGINES, inThisRun, useCms } from '../support/cms-suite.js';
 import { eventually } from '../support/waiting.js';
 
 const TENANTS = '/api/admin/tenants';
 
-describe.each(ENGINES)('shutting down on %s', (engine) => {
+describe.each(inThisRun(ENGINES))('shutting down on %s', (engine) => {
   const suite = useCms(engine);
   const addTenant = (client: ApiClient, slug: string, signal?: AbortSignal) =>
     client.post(TENANTS, { slug, name: slug }, { key: slug, signal });

@@ -1,13 +1,13 @@
 import { describe, expect, it } from '@jest/globals';
 import { ok } from '../support/api-client.js';
 import { PASSWORD, ROOT_EMAIL, SETUP_TOKEN } from '../support/cms-process.js';
-import { ENGINES, useCms } from '../support/cms-suite.js';
+import { ENGINES, inThisRun, useCms } from '../support/cms-suite.js';
 import { eventually } from '../support/waiting.js';
 
 const AUTH = '/api/admin/auth';
 const CREDENTIALS = { email: ROOT_EMAIL, password: PASSWORD };
 
-describe.each(ENGINES)('signing in on %s', (engine) => {
+describe.each(inThisRun(ENGINES))('signing in on %s', (engine) => {
   const suite = useCms(engine);
   const post = (route: string, body: unknown) => suite.cms.anonymous.post(`${AUTH}/${route}`, body);
   const me = (token: string) => suite.cms.anonymous.withToken(token).get(`${AUTH}/me`);

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import { ok } from '../support/api-client.js';
 import { PASSWORD } from '../support/cms-process.js';
-import { ENGINES, useCms } from '../support/cms-suite.js';
+import { ENGINES, inThisRun, useCms } from '../support/cms-suite.js';
 import { RedisServer } from '../support/redis-server.js';
 
 const TENANTS = '/api/admin/tenants';
@@ -13,7 +13,7 @@ beforeAll(async () => {
 }, 300_000);
 afterAll(() => redis.stop());
 
-describe.each(ENGINES)('tenants on %s', (engine) => {
+describe.each(inThisRun(ENGINES))('tenants on %s', (engine) => {
   const suite = useCms(engine, () => ({ env: { REDIS_URL: redis.url } }));
   const create = (slug: string) => ok(suite.root.post(TENANTS, { slug, name: slug }));
 

@@ -1,14 +1,14 @@
 import { describe, expect, it } from '@jest/globals';
 import { ok } from '../support/api-client.js';
 import { PASSWORD, ROOT_EMAIL } from '../support/cms-process.js';
-import { ENGINES, useCms } from '../support/cms-suite.js';
+import { ENGINES, inThisRun, useCms } from '../support/cms-suite.js';
 import { eventually } from '../support/waiting.js';
 
 const USERS = '/api/admin/users';
 const ME = '/api/admin/auth/me';
 const person = (email, roles = ['viewer']) => ({ email, password: PASSWORD, roles });
 
-describe.each(ENGINES)('users on %s', (engine) => {
+describe.each(inThisRun(ENGINES))('users on %s', (engine) => {
   const suite = useCms(engine);
 
   it('adds a user, lists them first, and keeps only a hash of the password', async () => {

@@ -3,7 +3,7 @@ import type { Page } from 'playwright-core';
 import { ok } from '../support/api-client.js';
 import { startBalancer } from '../support/balancer.js';
 import { PASSWORD, ROOT_EMAIL, type CmsProcess } from '../support/cms-process.js';
-import { useCms } from '../support/cms-suite.js';
+import { ENGINES, inThisRun, useCms } from '../support/cms-suite.js';
 import { RedisServer } from '../support/redis-server.js';
 import { eventually, Gate } from '../support/waiting.js';
 import { onPlainHttp } from '../support/chromium.js';
@@ -28,10 +28,8 @@ const NEW_PASSWORD = 'another-long-password';
 const stored = (page: Page) =>
   page.evaluate<string>('JSON.stringify([sessionStorage, localStorage])');
 
-describe.each([
-  ['sqlite', 1],
-  ['postgres', 2],
-] as const)('accounts and settings in the console, on %s with %d replicas', (engine, count) => {
+describe.each(inThisRun(ENGINES))('accounts and settings in the console, on %s', (engine) => {
+  const count = engine === 'sqlite' ? 1 : 2;
   let redis: RedisServer;
   beforeAll(async () => {
     redis = await RedisServer.start();

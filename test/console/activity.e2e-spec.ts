@@ -1,6 +1,6 @@
 import { describe, expect, it } from '@jest/globals';
 import { ok, type ApiClient } from '../support/api-client.js';
-import { ENGINES, useCms } from '../support/cms-suite.js';
+import { ENGINES, inThisRun, useCms } from '../support/cms-suite.js';
 import { eventually } from '../support/waiting.js';
 
 const ACTIVITY = '/api/admin/idempotency-activity';
@@ -19,7 +19,7 @@ async function totals(admin: ApiClient) {
   );
 }
 
-describe.each(ENGINES)('idempotency activity on %s', (engine) => {
+describe.each(inThisRun(ENGINES))('idempotency activity on %s', (engine) => {
   const suite = useCms(engine);
 
   async function newTenant(slug: string) {

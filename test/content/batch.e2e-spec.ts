@@ -1,6 +1,6 @@
 import { describe, expect, it } from '@jest/globals';
 import { ok, type SendOptions } from '../support/api-client.js';
-import { ENGINES, useCms } from '../support/cms-suite.js';
+import { ENGINES, inThisRun, useCms } from '../support/cms-suite.js';
 import { eventually } from '../support/waiting.js';
 import { WITH_GATES, closeGate } from './gate-files.js';
 import {
@@ -27,7 +27,7 @@ const op = (name: string, { name: type }: TestType, id?: string, data?: object, 
 });
 const create = (type: TestType, data: object) => op('create', type, undefined, data);
 
-describe.each(ENGINES)('the batch on %s', (engine) => {
+describe.each(inThisRun(ENGINES))('the batch on %s', (engine) => {
   const suite = useCms(engine, WITH_GATES);
   const batch = (operations: unknown, options?: SendOptions) =>
     suite.root.post(BATCH, { operations }, options);

@@ -1,6 +1,6 @@
 import { describe, expect, it } from '@jest/globals';
 import { ok } from '../support/api-client.js';
-import { ENGINES, useCms } from '../support/cms-suite.js';
+import { ENGINES, inThisRun, useCms } from '../support/cms-suite.js';
 import {
   SCHEMAS,
   TestType,
@@ -16,7 +16,7 @@ import {
 const ruled = (type: string, rule: string, params: object, more = {}) =>
   field('a', type, { validation: [{ rule, params }], ...more });
 
-describe.each(ENGINES)('content types on %s', (engine) => {
+describe.each(inThisRun(ENGINES))('content types on %s', (engine) => {
   const suite = useCms(engine);
   const define = (fields?: object[], options?: object) =>
     TestType.define(suite.root, fields, options);

@@ -1,10 +1,10 @@
 import { describe, expect, it } from '@jest/globals';
 import { ok } from '../support/api-client.js';
-import { ENGINES, useCms } from '../support/cms-suite.js';
+import { ENGINES, inThisRun, useCms } from '../support/cms-suite.js';
 import { SCHEMAS, TestType, belongsTo, field, manyToMany, times } from './support.js';
 import { expectRefused, statusOf } from './support.js';
 
-describe.each(ENGINES)('definitions on %s', (engine) => {
+describe.each(inThisRun(ENGINES))('definitions on %s', (engine) => {
   const suite = useCms(engine);
   const define = (fields?: object[], options = {}) => TestType.define(suite.root, fields, options);
   const read = ({ name }: TestType) => suite.root.get(`${SCHEMAS}/${name}`);

@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, it } from '@jest/globals';
 import { ok, type ApiClient } from '../support/api-client.js';
-import { ENGINES, useCms } from '../support/cms-suite.js';
+import { ENGINES, inThisRun, useCms } from '../support/cms-suite.js';
 import { eventually } from '../support/waiting.js';
 import { WITH_GATES, closeGate } from './gate-files.js';
 import {
@@ -25,7 +25,7 @@ const FAR_OFF = '2999-01-31T07:30:00.000Z';
 
 const soon = (ms = 1500) => ({ publish_at: new Date(Date.now() + ms).toISOString() });
 
-describe.each(ENGINES)('drafts on %s', (engine) => {
+describe.each(inThisRun(ENGINES))('drafts on %s', (engine) => {
   const suite = useCms(engine, WITH_GATES);
   let viewer: ApiClient;
   beforeAll(async () => {

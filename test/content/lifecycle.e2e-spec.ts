@@ -1,7 +1,7 @@
 import { describe, expect, it } from '@jest/globals';
 import fc from 'fast-check';
 import { ok } from '../support/api-client.js';
-import { ENGINES, useCms } from '../support/cms-suite.js';
+import { ENGINES, inThisRun, useCms } from '../support/cms-suite.js';
 import {
   SCHEMAS,
   TestType,
@@ -14,7 +14,7 @@ import {
   times,
 } from './support.js';
 
-describe.each(ENGINES)('soft delete, revisions and drafts on %s', (engine) => {
+describe.each(inThisRun(ENGINES))('soft delete, revisions and drafts on %s', (engine) => {
   const suite = useCms(engine);
   const define = (fields?: object[], options?: object) =>
     TestType.define(suite.root, fields, options);

@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, it } from '@jest/globals';
 import { ok, type ApiClient } from '../support/api-client.js';
-import { ENGINES, useCms } from '../support/cms-suite.js';
+import { ENGINES, inThisRun, useCms } from '../support/cms-suite.js';
 import { eventually } from '../support/waiting.js';
 import { Subscriber, TO_LOOPBACK } from '../webhooks/subscriber.js';
 import { belongsTo, expectConflict, expectRefused, field, idsOf } from './support.js';
@@ -22,7 +22,7 @@ const FIELDS = [
 const PUBLIC = { public_read: true, with_draft_publish: true };
 const ENGLISH = { title: 'Hello', body: 'Text', price: 5 };
 
-describe.each(ENGINES)('locales on %s', (engine) => {
+describe.each(inThisRun(ENGINES))('locales on %s', (engine) => {
   const suite = useCms(engine, { env: TO_LOOPBACK });
   const define = (fields: object[] = FIELDS, options: object = PUBLIC) =>
     TestType.define(suite.root, fields, options);

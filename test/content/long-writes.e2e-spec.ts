@@ -1,6 +1,6 @@
 import { describe, expect, it } from '@jest/globals';
 import { ok, type Answer } from '../support/api-client.js';
-import { ENGINES, useCms } from '../support/cms-suite.js';
+import { ENGINES, inThisRun, useCms } from '../support/cms-suite.js';
 import { eventually } from '../support/waiting.js';
 import { WITH_GATES, closeGate } from './gate-files.js';
 import { TestType, belongsTo, field, times } from './support.js';
@@ -8,7 +8,7 @@ import { TestType, belongsTo, field, times } from './support.js';
 const TENANTS = '/api/admin/tenants';
 const TABLES = ['tenants', 'content_types', 'entries', 'entry_values', 'entry_links', 'audit_log'];
 
-describe.each(ENGINES)('long writes on %s', (engine) => {
+describe.each(inThisRun(ENGINES))('long writes on %s', (engine) => {
   const suite = useCms(engine, WITH_GATES);
   let tenants = 0;
 

@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, it } from '@jest/globals';
 import { ok, type ApiClient } from '../support/api-client.js';
-import { ENGINES, useCms } from '../support/cms-suite.js';
+import { ENGINES, inThisRun, useCms } from '../support/cms-suite.js';
 import { multipart } from '../support/multipart.js';
 import { SCHEMAS, TestType, UNKNOWN_ID, belongsTo, field, manyToMany, times } from './support.js';
 import { editorKey, expectConflict, expectRefused, statusOf } from './support.js';
@@ -18,7 +18,7 @@ const blocks = (name: string, ...components: string[]) => field(name, 'blocks', 
 const html = (name: string, more = {}) => field(name, 'rich_text', { format: 'html', ...more });
 const renamed = (from: string, to: object) => ({ ...to, renamed_from: from });
 
-describe.each(ENGINES)('modelling on %s', (engine) => {
+describe.each(inThisRun(ENGINES))('modelling on %s', (engine) => {
   const suite = useCms(engine);
   let viewer: ApiClient;
   let count = 0;

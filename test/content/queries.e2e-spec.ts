@@ -25,7 +25,7 @@ import { InstallSecrets } from '../../src/cms/platform/secrets/install-secrets.j
 import { migrate } from '../../src/cms/platform/database/migrate.js';
 import { MIGRATIONS } from '../../src/cms/platform/database/migrations/index.js';
 import { TenantCleanup } from '../../src/cms/tenants/tenant-cleanup.js';
-import { DatabaseHost, ENGINES } from '../support/test-database.js';
+import { DatabaseHost, ENGINES, inThisRun } from '../support/test-database.js';
 import { belongsTo, field, idsOf, manyToMany, times } from './support.js';
 
 const ENTRIES = 5000;
@@ -38,7 +38,7 @@ const admin: CallerContext = {
   schemas: [],
 };
 
-describe.each(ENGINES)('the queries behind entries on %s', (engine) => {
+describe.each(inThisRun(ENGINES))('the queries behind entries on %s', (engine) => {
   let host: DatabaseHost;
   let database: Database;
   let app: TestingModule;

@@ -1,6 +1,6 @@
 import { describe, expect, it } from '@jest/globals';
 import { ok } from '../support/api-client.js';
-import { ENGINES, useCms } from '../support/cms-suite.js';
+import { ENGINES, inThisRun, useCms } from '../support/cms-suite.js';
 import {
   TestType,
   UNKNOWN_ID,
@@ -13,7 +13,7 @@ import {
   times,
 } from './support.js';
 
-describe.each(ENGINES)('relations on %s', (engine) => {
+describe.each(inThisRun(ENGINES))('relations on %s', (engine) => {
   const suite = useCms(engine);
   const define = (fields?: object[], options?: object) =>
     TestType.define(suite.root, fields, options);

@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, it } from '@jest/globals';
 import { ok, type ApiClient } from '../support/api-client.js';
-import { ENGINES, useCms } from '../support/cms-suite.js';
+import { ENGINES, inThisRun, useCms } from '../support/cms-suite.js';
 import { WITH_GATES, closeGate } from './gate-files.js';
 import { SCHEMAS, TestType, belongsTo, field, manyToMany, times } from './support.js';
 import { expectConflict, expectRefused, idsOf, statusOf } from './support.js';
@@ -9,7 +9,7 @@ type Reader = 'viewer' | 'anonymous';
 
 const renamed = (from: string, to: object) => ({ ...to, renamed_from: from });
 
-describe.each(ENGINES)('renaming a field on %s', (engine) => {
+describe.each(inThisRun(ENGINES))('renaming a field on %s', (engine) => {
   const suite = useCms(engine, WITH_GATES);
   const define = (fields: object[], options = {}) => TestType.define(suite.root, fields, options);
   const revisionsOf = (type: TestType, id: string) => ok(type.get(`/${id}/revisions`));

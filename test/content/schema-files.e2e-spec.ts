@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { afterAll, describe, expect, it } from '@jest/globals';
 import { ok, type ApiClient } from '../support/api-client.js';
-import { ENGINES, useCms } from '../support/cms-suite.js';
+import { ENGINES, inThisRun, useCms } from '../support/cms-suite.js';
 import { SCHEMAS, TestType, belongsTo, expectConflict, expectRefused, field } from './support.js';
 
 const MAIN = fileURLToPath(new URL('../../dist/main.js', import.meta.url));
@@ -28,7 +28,7 @@ async function apply(client: ApiClient, files: object, query = '') {
   return client.post(`${FILES}/apply?plan=${plan}${query}`, { files });
 }
 
-describe.each(ENGINES)('schema as code on %s', (engine) => {
+describe.each(inThisRun(ENGINES))('schema as code on %s', (engine) => {
   const suite = useCms(engine);
   let tenants = 0;
 

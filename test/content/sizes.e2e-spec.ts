@@ -1,6 +1,6 @@
 import { describe, expect, it } from '@jest/globals';
 import { ok } from '../support/api-client.js';
-import { ENGINES, useCms } from '../support/cms-suite.js';
+import { ENGINES, inThisRun, useCms } from '../support/cms-suite.js';
 import { TestType, belongsTo, expectConflict, expectRefused, field } from './support.js';
 import { idsOf, manyToMany, times } from './support.js';
 
@@ -9,7 +9,7 @@ const DENSE = `[${times(340_000, () => '{}').join(',')}]`;
 
 const regex = (pattern: string) => ({ validation: [{ rule: 'regex', params: { pattern } }] });
 
-describe.each(ENGINES)('large content on %s, in a heap of 192 MB', (engine) => {
+describe.each(inThisRun(ENGINES))('large content on %s, in a heap of 192 MB', (engine) => {
   const suite = useCms(engine, { nodeArgs: ['--max-old-space-size=192'] });
   const define = (fields?: object[], options?: object) =>
     TestType.define(suite.root, fields, options);

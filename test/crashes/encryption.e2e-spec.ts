@@ -1,13 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
-import { ENGINES } from '../support/cms-suite.js';
+import { ENGINES, inThisRun } from '../support/cms-suite.js';
 import { Scene, UNAVAILABLE, type Write } from './scene.js';
 
 const OLD = 'the secret that is being rotated out';
 const NEW = 'the secret that is being rotated in';
 
-describe.each(ENGINES)('encrypted answers, on %s', (engine) => {
+describe.each(inThisRun(ENGINES))('encrypted answers, on %s', (engine) => {
   const scene = new Scene(engine);
   const sealWith = (...secrets: string[]) =>
     scene.suite.cms.restart({ IDEMPOTENCY_ENCRYPT: 'true', IDEMPOTENCY_SECRETS: secrets.join() });

@@ -1,13 +1,13 @@
 import { afterAll, beforeAll, beforeEach, describe, expect, it } from '@jest/globals';
 import { ok } from '../support/api-client.js';
 import type { CmsProcess } from '../support/cms-process.js';
-import { ENGINES_AND_POOLER } from '../support/cms-suite.js';
+import { ENGINES_AND_POOLER, inThisRun } from '../support/cms-suite.js';
 import { TcpProxy } from '../support/tcp-proxy.js';
 import { IN_PROGRESS, KEYS, preload, RAN, REPLAYED, Scene } from './scene.js';
 
 const LOCK_TTL_MS = 4000;
 
-describe.each(ENGINES_AND_POOLER)('a server that is killed, on %s', (engine) => {
+describe.each(inThisRun(ENGINES_AND_POOLER))('a server that is killed, on %s', (engine) => {
   const scene = new Scene(engine);
   let victim: CmsProcess;
   let toRedis: TcpProxy;

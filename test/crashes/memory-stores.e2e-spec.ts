@@ -1,10 +1,10 @@
 import { beforeAll, describe, expect, it } from '@jest/globals';
 import { ok } from '../support/api-client.js';
 import type { CmsProcess } from '../support/cms-process.js';
-import { ENGINES } from '../support/cms-suite.js';
+import { ENGINES, inThisRun } from '../support/cms-suite.js';
 import { KEYS, preload, RAN, Scene, TYPES } from './scene.js';
 
-describe.each(ENGINES)('two replicas with memory stores, on %s', (engine) => {
+describe.each(inThisRun(ENGINES))('two replicas with memory stores, on %s', (engine) => {
   const scene = new Scene(engine, { env: { REDIS_URL: undefined } });
   const { suite } = scene;
   let other: CmsProcess;

@@ -1,12 +1,12 @@
 import { afterEach, describe, expect, it } from '@jest/globals';
 import { ok } from '../support/api-client.js';
-import { ENGINES } from '../support/cms-suite.js';
+import { ENGINES, inThisRun } from '../support/cms-suite.js';
 import { eventually } from '../support/waiting.js';
 import { KEYS, preload, RAN, Scene, UNAVAILABLE, Write } from './scene.js';
 
 const mismatch = (code: string) => ({ status: 422, headers: { 'idempotency-error': code } });
 
-describe.each(ENGINES)('the loss of Redis, on %s', (engine) => {
+describe.each(inThisRun(ENGINES))('the loss of Redis, on %s', (engine) => {
   const scene = new Scene(engine, { nodeArgs: preload('halts.mjs') });
   const { suite } = scene;
 

@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, it } from '@jest/globals';
 import { ok } from '../support/api-client.js';
-import { ENGINES_AND_POOLER } from '../support/cms-suite.js';
+import { ENGINES_AND_POOLER, inThisRun } from '../support/cms-suite.js';
 import { ROUTES } from '../support/routes/route-table.js';
 import { prepare, send } from '../support/routes/route.js';
 import { changesBetween, NO_CHANGES, storedRows } from '../support/routes/stored-rows.js';
@@ -22,7 +22,7 @@ const DOOM = {
   postgres: `alter table receipts add check (idempotency_key not like 'doomed%')`,
 };
 
-describe.each(ENGINES_AND_POOLER)('every keyed write route, on %s', (engine) => {
+describe.each(inThisRun(ENGINES_AND_POOLER))('every keyed write route, on %s', (engine) => {
   const scene = new Scene(engine, { env: { IDEMPOTENCY_AUTO_METHODS: 'POST,PUT,PATCH,DELETE' } });
   const { suite } = scene;
   let tenant: Tenant;

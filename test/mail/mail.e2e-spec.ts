@@ -4,7 +4,7 @@ import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import { expectRefused, statusOf, times } from '../content/support.js';
 import { ok } from '../support/api-client.js';
 import { CmsProcess, PASSWORD } from '../support/cms-process.js';
-import { ENGINES, useCms } from '../support/cms-suite.js';
+import { ENGINES, inThisRun, useCms } from '../support/cms-suite.js';
 import { storedRows } from '../support/routes/stored-rows.js';
 import { eventually } from '../support/waiting.js';
 import { MailServer, PUBLIC_URL } from './mail-server.js';
@@ -13,7 +13,7 @@ const USERS = '/api/admin/users';
 const AUTH = '/api/admin/auth';
 const NEW_PASSWORD = 'another-password-for-tests';
 
-describe.each(ENGINES)('invitations and resets on %s', (engine) => {
+describe.each(inThisRun(ENGINES))('invitations and resets on %s', (engine) => {
   let mail: MailServer;
   beforeAll(async () => void (mail = await MailServer.start()));
   afterAll(() => mail.stop());

@@ -4,7 +4,7 @@ import { describe, expect, it } from '@jest/globals';
 import { expectConflict, expectRefused, field, statusOf, TestType } from '../content/support.js';
 import { replayOf } from '../crashes/scene.js';
 import { ok } from '../support/api-client.js';
-import { ENGINES, useCms } from '../support/cms-suite.js';
+import { ENGINES, inThisRun, useCms } from '../support/cms-suite.js';
 import type { Part } from '../support/multipart.js';
 import { eventually } from '../support/waiting.js';
 import { holdsPosition, located } from './located-files.js';
@@ -12,7 +12,7 @@ import { file, MEDIA, picture, sha256, stored, upload, useStorage } from './supp
 
 const CONTENT_API = '/api/v1/media';
 
-describe.each(ENGINES)('the media library on %s', (engine) => {
+describe.each(inThisRun(ENGINES))('the media library on %s', (engine) => {
   const storage = useStorage();
   const suite = useCms(engine, () => ({ env: storage.env() }));
   const at = ({ id }: { id: string }) => `${MEDIA}/${id}`;

@@ -154,7 +154,7 @@ describe('parameters', () => {
   const temporaryFiles = () =>
     readdirSync('/proc/self/fd').filter((fd) => {
       try {
-        return /onceward-.* \(deleted\)$/.test(readlinkSync(`/proc/self/fd/${fd}`));
+        return /onceward-[\da-f-]{36} \(deleted\)$/.test(readlinkSync(`/proc/self/fd/${fd}`));
       } catch {
         return false;
       }

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import { ok, type ApiClient } from '../support/api-client.js';
-import { ENGINES, useCms } from '../support/cms-suite.js';
+import { ENGINES, inThisRun, useCms } from '../support/cms-suite.js';
 import { RedisServer } from '../support/redis-server.js';
 import { requireProgram } from '../support/system-packages.js';
 import { A_POST, onceward, POST_TYPE, POSTS } from './support.js';
@@ -12,7 +12,7 @@ import { A_POST, onceward, POST_TYPE, POSTS } from './support.js';
 const run = (program: 'pg_dump' | 'pg_restore', ...args: string[]) =>
   promisify(execFile)(requireProgram(program), args);
 
-describe.each(ENGINES)('backup and restore on %s', (engine) => {
+describe.each(inThisRun(ENGINES))('backup and restore on %s', (engine) => {
   let redis: RedisServer;
   beforeAll(async () => void (redis = await RedisServer.start()));
   afterAll(() => redis.stop());

@@ -1,10 +1,10 @@
 import { describe, expect, it } from '@jest/globals';
-import { ENGINES, useCms } from '../support/cms-suite.js';
+import { ENGINES, inThisRun, useCms } from '../support/cms-suite.js';
 
 const METRICS_TOKEN = 'a-token-for-prometheus';
 const HOUR_MS = 3_600_000;
 
-describe.each(ENGINES)("the outbox's metrics on %s", (engine) => {
+describe.each(inThisRun(ENGINES))("the outbox's metrics on %s", (engine) => {
   const suite = useCms(engine, { env: { METRICS_TOKEN } });
 
   async function gauges() {

@@ -5,7 +5,7 @@ import sharp from 'sharp';
 import { TestType, belongsTo, expectRefused, field, idsOf } from '../content/support.js';
 import { manyToMany, statusOf, times } from '../content/support.js';
 import { ok, type ApiClient } from '../support/api-client.js';
-import { ENGINES, useCms } from '../support/cms-suite.js';
+import { ENGINES, inThisRun, useCms } from '../support/cms-suite.js';
 import { addImage, inverse, magazineIn, OPEN, tokenFor, type Magazine } from './magazine.js';
 
 const SEED = Number(process.env.SEED ?? 14);
@@ -13,7 +13,7 @@ const RUNS = Number(process.env.RUNS ?? 60);
 const JWT_SECRET = 'the key that signs the tokens of these tests';
 const DRAFT = { _status: 'draft' };
 
-describe.each(ENGINES)('a page in one request, on %s', (engine) => {
+describe.each(inThisRun(ENGINES))('a page in one request, on %s', (engine) => {
   const suite = useCms(engine, { env: { JWT_SECRET, CACHE_TTL: '1h' } });
   let admin: ApiClient, nobody: ApiClient, viewer: ApiClient;
   let author: TestType, tag: TestType, article: TestType;

@@ -4,10 +4,10 @@ import { IndexRows } from '../../src/cms/entries/indexing/index-rows.js';
 import { Yielder } from '../../src/cms/platform/yielder.js';
 import { belongsTo, field, idsOf, manyToMany, TestType, times } from '../content/support.js';
 import { ok } from '../support/api-client.js';
-import { ENGINES, useCms } from '../support/cms-suite.js';
+import { ENGINES, inThisRun, useCms } from '../support/cms-suite.js';
 import { SENTENCES } from './sentences.js';
 
-describe.each(ENGINES)('queries on %s', (engine) => {
+describe.each(inThisRun(ENGINES))('queries on %s', (engine) => {
   const suite = useCms(engine, { env: { TZ: 'America/Los_Angeles' } });
   const define = (fields?: object[], options?: object) =>
     TestType.define(suite.root, fields, options);

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { encodeCursor } from '../../src/cms/entries/input/cursor.js';
 import { belongsTo, field, manyToMany, SCHEMAS, TestType } from '../content/support.js';
 import { ok, type Answer, type ApiClient } from '../support/api-client.js';
-import { ENGINES, useCms } from '../support/cms-suite.js';
+import { ENGINES, inThisRun, useCms } from '../support/cms-suite.js';
 import { inverse, tokenFor } from './magazine.js';
 
 const SEED = Number(process.env.SEED ?? 14);
@@ -279,53 +279,56 @@ function pageOf(type: 'post' | 'tag') {
 }
 const request = fc.oneof(onPosts, pageOf('post'), pageOf('tag'));
 
-describe.each(ENGINES)('two tenants that differ only in what is hidden, on %s', (engine) => {
-  const suite = useCms(engine);
-  let worlds: World[];
+describe.each(inThisRun(ENGINES))(
+  'two tenants that differ only in what is hidden, on %s',
+  (engine) => {
+    const suite = useCms(engine);
+    let worlds: World[];
 
-  beforeAll(async () => {
-    worlds = [
-      await new World().build(suite, 'one', false),
-      await new World().build(suite, 'two', true),
-    ];
-  }, 120_000);
+    beforeAll(async () => {
+      worlds = [
+        await new World().build(suite, 'one', false),
+        await new World().build(suite, 'two', true),
+      ];
+    }, 120_000);
 
-  const readBoth = (caller: keyof World['callers'], where: string) =>
-    Promise.all(worlds.map((world) => world.read(caller, where)));
+    const readBoth = (caller: keyof World['callers'], where: string) =>
+      Promise.all(worlds.map((world) => world.read(caller, where)));
 
-  it('give a reader the same answer to any mix of parameters', async () => {
-    let served = 0;
-    const caller = fc.constantFrom('anonymous' as const, 'viewer' as const, 'key' as const);
-    await fc.assert(
-      fc.asyncProperty(caller, request, async (who, where) => {
-        const [one, two] = await readBoth(who, where);
-        expect(one).toEqual(two);
-        expect(one!.status).toBeLessThan(500);
-        expect(one!.text).not.toContain('hush');
-        if (one!.status === 200) served++;
-      }),
-      { seed: SEED, numRuns: RUNS },
-    );
-    expect(served).toBeGreaterThan(RUNS / 3);
-  }, 300_000);
+    it('give a reader the same answer to any mix of parameters', async () => {
+      let served = 0;
+      const caller = fc.constantFrom('anonymous' as const, 'viewer' as const, 'key' as const);
+      await fc.assert(
+        fc.asyncProperty(caller, request, async (who, where) => {
+          const [one, two] = await readBoth(who, where);
+          expect(one).toEqual(two);
+          expect(one!.status).toBeLessThan(500);
+          expect(one!.text).not.toContain('hush');
+          if (one!.status === 200) served++;
+        }),
+        { seed: SEED, numRuns: RUNS },
+      );
+      expect(served).toBeGreaterThan(RUNS / 3);
+    }, 300_000);
 
-  it('give an editor the same preview', async () => {
-    const pages = fc.sample(pageOf('post'), { seed: SEED, numRuns: 60 });
-    const answers = [];
-    for (const where of pages.filter((each) => each.includes('TOKEN'))) {
-      const [one, two] = await readBoth('editor', where);
-      expect([where, one]).toEqual([where, two]);
-      answers.push(one!.text);
-    }
-    expect(answers.join()).toContain('alpha next');
-  });
+    it('give an editor the same preview', async () => {
+      const pages = fc.sample(pageOf('post'), { seed: SEED, numRuns: 60 });
+      const answers = [];
+      for (const where of pages.filter((each) => each.includes('TOKEN'))) {
+        const [one, two] = await readBoth('editor', where);
+        expect([where, one]).toEqual([where, two]);
+        answers.push(one!.text);
+      }
+      expect(answers.join()).toContain('alpha next');
+    });
 
-  it('are told apart by an editor, with requests of the same kind', async () => {
-    let different = 0;
-    for (const where of fc.sample(request, { seed: SEED, numRuns: 60 })) {
-      const [one, two] = await readBoth('editor', where);
-      if (one!.text !== two!.text) different++;
-    }
-    expect(different).toBeGreaterThan(10);
-  });
-});
+    it('are told apart by an editor, with requests of the same kind', async () => {
+      let different = 0;
+      for (const where of fc.sample(request, { seed: SEED, numRuns: 60 })) {
+        const [one, two] = await readBoth('editor', where);
+        if (one!.text !== two!.text) different++;
+      }
+      expect(different).toBeGreaterThan(10);
+    });
+  },
+);

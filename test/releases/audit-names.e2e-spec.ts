@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import { ok } from '../support/api-client.js';
 import { CmsProcess, PASSWORD, ROOT_EMAIL } from '../support/cms-process.js';
-import { DatabaseHost, ENGINES, type TestDatabase } from '../support/test-database.js';
+import { DatabaseHost, ENGINES, inThisRun, type TestDatabase } from '../support/test-database.js';
 import { Fixtures } from './recording.js';
 
 const fixtures = new Fixtures('1c408bc');
@@ -9,7 +9,7 @@ const fixtures = new Fixtures('1c408bc');
 /** More than one batch of the migration, and of a count. */
 const ROWS = 101_000;
 
-describe.each(ENGINES)("a release's long audit log on %s", (engine) => {
+describe.each(inThisRun(ENGINES))("a release's long audit log on %s", (engine) => {
   let host: DatabaseHost;
   let database: TestDatabase;
   let cms: CmsProcess;

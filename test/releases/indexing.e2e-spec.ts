@@ -2,7 +2,7 @@ import { afterAll, describe, expect, it } from '@jest/globals';
 import { TestType } from '../content/support.js';
 import { CmsProcess } from '../support/cms-process.js';
 import { useCms } from '../support/cms-suite.js';
-import { DatabaseHost, ENGINES } from '../support/test-database.js';
+import { DatabaseHost, ENGINES, inThisRun } from '../support/test-database.js';
 import { eventually } from '../support/waiting.js';
 import { Fixtures } from './recording.js';
 
@@ -10,7 +10,7 @@ const fixtures = new Fixtures('1c408bc');
 const ADDED = 2500;
 const hook = (name: string) => ['--import', new URL(name, import.meta.url).href];
 
-describe.each(ENGINES)(`indexing what ${fixtures.release} stored in %s`, (engine) => {
+describe.each(inThisRun(ENGINES))(`indexing what ${fixtures.release} stored in %s`, (engine) => {
   const running: { stop(): Promise<void> }[] = [];
   afterAll(() => Promise.all(running.map((each) => each.stop())));
 
@@ -53,7 +53,7 @@ describe.each(ENGINES)(`indexing what ${fixtures.release} stored in %s`, (engine
   }, 180_000);
 });
 
-describe.each(ENGINES)('a Node upgrade that changes the segmenter, on %s', (engine) => {
+describe.each(inThisRun(ENGINES))('a Node upgrade that changes the segmenter, on %s', (engine) => {
   const suite = useCms(engine, { nodeArgs: hook('older-segmenter.mjs') });
 
   it('indexes what an older Node wrote, before and after its start', async () => {
@@ -75,7 +75,7 @@ describe.each(ENGINES)('a Node upgrade that changes the segmenter, on %s', (engi
   }, 120_000);
 });
 
-describe.each(ENGINES)('the names of files that 3f4b817 stored in %s', (engine) => {
+describe.each(inThisRun(ENGINES))('the names of files that 3f4b817 stored in %s', (engine) => {
   it('are folded again, so that a search still finds them', async () => {
     const stored = new Fixtures('3f4b817');
     const { endedAt, library } = stored.recording(engine);

@@ -7,7 +7,7 @@ import { describe, expect, it } from '@jest/globals';
 import { idsOf } from '../content/support.js';
 import { onceward } from '../ops/support.js';
 import { ok } from '../support/api-client.js';
-import { ENGINES, useCms } from '../support/cms-suite.js';
+import { ENGINES, inThisRun, useCms } from '../support/cms-suite.js';
 import { COMPONENTS, TYPES } from './schemas.js';
 
 const beside = (path: string) => fileURLToPath(new URL(path, import.meta.url));
@@ -75,7 +75,7 @@ function page(name: string, data: any, side: Side, isTarget = false): any {
   return shown;
 }
 
-describe.each(ENGINES)('onceward import strapi on %s', (engine) => {
+describe.each(inThisRun(ENGINES))('onceward import strapi on %s', (engine) => {
   const suite = useCms(engine);
   const run = (args: string[], env = {}) =>
     onceward(['import', 'strapi', ...args], {

@@ -3,7 +3,7 @@ import type { ApiClient } from './api-client.js';
 import { CmsProcess, type CmsOptions } from './cms-process.js';
 import { DatabaseHost, type EngineOrPooler, type TestDatabase } from './test-database.js';
 
-export { ENGINES, ENGINES_AND_POOLER } from './test-database.js';
+export { ENGINES, ENGINES_AND_POOLER, inThisRun } from './test-database.js';
 
 const BOOT_TIMEOUT_MS = 300_000;
 
@@ -19,7 +19,7 @@ export interface CmsSuite {
 
 /**
  * One set-up CMS for the enclosing `describe`, as in
- * `describe.each(ENGINES)('users on %s', (engine) => { const suite = useCms(engine); … })`.
+ * `describe.each(inThisRun(ENGINES))('users on %s', (engine) => { const suite = useCms(engine); … })`.
  * Its members exist once the tests run.
  */
 export function useCms(engine: EngineOrPooler, options: CmsOptions | (() => CmsOptions) = {}) {

@@ -14,6 +14,15 @@ export const ENGINES_AND_POOLER = [...ENGINES, 'pgbouncer'] as const;
 export type EngineName = (typeof ENGINES)[number];
 export type EngineOrPooler = (typeof ENGINES_AND_POOLER)[number];
 
+/**
+ * Splits a file's engines between the two runs: `npm test` takes SQLite, and `test:package` finds
+ * the file by this call and takes the others. So all of the file's tests must be under it.
+ */
+export function inThisRun<Engine extends EngineOrPooler>(engines: readonly Engine[]) {
+  const chosen = (process.env.TEST_ENGINES ?? 'sqlite').split(',');
+  return engines.filter((engine) => chosen.includes(engine));
+}
+
 /** A database for one CMS or several, which a test can also reach behind their backs. */
 export interface TestDatabase {
   /** For `DATABASE_URL`. */

@@ -6,11 +6,11 @@ import { belongsTo, field, manyToMany, TestType, times } from '../content/suppor
 import { file, upload } from '../media/support.js';
 import { ok } from '../support/api-client.js';
 import { untilStopped } from '../support/child-process.js';
-import { ENGINES, useCms } from '../support/cms-suite.js';
+import { ENGINES, inThisRun, useCms } from '../support/cms-suite.js';
 import { eventually, Gate } from '../support/waiting.js';
 import { DELIVERED_WITHIN_MS, Subscriber, TO_LOOPBACK, verifies, WEBHOOKS } from './subscriber.js';
 
-describe.each(ENGINES)('webhooks on %s', (engine) => {
+describe.each(inThisRun(ENGINES))('webhooks on %s', (engine) => {
   const suite = useCms(engine, { env: TO_LOOPBACK });
   const subscribers: Subscriber[] = [];
 

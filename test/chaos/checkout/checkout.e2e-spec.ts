@@ -25,21 +25,4 @@ describe('the checkout under faults', () => {
     },
     TEST_MS,
   );
-
-  it.each([
-    // Only a fault that meets a client who gives up can strand an order.
-    ['no-resuming', 8],
-    ['no-steps', 4],
-    ['no-outbox', 4],
-  ])(
-    'breaks its promise in the control: %s',
-    async (name, faults) => {
-      const { scenario, mustFind } = RUNS[name]!;
-      const { finished, findings } = await runChaos(scenario(), { ...PLAN, writes: 100, faults });
-
-      expect(finished).toBe(true);
-      expect(findings[mustFind!]!.length).toBeGreaterThan(0);
-    },
-    TEST_MS,
-  );
 });

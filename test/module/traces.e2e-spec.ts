@@ -1,4 +1,5 @@
 import { afterAll, expect, it } from '@jest/globals';
+import { ModulesContainer } from '@nestjs/core';
 import { context, trace } from '@opentelemetry/api';
 import { NodeTracerProvider } from '@opentelemetry/sdk-trace-node';
 import { hostsOn } from './host.js';
@@ -19,4 +20,13 @@ it('puts the outcome of keyed work on the active span, and nothing of the reques
     { 'idempotency.outcome': 'refused', 'idempotency.refusal': 'parameters_mismatch' },
     {},
   ]);
+});
+
+it("has no provider without a constructor, which other modules' explorers read", async () => {
+  const { app } = await hosts.start();
+  const providers = [...app.get(ModulesContainer).values()].flatMap((one) => [
+    ...one.providers.values(),
+  ]);
+  const odd = providers.filter(({ instance }) => instance && !(instance as object).constructor);
+  expect(odd.map(({ name }) => name)).toEqual([]);
 });

@@ -15,13 +15,13 @@ export abstract class IdempotencyEvents extends Observable<IdempotencyEvent> {
   abstract readonly keysInFlight: number;
 }
 
-/** The token of OpenTelemetry's API. What it gives is undefined where that is not installed. */
-export const TRACING = Symbol('IdempotencyTracing');
-
 /** @internal Its declaration would make an optional peer necessary. */
-export type Tracing = typeof OpenTelemetry | undefined;
+type Tracing = typeof OpenTelemetry | undefined;
 
-/** @internal */
+/**
+ * @internal Gives nothing where OpenTelemetry's API is not installed. The API must not be a provider:
+ * an imported module has no `constructor`, and `@nestjs/graphql` reads that of every provider.
+ */
 export function loadTracing(): Promise<Tracing> {
   return import('@opentelemetry/api').catch(() => undefined);
 }

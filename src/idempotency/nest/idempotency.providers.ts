@@ -14,7 +14,7 @@ import { IDEMPOTENCY_OPTIONS, type IdempotencyOptions } from '../settings/idempo
 import type { ChosenStore } from '../stores/store-choice.js';
 import { keepsSteps } from '../workflows/journal.js';
 import { StepRunner } from '../workflows/step-runner.js';
-import { Activity, IdempotencyEvents, loadTracing, TRACING, type Tracing } from './activity.js';
+import { Activity, IdempotencyEvents, loadTracing } from './activity.js';
 import { GIVEN_OPTIONS } from './idempotency.module-definition.js';
 import { isInjected } from './is-injected.js';
 import { CHOSEN_STORE, storeProviders } from './store.providers.js';
@@ -35,8 +35,7 @@ async function resolveSettings(
 
 /** Wires up the parts that know nothing of Nest. */
 export const coreProviders: Provider[] = [
-  { provide: TRACING, useFactory: loadTracing },
-  { provide: Activity, inject: [TRACING], useFactory: (tracing: Tracing) => new Activity(tracing) },
+  { provide: Activity, useFactory: async () => new Activity(await loadTracing()) },
   { provide: IdempotencyEvents, useExisting: Activity },
   { provide: Reporter, useExisting: Activity },
   {

@@ -14,7 +14,7 @@ import { TopicConsumer, type Handler } from '../outbox/topic-consumer.js';
 import { IDEMPOTENCY_OPTIONS, type IdempotencyOptions } from '../settings/idempotency.options.js';
 import { ResolvedSettings } from '../settings/resolved-settings.js';
 import { Workflows } from '../workflows/workflows.js';
-import { TRACING, type Tracing } from './activity.js';
+import { loadTracing } from './activity.js';
 
 /** How long a shutdown waits for running handlers. */
 const SHUTDOWN_WAIT_MS = 10_000;
@@ -64,11 +64,7 @@ export class RelayLifecycle
 
 export const outboxProviders: Provider[] = [
   RelayLifecycle,
-  {
-    provide: MessageTracer,
-    inject: [TRACING],
-    useFactory: (api: Tracing) => new MessageTracer(api),
-  },
+  { provide: MessageTracer, useFactory: async () => new MessageTracer(await loadTracing()) },
   {
     provide: Outbox,
     inject: [IDEMPOTENCY_OPTIONS, WorkContexts, MessageTracer, RelayLifecycle],

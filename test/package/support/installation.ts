@@ -37,6 +37,7 @@ export class Installation {
       '@nestjs/apollo': version.graphql,
       '@nestjs/config': version.config,
       '@nestjs/graphql': version.graphql,
+      '@opentelemetry/api': '^1',
       '@types/compression': '^1',
       '@types/ejs': '^3',
       '@types/passport-http-bearer': '^1',

@@ -27,7 +27,7 @@ export function prepare({ build, parts, forms, baseline }: Options): void {
     compile('bench/dbos');
   }
   if (parts.includes('entry-points')) {
-    install('bench/entry-points', '--legacy-peer-deps');
+    install('bench/entry-points', '--loglevel=error');
     compile('bench/entry-points');
     // The module finds its optional peers only from beside them.
     const copy = fromRoot('bench/entry-points/dist/idempotency');

@@ -2,7 +2,15 @@ import type { Browser, Page } from 'playwright-core';
 import { PASSWORD, ROOT_EMAIL } from '../../../test/support/cms-process.js';
 import { article, create, type Call, type Operation, type Site } from './operations.js';
 
+const PARAGRAPH = '.ProseMirror > p';
 const TYPED = 'Twenty more letters.';
+
+/** Playwright's own waits look again only after up to half a second. */
+function untilShown(page: Page, selector: string): Promise<unknown> {
+  return page.evaluate(`new Promise(function look(done) {
+    requestAnimationFrame(() => document.querySelector('${selector}') ? done() : look(done));
+  })`);
+}
 
 /** What an editor waits for. Each call has a new browser profile, so nothing is cached. */
 export function consoleOperations(
@@ -25,14 +33,14 @@ export function consoleOperations(
     await page.locator('#main').waitFor();
     return async () => {
       await page.goto(`/content/entries/page/${id}`);
-      await page.locator('.ProseMirror > p').first().waitFor();
+      await untilShown(page, PARAGRAPH);
       return page;
     };
   }
 
   async function toType(site: Site, size: number): Promise<() => Promise<Page>> {
     const page = await (await toOpen(site, size))();
-    await page.locator('.ProseMirror > p').first().click();
+    await page.locator(PARAGRAPH).first().click();
     return async () => {
       await page.keyboard.type(TYPED);
       await page.evaluate('new Promise(requestAnimationFrame)');
@@ -44,7 +52,7 @@ export function consoleOperations(
     const page = await (await toType(site, size))();
     return async () => {
       await page.locator('button', { hasText: 'Save draft' }).click();
-      await page.locator('.toast').first().waitFor();
+      await untilShown(page, '.toast');
     };
   }
 
@@ -52,7 +60,7 @@ export function consoleOperations(
   return {
     async firstLoad() {
       const page = await newPage();
-      return () => page.goto('/').then(() => page.getByLabel('Email').waitFor());
+      return () => page.goto('/').then(() => untilShown(page, 'input[type=password]'));
     },
     onArticle: {
       'Console: open an article': { ...sized, prepare: toOpen },

@@ -64,6 +64,31 @@ describe.each(['directly', 'behind PgBouncer'])('%s', (way) => {
     ledger = scene.ledger({ connectionString: reach(scene.url), max: 4 }, { lockTimeoutMs: 1500 });
   });
 
+  const addReceipt = (key: string) =>
+    ledger.insert({
+      ...{ tenantId: way, userId: '', key, method: 'POST', path: '/', fingerprint: '' },
+      ...{ status: 201, payload: Buffer.alloc(0), createdAt: new Date(), expiresAt: new Date() },
+    });
+
+  it('prepares its inserts only on a direct connection', async () => {
+    const { rows } = await ledger.transaction(async () => {
+      await addReceipt('prepared');
+      return ledger.pool.query('select statement from pg_prepared_statements');
+    });
+    const prepared = { statement: expect.stringMatching(/^insert into .*receipts/) };
+    expect(rows).toEqual(way === 'directly' ? [prepared] : []);
+  });
+
+  it('commits after the application has dropped all prepared statements', async () => {
+    await ledger.transaction(async () => {
+      await addReceipt('before');
+      await ledger.pool.query('deallocate all');
+      await addReceipt('after');
+      await note(ledger.pool, 'kept');
+    });
+    expect(await scene.notes()).toEqual(['kept']);
+  });
+
   describeLedgerContract('PgLedger', {
     createLedger: () => ledger,
     probes: {

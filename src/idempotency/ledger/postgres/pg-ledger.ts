@@ -116,7 +116,7 @@ export class PgLedger extends PooledLedger<PgConnection> {
 
   protected async connect(): Promise<SqlConnection> {
     await this.ready();
-    return new PgConnection(await this.transactions.acquire(), this.settings);
+    return PgConnection.open(await this.transactions.acquire(), this.settings);
   }
 
   protected async queryAlone({ sql, parameters }: SqlStatement): Promise<SqlResult> {

@@ -96,13 +96,10 @@ class Writer {
     if (typeof data !== 'object' || data === null || Array.isArray(data)) return this.write(data);
 
     this.seen.set(object, this.seen.size);
-    const members = { ...data, ...membersRead(object, shape, name !== undefined) };
-    const written = Object.fromEntries(
-      Object.entries(members).map(([key, item]) => [
-        key,
-        this.write(item, shape?.members.get(key)),
-      ]),
-    );
+    const written: Members = { ...data, ...membersRead(object, shape, name !== undefined) };
+    for (const key of Object.keys(written)) {
+      written[key] = this.write(written[key], shape?.members.get(key));
+    }
     const needsTag = name !== undefined || '$type' in written;
     return needsTag ? tag({ $type: 'Object', name, $value: written }) : written;
   }

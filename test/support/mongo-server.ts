@@ -39,8 +39,12 @@ export class MongoServer {
     for (const member of members) member.hosts = hosts;
     const config = { _id: SET, members: hosts.map((host, _id) => ({ _id, host })) };
     await members[0]!.command({ replSetInitiate: config });
-    await members[0]!.untilPrimary();
-    return members;
+    // Any member may win the election.
+    const primary = await eventually(
+      () => Promise.any(members.map((member) => member.assertPrimary())),
+      BOOT_WITHIN_MS,
+    );
+    return [primary, ...members.filter((member) => member !== primary)];
   }
 
   static startStandalone() {
@@ -84,8 +88,12 @@ export class MongoServer {
   }
 
   untilPrimary() {
-    const isPrimary = async () => assert((await this.command({ hello: 1 })).isWritablePrimary);
-    return eventually(isPrimary, BOOT_WITHIN_MS);
+    return eventually(() => this.assertPrimary(), BOOT_WITHIN_MS);
+  }
+
+  private async assertPrimary() {
+    assert((await this.command({ hello: 1 })).isWritablePrimary);
+    return this;
   }
 
   /** Ends the server at once, as a crash would. */

@@ -9,5 +9,6 @@ export default {
   transform: { '\\.ts$': ['ts-jest', { useESM: true }] },
   // Each test file loads Nest afresh, and a worker keeps what it has loaded.
   workerIdleMemoryLimit: '1GB',
-  maxWorkers: 2,
+  // Tests also wait for servers and timers, so three workers keep two cores busy.
+  maxWorkers: 3,
 };

@@ -167,7 +167,7 @@ function assertReviewed(changes: SchemaChangeDto[], plan: string, given?: string
   if (given === plan) return;
   const isSameTarget = given.startsWith(plan.slice(0, DIGEST_LENGTH));
   const subject = isSameTarget ? 'the files have' : "the server's schema has";
-  throw new PreconditionFailedException(`${subject} changed since the diff: run it again`);
+  throw new PreconditionFailedException(`${subject} changed since the diff: run diff again`);
 }
 
 function reasonsOf(refusal: HttpException): string[] {

@@ -49,6 +49,8 @@ function install(environment: string, spec: string, program: string): string {
           `Install it with: micromamba ${argsFor(prefix).join(' ')}`,
       );
     }
+    // The link leads nowhere once the checkout has been moved.
+    if (!existsSync(prefix)) rmSync(prefix, { force: true });
     symlinkSync(draft, prefix);
   } catch (error) {
     rmSync(draft, { recursive: true, force: true });

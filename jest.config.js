@@ -9,6 +9,5 @@ export default {
   transform: { '\\.ts$': ['ts-jest', { useESM: true }] },
   // Each test file loads Nest afresh, and a worker keeps what it has loaded.
   workerIdleMemoryLimit: '1GB',
-  // Tests also wait for servers and timers, so three workers keep two cores busy.
-  maxWorkers: 3,
+  maxWorkers: 2,
 };

@@ -20,5 +20,4 @@ export default {
   globalSetup: '<rootDir>/test/package/support/pack.js',
   // Installs take most of the time, and depend on the registry.
   testTimeout: 600_000,
-  maxWorkers: 2,
 };

@@ -82,12 +82,12 @@ describe('a full memory store', () => {
     expect(await keys()).toEqual(['huge', 'small']);
   });
 
-  it('keeps the newest 50,000 of 120,000 keys', async () => {
+  it('keeps the newest 50,000 of 500,000 keys', async () => {
     const { probe, save } = setUp({});
-    for (let n = 0; n < 120_000; n++) await save(`${n}`);
+    for (let n = 0; n < 500_000; n++) await save(`${n}`);
 
     expect(await probe.store.count(probe.tenantId)).toEqual({ completed: 50_000, inFlight: 0 });
-    expect(await probe.page({ offset: 49_999 })).toEqual([['user/70000'], 50_000]);
+    expect(await probe.page({ offset: 49_999 })).toEqual([['user/450000'], 50_000]);
   });
 });
 

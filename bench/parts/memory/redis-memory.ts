@@ -9,7 +9,7 @@ import { Scope } from '../../rig/scope.js';
 
 export async function redisMemory({ quick }: Options): Promise<Target[]> {
   const keys = quick ? 1000 : 25_000;
-  progress(`memory: making ${number(keys)} keys in each Redis`);
+  progress(`memory: making ${number(keys)} keys in Redis`);
   const bytes = await Scope.run((scope) => bytesPerKey(scope, keys));
   print(
     `Redis's \`used_memory\` grew by ${number(bytes)} bytes a key over ${number(keys)} first uses, each with a ` +

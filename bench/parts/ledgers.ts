@@ -26,6 +26,8 @@ interface Database {
   readonly title: string;
   /** A file in `bench/server/ledgers`, without its ending. */
   readonly driver: string;
+  /** The target for its reads through the ledger ÷ the plain driver's, if not the usual one. */
+  readonly leastReads?: number;
   /** With commits as durable as in production. */
   start(): Promise<Server>;
 }
@@ -34,6 +36,7 @@ const DATABASES: Record<LedgerName, Database> = {
   postgres: {
     title: 'PostgreSQL',
     driver: 'pg',
+    leastReads: 0.97,
     start: () => PostgresServer.start({ durable: true }),
   },
   mysql: {
@@ -57,7 +60,7 @@ export async function ledgers(options: Options): Promise<Target[]> {
   const rows: string[][] = [];
   const targets: Target[] = [];
   for (const name of options.ledgers) {
-    const { title } = DATABASES[name];
+    const { title, leastReads = 0.93 } = DATABASES[name];
     const rates = await measure(DATABASES[name], options);
     const [keyed = [], unkeyed = [], reads = [], plainReads = []] = rates;
     rows.push([title, ...rates.map((lane) => spread(lane))]);
@@ -68,7 +71,7 @@ export async function ledgers(options: Options): Promise<Target[]> {
       }),
       judge(`${title}: unkeyed reads a second, ledger ÷ plain driver`, ratios(reads, plainReads), {
         is: '≥',
-        limit: 0.93,
+        limit: leastReads,
       }),
     );
   }

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { afterAll, beforeAll, beforeEach, describe, expect, it } from '@jest/globals';
 import { Test } from '@nestjs/testing';
 import pg from 'pg';
@@ -6,7 +7,7 @@ import { PgLedger } from '../../src/idempotency/pg/index.js';
 import { describeLedgerContract } from '../../src/idempotency/testing/index.js';
 import { PgBouncer } from '../support/pgbouncer.js';
 import { queryPostgres } from '../support/postgres-server.js';
-import { eventually } from '../support/waiting.js';
+import { eventually, Gate } from '../support/waiting.js';
 import { inner, note, usePostgres } from './support.js';
 
 const scene = usePostgres();
@@ -70,23 +71,27 @@ describe.each(['directly', 'behind PgBouncer'])('%s', (way) => {
       ...{ status: 201, payload: Buffer.alloc(0), createdAt: new Date(), expiresAt: new Date() },
     });
 
-  it('prepares its inserts only on a direct connection', async () => {
+  it('leaves no prepared statement in the session', async () => {
     const { rows } = await ledger.transaction(async () => {
-      await addReceipt('prepared');
+      await addReceipt('unprepared');
       return ledger.pool.query('select statement from pg_prepared_statements');
     });
-    const prepared = { statement: expect.stringMatching(/^insert into .*receipts/) };
-    expect(rows).toEqual(way === 'directly' ? [prepared] : []);
+    expect(rows).toEqual([]);
   });
 
-  it('commits after the application has dropped all prepared statements', async () => {
-    await ledger.transaction(async () => {
-      await addReceipt('before');
-      await ledger.pool.query('deallocate all');
-      await addReceipt('after');
-      await note(ledger.pool, 'kept');
+  it('gives up on a lock in time, also where a commit needs no BEGIN', async () => {
+    const gate = new Gate();
+    const first = ledger.transaction(async () => {
+      await addReceipt('contested');
+      await note(ledger.pool, 'first');
+      await gate.pass();
     });
-    expect(await scene.notes()).toEqual(['kept']);
+    await gate.reached;
+    const error = await ledger.transaction(() => addReceipt('contested')).catch((error) => error);
+    gate.open();
+    await first;
+    expect(error.message).toMatch(/lock timeout/);
+    expect(ledger.isLockTimeout(error)).toBe(true);
   });
 
   describeLedgerContract('PgLedger', {
@@ -144,6 +149,49 @@ describe('its tables', () => {
     const ledger = scene.ledger({}, { schema: 'by_hand', createTables: false });
     await expect(boot(ledger)).rejects.toThrow(/by_hand lacks receipts-1.*createTables is false/);
   });
+
+  it.each(['analyze', 'vacuum analyze', 'select'])(
+    'are reached by their keys under plans that were made while they were empty (%s)',
+    async (statistics) => {
+      const url = await scene.server.createDatabase();
+      await queryPostgres(url, PgLedger.sql());
+      await queryPostgres(url, statistics);
+      const ledger = scene.ledger({ connectionString: url, max: 2 });
+      const times = { createdAt: new Date(), expiresAt: new Date(Date.now() + 600_000) };
+      const answer = { status: 200, payload: Buffer.alloc(0), ...times };
+      const useEachFunction = async (key: string) => {
+        const id = { tenantId: 'one', userId: 'user', key };
+        const [work, owner] = [randomUUID(), randomUUID()];
+        await ledger.find(id);
+        await ledger.insert({ ...id, method: 'POST', path: '/', fingerprint: '', ...answer });
+        await ledger.expire({ ...id, stepPrefix: 'step' }, times.expiresAt);
+        await ledger.work.add({ id: work, topic: 'topic', tenantId: 'one', body: '' }, owner, 1);
+        await ledger.work.hold(work, owner);
+        await ledger.work.remove(work, owner);
+      };
+      const rowsRead = async () => {
+        const { rows } = await ledger.pool.query(`select sum(pg_stat_get_xact_tuples_returned(oid))
+          from pg_class where relnamespace = 'onceward_ledger'::regnamespace`);
+        return Number(rows[0].sum);
+      };
+
+      const read = await ledger.transaction(async () => {
+        await rowsRead();
+        // PostgreSQL keeps a plan from its sixth use on.
+        for (let use = 0; use < 10; use++) await useEachFunction(`early ${use}`);
+        await ledger.pool.query(`
+          insert into onceward_ledger.receipts
+          select 'one', n, 'user', '', '', '', 200, '', now(), '9999-01-01' from generate_series(1, 2000) n;
+          insert into onceward_ledger.outbox (id, topic, not_before, body)
+          select gen_random_uuid(), 'topic', now(), '' from generate_series(1, 2000)`);
+        const before = await rowsRead();
+        await useEachFunction('late');
+        return (await rowsRead()) - before;
+      });
+      expect(read).toBeGreaterThan(0);
+      expect(read).toBeLessThan(20);
+    },
+  );
 
   it('have no receipt for a text that PostgreSQL cannot hold', async () => {
     expect(await scene.ledger().find({ ...SELECTOR, key: 'a\0b' })).toEqual([]);

@@ -4,7 +4,7 @@ import { number, print, printTable, progress, spread } from '../../report/output
 import { mean, pluck, ratios } from '../../report/statistics.js';
 import { judge, type Target } from '../../report/targets.js';
 import { profile } from '../../rig/profile.js';
-import { planOf, warmUp } from '../../rig/rounds.js';
+import { LONG_WARM_UP, planOf, warmUp } from '../../rig/rounds.js';
 import { Scope } from '../../rig/scope.js';
 import { describeRounds, inRounds, type Turn } from '../../rig/turns.js';
 import { countRoundTrips } from './round-trips.js';
@@ -58,7 +58,7 @@ async function measure(lanes: readonly Lane[], options: Options): Promise<void> 
   const plan = planOf(options, USUAL_PLAN);
   const run = ({ load, request }: Lane, seconds = plan.seconds): Promise<Turn> =>
     load.run(request, { seconds });
-  await warmUp('dbos', options.warmUpSeconds, lanes, run);
+  await warmUp('dbos', LONG_WARM_UP * options.warmUpSeconds, lanes, run);
   const turns = await inRounds('dbos', plan.rounds, lanes, run);
   for (const [index, lane] of lanes.entries()) {
     lane.turns = turns[index] ?? [];

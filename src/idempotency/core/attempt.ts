@@ -39,14 +39,14 @@ export interface WorkflowRun {
 }
 
 export function receiptOf(
-  { id, request, dataTtlMs }: Attempt,
+  { id, request }: Pick<Attempt, 'id' | 'request'>,
   answer: StoredAnswer,
-  expiresAt = new Date(Date.now() + dataTtlMs),
+  expiresAt: Date,
+  createdAt = new Date(),
 ): Receipt {
   const { tenantId, userId, key } = id;
   const { method, path, fingerprint } = request;
   const { status, payload } = answer;
-  const createdAt = new Date();
   return {
     tenantId,
     userId,
@@ -61,9 +61,14 @@ export function receiptOf(
   };
 }
 
+/** When the receipt of an attempt that ends now expires. */
+export function expiryOf({ dataTtlMs }: Attempt): Date {
+  return new Date(Date.now() + dataTtlMs);
+}
+
 /** The members that every event about a key has. */
 export function eventOf({ id, request }: KeyUse): ScopedKey & { method: string; path: string } {
-  return { ...ownerOf(id), key: id.key, method: request.method, path: request.path };
+  return { key: id.key, method: request.method, path: request.path, ...ownerOf(id) };
 }
 
 /** Names an attempt in a log line. The path is the client's text, so it is quoted. */

@@ -3,7 +3,7 @@ import { LedgerError } from '../ledger/transaction.js';
 import type { IdempotencyStore } from '../ports/idempotency-store.js';
 import type { RequestDigest, ScopedKey, StoredAnswer } from '../ports/model.js';
 import type { AnswerCodec } from './answer-codec.js';
-import { eventOf, nameOf, receiptOf, type Attempt, type KeyUse } from './attempt.js';
+import { eventOf, expiryOf, nameOf, receiptOf, type Attempt, type KeyUse } from './attempt.js';
 import { causeOf, type Reporter } from './events.js';
 import { compareParameters } from './fingerprint.js';
 import type { Keyring } from './keyring.js';
@@ -196,7 +196,8 @@ export class Engine {
       let receipt: Receipt | undefined;
       const insertReceipt = async (outcome: Outcome): Promise<void> => {
         if (outcome.kind !== 'answered') return;
-        receipt = receiptOf(attempt, codec.encode(attempt.id, outcome.answer, attempt.secret));
+        const answer = codec.encode(attempt.id, outcome.answer, attempt.secret);
+        receipt = receiptOf(attempt, answer, expiryOf(attempt));
         if (!(await ledger.insert(receipt))) throw new KeyTaken();
       };
       const outcome = await this.transact(

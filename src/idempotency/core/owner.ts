@@ -50,7 +50,8 @@ export function ownerOf(id: Caller): Owner {
 }
 
 export function stepId(id: ScopedKey, step: string): ScopedKey {
-  return idOf({ ...keyNameOf(id), step }, id.key);
+  const { tenantId, userId, scope, operation } = keyNameOf(id);
+  return idOf({ tenantId, userId, scope, operation, step }, id.key);
 }
 
 /** The key that a step belongs to. Any other id stays as it is. */

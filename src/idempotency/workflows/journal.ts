@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Answer, AnswerCodec } from '../core/answer-codec.js';
-import { eventOf, receiptOf, type Attempt } from '../core/attempt.js';
+import { eventOf, expiryOf, receiptOf, type Attempt } from '../core/attempt.js';
 import { KeyTaken } from '../core/engine.js';
 import type { IdempotencyEvent, Reporter } from '../core/events.js';
 import { keyNameOf, stepId, withSteps } from '../core/owner.js';
@@ -150,8 +150,9 @@ export class Journal {
   async finish(answer: Answer): Promise<Receipt> {
     const { ledger, codec } = this.parts;
     const { attempt, lease } = this;
-    const receipt = receiptOf(attempt, codec.encode(attempt.id, this.kept(answer), attempt.secret));
-    const { expiresAt } = receipt;
+    const expiresAt = expiryOf(attempt);
+    const stored = codec.encode(attempt.id, this.kept(answer), attempt.secret);
+    const receipt = receiptOf(attempt, stored, expiresAt);
     await ledger.transaction(async () => {
       if (this.hasRow && !(await ledger.work.remove(lease.id, lease.owner))) throw new KeyTaken();
       if (this.records.size > this.noted.length)
@@ -267,10 +268,11 @@ export class Journal {
 
   /** Records are shown in the order of their times, so no two get the same. */
   private recordOf(name: string, answer: Answer): Receipt {
-    const step = { ...this.attempt, id: stepId(this.attempt.id, name) };
+    const { request, secret } = this.attempt;
+    const id = stepId(this.attempt.id, name);
+    const stored = this.parts.codec.encode(id, answer, secret);
     this.lastRecordAt = Math.max(Date.now(), this.lastRecordAt + 1);
-    const receipt = receiptOf(step, this.parts.codec.encode(step.id, answer, step.secret), NEVER);
-    return { ...receipt, createdAt: new Date(this.lastRecordAt) };
+    return receiptOf({ id, request }, stored, NEVER, new Date(this.lastRecordAt));
   }
 
   /** Nobody can ask for the answer of a request without a key, so it is not stored. */

@@ -123,7 +123,7 @@ export class Workflows {
       );
     }
 
-    const id = idOf({ ...ownerIn(context), operation }, outer?.id.key ?? randomUUID());
+    const id = idOf({ operation, ...ownerIn(context) }, outer?.id.key ?? randomUUID());
     const wait = outer?.wait?.persistent ? undefined : outer?.wait;
     const run = {
       id,

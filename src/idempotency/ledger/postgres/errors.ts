@@ -2,7 +2,6 @@ import { hasCode } from '../driver-errors.js';
 
 export const IN_FAILED_TRANSACTION = '25P02';
 export const NO_SUCH_SAVEPOINT = '3B001';
-export const NO_SUCH_STATEMENT = '26000';
 export const NOT_IN_A_TRANSACTION = '25001';
 export const READ_ONLY_TRANSACTION = '25006';
 export const SERIALIZATION_FAILURE = '40001';

@@ -4,7 +4,7 @@ import type { Joinable } from '../pooled/joinable.js';
 import { WAIT_TIMEOUT_MS } from '../pooled/options.js';
 import type { SqlStatement } from '../sql/sql.js';
 import type { EndHook } from '../unit-of-work.js';
-import { NO_SUCH_STATEMENT, READ_ONLY_TRANSACTION } from './errors.js';
+import { READ_ONLY_TRANSACTION } from './errors.js';
 import { PgLentClient } from './lent-client.js';
 import type { PgConnection, PgUnit } from './pg-connection.js';
 import { answer, parseQuery, send, textOf } from './query-call.js';
@@ -16,7 +16,6 @@ export function joiningClient(ledger: Joinable<PgConnection>, Base = pg.Client):
   return class extends Base {
     hasSessionState = false;
     isReadOnly = false;
-    keepsStatements?: boolean;
     task: object | undefined;
     readonly endHooks: EndHook[] = [];
     isLedgers = false;
@@ -33,13 +32,9 @@ export function joiningClient(ledger: Joinable<PgConnection>, Base = pg.Client):
       this.on('error', () => undefined);
       let lastTag = '';
       this.connection
-        .on('commandComplete', ({ text }: { text: string }) => {
-          lastTag = text;
-          if (text === 'DISCARD ALL' || text === 'DEALLOCATE ALL') this.keepsStatements = false;
-        })
+        .on('commandComplete', ({ text }: { text: string }) => (lastTag = text))
         .on('errorMessage', ({ code }: pg.DatabaseError) => {
           this.isReadOnly ||= code === READ_ONLY_TRANSACTION;
-          if (code === NO_SUCH_STATEMENT) this.keepsStatements = false;
         })
         .on('readyForQuery', ({ status }: { status: string }) => {
           if (status === 'I') ledger.endPlainTransaction(this, lastTag === 'COMMIT');

@@ -1,10 +1,10 @@
-import { hash } from 'node:crypto';
 import pg from 'pg';
 import type { SqlUnit } from '../pooled/joinable.js';
 import { isStricter, tooLateFor } from '../pooled/options.js';
 import { plain, type SqlConnection } from '../sql/sql-transaction.js';
 import type { SqlResult, SqlStatement } from '../sql/sql.js';
 import { LedgerError } from '../transaction.js';
+import { bothCalls, callOf } from './functions.js';
 import type { Settings } from './options.js';
 import { send, usesPortal, type JoiningClient, type QueryCall } from './query-call.js';
 import type { Checkout } from './transaction-pool.js';
@@ -14,16 +14,13 @@ export type PgUnit = SqlUnit<PgConnection>;
 /** The classes of SQLSTATE for a constraint or a trigger, which at a commit was a deferred one. */
 const REFUSED_BY_SCHEMA = /^(?:23|27|P0)/;
 
-/** Each number of rows makes an insert another statement, so only those of a few rows are prepared. */
-const MAX_PREPARED_PARAMETERS = 40;
-
 export function resultOf({ rows, rowCount }: pg.QueryResult): SqlResult {
   return { rows, numAffectedRows: BigInt(rowCount ?? 0) };
 }
 
 /**
  * A transaction's connection. Its `BEGIN` and whatever was deferred are pipelined with the next
- * query. Nothing is set for the session, and behind a pooler such as PgBouncer nothing is prepared.
+ * query. Nothing is prepared or set for the session, so it works behind a pooler such as PgBouncer.
  */
 export class PgConnection implements SqlConnection {
   readonly client: JoiningClient;
@@ -36,7 +33,7 @@ export class PgConnection implements SqlConnection {
   private isCursorOpen = false;
   private loss?: Error;
 
-  private constructor(
+  constructor(
     private readonly checkout: Checkout,
     private readonly settings: Settings,
   ) {
@@ -45,18 +42,6 @@ export class PgConnection implements SqlConnection {
     this.client.isLedgers = true;
     this.client.setPipeline(true);
     this.isolation = settings.isolation;
-  }
-
-  static async open(checkout: Checkout, settings: Settings): Promise<PgConnection> {
-    const connection = new PgConnection(checkout, settings);
-    try {
-      checkout.client.keepsStatements ??= await isDirect(checkout.client, silenceMsOf(settings));
-      return connection;
-    } catch (error) {
-      connection.lose(error);
-      connection.release();
-      throw error;
-    }
   }
 
   async query(statement: SqlStatement, ahead: readonly SqlStatement[]): Promise<SqlResult> {
@@ -94,6 +79,10 @@ export class PgConnection implements SqlConnection {
 
   async commit(ahead: readonly SqlStatement[]): Promise<void> {
     try {
+      if (!this.hasBegun && !this.isolation && ahead.every(({ calls }) => calls)) {
+        await this.commitCalls(ahead);
+        return;
+      }
       const { command } = await this.sendOwn([...ahead, plain('commit')]);
       if (command !== 'COMMIT') throw new LedgerError('PostgreSQL answered COMMIT with ROLLBACK.');
     } catch (error) {
@@ -111,6 +100,13 @@ export class PgConnection implements SqlConnection {
   async rollback(): Promise<void> {
     if (this.hasBegun) await this.sendOwn([plain('rollback')]).catch(this.lose);
     this.release();
+  }
+
+  /** Calls alone make one statement, which needs no `BEGIN` to commit whole. */
+  private async commitCalls(calls: readonly SqlStatement[]): Promise<void> {
+    const limitWaits = callOf('set_config', ['lock_timeout', this.settings.lockTimeoutMs, true]);
+    this.hasBegun = true;
+    await this.sendOwn([calls.reduce(bothCalls, limitWaits)]);
   }
 
   private readonly lose = (cause: unknown): void => {
@@ -138,7 +134,8 @@ export class PgConnection implements SqlConnection {
 
   /** Gives the last statement's result. */
   private async sendOwn(statements: readonly SqlStatement[]): Promise<pg.QueryResult> {
-    const query_timeout = silenceMsOf(this.settings);
+    // A server that is silent for this long counts as gone.
+    const query_timeout = Math.max(this.settings.idleTimeoutMs, this.settings.lockTimeoutMs);
     const { sql: text, parameters } = statements.at(-1) as SqlStatement;
     const last = { text, values: [...parameters], query_timeout };
     try {
@@ -164,7 +161,8 @@ export class PgConnection implements SqlConnection {
     const replies: Promise<unknown>[] = [];
     stream.cork();
     try {
-      for (const statement of merged(statements)) replies.push(this.sendAhead(statement));
+      for (const { sql, parameters } of merged(statements))
+        replies.push(this.client.queryDirectly(sql, [...parameters]));
       replies.push(sendLast());
     } finally {
       stream.uncork();
@@ -173,20 +171,6 @@ export class PgConnection implements SqlConnection {
     const failure = outcomes.find((outcome) => outcome.status === 'rejected');
     if (failure) throw failure.reason;
     return (outcomes.at(-1) as PromiseFulfilledResult<R>).value;
-  }
-
-  /**
-   * Prepares the inserts into the ledger's tables, which gives a fifth more checkouts a second. A
-   * statement that finds rows is not prepared: a plan made while its table was small would read all of it.
-   */
-  private sendAhead({ sql: text, parameters }: SqlStatement): Promise<unknown> {
-    const isPrepared =
-      this.client.keepsStatements &&
-      parameters.length <= MAX_PREPARED_PARAMETERS &&
-      text.startsWith(`insert into "${this.settings.schema}".`);
-    if (!isPrepared) return this.client.queryDirectly(text, [...parameters]);
-    const name = `onceward_${hash('sha256', text, 'base64url')}`;
-    return this.client.queryDirectly({ name, text, values: [...parameters] });
   }
 
   /** The time-outs are local ones: PgBouncer refuses them at start-up, and mixes up sessions. */
@@ -200,25 +184,15 @@ export class PgConnection implements SqlConnection {
   }
 }
 
-/** A server that is silent for this long counts as gone. */
-function silenceMsOf({ idleTimeoutMs, lockTimeoutMs }: Settings): number {
-  return Math.max(idleTimeoutMs, lockTimeoutMs);
-}
-
-/** A server greets a client with the id of its process. A pooler has picked none yet, and makes one up. */
-async function isDirect(client: JoiningClient, query_timeout: number): Promise<boolean> {
-  const query = { text: 'select pg_backend_pid() as pid', query_timeout };
-  const [{ pid }] = (await client.queryDirectly(query)).rows as [{ pid: unknown }];
-  return Number(pid) === (client as { processID?: number }).processID;
-}
-
-/** Statements without parameters can share one message. */
+/** Statements without parameters can share one message, and so can calls of functions. */
 function merged(statements: readonly SqlStatement[]): SqlStatement[] {
   const messages: SqlStatement[] = [];
   for (const statement of statements) {
     const previous = messages.at(-1);
     if (previous?.parameters.length === 0 && statement.parameters.length === 0) {
       messages[messages.length - 1] = plain(`${previous.sql}; ${statement.sql}`);
+    } else if (previous?.calls && statement.calls) {
+      messages[messages.length - 1] = bothCalls(previous, statement);
     } else messages.push(statement);
   }
   return messages;

@@ -1,13 +1,17 @@
 import pg from 'pg';
 import type { StoreDatabase } from '../../ports/store-database.js';
+import type { WorkTable } from '../../ports/work-table.js';
 import { hasCode } from '../driver-errors.js';
 import { OWN_CONNECTIONS, WAIT_TIMEOUT_MS } from '../pooled/options.js';
 import { PooledLedger } from '../pooled/pooled-ledger.js';
-import type { LedgerHost } from '../receipt-ledger.js';
+import type { LedgerHost, Receipt, ReceiptSelector } from '../receipt-ledger.js';
+import { canMatch, pastPrefix } from '../sql/sql-ledger.js';
+import type { SqlRunner } from '../sql/sql-outbox-table.js';
 import type { SqlConnection } from '../sql/sql-transaction.js';
 import type { SqlResult, SqlStatement } from '../sql/sql.js';
 import { POSTGRES } from './dialect.js';
 import { isContention, SERIALIZATION_FAILURE } from './errors.js';
+import { callOf } from './functions.js';
 import { joiningClient } from './joining-client.js';
 import { ClosablePool, JoiningPool } from './joining-pool.js';
 import { Libraries } from './libraries.js';
@@ -15,6 +19,7 @@ import { resolveSettings, type PgLedgerOptions, type Settings } from './options.
 import { PgConnection, resultOf } from './pg-connection.js';
 import { claimSchema, migrate, schemaSql } from './schema.js';
 import { TransactionPool } from './transaction-pool.js';
+import { PgWorkTable } from './work-table.js';
 
 const SERIALIZATION_RETRIES = 10;
 
@@ -100,6 +105,33 @@ export class PgLedger extends PooledLedger<PgConnection> {
     return refusal ? Promise.reject(refusal) : super.transaction(work);
   }
 
+  /** Nearly every key is new, and a function finds that out for less than it costs to plan the query. */
+  override async find(selector: ReceiptSelector): Promise<Receipt[]> {
+    if (!canMatch(selector)) return [];
+    const sql = `select where "${this.settings.schema}".has_receipts($1, $2)`;
+    const parameters = [selector.tenantId, selector.key];
+    const { rows } = await this.query({ sql, parameters }, 'look-up');
+    return rows.length > 0 ? super.find(selector) : [];
+  }
+
+  override async insertAll(receipts: readonly Receipt[]): Promise<boolean> {
+    if (!this.defersChecks) return super.insertAll(receipts);
+    for (const receipt of receipts) {
+      const { tenantId, key, userId, method, path, fingerprint, status, payload } = receipt;
+      const times = [secondsOf(receipt.createdAt), secondsOf(receipt.expiresAt)];
+      const row = [tenantId, key, userId, method, path, fingerprint, status, payload, ...times];
+      await this.deferCall('add_receipt', row);
+    }
+    return true;
+  }
+
+  override async expire(selector: ReceiptSelector, expiresAt: Date): Promise<void> {
+    const { tenantId, key, userId, stepPrefix } = selector;
+    if (userId === undefined) return super.expire(selector, expiresAt);
+    const parameters = [tenantId, key, userId, stepPrefix, stepPrefix && pastPrefix(stepPrefix), secondsOf(expiresAt)];
+    await (this.deferCall('expire_receipts', parameters) ?? super.expire(selector, expiresAt));
+  }
+
   override async storeDatabase(): Promise<StoreDatabase> {
     await this.ready();
     const schema = `"${this.settings.schema}"`;
@@ -116,7 +148,7 @@ export class PgLedger extends PooledLedger<PgConnection> {
 
   protected async connect(): Promise<SqlConnection> {
     await this.ready();
-    return PgConnection.open(await this.transactions.acquire(), this.settings);
+    return new PgConnection(await this.transactions.acquire(), this.settings);
   }
 
   protected async queryAlone({ sql, parameters }: SqlStatement): Promise<SqlResult> {
@@ -129,6 +161,10 @@ export class PgLedger extends PooledLedger<PgConnection> {
         if (retries === 0 || !hasCode(error, SERIALIZATION_FAILURE)) throw error;
       }
     }
+  }
+
+  protected override createWork(runner: SqlRunner, name: string): WorkTable {
+    return new PgWorkTable(runner, name, (...call) => this.deferCall(...call));
   }
 
   protected isContention(error: unknown): boolean {
@@ -149,8 +185,17 @@ export class PgLedger extends PooledLedger<PgConnection> {
     return migrate(this.own, this.settings);
   }
 
+  private deferCall(name: string, parameters: unknown[]): Promise<true> | undefined {
+    if (!this.defersChecks) return undefined;
+    return this.write(callOf(`"${this.settings.schema}".${name}`, parameters)).then(() => true);
+  }
+
   /** Applications prepare their connections in the `connect` event of the pool that they know. */
   private prepareConnectionsOf(pool: pg.Pool): pg.Pool {
     return pool.on('connect', (client) => this.pool.emit('connect', client));
   }
+}
+
+function secondsOf(date: Date): number {
+  return date.getTime() / 1000;
 }

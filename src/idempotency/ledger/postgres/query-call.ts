@@ -35,8 +35,6 @@ export interface JoiningClient extends pg.PoolClient, PlainClient {
   readonly readyForQuery: boolean;
   /** Whether its server has refused a write, as a former primary does after a failover. */
   readonly isReadOnly: boolean;
-  /** Whether a prepared statement lasts on it. Undefined until its first transaction has asked. */
-  keepsStatements?: boolean;
   /** Whether one of the ledger's transactions has it. */
   isLedgers: boolean;
   setPipeline(isOn: boolean): void;

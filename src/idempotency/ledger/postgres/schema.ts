@@ -3,6 +3,7 @@ import { keysTableSql } from '../../ports/store-database.js';
 import { hasCode } from '../driver-errors.js';
 import { assertOwnKeyspace } from '../setup-checks.js';
 import { LedgerError } from '../transaction.js';
+import { functionsV1 } from './functions.js';
 import type { Settings } from './options.js';
 import { outboxSchemaV1, outboxSchemaV2 } from './outbox-schema.js';
 
@@ -47,6 +48,7 @@ const MIGRATIONS: readonly Migration[] = [
     )`,
     ],
   },
+  { name: 'functions-1', statements: functionsV1 },
 ];
 
 /**

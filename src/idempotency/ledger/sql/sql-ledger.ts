@@ -69,7 +69,7 @@ export abstract class SqlLedger extends ReceiptLedger<SqlTransaction> {
       transaction: (work) => this.transaction(work),
     };
     this.outbox = this.createOutbox(runner, `${tablePrefix}outbox`);
-    this.work = new SqlWorkTable(runner, `${tablePrefix}outbox`);
+    this.work = this.createWork(runner, `${tablePrefix}outbox`);
   }
 
   insert(receipt: Receipt): Promise<boolean> {
@@ -172,6 +172,10 @@ export abstract class SqlLedger extends ReceiptLedger<SqlTransaction> {
     return new SqlOutboxTable(runner, name);
   }
 
+  protected createWork(runner: SqlRunner, name: string): WorkTable {
+    return new SqlWorkTable(runner, name);
+  }
+
   /** `rows` has the columns and the values of these receipts. */
   protected async insertUnlessLive(rows: Sql, receipts: readonly Receipt[]): Promise<boolean> {
     const { assert } = this;
@@ -224,14 +228,18 @@ export abstract class SqlLedger extends ReceiptLedger<SqlTransaction> {
   }
 
   /** Only the outermost unit may leave a check to its commit. A savepoint must fail alone, and at once. */
-  private get assert(): SqlDialect['assert'] {
+  protected get defersChecks(): boolean {
     const { unit } = this;
-    return unit && !unit.parent ? this.dialect.assert : undefined;
+    return unit !== undefined && !unit.parent;
+  }
+
+  private get assert(): SqlDialect['assert'] {
+    return this.defersChecks ? this.dialect.assert : undefined;
   }
 }
 
 /** An admin may ask for any text, but databases refuse a NUL, so no receipt has one. */
-function canMatch({ tenantId, key, userId = '' }: KeySelector): boolean {
+export function canMatch({ tenantId, key, userId = '' }: KeySelector): boolean {
   return !(tenantId + key + userId).includes('\0');
 }
 
@@ -240,7 +248,11 @@ export function selected({ tenantId, key, userId, stepPrefix }: ReceiptSelector)
   if (userId === undefined) return ofKey;
   if (stepPrefix === undefined) return sql`${ofKey} and user_id = ${userId}`;
   // As a range, the index finds the steps however many users share the key's text.
-  const pastPrefix = `${stepPrefix}\u{10ffff}`;
   return sql`${ofKey}
-    and (user_id = ${userId} or user_id > ${stepPrefix} and user_id < ${pastPrefix})`;
+    and (user_id = ${userId} or user_id > ${stepPrefix} and user_id < ${pastPrefix(stepPrefix)})`;
+}
+
+/** A text that sorts after all that start with the prefix. */
+export function pastPrefix(prefix: string): string {
+  return `${prefix}\u{10ffff}`;
 }

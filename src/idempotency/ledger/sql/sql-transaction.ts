@@ -78,8 +78,8 @@ export class SqlTransaction<
   }
 
   async hasWritten(): Promise<boolean> {
-    const isWrite = ({ sql }: SqlStatement): boolean =>
-      /^(?:insert|update|delete|with)\b/i.test(sql);
+    const isWrite = ({ sql, calls }: SqlStatement): boolean =>
+      calls !== undefined || /^(?:insert|update|delete|with)\b/i.test(sql);
     return this.deferred.some(isWrite) || ((await this.connection)?.hasWritten?.() ?? true);
   }
 }

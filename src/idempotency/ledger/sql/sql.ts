@@ -2,6 +2,8 @@
 export interface SqlStatement {
   readonly sql: string;
   readonly parameters: readonly unknown[];
+  /** Set where the statement only calls a function of the ledger's, so that several can travel as one. */
+  readonly calls?: string;
   /** Set on the insert of a message that has a group, for a ledger that gives it its place at the commit. */
   readonly joins?: { readonly id: string; readonly group: string };
 }

@@ -6,12 +6,13 @@ import { attachContext } from '../platform/context/caller-context.js';
 import { LoadShedder } from './load-shedder.js';
 
 /** A shedder that is busy above 10 requests. A request's tenant is the first letter of its name. */
-function shedderWith(requestsInFlight: number) {
-  const config = { get: (name: string) => (name === 'MAX_REQUESTS_IN_FLIGHT' ? 160 : 0) };
+function shedderWith(requestsInFlight: number, maxLagMs = 0) {
+  const config = { get: (name: string) => (name === 'MAX_REQUESTS_IN_FLIGHT' ? 160 : maxLagMs) };
   const traffic = { connectionsAccepted: 0, requestsInFlight };
   const shedder = new LoadShedder(config as any, traffic as any, { keysInFlight: 0 } as any);
   const admit = shedder.middleware()!;
   const started: string[] = [];
+  const refused: string[] = [];
 
   /** Whether the request started without waiting. Its credentials are known from then on. */
   function send(name: string) {
@@ -19,12 +20,14 @@ function shedderWith(requestsInFlight: number) {
     const headers = { authorization: tenantId };
     const request: any = { method: 'POST', ip: '127.0.0.1', headers, socket: {} };
     const before = started.length;
-    admit(request, new EventEmitter() as any, () => started.push(name));
+    const refusal = { setHeader: () => ({ json: () => refused.push(name) }) };
+    const response = Object.assign(new EventEmitter(), { status: () => refusal });
+    admit(request, response as any, () => started.push(name));
     attachContext(request, { tenantId } as any);
     shedder.confirmClient(request);
     return started.length > before;
   }
-  return { traffic, started, send };
+  return { traffic, started, refused, send };
 }
 
 describe('LoadShedder', () => {
@@ -60,5 +63,15 @@ describe('LoadShedder', () => {
     expect(sendMany('flood', 20)).not.toContain(true);
     expect(sendMany('quiet', 3)).toEqual([true, true, false]);
     expect(sendMany('new', 2)).toEqual([false, true]);
+  });
+
+  it('refuses a flood for its lag, but not a quiet tenant that queued before it', async () => {
+    const { started, refused, send } = shedderWith(100, Number.MIN_VALUE);
+    ['quiet 1', 'quiet 2', 'quiet 3'].forEach(send);
+    Array(77).fill('flood').forEach(send);
+    await Promise.resolve();
+    ['flood, late', 'quiet, late'].forEach(send);
+    expect(refused).toEqual(['flood, late']);
+    expect(started).toEqual(['quiet, late']);
   });
 });

@@ -62,7 +62,7 @@ export class LoadShedder {
       }
 
       const client = this.credentials.presumedClient(request);
-      const limit = this.limitPassed(client);
+      const limit = this.limitPassed(request, client);
       if (limit) {
         this.warn(limit);
         response.status(503).setHeader('Retry-After', 1).json(overloadedBy(limit));
@@ -121,13 +121,15 @@ export class LoadShedder {
     }
   }
 
-  private limitPassed(client: string): string | undefined {
+  private limitPassed(request: Request, client: string): string | undefined {
     // A keyed request may go on working after its client has hung up.
     const keyed = this.idempotency.keysInFlight;
     if (!this.slots.hasRoom(client) || keyed >= this.maxInFlight) return IN_FLIGHT;
     // A few slow requests, or a burst on a slow machine, are no overload.
     const isCrowded = this.slots.inUse >= this.maxInFlight / 2;
-    return isCrowded && this.starts.waitedMs(client) > this.maxLagMs ? LAG : undefined;
+    const isLate = isCrowded && this.starts.waitedMs(client) > this.maxLagMs;
+    // A quiet tenant may have queued before the flood showed. Its later requests don't wait for those.
+    return isLate && !this.isQuietTenant(request, client) ? LAG : undefined;
   }
 
   private warn(setting: string): void {

@@ -7,9 +7,11 @@ import type {
   Locator,
   Page,
 } from 'playwright-core';
-import { launchChromium } from '../support/chromium.js';
-import { PASSWORD, ROOT_EMAIL } from '../support/cms-process.js';
+import { launchChromium, signIn } from '../support/chromium.js';
+import { ROOT_EMAIL } from '../support/cms-process.js';
 import { eventually, Gate } from '../support/waiting.js';
+
+export { signIn };
 
 export const IDEMPOTENCY_PAGE = '/insight/observability/idempotency';
 
@@ -76,13 +78,6 @@ export function useBrowser() {
       );
     },
   };
-}
-
-export async function signIn(page: Page, email = ROOT_EMAIL) {
-  await page.getByLabel('Email').fill(email);
-  await page.getByLabel('Password').fill(PASSWORD);
-  await button(page, 'Sign in').click();
-  await page.locator('#main').waitFor();
 }
 
 export const button = (within: Page | Locator, name: string) =>

@@ -171,7 +171,9 @@ describe('the operations routes', () => {
       ['message.retry', 200, true],
       ['message.retry', 5, true],
     ]);
-    expect(host.events.slice(0, 2)).toEqual([
+    expect(host.events.filter(({ id }: any) => id === retried || id === deleted)).toEqual([
+      { type: 'message', id: retried, topic: 'mail', tenantId: 'default', state: 'dead' },
+      { type: 'message', id: deleted, topic: 'mail', tenantId: 'default', state: 'dead' },
       { type: 'message', id: retried, topic: 'mail', tenantId: 'default', state: 'retried' },
       { type: 'message', id: deleted, topic: 'mail', tenantId: 'default', state: 'deleted' },
     ]);

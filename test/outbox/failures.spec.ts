@@ -18,7 +18,7 @@ describe('failures', () => {
       { topic: 'a', handle: fail },
       new MessageTracer(undefined),
       new WorkContexts(),
-      () => undefined,
+      { warn() {}, emit() {} },
     );
     const after = (attempt: number) =>
       consumer.consume({ id: 'i', topic: 'a', body: '{"v":1}', attempt }, { id: 'i', owner: 'o' });

@@ -28,7 +28,7 @@ export function start(...handlers: (Partial<Handler> & Pick<Handler, 'handle'>)[
         { topic: 'a', ...handler },
         new MessageTracer(undefined),
         new WorkContexts(),
-        warn,
+        { warn, emit() {} },
       ),
   );
   return Relay.start({ table, consumers, leaseTtlMs: () => TTL, warn });

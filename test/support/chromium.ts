@@ -1,4 +1,5 @@
-import { chromium } from 'playwright-core';
+import { chromium, type Page } from 'playwright-core';
+import { PASSWORD, ROOT_EMAIL } from './cms-process.js';
 import { requireProgram } from './system-packages.js';
 
 /** Leads to loopback, but is no secure context: no `randomUUID`, locks or clipboard API. */
@@ -42,3 +43,10 @@ export const launchChromium = () =>
       `--host-resolver-rules=MAP ${PLAIN_HOST} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1`,
     ],
   });
+
+export async function signIn(page: Page, email = ROOT_EMAIL) {
+  await page.getByLabel('Email').fill(email);
+  await page.getByLabel('Password').fill(PASSWORD);
+  await page.getByRole('button', { name: 'Sign in', exact: true }).click();
+  await page.locator('#main').waitFor();
+}

@@ -1,5 +1,5 @@
 import type { Browser, Page } from 'playwright-core';
-import { PASSWORD, ROOT_EMAIL } from '../../../test/support/cms-process.js';
+import { signIn } from '../../../test/support/chromium.js';
 import { article, create, type Call, type Operation, type Site } from './operations.js';
 
 const PARAGRAPH = '.ProseMirror > p';
@@ -27,10 +27,7 @@ export function consoleOperations(
     const id = await create(admin, article(size));
     const page = await newPage();
     await page.goto('/');
-    await page.getByLabel('Email').fill(ROOT_EMAIL);
-    await page.getByLabel('Password').fill(PASSWORD);
-    await page.keyboard.press('Enter');
-    await page.locator('#main').waitFor();
+    await signIn(page);
     return async () => {
       await page.goto(`/content/entries/page/${id}`);
       await untilShown(page, PARAGRAPH);

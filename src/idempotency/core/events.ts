@@ -29,7 +29,7 @@ export type IdempotencyEvent =
       readonly id: string;
       readonly topic: string;
       readonly tenantId: string;
-      readonly state: 'retried' | 'deleted';
+      readonly state: 'dead' | 'retried' | 'deleted';
     }
   | {
       readonly type: 'store_call';

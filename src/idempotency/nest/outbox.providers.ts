@@ -5,6 +5,7 @@ import type {
   OnModuleInit,
 } from '@nestjs/common';
 import { ModulesContainer } from '@nestjs/core';
+import { Reporter, type IdempotencyEvent } from '../core/events.js';
 import { WorkContexts } from '../core/work-context.js';
 import { findHandlers } from '../outbox/find-handlers.js';
 import { MessageTracer } from '../outbox/message-tracer.js';
@@ -34,6 +35,7 @@ export class RelayLifecycle
     private readonly contexts: WorkContexts,
     private readonly tracer: MessageTracer,
     private readonly workflows: Workflows,
+    private readonly reporter: Reporter,
     private readonly modules: ModulesContainer,
   ) {}
 
@@ -47,8 +49,9 @@ export class RelayLifecycle
     const handlers = [...findHandlers(this.modules, table !== undefined), ...this.resumers];
     if (!table || handlers.length === 0) return;
     const warn = (message: string): void => this.logger.warn(message);
+    const emit = (event: IdempotencyEvent): void => this.reporter.emit(event);
     const consumers = handlers.map(
-      (handler) => new TopicConsumer(handler, this.tracer, this.contexts, warn),
+      (handler) => new TopicConsumer(handler, this.tracer, this.contexts, { warn, emit }),
     );
     const ledger = this.options.receipts as Partial<RelayingLedger>;
     const leaseTtlMs = (): number => this.settings.live().lockTtl;

@@ -1,4 +1,4 @@
-import { causeOf } from '../core/events.js';
+import { causeOf, type Reporter } from '../core/events.js';
 import type { WorkContexts } from '../core/work-context.js';
 import type { LeasedMessage, MessageLease, Settlement } from '../ports/outbox-table.js';
 import { PermanentError } from '../transports/permanent-error.js';
@@ -64,11 +64,11 @@ export class TopicConsumer implements Consumer {
     private readonly handler: Handler,
     private readonly tracer: MessageTracer,
     private readonly contexts: WorkContexts,
-    private readonly warn: (message: string) => void,
+    private readonly reporter: Pick<Reporter, 'warn' | 'emit'>,
   ) {
     this.topic = handler.topic;
     this.concurrency = handler.concurrency ?? DEFAULT_CONCURRENCY;
-    this.retries = new RetryPolicy(handler.topic, handler, warn);
+    this.retries = new RetryPolicy(handler.topic, handler, (message) => reporter.warn(message));
   }
 
   async consume(message: LeasedMessage, lease: MessageLease): Promise<Settlement> {
@@ -95,7 +95,7 @@ export class TopicConsumer implements Consumer {
     cause: unknown,
   ): Promise<Settlement> {
     const { handler } = this;
-    const { attempt } = message;
+    const { id, topic, tenantId, attempt } = message;
     const error = storableCauseOf(cause);
     if (cause instanceof Postponed) {
       // Work is postponed before any of its code has run, which does not clear a suspect.
@@ -103,12 +103,15 @@ export class TopicConsumer implements Consumer {
       return { ...lease, kind, error, delayMs: cause.delayMs };
     }
     const delayMs = this.retries.delayAfter(attempt, cause);
-    this.warn(
+    this.reporter.warn(
       `Message ${lease.id} of ${JSON.stringify(this.topic)} ${delayMs === undefined ? 'is dead after' : 'failed'} ` +
         `attempt ${attempt}: ${JSON.stringify(error)}`,
     );
     if (delayMs !== undefined) return { ...lease, kind: 'retry', error, delayMs };
-    if (!handler.park) return { ...lease, kind: 'dead', error };
+    if (!handler.park) {
+      this.reporter.emit({ type: 'message', id, topic, tenantId, state: 'dead' });
+      return { ...lease, kind: 'dead', error };
+    }
     const parked: Settlement = { ...lease, kind: 'parked', error };
     // If the database is away, the relay keeps trying to settle it.
     await handler.park(message, parked).catch(() => undefined);

@@ -1,5 +1,4 @@
 // Preloaded into a server: at its first request, writes the routes that Express holds to routes.json.
-/* eslint-disable @typescript-eslint/no-require-imports -- `node --require` takes CommonJS */
 const { writeFileSync } = require('node:fs');
 const { METHODS } = require('node:http');
 const { application } = require('express');

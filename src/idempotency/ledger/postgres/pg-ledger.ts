@@ -128,7 +128,14 @@ export class PgLedger extends PooledLedger<PgConnection> {
   override async expire(selector: ReceiptSelector, expiresAt: Date): Promise<void> {
     const { tenantId, key, userId, stepPrefix } = selector;
     if (userId === undefined) return super.expire(selector, expiresAt);
-    const parameters = [tenantId, key, userId, stepPrefix, stepPrefix && pastPrefix(stepPrefix), secondsOf(expiresAt)];
+    const parameters = [
+      tenantId,
+      key,
+      userId,
+      stepPrefix,
+      stepPrefix && pastPrefix(stepPrefix),
+      secondsOf(expiresAt),
+    ];
     await (this.deferCall('expire_receipts', parameters) ?? super.expire(selector, expiresAt));
   }
 
